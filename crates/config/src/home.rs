@@ -1,0 +1,98 @@
+//! Baton's own folders.
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use baton_core::failure::{Context, Failure};
+use baton_core::ids::RunId;
+use etcetera::BaseStrategy;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Home {
+    /// The person's home folder.
+    pub user: PathBuf,
+    /// The personal `policy.yaml` and `config.yaml`.
+    pub config: PathBuf,
+    /// The ledger, trust, and each run's log and locks.
+    pub state: PathBuf,
+    /// The runs' worktrees.
+    pub worktrees: PathBuf,
+}
+
+impl Home {
+    /// From `HOME` and the XDG variables. Creates nothing.
+    pub fn locate() -> Result<Self, Failure> {
+        let xdg = etcetera::base_strategy::Xdg::new().context("could not find your home folder")?;
+        Ok(Self {
+            user: xdg.home_dir().to_owned(),
+            config: xdg.config_dir().join("loopkeep"),
+            state: xdg.state_dir().unwrap_or_else(|| xdg.data_dir()).join("baton"),
+            worktrees: xdg.data_dir().join("baton/worktrees"),
+        })
+    }
+
+    pub fn ledger(&self) -> PathBuf {
+        self.state.join("ledger.db")
+    }
+
+    pub fn create_state(&self) -> Result<(), Failure> {
+        create_private(&self.state)
+    }
+
+    pub fn run(&self, run: RunId) -> RunFiles {
+        RunFiles { folder: self.state.join("runs").join(run.to_string()) }
+    }
+}
+
+/// One run's locks, sockets and log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunFiles {
+    pub folder: PathBuf,
+}
+
+impl RunFiles {
+    pub fn create(&self) -> Result<(), Failure> {
+        create_private(&self.agent_folder())
+    }
+
+    /// Whoever holds this writes the run's stream.
+    pub fn keeper_lock(&self) -> PathBuf {
+        self.folder.join("keeper.lock")
+    }
+
+    /// Whoever holds this has the run's conversation open.
+    pub fn engine_lock(&self) -> PathBuf {
+        self.folder.join("engine.lock")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.folder.join("keeper.log")
+    }
+
+    pub fn launcher_socket(&self) -> PathBuf {
+        self.folder.join("launcher.sock")
+    }
+
+    /// For the person's commands.
+    pub fn control_socket(&self) -> PathBuf {
+        self.folder.join("control.sock")
+    }
+
+    /// The only part of the state that the agent's processes can see.
+    pub fn agent_folder(&self) -> PathBuf {
+        self.folder.join("agent")
+    }
+
+    pub fn agent_socket(&self) -> PathBuf {
+        self.agent_folder().join("agent.sock")
+    }
+}
+
+fn create_private(folder: &Path) -> Result<(), Failure> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(folder)
+        .context(format_args!("could not create {}", folder.display()))
+}

@@ -1,0 +1,74 @@
+//! A tool call as the gate sees it, whichever engine made it, and the gate's answer.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+crate::id! {
+    /// A tool as policy names it: `bash`, `web-fetch`, `mcp:SERVER/TOOL`.
+    ToolName(String)
+}
+
+crate::id! {
+    /// A rule's `id`, or the name that the loader gave to a rule without one.
+    RuleId(String)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub tool: ToolName,
+    /// Where relative paths start.
+    pub cwd: PathBuf,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Action {
+    /// Runs a shell line.
+    Shell { command: String },
+    /// Reads or searches a file or folder.
+    Read { path: PathBuf },
+    /// Replaces a file's whole content.
+    Write { path: PathBuf, content: String },
+    /// Replaces `old` with `new` in a file: the only match, or `all` of them.
+    Edit { path: PathBuf, old: String, new: String, all: bool },
+    /// Changes a file in a way that only the engine can carry out, such as a notebook's cell.
+    Modify { path: PathBuf, input: String },
+    /// Anything else. `subject` is what the call is about, in a few words; `input` is all of it.
+    Other { subject: String, input: String },
+}
+
+/// How much a call needs the person, from least to most strict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    AutoApprove,
+    Notify,
+    AskFirst,
+    Deny,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::AutoApprove => "auto-approve",
+            Self::Notify => "notify",
+            Self::AskFirst => "ask-first",
+            Self::Deny => "deny",
+        })
+    }
+}
+
+/// The level for one call, and what set it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub level: Level,
+    /// `None` when a default applied.
+    pub rule: Option<RuleId>,
+    pub reason: Option<String>,
+    /// The call touches the floor: no layer, grant or driver relaxes it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub floor: bool,
+}

@@ -1,0 +1,67 @@
+//! The one shape in which an error reaches a person or an agent, also across a socket.
+
+use std::error::Error;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What happened, why, and what to run next.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub message: String,
+    pub causes: Vec<String>,
+    pub hint: Option<String>,
+}
+
+/// A typed error that can become a [`Failure`] through `?`.
+pub trait Hinted: Error {
+    /// The next thing to do, naming the command where there is one.
+    fn hint(&self) -> Option<String> {
+        None
+    }
+}
+
+impl Failure {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), causes: Vec::new(), hint: None }
+    }
+
+    pub fn caused(message: impl Into<String>, cause: &dyn Error) -> Self {
+        Self { causes: chain(Some(cause)), ..Self::new(message) }
+    }
+
+    #[must_use]
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+fn chain(first: Option<&dyn Error>) -> Vec<String> {
+    std::iter::successors(first, |&error| error.source()).map(ToString::to_string).collect()
+}
+
+impl<E: Hinted> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self { message: error.to_string(), causes: chain(error.source()), hint: error.hint() }
+    }
+}
+
+/// One line, for a log, a run's `reason` or a tool result.
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        self.causes.iter().try_for_each(|cause| write!(f, ": {cause}"))?;
+        self.hint.iter().try_for_each(|hint| write!(f, " ({hint})"))
+    }
+}
+
+/// Says what was being done when a foreign error, such as one of I/O, came up.
+pub trait Context<T> {
+    fn context(self, message: impl fmt::Display) -> Result<T, Failure>;
+}
+
+impl<T, E: Error> Context<T> for Result<T, E> {
+    fn context(self, message: impl fmt::Display) -> Result<T, Failure> {
+        self.map_err(|error| Failure::caused(message.to_string(), &error))
+    }
+}

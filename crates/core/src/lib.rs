@@ -1,0 +1,12 @@
+//! Events, folds and rules. Nothing here does I/O or reads a clock: time and content are arguments.
+
+pub mod call;
+pub mod content;
+pub mod evidence;
+pub mod failure;
+pub mod ids;
+pub mod launch;
+pub mod project;
+pub mod record;
+pub mod task;
+pub mod text;

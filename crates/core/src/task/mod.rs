@@ -1,0 +1,1 @@
+//! A Task: its events, their fold, verdicts, the takeover rule and the Pack.

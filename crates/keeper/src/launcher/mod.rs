@@ -1,0 +1,1 @@
+//! The small parent of every engine process.

@@ -1,0 +1,3 @@
+//! Every call that only Linux has.
+
+pub mod socket;

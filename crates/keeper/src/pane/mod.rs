@@ -1,0 +1,1 @@
+//! Opening a pane in a multiplexer.

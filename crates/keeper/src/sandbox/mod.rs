@@ -1,0 +1,1 @@
+//! The floor as the kernel holds it.

@@ -1,0 +1,1 @@
+//! Rules, layers, shell analysis and floor paths, with no I/O.

@@ -1,0 +1,1 @@
+//! The person's operations on runs.

@@ -1,0 +1,1 @@
+//! Git repositories and plain folders: snapshots, worktrees, commits and diffs.

@@ -1,0 +1,3 @@
+//! What `lk` and `memprove` share: how results and failures reach the terminal.
+
+pub mod output;

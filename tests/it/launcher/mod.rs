@@ -1,0 +1,1 @@
+//! The launcher, its sandbox and its panes.

@@ -1,0 +1,8 @@
+//! The commands, tested from outside. Only the model is scripted.
+
+mod client;
+mod launcher;
+mod rules;
+mod runs;
+mod setup;
+mod tasks;
