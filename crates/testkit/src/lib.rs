@@ -1,1 +1,32 @@
-//! For development only: a scripted model, a sealed environment and a terminal driver.
+//! Drives the real commands, the real Claude Code, git and tmux, with only the model scripted.
+//!
+//! ```ignore
+//! let scene = Scene::new();
+//! scene.model.script([bash("echo hello"), text("Done.")]);
+//! scene.claude(["-p", "Greet."]).ok();
+//! assert_eq!(scene.model.last().tool_results()[0].text, "hello");
+//! ```
+//!
+//! Whatever goes wrong here panics with what was seen: that is how a test, the demo or the
+//! evaluation fails. Nothing needs a test harness.
+
+mod command;
+mod model;
+mod process;
+mod scene;
+mod terminal;
+pub mod tools;
+mod wait;
+
+pub use command::{Cmd, Ran, Running};
+pub use model::Model;
+pub use model::reply::{
+    Hold, Reply, bash, calls, edit, error, hang, read, reply_with, text, tool, write,
+};
+pub use model::request::{Request, Tool, ToolResult};
+pub use process::Process;
+pub use rustix::process::Signal;
+pub use scene::{Scene, SceneBuilder};
+pub use serde_json::{Value, json};
+pub use terminal::Terminal;
+pub use wait::{DEADLINE, wait_for, wait_until};

@@ -1,1 +1,5 @@
-//! What Baton assumes of the real Claude Code, and the test kit that drives it.
+//! The real Claude Code runs against the test kit, headless and in a pane.
+
+mod headless;
+mod pane;
+mod sealed;

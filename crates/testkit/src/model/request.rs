@@ -1,0 +1,136 @@
+//! What the client sent to the model, as plain text.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub path: String,
+    pub body: Arc<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolResult {
+    pub tool_use_id: String,
+    pub text: String,
+    pub is_error: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub input_schema: Value,
+}
+
+impl Request {
+    /// The system prompt and every message, with tool calls and results. Tool descriptions are apart.
+    pub fn text(&self) -> String {
+        format!("{}\n{}", self.system(), said(self.messages()))
+    }
+
+    pub fn contains(&self, text: &str) -> bool {
+        self.text().contains(text)
+    }
+
+    pub fn system(&self) -> String {
+        flatten(&self.body["system"])
+    }
+
+    /// All that came before the model first spoke: the prompt, and what hooks added to it.
+    pub fn first_user_text(&self) -> String {
+        said(self.messages().split(is_assistant).next().unwrap_or_default())
+    }
+
+    /// All that came since the model last spoke, tool results included.
+    pub fn newest_user_text(&self) -> String {
+        said(self.messages().rsplit(is_assistant).next().unwrap_or_default())
+    }
+
+    /// Those of the whole conversation, oldest first.
+    pub fn tool_results(&self) -> Vec<ToolResult> {
+        let blocks = self.messages().iter().flat_map(|message| items(&message["content"]));
+        blocks
+            .filter(|block| block["type"] == "tool_result")
+            .map(|block| ToolResult {
+                tool_use_id: flatten(&block["tool_use_id"]),
+                text: flatten(&block["content"]),
+                is_error: block["is_error"] == true,
+            })
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn last_tool_result(&self) -> ToolResult {
+        self.tool_results().pop().expect("the request holds a tool result")
+    }
+
+    pub fn tools(&self) -> Vec<Tool> {
+        let tool = |tool: &Value| Tool {
+            name: flatten(&tool["name"]),
+            description: flatten(&tool["description"]),
+            input_schema: tool["input_schema"].clone(),
+        };
+        items(&self.body["tools"]).iter().map(tool).collect()
+    }
+
+    pub fn tool(&self, name: &str) -> Option<Tool> {
+        self.tools().into_iter().find(|tool| tool.name == name)
+    }
+
+    pub fn tool_names(&self) -> Vec<String> {
+        self.tools().into_iter().map(|tool| tool.name).collect()
+    }
+
+    pub fn model(&self) -> String {
+        flatten(&self.body["model"])
+    }
+
+    /// A request for a summary to replace the conversation. It carries the tools, as a turn does.
+    pub fn is_compaction(&self) -> bool {
+        self.newest_user_text().contains("Your task is to create a detailed summary of")
+    }
+
+    /// A turn of an agent, as against a title, a token count, a summary or another side request.
+    pub fn is_turn(&self) -> bool {
+        self.path == "/v1/messages"
+            && !items(&self.body["tools"]).is_empty()
+            && !self.is_compaction()
+    }
+
+    fn messages(&self) -> &[Value] {
+        items(&self.body["messages"])
+    }
+}
+
+fn is_assistant(message: &Value) -> bool {
+    message["role"] == "assistant"
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn said(messages: &[Value]) -> String {
+    lines(messages.iter().map(|message| &message["content"]))
+}
+
+fn lines<'a>(values: impl Iterator<Item = &'a Value>) -> String {
+    values.map(flatten).collect::<Vec<_>>().join("\n")
+}
+
+fn flatten(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(values) => lines(values.iter()),
+        Value::Object(fields) => match value["type"].as_str() {
+            Some("text") => flatten(&value["text"]),
+            Some("tool_result") => flatten(&value["content"]),
+            Some("tool_use") => lines([&value["name"], &value["input"]].into_iter()),
+            _ => lines(fields.values()),
+        },
+        other => other.to_string(),
+    }
+}

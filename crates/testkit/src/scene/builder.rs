@@ -1,0 +1,163 @@
+//! Setting a scene up.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{Scene, path};
+use crate::{Model, tools};
+
+const API_KEY: &str = "sk-ant-dummy-key-for-the-scripted-model";
+
+const FIXED: [(&str, &str); 10] = [
+    ("ANTHROPIC_API_KEY", API_KEY),
+    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+    // A suggestion is asked for with the tools, so it would take a turn's reply.
+    ("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "false"),
+    ("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1"),
+    ("DISABLE_AUTOUPDATER", "1"),
+    ("GIT_CONFIG_NOSYSTEM", "1"),
+    ("LANG", "C.UTF-8"),
+    ("SHELL", "/bin/bash"),
+    ("TERM", "xterm-256color"),
+    ("TZ", "UTC"),
+];
+
+const FOLDERS: [(&str, &str); 9] = [
+    ("HOME", "home"),
+    ("XDG_CACHE_HOME", "home/.cache"),
+    ("XDG_CONFIG_HOME", "home/.config"),
+    ("XDG_DATA_HOME", "home/.local/share"),
+    ("XDG_STATE_HOME", "home/.local/state"),
+    ("XDG_RUNTIME_DIR", "run"),
+    ("TMPDIR", "tmp"),
+    ("TMUX_TMPDIR", "mux"),
+    ("ZELLIJ_SOCKET_DIR", "zellij"),
+];
+
+#[must_use]
+pub struct SceneBuilder {
+    folder: String,
+    project: Project,
+    trusted: bool,
+    files: BTreeMap<String, String>,
+    env: BTreeMap<String, OsString>,
+}
+
+#[derive(PartialEq)]
+enum Project {
+    Committed,
+    NoCommit,
+    Plain,
+}
+
+impl SceneBuilder {
+    pub(super) fn new() -> Self {
+        Self {
+            folder: "project".to_owned(),
+            project: Project::Committed,
+            trusted: true,
+            files: BTreeMap::from([("README.md".to_owned(), "# A project\n".to_owned())]),
+            env: BTreeMap::new(),
+        }
+    }
+
+    /// The name of the project's folder.
+    pub fn folder(self, name: &str) -> Self {
+        Self { folder: name.to_owned(), ..self }
+    }
+
+    /// A folder that is no git repository.
+    pub fn plain(self) -> Self {
+        Self { project: Project::Plain, ..self }
+    }
+
+    /// A git repository that has no commit yet.
+    pub fn no_commit(self) -> Self {
+        Self { project: Project::NoCommit, ..self }
+    }
+
+    /// Interactive Claude Code will ask whether to trust the project.
+    pub fn untrusted(self) -> Self {
+        Self { trusted: false, ..self }
+    }
+
+    /// A file of the project, and of its first commit. `README.md` is always there.
+    pub fn file(mut self, path: &str, content: &str) -> Self {
+        self.files.insert(path.to_owned(), content.to_owned());
+        self
+    }
+
+    /// A variable for every command and pane.
+    pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.env.insert(name.to_owned(), value.into());
+        self
+    }
+
+    pub fn build(self) -> Scene {
+        // Not under TMPDIR, which can be too long for the sockets that go in here.
+        let keep =
+            tempfile::Builder::new().prefix("scene").tempdir_in("/tmp").expect("/tmp is writable");
+        let root = keep.path().canonicalize().expect("the scene's folder exists");
+        let (model, project) = (Model::start(), root.join(&self.folder));
+        let mut env = BTreeMap::from(FIXED.map(|(name, value)| (name.to_owned(), value.into())));
+        for (name, folder) in FOLDERS {
+            create(&root.join(folder));
+            env.insert(name.to_owned(), root.join(folder).into());
+        }
+        create(&root.join("bin"));
+        create(&project);
+        let search = format!("{}/bin:{}", root.display(), path::system_programs().display());
+        env.insert("PATH".to_owned(), search.into());
+        env.insert("ANTHROPIC_BASE_URL".to_owned(), model.url().into());
+        env.extend(self.env);
+        let scene = Scene { model, root, project, env, _keep: keep };
+
+        link_programs(&scene);
+        furnish_home(&scene, self.trusted);
+        for (path, content) in &self.files {
+            scene.write(path, content);
+        }
+        if self.project != Project::Plain {
+            scene.git(["init", "--quiet", "--initial-branch=main"]).ok();
+        }
+        if self.project == Project::Committed {
+            scene.commit("Start the project");
+        }
+        scene
+    }
+}
+
+fn create(folder: &Path) {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).expect("the scene is writable");
+}
+
+fn link_programs(scene: &Scene) {
+    for name in ["lk", "memprove"] {
+        scene.link(name, tools::binaries().join(name));
+    }
+    for name in ["git", "tmux", "bwrap"] {
+        scene.link(name, tools::system(name));
+    }
+    scene.link("claude", tools::claude());
+}
+
+fn furnish_home(scene: &Scene, trusted: bool) {
+    let project = scene.project.to_string_lossy();
+    let client = json!({
+        "hasCompletedOnboarding": true,
+        "customApiKeyResponses": { "approved": [&API_KEY[API_KEY.len() - 20..]], "rejected": [] },
+        "projects": if trusted { json!({ project: { "hasTrustDialogAccepted": true } }) } else { json!({}) },
+    });
+    scene.write(scene.home().join(".claude.json"), format!("{client:#}\n"));
+    // The system's profile gives a login shell the machine's PATH.
+    let search = scene.env["PATH"].to_string_lossy().replace('\'', r"'\''");
+    scene.write(scene.home().join(".profile"), format!("export PATH='{search}'\nPS1='$ '\n"));
+    // A server that exits with its last pane would race with the command that opens the next.
+    let tmux = "set -s exit-empty off\nset -s escape-time 0\nset -g default-size 200x50\n";
+    scene.write(scene.home().join(".tmux.conf"), tmux);
+}

@@ -1,0 +1,48 @@
+//! Where the programs under test are, and the tools that `scripts/test` installs.
+
+use std::path::{Path, PathBuf};
+
+/// The folder with `lk` and `memprove`: the nearest one above the running test or example.
+pub fn binaries() -> PathBuf {
+    let current = std::env::current_exe().expect("the running program has a path");
+    let found = current.ancestors().skip(1).find(|folder| folder.join("memprove").is_file());
+    found.expect("`memprove` is not built: run `cargo build`").to_owned()
+}
+
+/// The pinned Claude Code. A machine's own client is never used.
+pub fn claude() -> PathBuf {
+    match std::env::var_os("BATON_TEST_CLAUDE") {
+        Some(path) => present(&PathBuf::from(path)),
+        None => installed("claude/claude"),
+    }
+}
+
+pub fn zellij() -> PathBuf {
+    installed("zellij/bin/zellij")
+}
+
+/// The folder whose `node_modules` holds `@modelcontextprotocol/sdk`.
+pub fn mcp_sdk() -> PathBuf {
+    installed("mcp-sdk")
+}
+
+/// A program of this machine. The system's folders come before `PATH`, whose version managers'
+/// shims and wrappers need an environment that a scene does not have.
+pub fn system(name: &str) -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = SYSTEM_FOLDERS.iter().map(PathBuf::from).chain(std::env::split_paths(&path));
+    let found = folders.map(|folder| folder.join(name)).find(|program| program.is_file());
+    found.unwrap_or_else(|| panic!("`{name}` is missing: run scripts/test, which installs it"))
+}
+
+pub(crate) const SYSTEM_FOLDERS: [&str; 2] = ["/usr/bin", "/bin"];
+
+fn installed(path: &str) -> PathBuf {
+    present(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/tools").join(path))
+}
+
+fn present(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| {
+        panic!("{} is missing: run scripts/test, which installs it", path.display())
+    })
+}
