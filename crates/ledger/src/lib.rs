@@ -4,9 +4,11 @@
 
 mod error;
 mod sqlite;
+mod store;
 
 pub use error::Error;
 pub use sqlite::{FORMAT_VERSION, Ledger};
+pub use store::{Listing, TaskFilter, TaskRow, TaskStore};
 
 use baton_core::ids::StreamId;
 use baton_core::record::{Draft, Head};

@@ -1,1 +1,31 @@
 //! A Task: its events, their fold, verdicts, the takeover rule and the Pack.
+
+mod agent;
+mod entry;
+mod event;
+mod fold;
+mod numbers;
+pub mod opening;
+pub mod pack;
+mod proof;
+mod quote;
+mod session;
+mod statement;
+mod summary;
+pub mod takeover;
+mod verdict;
+
+#[cfg(test)]
+mod tests;
+
+pub use agent::{Agent, Caller, Client, Role};
+pub use entry::Entry;
+pub use event::{EVENT_VERSION, Event};
+pub use fold::{Loader, Task, TaskState, Unreadable};
+pub use numbers::{EvidenceNumber, NumberRanges, SessionNumber, SessionRef, StatementNumber};
+pub use proof::{Evidence, EvidenceLog, Flaw, Invocation, Observation};
+pub use quote::{quote, units, utc};
+pub use session::{EndedBy, Ending, Session, SessionState, Sessions};
+pub use statement::{Retired, Statement, StatementKind};
+pub use summary::{Holder, Summary};
+pub use verdict::{Present, Standing, Verdict};

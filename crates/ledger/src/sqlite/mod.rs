@@ -1,6 +1,7 @@
 //! The embedded ledger: one SQLite file that every command opens for itself.
 
 mod streams;
+mod tasks;
 
 use std::path::Path;
 use std::time::{Duration, Instant};

@@ -12,7 +12,7 @@ pub fn now() -> Timestamp {
     time(Timestamp::now().as_millisecond())
 }
 
-fn time(milliseconds: i64) -> Timestamp {
+pub fn time(milliseconds: i64) -> Timestamp {
     Timestamp::from_millisecond(milliseconds).unwrap_or_default()
 }
 
@@ -58,10 +58,28 @@ pub fn append(transaction: &Transaction<'_>, append: Append<'_>) -> Result<Appen
         insert(transaction, &stream, &record, key.take())?;
         head = record.head();
     }
+    set_head(transaction, &stream, head)?;
+    Ok(Appended::Written { head, time })
+}
+
+/// Adds records that were sealed elsewhere. The caller has checked that they follow the head.
+pub fn restore(
+    transaction: &Transaction<'_>,
+    stream: StreamId,
+    records: &[Record<'_>],
+) -> Result<()> {
+    let stream = stream.to_string();
+    for record in records {
+        insert(transaction, &stream, record, None)?;
+    }
+    records.last().map_or(Ok(()), |last| set_head(transaction, &stream, last.head()))
+}
+
+fn set_head(transaction: &Transaction<'_>, stream: &str, head: Head) -> Result<()> {
     transaction
         .prepare_cached("INSERT OR REPLACE INTO streams (id, position, hash) VALUES (?1, ?2, ?3)")?
-        .execute(params![stream, head.position.cast_signed(), head.hash.0])?;
-    Ok(Appended::Written { head, time })
+        .execute(params![stream, head.position.cast_signed(), head.hash.0])
+        .map(drop)
 }
 
 fn insert(

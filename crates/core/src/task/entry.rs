@@ -1,0 +1,35 @@
+//! What a keeper owes its run's Task.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{CommitId, SessionId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "entry", rename_all = "snake_case")]
+pub enum Entry {
+    /// Creates the Task. Long text is clipped, never refused.
+    Open { title: String, goal: String },
+    /// Reopens a closed or completed Task.
+    BeginSession { session: SessionId, agent: String, human: bool },
+    /// Also ends the Session's children that are still open.
+    EndSession { session: SessionId, reason: String, abandoned: bool },
+    /// Counts as the Session's last write.
+    Heartbeat { session: SessionId },
+    /// A checkpoint commit.
+    Commit { session: SessionId, commit: CommitId, subject: String },
+    /// What the person told the agent, or their hand-back summary.
+    Guidance { session: Option<SessionId>, text: String },
+}
+
+impl Entry {
+    pub fn session(&self) -> Option<SessionId> {
+        match self {
+            Self::Open { .. } => None,
+            Self::BeginSession { session, .. }
+            | Self::EndSession { session, .. }
+            | Self::Heartbeat { session }
+            | Self::Commit { session, .. } => Some(*session),
+            Self::Guidance { session, .. } => *session,
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! A Task's state, as a fold over its events while the chain is followed.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    EVENT_VERSION, Ending, Event, EvidenceLog, EvidenceNumber, Retired, Sessions, Statement,
+    StatementKind, StatementNumber,
+};
+use crate::failure::Hinted;
+use crate::ids::{CommitId, StreamId};
+use crate::record::{Break, Chain, Head, Record};
+
+/// How many pieces of guidance a Pack can show.
+const GUIDANCE_KEPT: usize = 5;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    #[default]
+    Open,
+    Completed,
+    Closed,
+}
+
+impl fmt::Display for TaskState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Open => "open",
+            Self::Completed => "completed",
+            Self::Closed => "closed",
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Task {
+    pub title: String,
+    pub goal: Option<String>,
+    pub check: Option<String>,
+    pub state: TaskState,
+    pub completed_on: Option<EvidenceNumber>,
+    pub closed_because: Option<String>,
+    /// Where it was opened or worked on.
+    pub worktrees: BTreeSet<String>,
+    pub sessions: Sessions,
+    pub evidence: EvidenceLog,
+    pub statements: Vec<Statement>,
+    /// The latest checkpoint commit and its subject.
+    pub commit: Option<(CommitId, String)>,
+    /// The latest few, the oldest first.
+    pub guidance: VecDeque<(Timestamp, String)>,
+    pub guidance_given: usize,
+    /// The stored end of the stream, which is where the next event goes.
+    pub head: Head,
+    /// Where the stream first fails to hold. Everything else is then only what it claims.
+    pub broken: Option<Break>,
+    next_action: Option<StatementNumber>,
+    applied: u64,
+}
+
+impl Task {
+    pub fn statement(&self, number: StatementNumber) -> Option<&Statement> {
+        self.statements.get(number.index())
+    }
+
+    /// The statements that still stand, the oldest first.
+    pub fn live(&self) -> impl DoubleEndedIterator<Item = &Statement> {
+        self.statements.iter().filter(|statement| statement.retired.is_none())
+    }
+
+    pub fn next_action(&self) -> Option<&Statement> {
+        self.statement(self.next_action?).filter(|statement| statement.retired.is_none())
+    }
+
+    /// Takes in one event. The rules are checked before an event is written, so this refuses none.
+    pub fn apply(&mut self, time: Timestamp, event: Event) {
+        self.applied += 1;
+        let writer = event.writer().and_then(|id| self.sessions.get_mut(id)).map(|session| {
+            session.last_write = time;
+            match &event {
+                Event::CheckpointCreated { .. } => session.has_checkpoint = true,
+                Event::SessionMoved { client, .. } => session.client = client.clone(),
+                Event::SessionNoted { reason, .. } => session.note = Some(reason.clone()),
+                _ => (),
+            }
+            session.number
+        });
+        match event {
+            Event::Opened { title, goal, worktree } => {
+                (self.title, self.goal) = (title, goal);
+                self.worktrees.insert(worktree);
+            }
+            Event::CheckSet { command } => self.check = Some(command),
+            Event::Completed { evidence, .. } => {
+                (self.state, self.completed_on) = (TaskState::Completed, Some(evidence));
+            }
+            Event::Closed { reason, .. } => {
+                (self.state, self.closed_because) = (TaskState::Closed, Some(reason));
+            }
+            Event::Reopened { .. } => {
+                (self.state, self.completed_on, self.closed_because) =
+                    (TaskState::Open, None, None);
+            }
+            Event::SessionBegan { session, agent, client, given_name, worktree } => {
+                self.sessions.begin(session, agent, client, given_name, time);
+                self.worktrees.insert(worktree);
+            }
+            Event::SessionEnded { session, abandoned, reason, by } => {
+                let Some(session) = self.sessions.get_mut(session) else { return };
+                session.ending.get_or_insert(Ending {
+                    time,
+                    order: self.applied,
+                    abandoned,
+                    reason,
+                    by,
+                });
+                if let Some(item) = session.left_open_item {
+                    self.retire(item, Retired::Lapsed);
+                }
+            }
+            Event::EvidenceRecorded { session, observed } => {
+                self.evidence.record(session, observed)
+            }
+            Event::Stated { kind, text, evidence, rationale, while_open, .. } => {
+                let number = StatementNumber::after(&self.statements);
+                if kind == StatementKind::NextAction
+                    && let Some(earlier) = self.next_action.replace(number)
+                {
+                    self.retire(earlier, Retired::Superseded { by: number });
+                }
+                if let Some(other) = while_open.and_then(|id| self.sessions.get_mut(id)) {
+                    other.left_open_item = Some(number);
+                }
+                let (session, retired) = (writer, None);
+                self.statements.push(Statement {
+                    number,
+                    kind,
+                    text,
+                    session,
+                    evidence,
+                    rationale,
+                    retired,
+                });
+            }
+            Event::Superseded { statement, by, .. } => {
+                self.retire(statement, Retired::Superseded { by })
+            }
+            Event::Withdrawn { statement, reason, .. } => {
+                self.retire(statement, Retired::Withdrawn { reason })
+            }
+            Event::Reaffirmed { statement, evidence, .. } => {
+                if let Some(statement) = self.statements.get_mut(statement.index()) {
+                    statement.evidence = evidence;
+                }
+            }
+            Event::Committed { commit, subject, .. } => self.commit = Some((commit, subject)),
+            Event::Guided { text, .. } => {
+                self.guidance_given += 1;
+                self.guidance.push_back((time, text));
+                if self.guidance.len() > GUIDANCE_KEPT {
+                    self.guidance.pop_front();
+                }
+            }
+            Event::SessionMoved { .. }
+            | Event::Heartbeat { .. }
+            | Event::SessionNoted { .. }
+            | Event::CheckpointCreated { .. } => (),
+        }
+    }
+
+    fn retire(&mut self, number: StatementNumber, how: Retired) {
+        if let Some(statement) = self.statements.get_mut(number.index()) {
+            statement.retired.get_or_insert(how);
+        }
+    }
+}
+
+/// An event that holds in the chain, but that this build does not know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("event {position} of the Task was written by a newer Baton")]
+pub struct Unreadable {
+    pub position: u64,
+}
+
+impl Hinted for Unreadable {
+    fn hint(&self) -> Option<String> {
+        Some("upgrade Baton; the Task was left untouched".into())
+    }
+}
+
+/// Verifies and folds records as they are read, and keeps none.
+pub struct Loader {
+    chain: Chain,
+    task: Task,
+    unreadable: Option<Unreadable>,
+}
+
+impl Loader {
+    pub fn new(stream: StreamId) -> Self {
+        Self { chain: Chain::new(stream), task: Task::default(), unreadable: None }
+    }
+
+    /// Goes on past a break, since a Session with no line in the Pack would read as ended.
+    pub fn follow(&mut self, record: &Record<'_>) {
+        if self.task.broken.is_none() {
+            self.task.broken = self.chain.follow(record).err();
+        }
+        match serde_json::from_str(record.body) {
+            Ok(event) if record.version <= EVENT_VERSION => self.task.apply(record.time, event),
+            _ => _ = self.unreadable.get_or_insert(Unreadable { position: record.position }),
+        }
+    }
+
+    pub fn finish(mut self, stored: Head) -> Result<Task, Unreadable> {
+        let emptied = (self.chain.head().position == 0).then_some(Break::Missing { position: 1 });
+        self.task.broken = self.task.broken.or(emptied).or(self.chain.finish(stored).err());
+        self.task.head = stored;
+        match self.unreadable {
+            Some(unreadable) if self.task.broken.is_none() => Err(unreadable),
+            _ => Ok(self.task),
+        }
+    }
+}

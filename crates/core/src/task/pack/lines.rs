@@ -1,0 +1,161 @@
+//! The wording of each line of a Pack. Whatever somebody recorded goes through `quote`.
+
+use jiff::Timestamp;
+
+use super::fit::Detail;
+use crate::ids::{SessionId, TaskNumber};
+use crate::task::proof::some_paths;
+use crate::task::{
+    Evidence, Present, Session, SessionState, Standing, Statement, StatementKind, Task, quote, utc,
+};
+use crate::text::clip;
+
+/// The most characters of a title or a reason.
+const BRIEF: usize = 200;
+
+fn brief(text: &str) -> String {
+    quote(&clip(text, BRIEF))
+}
+
+pub(super) fn heading(task: &Task, number: TaskNumber) -> Vec<String> {
+    let state = match (task.completed_on, &task.closed_because) {
+        (Some(evidence), _) => format!("completed on {evidence}"),
+        (_, Some(reason)) => format!("closed{}", brief(reason)),
+        _ => task.state.to_string(),
+    };
+    let integrity = match task.broken {
+        None => {
+            "Ledger: ok. Quoted text is what somebody recorded; only a verified fact is proved."
+                .into()
+        }
+        Some(at) => format!(
+            "Ledger: tampered ({at}). Trust nothing below; `memprove ledger verify` checks every Task."
+        ),
+    };
+    vec![format!("Pack of Task {number}{}({state})", brief(&task.title)), integrity]
+}
+
+pub(super) fn next_action(task: &Task) -> String {
+    match task.next_action() {
+        Some(next) => {
+            format!("Next action: {}\n", statement(task, next, &Present::default(), usize::MAX))
+        }
+        None => "Next action: none recorded\n".into(),
+    }
+}
+
+pub(super) fn session_count(task: &Task, ended_listed: usize) -> String {
+    let all = task.sessions.all();
+    let count = |state| all.iter().filter(|session| session.state() == state).count();
+    let (open, abandoned) = (count(SessionState::Open), count(SessionState::Abandoned));
+    let ended = all.len() - open;
+    format!(
+        "Sessions: {} ({open} open, {ended} ended, of which {abandoned} abandoned and {} not listed)",
+        all.len(),
+        ended - ended_listed
+    )
+}
+
+pub(super) fn session(task: &Task, session: &Session, own: Option<SessionId>) -> String {
+    let dispatcher = session.agent.parent.map(|parent| match task.sessions.get(parent) {
+        Some(dispatcher) => format!(", dispatched by {}", dispatcher.number),
+        None => format!(", dispatched by unlisted Session {parent}"),
+    });
+    let agent = session.agent.described(&dispatcher.unwrap_or_default());
+    let number = session.number;
+    let Some(ending) = &session.ending else {
+        let close = match own == Some(session.id) {
+            true => "it is yours".into(),
+            false => format!(
+                "to take over: `memprove session end {} --abandoned --reason TEXT`",
+                number.0
+            ),
+        };
+        let (began, wrote) = (utc(session.began), utc(session.last_write));
+        return format!(
+            "{number}: not ended; began at {began}; last wrote to the ledger at {wrote}; {agent}; {close}"
+        );
+    };
+    let how = if ending.abandoned { " as abandoned" } else { "" };
+    let reason = ending.reason.iter().map(|reason| format!("; reason{}", brief(reason)));
+    let note = session.note.iter().map(|note| format!("; its agent said{}", brief(note)));
+    let said: String = reason.chain(note).collect();
+    format!("{number}: ended{how} at {}; {agent}; ended by {}{said}", utc(ending.time), ending.by)
+}
+
+/// Labels and texts, the most needed first.
+pub(super) fn about(task: &Task) -> Vec<(String, &str)> {
+    let goal = task.goal.iter().filter(|goal| **goal != task.title);
+    let goal = goal.map(|goal| ("Goal".into(), goal.as_str()));
+    let check = task.check.iter().map(|check| ("Its check".into(), check.as_str()));
+    let commit = task.commit.iter().map(|(commit, subject)| {
+        (format!("Latest checkpoint commit {}", commit.short().escape_default()), subject.as_str())
+    });
+    goal.chain(check).chain(commit).collect()
+}
+
+pub(super) fn labelled((label, text): &(String, &str), detail: Detail) -> String {
+    // A goal is worth more room than a statement.
+    format!("{label}{}", quote(&clip(text, detail.limit().saturating_mul(5))))
+}
+
+pub(super) fn guidance((time, text): &&(Timestamp, String), detail: Detail) -> String {
+    format!("At {}{}", utc(*time), quote(&clip(text, detail.limit().saturating_mul(2))))
+}
+
+pub(super) fn evidence(task: &Task, evidence: &Evidence, present: &Present) -> String {
+    let content = match present.content_for(evidence) {
+        _ if task.broken.is_some() => "tampered",
+        Some(content) if evidence.ran_on(content) => "on the present content",
+        Some(_) => "on earlier content",
+        None => "on content that could not be compared",
+    };
+    format!("{evidence}{content}: {}", evidence.result())
+}
+
+/// One statement with its verdict, and at most `limit` characters of its text.
+pub fn statement(task: &Task, statement: &Statement, present: &Present, limit: usize) -> String {
+    let standing = task.standing(statement, present);
+    let label = match &statement.retired {
+        Some(retired) if task.broken.is_none() => format!("{}, {retired}", statement.kind),
+        _ => standing.verdict().to_string(),
+    };
+    let mut line =
+        format!("{} [{label}]{}", statement.number, quote(&clip(&statement.text, limit)));
+    if let Some(rationale) = &statement.rationale {
+        line += &format!("because{}", quote(&clip(rationale, limit)));
+    }
+    if let Some(session) = statement.session {
+        line += &format!("from {session}");
+    }
+    if statement.kind == StatementKind::Fact && statement.retired.is_none() {
+        line.extend(task.cited(statement).map(|cited| format!("; {cited}{}", cited.result())));
+        line.extend(remedy(task, statement, standing, present).map(|remedy| format!("; {remedy}")));
+    }
+    line
+}
+
+/// Why a fact is not verified, and what would make it so.
+fn remedy(task: &Task, fact: &Statement, standing: Standing, present: &Present) -> Option<String> {
+    let reaffirm = format!("`memprove checkpoint create --reaffirm {}`", fact.number.0);
+    let again = |evidence: &Evidence| match task.renewal(evidence, present) {
+        Some(run) => format!("{} passed on the present content, so {reaffirm}", run.number),
+        None => format!("run it again with `memprove run`, then {reaffirm}"),
+    };
+    match standing {
+        Standing::Stale(number) => {
+            let evidence = task.evidence.get(number)?;
+            let changed = match present.changed_since(evidence) {
+                Some(paths) => format!("changed since {number}:{}", some_paths(paths)),
+                None => format!("files changed since {number}"),
+            };
+            Some(format!("{changed}; {}", again(evidence)))
+        }
+        Standing::Overruled(number) => Some(format!(
+            "overruled by {number}, which failed on the same content; {}",
+            again(task.evidence.get(number)?)
+        )),
+        Standing::Unknown => Some("the present content could not be read".into()),
+        Standing::Verified | Standing::Unproven | Standing::Tampered => None,
+    }
+}

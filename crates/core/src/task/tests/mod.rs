@@ -1,0 +1,1 @@
+//! The rules, tested on Tasks built event by event.

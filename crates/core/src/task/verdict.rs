@@ -1,0 +1,152 @@
+//! Whether a statement holds now: rules over recorded Evidence and the present content.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Evidence, EvidenceNumber, Statement, StatementKind, Task};
+use crate::content::ContentId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Verified,
+    Stale,
+    Unconfirmed,
+    Tampered,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Verified => "verified",
+            Self::Stale => "stale",
+            Self::Unconfirmed => "unconfirmed",
+            Self::Tampered => "tampered",
+        })
+    }
+}
+
+/// The working copy as the reader finds it.
+#[derive(Clone, Debug, Default)]
+pub struct Present {
+    /// By scope. One that is missing could not be read.
+    pub contents: HashMap<Vec<String>, ContentId>,
+    /// The paths that differ from an earlier content of a scope, where they were looked up.
+    pub changed: HashMap<(Vec<String>, ContentId), Vec<String>>,
+}
+
+impl Present {
+    pub fn content_for(&self, evidence: &Evidence) -> Option<&ContentId> {
+        self.contents.get(&evidence.invocation.scope)
+    }
+
+    /// What `changed` files this Evidence's differences under.
+    pub fn key(evidence: &Evidence) -> (Vec<String>, ContentId) {
+        let content = evidence.content_after.as_ref().unwrap_or(&evidence.content);
+        (evidence.invocation.scope.clone(), content.clone())
+    }
+
+    pub fn changed_since(&self, evidence: &Evidence) -> Option<&[String]> {
+        self.changed.get(&Self::key(evidence)).map(Vec::as_slice)
+    }
+}
+
+/// A verdict with its ground, from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Verified,
+    /// The content is no longer what this Evidence ran on.
+    Stale(EvidenceNumber),
+    /// The present content could not be read.
+    Unknown,
+    /// Somebody's word, with no passed Evidence behind it.
+    Unproven,
+    /// This later run of the same command failed on the present content.
+    Overruled(EvidenceNumber),
+    Tampered,
+}
+
+impl Standing {
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Verified => Verdict::Verified,
+            Self::Stale(_) => Verdict::Stale,
+            Self::Unknown | Self::Unproven | Self::Overruled(_) => Verdict::Unconfirmed,
+            Self::Tampered => Verdict::Tampered,
+        }
+    }
+}
+
+impl Task {
+    pub fn cited<'a>(&'a self, statement: &'a Statement) -> impl Iterator<Item = &'a Evidence> {
+        statement.evidence.iter().filter_map(|number| self.evidence.get(*number))
+    }
+
+    /// The scopes whose present content decides how this Evidence stands.
+    pub fn scopes<'a>(&'a self, of: impl Iterator<Item = &'a Evidence>) -> BTreeSet<&'a [String]> {
+        let mut scopes = BTreeSet::new();
+        for evidence in of {
+            scopes.insert(&evidence.invocation.scope[..]);
+            let failed = self.evidence.history(evidence).scopes.iter();
+            let failed = failed.filter(|(_, failures)| !failures.is_empty());
+            scopes.extend(failed.map(|(invocation, _)| &invocation.scope[..]));
+        }
+        scopes
+    }
+
+    /// A fact stands as its weakest Evidence does. Nothing else is ever verified.
+    pub fn standing(&self, statement: &Statement, present: &Present) -> Standing {
+        if self.broken.is_some() {
+            return Standing::Tampered;
+        }
+        if statement.kind != StatementKind::Fact || statement.retired.is_some() {
+            return Standing::Unproven;
+        }
+        let of = |number: &EvidenceNumber| match self.evidence.get(*number) {
+            Some(evidence) => self.standing_of(evidence, present),
+            None => Standing::Unproven,
+        };
+        statement.evidence.iter().map(of).max().unwrap_or(Standing::Unproven)
+    }
+
+    pub fn standing_of(&self, evidence: &Evidence, present: &Present) -> Standing {
+        match present.content_for(evidence) {
+            _ if self.broken.is_some() => Standing::Tampered,
+            _ if evidence.flaw.is_some() => Standing::Unproven,
+            None => Standing::Unknown,
+            Some(content) if !evidence.ran_on(content) => Standing::Stale(evidence.number),
+            Some(_) => self
+                .later_failure(evidence, present)
+                .map_or(Standing::Verified, Standing::Overruled),
+        }
+    }
+
+    fn later_failure(&self, evidence: &Evidence, present: &Present) -> Option<EvidenceNumber> {
+        let failures = self.evidence.history(evidence).scopes.iter().flat_map(|(run, failures)| {
+            // The command's own files may have come or gone between the pass and the failure.
+            let same_scope = (run.scope == evidence.invocation.scope).then_some(&evidence.content);
+            let contents = present.contents.get(&run.scope).into_iter().chain(same_scope);
+            contents.filter_map(|content| failures.get(content).copied())
+        });
+        failures.max().filter(|failure| *failure > evidence.number)
+    }
+
+    /// The newest run of the same command and scope that holds on the present content.
+    pub fn renewal(&self, evidence: &Evidence, present: &Present) -> Option<&Evidence> {
+        let runs = self.evidence.history(evidence).runs.iter().rev();
+        runs.filter_map(|number| self.evidence.get(*number)).find(|run| {
+            run.invocation == evidence.invocation
+                && self.standing_of(run, present) == Standing::Verified
+        })
+    }
+
+    /// The runs that would complete the Task if they held: tests or its own check, on everything.
+    pub fn completing_runs(&self) -> impl Iterator<Item = &Evidence> {
+        self.evidence.all().iter().rev().filter(|run| {
+            let own = || self.check.as_ref().is_some_and(|check| run.invocation.is_check(check));
+            run.invocation.scope.is_empty() && (run.tests.is_some() || own())
+        })
+    }
+}
