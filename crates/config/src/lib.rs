@@ -1,5 +1,21 @@
 //! Where things live, and reading the files that people write.
 
+mod budget;
+mod config;
+mod duration;
+mod error;
+mod files;
+mod gate;
 mod home;
+mod policy_file;
+mod trust;
+mod yaml;
 
+pub use budget::{Budget, BudgetError};
+pub use config::{Announce, Config, Mux, MuxDriver};
+pub use duration::{DurationError, parse_duration};
+pub use error::Error;
+pub use files::{CONFIG, LOCAL_POLICY, POLICY, project_folder};
+pub use gate::{Gate, Job};
 pub use home::{Home, RunFiles};
+pub use trust::{Change, Review, untrust};

@@ -1,0 +1,86 @@
+//! The limits on a run, from `config.yaml` and `--budget`.
+
+use std::time::Duration;
+
+use baton_core::failure::Hinted;
+use baton_core::text;
+use serde::{Deserialize, Serialize};
+
+use crate::duration::{DurationError, parse_duration};
+
+/// `None` is no limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Budget {
+    pub time: Option<Duration>,
+    pub steps: Option<u64>,
+    pub tokens: Option<u64>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BudgetError {
+    #[error("`{0}` is not time=LENGTH, steps=NUMBER or tokens=NUMBER")]
+    Setting(String),
+    #[error(transparent)]
+    Time(#[from] DurationError),
+    #[error("`{0}` is not a whole number")]
+    Count(String),
+    #[error("a limit of zero would end at once")]
+    Zero,
+}
+
+impl BudgetError {
+    pub(crate) fn fix(&self) -> &'static str {
+        match self {
+            Self::Setting(_) => "write it like --budget time=2h",
+            Self::Time(_) => "write a length with its unit, like 30m, or off",
+            Self::Count(_) => "write digits only, like 500, or off",
+            Self::Zero => "write off for no limit",
+        }
+    }
+}
+
+impl Hinted for BudgetError {
+    fn hint(&self) -> Option<String> {
+        Some(self.fix().to_owned())
+    }
+}
+
+impl Budget {
+    /// Applies one `KEY=VALUE`. The value `off` lifts that limit.
+    pub fn set(&mut self, setting: &str) -> Result<(), BudgetError> {
+        let unknown = || BudgetError::Setting(text::gist(setting, 40));
+        let (key, value) = setting.split_once('=').ok_or_else(unknown)?;
+        match key.trim().to_lowercase().as_str() {
+            "time" => self.time = time_limit(value)?,
+            "steps" => self.steps = count_limit(value)?,
+            "tokens" => self.tokens = count_limit(value)?,
+            _ => return Err(unknown()),
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn is_off(value: &str) -> bool {
+    ["off", "none", "false", "no"].iter().any(|off| value.trim().eq_ignore_ascii_case(off))
+}
+
+pub(crate) fn time_limit(value: &str) -> Result<Option<Duration>, BudgetError> {
+    limit(value, |value| Ok(parse_duration(value)?))
+}
+
+pub(crate) fn count_limit(value: &str) -> Result<Option<u64>, BudgetError> {
+    limit(value, |value| {
+        value.replace('_', "").parse().map_err(|_| BudgetError::Count(text::gist(value, 40)))
+    })
+}
+
+fn limit<T: Default + PartialEq>(
+    value: &str,
+    parse: impl Fn(&str) -> Result<T, BudgetError>,
+) -> Result<Option<T>, BudgetError> {
+    if is_off(value) {
+        return Ok(None);
+    }
+    let limit = parse(value.trim())?;
+    if limit == T::default() { Err(BudgetError::Zero) } else { Ok(Some(limit)) }
+}

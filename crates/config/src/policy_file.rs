@@ -1,0 +1,172 @@
+//! Reads one policy file into a layer.
+
+use std::path::Path;
+
+use baton_core::call::{Level, RuleId};
+use baton_core::text;
+use baton_policy::{
+    DefaultLevel, Layer, Matcher, PathPattern, PatternError, Phrase, Rule, ToolPattern, known_tools,
+};
+
+use crate::Error;
+use crate::yaml::{Document, Node, nearest};
+
+const LEVELS: [(&str, Level); 4] = [
+    ("auto-approve", Level::AutoApprove),
+    ("notify", Level::Notify),
+    ("ask-first", Level::AskFirst),
+    ("deny", Level::Deny),
+];
+
+/// Every rule is asked about every part of every call.
+const MAX_RULES: usize = 1000;
+
+/// Reads the layers of one policy in their order, and keeps their rules' ids apart.
+#[derive(Default)]
+pub(crate) struct Reader {
+    taken: Vec<RuleId>,
+    pub warnings: Vec<String>,
+}
+
+impl Reader {
+    /// `label` is the layer's name in the ids that are made for its rules.
+    pub fn layer(&mut self, label: &str, file: &Path, text: &str) -> Result<Layer, Error> {
+        let document = Document::parse(file, text)?;
+        let [version, rules, defaults] =
+            document.root().fields(["version", "rules", "defaults"])?;
+        if let Some(version) = version
+            && version.text()?.trim() != "1"
+        {
+            return Err(version
+                .invalid("this Baton reads only version 1", "write version: 1, or upgrade Baton"));
+        }
+        let mut layer = Layer::default();
+        for node in rules.map_or(Ok(Vec::new()), |rules| rules.items("a rule"))? {
+            let rule = self.rule(label, node)?;
+            if let Some(first) = layer.rules.iter().find(|first| first.id == rule.id) {
+                let problem = format!("the rule on line {} has the same id", first.origin.line);
+                return Err(node.invalid(problem, "give each rule an id of its own"));
+            }
+            if layer.rules.len() == MAX_RULES {
+                let problem = format!("a file can have at most {MAX_RULES} rules");
+                return Err(node.invalid(problem, "join rules: each key of match takes a list"));
+            }
+            layer.rules.push(rule);
+        }
+        self.taken.extend(layer.rules.iter().map(|rule| rule.id.clone()));
+        if let Some([Some(level)]) = defaults.map(|node| node.fields(["level"])).transpose()? {
+            layer.default =
+                Some(DefaultLevel { level: level.choice(&LEVELS)?, origin: level.origin() });
+        }
+        Ok(layer)
+    }
+
+    fn rule(&mut self, label: &str, node: Node<'_>) -> Result<Rule, Error> {
+        let [id, matcher, level, allow_override, reason] =
+            node.fields(["id", "match", "level", "allow_override", "reason"])?;
+        let matcher = matcher.and_then(Node::filled).ok_or_else(|| {
+            node.invalid(
+                "this rule has no match",
+                "add one, like match: { command: git push }; match: {} is every call",
+            )
+        })?;
+        let level = level.ok_or_else(|| {
+            node.invalid(
+                "this rule has no level",
+                "add level: with auto-approve, notify, ask-first or deny",
+            )
+        })?;
+        Ok(Rule {
+            id: match id {
+                Some(id) => self.id(label, id)?,
+                None => RuleId(format!("{label}:line-{}", node.origin().line)),
+            },
+            matcher: self.matcher(matcher)?,
+            level: level.choice(&LEVELS)?,
+            allow_override: allow_override.map_or(Ok(true), Node::flag)?,
+            reason: reason
+                .and_then(Node::filled)
+                .map(Node::text)
+                .transpose()?
+                .map(|reason| reason.trim().to_owned()),
+            origin: node.origin(),
+        })
+    }
+
+    /// `approve --for-run` goes by id, so no rule may share one with another layer's rule.
+    fn id(&self, label: &str, node: Node<'_>) -> Result<RuleId, Error> {
+        let id = RuleId(node.text()?.trim().to_owned());
+        let reserved = id.0 == "default"
+            || ["builtin:", "floor:", "local:", "personal:", "project:"]
+                .iter()
+                .any(|prefix| id.0.starts_with(prefix));
+        Ok(if reserved || self.taken.contains(&id) { RuleId(format!("{label}:{id}")) } else { id })
+    }
+
+    fn matcher(&mut self, node: Node<'_>) -> Result<Matcher, Error> {
+        let [tool, command, contains, paths, workflow, tags] =
+            node.fields(["tool", "command", "contains", "paths", "workflow", "tags"])?;
+        let word = |node: Node<'_>| Ok(node.text()?.trim().to_owned());
+        Ok(Matcher {
+            tools: list(tool, |node| self.tool(node))?,
+            commands: list(command, |node| self.phrase(node))?,
+            contains: list(contains, |node| Ok(node.text()?.to_owned()))?,
+            paths: list(paths, |node| pattern(node, PathPattern::new))?,
+            workflows: list(workflow, word)?,
+            tags: list(tags, word)?,
+        })
+    }
+
+    fn tool(&mut self, node: Node<'_>) -> Result<ToolPattern, Error> {
+        let tool = pattern(node, ToolPattern::new)?;
+        if !tool.can_match() {
+            let name = node.text()?;
+            let fix = match nearest(name, known_tools()) {
+                _ if name.contains('(') => {
+                    "name the tool alone, and put the rest under command or paths".to_owned()
+                }
+                _ if name.contains(',') => "write a list in brackets".to_owned(),
+                Some(near) => format!("did you mean {near}?"),
+                None => "tools are named like bash, edit, web-fetch and mcp:SERVER/TOOL".to_owned(),
+            };
+            self.warnings.push(format!(
+                "{}: no known tool is called `{}`: {fix}",
+                node.origin(),
+                text::gist(name, 40)
+            ));
+        }
+        Ok(tool)
+    }
+
+    fn phrase(&mut self, node: Node<'_>) -> Result<Phrase, Error> {
+        let words = node.text()?;
+        if words.contains(['*', '|', ';', '>', '"', '\'']) || words.contains("&&") {
+            self.warnings.push(format!(
+                "{}: command matches plain words, without wildcards, quotes or operators: leave them out, or use contains",
+                node.origin()
+            ));
+        }
+        Ok(Phrase::new(words))
+    }
+}
+
+fn list<'a, T>(
+    node: Option<Node<'a>>,
+    read: impl FnMut(Node<'a>) -> Result<T, Error>,
+) -> Result<Vec<T>, Error> {
+    node.map_or(Ok(Vec::new()), Node::one_or_more)?.into_iter().map(read).collect()
+}
+
+fn pattern<T>(node: Node<'_>, compile: fn(&str) -> Result<T, PatternError>) -> Result<T, Error> {
+    let glob = node.text()?.trim();
+    if glob.starts_with('!') {
+        return Err(node.invalid(
+            "a pattern can't be negated",
+            "put a rule for the exception before this one",
+        ));
+    }
+    compile(glob).map_err(|error| {
+        let problem = format!("`{}` is not a valid pattern: {error}", text::gist(glob, 60));
+        node.invalid(problem, "close each bracket, or put a backslash before it")
+    })
+}

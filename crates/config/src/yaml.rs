@@ -1,0 +1,259 @@
+//! YAML as a tree that knows its lines, so that every complaint names the file, the line and a fix.
+
+use std::fmt;
+use std::path::Path;
+
+use baton_core::text;
+use baton_policy::Origin;
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_saphyr::{Spanned, UserMessageFormatter};
+
+use crate::Error;
+
+const MAX_NODES: usize = 50_000;
+const MAX_DEPTH: usize = 16;
+
+/// Numbers and booleans are kept as text: the key says how to read a value, not its look.
+enum Value {
+    Empty,
+    Text(String),
+    List(Vec<Spanned<Value>>),
+    Map(Vec<(Spanned<String>, Spanned<Value>)>),
+}
+
+pub(crate) struct Document<'a> {
+    file: &'a Path,
+    root: Value,
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(file: &'a Path, text: &str) -> Result<Self, Error> {
+        let options = serde_saphyr::options! {
+            strict_booleans: true,
+            with_snippet: false,
+            budget: serde_saphyr::budget! { max_nodes: MAX_NODES, max_depth: MAX_DEPTH, max_total_scalar_bytes: 4 << 20 },
+            alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_NODES },
+        };
+        match serde_saphyr::from_str_with_options(text, options) {
+            Ok(root) => Ok(Self { file, root }),
+            Err(error) => Err(malformed(file, &error)),
+        }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { file: self.file, line: 1, name: "the file", value: &self.root }
+    }
+}
+
+fn malformed(file: &Path, error: &serde_saphyr::Error) -> Error {
+    let said = error.render_with_formatter(&UserMessageFormatter);
+    let (problem, fix) = if ["limit", "budget", "too large", "too complex"]
+        .iter()
+        .any(|word| said.contains(word))
+    {
+        (
+            format!(
+                "with its aliases expanded, the file has over {MAX_NODES} values, 4 MiB or {MAX_DEPTH} levels"
+            ),
+            "use fewer aliases and less nesting",
+        )
+    } else {
+        (
+            format!("this is not valid YAML: {}", text::gist(&said, 200)),
+            "indent with spaces, give each key once, and quote a value that starts with * or holds a colon",
+        )
+    };
+    let line = error.location().map_or(1, |location| location.line().max(1));
+    Error::Invalid { file: file.to_owned(), line, problem, fix: fix.to_owned() }
+}
+
+/// A value, with the key that it stands under.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    file: &'a Path,
+    line: u64,
+    name: &'a str,
+    value: &'a Value,
+}
+
+impl<'a> Node<'a> {
+    pub fn origin(self) -> Origin {
+        Origin { file: self.file.to_owned(), line: self.line }
+    }
+
+    pub fn invalid(self, problem: impl fmt::Display, fix: impl Into<String>) -> Error {
+        Error::Invalid {
+            file: self.file.to_owned(),
+            line: self.line,
+            problem: problem.to_string(),
+            fix: fix.into(),
+        }
+    }
+
+    fn wrong_type(self, wanted: &str, fix: impl Into<String>) -> Error {
+        let found = match self.value {
+            Value::Empty => "nothing".to_owned(),
+            Value::Text(value) => format!("`{}`", text::gist(value, 40)),
+            Value::List(_) => "a list".to_owned(),
+            Value::Map(_) => "keys".to_owned(),
+        };
+        self.invalid(format_args!("{} needs {wanted}, but has {found}", self.name), fix)
+    }
+
+    /// The node, unless its key was left without a value.
+    pub fn filled(self) -> Option<Self> {
+        (!matches!(self.value, Value::Empty)).then_some(self)
+    }
+
+    /// The values of a map's keys, in the order of `keys`. Any other key is an error.
+    pub fn fields<const N: usize>(
+        self,
+        keys: [&'static str; N],
+    ) -> Result<[Option<Self>; N], Error> {
+        let mut found = [None; N];
+        let entries = match self.value {
+            Value::Empty => return Ok(found),
+            Value::Map(entries) => entries,
+            _ => {
+                return Err(self.wrong_type(
+                    "keys",
+                    format!("write KEY: VALUE, with the keys {}", keys.join(", ")),
+                ));
+            }
+        };
+        for (key, value) in entries {
+            let node = Self { line: key.referenced.line(), value: &value.value, ..self };
+            let Some(index) = keys.iter().position(|known| same(known, &key.value)) else {
+                let problem =
+                    format!("`{}` is not a key of {}", text::gist(&key.value, 40), self.name);
+                return Err(node.invalid(problem, suggest(&key.value, &keys)));
+            };
+            if found[index].replace(Self { name: keys[index], ..node }).is_some() {
+                return Err(node
+                    .invalid(format_args!("{} is given twice", keys[index]), "keep one of them"));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The entries of a list, each called `name` in messages.
+    pub fn items(self, name: &'a str) -> Result<Vec<Self>, Error> {
+        let item = |item: &'a Spanned<Value>| Self {
+            line: item.referenced.line(),
+            name,
+            value: &item.value,
+            ..self
+        };
+        match self.value {
+            Value::Empty => Ok(Vec::new()),
+            Value::List(items) => Ok(items.iter().map(item).collect()),
+            _ => Err(self.wrong_type("a list", "start each entry with a dash")),
+        }
+    }
+
+    /// A list with at least one entry. A single value counts as a list of one.
+    pub fn one_or_more(self) -> Result<Vec<Self>, Error> {
+        match self.value {
+            Value::List(items) if items.is_empty() => Err(self.invalid(
+                format_args!("{} is an empty list", self.name),
+                "add an entry, or remove the key",
+            )),
+            Value::List(_) => self.items(self.name),
+            _ => Ok(vec![self]),
+        }
+    }
+
+    pub fn text(self) -> Result<&'a str, Error> {
+        match self.value {
+            Value::Text(text) if !text.trim().is_empty() => Ok(text),
+            _ => {
+                Err(self
+                    .wrong_type("a value", "write one value, in quotes if it holds a colon or a #"))
+            }
+        }
+    }
+
+    pub fn choice<T: Copy>(self, choices: &[(&'static str, T)]) -> Result<T, Error> {
+        let text = self.text()?;
+        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+        let chosen = choices.iter().find(|(name, _)| same(name, text)).map(|(_, value)| *value);
+        chosen.ok_or_else(|| {
+            self.invalid(
+                format_args!("{} can't be `{}`", self.name, text::gist(text, 40)),
+                suggest(text, &names),
+            )
+        })
+    }
+
+    pub fn flag(self) -> Result<bool, Error> {
+        match self.text()?.trim().to_lowercase().as_str() {
+            "true" | "yes" | "on" => Ok(true),
+            "false" | "no" | "off" => Ok(false),
+            _ => Err(self.wrong_type("true or false", "write true or false")),
+        }
+    }
+}
+
+/// Letter case, and `-` for `_`, make no difference to a key or a choice.
+fn same(known: &str, written: &str) -> bool {
+    known.replace('-', "_").eq_ignore_ascii_case(&written.trim().replace('-', "_"))
+}
+
+fn suggest(written: &str, known: &[&str]) -> String {
+    let all = known.join(", ");
+    match nearest(written, known.iter().copied()) {
+        Some(near) => format!("did you mean {near}? The choices are {all}"),
+        None => format!("use one of {all}"),
+    }
+}
+
+pub(crate) fn nearest<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let written = text::clip(written, 40).to_lowercase();
+    let scored = known.map(|name| (strsim::jaro_winkler(&written, name), name));
+    scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(AnyValue)
+    }
+}
+
+struct AnyValue;
+
+macro_rules! as_text {
+    ($($visit:ident($kind:ty)),*) => {$(
+        fn $visit<E>(self, value: $kind) -> Result<Value, E> {
+            Ok(Value::Text(value.to_string()))
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for AnyValue {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a YAML value")
+    }
+
+    as_text!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Empty)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| list.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::Map)
+    }
+}

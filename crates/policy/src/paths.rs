@@ -1,0 +1,157 @@
+//! Finds out which file a path means, through `..`, symbolic links and wildcards.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet};
+
+/// The file system, as far as a judgement needs it.
+pub trait Disk {
+    /// What is at a path, without following a link there.
+    fn entry(&self, path: &Path) -> Entry;
+    /// At most `limit` names in a folder; none if it can't be listed.
+    fn list(&self, folder: &Path, limit: usize) -> Vec<OsString>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Missing,
+    File,
+    Folder,
+    Link(PathBuf),
+}
+
+/// The kernel's own limits, past which a path opens nothing.
+const MAX_LINKS: usize = 40;
+pub(crate) const MAX_PATH: usize = 4096;
+/// How many names the wildcards of one call may look at.
+const MAX_LISTED: usize = 20_000;
+/// Compiling a wildcard takes about as long as looking at this many names.
+const COMPILE_COST: usize = 100;
+
+/// One call's view of the disk, with the links that the call itself would make.
+pub(crate) struct Paths<'a> {
+    disk: &'a dyn Disk,
+    seen: HashMap<OsString, Entry>,
+    names_left: usize,
+}
+
+impl<'a> Paths<'a> {
+    pub fn new(disk: &'a dyn Disk) -> Self {
+        Self { disk, seen: HashMap::new(), names_left: MAX_LISTED }
+    }
+
+    pub fn entry(&mut self, path: &Path) -> Entry {
+        if let Some(entry) = self.seen.get(path.as_os_str()) {
+            return entry.clone();
+        }
+        let entry = self.disk.entry(path);
+        self.assume(path, entry.clone());
+        entry
+    }
+
+    pub fn assume(&mut self, path: &Path, entry: Entry) {
+        self.seen.insert(path.into(), entry);
+    }
+
+    pub fn exists(&mut self, path: &Path) -> bool {
+        self.entry(path) != Entry::Missing
+    }
+
+    pub fn is_folder(&mut self, path: &Path) -> bool {
+        let real = self.resolve(path);
+        self.entry(&real) == Entry::Folder
+    }
+
+    /// The absolute `path` with every link followed. The part that does not exist stays as it is.
+    pub fn resolve(&mut self, path: &Path) -> PathBuf {
+        let mut real = PathBuf::new();
+        self.follow(&mut real, path, &mut 0);
+        real
+    }
+
+    fn follow(&mut self, real: &mut PathBuf, path: &Path, links: &mut usize) {
+        for component in path.components() {
+            step(real, component);
+            if matches!(component, Component::Normal(_))
+                && *links < MAX_LINKS
+                && let Entry::Link(target) = self.entry(real)
+            {
+                *links += 1;
+                real.pop();
+                self.follow(real, &target, links);
+            }
+        }
+    }
+
+    /// As `resolve`, but a link at the end means the link itself, as it does to `rm`.
+    pub fn resolve_parent(&mut self, path: &Path) -> PathBuf {
+        match (path.parent(), path.file_name()) {
+            (Some(parent), Some(name)) => self.resolve(parent).join(name),
+            _ => self.resolve(path),
+        }
+    }
+
+    /// The names in a folder, or `None` once the call has looked at too many.
+    pub fn list(&mut self, folder: &Path) -> Option<Vec<OsString>> {
+        let real = self.resolve(folder);
+        let names = self.disk.list(&real, self.names_left);
+        self.spend(names.len() + 1).then_some(names)
+    }
+
+    fn spend(&mut self, names: usize) -> bool {
+        self.names_left = self.names_left.saturating_sub(names);
+        self.names_left > 0
+    }
+
+    /// A shell wildcard for one name. `None` where it is malformed or the call has too many.
+    pub fn wildcard(&mut self, pattern: &str) -> Option<GlobSet> {
+        if !self.spend(COMPILE_COST + pattern.len()) {
+            return None;
+        }
+        let pattern = pattern.replace(['{', '}'], "?");
+        let glob = GlobBuilder::new(&pattern).allow_unclosed_class(true).build().ok()?;
+        GlobSet::new([glob]).ok()
+    }
+
+    /// What the shell would match. `hidden` lets a wildcard match a leading dot.
+    pub fn glob(&mut self, cwd: &Path, pattern: &str, hidden: bool) -> Option<Vec<PathBuf>> {
+        let mut found = vec![if pattern.starts_with('/') { "/".into() } else { cwd.to_owned() }];
+        for part in pattern.split('/').filter(|part| !part.is_empty()) {
+            if !part.contains(['*', '?', '[']) {
+                found.iter_mut().for_each(|path| path.push(part));
+                self.spend(found.len()).then_some(())?;
+                continue;
+            }
+            let wildcard = self.wildcard(part)?;
+            let shown = |name: &OsString| {
+                hidden || part.starts_with('.') || !name.as_encoded_bytes().starts_with(b".")
+            };
+            let mut next = if part == "**" { found.clone() } else { Vec::new() };
+            for folder in &found {
+                let names = self.list(folder)?.into_iter();
+                let names =
+                    names.filter(|name| name == part || shown(name) && wildcard.is_match(name));
+                next.extend(names.map(|name| folder.join(name)));
+            }
+            found = next;
+        }
+        Some(found)
+    }
+}
+
+fn step(path: &mut PathBuf, component: Component<'_>) {
+    match component {
+        Component::CurDir => {}
+        Component::ParentDir => drop(path.pop()),
+        other => path.push(other),
+    }
+}
+
+/// A path without `.` and `..`, by its text alone.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    path.components().for_each(|component| step(&mut tidied, component));
+    tidied
+}
