@@ -1,1 +1,101 @@
 //! Git repositories and plain folders: snapshots, worktrees, commits and diffs.
+//!
+//! Git's own command does the work, started through a [`Runner`]. Reading never takes the lock of
+//! a working copy's index, and nothing here runs a hook, a signer or an external diff.
+
+mod checkpoint;
+mod diff;
+mod discover;
+mod error;
+mod git;
+mod lock;
+mod patch;
+mod plain;
+mod scope;
+mod snapshot;
+mod stage;
+mod state;
+mod worktree;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use baton_core::project::Project;
+
+pub use checkpoint::{Checkpoint, CheckpointRequest};
+pub use diff::{CommitLine, Delta, MAX_DELTA_COMMITS};
+pub use error::{Error, Result};
+pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
+pub use stage::MAX_UNTRACKED_BYTES;
+pub use state::Unfinished;
+
+/// Starts programs for a [`Workspace`]. Git runs a repository's clean and smudge filters, so a
+/// keeper starts it in the sandbox. The system's temporary folder must be writable from there.
+pub trait Runner: Send + Sync {
+    fn command(&self, program: &str) -> Command;
+}
+
+/// Starts programs as this process's plain children.
+#[derive(Clone, Copy, Debug)]
+pub struct Direct;
+
+impl Runner for Direct {
+    fn command(&self, program: &str) -> Command {
+        Command::new(program)
+    }
+}
+
+/// One working copy: a checkout, a linked worktree or a plain folder.
+#[derive(Clone)]
+pub struct Workspace {
+    project: Project,
+    top: PathBuf,
+    runner: Arc<dyn Runner>,
+    manifests: Option<PathBuf>,
+}
+
+impl Workspace {
+    /// A working copy that was discovered or created earlier. Reads nothing.
+    pub fn at(project: Project, top: PathBuf, runner: Arc<dyn Runner>) -> Self {
+        Self { project, top, runner, manifests: None }
+    }
+
+    /// Where a plain folder's snapshots keep their file lists, which [`Self::changes`] needs.
+    #[must_use]
+    pub fn with_manifests(self, folder: PathBuf) -> Self {
+        Self { manifests: Some(folder), ..self }
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// The working copy at `path`, which is absolute or relative to this one's top.
+    fn with_top(&self, path: &Path) -> Self {
+        Self { top: self.top.join(path), ..self.clone() }
+    }
+
+    fn git(&self, args: &[&str]) -> git::Git {
+        git::Git::new(&*self.runner, &self.top, args)
+    }
+
+    /// The git directory that the project's worktrees share.
+    fn common_dir(&self) -> Result<&Path> {
+        self.project.git_dir.as_deref().ok_or_else(|| Error::NotGit(self.top.clone()))
+    }
+}
+
+impl fmt::Debug for Workspace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Workspace")
+            .field("project", &self.project)
+            .field("top", &self.top)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,114 @@
+//! Checkpoint commits: saving a worktree's files whatever state it was left in.
+//!
+//! Each step leaves a state from which the same request reaches the same commit, so a crash
+//! between two of them doubles nothing.
+
+use baton_core::ids::CommitId;
+
+use crate::discover::git_dir;
+use crate::git::DURABLE;
+use crate::stage::Stored;
+use crate::state::branch_ref;
+use crate::{Result, Workspace, lock};
+
+#[derive(Clone, Copy, Debug)]
+pub struct CheckpointRequest<'a> {
+    /// The run's branch, the only one that may move.
+    pub branch: &'a str,
+    pub message: &'a str,
+    /// A full ref under `refs/baton/`, for files that can't go on the branch.
+    pub keep_ref: &'a str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkpoint {
+    /// Holds the files as they are now: a new commit, or one that did already.
+    pub commit: CommitId,
+    pub created: bool,
+    /// The commit is under `keep_ref` only, and the worktree was not touched: something is
+    /// unfinished there, or another worktree has taken the run's branch.
+    pub aside: bool,
+    /// The other branch that the worktree was found on, or the commit if HEAD was detached.
+    pub switched_from: Option<String>,
+    /// Huge untracked files, nested repositories, and submodules with uncommitted work.
+    pub left_out: Vec<String>,
+}
+
+impl Workspace {
+    /// Commits all files, tracked and untracked, less ignored, and leaves the worktree on the
+    /// run's branch. No process of the run may be at work in it.
+    pub fn checkpoint(&self, request: &CheckpointRequest) -> Result<Checkpoint> {
+        let Stored { tree, left_out } = self.store()?;
+        let (head, found_on) = (self.head()?, self.branch()?);
+        let switched = found_on.as_deref() != Some(request.branch);
+        let aside =
+            self.unfinished()?.is_some() || switched && self.is_checked_out(request.branch)?;
+
+        let target = if aside { request.keep_ref.to_owned() } else { branch_ref(request.branch) };
+        let tip = self.resolve(&target)?;
+        let parents = self.independent(tip.as_ref(), head.as_ref())?;
+        let (commit, created) = match parents[..] {
+            [only] if self.git(&["rev-parse", &format!("{only}^{{tree}}")]).line()? == tree => {
+                (only.clone(), false)
+            }
+            _ => (self.commit(&tree, &parents, request.message)?, true),
+        };
+
+        if !aside && self.is_linked() {
+            let own = git_dir(&self.top)?;
+            ["index", "HEAD"].iter().try_for_each(|name| lock::clear(&own.join(name)))?;
+        }
+        if tip.as_ref() != Some(&commit) {
+            lock::clear(&self.common_dir()?.join(&target))?;
+            let old = tip.as_ref().map_or("", |tip| &tip.0);
+            let update = ["update-ref", "-m", "checkpoint commit", "--", &target, &commit.0, old];
+            self.git(&update).settings(DURABLE).run()?;
+        }
+        if aside {
+            return Ok(Checkpoint { commit, created, aside, switched_from: None, left_out });
+        }
+
+        self.git(&["read-tree", "--reset", &commit.0]).run()?;
+        self.git(&["update-index", "-q", "--ignore-submodules", "--refresh"]).run()?;
+        let mut switched_from = None;
+        if switched {
+            self.git(&["symbolic-ref", "-m", "checkpoint commit", "HEAD", &target]).run()?;
+            switched_from = found_on.or_else(|| head.map(|head| head.short().to_owned()));
+        }
+        Ok(Checkpoint { commit, created, aside, switched_from, left_out })
+    }
+
+    /// The fewest of the two commits from which both can be reached.
+    fn independent<'c>(
+        &self,
+        tip: Option<&'c CommitId>,
+        head: Option<&'c CommitId>,
+    ) -> Result<Vec<&'c CommitId>> {
+        let reaches = |from: &CommitId, to: &CommitId| {
+            let question = self.git(&["merge-base", "--is-ancestor", &to.0, &from.0]);
+            question.answer().map(|answer| answer.is_some())
+        };
+        Ok(match (tip, head) {
+            (Some(tip), Some(head)) if tip == head || reaches(tip, head)? => vec![tip],
+            (Some(tip), Some(head)) if reaches(head, tip)? => vec![head],
+            _ => tip.into_iter().chain(head).collect(),
+        })
+    }
+
+    fn commit(&self, tree: &str, parents: &[&CommitId], message: &str) -> Result<CommitId> {
+        let mut git = self
+            .git(&["commit-tree", "--no-gpg-sign", tree])
+            .args(parents.iter().flat_map(|parent| ["-p", &parent.0]))
+            .settings(DURABLE)
+            .input(format!("{}\n", message.replace('\0', "").trim_end()).into_bytes());
+        for role in ["GIT_AUTHOR", "GIT_COMMITTER"] {
+            // Left to itself, git would make an identity up from the login and the host.
+            let identity = self.git(&["var", &format!("{role}_IDENT")]);
+            if identity.settings(&["user.useConfigOnly=true"]).run().is_err() {
+                git = git.env(&format!("{role}_NAME"), "Baton");
+                git = git.env(&format!("{role}_EMAIL"), "baton@localhost");
+            }
+        }
+        git.line().map(CommitId)
+    }
+}

@@ -1,0 +1,108 @@
+//! What changed between commits, or since one: files, commits and patches.
+
+use baton_core::content::{ChangeKind, FileChange};
+use baton_core::ids::CommitId;
+use serde::{Deserialize, Serialize};
+
+use crate::git::{self, Git};
+use crate::stage::GITLINK;
+use crate::{Result, Workspace, patch};
+
+/// A [`Delta`] lists at most this many commits, the latest.
+pub const MAX_DELTA_COMMITS: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Delta {
+    /// Every file that differs, also when the patch is cut.
+    pub files: Vec<FileChange>,
+    /// Oldest first.
+    pub commits: Vec<CommitLine>,
+    pub patch: String,
+    /// Whether some of the patch was left out to keep it within its limit.
+    pub cut: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CommitLine {
+    pub id: CommitId,
+    pub subject: String,
+}
+
+pub(crate) struct Difference {
+    pub change: FileChange,
+    /// What it pointed to before and after, where the path is another repository on both sides.
+    pub link: Option<(String, String)>,
+}
+
+impl Workspace {
+    /// A patch that is too long is cut so that each file gets an equal share of the room.
+    pub fn delta(&self, from: &CommitId, to: &CommitId, max_patch_bytes: usize) -> Result<Delta> {
+        self.common_dir()?;
+        let differences = self.differences(&from.0, &to.0, "--find-renames")?;
+        let log = self
+            .git(&["rev-list", "--reverse", "--topo-order", "--no-commit-header"])
+            .args(["--format=%H %<(500,trunc)%s", &format!("--max-count={MAX_DELTA_COMMITS}")])
+            .args(["--end-of-options", &format!("{from}..{to}"), "--"])
+            .bytes()?;
+        let commit = |line: &str| {
+            let (id, subject) = line.split_once(' ')?;
+            Some(CommitLine { id: CommitId(id.into()), subject: subject.trim_end().into() })
+        };
+        let (patch, cut) = self
+            .diff_tree(&["--patch", "--find-renames"], &from.0, &to.0)
+            // Git holds both sides of a file in memory, unless it takes the file for binary.
+            .settings(&["core.bigFileThreshold=16m"])
+            .stream(|output| patch::bounded(output, max_patch_bytes))?;
+        Ok(Delta {
+            files: differences.into_iter().map(|difference| difference.change).collect(),
+            commits: git::text(&log).lines().filter_map(commit).collect(),
+            patch,
+            cut,
+        })
+    }
+
+    /// From a commit to what a checkpoint commit would hold now. The index is not touched.
+    pub fn diff_working(&self, from: &CommitId, stat: bool) -> Result<Vec<u8>> {
+        self.diff_commits(from, &self.store()?.tree, stat)
+    }
+
+    pub fn diff_commits(&self, from: &CommitId, to_ref: &str, stat: bool) -> Result<Vec<u8>> {
+        self.common_dir()?;
+        let form = if stat { "--stat" } else { "--patch" };
+        self.diff_tree(&[form, "--find-renames"], &from.0, to_ref).bytes()
+    }
+
+    pub(crate) fn differences(
+        &self,
+        from: &str,
+        to: &str,
+        renames: &str,
+    ) -> Result<Vec<Difference>> {
+        let output = self.diff_tree(&["--raw", "-z", renames], from, to).bytes()?;
+        let mut fields = git::fields(&output).map(git::text);
+        Ok(std::iter::from_fn(|| Difference::read(&mut fields)).collect())
+    }
+
+    fn diff_tree(&self, options: &[&str], from: &str, to: &str) -> Git {
+        self.git(&["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"])
+            .args(options)
+            .args(["--end-of-options", from, to, "--"])
+    }
+}
+
+impl Difference {
+    /// Reads `:MODE MODE OBJECT OBJECT STATUS` and the one or two paths after it.
+    fn read(fields: &mut impl Iterator<Item = String>) -> Option<Self> {
+        let head = fields.next()?;
+        let words: Vec<_> = head.trim_start_matches(':').split(' ').collect();
+        let [old_mode, new_mode, old, new, status] = words[..] else { return None };
+        let kind = match status.chars().next()? {
+            'A' => ChangeKind::Added,
+            'D' => ChangeKind::Deleted,
+            'R' => ChangeKind::Renamed { from: fields.next()? },
+            _ => ChangeKind::Changed,
+        };
+        let link = ([old_mode, new_mode] == [GITLINK; 2]).then(|| (old.into(), new.into()));
+        Some(Self { change: FileChange { path: fields.next()?, kind }, link })
+    }
+}

@@ -1,0 +1,84 @@
+//! Finding the working copy and the project that a folder belongs to.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use baton_core::project::{Project, ProjectKey};
+
+use crate::git::{self, Git};
+use crate::{Error, Result, Runner, Workspace};
+
+impl Workspace {
+    /// The working copy that holds `dir`, or `dir` as a plain folder if it is in no repository.
+    /// A repository that git can't or won't read is an error.
+    pub fn discover(dir: &Path, runner: Arc<dyn Runner>) -> Result<Self> {
+        let dir = canonical(dir)?;
+        let Some(top) = dir.ancestors().find(|folder| is_working_copy(folder)) else {
+            if let Some(bare) = dir.ancestors().find(|folder| is_git_dir(folder)) {
+                return Err(Error::Bare(bare.to_owned()));
+            }
+            let project = Project { key: key("dir", &dir), root: dir.clone(), git_dir: None };
+            return Ok(Self::at(project, dir, runner));
+        };
+
+        let question = ["rev-parse", "--is-bare-repository", "--git-common-dir"];
+        let answer = Git::new(&*runner, top, &question).bytes()?;
+        let Some(common) = answer.strip_prefix(b"false\n") else {
+            return Err(Error::Bare(top.to_owned()));
+        };
+        let common = canonical(&top.join(line_as_path(common)))?;
+        let linked = git_dir(top)? != common;
+        let main = if linked { main_checkout(&*runner, &common) } else { None };
+        let root = main.unwrap_or_else(|| top.to_owned());
+        let project = Project { key: key("git", &common), root, git_dir: Some(common) };
+        Ok(Self::at(project, top.to_owned(), runner))
+    }
+}
+
+fn key(kind: &str, path: &Path) -> ProjectKey {
+    ProjectKey(format!("{kind}:{}", path.display()))
+}
+
+/// `None` for a bare repository, where each worktree stands in for the main checkout.
+fn main_checkout(runner: &dyn Runner, common: &Path) -> Option<PathBuf> {
+    if !common.join("index").exists() {
+        return None;
+    }
+    if common.ends_with(".git") {
+        return common.parent().map(Path::to_owned);
+    }
+    // A submodule's git directory names its checkout in its config.
+    let top = Git::new(runner, common, &["rev-parse", "--show-toplevel"]).bytes().ok()?;
+    line_as_path(&top).canonicalize().ok()
+}
+
+/// An empty `.git` folder does not count: sandboxes leave those behind as mount points.
+pub fn is_working_copy(folder: &Path) -> bool {
+    let dot_git = folder.join(".git");
+    dot_git.symlink_metadata().is_ok()
+        && !fs::read_dir(&dot_git).is_ok_and(|mut entries| entries.next().is_none())
+}
+
+fn is_git_dir(folder: &Path) -> bool {
+    ["HEAD", "objects", "refs"].iter().all(|name| folder.join(name).exists())
+}
+
+/// The git directory that holds this working copy's own index and HEAD.
+pub fn git_dir(top: &Path) -> Result<PathBuf> {
+    let dot_git = top.join(".git");
+    if dot_git.is_dir() {
+        return canonical(&dot_git);
+    }
+    let link = fs::read(&dot_git).map_err(Error::io("read", &dot_git))?;
+    canonical(&top.join(line_as_path(link.strip_prefix(b"gitdir: ").unwrap_or(&link))))
+}
+
+pub fn line_as_path(line: &[u8]) -> &Path {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    git::path(line.strip_suffix(b"\r").unwrap_or(line))
+}
+
+pub fn canonical(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().map_err(Error::io("find", path))
+}

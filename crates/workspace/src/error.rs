@@ -1,0 +1,53 @@
+//! What can go wrong in a working copy, and what to do about it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use baton_core::failure::Hinted;
+use baton_core::text::shell_word;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not run git")]
+    NoGit(#[source] io::Error),
+    #[error("`git {verb}` failed in {}: {said}", folder.display())]
+    Git { verb: String, folder: PathBuf, said: String },
+    #[error("could not {action} {}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{} is not in a git repository", .0.display())]
+    NotGit(PathBuf),
+    #[error("{} is a bare repository, which has no files to work on", .0.display())]
+    Bare(PathBuf),
+    #[error("the scope {0:?} is not inside the project")]
+    Scope(String),
+    #[error("{} holds more than {limit}, the limit for a folder without git", folder.display())]
+    TooLarge { folder: PathBuf, limit: String },
+}
+
+impl Error {
+    /// For `map_err`.
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { action, path: path.to_owned(), source }
+    }
+}
+
+impl Hinted for Error {
+    fn hint(&self) -> Option<String> {
+        Some(match self {
+            Self::NoGit(_) => "install git 2.36 or newer, and check that it is on PATH".into(),
+            Self::Git { folder, .. } => format!(
+                "check the repository with `git -C {} status`",
+                shell_word(&folder.to_string_lossy())
+            ),
+            Self::Io { .. } => return None,
+            Self::NotGit(_) => "run `git init` there and make a first commit".into(),
+            Self::Bare(_) => "go to one of the folders in `git worktree list`".into(),
+            Self::Scope(_) => "give a path below the project's top folder, without `..`".into(),
+            Self::TooLarge { .. } => {
+                "run `git init` there, or list generated files in a `.gitignore`".into()
+            }
+        })
+    }
+}

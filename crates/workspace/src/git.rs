@@ -1,0 +1,185 @@
+//! Running git so that the person's settings apply and their programs don't.
+
+use std::ffi::OsStr;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::thread;
+
+use baton_core::text::{clip, visible};
+
+use crate::{Error, Result, Runner};
+
+/// Variables that would aim git elsewhere or change what an argument means. Git sets several of
+/// them for its hooks and aliases, from where Baton may be called.
+const INHERITED: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_ATTR_SOURCE",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIFF_OPTS",
+    "GIT_DIR",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_GRAFT_FILE",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+const SETTINGS: &[&str] = &[
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.quotePath=false",
+    "core.safecrlf=false",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
+    "submodule.recurse=false",
+];
+
+/// Settings under which new objects and refs are on disk when git exits.
+pub const DURABLE: &[&str] = &["core.fsync=loose-object,reference", "core.fsyncMethod=batch"];
+
+/// One git process, not yet started.
+pub struct Git {
+    command: Command,
+    folder: PathBuf,
+    /// Kept apart from `command`, since settings have to come before them.
+    args: Vec<Box<OsStr>>,
+    input: Vec<u8>,
+}
+
+impl Git {
+    pub fn new(runner: &dyn Runner, top: &Path, args: &[&str]) -> Self {
+        let mut command = runner.command("git");
+        for name in INHERITED {
+            command.env_remove(name);
+        }
+        // A working copy that has lost its `.git` must not pass for part of a repository above it.
+        command.env("GIT_CEILING_DIRECTORIES", top.parent().unwrap_or(top));
+        command.env("GIT_TERMINAL_PROMPT", "0");
+        command.arg("-C").arg(top).args(["--no-optional-locks", "--literal-pathspecs"]);
+        Self { command, folder: top.to_owned(), args: Vec::new(), input: Vec::new() }
+            .settings(SETTINGS)
+            .args(args)
+    }
+
+    pub fn settings(mut self, settings: &[&str]) -> Self {
+        self.command.args(settings.iter().flat_map(|setting| ["-c", setting]));
+        self
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(self, input: Vec<u8>) -> Self {
+        Self { input, ..self }
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        self.stream(read_all)
+    }
+
+    pub fn line(self) -> Result<String> {
+        self.bytes().map(|output| first_line(&output))
+    }
+
+    /// For a question that git answers with "no" by exiting with 1.
+    pub fn answer(self) -> Result<Option<String>> {
+        let (status, output) = self.execute(read_all)?;
+        if status.code() == Some(1) { Ok(None) } else { Ok(Some(first_line(&output?))) }
+    }
+
+    /// Hands the output to `read` as it comes, and drops what that leaves unread.
+    pub fn stream<T>(self, read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>) -> Result<T> {
+        self.execute(read)?.1
+    }
+
+    fn execute<T>(
+        self,
+        read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<(ExitStatus, Result<T>)> {
+        let Self { mut command, folder, args, input } = self;
+        let (stdout, stdout_end) = io::pipe().map_err(Error::NoGit)?;
+        let (mut stderr, stderr_end) = io::pipe().map_err(Error::NoGit)?;
+        command.args(&args).stdout(stdout_end).stderr(stderr_end);
+        command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
+        let mut child = command.spawn().map_err(Error::NoGit)?;
+        // It holds the pipes' writing ends, and the reads below last until those are closed.
+        drop(command);
+
+        let mut said = Vec::new();
+        let value = thread::scope(|scope| {
+            if let Some(mut stdin) = child.stdin.take() {
+                // A git that stops reading gives the reason when it exits.
+                scope.spawn(move || stdin.write_all(&input));
+            }
+            scope.spawn(|| stderr.read_to_end(&mut said));
+            let mut stdout = BufReader::with_capacity(1 << 16, stdout);
+            let value = read(&mut stdout)?;
+            io::copy(&mut stdout, &mut io::sink()).map(|_| value)
+        });
+        let status = child.wait().map_err(Error::NoGit)?;
+        if status.success() {
+            return Ok((status, value.map_err(Error::NoGit)));
+        }
+        let said = match text(&said).trim() {
+            "" => status.to_string(),
+            said => clip(&visible(said), 2000).into_owned(),
+        };
+        let verb = args.first().map(|verb| text(verb.as_bytes())).unwrap_or_default();
+        Ok((status, Err(Error::Git { verb, folder, said })))
+    }
+}
+
+fn read_all(output: &mut dyn BufRead) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    output.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn first_line(output: &[u8]) -> String {
+    text(output).lines().next().unwrap_or_default().to_owned()
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+pub fn path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+/// The fields of output written with `-z`.
+pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
+/// Input for a command that reads with `-z`.
+pub fn terminated(fields: impl IntoIterator<Item: AsRef<OsStr>>) -> Vec<u8> {
+    let mut input = Vec::new();
+    for field in fields {
+        input.extend(field.as_ref().as_bytes());
+        input.push(0);
+    }
+    input
+}

@@ -1,0 +1,63 @@
+//! Which paths of a working copy count as its content.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::discover::is_working_copy;
+use crate::{Error, Result};
+
+/// Whether Baton's installer writes this file, which is one person's settings and no part of the
+/// work.
+pub fn is_personal(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b".json")
+        && path.ends_with(".claude/settings.local.json")
+}
+
+/// Paths relative to a working copy's top. With none, it is the whole working copy.
+#[derive(Clone, Default)]
+pub struct Scope(Vec<PathBuf>);
+
+impl Scope {
+    pub fn parse(paths: &[String]) -> Result<Self> {
+        let normal = |path: &String| {
+            let parts = Path::new(path).components().filter(|part| *part != Component::CurDir);
+            parts
+                .map(|part| match part {
+                    Component::Normal(name) => Ok(name),
+                    _ => Err(Error::Scope(path.clone())),
+                })
+                .collect()
+        };
+        paths.iter().map(normal).collect::<Result<_>>().map(Self::of)
+    }
+
+    fn of(paths: Vec<PathBuf>) -> Self {
+        let whole = paths.iter().any(|path| path.as_os_str().is_empty());
+        if whole { Self::default() } else { Self(paths) }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether `path` is in the scope, or is a folder on the way to it.
+    pub fn touches(&self, path: &Path) -> bool {
+        self.is_whole() || self.0.iter().any(|own| path.starts_with(own) || own.starts_with(path))
+    }
+
+    /// The scope as seen from a folder that it touches.
+    pub fn within(&self, folder: &Path) -> Self {
+        if self.0.iter().any(|own| folder.starts_with(own)) {
+            return Self::default();
+        }
+        Self(
+            self.0.iter().filter_map(|own| own.strip_prefix(folder).ok()).map(Into::into).collect(),
+        )
+    }
+
+    /// The paths for git, which sees a nested repository and nothing inside it.
+    pub fn pathspecs(&self, top: &Path) -> Vec<&Path> {
+        let nested =
+            |path: &&Path| !path.as_os_str().is_empty() && is_working_copy(&top.join(path));
+        self.0.iter().map(|own| own.ancestors().filter(nested).last().unwrap_or(own)).collect()
+    }
+}

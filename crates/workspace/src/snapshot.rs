@@ -1,0 +1,101 @@
+//! A working copy's content as one id, and the files in which two contents differ.
+//!
+//! In git the id is a tree's. Only trees are stored, never the files, and a repository inside the
+//! working copy appears as a link to its own snapshot instead of to a commit.
+
+use std::path::Path;
+
+use baton_core::content::{ContentId, FileChange};
+
+use crate::diff::Difference;
+use crate::discover::is_working_copy;
+use crate::scope::{Scope, is_personal};
+use crate::stage::{GITLINK, Stage, entry};
+use crate::{Result, Workspace, plain};
+
+impl Workspace {
+    /// The id of the files under `scope`, whose paths are relative to the top; none means all.
+    /// The same files give the same id in any worktree or clone, committed or not.
+    pub fn snapshot(&self, scope: &[String]) -> Result<ContentId> {
+        let scope = Scope::parse(scope)?;
+        if self.project.is_git() {
+            self.tree(&scope).map(ContentId)
+        } else {
+            plain::snapshot(&self.top, &scope, self.manifests.as_deref())
+        }
+    }
+
+    /// The files that differ, by path. `None` if either snapshot can't be read here, as after
+    /// `git gc` or in another clone.
+    pub fn changes(&self, from: &ContentId, to: &ContentId) -> Result<Option<Vec<FileChange>>> {
+        if from == to {
+            return Ok(Some(Vec::new()));
+        }
+        let mut changes = if self.project.is_git() {
+            self.tree_changes(&from.0, &to.0)?
+        } else {
+            self.manifests.as_deref().and_then(|folder| plain::changes(folder, from, to))
+        };
+        changes.iter_mut().for_each(|changes| changes.sort_by(|a, b| a.path.cmp(&b.path)));
+        Ok(changes)
+    }
+
+    fn tree(&self, scope: &Scope) -> Result<String> {
+        let pathspecs = scope.pathspecs(&self.top);
+        let mut stage = Stage::copy(self)?;
+        let survey = stage.survey(&pathspecs)?;
+        stage.remove(survey.deleted.iter().chain(&survey.personal))?;
+        stage.hash(
+            survey.touched.iter().filter(|path| !is_personal(path)).chain(&survey.untracked),
+        )?;
+
+        let link = |path: &Path| {
+            let tree = self.with_top(path).tree(&scope.within(path))?;
+            Ok(entry(GITLINK, &tree, path))
+        };
+        let links = survey.submodules.iter().chain(&survey.nested).map(|path| link(path));
+        stage.set(&links.collect::<Result<Vec<_>>>()?)?;
+
+        if !scope.is_whole() {
+            let entries =
+                stage.git(&["ls-files", "-z", "--stage", "--"]).args(pathspecs).bytes()?;
+            stage = Stage::empty(self)?;
+            stage.git(&["update-index", "-z", "--index-info"]).input(entries).run()?;
+        }
+        stage.git(&["write-tree", "--missing-ok"]).line()
+    }
+
+    fn tree_changes(&self, from: &str, to: &str) -> Result<Option<Vec<FileChange>>> {
+        let differences = match self.differences(from, to, "--no-renames") {
+            Ok(differences) => differences,
+            // A missing tree is one of many fatal errors; this fails too on all the others.
+            Err(crate::Error::Git { .. }) => return self.head().map(|_| None),
+            Err(error) => return Err(error),
+        };
+        let mut changes = Vec::new();
+        for difference in differences {
+            match self.changes_inside(&difference)? {
+                Some(inside) => changes.extend(inside),
+                None => changes.push(difference.change),
+            }
+        }
+        Ok(Some(changes))
+    }
+
+    /// The changed files of a repository inside this one, if it can still name them.
+    fn changes_inside(&self, difference: &Difference) -> Result<Option<Vec<FileChange>>> {
+        let Difference { change: FileChange { path, .. }, link: Some((from, to)) } = difference
+        else {
+            return Ok(None);
+        };
+        let inner = self.with_top(Path::new(path));
+        if !is_working_copy(&inner.top) {
+            return Ok(None);
+        }
+        let mut changes = inner.tree_changes(from, to)?.filter(|changes| !changes.is_empty());
+        for change in changes.iter_mut().flatten() {
+            change.path = format!("{path}/{}", change.path);
+        }
+        Ok(changes)
+    }
+}

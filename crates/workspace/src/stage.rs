@@ -1,0 +1,239 @@
+//! Bringing a copy of the index up to date with the files, to make a tree of them.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::discover::{git_dir, is_working_copy};
+use crate::git::{self, DURABLE, Git};
+use crate::scope::is_personal;
+use crate::{Error, Result, Workspace};
+
+/// A larger untracked file stays out of checkpoint commits, unless Git LFS takes it.
+pub const MAX_UNTRACKED_BYTES: u64 = 50 << 20;
+
+/// The mode of an entry that stands for another repository.
+pub const GITLINK: &str = "160000";
+
+/// An index of Baton's own, in a temporary folder.
+pub struct Stage<'a> {
+    workspace: &'a Workspace,
+    folder: TempDir,
+}
+
+/// How the files differ from the index.
+#[derive(Default)]
+pub struct Survey {
+    /// Tracked files that may have changed.
+    pub touched: BTreeSet<PathBuf>,
+    pub deleted: BTreeSet<PathBuf>,
+    pub untracked: Vec<PathBuf>,
+    /// Tracked repositories that are checked out.
+    pub submodules: BTreeSet<PathBuf>,
+    /// Untracked repositories.
+    pub nested: Vec<PathBuf>,
+    /// Tracked files that are [`is_personal`].
+    pub personal: Vec<PathBuf>,
+    /// Entries that git has been told not to compare, in a form that makes it forget that.
+    unhidden: Vec<OsString>,
+}
+
+/// The files as a tree with all its objects stored.
+pub struct Stored {
+    pub tree: String,
+    pub left_out: Vec<String>,
+}
+
+/// A line for `update-index --index-info`.
+pub fn entry(mode: &str, object: &str, path: &Path) -> OsString {
+    let mut entry = OsString::from(format!("{mode} {object}\t"));
+    entry.push(path);
+    entry
+}
+
+impl<'a> Stage<'a> {
+    pub fn empty(workspace: &'a Workspace) -> Result<Self> {
+        let folder = TempDir::with_prefix("baton-index-")
+            .map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
+        Ok(Self { workspace, folder })
+    }
+
+    /// Starts from the real index, whose cached file times spare hashing every file.
+    pub fn copy(workspace: &'a Workspace) -> Result<Self> {
+        let stage = Self::empty(workspace)?;
+        let index = git_dir(&workspace.top)?.join("index");
+        let copied = File::open(&index).and_then(|mut real| {
+            let mut copy = File::create(stage.index())?;
+            io::copy(&mut real, &mut copy)?;
+            // Git distrusts entries as new as the index. A newer copy would hide quick edits.
+            copy.set_modified(real.metadata()?.modified()?)
+        });
+        match copied {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(stage),
+            copied => copied.map(|()| stage).map_err(Error::io("copy", &index)),
+        }
+    }
+
+    fn index(&self) -> PathBuf {
+        self.folder.path().join("index")
+    }
+
+    pub fn git(&self, args: &[&str]) -> Git {
+        let settings = ["core.splitIndex=false", "index.sparse=false", "index.skipHash=true"];
+        self.workspace.git(args).settings(&settings).env("GIT_INDEX_FILE", self.index())
+    }
+
+    pub fn survey(&self, pathspecs: &[&Path]) -> Result<Survey> {
+        let list = ["ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard", "--"];
+        let compare = ["diff-files", "-z", "--name-status", "--ignore-submodules=all", "--"];
+        let mut compared = Ok(Vec::new());
+        let listed = std::thread::scope(|scope| {
+            scope.spawn(|| compared = self.git(&compare).args(pathspecs).bytes());
+            self.git(&list).args(pathspecs).bytes()
+        })?;
+
+        let mut survey = Survey::default();
+        for line in git::fields(&listed) {
+            match line.strip_prefix(b"? ") {
+                Some(path) => survey.note_untracked(self.workspace, path),
+                None => survey.note_tracked(&self.workspace.top, line),
+            }
+        }
+        let compared = compared?;
+        let mut fields = git::fields(&compared);
+        while let (Some(status), Some(path)) = (fields.next(), fields.next()) {
+            survey.note_difference(&self.workspace.top, status, git::path(path));
+        }
+        self.set(&survey.unhidden)?;
+        Ok(survey)
+    }
+
+    pub fn set(&self, entries: &[OsString]) -> Result<()> {
+        self.update(self.git(&["update-index", "-z", "--index-info"]), git::terminated(entries))
+    }
+
+    pub fn remove<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
+        let git = self.git(&["update-index", "--force-remove", "-z", "--stdin"]);
+        self.update(git, git::terminated(paths))
+    }
+
+    /// Takes in the files' hashes and stores nothing.
+    pub fn hash<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
+        self.update(self.adding(&["--info-only"]), git::terminated(paths))
+    }
+
+    fn adding(&self, options: &[&str]) -> Git {
+        // `--remove` is for a file that has gone since the survey.
+        let git = self.git(&["update-index", "--add", "--remove", "--replace"]);
+        git.args(options).args(["-z", "--stdin"])
+    }
+
+    fn update(&self, git: Git, input: Vec<u8>) -> Result<()> {
+        if input.is_empty() { Ok(()) } else { git.input(input).run() }
+    }
+}
+
+impl Survey {
+    fn note_untracked(&mut self, workspace: &Workspace, path: &[u8]) {
+        match path.strip_suffix(b"/").map(git::path) {
+            // Another worktree of the same project is somebody else's working copy.
+            Some(folder) if workspace.with_top(folder).is_linked() => {}
+            Some(folder) => self.nested.push(folder.to_owned()),
+            None if is_personal(git::path(path)) => {}
+            None => self.untracked.push(git::path(path).to_owned()),
+        }
+    }
+
+    /// Reads `TAG MODE OBJECT STAGE\tPATH`.
+    fn note_tracked(&mut self, top: &Path, line: &[u8]) {
+        let mut parts = line.splitn(5, |byte| matches!(byte, b' ' | b'\t'));
+        let [tag, mode, object, stage, path] =
+            std::array::from_fn(|_| parts.next().unwrap_or_default());
+        let path = git::path(path);
+        if is_personal(path) {
+            self.personal.push(path.to_owned());
+        }
+        let gitlink = mode == GITLINK.as_bytes();
+        if tag == b"H" && !gitlink {
+            return;
+        }
+        let full = top.join(path);
+        let found = full.symlink_metadata().ok();
+        if gitlink && is_working_copy(&full) {
+            self.submodules.insert(path.to_owned());
+        } else if found.is_none() && tag.eq_ignore_ascii_case(b"S") {
+            // Outside a sparse checkout: absent, but not deleted.
+        } else if found.is_none_or(|found| found.is_dir() && !gitlink) {
+            self.deleted.insert(path.to_owned());
+        } else if !full.is_dir() || full.is_symlink() {
+            self.touched.insert(path.to_owned());
+            if stage == b"0" {
+                self.unhidden.push(entry(&git::text(mode), &git::text(object), path));
+            }
+        } else if stage != b"0" {
+            // A conflict over a submodule that is not checked out: one side has to stand for it.
+            self.unhidden.push(entry(GITLINK, &git::text(object), path));
+        }
+    }
+
+    fn note_difference(&mut self, top: &Path, status: &[u8], path: &Path) {
+        if self.submodules.contains(path) || status == b"U" {
+            return;
+        }
+        if status != b"M" && is_working_copy(&top.join(path)) && !top.join(path).is_symlink() {
+            self.deleted.insert(path.to_owned());
+            self.nested.push(path.to_owned());
+        } else if status == b"D" {
+            self.deleted.insert(path.to_owned());
+        } else {
+            self.touched.insert(path.to_owned());
+        }
+    }
+}
+
+impl Workspace {
+    /// Stores the files as they are now, untracked ones included.
+    pub(crate) fn store(&self) -> Result<Stored> {
+        self.common_dir()?;
+        let stage = Stage::copy(self)?;
+        let survey = stage.survey(&[])?;
+        let huge = self.too_large(&survey.untracked)?;
+        let mut paths: Vec<_> =
+            survey.untracked.iter().filter(|&path| !huge.contains(path)).collect();
+        let mut left_out: Vec<_> = huge.iter().chain(&survey.nested).collect();
+        for path in &survey.submodules {
+            let submodule = self.with_top(path);
+            if submodule.head()?.is_some() {
+                paths.push(path);
+            }
+            if submodule.is_dirty()? {
+                left_out.push(path);
+            }
+        }
+        stage.remove(&survey.deleted)?;
+        let paths = git::terminated(survey.touched.iter().chain(paths));
+        stage.update(stage.adding(&[]).settings(DURABLE), paths)?;
+        left_out.sort();
+        Ok(Stored {
+            tree: stage.git(&["write-tree"]).settings(DURABLE).line()?,
+            left_out: left_out.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
+        })
+    }
+
+    fn too_large(&self, untracked: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let size = |path| self.top.join(path).symlink_metadata().map_or(0, |found| found.len());
+        let huge =
+            git::terminated(untracked.iter().filter(|&path| size(path) > MAX_UNTRACKED_BYTES));
+        if huge.is_empty() {
+            return Ok(Vec::new());
+        }
+        let filters = self.git(&["check-attr", "-z", "--stdin", "filter"]).input(huge).bytes()?;
+        let filters: Vec<_> = filters.split(|&byte| byte == 0).collect();
+        let plain = filters.as_chunks().0.iter().filter(|[_, _, filter]| filter != b"lfs");
+        Ok(plain.map(|[path, _, _]| git::path(path).to_owned()).collect())
+    }
+}

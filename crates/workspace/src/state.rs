@@ -1,0 +1,143 @@
+//! Where a working copy stands: its commit, its branch, and what git has left half done.
+
+use std::fmt;
+
+use baton_core::ids::CommitId;
+use serde::{Deserialize, Serialize};
+
+use crate::discover::git_dir;
+use crate::scope::is_personal;
+use crate::{Result, Workspace, git};
+
+/// A git operation that is waiting for somebody to finish it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unfinished {
+    Merge,
+    Rebase,
+    CherryPick,
+    Revert,
+    Am,
+    Bisect,
+    /// Conflicts outside any of the others, as after `git stash pop`.
+    Conflicts,
+}
+
+impl Unfinished {
+    /// The commands that finish or abandon it.
+    pub fn advice(&self) -> String {
+        match self {
+            Self::Bisect => "end it with `git bisect reset`".into(),
+            Self::Conflicts => {
+                "resolve the conflicts and `git add` the files, or drop them with `git reset --merge`"
+                    .into()
+            }
+            _ => {
+                let verb = self.verb();
+                format!("finish it with `git {verb} --continue`, or drop it with `git {verb} --abort`")
+            }
+        }
+    }
+
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Merge | Self::Conflicts => "merge",
+            Self::Rebase => "rebase",
+            Self::CherryPick => "cherry-pick",
+            Self::Revert => "revert",
+            Self::Am => "am",
+            Self::Bisect => "bisect",
+        }
+    }
+}
+
+/// A noun phrase, as in "the worktree has an unfinished merge".
+impl fmt::Display for Unfinished {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Conflicts => f.write_str("unresolved conflicts"),
+            Self::Am => f.write_str("an unfinished `git am`"),
+            _ => write!(f, "an unfinished {}", self.verb()),
+        }
+    }
+}
+
+/// A plain folder has no commit and no branch, is never dirty, and has nothing unfinished.
+impl Workspace {
+    /// `None` before the first commit.
+    pub fn head(&self) -> Result<Option<CommitId>> {
+        self.resolve("HEAD")
+    }
+
+    /// `None` when HEAD is detached.
+    pub fn branch(&self) -> Result<Option<String>> {
+        let name = self.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
+        Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
+    }
+
+    /// Whether anything is staged, edited or untracked.
+    pub fn is_dirty(&self) -> Result<bool> {
+        if !self.project.is_git() {
+            return Ok(false);
+        }
+        let options = ["--untracked-files=all", "--ignore-submodules=none", "--no-renames"];
+        let status = self.git(&["status", "--porcelain", "-z"]).args(options).bytes()?;
+        let personal = |path| is_personal(git::path(path));
+        Ok(git::fields(&status).any(|line| !line.strip_prefix(b"?? ").is_some_and(personal)))
+    }
+
+    pub fn has_branch(&self, name: &str) -> Result<bool> {
+        Ok(self.ask(&["show-ref", "--verify", "--quiet", &branch_ref(name)])?.is_some())
+    }
+
+    pub fn has_commit(&self, commit: &CommitId) -> Result<bool> {
+        Ok(self.resolve(&commit.0)?.is_some())
+    }
+
+    /// The commit that a branch, tag or other revision names.
+    pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
+        let commit = format!("{revision}^{{commit}}");
+        let found = self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])?;
+        Ok(found.map(CommitId))
+    }
+
+    pub fn unfinished(&self) -> Result<Option<Unfinished>> {
+        if !self.project.is_git() {
+            return Ok(None);
+        }
+        let git_dir = git_dir(&self.top)?;
+        let has = |name: &str| git_dir.join(name).exists();
+        // With reftable these two are no files. A series of picks outlives them between commits.
+        let picking = |head: &str, step: &str| -> Result<bool> {
+            let todo = std::fs::read(git_dir.join("sequencer/todo")).unwrap_or_default();
+            Ok(has(head)
+                || todo.starts_with(step.as_bytes())
+                || has("reftable") && self.resolve(head)?.is_some())
+        };
+        Ok(Some(if has("rebase-apply/applying") {
+            Unfinished::Am
+        } else if has("rebase-apply") || has("rebase-merge") {
+            Unfinished::Rebase
+        } else if has("MERGE_HEAD") {
+            Unfinished::Merge
+        } else if picking("CHERRY_PICK_HEAD", "pick")? {
+            Unfinished::CherryPick
+        } else if picking("REVERT_HEAD", "revert")? {
+            Unfinished::Revert
+        } else if has("BISECT_LOG") {
+            Unfinished::Bisect
+        } else if !self.git(&["ls-files", "-z", "--unmerged"]).bytes()?.is_empty() {
+            Unfinished::Conflicts
+        } else {
+            return Ok(None);
+        }))
+    }
+
+    fn ask(&self, question: &[&str]) -> Result<Option<String>> {
+        if self.project.is_git() { self.git(question).answer() } else { Ok(None) }
+    }
+}
+
+pub fn branch_ref(name: &str) -> String {
+    format!("refs/heads/{name}")
+}
