@@ -1,4 +1,21 @@
 //! The Task operations that the CLI, MCP server, hook and keeper all call.
 
 pub mod capture;
+mod desk;
 pub mod install;
+pub mod kept;
+pub mod limits;
+mod locate;
+mod ops;
+mod present;
+mod request;
+pub mod response;
+mod views;
+mod writer;
+
+pub use ops::serve;
+pub use request::{
+    Begin, Checkpoint, Decision, EvidenceRef, Fact, Operation, PackQuery, Request, Supervised,
+    Withdrawal,
+};
+pub use response::{Data, Response};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use self::fit::{Detail, Section};
 use super::{
-    NumberRanges, Present, Session, SessionState, Statement, StatementKind, Task, Verdict,
+    Evidence, NumberRanges, Present, Session, SessionState, Statement, StatementKind, Task, Verdict,
 };
 use crate::ids::{SessionId, TaskNumber};
 
@@ -82,6 +82,15 @@ impl<'a> Pack<'a> {
         fitted.text(head)
     }
 
+    /// The Evidence that gets a line of its own.
+    pub fn runs(task: &Task) -> Vec<&Evidence> {
+        let mut runs = task.evidence.latest();
+        // A count that fell must not drop out of sight behind newer commands.
+        runs.sort_by_key(|run| run.fell_from.is_none());
+        runs.truncate(RUNS_LISTED);
+        runs
+    }
+
     /// In the order in which they are printed, which is also the order in which they get room.
     fn sections(self) -> Vec<Section<'a>> {
         let Self { task, present, .. } = self;
@@ -110,10 +119,7 @@ impl<'a> Pack<'a> {
         if self.selection.is_everything() {
             let about = lines::about(task);
             let guidance = task.guidance.iter().rev().collect();
-            let mut runs = task.evidence.latest();
-            // A count that fell must not drop out of sight behind newer commands.
-            runs.sort_by_key(|run| run.fell_from.is_none());
-            runs.truncate(RUNS_LISTED);
+            let runs = Self::runs(task);
             sections.extend([
                 Section::new("The Task:", "line about the Task", about, lines::labelled),
                 Section::new(

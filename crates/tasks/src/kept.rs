@@ -1,0 +1,155 @@
+//! What a keeper writes to its run's Task, and reads from it.
+
+use baton_core::failure::Failure;
+use baton_core::ids::{StreamId, TaskNumber};
+use baton_core::task::{
+    Agent, Caller, Client, EndedBy, Entry, Event, Role, Session, StatementKind, Task, TaskState,
+    Verdict,
+};
+use baton_core::text;
+use baton_ledger::TaskStore;
+use baton_workspace::Workspace;
+
+use crate::desk::{Asker, Desk};
+use crate::ops::end_with_children;
+use crate::writer::{self, Target, Writer, load};
+use crate::{Supervised, limits, present};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Applied {
+    pub number: TaskNumber,
+    /// Who ended the entry's Session, where that was not its keeper.
+    pub ended_elsewhere: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FactStanding {
+    pub number: u32,
+    pub text: String,
+    pub verified: bool,
+    pub stale: bool,
+    /// The commands that it cites, as one shell line.
+    pub command: String,
+}
+
+/// Records an entry once, however often it is applied under `key`.
+pub fn apply(
+    store: &mut dyn TaskStore,
+    workspace: &Workspace,
+    task: StreamId,
+    key: &str,
+    entry: &Entry,
+) -> Result<Applied, Failure> {
+    let mut desk = desk(store, workspace, None);
+    let mut loaded = load(desk.store, task)?;
+    match entry {
+        Entry::Open { .. } if loaded.head.position == 0 => loaded = Task::default(),
+        // Also refuses a Task that was never opened.
+        _ => _ = desk.row(task)?,
+    }
+    let worktree = desk.worktree();
+    let target = Target { project: &workspace.project().key, stream: task, key };
+    let ended_elsewhere = writer::write(desk.store, target, loaded, |writer| {
+        let session = entry.session().and_then(|id| writer.task.sessions.get(id)).cloned();
+        record(writer, entry, session.as_ref(), &worktree);
+        let by = session.and_then(|session| session.ending).map(|ending| ending.by);
+        Ok(by.filter(|by| *by != EndedBy::Keeper).map(|by| by.to_string()))
+    })?;
+    Ok(Applied { number: desk.row(task)?.number, ended_elsewhere })
+}
+
+fn record(writer: &mut Writer, entry: &Entry, known: Option<&Session>, worktree: &str) {
+    let clip = |text: &str| text::clip(text.trim(), limits::TEXT).into_owned();
+    let worktree = worktree.to_owned();
+    let open = known.filter(|session| session.is_open()).map(|session| session.id);
+    match (entry, open) {
+        (Entry::Open { title, goal }, _) if writer.task.head.position == 0 => {
+            let goal = Some(clip(goal)).filter(|goal| !goal.is_empty());
+            writer.emit(Event::Opened { title: clip(title), goal, worktree });
+        }
+        (Entry::BeginSession { session, agent, human }, _) if known.is_none() => {
+            let name = Some(text::clip(agent, limits::NAME).into_owned());
+            let agent = Agent {
+                name,
+                role: if *human { Role::Human } else { Role::Orchestrator },
+                parent: None,
+            };
+            if writer.task.state != TaskState::Open {
+                writer.emit(Event::Reopened { by: agent.clone() });
+            }
+            let client = Client::of_run(*session);
+            writer.emit(Event::SessionBegan {
+                session: *session,
+                agent,
+                client,
+                given_name: None,
+                worktree,
+            });
+        }
+        (Entry::EndSession { reason, abandoned, .. }, Some(session)) => {
+            end_with_children(writer, session, *abandoned, Some(clip(reason)), &EndedBy::Keeper);
+        }
+        (Entry::Heartbeat { .. }, Some(session)) => writer.emit(Event::Heartbeat { session }),
+        (Entry::Commit { commit, subject, .. }, Some(session)) => {
+            writer.emit(Event::Committed {
+                session,
+                commit: commit.clone(),
+                subject: clip(subject),
+            });
+        }
+        // The person's words matter to whoever holds the Task now.
+        (Entry::Guidance { text, .. }, session) => {
+            writer.emit(Event::Guided { session, text: clip(text) })
+        }
+        // Done before, or the write of a Session that has ended.
+        _ => (),
+    }
+}
+
+/// The opening and the Pack for a run's agent.
+pub fn briefing(
+    store: &mut dyn TaskStore,
+    workspace: &Workspace,
+    supervised: &Supervised,
+    max_utf16_units: usize,
+) -> Result<String, Failure> {
+    desk(store, workspace, Some(*supervised)).briefing(max_utf16_units)
+}
+
+/// How each fact that still stands fares on the workspace's present content.
+pub fn facts(
+    store: &mut dyn TaskStore,
+    workspace: &Workspace,
+    task: StreamId,
+) -> Result<Vec<FactStanding>, Failure> {
+    let task = load(store, task)?;
+    let present =
+        present::contents(workspace, &task, task.live().flat_map(|fact| task.cited(fact)));
+    let facts = task.live().filter(|statement| statement.kind == StatementKind::Fact).map(|fact| {
+        let verdict = task.standing(fact, &present).verdict();
+        let commands: Vec<_> =
+            task.cited(fact).map(|evidence| evidence.invocation.line()).collect();
+        FactStanding {
+            number: fact.number.0,
+            text: fact.text.clone(),
+            verified: verdict == Verdict::Verified,
+            stale: verdict == Verdict::Stale,
+            command: commands.join(" && "),
+        }
+    });
+    Ok(facts.collect())
+}
+
+fn desk<'a>(
+    store: &'a mut dyn TaskStore,
+    workspace: &'a Workspace,
+    run: Option<Supervised>,
+) -> Desk<'a> {
+    let client = run.and_then(|run| run.session).map(Client::of_run).unwrap_or_default();
+    Desk {
+        store,
+        workspace,
+        asker: Asker { caller: Caller { client, ..Caller::default() }, run },
+        named: None,
+    }
+}

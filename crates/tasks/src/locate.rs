@@ -1,0 +1,127 @@
+//! Which Task a request means: the one named, else the caller's, else this worktree's only open one.
+//!
+//! Summaries only say where to look. Whose Session is whose is read from the stream.
+
+use baton_core::failure::Failure;
+use baton_core::ids::StreamId;
+use baton_core::task::{SessionState, Summary, TaskState, quote};
+use baton_core::text;
+use baton_ledger::{TaskFilter, TaskRow};
+
+use crate::desk::{Desk, Found};
+use crate::writer::load;
+
+/// How many open Tasks a message names.
+const LISTED: usize = 10;
+
+impl Desk<'_> {
+    /// The project's Tasks, the last written first.
+    pub fn listed(&mut self, filter: TaskFilter) -> Result<Vec<(TaskRow, Summary)>, Failure> {
+        let mut listed = Vec::new();
+        for mut row in self.store.tasks(&self.workspace.project().key, filter)? {
+            let summary = match row.summary.take() {
+                Some(summary) => summary,
+                None => Summary::of(&load(self.store, row.stream)?),
+            };
+            listed.push((row, summary));
+        }
+        listed.sort_by_key(|(row, _)| std::cmp::Reverse((row.updated, row.number)));
+        Ok(listed)
+    }
+
+    pub fn row(&mut self, stream: StreamId) -> Result<TaskRow, Failure> {
+        let rows = self.store.tasks(&self.workspace.project().key, TaskFilter::Stream(stream))?;
+        rows.into_iter().next().ok_or_else(|| {
+            Failure::new(format!("this project has no Task with the id {stream}"))
+                .hint("`memprove task list` lists its Tasks")
+        })
+    }
+
+    pub fn read(&mut self, row: TaskRow) -> Result<Found, Failure> {
+        Ok(Found { task: load(self.store, row.stream)?, row })
+    }
+
+    /// The Tasks on which the caller's client has, or lately had, a Session in this state.
+    pub fn held(
+        &mut self,
+        filter: TaskFilter,
+        state: SessionState,
+    ) -> Result<Vec<TaskRow>, Failure> {
+        let listed = self.listed(filter)?.into_iter();
+        let held = listed.filter(|(_, summary)| summary.held(&self.asker.caller.client, state));
+        Ok(held.map(|(row, _)| row).collect())
+    }
+
+    pub fn find(&mut self) -> Result<Found, Failure> {
+        self.look()?.map_or_else(|| Err(self.unclear()), Ok)
+    }
+
+    pub fn look(&mut self) -> Result<Option<Found>, Failure> {
+        if let Some(number) = self.named {
+            let rows =
+                self.store.tasks(&self.workspace.project().key, TaskFilter::Number(number))?;
+            let row = rows.into_iter().next().ok_or_else(|| {
+                Failure::new(format!("this project has no Task {number}"))
+                    .hint("`memprove task list` lists its Tasks")
+            })?;
+            return self.read(row).map(Some);
+        }
+        if let Some(run) = self.asker.run {
+            let row = self.row(run.task)?;
+            return self.read(row).map(Some);
+        }
+        // An agent that was taken over must find its Task too, to be told so.
+        for state in [SessionState::Open, SessionState::Abandoned] {
+            for row in self.held(TaskFilter::Active, state)? {
+                let found = self.read(row)?;
+                if self.asker.session(&found.task).is_some_and(|own| own.state() == state) {
+                    return Ok(Some(found));
+                }
+            }
+        }
+        let worktree = self.worktree();
+        let mut here = self.listed(TaskFilter::Active)?.into_iter().filter(|(_, summary)| {
+            summary.state == TaskState::Open && summary.worktrees.contains(&worktree)
+        });
+        match (here.next(), here.next()) {
+            (Some((row, _)), None) => self.read(row).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// As `find`, but with no Task open, the one that the caller finished last.
+    pub fn find_or_last(&mut self) -> Result<Found, Failure> {
+        if let Some(found) = self.look()? {
+            return Ok(found);
+        }
+        let none_open = self.listed(TaskFilter::Active)?.is_empty();
+        match self.held(TaskFilter::All, SessionState::Ended)?.into_iter().next() {
+            Some(row) if none_open => self.read(row),
+            _ => Err(self.unclear()),
+        }
+    }
+
+    /// The open Tasks in a sentence, or `None` if there are none.
+    pub fn open_tasks(&mut self) -> Result<Option<String>, Failure> {
+        let mut open = self.listed(TaskFilter::Active)?;
+        open.retain(|(_, summary)| summary.state == TaskState::Open);
+        let name = |(row, summary): &(TaskRow, Summary)| {
+            format!("Task {}{}", row.number, quote(&text::clip(&summary.title, 80)))
+        };
+        let mut names: Vec<_> = open.iter().take(LISTED).map(name).collect();
+        if open.len() > LISTED {
+            names.push(format!("and {} more in `memprove task list`", open.len() - LISTED));
+        }
+        Ok((!open.is_empty()).then(|| names.join(", ")))
+    }
+
+    fn unclear(&mut self) -> Failure {
+        match self.open_tasks() {
+            Err(failure) => failure,
+            Ok(None) => Failure::new("this project has no open Task")
+                .hint("`memprove begin --new-task TITLE` starts one; `memprove task list` lists the others"),
+            Ok(Some(open)) => Failure::new(format!("no Task was named, and you hold none. Open: {open}"))
+                .hint("name one with `--task N`, or start one with `memprove begin --new-task TITLE`"),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Looking at the working copy, as far as the verdicts need it.
+
+use baton_core::task::{Evidence, Present, Standing, Statement, Task};
+use baton_workspace::Workspace;
+
+/// Each look-up of changed files runs git, so a Pack makes only the newest few.
+pub const DIFFS_IN_A_PACK: usize = 4;
+pub const DIFFS_ON_REQUEST: usize = 64;
+
+/// The present content of each scope that bears on this Evidence. A scope that cannot be read is
+/// left out, and what rests on it is then not verified.
+pub fn contents<'a>(
+    workspace: &Workspace,
+    task: &'a Task,
+    evidence: impl Iterator<Item = &'a Evidence>,
+) -> Present {
+    let snapshot = |scope: &[String]| Some((scope.to_vec(), workspace.snapshot(scope).ok()?));
+    let contents = task.scopes(evidence).into_iter().filter_map(snapshot).collect();
+    Present { contents, ..Present::default() }
+}
+
+/// Names the files that made the newest of these statements stale.
+pub fn name_changes(
+    workspace: &Workspace,
+    task: &Task,
+    statements: &[&Statement],
+    present: &mut Present,
+    most: usize,
+) {
+    let mut tried = Vec::new();
+    for statement in statements.iter().rev() {
+        let Standing::Stale(number) = task.standing(statement, present) else { continue };
+        let Some(evidence) = task.evidence.get(number) else { continue };
+        let key = Present::key(evidence);
+        if tried.contains(&key) {
+            continue;
+        }
+        if tried.len() == most {
+            return;
+        }
+        tried.push(key.clone());
+        let changes = present.content_for(evidence).map(|now| workspace.changes(&key.1, now));
+        if let Some(Ok(Some(changes))) = changes {
+            present.changed.insert(key, changes.into_iter().map(|change| change.path).collect());
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! What an operation answers: words for a reader, and the same as data for `--json`.
+
+use std::path::PathBuf;
+
+use baton_core::evidence::TestCounts;
+use baton_core::ids::{SessionId, StreamId, TaskNumber};
+use baton_core::record::Break;
+use baton_core::task::{
+    EvidenceNumber, Observation, Retired, Role, SessionNumber, SessionState, StatementKind,
+    StatementNumber, TaskState, Verdict,
+};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Response {
+    /// Safe to print: recorded text in it is quoted.
+    pub text: String,
+    pub data: Data,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "result", content = "data", rename_all = "snake_case")]
+pub enum Data {
+    None,
+    Begun(Begun),
+    /// Evidence can be recorded, on the content of the working copy at `top`.
+    Prepared {
+        top: PathBuf,
+    },
+    Recorded(Recorded),
+    Stated(Stated),
+    Ended(Ended),
+    Task(TaskView),
+    Pack(Box<PackView>),
+    Evidence(Box<EvidenceView>),
+    Tasks(Vec<TaskView>),
+    Verified(Vec<Audit>),
+    Exported {
+        export: String,
+        tampered: Vec<TaskNumber>,
+    },
+    Imported(Vec<Imported>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Begun {
+    pub task: TaskNumber,
+    pub session: SessionNumber,
+    pub session_id: SessionId,
+    pub abandoned: Vec<SessionNumber>,
+    pub left_open: Vec<SessionNumber>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Recorded {
+    pub task: TaskNumber,
+    pub evidence: String,
+    pub passed: bool,
+    pub tests: Option<TestCounts>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stated {
+    pub task: TaskNumber,
+    /// Those that were made, reaffirmed or retired.
+    pub statements: Vec<StatementView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ended {
+    pub task: TaskNumber,
+    pub session: SessionNumber,
+    /// Still `open` in a run, whose keeper ends it.
+    pub state: SessionState,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskView {
+    pub task: TaskNumber,
+    pub id: StreamId,
+    pub title: String,
+    pub state: TaskState,
+    pub open_sessions: usize,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Integrity {
+    Ok,
+    Tampered,
+}
+
+impl Integrity {
+    pub(crate) fn of(broken: Option<Break>) -> Self {
+        if broken.is_some() { Self::Tampered } else { Self::Ok }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PackView {
+    pub task: TaskNumber,
+    pub id: StreamId,
+    pub title: String,
+    pub goal: Option<String>,
+    pub state: TaskState,
+    pub integrity: Integrity,
+    pub sessions: Vec<SessionView>,
+    pub statements: Vec<StatementView>,
+    pub opening: String,
+    pub pack: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionView {
+    pub number: SessionNumber,
+    pub id: SessionId,
+    pub agent: Option<String>,
+    pub role: Role,
+    pub parent: Option<SessionId>,
+    pub state: SessionState,
+    pub began_at: Timestamp,
+    pub last_write_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    /// The name of the agent that ended it, or a few words where that has none.
+    pub ended_by: Option<String>,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StatementView {
+    pub number: StatementNumber,
+    pub kind: StatementKind,
+    pub text: String,
+    pub verdict: Verdict,
+    pub session: Option<SessionNumber>,
+    pub rationale: Option<String>,
+    pub evidence: Vec<Citation>,
+    /// The files that made it stale, where they are known.
+    pub changed: Option<Vec<String>>,
+    pub retired: Option<Retired>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Citation {
+    pub label: String,
+    pub command: String,
+    pub scope: Vec<String>,
+    pub tests: Option<TestCounts>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EvidenceView {
+    pub task: TaskNumber,
+    pub number: EvidenceNumber,
+    pub recorded_at: Timestamp,
+    #[serde(flatten)]
+    pub observed: Observation,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Audit {
+    pub task: TaskNumber,
+    pub events: u64,
+    pub integrity: Integrity,
+    pub problem: Option<Break>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Imported {
+    pub task: TaskNumber,
+    pub id: StreamId,
+    pub new_events: usize,
+}
