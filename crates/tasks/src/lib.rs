@@ -11,6 +11,7 @@ mod present;
 mod request;
 pub mod response;
 mod views;
+mod watch;
 mod writer;
 
 pub use ops::serve;
@@ -19,3 +20,4 @@ pub use request::{
     Withdrawal,
 };
 pub use response::{Data, Response};
+pub use watch::Watch;

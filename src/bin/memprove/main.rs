@@ -1,32 +1,98 @@
 //! `memprove`, the agent's command: the Task ledger.
 
+mod begin;
+mod caller;
+mod checkpoint;
+mod common;
+mod decide;
+mod end;
+mod evidence;
+mod hook;
+mod ledger;
+mod mcp;
+mod pack;
+mod send;
 mod setup;
+mod task;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use baton_core::failure::Failure;
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+/// Keeps the record of a coding Task, so that another agent can take it over and trust what it reads.
 #[derive(Parser)]
-#[command(name = "memprove", version)]
+#[command(name = "memprove", version, after_help = EXAMPLE)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
+const EXAMPLE: &str = "\
+A Session, from start to end:
+  memprove begin --new-task \"Parse ISO dates\"
+  memprove run -- cargo test
+  memprove checkpoint create --fact \"Dates parse\" --evidence last --next \"Add time zones\"
+  memprove end
+
+The next agent starts with `memprove pack`.";
+
 #[derive(Subcommand)]
 enum Command {
+    /// Show a Task for its next holder: the opening, then the Pack
+    Pack(pack::Args),
+    /// Show the Pack alone
+    Resume(pack::ResumeArgs),
+    /// Begin a Session on a Task
+    Begin(begin::Args),
+    /// Show a piece of Evidence, with the end of its output
+    Evidence(evidence::Args),
+    /// Record facts, open items and the next action
     #[command(subcommand)]
-    Hook(setup::HookCommand),
+    Checkpoint(checkpoint::Command),
+    /// Record a decision
+    Decide(decide::Args),
+    /// End your Session
+    End(end::Args),
+    /// End somebody else's Session
     #[command(subcommand)]
-    Mcp(setup::McpCommand),
+    Session(end::SessionCommand),
+    /// List, complete, close and reopen Tasks
+    #[command(subcommand)]
+    Task(task::Command),
+    /// Verify, export and import this project's Tasks
+    #[command(subcommand)]
+    Ledger(ledger::Command),
+    /// Claude Code's hooks
+    #[command(subcommand)]
+    Hook(hook::Command),
+    /// The MCP server
+    #[command(subcommand)]
+    Mcp(mcp::Command),
     #[command(flatten)]
     Setup(setup::Command),
 }
 
 fn main() -> ExitCode {
-    baton::output::exit(match Cli::parse().command {
-        Command::Hook(command) => setup::run_hook(command),
-        Command::Mcp(command) => setup::run_mcp(command),
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    baton::output::exit(dispatch(cli.command, &matches))
+}
+
+fn dispatch(command: Command, matches: &ArgMatches) -> Result<ExitCode, Failure> {
+    match command {
+        Command::Pack(args) => pack::run(args),
+        Command::Resume(args) => pack::resume(args),
+        Command::Begin(args) => begin::run(args),
+        Command::Evidence(args) => evidence::run(args),
+        Command::Checkpoint(command) => checkpoint::run(command, matches),
+        Command::Decide(args) => decide::run(args),
+        Command::End(args) => end::run(args),
+        Command::Session(command) => end::run_session(command),
+        Command::Task(command) => task::run(command),
+        Command::Ledger(command) => ledger::run(command),
+        Command::Hook(command) => hook::run(command),
+        Command::Mcp(command) => mcp::run(command),
         Command::Setup(command) => setup::run(command),
-    })
+    }
 }

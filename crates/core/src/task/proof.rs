@@ -1,6 +1,6 @@
 //! A Task's Evidence: which command ran on which content, and whether that proves anything.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -60,6 +60,9 @@ pub struct Observation {
     /// Some of the files that were there before and did not stay as they were.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edited: Vec<String>,
+    /// Some of the files that were new at its end. The same command may rewrite them next time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub created: Vec<String>,
     pub outcome: Outcome,
 }
 
@@ -74,14 +77,13 @@ pub enum Flaw {
 }
 
 impl Flaw {
-    fn of(observed: &Observation) -> Option<Self> {
-        let Outcome { exit, tests, .. } = &observed.outcome;
+    fn of(Outcome { exit, tests, .. }: &Outcome, edited: Vec<String>) -> Option<Self> {
         match tests {
             _ if *exit != Exit::Code(0) => Some(Self::Exit(*exit)),
             Some(TestCounts { failed: 1.., .. }) => Some(Self::FailedTests),
             Some(TestCounts { passed: 0, skipped: 0, .. }) => Some(Self::NoTests),
             Some(TestCounts { passed: 0, .. }) => Some(Self::AllSkipped),
-            _ if !observed.edited.is_empty() => Some(Self::Edited(observed.edited.clone())),
+            _ if !edited.is_empty() => Some(Self::Edited(edited)),
             _ => None,
         }
     }
@@ -185,6 +187,8 @@ pub(super) struct History {
     pub scopes: Vec<(Arc<Invocation>, HashMap<ContentId, EvidenceNumber>)>,
     pub runs: Vec<EvidenceNumber>,
     most_tests: u64,
+    /// Its own output, such as a report or a cache that git does not ignore.
+    created: HashSet<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -220,8 +224,8 @@ impl EvidenceLog {
     /// Keeps no output, so that a long Task stays small in memory.
     pub(super) fn record(&mut self, session: SessionId, observed: Observation) {
         let number = EvidenceNumber::after(&self.all);
-        let flaw = Flaw::of(&observed);
-        let Observation { invocation, content, content_after, outcome, .. } = observed;
+        let Observation { invocation, content, content_after, mut edited, created, outcome } =
+            observed;
         let Invocation { command, folder, scope } = invocation;
         let key = (command, folder);
         let index = self.by_command.get(&key).copied().unwrap_or_else(|| {
@@ -230,6 +234,9 @@ impl EvidenceLog {
             self.histories.len() - 1
         });
         let history = &mut self.histories[index];
+        edited.retain(|path| !history.created.contains(path));
+        history.created.extend(created);
+        let flaw = Flaw::of(&outcome, edited);
         let known = history.scopes.iter().position(|(earlier, _)| earlier.scope == scope);
         let scope_index = known.unwrap_or_else(|| {
             let (command, folder) = key;

@@ -1,0 +1,72 @@
+//! Who is calling, as the environment tells it.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use baton_core::failure::Failure;
+use baton_core::ids::TaskNumber;
+use baton_core::task::{Agent, Caller, Client};
+
+/// How this process came to be started by the engine, if it was.
+pub enum Door {
+    Shell,
+    /// A hook is told the conversation in its input.
+    Hook(Option<String>),
+    Mcp,
+}
+
+/// An empty variable counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}
+
+fn parsed<T: FromStr<Err: Display>>(name: &str, what: &str) -> Result<Option<T>, Failure> {
+    let parse = |value: String| {
+        value.parse().map_err(|error| {
+            Failure::new(format!("{name} is not {what}: {error}"))
+                .hint(format!("correct or unset {name}"))
+        })
+    };
+    variable(name).map(parse).transpose()
+}
+
+pub fn task() -> Result<Option<TaskNumber>, Failure> {
+    parsed("MEMPROVE_TASK", "a Task's number")
+}
+
+pub fn caller(door: Door) -> Result<Caller, Failure> {
+    let given = Agent {
+        name: variable("MEMPROVE_AGENT_NAME"),
+        role: parsed("MEMPROVE_AGENT_ROLE", "valid")?.unwrap_or_default(),
+        parent: parsed("MEMPROVE_PARENT_SESSION", "a Session's id, as `memprove begin` prints it")?,
+    };
+    Ok(Caller { client: client(door), given, declared_name: None, session: None })
+}
+
+/// The key stays empty where only the worktree can stand for the client.
+fn client(door: Door) -> Client {
+    if let Some(key) = variable("MEMPROVE_CLIENT_SESSION") {
+        return Client { key, process: None };
+    }
+    let pid = match door {
+        // Claude Code tells its MCP servers no pid; one in their environment is an outer client's.
+        Door::Mcp => variable("CLAUDECODE").map(|_| std::os::unix::process::parent_id()),
+        _ => variable("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
+    };
+    let told = if let Door::Hook(conversation) = door { conversation } else { None };
+    match told.or_else(|| variable("CLAUDE_CODE_SESSION_ID")) {
+        Some(key) => Client { key, process: pid.and_then(process) },
+        None => Client::default(),
+    }
+}
+
+/// A pid is used again, but not with the same start time in the same boot and pid namespace.
+/// Where the system has no `/proc`, the conversation alone names the client.
+fn process(pid: u32) -> Option<String> {
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    let namespace = std::fs::read_link("/proc/self/ns/pid").ok()?;
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let started = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?;
+    Some(format!("{}/{}/{pid}/{started}", boot.trim(), namespace.display()))
+}

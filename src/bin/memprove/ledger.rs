@@ -1,0 +1,58 @@
+//! `memprove ledger`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use baton::output;
+use baton_core::failure::{Context, Failure};
+use baton_tasks::{Data, Operation};
+
+use crate::common::Common;
+
+/// The exit code for a record that does not hold.
+const TAMPERED: u8 = 5;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Check every Task's hash chain; exits 5 if a record does not hold
+    Verify(Common),
+    /// Print this project's Tasks as JSON lines, with their chains intact
+    Export(Common),
+    /// Add an export's Tasks to this project. Importing it again changes nothing
+    Import {
+        /// The export, or - for standard input
+        file: PathBuf,
+        #[command(flatten)]
+        common: Common,
+    },
+}
+
+pub fn run(command: Command) -> Result<ExitCode, Failure> {
+    match command {
+        Command::Verify(common) => {
+            let response = common.ask(Operation::Verify)?;
+            let printed = common.print(&response)?;
+            let tampered = matches!(&response.data, Data::Verified(audits) if audits.iter().any(|audit| audit.problem.is_some()));
+            Ok(if tampered { TAMPERED.into() } else { printed })
+        }
+        Command::Export(common) => {
+            if let Data::Exported { export, tampered } = common.ask(Operation::Export)?.data {
+                for task in tampered {
+                    output::warn(&format!(
+                        "Task {task} is tampered, so this export cannot be imported; `--task N` exports one Task"
+                    ));
+                }
+                output::line(export);
+            }
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Import { file, common } => {
+            let export = match file.as_os_str() == "-" {
+                true => std::io::read_to_string(std::io::stdin()),
+                false => std::fs::read_to_string(&file),
+            };
+            let export = export.context(format_args!("could not read {}", file.display()))?;
+            common.run(Operation::Import { export })
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! `memprove mcp serve`: the Task operations as ten tools. None of them runs a command.
+
+mod input;
+
+use std::process::ExitCode;
+
+use baton::mcp::{Effect, Server};
+use baton_core::failure::Failure;
+use baton_core::ids::TaskNumber;
+use baton_core::task::pack::Selection;
+use baton_core::task::{Role, StatementNumber};
+use baton_tasks::{
+    Begin, Checkpoint, Data, Decision, Fact, Operation, PackQuery, Request, Response, Withdrawal,
+};
+
+use self::input::{Label, Who, parse, parse_all};
+use crate::caller::{self, Door};
+use crate::send::send;
+use crate::setup;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Serve the MCP tools on standard input and output
+    Serve,
+    #[command(flatten)]
+    Setup(setup::McpCommand),
+}
+
+pub fn run(command: Command) -> Result<ExitCode, Failure> {
+    match command {
+        Command::Serve => server().run().map(|()| ExitCode::SUCCESS),
+        Command::Setup(command) => setup::run_mcp(command),
+    }
+}
+
+const INSTRUCTIONS: &str = "memprove keeps the record of a Task, so that another agent can take it over. \
+    Read `pack`, `begin` a Session, `checkpoint` after each step, and `end`. Evidence comes only from \
+    `memprove run -- COMMAND` in the shell.";
+
+fn server() -> Server {
+    use Effect::{Reads, Writes};
+    let plain = |operation: Operation| move |who: Who| Ok(ask(who, operation.clone())?.text);
+    Server::new("memprove", INSTRUCTIONS)
+        .tool("pack", Reads, "The opening and the Pack: the Task's next action, Sessions, open items, decisions and facts, each fact with its verdict on the present content. Read it before continuing a Task.", pack)
+        .tool("claims", Reads, "Statements in full, by number or by words, such as those that the Pack left out.", claims)
+        .tool("context", Reads, "The opening alone: who you are, the current time, your Task and Session, and what the takeover rule says of each open Session.", plain(Operation::Context))
+        .tool("tasks", Reads, "This project's Tasks.", plain(Operation::List))
+        .tool("ledger_verify", Reads, "Checks each Task's hash chain, and names any that was tampered with.", plain(Operation::Verify))
+        .tool("begin", Writes, "Begins your Session on a Task, or on a new one. With `takeover`, it first ends each Session that the takeover rule says is gone.", begin)
+        .tool("checkpoint", Writes, "Records facts, open items and the next action: all of them, or none. A fact needs passed Evidence from `memprove run -- COMMAND` in the shell.", checkpoint)
+        .tool("decide", Writes, "Records a decision, so that the next holder need not weigh it again. A sub_agent cannot.", decide)
+        .tool("end", Writes, "Ends your Session, or, with `session` and `abandoned`, one whose agent is gone.", end)
+        .tool("complete", Writes, "Completes the Task. It needs Evidence of passed tests, or of the Task's own check, on the whole present content. A sub_agent cannot.", plain(Operation::Complete))
+}
+
+fn ask(who: Who, operation: Operation) -> Result<Response, Failure> {
+    let mut caller = caller::caller(Door::Mcp)?;
+    (caller.declared_name, caller.session) = (who.agent_name, who.session.map(parse).transpose()?);
+    let mut task = who.task.map(TaskNumber);
+    match &operation {
+        Operation::Begin(begin) => {
+            // Only a subagent goes by another name than the one that the server was started with.
+            if caller.given.name.is_some()
+                && begin.role != Some(Role::SubAgent)
+                && begin.parent.is_none()
+            {
+                caller.declared_name = None;
+            }
+            task = task.or(caller::task()?.filter(|_| begin.new_task.is_none()));
+        }
+        _ => task = task.or(caller::task()?),
+    }
+    send(Request { caller, task, operation })
+}
+
+fn read(
+    who: Who,
+    budget: Option<usize>,
+    query: Option<String>,
+    claims: Option<Label>,
+) -> Result<Response, Failure> {
+    let selection = Selection { query, claims: claims.map(parse).transpose()? };
+    ask(who, Operation::Pack(PackQuery { budget, selection, with_data: false }))
+}
+
+fn pack(input::Pack { budget, query, claims, who }: input::Pack) -> Result<String, Failure> {
+    Ok(read(who, budget, query, claims)?.text)
+}
+
+fn claims(input::Pack { budget, query, claims, who }: input::Pack) -> Result<String, Failure> {
+    let response = read(who, budget, query.or(Some(String::new())), claims)?;
+    Ok(if let Data::Pack(view) = response.data { view.pack } else { response.text })
+}
+
+fn begin(input: input::Begin) -> Result<String, Failure> {
+    let begin = Begin {
+        new_task: input.new_task,
+        goal: input.goal,
+        check: None,
+        role: input.agent_role.map(|role| parse(Label::Text(role))).transpose()?,
+        parent: input.parent_session.map(parse).transpose()?,
+        takeover: input.takeover,
+        previous_run_gone: input.previous_run_gone,
+    };
+    let who = Who { task: input.task, agent_name: input.agent_name, session: None };
+    Ok(ask(who, Operation::Begin(begin))?.text)
+}
+
+fn checkpoint(input: input::Checkpoint) -> Result<String, Failure> {
+    let fact =
+        |fact: input::Fact| Ok(Fact { text: fact.text, evidence: parse_all(fact.evidence)? });
+    let withdrawal = |input::Withdrawal { number, reason }| Withdrawal {
+        statement: StatementNumber(number),
+        reason,
+    };
+    let checkpoint = Checkpoint {
+        facts: input.facts.into_iter().map(fact).collect::<Result<_, Failure>>()?,
+        open: input.open,
+        next: input.next,
+        supersedes: parse_all(input.supersedes)?,
+        withdraw: input.withdraw.into_iter().map(withdrawal).collect(),
+        reaffirm: parse_all(input.reaffirm)?,
+        reaffirm_on: Vec::new(),
+        reaffirm_all: input.reaffirm_all,
+    };
+    Ok(ask(input.who, Operation::Checkpoint(checkpoint))?.text)
+}
+
+fn decide(
+    input::Decide { text, rationale, supersedes, who }: input::Decide,
+) -> Result<String, Failure> {
+    Ok(ask(
+        who,
+        Operation::Decide(Decision { text, rationale, supersedes: parse_all(supersedes)? }),
+    )?
+    .text)
+}
+
+fn end(
+    input::End { reason, session, abandoned, task, agent_name }: input::End,
+) -> Result<String, Failure> {
+    let operation = Operation::End { session: session.map(parse).transpose()?, abandoned, reason };
+    Ok(ask(Who { task, agent_name, session: None }, operation)?.text)
+}

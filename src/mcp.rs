@@ -1,0 +1,118 @@
+//! An MCP server on standard input and output, whose tools are plain functions.
+
+use std::sync::Arc;
+
+use baton_core::failure::{Context, Failure};
+use baton_tasks::limits::INPUT_BYTES;
+use rmcp::handler::server::router::tool::{ToolRoute, ToolRouter};
+use rmcp::handler::server::tool::ToolCallContext;
+use rmcp::model::{
+    CallToolResult, ContentBlock, Implementation, JsonObject, MetaObject, ServerCapabilities,
+    ServerConfig, Tool, ToolAnnotations,
+};
+use rmcp::schemars::JsonSchema;
+use rmcp::service::ServerInitializeError;
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{ErrorData, ServerHandler, ServiceExt};
+use serde::de::DeserializeOwned;
+
+/// How a tool's calls are carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Changes nothing, and answers soon.
+    Reads,
+    /// Answers soon. Such calls take effect in the order in which they were sent.
+    Writes,
+    /// May wait for a person, so it gets a thread while the server goes on answering.
+    Waits,
+}
+
+pub struct Server {
+    name: &'static str,
+    instructions: &'static str,
+    router: ToolRouter<Self>,
+}
+
+impl Server {
+    pub fn new(name: &'static str, instructions: &'static str) -> Self {
+        Self { name, instructions, router: ToolRouter::new() }
+    }
+
+    /// Adds a tool whose input schema is `A`'s. Bad input and a `Failure` both reach the model as
+    /// an error result, which it can read and correct.
+    #[must_use]
+    pub fn tool<A: JsonSchema + DeserializeOwned + 'static>(
+        mut self,
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        call: impl Fn(A) -> Result<String, Failure> + Send + Sync + 'static,
+    ) -> Self {
+        // Without this, Claude Code hides the tool behind a tool search.
+        let always_load = JsonObject::from_iter([("anthropic/alwaysLoad".into(), true.into())]);
+        let hints = ToolAnnotations::new().read_only(effect == Effect::Reads).destructive(false);
+        let tool = Tool::new(name, description, JsonObject::new())
+            .with_input_schema::<A>()
+            .with_annotations(hints.open_world(false))
+            .with_meta(MetaObject(always_load));
+        let call = Arc::new(call);
+        self.router.add_route(ToolRoute::new_dyn(
+            tool,
+            move |context: ToolCallContext<'_, Self>| {
+                let call = Arc::clone(&call);
+                let input = context.arguments.unwrap_or_default().into();
+                let answer = move || {
+                    let input = serde_json::from_value(input)
+                        .context(format_args!("the input of `{name}` is not valid"));
+                    match input.and_then(&*call) {
+                        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+                        Err(failure) => {
+                            CallToolResult::error(vec![ContentBlock::text(failure.to_string())])
+                        }
+                    }
+                };
+                Box::pin(async move {
+                    if effect != Effect::Waits {
+                        return Ok(answer().into());
+                    }
+                    let answered = tokio::task::spawn_blocking(answer).await;
+                    answered
+                        .map(Into::into)
+                        .map_err(|error| ErrorData::internal_error(error.to_string(), None))
+                })
+            },
+        ));
+        self
+    }
+
+    /// Serves until the client closes standard input. A message over 1 MiB is refused unread.
+    pub fn run(self) -> Result<(), Failure> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.context("could not start the MCP server")?;
+        let served = runtime.block_on(async {
+            let (input, output) = rmcp::transport::stdio();
+            match self
+                .serve(
+                    AsyncRwTransport::new_server(input, output).with_max_line_length(INPUT_BYTES),
+                )
+                .await
+            {
+                Ok(running) => running.waiting().await.map(drop).context("the MCP server failed"),
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(error) => Err(Failure::caused("the MCP client did not start properly", &error)),
+            }
+        });
+        // A call that still waits has nobody left to answer.
+        runtime.shutdown_background();
+        served
+    }
+}
+
+#[rmcp::tool_handler(router = self.router)]
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(self.name, env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.instructions)
+    }
+}
