@@ -1,0 +1,65 @@
+//! Keeping files out of git through `info/exclude`, which no commit carries.
+
+use std::path::{Path, PathBuf};
+
+use baton_core::failure::Failure;
+
+use super::edit::Edit;
+use super::{Site, git};
+
+/// Stands above each pattern that is ours.
+const MARKER: &str = "# Added by memprove hook install";
+
+pub struct Exclude {
+    path: PathBuf,
+    patterns: Vec<String>,
+}
+
+impl Exclude {
+    /// `None` in a plain folder.
+    pub fn of(site: &Site, files: &[PathBuf]) -> Option<Self> {
+        let path = site.project.git_dir.as_ref()?.join("info/exclude");
+        let names = files.iter().filter_map(|file| git::name(site, file));
+        Some(Self { path, patterns: names.map(|name| pattern(&name)).collect() })
+    }
+}
+
+fn pattern(name: &Path) -> String {
+    let escape = |c| ['\\', '*', '?', '[', ' '].contains(&c).then_some('\\').into_iter().chain([c]);
+    ['/'].into_iter().chain(name.to_string_lossy().chars().flat_map(escape)).collect()
+}
+
+impl Edit for Exclude {
+    fn path(&self) -> PathBuf {
+        self.path.clone()
+    }
+
+    fn holds(&self) -> &'static str {
+        "keeps the files out of git"
+    }
+
+    fn add(&self, text: &str) -> Result<String, Failure> {
+        let mut text = text.to_owned();
+        for pattern in &self.patterns {
+            if !text.lines().any(|line| line == pattern) {
+                let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+                text += &format!("{gap}{MARKER}\n{pattern}\n");
+            }
+        }
+        Ok(text)
+    }
+
+    fn remove(&self, text: &str, _: Option<&str>) -> Result<String, Failure> {
+        let (mut kept, mut lines) = (String::new(), text.split_inclusive('\n').peekable());
+        while let Some(line) = lines.next() {
+            if line.trim_end() == MARKER {
+                lines.next_if(|pattern| {
+                    pattern.starts_with('/') && pattern.trim_end().ends_with(".json")
+                });
+            } else {
+                kept += line;
+            }
+        }
+        Ok(kept)
+    }
+}
