@@ -63,9 +63,10 @@ pub enum FloorLevel {
 pub struct Walls {
     /// Can't be written, removed or renamed, whether or not they exist yet.
     pub read_only: Vec<PathBuf>,
-    /// Writable again, though under a read-only path.
+    /// Writable again, though under a read-only path. A missing one is made, as a folder.
     pub writable: Vec<PathBuf>,
-    /// Out of reach, with every socket and lock under them.
+    /// Out of reach, with every socket and lock under them. An empty folder stands in for each, which
+    /// the tree may write in unless the path is read-only too.
     pub hidden: Vec<PathBuf>,
     /// Readable again, though under a hidden path.
     pub visible: Vec<PathBuf>,
@@ -97,6 +98,16 @@ pub struct Launch {
 pub enum Multiplexer {
     Tmux,
     Zellij,
+}
+
+/// The program's name.
+impl fmt::Display for Multiplexer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Tmux => "tmux",
+            Self::Zellij => "zellij",
+        })
+    }
 }
 
 /// A pane in a multiplexer.

@@ -1,12 +1,63 @@
-//! `lk __launch`: the launcher, as a keeper or a pane starts it.
+//! `lk __launch`: the launcher, as a keeper or a pane starts it, and its parts in a sandbox.
 
+use std::ffi::OsString;
+use std::os::fd::RawFd;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use baton_config::RunFiles;
 use baton_core::failure::Failure;
+use baton_core::launch::{Environment, Multiplexer, Seat};
+use baton_keeper::{launcher, pane, sandbox};
+
+/// As a shell exits when it can't start a program.
+const NOT_STARTED: u8 = 127;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    part: Part,
+    /// The multiplexer whose pane this is; headless without it
+    #[arg(long, requires = "run", value_parser = multiplexer)]
+    pane: Option<Multiplexer>,
+    /// A path to keep read-only
+    #[arg(long, requires = "enter")]
+    seal: Vec<PathBuf>,
+    #[arg(last = true, requires = "enter")]
+    argv: Vec<OsString>,
+}
 
-pub fn run(_: Args) -> Result<ExitCode, Failure> {
-    Err(Failure::new("there is no launcher yet"))
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Part {
+    /// Be the launcher of the run with this folder
+    #[arg(long)]
+    run: Option<PathBuf>,
+    /// Be an engine's parent, for the launcher on this descriptor
+    #[arg(long)]
+    ward: Option<RawFd>,
+    /// Finish a sandbox for the process on this descriptor, then become ARGV
+    #[arg(long)]
+    enter: Option<RawFd>,
+}
+
+fn multiplexer(name: &str) -> Result<Multiplexer, &'static str> {
+    let all = [Multiplexer::Tmux, Multiplexer::Zellij];
+    all.into_iter().find(|known| known.to_string() == name).ok_or("expected tmux or zellij")
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    if let Some(starter) = args.part.enter {
+        baton::output::report(&sandbox::enter(starter, args.seal, &args.argv));
+        return Ok(ExitCode::from(NOT_STARTED));
+    }
+    if let Some(link) = args.part.ward {
+        launcher::ward(link)?;
+    }
+    if let Some(folder) = args.part.run {
+        let env = Environment(std::env::vars_os().collect());
+        let seat = args.pane.map_or(Ok(Seat::Headless), |known| pane::seat(known, &env))?;
+        launcher::serve(&RunFiles { folder }, seat)?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,3 +1,16 @@
-//! Every call that only Linux has.
+//! Every call that only Linux has, and all `unsafe` code.
 
+pub(crate) mod lock;
+pub(crate) mod mount;
+pub(crate) mod privilege;
+pub(crate) mod process;
+pub(crate) mod signals;
 pub mod socket;
+pub(crate) mod spawn;
+pub(crate) mod watch;
+
+pub use spawn::spawn_detached;
+
+pub fn hostname() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}

@@ -1,1 +1,146 @@
-//! The floor as the kernel holds it.
+//! The floor as the kernel holds it: bubblewrap around a process tree.
+//!
+//! [`walls`] says what to keep from the tree, and `mounts` turns that into bubblewrap's arguments.
+//! The first program inside is always `lk`, which makes the mounts that bubblewrap can't
+//! (`inside`) and gives up the privilege to make or undo any more.
+
+mod inside;
+mod mounts;
+mod paths;
+mod walls;
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use baton_core::failure::Hinted;
+use baton_core::launch::{Environment, Walls};
+use baton_core::text;
+
+pub(crate) use self::inside::Seals;
+pub use self::inside::enter;
+use self::mounts::Mounts;
+pub use self::walls::{Plan, walls};
+use crate::os::{privilege, process, spawn};
+
+/// Why the kernel can't hold the floor here.
+#[derive(Debug, thiserror::Error)]
+pub enum Unavailable {
+    #[error("bubblewrap (`bwrap`) is not installed")]
+    Missing,
+    #[error("bubblewrap can't make a sandbox here: {0}")]
+    Refused(String),
+}
+
+impl Unavailable {
+    /// How to get the kernel's floor.
+    pub fn fix(&self) -> &'static str {
+        match self {
+            Self::Missing => "install the `bubblewrap` package, as in `apt install bubblewrap`",
+            Self::Refused(_) => {
+                "let `bwrap` create namespaces: allow unprivileged user namespaces, give it an \
+                 AppArmor profile on Ubuntu, or start the container with the right to create them"
+            }
+        }
+    }
+}
+
+impl Hinted for Unavailable {
+    fn hint(&self) -> Option<String> {
+        Some(self.fix().to_owned())
+    }
+}
+
+fn refused(error: io::Error) -> Unavailable {
+    Unavailable::Refused(error.to_string())
+}
+
+#[derive(Clone, Debug)]
+pub struct Sandbox {
+    bwrap: PathBuf,
+    /// Held open, so that neither an upgrade nor a wall takes it away.
+    lk: Arc<OwnedFd>,
+    /// This process, for the inside to see whether it still lives.
+    starter: Arc<OwnedFd>,
+}
+
+impl Sandbox {
+    /// Finds bubblewrap on `env`'s `PATH` and runs a sandbox. The calling program must be `lk`.
+    pub fn probe(env: &Environment) -> Result<Self, Unavailable> {
+        Self::find(env, process::own_program().map_err(refused)?)?.tried()
+    }
+
+    /// As [`Self::probe`], for a program other than `lk`.
+    pub fn probe_with(env: &Environment, lk: &Path) -> Result<Self, Unavailable> {
+        Self::find(env, File::open(lk).map_err(refused)?)?.tried()
+    }
+
+    pub(crate) fn find(env: &Environment, lk: File) -> Result<Self, Unavailable> {
+        Ok(Self {
+            bwrap: crate::launcher::installed("bwrap", env).ok_or(Unavailable::Missing)?,
+            lk: Arc::new(lk.into()),
+            starter: Arc::new(process::own_handle().map_err(refused)?),
+        })
+    }
+
+    fn tried(self) -> Result<Self, Unavailable> {
+        let mut trial = self.command(&Walls::default(), self.bwrap.as_os_str());
+        trial.arg("--version").env_clear().current_dir("/").stdin(Stdio::null());
+        let output = trial.output().map_err(refused)?;
+        if output.status.success() {
+            return Ok(self);
+        }
+        let said = text::gist(&String::from_utf8_lossy(&output.stderr), 300);
+        Err(Unavailable::Refused(if said.is_empty() { output.status.to_string() } else { said }))
+    }
+
+    /// Runs `program` within `walls`. The caller adds arguments, a folder and an environment.
+    ///
+    /// Killing the child kills all that it started. So does the end of the *thread* that spawned
+    /// it. A program that a signal ended exits with 128 plus the signal, and a missing one with 127.
+    pub fn command(&self, walls: &Walls, program: &OsStr) -> Command {
+        let mounts = Mounts::of(walls);
+        let mut command = self.bubblewrap(&mounts);
+        command.arg("--").arg(spawn::path_of(self.lk.as_fd())).arg("__launch");
+        command.arg("--enter").arg(self.starter.as_raw_fd().to_string());
+        for path in &mounts.seals {
+            command.arg("--seal").arg(path);
+        }
+        command.arg("--").arg(program);
+        spawn::start_clean(&mut command, vec![self.lk.clone(), self.starter.clone()]);
+        command
+    }
+
+    /// Runs `lk` as the first process within `walls`, and says what it must seal. The caller adds
+    /// arguments. `passed` stays open for it.
+    pub(crate) fn around_lk(
+        &self,
+        walls: &Walls,
+        mut passed: Vec<Arc<OwnedFd>>,
+    ) -> (Command, Vec<PathBuf>) {
+        let mounts = Mounts::of(walls);
+        let mut command = self.bubblewrap(&mounts);
+        command.args(["--as-pid-1", "--"]).arg(spawn::path_of(self.lk.as_fd()));
+        passed.push(self.lk.clone());
+        spawn::start_clean(&mut command, passed);
+        (command, mounts.seals)
+    }
+
+    fn bubblewrap(&self, mounts: &Mounts) -> Command {
+        let mut command = Command::new(&self.bwrap);
+        command.args(["--dev-bind", "/", "/"]).args(&mounts.args);
+        // With the outer processes in view, `/proc/PID/root` would lead round every mount.
+        command.args(["--unshare-pid", "--proc", "/proc", "--die-with-parent"]);
+        // Root keeps what it has, for `lk` to drop. A setuid bubblewrap grants nothing.
+        let setuid = self.bwrap.metadata().is_ok_and(|m| m.permissions().mode() & 0o4000 != 0);
+        if !privilege::is_root() && !setuid {
+            command.args(["--cap-add", "CAP_SYS_ADMIN"]);
+        }
+        command
+    }
+}

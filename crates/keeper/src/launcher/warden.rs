@@ -1,0 +1,132 @@
+//! The engine's own parent, and the first process in its sandbox.
+//!
+//! Bubblewrap forwards no signal, and hides how a program ended and that it stopped. The warden
+//! does those things for the launcher. It starts nothing until the launcher has answered it from
+//! outside, so a launcher that was killed while the sandbox was being built leaves nothing behind.
+
+use std::collections::HashSet;
+use std::io;
+use std::os::fd::{AsFd, RawFd};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use baton_core::failure::{Context, Failure};
+use baton_core::launch::{Exit, Launch};
+use rustix::process::{Pid, Signal, WaitOptions};
+use serde::{Deserialize, Serialize};
+
+use super::link::{Incoming, Link, readable, wait};
+use crate::os::signals::Signals;
+use crate::os::{privilege, process, spawn};
+use crate::sandbox::Seals;
+
+/// How long the processes that an engine left behind get between SIGTERM and SIGKILL.
+pub const LEFTOVER_GRACE: Duration = Duration::from_millis(250);
+
+#[derive(Serialize, Deserialize)]
+pub enum ToWarden {
+    Go {
+        launch: Box<Launch>,
+        seals: Vec<PathBuf>,
+        /// The engine's standard error. The warden's own is for why a sandbox failed.
+        stderr: RawFd,
+    },
+    Signal(i32),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum FromWarden {
+    Ready,
+    Started,
+    Failed(Failure),
+    /// The engine and all that it started are gone.
+    Ended(Exit),
+}
+
+type Launcher = Link<ToWarden, FromWarden>;
+
+/// Runs one engine for the launcher at the other end of the inherited socket `link`.
+pub fn ward(link: RawFd) -> Result<(), Failure> {
+    let lost = "the warden lost its launcher";
+    let mut launcher = Launcher::new(spawn::inherited(link).context(lost)?.into());
+    let mut signals = privilege::keep_private()
+        .and_then(|()| process::adopt_orphans())
+        .and_then(|()| Signals::catch(&[Signal::CHILD, Signal::TSTP]))
+        .context("could not become the engine's parent")?;
+    launcher.send(&FromWarden::Ready);
+    let Incoming::Message(ToWarden::Go { launch, seals, stderr }) =
+        launcher.receive_by(None).context(lost)?
+    else {
+        return Err(Failure::new(lost));
+    };
+    let seals = launch.walls.is_some().then(|| Seals::set(seals).watched());
+    match start(&launch, stderr) {
+        Err(failure) => launcher.send(&FromWarden::Failed(failure)),
+        Ok(engine) => {
+            launcher.send(&FromWarden::Started);
+            let exit = attend(engine, &mut launcher, &mut signals, seals.as_ref());
+            process::end_children(LEFTOVER_GRACE, &HashSet::new());
+            launcher.send(&FromWarden::Ended(exit.context("could not wait for the engine")?));
+        }
+    }
+    Ok(())
+}
+
+fn start(launch: &Launch, stderr: RawFd) -> Result<Pid, Failure> {
+    std::env::set_current_dir(&launch.cwd)
+        .context(format_args!("could not enter {}", launch.cwd.display()))?;
+    let mut command = Command::new(&launch.program);
+    command.args(&launch.args).env_clear().envs(&launch.env.0).env("PWD", &launch.cwd);
+    spawn::start_clean(&mut command, Vec::new());
+    if launch.walls.is_some() {
+        spawn::unprivileged(&mut command);
+    }
+    spawn::die_with_parent(&mut command);
+    spawn::inherited(stderr)
+        .and_then(|stderr| command.stderr(stderr).spawn())
+        .map(|engine| Pid::from_child(&engine))
+        .context(format_args!("could not start {}", launch.program.display()))
+}
+
+/// Passes signals on until the engine has ended.
+fn attend(
+    engine: Pid,
+    launcher: &mut Launcher,
+    signals: &mut Signals,
+    seals: Option<&Seals>,
+) -> io::Result<Exit> {
+    loop {
+        let mut suspended = signals.take().contains(&Signal::TSTP);
+        let changes = WaitOptions::NOHANG | WaitOptions::UNTRACED;
+        while let Some((pid, status)) = rustix::process::wait(changes)? {
+            match (status.exit_status(), status.terminating_signal()) {
+                _ if pid != engine => {}
+                (Some(code), _) => return Ok(Exit::Code(code)),
+                (_, Some(signal)) => return Ok(Exit::Signal(signal)),
+                (None, None) => suspended = true,
+            }
+        }
+        if suspended {
+            // A pane has no shell to type `fg` in, and a stopped engine can't hand the run back.
+            let _ = rustix::process::kill_current_process_group(Signal::CONT);
+            let _ = rustix::process::kill_process(engine, Signal::CONT);
+        }
+        seals.inspect(|seals| seals.mend());
+        match launcher.receive() {
+            Incoming::Message(ToWarden::Signal(number)) => {
+                let signal = Signal::from_named_raw(number).unwrap_or(Signal::KILL);
+                let _ = rustix::process::kill_process(engine, signal);
+            }
+            Incoming::Nothing => {
+                let alarm = seals.and_then(Seals::alarm);
+                let sources = [launcher.as_fd(), signals.as_fd()].into_iter().chain(alarm);
+                wait(sources.map(readable), None)?;
+            }
+            Incoming::Gone | Incoming::Message(ToWarden::Go { .. }) => {
+                let _ = rustix::process::kill_process(engine, Signal::KILL);
+                return Ok(Exit::Signal(Signal::KILL.as_raw()));
+            }
+        }
+    }
+}

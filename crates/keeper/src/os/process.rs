@@ -1,0 +1,99 @@
+//! Finding and ending processes, without ever signalling a pid that may have been reused.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::{Pid, PidfdFlags, Signal, WaitOptions};
+
+/// This program, even after an upgrade has replaced its file.
+pub fn own_program() -> io::Result<File> {
+    File::open("/proc/self/exe")
+}
+
+/// A handle on this process, for [`has_ended`] in another.
+pub fn own_handle() -> io::Result<OwnedFd> {
+    Ok(rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty())?)
+}
+
+pub fn has_ended(handle: impl AsFd) -> bool {
+    let mut watched = [PollFd::new(&handle, PollFlags::IN)];
+    rustix::event::poll(&mut watched, Some(&Timespec::default())) == Ok(1)
+}
+
+/// Makes every orphan among this process's descendants its child.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?)
+}
+
+fn all() -> impl Iterator<Item = Pid> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+}
+
+/// This process's children, dead ones included. Their pids stay theirs until it reaps them.
+pub fn children() -> HashSet<Pid> {
+    use rustix::process::{WaitId, WaitIdOptions as Options};
+    let peek = Options::EXITED | Options::NOHANG | Options::NOWAIT;
+    let has = |which| rustix::process::waitid(which, peek).is_ok();
+    if !has(WaitId::All) {
+        return HashSet::new();
+    }
+    all().filter(|&pid| has(WaitId::Pid(pid))).collect()
+}
+
+/// Ends and reaps every child but those `spared`, and the orphans that they leave in turn.
+/// They get SIGTERM first, so that git removes its lock files, and SIGKILL after `grace`.
+pub fn end_children(grace: Duration, spared: &HashSet<Pid>) {
+    let deadline = Instant::now() + grace;
+    let mut asked = HashSet::new();
+    loop {
+        let left = &children() - spared;
+        if left.is_empty() {
+            return;
+        }
+        let mut alive = false;
+        for pid in left {
+            if !matches!(rustix::process::waitpid(Some(pid), WaitOptions::NOHANG), Ok(None)) {
+                continue;
+            }
+            alive = true;
+            if Instant::now() >= deadline {
+                let _ = rustix::process::kill_process(pid, Signal::KILL);
+            } else if asked.insert(pid) {
+                let _ = rustix::process::kill_process(pid, Signal::TERM);
+            }
+        }
+        if alive {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+}
+
+/// Handles on the other processes whose environment has `entry`, which is `NAME=value`.
+pub fn marked(entry: &[u8]) -> Vec<OwnedFd> {
+    let is_marked = |pid: &Pid| {
+        fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero()))
+            .is_ok_and(|environment| environment.split(|&byte| byte == 0).any(|e| e == entry))
+    };
+    let handle = |pid| {
+        let handle = rustix::process::pidfd_open(pid, PidfdFlags::empty()).ok()?;
+        // Look again: the pid may have passed to another process before the handle was opened.
+        is_marked(&pid).then_some(handle)
+    };
+    let me = rustix::process::getpid();
+    all().filter(|&pid| pid != me).filter(is_marked).filter_map(handle).collect()
+}
+
+/// Kills the processes and waits until they have ended. Returns how many it could kill.
+pub fn kill_all(mut handles: Vec<OwnedFd>) -> usize {
+    handles.retain(|handle| rustix::process::pidfd_send_signal(handle, Signal::KILL).is_ok());
+    for handle in &handles {
+        let mut watched = [PollFd::new(handle, PollFlags::IN)];
+        let _ = rustix::io::retry_on_intr(|| rustix::event::poll(&mut watched, None));
+    }
+    handles.len()
+}

@@ -1,0 +1,111 @@
+//! What a child inherits: descriptors, signal dispositions, a session, privileges.
+//!
+//! Each closure here runs between `fork` and `exec`, so it only makes system calls.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::Arc;
+
+use rustix::io::FdFlags;
+use rustix::process::Signal;
+
+/// Starts `command` in a session of its own, as nobody's child, with default signal dispositions
+/// and no descriptor but its standard streams. Those are the caller's to set, away from a terminal.
+pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
+    start_clean(command, Vec::new());
+    let detach = || {
+        rustix::process::setsid()?;
+        // SAFETY: this process has one thread, and each side only goes on to `exec` or exits.
+        match unsafe { libc::fork() } {
+            -1 => Err(io::Error::last_os_error()),
+            0 => Ok(()),
+            // SAFETY: `_exit` runs none of the parent's code.
+            _ => unsafe { libc::_exit(0) },
+        }
+    };
+    // SAFETY: the closure only makes system calls.
+    unsafe { command.pre_exec(detach) };
+    command.spawn()?.wait().map(drop)
+}
+
+/// Gives the child default signal dispositions, and of the descriptors above 2 only `passed`.
+pub fn start_clean(command: &mut Command, passed: Vec<Arc<OwnedFd>>) {
+    let last_signal = libc::SIGRTMAX();
+    let clean = move || {
+        for signal in 1..=last_signal {
+            // SAFETY: the default disposition runs no code of ours.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+        close_all_on_exec();
+        passed.iter().try_for_each(|fd| Ok(rustix::io::fcntl_setfd(fd, FdFlags::empty())?))
+    };
+    // SAFETY: the closure only makes system calls.
+    unsafe { command.pre_exec(clean) };
+}
+
+/// Not closed at once, since one of them tells the parent whether `exec` failed.
+fn close_all_on_exec() {
+    // SAFETY: this only sets a flag on descriptors.
+    if unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) } != 0
+    {
+        // Before Linux 5.11, and under some containers' filters.
+        for fd in 3..1024 {
+            // SAFETY: as above; a number that is not open is refused.
+            unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+    }
+}
+
+/// Starts the child with `signals` ignored. Call it after [`start_clean`].
+pub fn ignore(command: &mut Command, signals: &'static [Signal]) {
+    let ignore = move || {
+        for signal in signals {
+            // SAFETY: ignoring a signal runs no code.
+            unsafe { libc::signal(signal.as_raw(), libc::SIG_IGN) };
+        }
+        Ok(())
+    };
+    // SAFETY: the closure only makes system calls.
+    unsafe { command.pre_exec(ignore) };
+}
+
+/// Has the child killed when the calling thread ends.
+pub fn die_with_parent(command: &mut Command) {
+    let parent = rustix::process::getpid();
+    let tie = move || {
+        rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        let in_time = rustix::process::getppid() == Some(parent);
+        if in_time { Ok(()) } else { Err(rustix::io::Errno::SRCH.into()) }
+    };
+    // SAFETY: the closure only makes system calls.
+    unsafe { command.pre_exec(tie) };
+}
+
+/// Starts the child without the privileges that finished the sandbox.
+pub fn unprivileged(command: &mut Command) {
+    // SAFETY: `renounce` only makes system calls.
+    unsafe { command.pre_exec(super::privilege::renounce) };
+}
+
+/// The path by which a child that was passed `program` runs it, whatever it has mounted.
+pub fn path_of(program: BorrowedFd<'_>) -> String {
+    format!("/proc/self/fd/{}", program.as_raw_fd())
+}
+
+/// Takes a descriptor that the parent passed by number.
+pub fn inherited(number: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: reading and setting a flag is harmless, and refused if the number is not open.
+    let is_inherited = unsafe {
+        number > 2
+            && libc::fcntl(number, libc::F_GETFD) == 0
+            && libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) == 0
+    };
+    if !is_inherited {
+        return Err(rustix::io::Errno::BADF.into());
+    }
+    // SAFETY: it is open and has no owner: all that this process opened or took is close-on-exec.
+    Ok(unsafe { OwnedFd::from_raw_fd(number) })
+}

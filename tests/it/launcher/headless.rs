@@ -1,0 +1,200 @@
+//! However an engine or its launcher ends, nothing of the engine is left.
+
+use baton_core::launch::{Exit, FloorLevel, FromLauncher, Launch, Seat, ToLauncher};
+use baton_keeper::launcher::{engine_is_open, sweep};
+use baton_keeper::os::spawn_detached;
+use baton_testkit::{Running, Signal, wait_for, wait_until};
+
+use super::rig::{Keeper, LEVELS, Rig, STRAYS};
+
+/// An engine with strays, which ends with code 3 when it reads a line.
+fn busy(rig: &Rig, level: FloorLevel) -> (Running, Keeper) {
+    let (launcher, mut keeper) = rig.headless();
+    keeper.launch(rig.script(level, &format!("{STRAYS}read; exit 3")));
+    rig.wait_for_strays(3);
+    assert!(engine_is_open(&rig.files));
+    (launcher, keeper)
+}
+
+fn signal_engine(rig: &Rig, signal: Signal) {
+    rig.scene.processes_with("engine.sh").iter().for_each(|engine| engine.signal(signal));
+}
+
+fn check_ending(expected: Exit, end: impl Fn(&Rig, &mut Running, &Keeper)) {
+    let rig = Rig::new();
+    for level in LEVELS {
+        let (mut launcher, mut keeper) = busy(&rig, level);
+        end(&rig, &mut launcher, &keeper);
+        assert_eq!(keeper.exit(), expected, "{level:?}");
+        assert_eq!(rig.strays(), 0, "{level:?}");
+        assert!(!engine_is_open(&rig.files));
+    }
+}
+
+#[test]
+fn an_engine_that_ends_by_itself_leaves_nothing() {
+    check_ending(Exit::Code(3), |_, launcher, _| launcher.send("go"));
+}
+
+#[test]
+fn a_stopped_engine_leaves_nothing() {
+    check_ending(Exit::Signal(15), |_, _, keeper| keeper.send(ToLauncher::Stop));
+}
+
+#[test]
+fn a_killed_engine_leaves_nothing() {
+    check_ending(Exit::Signal(9), |rig, _, _| signal_engine(rig, Signal::KILL));
+}
+
+#[test]
+fn an_engine_gets_its_folder_environment_and_streams_and_no_other_descriptor() {
+    let rig = Rig::new();
+    for level in LEVELS {
+        let (mut launcher, mut keeper) = rig.headless();
+        assert_eq!((&keeper.seat, keeper.running), (&Seat::Headless, false));
+        let script = "read line; echo $line $SECRET $PWD $(ls /proc/self/fd); echo err >&2
+            grep SigIgn /proc/$$/status";
+        let mut launch = rig.script(level, script);
+        launch.env.set("SECRET", "s3");
+        keeper.launch(launch);
+        launcher.send("hello");
+        assert_eq!(keeper.exit(), Exit::Code(0));
+        keeper.send(ToLauncher::Close { farewell: Some("for a terminal".into()) });
+        let ran = launcher.wait().ok();
+        // The fourth descriptor is that of `ls`, and bash itself ignores SIGQUIT.
+        let workdir = rig.workdir.display();
+        assert_eq!(ran.stdout, format!("hello s3 {workdir} 0 1 2 3\nSigIgn:\t0000000000000004\n"));
+        assert_eq!(ran.stderr, "err\n");
+    }
+}
+
+#[test]
+fn stop_gives_time_to_save_and_then_kills() {
+    let rig = Rig::new();
+    let (launcher, mut keeper) = rig.headless();
+    let script = "trap 'sleep 0.3; echo saved' TERM; echo up; while :; do read; done";
+    keeper.launch(rig.script(FloorLevel::Kernel, script));
+    launcher.wait_for("up");
+    keeper.send(ToLauncher::Stop);
+    assert_eq!(keeper.exit(), Exit::Signal(9));
+    launcher.wait_for("saved");
+}
+
+#[test]
+fn the_keepers_death_ends_the_engine_and_the_launcher() {
+    let rig = Rig::new();
+    for level in LEVELS {
+        let (mut launcher, keeper) = busy(&rig, level);
+        drop(keeper);
+        wait_until("the launcher to exit", || !launcher.is_running());
+        assert_eq!(rig.scene.processes(), []);
+    }
+}
+
+#[test]
+fn sigterm_to_the_launcher_stops_the_engine_first() {
+    let rig = Rig::new();
+    let (mut launcher, mut keeper) = busy(&rig, FloorLevel::Kernel);
+    launcher.signal(Signal::TERM);
+    assert_eq!(keeper.next(), Some(FromLauncher::Exited { exit: Exit::Signal(15), closed: true }));
+    launcher.wait().ok();
+}
+
+#[test]
+fn a_killed_launcher_takes_the_whole_tree_with_it() {
+    let rig = Rig::new();
+    for level in LEVELS {
+        let (mut launcher, _keeper) = busy(&rig, level);
+        launcher.signal(Signal::KILL);
+        wait_until("every process to end", || rig.scene.processes().is_empty());
+        assert!(!engine_is_open(&rig.files));
+    }
+}
+
+#[test]
+fn a_launcher_killed_while_it_builds_the_sandbox_leaves_nothing() {
+    let rig = Rig::new();
+    for delay in 0..20 {
+        let (mut launcher, keeper) = rig.headless();
+        keeper.send(ToLauncher::Launch(Box::new(rig.script(FloorLevel::Kernel, "sleep 600"))));
+        // Not a wait: it spreads the kills over the start.
+        std::thread::sleep(std::time::Duration::from_millis(delay));
+        launcher.signal(Signal::KILL);
+        wait_until("the launcher to end", || !launcher.is_running());
+        sweep(&rig.files);
+        // This returns only once nothing holds the launcher's output open.
+        launcher.wait();
+    }
+}
+
+#[test]
+fn sweep_ends_what_is_left_when_launcher_and_warden_are_killed_and_nothing_else() {
+    let rig = Rig::new();
+    let (mut launcher, _keeper) = busy(&rig, FloorLevel::Gate);
+    let mut bystander =
+        rig.scene.command("cat").env("BATON_ENGINE_OF", "/other").stdin_open().spawn();
+    sweep(&rig.files);
+    assert_eq!(rig.strays(), 3, "an engine whose launcher lives is left alone");
+
+    let warden = rig.scene.processes_with("engine.sh")[0].ppid;
+    launcher.signal(Signal::STOP);
+    rig.scene.sh(&format!("kill -9 {warden}")).ok();
+    launcher.signal(Signal::KILL);
+    wait_until("the launcher to end", || !launcher.is_running());
+    wait_until("the engine to end", || rig.scene.processes_with("engine.sh").is_empty());
+    assert_eq!(rig.strays(), 3);
+    sweep(&rig.files);
+    assert_eq!(rig.strays(), 0);
+    assert!(bystander.is_running());
+}
+
+#[test]
+fn one_engine_at_a_time_has_the_conversation() {
+    let rig = Rig::new();
+    let (_first, mut first) = busy(&rig, FloorLevel::Gate);
+    let (_second, mut second) = rig.headless();
+    let launch = Launch { program: "true".into(), ..rig.script(FloorLevel::Gate, "") };
+    assert_eq!(first.refusal(launch.clone()), "an engine is running already");
+    assert_eq!(second.refusal(launch.clone()), "the conversation is open in another process");
+    assert_eq!(rig.strays(), 3);
+    first.send(ToLauncher::Stop);
+    first.exit();
+    second.launch(launch);
+    assert_eq!(second.exit(), Exit::Code(0));
+}
+
+#[test]
+fn a_launch_that_fails_says_why_and_the_next_one_works() {
+    let rig = Rig::new();
+    let (_launcher, mut keeper) = rig.headless();
+    let good = rig.script(FloorLevel::Kernel, "exit 0");
+    let mut check = |launch: Launch, expected: &str| {
+        let reason = keeper.refusal(launch);
+        assert!(reason.contains(expected), "{reason}");
+        assert!(!engine_is_open(&rig.files));
+    };
+    check(Launch { program: "/no/engine".into(), ..good.clone() }, "start /no/engine: No such");
+    check(Launch { cwd: "/no/folder".into(), ..good.clone() }, "enter /no/folder: No such");
+    let mut impossible = good.clone();
+    impossible.walls.as_mut().unwrap().read_only.push(rig.workdir.join("README.md/under"));
+    check(impossible, "bwrap: ");
+    let mut bare = good.clone();
+    bare.env.set("PATH", rig.scene.path_without(&["bwrap"]));
+    check(bare, "bubblewrap (`bwrap`) is not installed");
+    keeper.launch(good);
+    assert_eq!(keeper.exit(), Exit::Code(0));
+}
+
+#[test]
+fn a_detached_process_leads_no_terminal_and_is_not_the_callers_child() {
+    let rig = Rig::new();
+    spawn_detached(&mut rig.scene.command("sleep").arg("600").into_std()).unwrap();
+    let process = wait_for("the process", || rig.scene.processes_with("sleep 600").pop());
+    assert_ne!(process.ppid, std::process::id());
+    let session = |pid| rustix::process::getsid(rustix::process::Pid::from_raw(pid)).unwrap();
+    assert_ne!(session(process.pid.cast_signed()), session(0));
+    let status = rig.scene.read(format!("/proc/{}/status", process.pid));
+    assert!(status.contains("SigIgn:\t0000000000000000"), "{status}");
+    let missing = spawn_detached(&mut rig.scene.command("/no/program").into_std());
+    assert_eq!(missing.unwrap_err().kind(), std::io::ErrorKind::NotFound);
+}
