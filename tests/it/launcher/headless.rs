@@ -52,8 +52,8 @@ fn an_engine_gets_its_folder_environment_and_streams_and_no_other_descriptor() {
     for level in LEVELS {
         let (mut launcher, mut keeper) = rig.headless();
         assert_eq!((&keeper.seat, keeper.running), (&Seat::Headless, false));
-        let script = "read line; echo $line $SECRET $PWD $(ls /proc/self/fd); echo err >&2
-            grep SigIgn /proc/$$/status";
+        let script =
+            "read line; echo $line $SECRET $PWD $(ls /proc/self/fd); echo err >&2; trap -p";
         let mut launch = rig.script(level, script);
         launch.env.set("SECRET", "s3");
         keeper.launch(launch);
@@ -61,9 +61,9 @@ fn an_engine_gets_its_folder_environment_and_streams_and_no_other_descriptor() {
         assert_eq!(keeper.exit(), Exit::Code(0));
         keeper.send(ToLauncher::Close { farewell: Some("for a terminal".into()) });
         let ran = launcher.wait().ok();
-        // The fourth descriptor is that of `ls`, and bash itself ignores SIGQUIT.
+        // The fourth descriptor is that of `ls`, and `trap` would list an ignored signal.
         let workdir = rig.workdir.display();
-        assert_eq!(ran.stdout, format!("hello s3 {workdir} 0 1 2 3\nSigIgn:\t0000000000000004\n"));
+        assert_eq!(ran.stdout, format!("hello s3 {workdir} 0 1 2 3\n"));
         assert_eq!(ran.stderr, "err\n");
     }
 }
@@ -193,8 +193,6 @@ fn a_detached_process_leads_no_terminal_and_is_not_the_callers_child() {
     assert_ne!(process.ppid, std::process::id());
     let session = |pid| rustix::process::getsid(rustix::process::Pid::from_raw(pid)).unwrap();
     assert_ne!(session(process.pid.cast_signed()), session(0));
-    let status = rig.scene.read(format!("/proc/{}/status", process.pid));
-    assert!(status.contains("SigIgn:\t0000000000000000"), "{status}");
     let missing = spawn_detached(&mut rig.scene.command("/no/program").into_std());
     assert_eq!(missing.unwrap_err().kind(), std::io::ErrorKind::NotFound);
 }

@@ -1,1 +1,0 @@
-//! Opening panes in zellij.
