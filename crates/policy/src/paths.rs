@@ -27,6 +27,8 @@ const MAX_LINKS: usize = 40;
 pub(crate) const MAX_PATH: usize = 4096;
 /// How many names the wildcards of one call may look at.
 const MAX_LISTED: usize = 20_000;
+/// How many path components one call may look up before its paths count as unknown.
+const MAX_LOOKUPS: usize = 200_000;
 /// Compiling a wildcard takes about as long as looking at this many names.
 const COMPILE_COST: usize = 100;
 
@@ -35,14 +37,20 @@ pub(crate) struct Paths<'a> {
     disk: &'a dyn Disk,
     seen: HashMap<OsString, Entry>,
     names_left: usize,
+    lookups: usize,
 }
 
 impl<'a> Paths<'a> {
     pub fn new(disk: &'a dyn Disk) -> Self {
-        Self { disk, seen: HashMap::new(), names_left: MAX_LISTED }
+        Self { disk, seen: HashMap::new(), names_left: MAX_LISTED, lookups: 0 }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.lookups > MAX_LOOKUPS
     }
 
     pub fn entry(&mut self, path: &Path) -> Entry {
+        self.lookups += 1 + path.as_os_str().len() / 128;
         if let Some(entry) = self.seen.get(path.as_os_str()) {
             return entry.clone();
         }

@@ -37,6 +37,8 @@ pub(crate) enum Kind {
     Redirection,
     /// Code in another language. The words are its tokens, if it can start a program.
     Code,
+    /// Says that some path or command of the line was only known in part.
+    Guess,
     /// Shell that could be anything. The words are its tokens.
     Unreadable(&'static str),
 }
@@ -76,7 +78,7 @@ pub(crate) struct Place {
 
 impl Touch {
     pub fn at(access: Access, path: &Path, paths: &mut Paths<'_>) -> Self {
-        let place = (path.as_os_str().len() <= MAX_PATH).then(|| Place {
+        let place = (path.as_os_str().len() <= MAX_PATH && !paths.is_spent()).then(|| Place {
             real: match access {
                 Access::Remove => paths.resolve_parent(path),
                 _ => paths.resolve(path),
@@ -96,6 +98,7 @@ impl Step {
     pub fn subject(&self) -> String {
         match self.kind {
             Kind::Code => "inline code".to_owned(),
+            Kind::Guess => "the line".to_owned(),
             Kind::Redirection => "a redirection".to_owned(),
             _ => {
                 let words: Vec<_> =

@@ -74,7 +74,7 @@ pub(crate) fn answer(tool: &ToolName, step: &Step, touch: Option<&Touch>, site: 
         Kind::Files if step.touches.iter().all(|touch| touch.access == Access::Name) => {
             Answer::Rule(WORK)
         }
-        Kind::Files | Kind::Redirection => Answer::Aside,
+        Kind::Files | Kind::Redirection | Kind::Guess => Answer::Aside,
         Kind::Wrapper { own } => {
             risky::rule(&step.words[..own]).map_or(Answer::Aside, Answer::Rule)
         }
@@ -90,6 +90,7 @@ pub(crate) fn answer(tool: &ToolName, step: &Step, touch: Option<&Touch>, site: 
 pub(crate) fn doubts(step: &Step) -> Vec<Finding> {
     let (level, reason) = match step.kind {
         Kind::Code => (Level::Notify, "the gate does not read code in other languages"),
+        Kind::Guess => (Level::Notify, "part of it is only known when it runs"),
         Kind::Unreadable(why) => (Level::AskFirst, why),
         _ => return Vec::new(),
     };

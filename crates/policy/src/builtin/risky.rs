@@ -32,9 +32,11 @@ enum When {
     NotQuerying,
     /// It makes an HTTP request that is no GET.
     Posting,
+    /// An operand is on another machine.
+    Remote,
 }
 
-use When::{Always, Any, NotQuerying, NotReading, Pair, Posting, Target, Verb};
+use When::{Always, Any, NotQuerying, NotReading, Pair, Posting, Remote, Target, Verb};
 
 const RUNNERS: &str = "npm pnpm yarn bun make gmake just task rake gradle gradlew mvn mvnw sbt";
 
@@ -63,6 +65,7 @@ const TABLE: &[(&str, When, BuiltIn)] = &[
     ("vercel netlify fly flyctl wrangler firebase serverless sls cdk sam railway kamal cap eb heroku", NotReading, DEPLOY),
     ("terraform tofu terragrunt pulumi", Any("apply destroy import up taint force-unlock rm mv push"), CLOUD),
     ("aws gcloud gsutil bq az doctl kubectl oc helm eksctl", NotReading, CLOUD),
+    ("rsync", Remote, CLOUD),
     ("ansible ansible-playbook ssh scp sftp", Always, CLOUD),
     ("psql mysql mariadb mongo mongosh redis-cli valkey-cli sqlcmd cqlsh clickhouse-client", NotQuerying, DATABASE),
     ("dropdb createdb dropuser createuser pg_restore mysqladmin mongorestore mongoimport", Always, DATABASE),
@@ -140,6 +143,7 @@ fn listed(program: &str, args: &[String]) -> Option<BuiltIn> {
             let decisive = verbs.find(|verb| among(verb, READING) || among(verb, CHANGING));
             !decisive.map_or_else(|| has(&operands, READING), |verb| among(verb, READING))
         }
+        Remote => operands.last().is_some_and(|target| target.contains(':')),
         NotQuerying => !only_queries(&args),
         Posting => has(verb, "api") && posts(&args),
     };

@@ -1,0 +1,256 @@
+//! Expands words into the arguments that they may become.
+
+use std::path::Path;
+
+use super::state::{Values, unknown};
+use super::syntax::{CLOSE, COMMA, Change, GLOB, OPEN, Part, SPLIT, Word};
+use super::walk::Walk;
+use crate::step::HOLE;
+
+/// One argument. Its text may have holes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Arg {
+    pub text: String,
+    /// The shell would expand its wildcards.
+    pub glob: bool,
+}
+
+impl Arg {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), glob: false }
+    }
+
+    /// From text that may hold the parser's marks.
+    pub fn unmarked(text: &str) -> Self {
+        let plain = text.chars().filter_map(|c| match c {
+            GLOB => None,
+            SPLIT => Some(' '),
+            OPEN => Some('{'),
+            COMMA => Some(','),
+            CLOSE => Some('}'),
+            c => Some(c),
+        });
+        Self { text: plain.collect(), glob: text.contains(GLOB) }
+    }
+
+    /// A variable that is set for one command, unless it is a list of folders to search.
+    pub fn setting(name: &str, value: &str) -> Option<Self> {
+        (!name.ends_with("PATH") || !value.contains(':')).then(|| Self::unmarked(value))
+    }
+
+    pub fn marked(&self) -> String {
+        if self.glob { format!("{GLOB}{}", self.text) } else { self.text.clone() }
+    }
+
+    pub fn with(&self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), glob: self.glob }
+    }
+}
+
+pub(super) fn texts(args: &[Arg]) -> Vec<String> {
+    args.iter().map(|arg| arg.text.clone()).collect()
+}
+
+pub(super) fn text_of(path: &Path) -> String {
+    path.to_str().map_or(HOLE.into(), str::to_owned)
+}
+
+impl Walk<'_, '_> {
+    /// The argument lists that words may become. Each value of each word is in one of them.
+    pub fn commands(&mut self, words: &[Word]) -> Vec<Vec<Arg>> {
+        let values: Vec<Values> = words.iter().map(|word| self.values(word)).collect();
+        let mut commands = Vec::new();
+        for round in 0..values.iter().map(Vec::len).max().unwrap_or(0) {
+            let mut args = Vec::new();
+            for value in values.iter().map(|values| &values[round % values.len()]) {
+                for field in
+                    value.split(SPLIT).filter(|field| !field.is_empty() || !value.contains(SPLIT))
+                {
+                    self.braces(field, &mut args);
+                }
+            }
+            commands.push(args);
+            if !self.spend(words.len()) {
+                return Vec::new();
+            }
+        }
+        commands
+    }
+
+    fn braces(&mut self, field: &str, args: &mut Vec<Arg>) {
+        let mut pending = vec![field.to_owned()];
+        while let Some(text) = pending.pop() {
+            if !self.spend_on(&text) {
+                return;
+            }
+            let Some((head, after)) = text.split_once(CLOSE) else {
+                args.push(Arg::unmarked(&text));
+                continue;
+            };
+            match head.rsplit_once(OPEN) {
+                Some((before, list)) if list.contains(COMMA) => {
+                    for item in list.rsplit(COMMA) {
+                        if !self.spend_on(&text) {
+                            return;
+                        }
+                        pending.push(format!("{before}{item}{after}"));
+                    }
+                }
+                Some((before, list)) => pending.push(match list.split_once("..") {
+                    Some((first, _)) if first.parse::<i64>().is_ok() => {
+                        format!("{before}{first}{after}")
+                    }
+                    Some((first, _)) if first.len() == 1 => format!("{before}{HOLE}{after}"),
+                    _ => format!("{before}{{{list}}}{after}"),
+                }),
+                None => pending.push(format!("{head}}}{after}")),
+            }
+        }
+    }
+
+    /// A word's values, with the parser's marks still in them.
+    pub fn values(&mut self, word: &Word) -> Values {
+        let mut values = vec![String::new()];
+        for part in word {
+            let ends = self.part(part);
+            let size =
+                |values: &Values| values.iter().map(|value| 1 + value.len() / 64).sum::<usize>();
+            if let [end] = &ends[..] {
+                values.iter_mut().for_each(|value| value.push_str(end));
+                self.spend(values.len() * size(&ends));
+            } else if self.spend(size(&values) * ends.len() + size(&ends) * values.len()) {
+                values = values
+                    .iter()
+                    .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")))
+                    .collect();
+            }
+            if self.is_spent() {
+                return unknown();
+            }
+        }
+        values
+    }
+
+    pub fn texts(&mut self, word: &Word) -> Values {
+        self.values(word).iter().map(|value| Arg::unmarked(value).text).collect()
+    }
+
+    /// What `<(…)` gives to read, if the word is just that.
+    pub fn process_output(&mut self, word: &Word) -> Option<Values> {
+        let [Part::Process(script)] = &word[..] else { return None };
+        Some(self.apart(|walk| walk.script(script, &unknown())))
+    }
+
+    fn part(&mut self, part: &Part) -> Values {
+        match part {
+            Part::Text(text) => vec![text.clone()],
+            Part::Tilde(user) => match user.as_str() {
+                "" => self.variable("HOME").unwrap_or_else(unknown),
+                "+" => self.folders(),
+                user if self.site.env.get("USER") == Some(user) => vec![text_of(&self.site.home)],
+                _ => unknown(),
+            },
+            Part::Variable { name, change, quoted } => {
+                let values = self.changed(name, change.as_ref());
+                if *quoted { values } else { split(values) }
+            }
+            Part::Output { script, quoted } => {
+                let output = self.apart(|walk| walk.script(script, &unknown()));
+                let output =
+                    output.iter().map(|text| text.trim_end_matches('\n').to_owned()).collect();
+                if *quoted { output } else { split(output) }
+            }
+            Part::Process(script) => {
+                self.apart(|walk| walk.script(script, &unknown()));
+                vec!["/dev/fd/63".to_owned()]
+            }
+            Part::Number(word) => {
+                self.values(word);
+                vec!["0".to_owned()]
+            }
+            Part::Array(words) => {
+                let items = self.commands(words).concat();
+                vec![items.iter().map(|item| format!("{SPLIT}{}", item.marked())).collect()]
+            }
+            Part::Unknown(word) => {
+                self.values(word);
+                unknown()
+            }
+        }
+    }
+
+    fn changed(&mut self, name: &str, change: Option<&Change>) -> Values {
+        let values = self.variable(name);
+        match change {
+            None => values.unwrap_or_else(unknown),
+            Some(Change::Fallback(word)) => {
+                let fallback = self.values(word);
+                match values {
+                    Some(values)
+                        if values
+                            .iter()
+                            .all(|value| !value.is_empty() && !value.contains(HOLE)) =>
+                    {
+                        values
+                    }
+                    Some(values) => [values, fallback].concat(),
+                    // The caller's own arguments are not known, but its variables are.
+                    None if name.starts_with(|c: char| c.is_ascii_digit()) => {
+                        [unknown(), fallback].concat()
+                    }
+                    None => fallback,
+                }
+            }
+            Some(Change::CutEnd(word)) => {
+                let ends = self.texts(word);
+                let cut = |value: &String| match ends.as_slice() {
+                    [end] if end == ".*" || end == "/*" => value
+                        .rsplit_once(&end[..1])
+                        .map_or(value.as_str(), |(kept, _)| kept)
+                        .to_owned(),
+                    [end] if !end.contains(['*', '?', '[', HOLE]) => {
+                        value.strip_suffix(end).unwrap_or(value).to_owned()
+                    }
+                    _ => HOLE.into(),
+                };
+                values.unwrap_or_else(unknown).iter().map(cut).collect()
+            }
+        }
+    }
+
+    /// `None` for one that neither the line nor the run's environment sets.
+    pub fn variable(&self, name: &str) -> Option<Values> {
+        let name = if name == "*" { "@" } else { name };
+        match name {
+            _ if let Some(values) = self.state.get(name) => Some(values.clone()),
+            "PWD" => Some(self.folders()),
+            "OLDPWD" | "_" => None,
+            "RANDOM" => Some(vec!["0".to_owned()]),
+            _ if let Some(value) = self.site.env.get(name) => Some(vec![value.to_owned()]),
+            "HOME" => Some(vec![text_of(&self.site.home)]),
+            "TMPDIR" => Some(vec!["/tmp".to_owned()]),
+            "CLAUDE_PROJECT_DIR" => Some(vec![text_of(&self.site.workdir)]),
+            _ => None,
+        }
+    }
+
+    pub fn folders(&self) -> Values {
+        self.state.cwds.iter().map(|cwd| cwd.as_deref().map_or(HOLE.into(), text_of)).collect()
+    }
+}
+
+/// What an expansion without quotes does: it splits at spaces, and its wildcards come alive.
+pub(super) fn split(values: Values) -> Values {
+    let live = |value: String| {
+        if value.is_empty() {
+            return SPLIT.into();
+        }
+        let marks = value.chars().flat_map(|c| match c {
+            ' ' | '\t' | '\n' => [None, Some(SPLIT)],
+            '*' | '?' | '[' => [Some(GLOB), Some(c)],
+            c => [None, Some(c)],
+        });
+        marks.flatten().collect()
+    };
+    values.into_iter().map(live).collect()
+}

@@ -1,0 +1,134 @@
+//! The shell's own commands that change its state or run text.
+
+use super::Call;
+use super::options::Options;
+use crate::paths::tidy;
+use crate::shell::expand::{Arg, texts};
+use crate::shell::state::{Values, unknown};
+use crate::shell::syntax::{SPLIT, is_name};
+use crate::shell::walk::Walk;
+use crate::step::{Access, HOLE, Kind};
+
+impl Walk<'_, '_> {
+    pub(super) fn builtin(&mut self, call: Call<'_>) -> Option<Values> {
+        let operands = || Options::leading(call.args, "").operands;
+        match call.name {
+            "cd" | "pushd" | "popd" => self.change_folder(call.name, operands().first()),
+            "export" | "declare" | "typeset" | "local" | "readonly" => {
+                for arg in call.args {
+                    if let Some((name, value)) =
+                        arg.text.split_once('=').filter(|(name, _)| is_name(name))
+                    {
+                        // An array's items have become arguments of their own.
+                        self.assign(
+                            name,
+                            if value.is_empty() {
+                                unknown()
+                            } else {
+                                vec![arg.with(value).marked()]
+                            },
+                        );
+                    }
+                }
+            }
+            "unset" | "getopts" => {
+                operands().iter().for_each(|name| self.assign(&name.text, unknown()))
+            }
+            "read" | "mapfile" | "readarray" => self.read(call),
+            "printf" if call.args.first().is_some_and(|arg| arg.text == "-v") => {
+                call.args
+                    .iter()
+                    .skip(1)
+                    .take(1)
+                    .for_each(|name| self.assign(&name.text, unknown()));
+            }
+            "shift" => self.set_arguments(&vec![Arg::new(HOLE); 9]),
+            "set" if call.args.first().is_some_and(|arg| arg.text == "--") => {
+                self.set_arguments(&call.args[1..])
+            }
+            "shopt" | "setopt" => {
+                self.dotglob |= call.args.iter().any(|arg| arg.text.contains("dot"))
+            }
+            "eval" => return Some(self.shell_text(&texts(&operands()).join(" "), call.input)),
+            "trap" => drop(self.perhaps(|walk| {
+                let action = operands().first().map(|action| action.text.clone());
+                walk.shell_text(&action.unwrap_or_default(), call.input)
+            })),
+            "alias" => {
+                for (_, text) in call.args.iter().filter_map(|arg| arg.text.split_once('=')) {
+                    self.perhaps(|walk| walk.shell_text(&format!("{text} {HOLE}"), call.input));
+                }
+            }
+            _ => return None,
+        }
+        self.record(call.step(Kind::Wrapper { own: 1 }, Vec::new()));
+        Some(vec![String::new()])
+    }
+
+    /// Follows text that a shell is given to run.
+    pub(super) fn shell_text(&mut self, text: &str, input: &Values) -> Values {
+        self.guessed |= text.contains(HOLE);
+        self.line(text, input)
+    }
+
+    pub(super) fn set_arguments(&mut self, args: &[Arg]) {
+        self.assign(
+            "@",
+            vec![
+                args.iter()
+                    .map(|arg| format!("{SPLIT}{}", arg.marked()))
+                    .chain([SPLIT.into()])
+                    .collect(),
+            ],
+        );
+        for (index, arg) in args.iter().take(9).enumerate() {
+            self.assign(&(index + 1).to_string(), vec![arg.marked()]);
+        }
+    }
+
+    fn read(&mut self, call: Call<'_>) {
+        let options = Options::parse(
+            call.args,
+            if call.name == "read" { "-d -n -N -p -t -u" } else { "-d -n -s -u" },
+        );
+        let lines: Values =
+            call.input.iter().flat_map(|text| text.lines()).map(str::to_owned).collect();
+        let whole_lines =
+            options.operands.len() == 1 && !lines.is_empty() && self.spend(lines.len());
+        for name in &options.operands {
+            self.assign(&name.text, if whole_lines { lines.clone() } else { unknown() });
+        }
+    }
+
+    fn change_folder(&mut self, name: &str, target: Option<&Arg>) {
+        match target {
+            None if name == "cd" => {
+                let homes = self.variable("HOME").unwrap_or_else(unknown);
+                self.go_to(&Arg::unmarked(&homes[0]));
+            }
+            Some(target) if name != "popd" && target.text != "-" => self.go_to(target),
+            _ if self.state.earlier.is_empty() => self.enter(&[None]),
+            _ => self.enter(&self.state.earlier.clone()),
+        }
+    }
+
+    pub(super) fn go_to(&mut self, target: &Arg) {
+        let mut folders = Vec::new();
+        for touch in self.touch(Access::Read, target) {
+            // `cd` drops `link/..` as text, where the kernel would follow the link first.
+            let both =
+                touch.place.map_or([None, None], |place| [Some(place.spelled), Some(place.real)]);
+            folders.extend(both);
+        }
+        if target.glob && folders.len() > 2 {
+            folders.drain(..2);
+        }
+        if folders.is_empty() {
+            return;
+        }
+        self.may_stay |= !folders.iter().all(|folder| {
+            folder.as_ref().is_some_and(|folder| self.paths.is_folder(&tidy(folder)))
+        });
+        self.enter(&folders);
+    }
+}

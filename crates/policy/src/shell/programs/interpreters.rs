@@ -1,0 +1,138 @@
+//! Shells, whose text is followed, and other languages, whose text is only searched.
+
+use super::Call;
+use super::options::Options;
+use crate::shell::expand::Arg;
+use crate::shell::mentions::{names, tokens};
+use crate::shell::state::{Values, unknown};
+use crate::shell::walk::Walk;
+use crate::step::{Access, HOLE, Kind, Step, among};
+
+const SHELLS: &str = "sh bash dash zsh ksh ash fish source .";
+
+/// The programs, their options that take code, and their other options that take a value.
+const LANGUAGES: &[(&str, &str, &str)] = &[
+    ("python pypy", "-c", "-m -W -X"),
+    ("node nodejs tsx ts-node", "-e -p --eval --print", "-r --require --import --loader"),
+    ("perl", "-e -E", "-I -M"),
+    ("ruby", "-e", "-I -r"),
+    ("php", "-r", "-d"),
+    ("lua luajit rscript osascript julia", "-e", ""),
+];
+
+/// Names by which code starts a program.
+const SPAWNING: &str = "system subprocess popen Popen popen3 exec execv execvp execl execlp execSync \
+    execFile execFileSync execute spawn spawnSync child_process shell_exec passthru proc_open qx \
+    Open3 Command pexpect pty";
+
+fn is_input(file: &Arg) -> bool {
+    among(&file.text, "- /dev/stdin")
+}
+
+impl Walk<'_, '_> {
+    pub(super) fn interpreter(&mut self, call: Call<'_>) -> Option<Values> {
+        if among(call.name, SHELLS) {
+            return self.shell(call);
+        }
+        if among(call.name, "bun deno") {
+            let [flag, code, ..] = call.args else { return None };
+            among(&flag.text, "-e --eval -p eval").then(|| self.code(call, &code.text))?;
+            return Some(unknown());
+        }
+        let language = call.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let &(_, inline, valued) = LANGUAGES.iter().find(|(names, ..)| among(language, names))?;
+        if let Some(index) = call
+            .args
+            .iter()
+            .take_while(|arg| arg.text.starts_with('-'))
+            .position(|arg| arg.text == "-m")
+        {
+            let module = &call.args[index + 1..];
+            self.record(call.wrapper(module.len()));
+            return Some(self.apart(|walk| walk.run(module, call.input)));
+        }
+        // Node reads `-pe CODE` as two options, of which only the last takes the code.
+        let args: Vec<_> = call
+            .args
+            .iter()
+            .map(|arg| {
+                if arg.text == "-pe" && inline.contains("-p") {
+                    arg.with("-e")
+                } else {
+                    arg.clone()
+                }
+            })
+            .collect();
+        let options = Options::leading(&args, &format!("{inline} {valued}"));
+        let mut code: Values = options.values(inline).map(|code| code.text.clone()).collect();
+        if code.is_empty()
+            && options.operands.first().is_none_or(is_input)
+            && !options.has("-V -v -h --version --help --test")
+        {
+            code.clone_from(call.input);
+        }
+        if code.is_empty() {
+            return None;
+        }
+        code.iter().for_each(|code| self.code(call, code));
+        let mut touches = self.named(&options.operands);
+        if among(language, "perl ruby") && options.has("-i") {
+            touches.extend(self.touch_all(Access::Write, &options.operands));
+        }
+        self.record(call.step(Kind::Program, touches));
+        Some(unknown())
+    }
+
+    /// Records code in another language.
+    pub(super) fn code(&mut self, call: Call<'_>, code: &str) {
+        if code.trim() == HOLE.to_string() {
+            return self.unreadable("it runs code that is only known when it runs", call.name);
+        }
+        if !self.spend_on(code) {
+            return;
+        }
+        let spawns = names(code).iter().any(|name| among(name, SPAWNING))
+            || among(call.name, "perl ruby php") && code.contains('`');
+        let touches = self.mentions_in_code(code);
+        self.record(Step::new(Kind::Code, if spawns { tokens(code) } else { Vec::new() }, touches));
+    }
+
+    fn shell(&mut self, call: Call<'_>) -> Option<Values> {
+        let args: Vec<_> = call
+            .args
+            .iter()
+            .map(|arg| match arg.text.strip_prefix('+') {
+                Some(letters) => arg.with(format!("-{letters}")),
+                None => arg.clone(),
+            })
+            .collect();
+        let options = Options::leading(&args, "-o -O --rcfile --init-file");
+        self.dotglob |= options.values("-O").any(|option| option.text == "dotglob");
+        let (texts, input) = match options.operands.first() {
+            Some(text) if options.has("-c") => (vec![text.text.clone()], call.input.clone()),
+            _ if options.has("-n --version --help") => return None,
+            Some(file) if file.text.starts_with("/dev/fd/") => (unknown(), unknown()),
+            Some(file) if !is_input(file) && !options.has("-s") => {
+                let touches = self.named(call.args);
+                let mut step = call.step(Kind::Program, touches);
+                // The script is the program, as it is in `./deploy.sh`.
+                let script = crate::step::base_name(&file.text).to_owned();
+                let words = std::iter::once(script)
+                    .chain(options.after(1).iter().map(|arg| arg.text.clone()));
+                step.spelled = std::mem::replace(&mut step.words, words.collect());
+                self.record(step);
+                return Some(unknown());
+            }
+            _ => (call.input.clone(), unknown()),
+        };
+        self.record(call.wrapper(options.operands.len()));
+        let follow = |walk: &mut Self| {
+            if let Some((name, args)) = options.after(1).split_first() {
+                walk.assign("0", vec![name.marked()]);
+                walk.set_arguments(args);
+            }
+            texts.iter().flat_map(|text| walk.shell_text(text, &input)).collect()
+        };
+        Some(if among(call.name, "source .") { follow(self) } else { self.apart(follow) })
+    }
+}

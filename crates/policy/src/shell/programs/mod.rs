@@ -1,0 +1,111 @@
+//! What each program does with its arguments.
+
+mod builtins;
+mod copy;
+mod files;
+mod git;
+mod interpreters;
+mod options;
+mod output;
+mod search;
+mod wrappers;
+
+use super::expand::{Arg, texts};
+use super::state::{Values, unknown};
+use super::walk::Walk;
+use crate::step::{Access, HOLE, Kind, Step, Touch, among, base_name};
+
+/// One command, with its program's name in lower case and without a folder.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    name: &'a str,
+    args: &'a [Arg],
+    input: &'a Values,
+}
+
+impl Call<'_> {
+    fn step(&self, kind: Kind, touches: Vec<Touch>) -> Step {
+        Step::new(kind, [vec![self.name.to_owned()], texts(self.args)].concat(), touches)
+    }
+
+    /// The step of a command that only starts the one in its last `inner` arguments.
+    fn wrapper(&self, inner: usize) -> Step {
+        self.step(Kind::Wrapper { own: 1 + self.args.len() - inner }, Vec::new())
+    }
+}
+
+impl Walk<'_, '_> {
+    /// Records the steps of one command, and returns what it may print.
+    pub(super) fn run(&mut self, argv: &[Arg], input: &Values) -> Values {
+        self.deeper(|walk| {
+            let Some((program, args)) = argv.split_first() else { return vec![String::new()] };
+            if !walk.spend(argv.iter().map(|arg| 1 + arg.text.len() / 64).sum()) {
+                return unknown();
+            }
+            let name = walk.program_name(program);
+            if name.contains(HOLE) || program.glob && name != "[" && name.contains(['*', '?', '['])
+            {
+                walk.unreadable("its program is only known when it runs", &texts(argv).join(" "));
+                return unknown();
+            }
+            let call = match name.strip_prefix("git-") {
+                Some(verb @ ("push" | "send-pack")) => {
+                    return walk.run(&[&[Arg::new("git"), Arg::new(verb)], args].concat(), input);
+                }
+                _ => Call { name: &name, args, input },
+            };
+            (walk.builtin(call))
+                .or_else(|| walk.wrapper(call))
+                .or_else(|| walk.interpreter(call))
+                .or_else(|| walk.git(call))
+                .or_else(|| walk.find(call))
+                .unwrap_or_else(|| {
+                    let step = walk.file_program(call).unwrap_or_else(|| walk.other(call));
+                    walk.record(step);
+                    walk.output(call)
+                })
+        })
+    }
+
+    fn program_name(&mut self, program: &Arg) -> String {
+        // A link to one of these, or a copy made in this line, is still that program.
+        if program.text.contains('/') {
+            let places = self.places(program).into_iter().flatten();
+            let mut names =
+                places.filter_map(|place| Some(place.file_name()?.to_str()?.to_owned()));
+            if let Some(name) = names
+                .find(|name| among(name, "lk git") && !base_name(&program.text).starts_with("git-"))
+            {
+                return name;
+            }
+        }
+        base_name(&program.text).to_lowercase()
+    }
+
+    fn other(&mut self, call: Call<'_>) -> Step {
+        // Their arguments are texts, or files that they only read.
+        if among(call.name, "lk memprove") {
+            return call.step(Kind::Program, Vec::new());
+        }
+        let mut touches = self.named(call.args);
+        for arg in call.args.iter().filter(|arg| arg.text.contains([' ', ':', '"', '\'', '>'])) {
+            touches.extend(self.mentions_in(&arg.text));
+        }
+        if among(call.name, "ed ex vi vim nvim patch sqlite3") {
+            call.input.iter().for_each(|text| touches.extend(self.mentions_in(text)));
+        }
+        touches.extend(self.outputs(call));
+        if among(call.name, "tmux zellij screen script parallel at expect") {
+            self.record(Step::new(
+                Kind::Code,
+                super::mentions::tokens(&texts(call.args).join(" ")),
+                Vec::new(),
+            ));
+        }
+        call.step(Kind::Program, touches)
+    }
+
+    fn here(&mut self, access: Access) -> Vec<Touch> {
+        self.touch(access, &Arg::new("."))
+    }
+}

@@ -1,0 +1,127 @@
+//! What simple programs print, for the lines that use it as a path or a command.
+
+use std::path::Path;
+
+use super::Call;
+use super::files::GREP_VALUED;
+use super::options::Options;
+use crate::shell::expand::{Arg, text_of, texts};
+use crate::shell::state::{Values, unknown};
+use crate::shell::walk::Walk;
+use crate::step::{HOLE, base_name};
+
+impl Walk<'_, '_> {
+    pub(super) fn output(&mut self, call: Call<'_>) -> Values {
+        let parse = |valued| Options::parse(call.args, valued);
+        let or_here =
+            |roots: &[Arg]| if roots.is_empty() { vec![Arg::new(".")] } else { roots.to_vec() };
+        let output = match call.name {
+            "true" | "false" | ":" | "test" | "[" | "set" => vec![String::new()],
+            "echo" => {
+                let words = call
+                    .args
+                    .iter()
+                    .skip_while(|arg| matches!(arg.text.as_str(), "-n" | "-e" | "-E"));
+                vec![unescape(&words.map(Arg::marked).collect::<Vec<_>>().join(" "))]
+            }
+            "printf" => match call.args {
+                [format] if !format.text.contains('%') => vec![unescape(&format.text)],
+                [format, items @ ..]
+                    if matches!(format.text.as_str(), "%s" | "%s\\n" | "%s\\0") =>
+                {
+                    items.iter().map(Arg::marked).collect()
+                }
+                _ => unknown(),
+            },
+            "pwd" => self.folders(),
+            "date" | "nproc" | "seq" => vec!["0".to_owned()],
+            "mktemp" => {
+                let options = parse("-p --tmpdir --suffix");
+                match (options.values("-p --tmpdir").next(), options.operands.first()) {
+                    (Some(folder), _) => vec![format!("{}/tmp.XXXXXX", folder.text)],
+                    (None, Some(template)) if !options.has("-t --tmpdir") => {
+                        vec![template.text.clone()]
+                    }
+                    _ => self
+                        .variable("TMPDIR")
+                        .unwrap_or_else(unknown)
+                        .iter()
+                        .map(|folder| format!("{folder}/tmp.XXXXXX"))
+                        .collect(),
+                }
+            }
+            "dirname" => call
+                .args
+                .iter()
+                .map(|arg| {
+                    arg.with(arg.text.rsplit_once('/').map_or(
+                        if arg.text.contains(HOLE) { &arg.text } else { "." },
+                        |(folder, _)| folder,
+                    ))
+                    .marked()
+                })
+                .collect(),
+            "basename" => {
+                call.args.iter().take(1).map(|arg| base_name(&arg.text).to_owned()).collect()
+            }
+            "realpath" | "readlink" => {
+                let places: Vec<_> =
+                    parse("").operands.iter().flat_map(|path| self.places(path)).collect();
+                places.iter().map(|place| place.as_deref().map_or(HOLE.into(), text_of)).collect()
+            }
+            "which" | "type" => {
+                texts(&parse("").operands).iter().take(4).map(|name| self.on_path(name)).collect()
+            }
+            "cat" | "tee" | "sort" | "uniq" | "head" | "tail" | "tac"
+                if call.name == "tee" || parse("-n -c -k -t").operands.is_empty() =>
+            {
+                call.input.clone()
+            }
+            "ls" => {
+                let options = parse("");
+                match &options.operands[..] {
+                    files if files.iter().any(|file| file.glob) => {
+                        files.iter().map(Arg::marked).collect()
+                    }
+                    _ if options.has("-a -A") => {
+                        vec![Arg { text: ".*".to_owned(), glob: true }.marked()]
+                    }
+                    _ => self.files_under(&[Arg::new(".")], &[], false),
+                }
+            }
+            "grep" | "egrep" | "rg" => {
+                let options = parse(GREP_VALUED);
+                let roots = options.after(usize::from(!options.has("-e -f --files")));
+                let names: Vec<_> = options.values("--include").cloned().collect();
+                match options.has("-l -L --files --files-with-matches") {
+                    true => self.files_under(
+                        &or_here(roots),
+                        &names,
+                        call.name != "rg" || options.has("--hidden -u"),
+                    ),
+                    false if roots.is_empty() && !options.has("-o -r -R") => call.input.clone(),
+                    false => unknown(),
+                }
+            }
+            _ => unknown(),
+        };
+        if output.is_empty() { unknown() } else { output }
+    }
+
+    fn on_path(&mut self, name: &str) -> String {
+        let ours = self
+            .site
+            .protected
+            .iter()
+            .find(|path| matches!(name, "lk" | "memprove") && path.ends_with(name));
+        let folders = self.site.env.get("PATH").unwrap_or_default().split(':');
+        let found =
+            folders.map(|folder| Path::new(folder).join(name)).find(|path| self.paths.exists(path));
+        found.as_ref().or(ours).map_or(format!("{HOLE}/{name}"), |path| text_of(path))
+    }
+}
+
+/// Only `\n` is read. Text with any other escape could be anything.
+fn unescape(text: &str) -> String {
+    text.replace("\\n", "\n").replace('\\', &HOLE.to_string())
+}

@@ -1,0 +1,123 @@
+//! `find`, and what other searches may list.
+
+use std::path::PathBuf;
+
+use super::Call;
+use crate::floor;
+use crate::shell::expand::{Arg, text_of};
+use crate::shell::state::{Values, unknown};
+use crate::shell::walk::Walk;
+use crate::step::{Access, Kind, among};
+
+/// Stands for a file that a search finds, where it matters only which folder that is in.
+const SOME_FILE: &str = "…";
+const MAX_PROTECTED: usize = 200;
+
+impl Walk<'_, '_> {
+    pub(super) fn find(&mut self, call: Call<'_>) -> Option<Values> {
+        (call.name == "find").then_some(())?;
+        let args =
+            &call.args[call.args.iter().take_while(|arg| among(&arg.text, "-H -L -P")).count()..];
+        let (roots, tests) = args
+            .split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
+        let roots = if roots.is_empty() { vec![Arg::new(".")] } else { roots.to_vec() };
+        let after = |names: &'static str| {
+            tests.windows(2).enumerate().filter(move |(_, pair)| among(&pair[0].text, names))
+        };
+        let negated = |index: usize| index > 0 && among(&tests[index - 1].text, "! -not");
+        let mut names: Vec<_> = after("-name -iname")
+            .filter(|(index, _)| !negated(*index))
+            .map(|(_, pair)| pair[1].clone())
+            .collect();
+        // With other alternatives than names, a file of any name may be found.
+        if tests.iter().filter(|arg| among(&arg.text, "-o -or")).count() >= names.len()
+            || tests.windows(2).any(|pair| among(&pair[0].text, "! -not") && pair[1].text == "(")
+        {
+            names.clear();
+        }
+        let found = self.files_under(&roots, &names, true);
+
+        let mut touches = self.touch_all(Access::Read, &roots);
+        touches.extend(self.touch_all(
+            Access::Write,
+            after("-fprint -fprint0 -fprintf -fls").map(|(_, pair)| &pair[1]),
+        ));
+        if tests.iter().any(|arg| arg.text == "-delete") {
+            let files: Vec<_> = found.iter().map(|file| Arg::unmarked(file)).collect();
+            touches.extend(self.touch_all(Access::Remove, &files));
+        }
+        self.record(call.step(Kind::Files, touches));
+        for (index, _) in after("-exec -execdir -ok -okdir") {
+            let rest = &tests[index + 1..];
+            let command =
+                &rest[..rest.iter().position(|arg| among(&arg.text, "; +")).unwrap_or(rest.len())];
+            let commands: Vec<_> =
+                found.iter().map_while(|file| self.filled_in(command, "{}", file)).collect();
+            self.apart(|walk| walk.run_each(&commands, &unknown()));
+            if self.is_spent() {
+                break;
+            }
+        }
+        Some(found)
+    }
+
+    /// What a search of `roots` may list: some file in each, and each protected file that fits.
+    /// Only the protected paths are looked at, since walking a whole tree would be too slow.
+    pub(super) fn files_under(&mut self, roots: &[Arg], names: &[Arg], hidden: bool) -> Values {
+        let stand_ins = if names.is_empty() {
+            vec![SOME_FILE.to_owned()]
+        } else {
+            names.iter().map(|name| name.text.replace('*', SOME_FILE)).collect()
+        };
+        let mut found = Values::new();
+        let wildcards: Option<Vec<_>> =
+            names.iter().map(|name| self.paths.wildcard(&name.text.to_lowercase())).collect();
+        let wildcards = wildcards.unwrap_or_default();
+        for root in roots {
+            if !self
+                .spend(stand_ins.iter().map(|name| 1 + (name.len() + root.text.len()) / 64).sum())
+            {
+                return unknown();
+            }
+            found.extend(
+                stand_ins.iter().map(|name| root.with(format!("{}/{name}", root.text)).marked()),
+            );
+            for place in self.places(root).into_iter().flatten() {
+                let fits = |file: &PathBuf| {
+                    let name = file.file_name().unwrap_or_default().to_ascii_lowercase();
+                    let inner = file.strip_prefix(&place).unwrap_or(file);
+                    (wildcards.is_empty()
+                        || wildcards.iter().any(|wildcard| wildcard.is_match(&name)))
+                        && (hidden
+                            || !inner.iter().any(|part| part.as_encoded_bytes().starts_with(b".")))
+                };
+                found.extend(
+                    self.protected_under(&place).into_iter().find(fits).as_deref().map(text_of),
+                );
+            }
+        }
+        if found.is_empty() { unknown() } else { found }
+    }
+
+    /// The protected files and folders under a folder, and those on the way to them.
+    fn protected_under(&mut self, folder: &std::path::Path) -> Vec<PathBuf> {
+        let mut all = floor::protected(self.site, self.paths);
+        all.retain(|kept| kept.starts_with(folder) && self.paths.exists(kept));
+        let between: Vec<_> = all
+            .iter()
+            .flat_map(|kept| {
+                kept.ancestors()
+                    .skip(1)
+                    .take_while(|above| above.starts_with(folder) && *above != folder)
+            })
+            .map(PathBuf::from)
+            .collect();
+        let mut next = 0;
+        while let Some(path) = all.get(next).filter(|_| all.len() < MAX_PROTECTED).cloned() {
+            all.extend(self.paths.list(&path).into_iter().flatten().map(|name| path.join(name)));
+            next += 1;
+        }
+        self.spend(all.len());
+        [all, between].concat()
+    }
+}

@@ -1,0 +1,145 @@
+//! Programs that only start another command.
+
+use super::Call;
+use super::options::Options;
+use crate::shell::expand::{Arg, split, texts};
+use crate::shell::state::{Values, unknown};
+use crate::shell::syntax::{SPLIT, is_name};
+use crate::shell::walk::Walk;
+use crate::step::among;
+
+/// The programs, the subcommand that they need, the options that take a value, and how many
+/// operands stand before the command.
+#[rustfmt::skip]
+const WRAPPERS: &[(&str, &str, &str, usize)] = &[
+    ("command builtin nohup setsid busybox unbuffer chronic caffeinate noglob valgrind", "", "", 0),
+    ("exec", "", "-a", 0),
+    ("env cross-env", "", "-u --unset -C --chdir -S --split-string", 0),
+    ("sudo doas", "", "-u -g -h -p -C -D -R -T -U --user --group --chdir", 0),
+    ("time", "", "-f -o --format --output", 0),
+    ("nice ionice", "", "-n -c --adjustment --class", 0),
+    ("stdbuf", "", "-i -o -e", 0),
+    ("strace ltrace", "", "-e -o -s -p", 0),
+    ("timeout gtimeout", "", "-k -s --kill-after --signal", 1),
+    ("flock", "", "-w -E --timeout", 1),
+    ("taskset chrt", "", "", 1),
+    ("watch", "", "-n --interval", 0),
+    ("xvfb-run", "", "-n -s --server-args", 0),
+    ("npx bunx pnpx uvx", "", "-p --package --from --with --python -c --call", 0),
+    ("npm pnpm yarn", "exec dlx", "-p --package -w --workspace -c --call", 0),
+    ("uv poetry pipenv pdm pipx conda micromamba", "run", "--with --python --extra --group --project --directory --package --spec -p -n", 0),
+    ("bundle", "exec", "", 0),
+    ("rustup", "run", "", 1),
+    ("memprove", "run", "--test-format --junit --scope --task", 0),
+];
+
+impl Walk<'_, '_> {
+    pub(super) fn wrapper(&mut self, call: Call<'_>) -> Option<Values> {
+        if call.name == "xargs" {
+            return Some(self.xargs(call));
+        }
+        let &(_, verbs, valued, skipped) =
+            WRAPPERS.iter().find(|(names, ..)| among(call.name, names))?;
+        let mut options = Options::leading(call.args, valued);
+        if !verbs.is_empty() {
+            options.operands.first().filter(|verb| among(&verb.text, verbs))?;
+            options = Options::leading(options.after(1), valued);
+        }
+        if call.name == "command" && options.has("-v -V") {
+            return Some(
+                self.run(&[&[Arg::new("which")], &options.operands[..]].concat(), call.input),
+            );
+        }
+        let inner = options.after(skipped);
+        let settings =
+            inner.iter().take_while(|arg| arg.text == "-" || setting(arg).is_some()).count();
+        let (settings, inner) = inner.split_at(settings);
+        let mut step = call.wrapper(inner.len());
+        step.touches =
+            self.outputs(Call { args: &call.args[..call.args.len() - inner.len()], ..call });
+        self.record(step);
+        if among(call.name, "command builtin") {
+            return Some(self.run(inner, call.input));
+        }
+        Some(self.apart(|walk| {
+            options.values("-C -D --chdir --directory").for_each(|folder| walk.go_to(folder));
+            let mut given = Vec::new();
+            for (name, value) in settings.iter().filter_map(setting) {
+                walk.assign(name, vec![value.to_owned()]);
+                given.extend(Arg::setting(name, value));
+            }
+            let first = walk.steps.len();
+            let output = walk.wrapped(call, &options, inner);
+            walk.hand_over(first, &given);
+            output
+        }))
+    }
+
+    fn wrapped(&mut self, call: Call<'_>, options: &Options, inner: &[Arg]) -> Values {
+        let as_text =
+            if among(call.name, "nice ionice") { "" } else { "-S --split-string -c --call" };
+        let text: Vec<_> = options.values(as_text).cloned().collect();
+        match inner {
+            [flag, text, ..] if call.name == "flock" && among(&flag.text, "-c --command") => {
+                self.shell_text(&text.text, call.input)
+            }
+            _ if call.name == "watch" || !text.is_empty() => {
+                self.shell_text(&texts(&[&text, inner].concat()).join(" "), call.input)
+            }
+            // A package runner takes `name@version`.
+            [program, args @ ..]
+                if let Some((name, _)) = program.text.rsplit_once('@')
+                    && !name.is_empty()
+                    && !program.text.starts_with(['/', '.']) =>
+            {
+                self.run(&[&[program.with(name)], args].concat(), call.input)
+            }
+            _ => self.run(inner, call.input),
+        }
+    }
+
+    fn xargs(&mut self, call: Call<'_>) -> Values {
+        let valued =
+            "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-lines";
+        let options = Options::leading(call.args, valued);
+        self.record(call.wrapper(options.operands.len()));
+        let input = if options.has("-a --arg-file") { unknown() } else { call.input.clone() };
+        let mark = options.values("-I --replace").next().map(|mark| mark.text.as_str());
+        let commands: Vec<_> = match mark.or(options.has("-i --replace").then_some("{}")) {
+            Some(mark) => {
+                let items = input.iter().flat_map(|text| text.lines());
+                items.map_while(|item| self.filled_in(&options.operands, mark, item)).collect()
+            }
+            None if options.operands.is_empty() => return input,
+            None => {
+                let items = if options.has("-0 --null -d") { input } else { split(input) };
+                let items =
+                    items.iter().flat_map(|text| text.split(SPLIT)).filter(|item| !item.is_empty());
+                vec![options.operands.iter().cloned().chain(items.map(Arg::unmarked)).collect()]
+            }
+        };
+        self.apart(|walk| walk.run_each(&commands, &unknown()))
+    }
+
+    /// A command with `item` in place of each `mark`, if there is fuel for it.
+    pub(super) fn filled_in(
+        &mut self,
+        command: &[Arg],
+        mark: &str,
+        item: &str,
+    ) -> Option<Vec<Arg>> {
+        let item = Arg::unmarked(item);
+        let fill = |arg: &Arg| {
+            let size = arg.text.len() + arg.text.matches(mark).count() * item.text.len();
+            self.spend(1 + size / 64).then(|| Arg {
+                text: arg.text.replace(mark, &item.text),
+                glob: arg.glob || item.glob,
+            })
+        };
+        command.iter().map(fill).collect()
+    }
+}
+
+fn setting(arg: &Arg) -> Option<(&str, &str)> {
+    arg.text.split_once('=').filter(|(name, _)| is_name(name))
+}

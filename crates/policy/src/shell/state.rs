@@ -1,0 +1,78 @@
+//! What may be true of the shell at one point of a line.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use crate::step::HOLE;
+
+/// Each text that a variable, a word or a command's output may have. Never empty.
+pub(super) type Values = Vec<String>;
+
+pub(super) fn unknown() -> Values {
+    vec![HOLE.into()]
+}
+
+const MAX_FOLDERS: usize = 16;
+
+#[derive(Clone)]
+pub(super) struct State {
+    /// Each folder that the shell may be in. `None` is one that is not known.
+    pub cwds: Vec<Option<PathBuf>>,
+    /// Where `cd -` and `popd` may lead.
+    pub earlier: Vec<Option<PathBuf>>,
+    /// Shared, since a state is copied at every branch and seldom changed.
+    variables: Rc<BTreeMap<String, Rc<Values>>>,
+}
+
+impl State {
+    pub fn new(cwd: PathBuf) -> Self {
+        Self { cwds: vec![Some(cwd)], earlier: Vec::new(), variables: Rc::default() }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Values> {
+        self.variables.get(name).map(Rc::as_ref)
+    }
+
+    pub fn set(&mut self, name: &str, values: Values) {
+        Rc::make_mut(&mut self.variables).insert(name.to_owned(), Rc::new(values));
+    }
+
+    /// How much work copying or merging this state may be.
+    pub fn weight(&self) -> usize {
+        self.variables.len() + self.cwds.len()
+    }
+
+    /// Adds what may be true on another way to this point. Returns the work that it took.
+    pub fn merge(&mut self, other: &Self) -> usize {
+        add_folders(&mut self.cwds, &other.cwds);
+        add_folders(&mut self.earlier, &other.earlier);
+        if Rc::ptr_eq(&self.variables, &other.variables) {
+            return 0;
+        }
+        let mut work = other.weight();
+        for (name, theirs) in other.variables.iter() {
+            let ours = Rc::make_mut(&mut self.variables)
+                .entry(name.clone())
+                .or_insert_with(|| Rc::clone(theirs));
+            if !Rc::ptr_eq(ours, theirs) {
+                let mut both: Values = ours.iter().chain(theirs.iter()).cloned().collect();
+                work += both.iter().map(|value| 1 + value.len() / 64).sum::<usize>();
+                both.sort();
+                both.dedup();
+                *ours = Rc::new(both);
+            }
+        }
+        work
+    }
+}
+
+pub(super) fn add_folders(folders: &mut Vec<Option<PathBuf>>, more: &[Option<PathBuf>]) {
+    for folder in more {
+        let folder =
+            folder.clone().filter(|_| folders.len() < MAX_FOLDERS || folders.contains(folder));
+        if !folders.contains(&folder) {
+            folders.push(folder);
+        }
+    }
+}

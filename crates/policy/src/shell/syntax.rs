@@ -1,0 +1,99 @@
+//! A shell line as a tree that keeps only what decides which commands run, and with what.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+/// Marks in a word's text for what is special only without quotes. With `HOLE`, they are the
+/// first six control characters, and the parser turns any of those in its input into a hole.
+pub(super) const SPLIT: char = '\u{1}';
+pub(super) const GLOB: char = '\u{2}';
+pub(super) const OPEN: char = '\u{3}';
+pub(super) const COMMA: char = '\u{4}';
+pub(super) const CLOSE: char = '\u{5}';
+
+pub(super) type Script = Vec<(Joint, Pipeline)>;
+pub(super) type Pipeline = Vec<Command>;
+pub(super) type Word = Vec<Part>;
+
+/// How a pipeline is joined to the one before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Joint {
+    Then,
+    And,
+    Or,
+}
+
+pub(super) struct Command {
+    pub body: Body,
+    pub redirects: Vec<Redirect>,
+}
+
+pub(super) enum Body {
+    Simple {
+        assigns: Vec<(String, Word)>,
+        words: Vec<Word>,
+    },
+    Subshell(Script),
+    Group(Script),
+    /// Scripts that may or may not run: the parts of `if` and `case`, and a function's body.
+    Branches(Vec<Script>),
+    Loop {
+        variable: Option<(String, Vec<Word>)>,
+        body: Script,
+    },
+    /// Words that are only expanded, as in `[[ … ]]`.
+    Words(Vec<Word>),
+}
+
+pub(super) enum Redirect {
+    Read(Word),
+    Write(Word),
+    /// `>&`, which takes a descriptor or a file.
+    Duplicate(Word),
+    /// A here-string, or a here-document, whose text comes after the line ends.
+    Here(Rc<OnceCell<Word>>),
+}
+
+pub(super) enum Part {
+    Text(String),
+    /// `~` and what follows it up to a slash.
+    Tilde(String),
+    Variable {
+        name: String,
+        change: Option<Change>,
+        quoted: bool,
+    },
+    Output {
+        script: Script,
+        quoted: bool,
+    },
+    /// `<(…)` or `>(…)`.
+    Process(Script),
+    /// Arithmetic, whose parts may hold substitutions.
+    Number(Word),
+    Array(Vec<Word>),
+    Unknown(Word),
+}
+
+pub(super) enum Change {
+    /// `${name:-word}`.
+    Fallback(Word),
+    /// `${name%word}`.
+    CutEnd(Word),
+}
+
+impl From<Body> for Command {
+    fn from(body: Body) -> Self {
+        Self { body, redirects: Vec::new() }
+    }
+}
+
+pub(super) fn only(body: Body) -> Script {
+    vec![(Joint::Then, vec![body.into()])]
+}
+
+pub(super) fn is_name(text: &str) -> bool {
+    !text.is_empty()
+        && !text.starts_with(|c: char| c.is_ascii_digit())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
