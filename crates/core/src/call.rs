@@ -1,5 +1,6 @@
 //! A tool call as the gate sees it, whichever engine made it, and the gate's answer.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -38,6 +39,25 @@ pub enum Action {
     Modify { path: PathBuf, input: String },
     /// Anything else. `subject` is what the call is about, in a few words; `input` is all of it.
     Other { subject: String, input: String },
+}
+
+impl Action {
+    /// The command, the path, or a few words.
+    pub fn subject(&self) -> Cow<'_, str> {
+        match self {
+            Self::Shell { command: text } | Self::Other { subject: text, .. } => text.into(),
+            Self::Read { path }
+            | Self::Write { path, .. }
+            | Self::Edit { path, .. }
+            | Self::Modify { path, .. } => path.to_string_lossy(),
+        }
+    }
+}
+
+impl fmt::Display for ToolCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.tool, self.action.subject())
+    }
 }
 
 /// How much a call needs the person, from least to most strict.

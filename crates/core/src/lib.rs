@@ -8,5 +8,6 @@ pub mod ids;
 pub mod launch;
 pub mod project;
 pub mod record;
+pub mod run;
 pub mod task;
 pub mod text;

@@ -1,0 +1,169 @@
+//! The events of a run's stream. They are stored, and `lk logs --json` prints them, so names and
+//! fields are only ever added.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, Budget, Change, Closing, End, Holder, Item, ItemId, Spec, Usage};
+use crate::call::{Ruling, ToolName};
+use crate::content::{ContentId, FileChange};
+use crate::ids::{CommitId, ConversationId, TaskNumber};
+use crate::launch::{Exit, FloorLevel, Seat};
+use crate::record::{Draft, Record};
+
+crate::id! {
+    /// The engine's name for one tool call.
+    CallId(String)
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type")]
+pub enum Event {
+    #[serde(rename = "run.created")]
+    Created(Box<Spec>),
+    #[serde(rename = "run.started")]
+    Started,
+    #[serde(rename = "run.resumed")]
+    Resumed { budget: Budget },
+    #[serde(rename = "run.paused")]
+    Paused { reason: String },
+    #[serde(rename = "run.ended")]
+    Ended(End),
+    /// The person had the agent call `end_run`. The run completes after its last words.
+    #[serde(rename = "run.closing")]
+    Closing,
+
+    #[serde(rename = "change.requested")]
+    ChangeRequested(Change),
+    /// The change is over without having moved the run: it was refused, or it only saved.
+    #[serde(rename = "change.closed")]
+    ChangeClosed { refusal: Option<String> },
+    #[serde(rename = "checkpoint.committed")]
+    Committed {
+        by: Holder,
+        #[serde(flatten)]
+        saved: Saved,
+    },
+    #[serde(rename = "takeover.started")]
+    TakeoverStarted(Baseline),
+    #[serde(rename = "takeover.ended")]
+    TakeoverEnded { handed_back: bool, summary: Option<String>, files: Vec<FileChange> },
+
+    #[serde(rename = "engine.started")]
+    EngineStarted { driver: Holder, conversation: ConversationId, seat: Seat, floor: FloorLevel },
+    /// `exit` is `None` when nobody saw it end.
+    #[serde(rename = "engine.exited")]
+    EngineExited { exit: Option<Exit> },
+    /// A request to the model failed, and the engine will try again.
+    #[serde(rename = "engine.retrying")]
+    EngineRetrying { cause: String },
+    #[serde(rename = "conversation.changed")]
+    ConversationChanged { conversation: ConversationId },
+    /// The conversation can't be resumed; the next engine starts a fresh one.
+    #[serde(rename = "conversation.lost")]
+    ConversationLost,
+    /// The agent's conversation was given the Pack.
+    #[serde(rename = "conversation.briefed")]
+    Briefed,
+    #[serde(rename = "turn.changed")]
+    TurnChanged { turn: Holder },
+
+    #[serde(rename = "message.queued")]
+    MessageQueued(Message),
+    /// The agent has read every message queued up to this position.
+    #[serde(rename = "message.delivered")]
+    MessagesDelivered { through: u64 },
+    #[serde(rename = "agent.said")]
+    AgentSaid { text: String },
+    #[serde(rename = "tool.called")]
+    ToolCalled {
+        call: CallId,
+        tool: ToolName,
+        subject: String,
+        subagent: Option<String>,
+        #[serde(flatten)]
+        ruling: Ruling,
+    },
+    #[serde(rename = "tool.finished")]
+    ToolFinished { call: CallId, ok: bool },
+    /// The keeper itself ran an approved call that touches the floor.
+    #[serde(rename = "tool.carried_out")]
+    CarriedOut { call: CallId, ok: bool },
+    #[serde(rename = "output.emitted")]
+    OutputEmitted { output: String },
+    /// What was used since the last such event.
+    #[serde(rename = "usage.recorded")]
+    UsageRecorded(Usage),
+
+    #[serde(rename = "inbox.opened")]
+    ItemOpened(Item),
+    /// An answer went to a dialog that the person can also answer in the pane. It may yet lose.
+    #[serde(rename = "inbox.offered")]
+    AnswerOffered { item: ItemId, offer: Answer },
+    #[serde(rename = "inbox.closed")]
+    ItemClosed {
+        item: ItemId,
+        #[serde(flatten)]
+        closing: Closing,
+    },
+
+    /// Keeps the Session's last write recent, so that nobody takes a live run for gone.
+    #[serde(rename = "keeper.alive")]
+    KeeperAlive,
+    #[serde(rename = "keeper.lost")]
+    KeeperLost,
+    /// The Task has all that the events up to this position owe it.
+    #[serde(rename = "task.synced")]
+    TaskSynced { through: u64, task: Option<TaskNumber> },
+}
+
+/// Words for the agent. They wait in the stream until it has read them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    pub kind: MessageKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MessageKind {
+    /// The run's prompt, as the person wrote it.
+    Prompt,
+    /// The prompt of `lk resume -p`.
+    FollowUp,
+    /// The text of `lk steer`.
+    Guidance,
+    /// Baton's account of a take-over, or of why the run had stopped.
+    Note,
+    /// The run's prompt again, for a conversation that never saw it.
+    Recap,
+}
+
+/// The commit that holds a holder's work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Saved {
+    pub commit: CommitId,
+    pub subject: String,
+}
+
+/// How things stood when a take-over began, for the hand-back to compare with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub commit: Option<CommitId>,
+    /// The main checkout, in case the person edits that by mistake.
+    pub checkout: Option<ContentId>,
+    /// The numbers of the facts that were stale already.
+    pub stale: Vec<u32>,
+}
+
+impl Event {
+    pub const VERSION: u32 = 1;
+
+    pub fn draft(&self) -> serde_json::Result<Draft> {
+        Ok(Draft { version: Self::VERSION, body: serde_json::to_string(self)? })
+    }
+
+    /// `None` for an event that a later Baton wrote.
+    pub fn read(record: &Record<'_>) -> Option<Self> {
+        (record.version <= Self::VERSION).then(|| serde_json::from_str(record.body).ok()).flatten()
+    }
+}

@@ -1,0 +1,254 @@
+//! A run's state, as the fold of its events.
+
+use std::collections::BTreeMap;
+
+use uuid::Uuid;
+
+use super::{
+    Aftermath, Answer, Baseline, Budget, Change, Closing, Event, Holder, Item, ItemId, Message,
+    MessageKind, Owed, Phase, Spec, State, Usage,
+};
+use crate::call::{Level, RuleId};
+use crate::ids::{CommitId, ConversationId, SessionId, StreamId, TaskNumber};
+use crate::launch::{FloorLevel, Seat};
+use crate::task::Entry;
+use crate::text;
+
+/// How many of the calls at level `notify` their note lists.
+const NOTIFIED_KEPT: usize = 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub stream: StreamId,
+    /// The last event folded.
+    pub position: u64,
+    pub spec: Spec,
+    pub phase: Phase,
+    pub reason: Option<String>,
+    pub change: Option<Change>,
+    pub budget: Budget,
+    pub usage: Usage,
+    pub deliverable: Option<String>,
+    /// See [`Event::Closing`].
+    pub closing: bool,
+    /// See [`Aftermath::Released`].
+    pub released: bool,
+
+    pub engine: Option<OpenEngine>,
+    pub floor: Option<FloorLevel>,
+    pub conversation: Option<ConversationId>,
+    /// The last conversation that the agent was given the Pack in.
+    pub briefed: Option<ConversationId>,
+    pub turn: Holder,
+    /// Unread messages, by the position at which each was queued.
+    pub mail: BTreeMap<u64, Message>,
+
+    pub inbox: BTreeMap<ItemId, Item>,
+    /// Open items whose answer is on its way to a dialog.
+    pub offers: BTreeMap<ItemId, Answer>,
+    /// Rules that `approve --for-run` has answered.
+    pub granted: Vec<RuleId>,
+    /// Calls that were held when the agent was last stopped, and so never ran.
+    pub never_ran: Vec<String>,
+
+    pub last_commit: Option<CommitId>,
+    pub takeover: Option<Baseline>,
+
+    pub task: Option<TaskNumber>,
+    pub session: Option<SessionId>,
+    /// The Session that ended last, whose work a late checkpoint commit saves.
+    pub(super) former_session: Option<SessionId>,
+    /// The outbox: what the Task has yet to be told.
+    pub owed: Vec<Owed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OpenEngine {
+    pub driver: Holder,
+    pub seat: Seat,
+}
+
+impl Run {
+    /// The run after its first event, [`Event::Created`].
+    pub fn new(stream: StreamId, spec: Spec) -> Self {
+        let open = Entry::Open { title: text::gist(&spec.prompt, 80), goal: spec.prompt.clone() };
+        let prompt = Message { kind: MessageKind::Prompt, text: spec.prompt.clone() };
+        let mut run = Self {
+            stream,
+            position: 1,
+            phase: Phase::Queued,
+            reason: None,
+            change: None,
+            budget: spec.budget,
+            usage: Usage::default(),
+            deliverable: None,
+            closing: false,
+            released: false,
+            engine: None,
+            floor: None,
+            conversation: None,
+            briefed: None,
+            turn: Holder::Agent,
+            mail: BTreeMap::from([(1, prompt)]),
+            inbox: BTreeMap::new(),
+            offers: BTreeMap::new(),
+            granted: Vec::new(),
+            never_ran: Vec::new(),
+            last_commit: spec.worktree.as_ref().map(|worktree| worktree.base.clone()),
+            takeover: None,
+            task: None,
+            session: None,
+            former_session: None,
+            owed: Vec::new(),
+            spec,
+        };
+        run.owe(open);
+        run
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        self.position += 1;
+        self.fold_outbox(event);
+        match event {
+            Event::Started => self.enter(Phase::Live, None),
+            Event::Resumed { budget } => {
+                self.budget = *budget;
+                self.enter(Phase::Live, None);
+                self.never_ran.clear();
+            }
+            Event::Paused { reason } => self.enter(Phase::Paused, Some(reason)),
+            Event::Ended(end) => {
+                self.enter(Phase::Ended(end.state), Some(&end.reason));
+                self.released = end.conversation == Aftermath::Released;
+            }
+            Event::Closing => self.closing = true,
+            Event::ChangeRequested(change) => self.change = Some(change.clone()),
+            Event::ChangeClosed { .. } => self.change = None,
+            Event::Committed { saved, .. } => self.last_commit = Some(saved.commit.clone()),
+            Event::TakeoverStarted(baseline) => {
+                self.enter(Phase::TakenOver, None);
+                self.takeover = Some(baseline.clone());
+            }
+            Event::TakeoverEnded { .. } => self.takeover = None,
+            Event::EngineStarted { driver, conversation, seat, floor } => {
+                self.engine = Some(OpenEngine { driver: *driver, seat: seat.clone() });
+                self.conversation = Some(*conversation);
+                self.floor = Some(*floor);
+            }
+            Event::EngineExited { .. } => self.engine = None,
+            Event::ConversationChanged { conversation } => self.conversation = Some(*conversation),
+            Event::ConversationLost => self.conversation = None,
+            Event::Briefed => self.briefed = self.conversation,
+            Event::TurnChanged { turn } => self.turn = *turn,
+            Event::MessageQueued(message) => _ = self.mail.insert(self.position, message.clone()),
+            Event::MessagesDelivered { through } => self.mail.retain(|at, _| at > through),
+            Event::ToolCalled { tool, subject, ruling, .. } if ruling.level == Level::Notify => {
+                self.gather(format!("{tool}: {}", text::gist(subject, 200)));
+            }
+            Event::OutputEmitted { output } => self.deliverable = Some(output.clone()),
+            Event::UsageRecorded(usage) => self.usage += *usage,
+            Event::ItemOpened(item) => _ = self.inbox.insert(ItemId(self.position), item.clone()),
+            Event::AnswerOffered { item, offer } => {
+                self.grant(*item, offer);
+                self.offers.insert(*item, offer.clone());
+            }
+            Event::ItemClosed { item, closing } => self.close(*item, closing),
+            Event::Created(_)
+            | Event::AgentSaid { .. }
+            | Event::ToolCalled { .. }
+            | Event::ToolFinished { .. }
+            | Event::CarriedOut { .. }
+            | Event::EngineRetrying { .. }
+            | Event::KeeperAlive
+            | Event::KeeperLost
+            | Event::TaskSynced { .. } => {}
+        }
+    }
+
+    pub fn state(&self) -> State {
+        match self.phase {
+            Phase::Queued => State::Queued,
+            Phase::Live if self.open_items().any(|(_, item)| item.blocks()) => State::Waiting,
+            Phase::Live => State::Running,
+            Phase::Paused => State::Paused,
+            Phase::TakenOver => State::TakenOver,
+            Phase::Ended(ending) => ending.into(),
+        }
+    }
+
+    /// The items that the person can still answer.
+    pub fn open_items(&self) -> impl Iterator<Item = (ItemId, &Item)> {
+        self.inbox.iter().filter(|(id, _)| !self.offers.contains_key(id)).map(|(id, i)| (*id, i))
+    }
+
+    /// Whether the time budget's clock runs.
+    pub fn is_working(&self) -> bool {
+        self.state() == State::Running
+            && self.turn == Holder::Agent
+            && self.change.is_none()
+            && self.engine.is_some()
+    }
+
+    /// Whether a free lock means that the run's keeper died.
+    pub fn needs_keeper(&self) -> bool {
+        self.phase == Phase::Live
+            || self.change.is_some()
+            || self.engine.is_some()
+            || !self.owed.is_empty()
+    }
+
+    /// Whose work is in the workdir, unsaved.
+    pub fn holder(&self) -> Holder {
+        if self.phase == Phase::TakenOver || self.released { Holder::Person } else { Holder::Agent }
+    }
+
+    /// An id that belongs to this point of this stream alone.
+    pub(super) fn derive_id(&self, purpose: &str) -> Uuid {
+        let id = Uuid::new_v5(&self.stream.0, format!("{purpose} {}", self.position).as_bytes());
+        uuid::Builder::from_random_bytes(id.into_bytes()).into_uuid()
+    }
+
+    fn enter(&mut self, phase: Phase, reason: Option<&String>) {
+        self.phase = phase;
+        self.reason = reason.cloned();
+        self.change = None;
+        self.closing = false;
+        self.released = false;
+    }
+
+    fn gather(&mut self, call: String) {
+        for item in self.inbox.values_mut() {
+            if let Item::Notified { count, latest } = item {
+                *count += 1;
+                latest.push(call);
+                latest.drain(..latest.len().saturating_sub(NOTIFIED_KEPT));
+                return;
+            }
+        }
+    }
+
+    fn grant(&mut self, item: ItemId, answer: &Answer) {
+        if let Answer::Approve { for_run: true } = answer
+            && let Some(Item::Approval { ruling, .. }) = self.inbox.get(&item)
+            && let Some(rule) = &ruling.rule
+            && !ruling.floor
+            && !self.granted.contains(rule)
+        {
+            self.granted.push(rule.clone());
+        }
+    }
+
+    fn close(&mut self, id: ItemId, closing: &Closing) {
+        if let Closing::Answered(answer) = closing {
+            self.grant(id, answer);
+        }
+        let offered = self.offers.remove(&id).is_some();
+        if let Some(item @ Item::Approval { .. }) = self.inbox.remove(&id)
+            && *closing == Closing::Withdrawn
+            && self.change.is_some()
+            && !offered
+        {
+            self.never_ran.push(item.summary());
+        }
+    }
+}

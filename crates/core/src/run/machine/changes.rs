@@ -1,0 +1,112 @@
+//! A change of hands: stop the engine, save the work, then move the run.
+
+use super::{Effect, Machine, Response, Settlement};
+use crate::failure::Failure;
+use crate::run::notes::{self, Account};
+use crate::run::wire::Reply;
+use crate::run::{Aftermath, Change, Closing, Ending, Event, Holder, ItemId, MessageKind, Phase};
+use crate::text;
+
+impl Machine {
+    pub(super) fn request(&mut self, change: Change) {
+        self.record(Event::ChangeRequested(change));
+    }
+
+    /// Ends the run and leaves its pane to the person.
+    pub(super) fn release(&mut self, reason: &str, state: Ending) {
+        self.request(Change::end_with(state, reason, Aftermath::Released));
+    }
+
+    /// How an attended run ends when nobody has said that it is done.
+    pub(super) fn by_deliverable(&self) -> Ending {
+        if self.run.closing || self.run.deliverable.is_some() {
+            Ending::Completed
+        } else {
+            Ending::Interrupted
+        }
+    }
+
+    pub(super) fn carry(&mut self, change: Change) {
+        let stays = matches!(&change, Change::End(end) if end.conversation != Aftermath::Closed);
+        self.withdraw_asks(stays);
+        if self.engine.is_some() && !stays {
+            self.stop();
+        } else if !self.settling {
+            self.settling = true;
+            self.effect(Effect::Settle(change));
+        }
+    }
+
+    /// An engine that is being stopped gets no answer, which would only make it go on.
+    fn withdraw_asks(&mut self, engine_stays: bool) {
+        let blocking = self.run.inbox.iter().filter(|(_, item)| item.blocks());
+        for item in blocking.map(|(id, _)| *id).collect::<Vec<ItemId>>() {
+            self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
+            match self.holds.remove(&item).filter(|_| engine_stays) {
+                Some(hold) if hold.dialog => self.respond(hold.ask, Response::StandAside),
+                Some(hold) => {
+                    let text = "The run ended before the person answered in the inbox.";
+                    self.respond(hold.ask, Response::Refuse(text.into()));
+                }
+                None => {}
+            }
+        }
+    }
+
+    pub(super) fn settled(&mut self, result: Result<Settlement, Failure>) {
+        self.settling = false;
+        let Some(change) = self.run.change.clone() else { return };
+        let settlement = match result {
+            Ok(settlement) => settlement,
+            // The agent must not go on with a wrong picture. Every other change only stops it.
+            Err(failure) if matches!(change, Change::HandBack { .. }) => {
+                self.record(Event::ChangeClosed { refusal: Some(failure.to_string()) });
+                return self.fail_errand(failure);
+            }
+            Err(failure) => {
+                let workdir = self.run.spec.workdir.display();
+                let warning = format!("The work in {workdir} is not committed: {failure}");
+                let mut settlement = Settlement { warnings: vec![warning], ..Default::default() };
+                settlement.baseline.commit = self.run.last_commit.clone();
+                settlement
+            }
+        };
+        let Settlement { saved, baseline, account, warnings } = settlement;
+        if let Some(saved) = saved.filter(|s| Some(&s.commit) != self.run.last_commit.as_ref()) {
+            let line = format!("Saved as {}: {}", saved.commit.short(), saved.subject);
+            self.record(Event::Committed { by: self.run.holder(), saved });
+            self.reply(Reply::Said(line));
+        }
+        warnings.into_iter().for_each(|warning| self.warn(warning));
+        match change {
+            Change::Pause { reason } => self.record(Event::Paused { reason }),
+            Change::TakeOver => self.record(Event::TakeoverStarted(baseline)),
+            Change::HandBack { summary } => self.hand_back(summary, account),
+            Change::Save => self.record(Event::ChangeClosed { refusal: None }),
+            Change::End(end) => {
+                if self.run.phase == Phase::TakenOver {
+                    self.end_takeover(false, None, account);
+                }
+                self.record(Event::Ended(end));
+            }
+        }
+    }
+
+    fn hand_back(&mut self, summary: Option<String>, account: Account) {
+        let note = notes::hand_back(&self.run, summary.as_deref(), &account);
+        if let Some(work) = &account.work {
+            let files = text::count(work.files.len(), "changed file");
+            let stale = text::count(account.stale.len(), "stale fact");
+            self.reply(Reply::Said(format!("The agent is told of {files} and {stale}.")));
+        }
+        self.end_takeover(true, summary, account);
+        self.record(Event::Resumed { budget: self.run.budget });
+        self.post(MessageKind::Note, note);
+        self.set_turn(Holder::Agent);
+    }
+
+    fn end_takeover(&mut self, handed_back: bool, summary: Option<String>, account: Account) {
+        let files = account.work.map(|work| work.files).unwrap_or_default();
+        self.record(Event::TakeoverEnded { handed_back, summary, files });
+    }
+}

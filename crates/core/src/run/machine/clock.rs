@@ -1,0 +1,120 @@
+//! Everything that happens because time passes: budgets, rests, idleness and the heartbeat.
+
+use std::time::Duration;
+
+use super::{Machine, Terminal};
+use crate::run::{BudgetKey, Change, Ending, Event, Mode, Phase, Usage};
+use crate::text;
+
+/// Well inside the 15 minutes after which the takeover rule takes a Session for gone.
+const HEARTBEAT: Duration = Duration::from_secs(5 * 60);
+
+pub(super) struct Clock {
+    pub now: Duration,
+    pub idle_timeout: Option<Duration>,
+    /// Usage goes into the record with the next event, so that it costs no commit of its own.
+    pub unrecorded: Usage,
+    last_activity: Duration,
+    last_beat: Duration,
+}
+
+impl Clock {
+    pub fn new(now: Duration) -> Self {
+        let unrecorded = Usage::default();
+        Self { now, idle_timeout: None, unrecorded, last_activity: now, last_beat: now }
+    }
+
+    /// Either side did something.
+    pub fn stir(&mut self) {
+        self.last_activity = self.now;
+    }
+}
+
+impl Machine {
+    /// All that the run has used, if nothing has changed since the last input.
+    pub fn usage_at(&self, now: Duration) -> Usage {
+        let mut usage = self.run.usage;
+        usage += self.clock.unrecorded;
+        usage.active_ms += self.worked_until(now);
+        usage
+    }
+
+    pub(super) fn usage(&self) -> Usage {
+        self.usage_at(self.clock.now)
+    }
+
+    fn worked_until(&self, now: Duration) -> u64 {
+        let passed = now.as_millis().saturating_sub(self.clock.now.as_millis());
+        if self.run.is_working() { passed as u64 } else { 0 }
+    }
+
+    /// When the machine next needs [`super::Input::Tick`].
+    pub fn deadline(&self) -> Option<Duration> {
+        let terminal = match self.terminal {
+            Terminal::Awaited { until } => Some(until),
+            Terminal::None | Terminal::Open(_) => None,
+        };
+        let time_left = self.run.budget.left(BudgetKey::Time, &self.usage());
+        let out_of_time = time_left
+            .filter(|_| self.run.is_working())
+            .map(|left| self.clock.now.saturating_add(Duration::from_millis(left)));
+        [terminal, out_of_time, self.rest_ends(), self.idle_at(), self.next_beat()]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    fn rest_ends(&self) -> Option<Duration> {
+        self.engine.as_ref()?.rests_until.filter(|_| self.run.is_working())
+    }
+
+    fn idle_at(&self) -> Option<Duration> {
+        let idles =
+            self.run.spec.mode == Mode::Attended && self.is_steady() && !self.run.is_working();
+        let timeout = self.clock.idle_timeout.filter(|_| idles && self.engine.is_some())?;
+        Some(self.clock.last_activity.saturating_add(timeout))
+    }
+
+    fn next_beat(&self) -> Option<Duration> {
+        let held = matches!(self.run.phase, Phase::Live | Phase::TakenOver);
+        held.then(|| self.clock.last_beat + HEARTBEAT)
+    }
+
+    pub(super) fn pass_time(&mut self, now: Duration) {
+        self.clock.unrecorded.active_ms += self.worked_until(now);
+        self.clock.now = now;
+    }
+
+    pub(super) fn check_clock(&mut self) {
+        let now = self.clock.now;
+        let due = |time: Option<Duration>| time.is_some_and(|time| time <= now);
+        if due(self.next_beat()) {
+            self.clock.last_beat = now;
+            self.record(Event::KeeperAlive);
+        }
+        // Steps run out at the gate, so that the last allowed one can finish.
+        let spent = self.run.budget.spent(&[BudgetKey::Time, BudgetKey::Tokens], &self.usage());
+        if due(self.rest_ends()) {
+            self.request(Change::end(Ending::Completed, "the agent finished"));
+        } else if let Some(key) = spent.filter(|_| self.run.is_working()) {
+            self.out_of_budget(key);
+        } else if due(self.idle_at()) {
+            let idle = text::duration(self.clock.idle_timeout.unwrap_or_default());
+            let (id, reason) = (self.run.spec.id, format!("it was idle for {idle}"));
+            self.note(format!("The run has ended: {reason}. `lk resume {id}` continues it."));
+            self.release(&reason, Ending::Interrupted);
+        }
+    }
+
+    pub(super) fn out_of_budget(&mut self, key: BudgetKey) {
+        let limit = key.amount(self.run.budget.limit(key).unwrap_or_default());
+        let reason = format!("its {key} budget of {limit} is used up");
+        self.note(format!("The run has stopped: {reason}; {}.", self.how_to_raise(key)));
+        self.request(Change::end(Ending::Interrupted, reason));
+    }
+
+    pub(super) fn how_to_raise(&self, key: BudgetKey) -> String {
+        let double = key.amount(self.run.budget.limit(key).unwrap_or_default().saturating_mul(2));
+        format!("`lk resume {} --budget {key}={double}` raises it", self.run.spec.id)
+    }
+}

@@ -1,0 +1,224 @@
+//! What becomes of a tool call once it has its ruling, and of the person's answer to it.
+
+use super::{AskId, Call, Effect, Hold, Machine, Response, Stage};
+use crate::call::{Level, Ruling};
+use crate::failure::Failure;
+use crate::run::wire::Reply;
+use crate::run::{Answer, BudgetKey, CallId, Closing, Event, Holder, Item, ItemId, Mode, OnAsk};
+use crate::text;
+
+/// The most of a command or path that the record of a call keeps, in characters.
+/// A held call is kept whole.
+const SUBJECT_LIMIT: usize = 4_000;
+
+const NO_DETOUR: &str = "Do not work around this; report it if it blocks you.";
+
+impl Machine {
+    pub(super) fn gate(&mut self, call: Call) {
+        // Left unanswered, the call is blocked until the engine is gone.
+        if self.run.change.is_some() {
+            return;
+        }
+        if !self.supervises() {
+            return self.hold_floor_only(&call);
+        }
+        let Some(engine) = &mut self.engine else {
+            return self.respond(call.ask, Response::Refuse("This run has no agent now.".into()));
+        };
+        let first = engine.calls.insert(call.id.clone());
+        if first {
+            if let Some(key) = self.run.budget.spent(&[BudgetKey::Steps], &self.usage()) {
+                return self.out_of_budget(key);
+            }
+            self.clock.unrecorded.steps += 1;
+        }
+        self.working();
+        let dialog = call.stage == Stage::Final { dialog: true };
+        // A dialog that the gate asked for is the call that it has just recorded.
+        if first || !dialog || call.ruling.level != Level::AskFirst {
+            self.record_call(&call);
+        }
+        let why = because(&call.ruling);
+        let response = match call.ruling.level {
+            Level::AutoApprove | Level::Notify => Response::Allow,
+            Level::Deny => Response::Refuse(format!("Baton refused this call{why}. {NO_DETOUR}")),
+            Level::AskFirst if self.run.spec.on_ask == OnAsk::Deny => Response::Refuse(format!(
+                "This call needs the person's approval{why}, and this run was started to go on \
+                 without them, so it did not run. {NO_DETOUR}"
+            )),
+            // The pane's dialog would run it inside the sandbox, and the inbox alone opens the floor.
+            Level::AskFirst if call.ruling.floor && dialog => Response::Refuse(format!(
+                "A hook rewrote this call so that it touches Baton's own files. {NO_DETOUR}"
+            )),
+            Level::AskFirst
+                if self.run.spec.mode == Mode::Attended && !dialog && !call.ruling.floor =>
+            {
+                Response::Prompt(format!("Baton holds this call{why}"))
+            }
+            Level::AskFirst => {
+                let item = Item::Approval { call: call.id, held: call.call, ruling: call.ruling };
+                return self.hold(item, Hold { ask: call.ask, dialog });
+            }
+        };
+        self.respond(call.ask, response);
+    }
+
+    /// The conversation is the person's, or belongs to a run that has lost its keeper.
+    fn hold_floor_only(&mut self, call: &Call) {
+        let id = self.run.spec.id;
+        let response = if self.run.holder() == Holder::Agent {
+            Response::Refuse(format!(
+                "{id} is {}, so no tool call can run. The person can continue it with `lk resume {id}`.",
+                self.run.state()
+            ))
+        } else if call.ruling.floor {
+            let ruling = Ruling { level: Level::Deny, ..call.ruling.clone() };
+            self.record_call(&Call { ruling, ..call.clone() });
+            Response::Refuse(format!(
+                "Baton's floor refuses this call, whoever drives{}. The person can do it from a \
+                 terminal of their own.",
+                because(&call.ruling)
+            ))
+        } else {
+            Response::StandAside
+        };
+        self.respond(call.ask, response);
+    }
+
+    fn record_call(&mut self, call: &Call) {
+        let gathering = self.run.inbox.values().any(|item| matches!(item, Item::Notified { .. }));
+        if call.ruling.level == Level::Notify && !gathering {
+            self.record(Event::ItemOpened(Item::Notified { count: 0, latest: Vec::new() }));
+        }
+        self.record(Event::ToolCalled {
+            call: call.id.clone(),
+            tool: call.call.tool.clone(),
+            subject: text::clip(&call.call.action.subject(), SUBJECT_LIMIT).into_owned(),
+            subagent: call.subagent.clone(),
+            ruling: call.ruling.clone(),
+        });
+    }
+
+    pub(super) fn hold(&mut self, item: Item, hold: Hold) {
+        self.record(Event::ItemOpened(item));
+        self.holds.insert(ItemId(self.run.position), hold);
+    }
+
+    pub(super) fn answer(&mut self, id: ItemId, answer: Answer) -> Result<(), Failure> {
+        let item =
+            self.run.open_items().find(|(open, _)| *open == id).map(|(_, item)| item.clone());
+        let Some(item) = item.filter(|item| answer.fits(item.kind())) else {
+            let failure = Failure::new("that item is no longer open: it was answered or withdrawn");
+            return Err(failure.hint("`lk inbox` lists the open ones"));
+        };
+        self.clock.stir();
+        let hold = self.holds.remove(&id);
+        self.record(match hold {
+            Some(Hold { dialog: true, .. }) => {
+                Event::AnswerOffered { item: id, offer: answer.clone() }
+            }
+            _ => Event::ItemClosed { item: id, closing: Closing::Answered(answer.clone()) },
+        });
+        let Some(Hold { ask, .. }) = hold else { return Ok(()) };
+        let response = match (answer, item) {
+            (Answer::Approve { for_run }, Item::Approval { call, held, ruling })
+                if ruling.floor =>
+            {
+                if for_run {
+                    self.reply(Reply::Warned(
+                        "The floor asks every time; this approves one call.".into(),
+                    ));
+                }
+                self.effect(Effect::CarryOut { ask, id: call, call: held });
+                return Ok(());
+            }
+            (Answer::Approve { .. } | Answer::Ack, _) => Response::Allow,
+            (Answer::Reply { text }, _) => Response::Text(text),
+            (Answer::Steer { text }, _) => Response::Refuse(format!(
+                "This call did not run. The person gives you this guidance instead:\n{text}"
+            )),
+            (Answer::Deny { reason }, item) => {
+                let what = match item {
+                    Item::Question { .. } => "declined to answer",
+                    _ => "denied this call, so it did not run",
+                };
+                let reason = reason.map(|reason| format!(" Their reason: {reason}"));
+                Response::Refuse(format!(
+                    "The person {what}. {NO_DETOUR}{}",
+                    reason.unwrap_or_default()
+                ))
+            }
+        };
+        self.respond(ask, response);
+        Ok(())
+    }
+
+    /// The engine's own attempt is refused, since the call must run once.
+    pub(super) fn carried_out(&mut self, ask: AskId, call: CallId, ok: bool, output: &str) {
+        self.record(Event::CarriedOut { call, ok });
+        let result = if ok { "It succeeded" } else { "It failed" };
+        let text = format!(
+            "The person approved this call, and Baton has carried it out for you, because it touches \
+             Baton's own files. Do not repeat it. {result}.\n{output}"
+        );
+        self.respond(ask, Response::Refuse(text));
+    }
+
+    pub(super) fn finished(&mut self, call: CallId, ok: bool) {
+        if let Some(item) = self.item_of(&call).filter(|item| self.holds.contains_key(item)) {
+            self.let_go(item);
+        }
+        if self.engine.as_mut().is_some_and(|engine| engine.calls.remove(&call)) {
+            self.record(Event::ToolFinished { call, ok });
+        }
+    }
+
+    pub(super) fn ask_dropped(&mut self, ask: AskId) {
+        if let Some((&item, _)) = self.holds.iter().find(|(_, hold)| hold.ask == ask) {
+            self.let_go(item);
+        }
+    }
+
+    pub(super) fn dialogs_closed(&mut self) {
+        while let Some((&item, _)) = self.holds.iter().find(|(_, hold)| hold.dialog) {
+            self.let_go(item);
+        }
+    }
+
+    /// Closes an item that the engine no longer waits on.
+    fn let_go(&mut self, item: ItemId) {
+        let Some(hold) = self.holds.remove(&item) else { return };
+        let (closing, response) = if hold.dialog {
+            (Closing::InPane, Response::StandAside)
+        } else {
+            (Closing::Withdrawn, Response::Refuse("Nobody approved this call.".into()))
+        };
+        self.record(Event::ItemClosed { item, closing });
+        self.respond(hold.ask, response);
+    }
+
+    pub(super) fn decided(&mut self, call: &CallId, by_inbox: bool) {
+        let Some(item) = self.item_of(call) else { return };
+        let Some(offer) = self.run.offers.get(&item).cloned() else { return };
+        if by_inbox {
+            return self.record(Event::ItemClosed { item, closing: Closing::Answered(offer) });
+        }
+        let summary = self.run.inbox.get(&item).map(Item::summary).unwrap_or_default();
+        self.record(Event::ItemClosed { item, closing: Closing::InPane });
+        self.note(format!(
+            "The pane was answered before the inbox, so its answer counted: {summary}"
+        ));
+    }
+
+    fn item_of(&self, wanted: &CallId) -> Option<ItemId> {
+        let holds = |item: &Item| matches!(item, Item::Approval { call, .. } if call == wanted);
+        self.run.inbox.iter().find(|(_, item)| holds(item)).map(|(id, _)| *id)
+    }
+}
+
+/// ` (rule no-push: a push needs a person)`, or as much of that as there is.
+fn because(ruling: &Ruling) -> String {
+    let rule = ruling.rule.as_ref().map(|rule| format!("rule {rule}"));
+    let parts: Vec<String> = rule.into_iter().chain(ruling.reason.clone()).collect();
+    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(": ")) }
+}

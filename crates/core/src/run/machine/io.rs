@@ -1,0 +1,219 @@
+//! All that can happen to a run, and all that the machine can ask its keeper to do.
+
+use std::time::Duration;
+
+use crate::call::{Ruling, ToolCall};
+use crate::failure::Failure;
+use crate::ids::{ConversationId, TaskNumber};
+use crate::launch::{Exit, FloorLevel, Seat};
+use crate::run::notes::{Account, Letter};
+use crate::run::wire::{Order, Reply, RunTool};
+use crate::run::{Baseline, CallId, Change, Event, Holder, Saved};
+
+/// A command that waits for the answer to its order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ClientId(pub u64);
+
+/// A request of the engine that waits for a [`Response`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AskId(pub u64);
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Order(ClientId, Order),
+    Prepared(Result<(), Failure>),
+    ClientLeft(ClientId),
+    /// The settings with which engines start from now on.
+    Equipped {
+        floor: FloorLevel,
+        idle_timeout: Option<Duration>,
+    },
+
+    TerminalOpened(Seat),
+    TerminalClosed,
+    KeyPressed,
+    Launched,
+    LaunchFailed(Failure),
+    /// `complaint` is the end of what the engine wrote to standard error.
+    Exited {
+        exit: Option<Exit>,
+        closed: bool,
+        complaint: String,
+    },
+    Engine(Signal),
+
+    Settled(Result<Settlement, Failure>),
+    CarriedOut {
+        ask: AskId,
+        call: CallId,
+        ok: bool,
+        output: String,
+    },
+    /// `ended_by` names somebody else who has ended the run's Session.
+    TaskSynced {
+        through: u64,
+        task: Option<TaskNumber>,
+        ended_by: Option<String>,
+        refusal: Option<Failure>,
+    },
+    /// Something that the person should find in the inbox.
+    Noticed(String),
+    /// [`super::Machine::deadline`] has passed.
+    Tick,
+}
+
+/// What an engine does, in words that fit any engine.
+#[derive(Clone, Debug)]
+pub enum Signal {
+    Opened {
+        ask: AskId,
+        conversation: ConversationId,
+        how: Opening,
+    },
+    Unresumable,
+    /// A prompt was submitted in a pane.
+    Prompted {
+        ask: AskId,
+        by: Prompter,
+    },
+    Read {
+        through: u64,
+    },
+    Said(String),
+    Used {
+        tokens: u64,
+        cost_usd: f64,
+    },
+
+    Call(Box<Call>),
+    Finished {
+        call: CallId,
+        ok: bool,
+    },
+    Tool {
+        ask: AskId,
+        tool: RunTool,
+    },
+    AskDropped(AskId),
+    /// The pane shows no dialog any more.
+    DialogsClosed,
+    /// The engine's own record of whether the inbox's answer to a dialog was the first.
+    Decided {
+        call: CallId,
+        by_inbox: bool,
+    },
+
+    Working,
+    Retrying(String),
+    /// A dialog of the engine's own waits for the person, in the middle of a turn.
+    Asking,
+    /// The agent has stopped. What it left in the background may wake it within `linger`.
+    Rested {
+        linger: Duration,
+    },
+    /// The engine can't go on, for this cause.
+    Failed(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opening {
+    Fresh,
+    Resumed,
+    Compacted,
+    Cleared,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prompter {
+    /// The prompt that the engine was started with.
+    Launch,
+    Person,
+    /// The engine itself, as when a background task ends.
+    Engine,
+}
+
+/// A tool call with the gate's ruling on it.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub ask: AskId,
+    pub id: CallId,
+    pub call: ToolCall,
+    pub subagent: Option<String>,
+    pub ruling: Ruling,
+    pub stage: Stage,
+}
+
+/// Engines show a call twice, because other hooks may rewrite it in between.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Proposed,
+    /// As it will run. With `dialog`, the pane is asking the person as well.
+    Final {
+        dialog: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Response {
+    Allow,
+    /// Baton has no say; the engine does as it would alone.
+    StandAside,
+    /// The engine should show its own dialog, with this reason.
+    Prompt(String),
+    Refuse(String),
+    /// Words for the agent: a tool's result, or context.
+    Text(String),
+}
+
+/// The outside part of a change of hands, done.
+#[derive(Clone, Debug, Default)]
+pub struct Settlement {
+    /// `None` where there is no repository or no workdir.
+    pub saved: Option<Saved>,
+    /// For a take-over that begins.
+    pub baseline: Baseline,
+    /// For a take-over that ends.
+    pub account: Account,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Start {
+    pub driver: Holder,
+    pub seat: Seat,
+    pub conversation: ConversationId,
+    pub resume: bool,
+    /// The prompt of an engine in a pane.
+    pub prompt: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    Reply(ClientId, Reply),
+    /// Loads what the order needs and checks that it can be done, before anything is stopped.
+    /// Must be answered by [`Input::Prepared`].
+    Prepare(ClientId, Order),
+    Respond(AskId, Response),
+    /// Responds with the Pack.
+    Brief(AskId),
+    Launch(Start),
+    /// Writes to a headless engine.
+    Deliver(Letter),
+    Stop,
+    Offer(String),
+    CloseTerminal(Option<String>),
+    /// Must be answered by [`Input::Settled`] before any other input.
+    Settle(Change),
+    CarryOut {
+        ask: AskId,
+        id: CallId,
+        call: ToolCall,
+    },
+}
+
+/// What one input leads to. The events are durable before any effect is carried out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Step {
+    pub events: Vec<Event>,
+    pub effects: Vec<Effect>,
+}

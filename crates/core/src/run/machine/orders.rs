@@ -1,0 +1,175 @@
+//! The person's orders: which state allows which, and what each sets in motion.
+
+use super::{ClientId, Effect, Errand, Machine, Terminal};
+use crate::failure::Failure;
+use crate::launch::Seat;
+use crate::run::wire::{Order, Reply};
+use crate::run::{
+    Budget, BudgetKey, Change, Ending, Event, Holder, Message, MessageKind, Mode, Phase, notes,
+};
+
+impl Machine {
+    pub(super) fn begin_errand(&mut self, client: ClientId, order: Order) {
+        let failure = self.permits(&order).err();
+        let preparing = failure.is_none().then_some(order);
+        self.step.effects.extend(preparing.clone().map(|order| Effect::Prepare(client, order)));
+        self.errand = Some(Errand { client: Some(client), preparing, opens: false, failure });
+    }
+
+    pub(super) fn prepared(&mut self, result: Result<(), Failure>) {
+        let Some(order) = self.errand.as_mut().and_then(|errand| errand.preparing.take()) else {
+            return;
+        };
+        // Time has passed since the order was permitted, and the run may have ended by the clock.
+        if let Some(client) = self.client()
+            && self.run.change.is_some()
+        {
+            self.errand = None;
+            return self.queue.push_front((client, order));
+        }
+        if let Err(failure) = result.and_then(|()| self.obey(order)) {
+            self.fail_errand(failure);
+        }
+    }
+
+    pub(super) fn finish_errand(&mut self) {
+        let Some(errand) = &mut self.errand else { return };
+        let reply = match errand.failure.take() {
+            Some(failure) => {
+                if self.engine.is_none() {
+                    self.offer(&failure.to_string());
+                }
+                Reply::Refused(failure)
+            }
+            None => Reply::Done,
+        };
+        self.reply(reply);
+        self.errand = None;
+    }
+
+    pub(super) fn client_left(&mut self, client: ClientId) {
+        self.queue.retain(|(waiting, _)| *waiting != client);
+        if let Some(errand) = self.errand.as_mut().filter(|errand| errand.client == Some(client)) {
+            errand.client = None;
+            if self.awaits_terminal() {
+                self.terminal = Terminal::None;
+            }
+        }
+    }
+
+    /// Whether the run's state allows the order.
+    fn permits(&self, order: &Order) -> Result<(), Failure> {
+        use Ending::{Aborted, Completed};
+        use Phase::{Ended, Live, Paused, Queued, TakenOver};
+
+        let id = self.run.spec.id;
+        let attended = self.run.spec.mode == Mode::Attended;
+        let over = matches!(self.run.phase, Ended(Completed | Aborted));
+        let hint = match (order, self.run.phase) {
+            (Order::Start(_), Queued) => return Ok(()),
+            (Order::Start(_), _) => format!("`lk show {id}` describes it"),
+
+            (Order::Steer { .. }, _) if attended => {
+                let failure = Failure::new(format!("{id} is attended, so it takes no `steer`"));
+                return Err(failure.hint(format!("type in its pane; `lk show {id}` names it")));
+            }
+            (Order::Finish, _) if !attended => {
+                let failure =
+                    Failure::new(format!("{id} is headless; `finish` is for attended runs"));
+                return Err(
+                    failure.hint(format!("`lk abort {id}` ends it; `lk pause {id}` pauses it"))
+                );
+            }
+            (Order::Steer { .. } | Order::Resume { prompt: None, .. }, _) if over => {
+                format!("`lk resume {id} -p PROMPT` gives it a follow-up")
+            }
+            (Order::Abort, _) if over => "there is nothing to abort".into(),
+
+            (Order::Resume { .. }, Live) if attended => "type in its pane".into(),
+            (Order::Resume { .. }, Live) => format!("`lk steer {id} TEXT` gives it guidance"),
+            (Order::Resume { .. } | Order::Pause | Order::Finish, TakenOver) => {
+                format!("`lk hand-back {id}` returns it to the agent; `lk abort {id}` ends it")
+            }
+            (Order::Pause, Queued | Paused | Ended(_)) | (Order::Finish, Queued | Ended(_)) => {
+                format!("`lk resume {id}` lets it go on")
+            }
+            (Order::HandBack { .. }, phase) if phase != TakenOver => {
+                format!("only a run that you took over can be handed back: `lk take-over {id}`")
+            }
+            (Order::TakeOver { .. }, TakenOver) => return self.one_driver(),
+            _ => return Ok(()),
+        };
+        Err(Failure::new(format!("{id} is {}", self.run.state())).hint(hint))
+    }
+
+    fn one_driver(&self) -> Result<(), Failure> {
+        let id = self.run.spec.id;
+        let place = match self.run.engine.as_ref().map(|open| &open.seat) {
+            None => return Ok(()),
+            Some(Seat::Pane(pane)) => format!("pane {}", pane.id),
+            Some(_) => "another terminal".into(),
+        };
+        Err(Failure::new(format!("{id} is already taken over, and open in {place}"))
+            .hint(format!("go on there (`lk show {id}` says how), or run `lk hand-back {id}`")))
+    }
+
+    fn obey(&mut self, order: Order) -> Result<(), Failure> {
+        match order {
+            Order::Start(_) => {
+                self.record(Event::Started);
+                self.reply(Reply::Created);
+            }
+            Order::Resume { prompt, budget } => self.resume(prompt, budget)?,
+            Order::Pause => self.request(Change::Pause { reason: "the person paused it".into() }),
+            Order::Finish => self.release("the person finished it", self.by_deliverable()),
+            Order::Abort => self.request(Change::end(Ending::Aborted, "the person aborted it")),
+            Order::Steer { text } => self.post(MessageKind::Guidance, text),
+            Order::Answer { item, answer } => self.answer(item, answer)?,
+            Order::TakeOver { here } => self.take_over(here),
+            Order::HandBack { summary } => self.request(Change::HandBack { summary }),
+            Order::Recover => {}
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self, prompt: Option<String>, budget: Budget) -> Result<(), Failure> {
+        if let Some(key) = budget.spent(&BudgetKey::ALL, &self.usage()) {
+            let spent = format!("{} has used up its {key} budget", self.run.spec.id);
+            return Err(Failure::new(spent).hint(self.how_to_raise(key)));
+        }
+        // In a pane the conversation simply opens again, unless the agent was cut off at work.
+        let cut_off = self.engine.is_none()
+            && self.run.phase != Phase::Ended(Ending::Completed)
+            && self.run.turn == Holder::Agent;
+        let never_began = self.run.mail.values().any(|message| message.kind == MessageKind::Prompt);
+        let silent = prompt.is_none() && self.run.spec.mode == Mode::Headless;
+        if (cut_off || silent) && !never_began {
+            self.post(MessageKind::Note, notes::resumed(&self.run));
+        }
+        self.record(Event::Resumed { budget });
+        if let Some(prompt) = prompt {
+            self.post(MessageKind::FollowUp, prompt);
+        }
+        self.clock.stir();
+        Ok(())
+    }
+
+    fn take_over(&mut self, here: bool) {
+        if let Some(errand) = &mut self.errand {
+            errand.opens = true;
+        }
+        if self.run.phase != Phase::TakenOver {
+            self.request(Change::TakeOver);
+        }
+        // A terminal that only shows an old offer is not where the person is now.
+        let elsewhere = here || self.engine.is_none();
+        if elsewhere && matches!(self.terminal, Terminal::Open(_)) {
+            self.terminal = Terminal::None;
+            self.effect(Effect::CloseTerminal(Some("The run was taken over elsewhere.".into())));
+        }
+    }
+
+    pub(super) fn post(&mut self, kind: MessageKind, text: String) {
+        self.record(Event::MessageQueued(Message { kind, text }));
+    }
+}

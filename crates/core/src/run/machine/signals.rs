@@ -1,0 +1,119 @@
+//! What the engine reports: its conversation, its turns and its words.
+
+use std::time::Duration;
+
+use super::tools::ENDED_BY_REQUEST;
+use super::{AskId, Effect, Machine, Opening, Prompter, Response, Signal};
+use crate::ids::ConversationId;
+use crate::run::{Change, Ending, Event, Holder, Mode};
+use crate::text;
+
+/// The most of one utterance that the record keeps, in characters. The conversation has it whole.
+const SAID_LIMIT: usize = 8_000;
+
+impl Machine {
+    pub(super) fn signal(&mut self, signal: Signal) {
+        self.clock.stir();
+        let (live, steady) = (self.supervises(), self.is_steady());
+        match signal {
+            Signal::Opened { ask, conversation, how } => self.opened(ask, conversation, how),
+            Signal::Unresumable if self.engine.is_some() => self.replace_conversation(),
+            Signal::Prompted { ask, by } => self.prompted(ask, by),
+            Signal::Read { through } => self.record(Event::MessagesDelivered { through }),
+            Signal::Said(text) if live => {
+                self.record(Event::AgentSaid { text: text::clip(&text, SAID_LIMIT).into_owned() });
+            }
+            Signal::Used { tokens, cost_usd } if live => {
+                self.clock.unrecorded.tokens += tokens;
+                self.clock.unrecorded.cost_usd += cost_usd;
+            }
+            Signal::Call(call) => self.gate(*call),
+            Signal::Finished { call, ok } => self.finished(call, ok),
+            Signal::Tool { ask, tool } => self.tool(ask, tool),
+            Signal::AskDropped(ask) => self.ask_dropped(ask),
+            Signal::DialogsClosed => self.dialogs_closed(),
+            Signal::Decided { call, by_inbox } => self.decided(&call, by_inbox),
+            Signal::Working if steady => self.working(),
+            Signal::Retrying(cause) => self.record(Event::EngineRetrying { cause }),
+            Signal::Asking if steady => self.set_turn(Holder::Person),
+            Signal::Rested { linger } if steady => self.rested(linger),
+            Signal::Failed(cause) if steady => self.request(Change::end(Ending::Failed, cause)),
+            Signal::Unresumable
+            | Signal::Said(_)
+            | Signal::Used { .. }
+            | Signal::Working
+            | Signal::Asking
+            | Signal::Rested { .. }
+            | Signal::Failed(_) => {}
+        }
+    }
+
+    fn opened(&mut self, ask: AskId, conversation: ConversationId, how: Opening) {
+        if self.run.conversation != Some(conversation) {
+            self.record(Event::ConversationChanged { conversation });
+        }
+        let new = self.run.briefed != Some(conversation);
+        let brief = match how {
+            _ if self.supervises() && new => {
+                self.record(Event::Briefed);
+                true
+            }
+            Opening::Fresh | Opening::Compacted => true,
+            // A person who clears their conversation wants it empty.
+            Opening::Resumed | Opening::Cleared => false,
+        };
+        self.effect(if brief {
+            Effect::Brief(ask)
+        } else {
+            Effect::Respond(ask, Response::StandAside)
+        });
+    }
+
+    fn prompted(&mut self, ask: AskId, by: Prompter) {
+        let steady = self.is_steady();
+        let Some(engine) = self.engine.as_mut().filter(|_| steady) else {
+            return self.respond(ask, Response::StandAside);
+        };
+        engine.typed_turn |= by == Prompter::Person;
+        let (through, notes) = (engine.handed, std::mem::take(&mut engine.notes));
+        if by == Prompter::Launch {
+            self.record(Event::MessagesDelivered { through });
+        }
+        self.working();
+        self.respond(
+            ask,
+            if notes.is_empty() { Response::StandAside } else { Response::Text(notes) },
+        );
+    }
+
+    pub(super) fn working(&mut self) {
+        if let Some(engine) = &mut self.engine {
+            engine.rests_until = None;
+        }
+        self.set_turn(Holder::Agent);
+    }
+
+    fn rested(&mut self, linger: Duration) {
+        let Some(engine) = &mut self.engine else { return };
+        engine.typed_turn = false;
+        match self.run.spec.mode {
+            Mode::Headless if self.run.mail.is_empty() => {
+                engine.rests_until = Some(self.clock.now + linger);
+            }
+            // A message is on its way in, and will wake it.
+            Mode::Headless => {}
+            Mode::Attended => {
+                self.set_turn(Holder::Person);
+                if self.run.closing {
+                    self.request(Change::end(Ending::Completed, ENDED_BY_REQUEST));
+                }
+            }
+        }
+    }
+
+    pub(super) fn set_turn(&mut self, turn: Holder) {
+        if self.run.turn != turn {
+            self.record(Event::TurnChanged { turn });
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Giving a run the engine and the terminal that its state calls for, and no other.
+
+use std::time::Duration;
+
+use super::{Effect, Engine, Machine, Start, Status, Terminal};
+use crate::failure::Failure;
+use crate::ids::ConversationId;
+use crate::launch::{Exit, Seat};
+use crate::run::wire::Reply;
+use crate::run::{Change, Ending, Event, Holder, MessageKind, Mode, Phase, notes};
+
+/// How long a command has to bring a terminal.
+const TERMINAL_WAIT: Duration = Duration::from_secs(30);
+
+/// The launch prompt of a pane whose agent has only notes to read.
+const READ_THE_NOTE: &str = "[Baton] The run goes on. Read the note that comes with this message.";
+
+impl Machine {
+    pub(super) fn staff(&mut self) {
+        if self.engine.is_some() {
+            return self.hand_mail();
+        }
+        let opens = self.errand.as_ref().is_some_and(|errand| errand.opens);
+        match (self.run.phase, self.run.spec.mode) {
+            (Phase::Live, Mode::Headless) => {
+                let id = self.run.spec.id;
+                self.close_terminal(Some(format!(
+                    "The agent goes on. `lk logs -f {id}` follows it."
+                )));
+                self.launch(Holder::Agent, Seat::Headless);
+            }
+            (Phase::Live, Mode::Attended) => self.launch_in_terminal(Holder::Agent),
+            (Phase::TakenOver, _) if opens => self.launch_in_terminal(Holder::Person),
+            // The terminal shows the offer to hand back.
+            (Phase::TakenOver, _) => {}
+            (Phase::Queued | Phase::Paused | Phase::Ended(_), _) => self.close_terminal(None),
+        }
+    }
+
+    fn hand_mail(&mut self) {
+        let live = self.run.phase == Phase::Live;
+        let Some(engine) = self.engine.as_mut().filter(|e| live && e.status == Status::Running)
+        else {
+            return;
+        };
+        let Some(letter) = notes::letter(&self.run, engine.handed) else { return };
+        match self.run.spec.mode {
+            Mode::Headless => {
+                engine.handed = letter.through;
+                engine.rests_until = None;
+                self.effect(Effect::Deliver(letter));
+            }
+            // Instructions never travel as keystrokes, so the engine starts again with them.
+            Mode::Attended => self.stop(),
+        }
+    }
+
+    fn launch_in_terminal(&mut self, driver: Holder) {
+        match self.terminal.clone() {
+            Terminal::Open(seat) => self.launch(driver, seat),
+            Terminal::Awaited { until } if self.clock.now < until => {}
+            Terminal::None if self.client().is_some() => {
+                self.terminal = Terminal::Awaited { until: self.clock.now + TERMINAL_WAIT };
+                self.reply(Reply::NeedTerminal);
+            }
+            Terminal::None | Terminal::Awaited { .. } => {
+                self.terminal = Terminal::None;
+                let (id, reason) = (self.run.spec.id, "no terminal opened for it");
+                let again = if driver == Holder::Agent { "resume" } else { "take-over" };
+                let failure = Failure::new(format!("{id} could not go on: {reason}"));
+                self.fail_errand(failure.hint(format!("`lk {again} {id}` tries again")));
+                if driver == Holder::Agent {
+                    self.request(Change::end(Ending::Interrupted, reason));
+                }
+            }
+        }
+    }
+
+    fn launch(&mut self, driver: Holder, seat: Seat) {
+        let known = self.run.conversation;
+        let conversation = known.unwrap_or(ConversationId(self.run.derive_id("conversation")));
+        let mut engine = Engine::new(Status::Starting);
+        let mut prompt = None;
+        if driver == Holder::Agent {
+            let states_goal = |kind| matches!(kind, MessageKind::Prompt | MessageKind::Recap);
+            let told = self.run.mail.values().any(|message| states_goal(message.kind));
+            if self.run.briefed != Some(conversation) && !told {
+                self.post(MessageKind::Recap, notes::recap(&self.run));
+            }
+            let letter = notes::letter(&self.run, 0);
+            self.set_turn(if letter.is_some() { Holder::Agent } else { Holder::Person });
+            if let Some(letter) = letter.filter(|_| seat != Seat::Headless) {
+                let only_notes = letter.prompt.is_empty();
+                prompt = Some(if only_notes { READ_THE_NOTE.into() } else { letter.prompt });
+                (engine.handed, engine.notes) = (letter.through, letter.notes);
+            }
+        }
+        self.engine = Some(engine);
+        let floor = self.floor;
+        self.record(Event::EngineStarted { driver, conversation, seat: seat.clone(), floor });
+        let resume = known.is_some();
+        self.effect(Effect::Launch(Start { driver, seat, conversation, resume, prompt }));
+    }
+
+    pub(super) fn launched(&mut self) {
+        if let Some(engine) = self.engine.as_mut().filter(|e| e.status == Status::Starting) {
+            engine.status = Status::Running;
+        }
+        if let Some(errand) = &mut self.errand {
+            errand.opens = false;
+        }
+        self.clock.stir();
+    }
+
+    pub(super) fn launch_failed(&mut self, failure: Failure) {
+        if self.engine.take().is_none() {
+            return;
+        }
+        self.record(Event::EngineExited { exit: None });
+        if self.is_steady() {
+            self.request(Change::end(Ending::Failed, failure.to_string()));
+        }
+        self.close_terminal(None);
+        self.fail_errand(failure);
+    }
+
+    /// The engine finds no conversation to resume, so the next one starts fresh.
+    pub(super) fn replace_conversation(&mut self) {
+        // One that never got its first message is no loss.
+        if self.run.mail.values().all(|message| message.kind != MessageKind::Prompt) {
+            self.warn(
+                "The conversation could not be resumed, so a fresh one takes its place, with the \
+                 Task's Pack. The files are as they were."
+                    .into(),
+            );
+        } else {
+            let text =
+                "The agent had not begun its conversation, so a fresh one starts, with the Pack.";
+            self.reply(Reply::Said(text.into()));
+        }
+        self.record(Event::ConversationLost);
+        self.stop();
+    }
+
+    pub(super) fn stop(&mut self) {
+        if let Some(engine) = self.engine.as_mut().filter(|e| e.status != Status::Stopping) {
+            engine.status = Status::Stopping;
+            self.effect(Effect::Stop);
+        }
+    }
+
+    pub(super) fn exited(&mut self, exit: Option<Exit>, closed: bool, complaint: &str) {
+        let Some(engine) = self.engine.take() else { return };
+        self.record(Event::EngineExited { exit });
+        if closed {
+            self.terminal = Terminal::None;
+        }
+        if engine.status == Status::Stopping || self.run.change.is_some() {
+            return;
+        }
+        if engine.status == Status::Starting {
+            self.fail_errand(Failure::new("the engine ended as soon as it was started"));
+        }
+        match self.run.phase {
+            Phase::Live => self.request(self.unasked_end(exit, closed, complaint)),
+            Phase::TakenOver => self.offer(&format!("You have left {}.", self.run.spec.id)),
+            Phase::Queued | Phase::Paused | Phase::Ended(_) => self.request(Change::Save),
+        }
+    }
+
+    /// How a live run ends when its engine exits by itself.
+    fn unasked_end(&self, exit: Option<Exit>, closed: bool, complaint: &str) -> Change {
+        let attended = self.run.spec.mode == Mode::Attended;
+        let how = exit.map_or("its launcher died".into(), |exit| exit.to_string());
+        match exit {
+            _ if self.run.closing => Change::end(Ending::Completed, super::tools::ENDED_BY_REQUEST),
+            Some(_) if attended && closed => {
+                Change::end(self.by_deliverable(), "its pane was closed")
+            }
+            Some(Exit::Code(0)) if attended => {
+                Change::end(self.by_deliverable(), "the person left the conversation")
+            }
+            // Codes above 128 are how a program reports the signal that it ended on.
+            Some(Exit::Code(1..=128)) if !attended => {
+                let cause = if complaint.is_empty() { how } else { format!("{how}: {complaint}") };
+                Change::end(Ending::Failed, format!("the engine ended with {cause}"))
+            }
+            _ => Change::end(Ending::Interrupted, format!("the engine was cut off ({how})")),
+        }
+    }
+
+    pub(super) fn offer(&mut self, notice: &str) {
+        if matches!(self.terminal, Terminal::Open(_)) {
+            self.effect(Effect::Offer(notice.into()));
+        }
+    }
+
+    fn close_terminal(&mut self, farewell: Option<String>) {
+        if matches!(self.terminal, Terminal::Open(_)) {
+            self.terminal = Terminal::None;
+            self.effect(Effect::CloseTerminal(farewell));
+        }
+    }
+}

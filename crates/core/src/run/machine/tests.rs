@@ -1,0 +1,1 @@
+//! The machine, driven by a model of its keeper.

@@ -1,0 +1,22 @@
+//! A run: its events, their fold, and the state machine that a keeper drives.
+
+mod event;
+mod fold;
+mod inbox;
+pub mod machine;
+pub mod notes;
+mod outbox;
+mod spec;
+mod state;
+mod summary;
+mod usage;
+pub mod wire;
+
+pub use event::{Baseline, CallId, Event, Message, MessageKind, Saved};
+pub use fold::{OpenEngine, Run};
+pub use inbox::{Answer, Closing, Item, ItemId, ItemKind};
+pub use outbox::Owed;
+pub use spec::{Mode, OnAsk, PROMPT_LIMIT, Spec, Worktree};
+pub use state::{Aftermath, Change, End, Ending, Holder, Phase, State};
+pub use summary::Summary;
+pub use usage::{Budget, BudgetKey, Usage};

@@ -1,0 +1,208 @@
+//! What Baton itself says to the agent, and the messages of its checkpoint commits.
+
+use std::fmt::Write;
+
+use super::{Change, Holder, MessageKind, Mode, Run, State};
+use crate::content::{ChangeKind, FileChange};
+use crate::text;
+
+/// The most of the person's diff that a hand-back note holds, in bytes. With the lists before it,
+/// the note then fits what an engine in a pane accepts from one hook.
+pub const PATCH_LIMIT: usize = 6_000;
+
+/// How many files, commits or facts one list names.
+const LISTED: usize = 40;
+
+/// What the person did during a take-over.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Account {
+    /// `None` in a plain folder.
+    pub work: Option<Work>,
+    /// One line for each fact that the changes made stale.
+    pub stale: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    pub files: Vec<FileChange>,
+    /// One line for each commit, oldest first.
+    pub commits: Vec<String>,
+    pub patch: String,
+    /// The command that shows the whole diff, if `patch` is only a part.
+    pub whole: Option<String>,
+    /// The branch that the person left the workdir on, if not the run's.
+    pub switched_from: Option<String>,
+}
+
+/// The standing instructions of a run's agent.
+pub fn instructions(run: &Run) -> String {
+    let place = match &run.spec.worktree {
+        Some(worktree) => format!(
+            "You work in a git worktree of your own, on branch {}. Stay on that branch, and leave \
+             the project's main checkout alone. Baton commits what you leave uncommitted.",
+            worktree.branch
+        ),
+        None => "You work directly in the project's folder.".into(),
+    };
+    let company = match run.spec.mode {
+        Mode::Headless => {
+            "Nobody reads along, and the run ends when you stop, so stop only when the work is done \
+             or you can't go on. If you need a decision, use ask_human."
+        }
+        Mode::Attended => "A person is at the keyboard. When you stop, it is their turn.",
+    };
+    format!(
+        "You are the agent of {}, a run that Baton supervises. {place} {company} Give your final \
+         result to emit_output. Each tool call passes a gate, which may hold it for the person or \
+         refuse it: report a refused call, and do not work around it. The person can take this \
+         conversation over and hand it back; a note that starts with [Baton] then says what changed.",
+        run.spec.id
+    )
+}
+
+/// Unread messages, as an engine takes them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Letter {
+    /// The position of the last message in it.
+    pub through: u64,
+    /// What the person typed as a prompt, where the engine's own `/command` and `@file` apply.
+    pub prompt: String,
+    /// All else, which must stay plain text.
+    pub notes: String,
+}
+
+/// The messages queued after position `after`, or `None` if there are none.
+pub fn letter(run: &Run, after: u64) -> Option<Letter> {
+    let (mut prompts, mut notes) = (Vec::new(), Vec::new());
+    let mut through = None;
+    for (&position, message) in run.mail.range(after + 1..) {
+        through = Some(position);
+        let text = message.text.clone();
+        match message.kind {
+            MessageKind::Prompt | MessageKind::FollowUp => prompts.push(text),
+            MessageKind::Recap => notes.insert(0, text),
+            MessageKind::Note => notes.push(text),
+            MessageKind::Guidance => {
+                notes.push(format!("[Baton] Guidance from the person who runs this:\n{text}"));
+            }
+        }
+    }
+    Some(Letter { through: through?, prompt: prompts.join("\n\n"), notes: notes.join("\n\n") })
+}
+
+pub fn recap(run: &Run) -> String {
+    format!(
+        "[Baton] This conversation does not hold the run's earlier work. The Pack says where the \
+         Task stands, and the files are as they were left. The run's prompt was:\n{}",
+        run.spec.prompt
+    )
+}
+
+/// For a run that goes on after a pause or an ending.
+pub fn resumed(run: &Run) -> String {
+    let reason = run.reason.as_deref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    format!(
+        "[Baton] This run was {}{reason} and now goes on. Whatever you had running was stopped, so \
+         check where it got to.{} Continue with the task.",
+        run.state(),
+        never_ran(run)
+    )
+}
+
+fn never_ran(run: &Run) -> String {
+    let line = |call| format!(" This call was still waiting for approval and did not run: {call}.");
+    run.never_ran.iter().map(line).collect()
+}
+
+pub fn hand_back(run: &Run, summary: Option<&str>, account: &Account) -> String {
+    let mut note = format!(
+        "[Baton] The person took this run over and has now handed it back. Whatever you had \
+         running was stopped.{}\n",
+        never_ran(run)
+    );
+    if let Some(summary) = summary {
+        let _ = write!(note, "\nTheir summary:\n{}\n", quoted(summary));
+    }
+    match &account.work {
+        None => note.push_str(
+            "\nThis folder is not a git repository, so there is no list of their changes. Read \
+             files again before you rely on them.\n",
+        ),
+        Some(work) => describe(&mut note, work),
+    }
+    list(&mut note, "Facts that their changes made stale", account.stale.iter().cloned());
+    note + "\nTheir changes stand: build on them and do not undo them. Continue with the task."
+}
+
+fn describe(note: &mut String, work: &Work) {
+    if let Some(branch) = &work.switched_from {
+        let branch = text::one_line(branch);
+        let _ = writeln!(note, "\nThey worked on {branch}; that work is now on the run's branch.");
+    }
+    if work.files.is_empty() {
+        note.push_str("\nThey changed no files.\n");
+    }
+    list(note, "Files that they changed", work.files.iter().map(file_line));
+    list(note, "Commits since the take-over began", work.commits.iter().cloned());
+    if !work.patch.is_empty() {
+        // Longer than any run of backticks in the patch, so that no line of it can end the block.
+        let longest = work.patch.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest.max(2) + 1);
+        let _ = write!(note, "\nTheir diff:\n{fence}diff\n{}\n{fence}\n", work.patch.trim_end());
+    }
+    if let Some(command) = &work.whole {
+        let _ = writeln!(note, "The diff is cut short; `{command}` shows all of it.");
+    }
+}
+
+fn file_line(file: &FileChange) -> String {
+    match &file.kind {
+        ChangeKind::Added => format!("added {}", file.path),
+        ChangeKind::Changed => format!("changed {}", file.path),
+        ChangeKind::Renamed { from } => format!("renamed {from} to {}", file.path),
+        ChangeKind::Deleted => format!("deleted {}", file.path),
+    }
+}
+
+fn list(note: &mut String, title: &str, lines: impl ExactSizeIterator<Item = String>) {
+    let total = lines.len();
+    if total > 0 {
+        let _ = writeln!(note, "\n{title}:");
+    }
+    for line in lines.take(LISTED) {
+        let _ = writeln!(note, "- {}", text::clip(&text::one_line(&line), 400));
+    }
+    if total > LISTED {
+        let _ = writeln!(note, "- and {} more", total - LISTED);
+    }
+}
+
+fn quoted(words: &str) -> String {
+    words.lines().map(|line| format!("> {}", text::visible(line))).collect::<Vec<_>>().join("\n")
+}
+
+/// The message of the checkpoint commit that `change` makes.
+pub fn commit_message(run: &Run, change: &Change) -> String {
+    let id = run.spec.id;
+    let (subject, body) = match (run.holder(), change) {
+        (_, Change::HandBack { summary: Some(summary) }) => {
+            let subject = text::gist(summary, 200);
+            let body = (subject != summary.trim()).then(|| text::visible(summary.trim()));
+            (format!("loopkeep: human take-over: {subject}"), body)
+        }
+        (Holder::Person, _) if run.takeover.is_some() => ("loopkeep: human take-over".into(), None),
+        (Holder::Person, _) => (format!("loopkeep: checkpoint, work after {id} ended"), None),
+        (Holder::Agent, _) => {
+            let occasion = match change {
+                Change::End(end) => State::from(end.state).to_string(),
+                Change::Pause { .. } => "paused".into(),
+                Change::TakeOver => "before a take-over".into(),
+                Change::HandBack { .. } | Change::Save => "closed".into(),
+            };
+            let prompt = text::gist(&run.spec.prompt, 500).into();
+            (format!("loopkeep: checkpoint, {id} {occasion}"), Some(prompt))
+        }
+    };
+    let body = body.map(|body| format!("{body}\n\n")).unwrap_or_default();
+    format!("{subject}\n\n{body}Baton-Run: {id}\n")
+}

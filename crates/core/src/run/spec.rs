@@ -1,0 +1,62 @@
+//! What a run was asked to do. It is fixed when the run is created.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Budget;
+use crate::ids::{CommitId, RunId, StreamId};
+use crate::project::Project;
+
+/// The longest prompt, guidance or summary, in bytes. A pane gets its prompt as one argument,
+/// which Linux limits to 128 KiB.
+pub const PROMPT_LIMIT: usize = 100_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spec {
+    pub id: RunId,
+    pub name: String,
+    pub prompt: String,
+    pub mode: Mode,
+    pub model: Option<String>,
+    pub project: Project,
+    pub workdir: PathBuf,
+    /// `None` in a plain folder, where the run works in place.
+    pub worktree: Option<Worktree>,
+    pub task: StreamId,
+    /// The name of the run's Sessions, unique to this run and machine.
+    pub agent: String,
+    pub budget: Budget,
+    pub on_ask: OnAsk,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Worktree {
+    pub branch: String,
+    pub base: CommitId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    Headless,
+    Attended,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Headless => "headless",
+            Self::Attended => "attended",
+        })
+    }
+}
+
+/// What becomes of a call or a question that needs the person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnAsk {
+    Wait,
+    Deny,
+}

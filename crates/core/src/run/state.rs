@@ -1,0 +1,125 @@
+//! Where a run stands, and the changes that take it elsewhere.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Who has the work, or whose turn it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Holder {
+    Agent,
+    Person,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Interrupted,
+    Completed,
+    Failed,
+    Aborted,
+}
+
+/// A run's state, except that a live run may be running or waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Queued,
+    Live,
+    Paused,
+    TakenOver,
+    Ended(Ending),
+}
+
+/// A run's state as the person sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Queued,
+    Running,
+    Waiting,
+    Paused,
+    TakenOver,
+    Interrupted,
+    Completed,
+    Failed,
+    Aborted,
+}
+
+impl State {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Interrupted | Self::Completed | Self::Failed | Self::Aborted)
+    }
+}
+
+impl From<Ending> for State {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Interrupted => Self::Interrupted,
+            Ending::Completed => Self::Completed,
+            Ending::Failed => Self::Failed,
+            Ending::Aborted => Self::Aborted,
+        }
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Queued => "queued",
+            Self::Running => "running",
+            Self::Waiting => "waiting",
+            Self::Paused => "paused",
+            Self::TakenOver => "taken-over",
+            Self::Interrupted => "interrupted",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Aborted => "aborted",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct End {
+    pub state: Ending,
+    pub reason: String,
+    pub conversation: Aftermath,
+}
+
+/// What an ending does with a conversation that is open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aftermath {
+    Closed,
+    /// It stays in its pane and is the person's, with only the floor on.
+    Released,
+    /// It stays in its pane, and its tool calls are refused until the run is resumed.
+    Blocked,
+}
+
+/// A change of hands. Each stops the engine, saves the work and only then takes effect. It is
+/// recorded first, so that the next keeper finishes it if this one dies half way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "change", rename_all = "snake_case")]
+pub enum Change {
+    Pause {
+        reason: String,
+    },
+    TakeOver,
+    HandBack {
+        summary: Option<String>,
+    },
+    End(End),
+    /// Only saves: the pane that an ended run left open has closed.
+    Save,
+}
+
+impl Change {
+    pub fn end(state: Ending, reason: impl Into<String>) -> Self {
+        Self::end_with(state, reason, Aftermath::Closed)
+    }
+
+    pub fn end_with(state: Ending, reason: impl Into<String>, conversation: Aftermath) -> Self {
+        Self::End(End { state, reason: reason.into(), conversation })
+    }
+}

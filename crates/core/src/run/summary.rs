@@ -1,0 +1,66 @@
+//! A run in brief: the row that lists it, and what `lk show --json` prints.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Budget, Holder, Mode, Phase, Run, State, Usage};
+use crate::ids::{CommitId, ConversationId, RunId, TaskNumber};
+use crate::launch::{FloorLevel, Seat};
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub id: RunId,
+    pub name: String,
+    /// The start of the prompt.
+    pub title: String,
+    pub state: State,
+    pub reason: Option<String>,
+    pub mode: Mode,
+    /// Whose turn it is, in a live run.
+    pub turn: Option<Holder>,
+    /// Whether `usage.active_ms` is growing.
+    pub working: bool,
+    pub task: Option<TaskNumber>,
+    pub project: PathBuf,
+    pub workdir: PathBuf,
+    pub branch: Option<String>,
+    pub base: Option<CommitId>,
+    pub conversation: Option<ConversationId>,
+    pub pane: Option<String>,
+    pub floor: Option<FloorLevel>,
+    pub deliverable: Option<String>,
+    pub usage: Usage,
+    pub budget: Budget,
+}
+
+impl Run {
+    pub fn summary(&self) -> Summary {
+        let worktree = self.spec.worktree.as_ref();
+        Summary {
+            id: self.spec.id,
+            name: self.spec.name.clone(),
+            title: text::gist(&self.spec.prompt, 80),
+            state: self.state(),
+            reason: self.reason.clone(),
+            mode: self.spec.mode,
+            turn: (self.phase == Phase::Live).then_some(self.turn),
+            working: self.is_working(),
+            task: self.task,
+            project: self.spec.project.root.clone(),
+            workdir: self.spec.workdir.clone(),
+            branch: worktree.map(|worktree| worktree.branch.clone()),
+            base: worktree.map(|worktree| worktree.base.clone()),
+            conversation: self.conversation,
+            pane: self.engine.as_ref().and_then(|engine| match &engine.seat {
+                Seat::Pane(pane) => Some(pane.id.clone()),
+                Seat::Headless | Seat::Here => None,
+            }),
+            floor: self.floor,
+            deliverable: self.deliverable.clone(),
+            usage: self.usage,
+            budget: self.budget,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What the person's commands and the agent's tools say to a keeper.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, Budget, ItemId, Spec};
+use crate::failure::Failure;
+use crate::launch::Environment;
+
+/// Raised whenever a keeper and a command of different releases could misread each other.
+pub const PROTOCOL: u32 = 1;
+
+/// The keeper's first line. From here on it will answer, so a command that got no greeting knows
+/// that its order was not seen.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Greeting {
+    pub protocol: u32,
+    pub pid: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub order: Order,
+    /// The caller's. An order that starts an engine may give it to that engine.
+    pub env: Environment,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Order {
+    Start(Box<Spec>),
+    Resume {
+        prompt: Option<String>,
+        budget: Budget,
+    },
+    Pause,
+    Finish,
+    Abort,
+    Steer {
+        text: String,
+    },
+    Answer {
+        item: ItemId,
+        answer: Answer,
+    },
+    TakeOver {
+        here: bool,
+    },
+    HandBack {
+        summary: Option<String>,
+    },
+    /// Only waits until the keeper has dealt with whatever a dead one left.
+    Recover,
+}
+
+/// An order gets any number of the first kinds, then `Done` or `Refused`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    /// The run exists.
+    Created,
+    Said(String),
+    Warned(String),
+    /// The engine needs a terminal: the caller starts a launcher in one.
+    NeedTerminal,
+    Done,
+    Refused(Failure),
+}
+
+/// A tool of the MCP server `loopkeep`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunTool {
+    EmitOutput { output: String },
+    AskHuman { question: String, options: Vec<String> },
+    NotifyHuman { message: String },
+    EndRun,
+}
