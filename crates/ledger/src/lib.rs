@@ -3,11 +3,13 @@
 //! This crate stores and returns records. What they mean, and whether they hold, is `baton-core`'s.
 
 mod error;
+mod run_log;
 mod sqlite;
 mod store;
 
 pub use error::Error;
-pub use sqlite::{FORMAT_VERSION, Ledger};
+pub use run_log::{Logged, RunError, RunLog};
+pub use sqlite::{FORMAT_VERSION, InboxRow, Ledger, RunFilter, RunRow};
 pub use store::{Listing, TaskFilter, TaskRow, TaskStore};
 
 use baton_core::ids::StreamId;

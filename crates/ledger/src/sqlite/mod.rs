@@ -1,5 +1,7 @@
 //! The embedded ledger: one SQLite file that every command opens for itself.
 
+mod inbox;
+mod runs;
 mod streams;
 mod tasks;
 
@@ -9,6 +11,9 @@ use std::time::{Duration, Instant};
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 use crate::Error;
+
+pub use inbox::InboxRow;
+pub use runs::{RunFilter, RunRow};
 
 /// Each entry takes a ledger from the format of its index to the next. Released ones never change.
 const MIGRATIONS: &[&[&str]] =
