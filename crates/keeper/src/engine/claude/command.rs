@@ -1,0 +1,132 @@
+//! The arguments, settings and environment that an engine starts with.
+
+use baton_core::launch::{Environment, Launch, Seat};
+use baton_core::run::machine::Start;
+use baton_core::run::{Holder, Run, notes};
+use baton_core::text::shell_word;
+use serde_json::{Map, Value, json};
+
+use super::Claude;
+use crate::Programs;
+use crate::engine::{HOOK_VERB, STATUS_VERB, TOOLS_VERB};
+
+/// A held call waits for as long as it takes. Claude Code accepts a year.
+pub const PATIENCE_SECONDS: u64 = 365 * 24 * 3600;
+
+/// What a `claude` that started `lk` says about itself. None of it is true of the new engine.
+const INHERITED: [&str; 8] = [
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+];
+
+/// These would take the agent out of the run's workdir, or wake it when the run is over.
+const OUT_OF_BOUNDS: [&str; 3] = ["EnterWorktree", "CronCreate", "ScheduleWakeup"];
+
+impl Claude {
+    pub fn launch(
+        &self,
+        run: &Run,
+        start: &Start,
+        programs: &Programs,
+        mut env: Environment,
+    ) -> Launch {
+        let mut args: Vec<String> = Vec::new();
+        let mut add = |words: &[&str]| args.extend(words.iter().map(|&word| word.to_owned()));
+        if start.seat == Seat::Headless {
+            add(&["-p", "--input-format", "stream-json", "--output-format", "stream-json"]);
+            add(&["--verbose", "--include-partial-messages", "--permission-prompt-tool", "stdio"]);
+            env.set("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
+        } else {
+            add(&[&format!("--name={}", run.spec.name)]);
+        }
+        add(&[
+            if start.resume { "--resume" } else { "--session-id" },
+            &start.conversation.to_string(),
+        ]);
+        if let Some(model) = &run.spec.model {
+            add(&[&format!("--model={model}")]);
+        }
+        add(&["--mcp-config", &servers(programs).to_string()]);
+        add(&["--settings", &settings(start, programs).to_string()]);
+        add(&["--append-system-prompt", &notes::instructions(run)]);
+        add(&["--permission-mode", "manual"]);
+        if let Some(prompt) = &start.prompt {
+            add(&["--", prompt]);
+        }
+        INHERITED.iter().for_each(|name| env.remove(name));
+        let (program, cwd) = (self.program.clone(), run.spec.workdir.clone());
+        Launch { program, args, cwd, env, walls: None, banner: None }
+    }
+}
+
+fn servers(programs: &Programs) -> Value {
+    json!({ "mcpServers": {
+        "loopkeep": {
+            "command": programs.lk.to_string_lossy(),
+            "args": [TOOLS_VERB],
+            "alwaysLoad": true,
+            "timeout": i32::MAX,
+        },
+        "memprove": {
+            "command": programs.memprove.to_string_lossy(),
+            "args": ["mcp", "serve"],
+            "alwaysLoad": true,
+        },
+    }})
+}
+
+/// One wrongly typed value makes Claude Code drop all of these without a word.
+fn settings(start: &Start, programs: &Programs) -> Value {
+    let lk = programs.lk.to_string_lossy();
+    let hook = |event: &str| {
+        let mut hook = json!({ "type": "command", "command": lk, "args": [HOOK_VERB] });
+        if matches!(event, "PreToolUse" | "PermissionRequest") {
+            hook["timeout"] = PATIENCE_SECONDS.into();
+        }
+        if event == "PreToolUse" {
+            hook["onFailure"] = "block".into();
+        }
+        (event.to_owned(), json!([{ "hooks": [hook] }]))
+    };
+    let headless = start.seat == Seat::Headless;
+    let events: &[&str] = match start.driver {
+        Holder::Agent if headless => &["SessionStart"],
+        Holder::Agent => &[
+            "SessionStart",
+            "UserPromptSubmit",
+            "PreToolUse",
+            "PermissionRequest",
+            "Stop",
+            "StopFailure",
+        ],
+        Holder::Person => &["SessionStart", "PreToolUse"],
+    };
+    let mut settings = json!({
+        "hooks": events.iter().copied().map(hook).collect::<Map<_, _>>(),
+        // Each of these three would switch the hooks off from the person's or the project's settings.
+        "disableAllHooks": false,
+        "env": {
+            "CLAUDE_CODE_SIMPLE": "0",
+            "CLAUDE_CODE_SAFE_MODE": "0",
+            "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
+        },
+        // The agent view forks a conversation into a daemon that outlives the pane.
+        "disableAgentView": true,
+        "permissions": { "deny": OUT_OF_BOUNDS },
+    });
+    if headless {
+        // Brings every call to the keeper a second time, as it will run, and fails closed.
+        settings["permissions"]["ask"] = json!(["*"]);
+    } else {
+        let command = format!("{} {STATUS_VERB}", shell_word(&lk));
+        settings["statusLine"] =
+            json!({ "type": "command", "command": command, "refreshInterval": 1 });
+    }
+    settings
+}

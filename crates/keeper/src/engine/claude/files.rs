@@ -1,0 +1,70 @@
+//! Claude Code's own files. They are only ever read.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use baton_core::ids::ConversationId;
+use baton_core::launch::Environment;
+use baton_core::project::Project;
+use serde::Deserialize;
+
+#[derive(Clone, Debug)]
+pub struct Files {
+    folder: PathBuf,
+    state: PathBuf,
+}
+
+impl Files {
+    pub fn of(env: &Environment, home: &Path) -> Self {
+        let moved = env.get("CLAUDE_CONFIG_DIR").map(Path::new);
+        Self {
+            folder: moved.map_or_else(|| home.join(".claude"), Path::to_owned),
+            state: moved.unwrap_or(home).join(".claude.json"),
+        }
+    }
+
+    pub fn statuses(&self) -> PathBuf {
+        self.folder.join("sessions")
+    }
+
+    /// Whether the conversation has a transcript with a message in it. In a terminal, the engine's
+    /// exit code for a missing one is the same as for a declined trust dialog, so this asks first.
+    pub fn holds(&self, conversation: ConversationId) -> bool {
+        #[derive(Deserialize)]
+        struct Row {
+            r#type: String,
+        }
+        let is_message = |line: Vec<u8>| {
+            serde_json::from_slice::<Row>(&line).is_ok_and(|row| row.r#type == "user")
+        };
+        let projects =
+            std::fs::read_dir(self.folder.join("projects")).into_iter().flatten().flatten();
+        projects
+            .filter_map(|project| {
+                File::open(project.path().join(format!("{conversation}.jsonl"))).ok()
+            })
+            .any(|file| BufReader::new(file).split(b'\n').map_while(Result::ok).any(is_message))
+    }
+
+    /// Trust is kept for a repository's main checkout. A plain folder also inherits it.
+    pub fn trusts(&self, project: &Project) -> bool {
+        #[derive(Deserialize)]
+        struct State {
+            projects: HashMap<PathBuf, Folder>,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Folder {
+            #[serde(default)]
+            has_trust_dialog_accepted: bool,
+        }
+        let bytes = std::fs::read(&self.state).unwrap_or_default();
+        let Ok(state) = serde_json::from_slice::<State>(&bytes) else { return false };
+        let reach = if project.is_git() { 1 } else { usize::MAX };
+        let mut folders =
+            project.root.ancestors().take(reach).filter_map(|f| state.projects.get(f));
+        folders.any(|folder| folder.has_trust_dialog_accepted)
+    }
+}

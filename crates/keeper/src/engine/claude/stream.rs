@@ -1,0 +1,243 @@
+//! A headless engine's `stream-json`, read and written.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use baton_core::call::Level;
+use baton_core::run::CallId;
+use baton_core::run::machine::{Call, Response, Signal, Stage};
+use baton_core::run::notes::Letter;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::calls;
+use super::command::PATIENCE_SECONDS;
+use super::dialogue::{Ask, Dialogue, ToolUse, behavior};
+use super::lines::{Line, Partial, Permission, Request, System, TurnResult};
+use crate::engine::{Host, Output};
+
+/// How long a run waits for a background command, which may be a server that never ends.
+const BACKGROUND_WAIT: Duration = Duration::from_secs(600);
+/// How long the engine may take to wake the agent once the last background task has ended.
+const WAKING_WAIT: Duration = Duration::from_secs(5);
+
+const INITIALIZE: &str = "initialize";
+const GET_SETTINGS: &str = "get_settings";
+
+#[derive(Default)]
+pub(super) struct Stream {
+    /// The engine has shown that the gate is in place. Until then, letters wait.
+    gated: bool,
+    waiting: Vec<Letter>,
+    /// The letters written and not yet taken up, by the id of their message.
+    written: HashMap<Uuid, u64>,
+    /// A letter that the model is being sent. It counts as read once the model has answered.
+    taken_up: Option<u64>,
+    ended_well: bool,
+    idle: bool,
+    background_tasks: usize,
+}
+
+impl Dialogue {
+    pub(super) fn greet(&mut self) {
+        let gate = json!([{ "hookCallbackIds": ["gate"], "timeout": PATIENCE_SECONDS }]);
+        for request in [
+            json!({ "subtype": INITIALIZE, "hooks": { "PreToolUse": gate } }),
+            json!({ "subtype": GET_SETTINGS }),
+        ] {
+            self.write(json!({ "type": "control_request", "request_id": request["subtype"], "request": request }));
+        }
+    }
+
+    pub fn deliver(&mut self, letter: Letter) {
+        if !self.stream.gated {
+            return self.stream.waiting.push(letter);
+        }
+        let id = Uuid::new_v4();
+        self.stream.written.insert(id, letter.through);
+        let text = [letter.notes.as_str(), letter.prompt.as_str()].join("\n\n");
+        self.write(json!({
+            "type": "user",
+            "uuid": id,
+            "message": { "role": "user", "content": text.trim_matches('\n') },
+            // Keeps the engine from taking `@path` in a diff for a file to attach.
+            "client_composed": !letter.notes.is_empty(),
+        }));
+    }
+
+    fn write(&mut self, message: Value) {
+        self.output.push(Output::Line(message.to_string()));
+    }
+
+    pub(super) fn answer_request(&mut self, request: &str, response: Value) {
+        let response = json!({ "subtype": "success", "request_id": request, "response": response });
+        self.write(json!({ "type": "control_response", "response": response }));
+    }
+
+    pub fn read_line(&mut self, line: &[u8], host: &mut dyn Host) {
+        match Line::parse(line) {
+            Line::ControlRequest { request_id, request } => match request {
+                Request::HookCallback { input } => self.callback(request_id, input, host),
+                Request::CanUseTool(permission) => self.permission(request_id, permission, host),
+                Request::Other => {
+                    let error = "Baton does not know this request";
+                    let response =
+                        json!({ "subtype": "error", "request_id": request_id, "error": error });
+                    self.write(json!({ "type": "control_response", "response": response }));
+                }
+            },
+            Line::ControlCancelRequest { request_id } => self.cancelled(&request_id),
+            Line::ControlResponse { response } => self.check_gate(&response),
+            Line::CommandLifecycle { command_uuid, state } if state == "started" => {
+                let through = self.stream.written.remove(&command_uuid);
+                self.stream.taken_up = self.stream.taken_up.max(through);
+            }
+            Line::StreamEvent { event: Partial::MessageStart { message }, .. } => {
+                self.count(&message)
+            }
+            Line::StreamEvent {
+                event: Partial::MessageDelta { usage },
+                api_message_id: Some(id),
+            } => {
+                let added = self.tokens.message(&id, usage);
+                self.used(added, 0.0);
+            }
+            Line::Assistant { message, parent_tool_use_id, is_api_error_message: false } => {
+                if parent_tool_use_id.is_none() {
+                    self.mark_read();
+                }
+                self.assistant(&message, parent_tool_use_id.is_some());
+            }
+            Line::User { message } => message.results().for_each(|(id, ok)| self.finished(id, ok)),
+            Line::System(system) => self.system(system),
+            Line::Result(result) => self.result(&result),
+            Line::CommandLifecycle { .. }
+            | Line::StreamEvent { .. }
+            | Line::Assistant { .. }
+            | Line::Other => {}
+        }
+    }
+
+    fn check_gate(&mut self, reply: &Value) {
+        let response = &reply["response"];
+        let asks = response["effective"]["permissions"]["ask"].as_array();
+        match reply["request_id"].as_str() {
+            Some(INITIALIZE) if response["hooks_applied"] == true => {}
+            Some(GET_SETTINGS) if asks.is_some_and(|rules| rules.contains(&"*".into())) => {
+                self.stream.gated = true;
+                std::mem::take(&mut self.stream.waiting).into_iter().for_each(|l| self.deliver(l));
+            }
+            _ => self.signals.push(Signal::Failed(
+                "Claude Code did not put Baton's gate in place, so the agent was given no work \
+                 (managed settings can forbid hooks and permission rules)"
+                    .into(),
+            )),
+        }
+    }
+
+    fn callback(&mut self, request: String, used: ToolUse, host: &mut dyn Host) {
+        let ask = host.new_ask();
+        let id = used.tool_use_id.clone().unwrap_or_else(|| CallId(request.clone()));
+        self.asks.insert(ask, Ask::Callback { request, call: id.clone() });
+        self.propose(ask, id, used, host);
+    }
+
+    /// The call as it will run. Unless it is the very one that the gate cleared, it is judged anew.
+    fn permission(&mut self, request: String, permission: Permission, host: &mut dyn Host) {
+        let id = permission.tool_use_id.clone().unwrap_or_else(|| CallId(request.clone()));
+        let earlier = self.proposed.iter_mut().find(|proposed| proposed.id == id);
+        let cwd = earlier.as_ref().map_or(&self.workdir, |earlier| &earlier.call.cwd);
+        let call = calls::translate(&permission.tool_name, &permission.input, cwd);
+        let asked = permission.asked_by_settings();
+        let cleared = earlier.is_some_and(|earlier| {
+            let approved = earlier.level == Level::AskFirst;
+            std::mem::take(&mut earlier.cleared)
+                && earlier.call == call
+                && (approved || asked.is_none())
+        });
+        let is_question = permission.tool_name == calls::QUESTION_TOOL;
+        if cleared && !is_question {
+            return self.answer_request(&request, behavior(&Response::Allow));
+        }
+        let ask = host.new_ask();
+        self.signals.push(if is_question {
+            Signal::Tool { ask, tool: calls::as_question(&permission.input) }
+        } else {
+            let ruling =
+                asked.map_or_else(|| host.judge(&call), |why| host.judge_asked(&call, &why));
+            let (subagent, stage) = (permission.agent_id, Stage::Final { dialog: false });
+            Signal::Call(Box::new(Call { ask, id, call, subagent, ruling, stage }))
+        });
+        self.asks.insert(ask, Ask::Permission { request, input: permission.input });
+    }
+
+    fn cancelled(&mut self, cancelled: &str) {
+        let is_it = |_: &_, asked: &mut Ask| matches!(asked, Ask::Callback { request, .. } | Ask::Permission { request, .. } if request == cancelled);
+        self.signals.extend(self.asks.extract_if(is_it).map(|(ask, _)| Signal::AskDropped(ask)));
+    }
+
+    fn mark_read(&mut self) {
+        self.signals.extend(self.stream.taken_up.take().map(|through| Signal::Read { through }));
+    }
+
+    fn system(&mut self, system: System) {
+        match system {
+            System::SessionStateChanged { state } => {
+                self.stream.idle = state == "idle";
+                if self.stream.idle {
+                    self.rest(Duration::ZERO)
+                } else {
+                    self.signals.push(Signal::Working)
+                }
+            }
+            System::BackgroundTasksChanged { tasks } => {
+                self.stream.background_tasks = tasks.len();
+                self.rest(WAKING_WAIT);
+            }
+            // The first retry may follow a refreshed login. The other nine would only take minutes.
+            System::ApiRetry { attempt: 2.., error, .. } if error == "authentication_failed" => {
+                self.signals.push(Signal::Failed(not_logged_in("its credentials were refused")));
+            }
+            System::ApiRetry { attempt, error, error_status } => {
+                let status =
+                    error_status.map(|status| format!("HTTP {status}, ")).unwrap_or_default();
+                self.signals.push(Signal::Retrying(format!("{error} ({status}attempt {attempt})")));
+            }
+            System::Other => {}
+        }
+    }
+
+    /// The engine is not idle while a subagent works, so those are waited for without a limit.
+    fn rest(&mut self, otherwise: Duration) {
+        if self.stream.idle && self.stream.ended_well {
+            let linger = if self.stream.background_tasks > 0 { BACKGROUND_WAIT } else { otherwise };
+            self.signals.push(Signal::Rested { linger });
+        }
+    }
+
+    fn result(&mut self, result: &TurnResult) {
+        let totals = result.model_usage_since_last_result.values();
+        let added = self.tokens.result(totals.clone());
+        self.used(added, totals.map(|total| total.cost_usd).sum());
+        let how = result.terminal_reason.as_deref();
+        // `subtype` says "success" after an API error too.
+        self.stream.ended_well = !result.is_error && how.is_none_or(|how| how == "completed");
+        let said =
+            result.result.iter().chain(&result.errors).cloned().collect::<Vec<_>>().join("; ");
+        if self.stream.ended_well {
+            self.mark_read();
+        } else if result.startup_failure_reason.as_deref() == Some("resume_target_not_found") {
+            self.signals.push(Signal::Unresumable);
+        } else if result.api_error.as_deref() == Some("no_credential") {
+            self.signals.push(Signal::Failed(not_logged_in(&said)));
+        } else if !how.is_some_and(|how| how.starts_with("aborted")) {
+            // An aborted turn means a signal, and the exit that follows says so.
+            let how = how.unwrap_or("an error").replace("api_", "an API ").replace('_', " ");
+            self.signals.push(Signal::Failed(format!("Claude Code stopped on {how}: {said}")));
+        }
+    }
+}
+
+fn not_logged_in(detail: &str) -> String {
+    format!("Claude Code is not logged in ({detail}); log in with `claude`, then resume the run")
+}

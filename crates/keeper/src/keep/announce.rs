@@ -1,0 +1,54 @@
+//! Letting the person know of a new inbox item.
+
+use std::io::{Seek, Write};
+use std::process::{Command, Stdio};
+
+use baton_config::Announce;
+use baton_core::failure::{Context, Failure};
+use baton_core::run::{Event, ItemId, Run};
+use baton_ledger::InboxRow;
+
+use super::journal::Journal;
+use super::log;
+use super::site::Site;
+use crate::os;
+
+/// `run` has `events` folded in. An announcement that fails costs the run nothing.
+pub fn new_items(events: &[Event], run: &Run, journal: &Journal, site: &Site) {
+    let positions = (0..=run.position).rev().zip(events.iter().rev());
+    for (position, _) in positions.filter(|(_, event)| matches!(event, Event::ItemOpened(_))) {
+        let row =
+            journal.ledger.inbox_item_of(run.spec.id, ItemId(position)).map_err(Failure::from);
+        if let Err(failure) = row.and_then(|row| row.map_or(Ok(()), |row| announce(&row, site))) {
+            log(failure);
+        }
+    }
+}
+
+fn announce(row: &InboxRow, site: &Site) -> Result<(), Failure> {
+    let failed = format!("could not announce item {}", row.seq);
+    let mut command = match &site.config.announce {
+        Announce::Off => return Ok(()),
+        Announce::Command(line) => {
+            let mut command = Command::new("sh");
+            command.args(["-c", line]);
+            command
+        }
+        Announce::Desktop => {
+            let found = which::which_in("notify-send", site.env.get("PATH"), &site.home.user);
+            let Ok(program) = found else { return Ok(()) };
+            // The body is markup, after backslash escapes.
+            let body = row.summary.replace('\\', r"\\").replace('&', "&amp;").replace('<', "&lt;");
+            let title = format!("{}: {} (lk inbox {})", row.run, row.kind, row.seq);
+            let mut command = Command::new(program);
+            command.args(["--app-name=Baton", "--", &title, &body]);
+            command
+        }
+    };
+    let mut input = tempfile::tempfile().context(&failed)?;
+    let item = serde_json::to_string(row).context(&failed)?;
+    writeln!(input, "{item}").and_then(|()| input.rewind()).context(&failed)?;
+    // Not in the workdir: a relative path there would name a file that the agent can write.
+    command.current_dir(&site.home.user).env_clear().envs(&site.env.0).env_remove("PWD");
+    os::spawn_detached(command.stdin(input).stdout(Stdio::null())).context(&failed)
+}

@@ -1,0 +1,92 @@
+//! Carrying out what the machine asks for.
+
+use baton_core::failure::Failure;
+use baton_core::run::Holder;
+use baton_core::run::machine::{AskId, ClientId, Effect, Input, Response};
+use baton_core::run::wire::{Order, Reply};
+use baton_tasks::kept;
+
+use super::{Keeper, settle};
+
+/// The engine takes 10,000 UTF-16 units from one hook.
+const BRIEFING_LIMIT: usize = 9_800;
+
+impl Keeper {
+    pub(super) fn perform(&mut self, effect: Effect) {
+        match effect {
+            Effect::Reply(client, reply) => self.clients.tell(client, &reply),
+            Effect::Prepare(client, order) => {
+                let prepared = self.prepare(client, &order);
+                self.inputs.push_back(Input::Prepared(prepared));
+            }
+            Effect::Respond(ask, response) => self.respond(ask, response),
+            Effect::Brief(ask) => self.brief(ask),
+            Effect::Launch(start) => self.launch(&start),
+            Effect::Deliver(letter) => self.with_dialogue(|dialogue, _| dialogue.deliver(letter)),
+            Effect::Stop => {
+                self.carried.cancel();
+                self.stop_engine();
+            }
+            Effect::Offer(notice) => self.engines.offer(notice),
+            Effect::CloseTerminal(farewell) => {
+                self.engines.close_terminal(self.clients.take_words(farewell));
+            }
+            Effect::Settle(change) => {
+                self.carried.cancel();
+                let settled = settle::settle(
+                    self.machine.run(),
+                    &change,
+                    &self.site,
+                    &mut self.journal.ledger,
+                );
+                self.notice_changes();
+                self.inputs.push_front(Input::Settled(settled));
+            }
+            Effect::CarryOut { ask, id, call } => {
+                self.carried.begin(ask, id, call, self.site.engine_env(), &self.post);
+            }
+        }
+    }
+
+    fn prepare(&mut self, client: ClientId, order: &Order) -> Result<(), Failure> {
+        let (driver, is_new_start) = match order {
+            Order::Start(_) | Order::Resume { .. } => (Holder::Agent, true),
+            Order::HandBack { .. } => (Holder::Agent, false),
+            Order::TakeOver { .. } => (Holder::Person, false),
+            _ => return Ok(()),
+        };
+        // A run has the environment of whoever started or resumed it, for as long as a keeper has
+        // it: it is never written down.
+        let callers =
+            self.clients.take_env(client).filter(|_| is_new_start || !self.site.env_is_given);
+        // A take-over that is then refused must leave a live run its policy.
+        if callers.is_some() || driver == Holder::Agent {
+            self.site.reload(callers.unwrap_or_else(|| self.site.env.clone()));
+            self.inputs.push_back(self.site.equipment());
+        }
+        self.site.admits(driver)?;
+        if !matches!(order, Order::Start(_)) {
+            self.site.claude()?;
+        }
+        if matches!(order, Order::HandBack { .. }) {
+            settle::check_finished(&self.site)?;
+        }
+        if is_new_start {
+            self.site
+                .warnings()
+                .into_iter()
+                .for_each(|w| self.clients.tell(client, &Reply::Warned(w)));
+        }
+        Ok(())
+    }
+
+    fn brief(&mut self, ask: AskId) {
+        let supervised = self.supervised();
+        let briefing = self.site.workspace().and_then(|workspace| {
+            kept::briefing(&mut self.journal.ledger, &workspace, &supervised, BRIEFING_LIMIT)
+        });
+        let text = briefing
+            .unwrap_or_else(|failure| format!("The Task's Pack could not be read: {failure}"));
+        self.respond(ask, Response::Text(text));
+    }
+}

@@ -1,0 +1,131 @@
+//! The keeper: one loop over one enum of arrivals, around the run's state machine.
+//!
+//! The machine decides. This module only brings it its inputs, makes its events durable, and then
+//! carries out its effects.
+
+mod announce;
+mod arrivals;
+mod asks;
+mod carry_out;
+mod clients;
+mod effects;
+mod engines;
+mod journal;
+mod opening;
+mod pipes;
+mod settle;
+mod site;
+mod status;
+
+use std::collections::VecDeque;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use baton_core::failure::Failure;
+use baton_core::run::machine::{Input, Machine};
+
+use self::arrivals::{Arrival, Post};
+pub use self::opening::keep;
+
+/// How often the files of an engine in a terminal are read while it works.
+const POLL: Duration = Duration::from_millis(200);
+
+struct Keeper {
+    machine: Machine,
+    /// The zero of the machine's clock.
+    began: Instant,
+    journal: journal::Journal,
+    site: site::Site,
+    post: Post,
+    /// Inputs that effects and arrivals have led to, in order.
+    inputs: VecDeque<Input>,
+    clients: clients::Clients,
+    asks: asks::Asks,
+    engines: engines::Engines,
+    carried: carry_out::Carried,
+}
+
+impl Keeper {
+    /// An error ends the keeper, which ends a headless engine: nothing happens without its record.
+    fn run(
+        mut self,
+        mut early: VecDeque<Arrival>,
+        arrivals: &Receiver<Arrival>,
+    ) -> Result<(), Failure> {
+        loop {
+            self.work_off()?;
+            let finished = self.machine.is_done() || self.journal.is_blank();
+            if finished && early.is_empty() && self.clients.is_empty() && self.engines.is_empty() {
+                return Ok(());
+            }
+            let arrival = match early.pop_front() {
+                Some(arrival) => Ok(arrival),
+                None => arrivals.recv_timeout(self.patience()),
+            };
+            match arrival {
+                Ok(arrival) => self.receive(arrival),
+                Err(RecvTimeoutError::Timeout) => {
+                    self.with_dialogue(|dialogue, _| dialogue.poll());
+                    self.inputs.push_back(Input::Tick);
+                }
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            }
+        }
+    }
+
+    fn patience(&self) -> Duration {
+        let timer = self.machine.deadline().map(|at| at.saturating_sub(self.began.elapsed()));
+        let poll = self.engines.wants_poll().then_some(POLL);
+        timer.into_iter().chain(poll).min().unwrap_or(Duration::MAX)
+    }
+
+    fn receive(&mut self, arrival: Arrival) {
+        match arrival {
+            Arrival::Connected(client, stream) => self.clients.welcome(client, stream),
+            Arrival::Ordered(client, request) => self.ordered(client, *request),
+            Arrival::Disconnected(client) => {
+                self.clients.remove(client);
+                self.inputs.push_back(Input::ClientLeft(client));
+            }
+            Arrival::Asked(ask, request, stream) => self.asked(ask, request, stream),
+            Arrival::HungUp(ask) => self.hung_up(ask),
+            Arrival::Launcher(link, news) => self.launcher_news(link, news),
+            Arrival::Line(line) => {
+                self.with_dialogue(|dialogue, host| dialogue.read_line(&line, host))
+            }
+            Arrival::Drained { complaint } => self.drained(complaint),
+            Arrival::CarriedOut(input) => {
+                self.carried.finish();
+                self.site.accept_changes();
+                self.inputs.push_back(*input);
+            }
+        }
+    }
+
+    /// Feeds the machine until nothing is left for it. Record, then act.
+    fn work_off(&mut self) -> Result<(), Failure> {
+        while let Some(input) = self.inputs.pop_front() {
+            let mut effects = Vec::new();
+            let mut next = Some(input);
+            // The Task learns of a Session before the engine that will write in it starts.
+            while let Some(input) = next {
+                let step = self.machine.step(self.began.elapsed(), input);
+                self.journal.commit(&step.events, self.machine.run())?;
+                announce::new_items(&step.events, self.machine.run(), &self.journal, &self.site);
+                effects.extend(step.effects);
+                next = self.journal.pay_task(self.machine.run(), &self.site);
+            }
+            // The answer to an effect comes before whatever else is waiting.
+            let waiting = std::mem::take(&mut self.inputs);
+            effects.into_iter().for_each(|effect| self.perform(effect));
+            self.inputs.extend(waiting);
+        }
+        Ok(())
+    }
+}
+
+/// Standard error is the run's `keeper.log`.
+fn log(message: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "{} {message}", jiff::Timestamp::now());
+}

@@ -1,0 +1,149 @@
+//! The outside part of a change of hands: the checkpoint commit, and the account of a take-over.
+//!
+//! The engine is gone by now, unless its pane stays open. All of this can be repeated after a crash.
+
+use baton_core::content::ContentId;
+use baton_core::failure::Failure;
+use baton_core::run::machine::Settlement;
+use baton_core::run::notes::{self, Account, Work};
+use baton_core::run::{Baseline, Change, Run, Saved};
+use baton_core::text;
+use baton_ledger::Ledger;
+use baton_tasks::kept::{self, FactStanding};
+use baton_workspace::{Checkpoint, CheckpointRequest};
+
+use super::log;
+use super::site::Site;
+
+/// A hand-back in the middle of a merge would give the agent conflict markers for finished work.
+pub fn check_finished(site: &Site) -> Result<(), Failure> {
+    let (id, workdir) = (site.spec.id, &site.spec.workdir);
+    if site.spec.worktree.is_none() || !workdir.exists() {
+        return Ok(());
+    }
+    let Some(unfinished) = site.workspace()?.unfinished()? else { return Ok(()) };
+    Err(Failure::new(format!(
+        "{id} can't be handed back yet: {unfinished} in {}",
+        workdir.display()
+    ))
+    .hint(format!("{}; then `lk hand-back {id}`", unfinished.advice())))
+}
+
+pub fn settle(
+    run: &Run,
+    change: &Change,
+    site: &Site,
+    ledger: &mut Ledger,
+) -> Result<Settlement, Failure> {
+    let mut settlement = Settlement::default();
+    match change {
+        Change::HandBack { .. } => check_finished(site).and_then(|()| site.ensure_workdir())?,
+        Change::TakeOver => site.ensure_workdir()?,
+        Change::Pause { .. } | Change::End(_) | Change::Save => {}
+    }
+    let checkpoint = save(run, change, site, &mut settlement)?;
+    if *change == Change::TakeOver {
+        settlement.baseline = Baseline {
+            commit: checkpoint.map(|checkpoint| checkpoint.commit),
+            checkout: checkout(site),
+            stale: stale_facts(run, site, ledger).map(|fact| fact.number).collect(),
+        };
+    } else if let Some(baseline) = &run.takeover {
+        let work =
+            checkpoint.map(|checkpoint| work(baseline, checkpoint, site)).transpose()?.flatten();
+        let stale =
+            stale_facts(run, site, ledger).filter(|fact| !baseline.stale.contains(&fact.number));
+        let line = |fact: FactStanding| {
+            let (number, words) = (fact.number, text::clip(&fact.text, 200));
+            format!("#{number} 「{words}」; check again with `memprove run -- {}`", fact.command)
+        };
+        let idle = work.as_ref().is_some_and(|work| work.files.is_empty());
+        if idle && baseline.checkout.is_some() && checkout(site) != baseline.checkout {
+            settlement.warnings.push(format!(
+                "You changed nothing in the run's workdir, {}, but the main checkout, {}, changed \
+                 during the take-over. The agent does not see that. `lk take-over {}` lets you \
+                 bring it across.",
+                run.spec.workdir.display(),
+                run.spec.project.root.display(),
+                run.spec.id
+            ));
+        }
+        settlement.account = Account { work, stale: stale.map(line).collect() };
+    }
+    Ok(settlement)
+}
+
+fn save(
+    run: &Run,
+    change: &Change,
+    site: &Site,
+    settlement: &mut Settlement,
+) -> Result<Option<Checkpoint>, Failure> {
+    let made = run.spec.workdir.join(".git").exists();
+    let Some(worktree) = run.spec.worktree.as_ref().filter(|_| made) else { return Ok(None) };
+    let message = notes::commit_message(run, change);
+    let keep_ref = format!("refs/baton/kept/{}", worktree.branch);
+    let request =
+        CheckpointRequest { branch: &worktree.branch, message: &message, keep_ref: &keep_ref };
+    let workspace = site.workspace()?;
+    let checkpoint = workspace.checkpoint(&request)?;
+    if checkpoint.aside && matches!(change, Change::HandBack { .. }) {
+        let taken = format!("the branch {} is checked out in another worktree", worktree.branch);
+        return Err(
+            Failure::new(taken).hint("switch that worktree to another branch, then hand back")
+        );
+    }
+    if checkpoint.aside {
+        settlement.warnings.push(format!(
+            "Git is in the middle of something in {}, so the files are saved under {keep_ref}, and \
+             not on the run's branch.",
+            run.spec.workdir.display()
+        ));
+    }
+    if !checkpoint.left_out.is_empty() {
+        settlement.warnings.push(format!(
+            "Left out of the checkpoint commit, and only in {}: {}",
+            run.spec.workdir.display(),
+            text::clip(&checkpoint.left_out.join(", "), 1_000)
+        ));
+    }
+    let before = run.last_commit.as_ref().unwrap_or(&worktree.base);
+    let subject = if checkpoint.created {
+        message.lines().next().map(str::to_owned)
+    } else {
+        workspace.delta(before, &checkpoint.commit, 0)?.commits.pop().map(|commit| commit.subject)
+    };
+    let subject = subject.unwrap_or_else(|| "an earlier commit".into());
+    settlement.saved = Some(Saved { commit: checkpoint.commit.clone(), subject });
+    Ok(Some(checkpoint))
+}
+
+fn work(baseline: &Baseline, checkpoint: Checkpoint, site: &Site) -> Result<Option<Work>, Failure> {
+    let Some(from) = &baseline.commit else { return Ok(None) };
+    let to = &checkpoint.commit;
+    let delta = site.workspace()?.delta(from, to, notes::PATCH_LIMIT)?;
+    Ok(Some(Work {
+        files: delta.files,
+        commits: delta.commits.iter().map(|c| format!("{} {}", c.id.short(), c.subject)).collect(),
+        patch: delta.patch,
+        whole: delta.cut.then(|| format!("git diff {} {}", from.short(), to.short())),
+        switched_from: checkpoint.switched_from,
+    }))
+}
+
+/// These two only add to what is said, so a failure does not stop the work from changing hands.
+fn checkout(site: &Site) -> Option<ContentId> {
+    site.spec.worktree.as_ref()?;
+    let snapshot = site.checkout().and_then(|checkout| Ok(checkout.snapshot(&[])?));
+    snapshot.map_err(log).ok()
+}
+
+fn stale_facts(
+    run: &Run,
+    site: &Site,
+    ledger: &mut Ledger,
+) -> impl Iterator<Item = FactStanding> + use<> {
+    let facts =
+        site.workspace().and_then(|workspace| kept::facts(ledger, &workspace, run.spec.task));
+    facts.map_err(log).unwrap_or_default().into_iter().filter(|fact| fact.stale)
+}
