@@ -1,14 +1,44 @@
 //! `lk`, the person's command: runs, the inbox and take-over.
 
+mod abort;
+mod answer;
+mod approve;
+mod completions;
+mod console;
+mod deny;
+mod diff;
+mod finish;
+mod hand_back;
+mod inbox;
+mod internal;
 mod launch;
+mod logs;
+mod path;
+mod pause;
+mod render;
+mod resume;
 mod rules;
+mod run;
+mod runs;
+mod show;
+mod status;
+mod steer;
+mod take_over;
+mod wait;
 
 use std::process::ExitCode;
 
+use baton_core::failure::Failure;
+use baton_keeper::{agent, control, engine};
 use clap::{Parser, Subcommand};
 
+/// Supervise Claude Code on your repositories: start runs, answer them, take over and hand back.
 #[derive(Parser)]
-#[command(name = "lk", version)]
+#[command(
+    name = "lk",
+    version,
+    after_help = "RUN is run_000012, 12, a run's name, or `last` (in this project)."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -16,15 +46,109 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
+    Runs(runs::Args),
+    Status(status::Args),
+    Show(show::Args),
+    Logs(logs::Args),
+    Diff(diff::Args),
+    Path(path::Args),
+    Wait(wait::Args),
+    Inbox(inbox::Args),
+    Approve(approve::Args),
+    Deny(deny::Args),
+    Answer(answer::Args),
+    Steer(steer::Args),
+    TakeOver(take_over::Args),
+    HandBack(hand_back::Args),
+    Pause(pause::Args),
+    Resume(resume::Args),
+    Finish(finish::Args),
+    Abort(abort::Args),
     #[command(flatten)]
     Rules(rules::Command),
+    Completions(completions::Args),
+    #[command(name = control::KEEP_VERB, hide = true)]
+    Keep(internal::keep::Args),
     #[command(name = "__launch", hide = true)]
     Launch(launch::Args),
+    #[command(name = engine::TOOLS_VERB, hide = true)]
+    Tools,
+}
+
+impl Command {
+    /// Whether this is a verb that only the person may use.
+    fn decides(&self) -> bool {
+        match self {
+            Self::Run(_)
+            | Self::Approve(_)
+            | Self::Deny(_)
+            | Self::Answer(_)
+            | Self::Steer(_)
+            | Self::TakeOver(_)
+            | Self::HandBack(_)
+            | Self::Pause(_)
+            | Self::Resume(_)
+            | Self::Finish(_)
+            | Self::Abort(_) => true,
+            Self::Rules(_) => true,
+            Self::Runs(_)
+            | Self::Status(_)
+            | Self::Show(_)
+            | Self::Logs(_)
+            | Self::Diff(_)
+            | Self::Path(_)
+            | Self::Wait(_)
+            | Self::Inbox(_)
+            | Self::Completions(_)
+            | Self::Keep(_)
+            | Self::Launch(_)
+            | Self::Tools => false,
+        }
+    }
 }
 
 fn main() -> ExitCode {
-    baton::output::exit(match Cli::parse().command {
+    // These two start for every tool call and every second, so they skip building the parser.
+    match std::env::args_os().nth(1) {
+        Some(verb) if verb == engine::HOOK_VERB => internal::hook::run(),
+        Some(verb) if verb == engine::STATUS_VERB => internal::status_line::run(),
+        _ => baton::output::exit(dispatch(Cli::parse().command)),
+    }
+}
+
+fn dispatch(command: Command) -> Result<ExitCode, Failure> {
+    let is_agents = agent::Line::find().is_some() || std::env::var_os("MEMPROVE_RUN").is_some();
+    if is_agents && command.decides() {
+        return Err(Failure::new(
+            "this command is the person's: it does not work inside a run or under `memprove run`",
+        )
+        .hint("ask the person to run it in a terminal of their own"));
+    }
+    match command {
+        Command::Run(args) => run::run(args),
+        Command::Runs(args) => runs::run(args),
+        Command::Status(args) => status::run(args),
+        Command::Show(args) => show::run(args),
+        Command::Logs(args) => logs::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Path(args) => path::run(args),
+        Command::Wait(args) => wait::run(args),
+        Command::Inbox(args) => inbox::run(args),
+        Command::Approve(args) => approve::run(args),
+        Command::Deny(args) => deny::run(args),
+        Command::Answer(args) => answer::run(args),
+        Command::Steer(args) => steer::run(args),
+        Command::TakeOver(args) => take_over::run(args),
+        Command::HandBack(args) => hand_back::run(args),
+        Command::Pause(args) => pause::run(args),
+        Command::Resume(args) => resume::run(args),
+        Command::Finish(args) => finish::run(args),
+        Command::Abort(args) => abort::run(args),
         Command::Rules(command) => rules::run(command),
+        Command::Completions(args) => completions::run(args),
+        Command::Keep(args) => internal::keep::run(args),
         Command::Launch(args) => launch::run(args),
-    })
+        Command::Tools => internal::tools::run(),
+    }
 }

@@ -1,0 +1,56 @@
+//! Where a conversation opens: in a multiplexer's pane, or in the caller's terminal.
+
+use baton_config::{Config, Mux, MuxDriver};
+use baton_core::failure::Failure;
+use baton_core::launch::{Multiplexer, Seat};
+use baton_core::project::Project;
+use baton_core::run::Spec;
+use baton_keeper::pane::{self, Place};
+use baton_keeper::{Programs, launcher};
+
+use crate::Runs;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Placement {
+    Here,
+    Pane(Multiplexer, Mux),
+}
+
+impl Runs {
+    pub(crate) fn placement(&self, project: &Project, here: bool) -> Result<Placement, Failure> {
+        // A broken config must not keep the person from taking over.
+        let mux = Config::load(&self.home, project).unwrap_or_default().mux;
+        let multiplexer = match mux.driver {
+            _ if here => None,
+            MuxDriver::None => None,
+            MuxDriver::Detect => pane::choose(None, &self.env)?,
+            MuxDriver::Tmux => pane::choose(Some(Multiplexer::Tmux), &self.env)?,
+            MuxDriver::Zellij => pane::choose(Some(Multiplexer::Zellij), &self.env)?,
+        };
+        match multiplexer {
+            Some(multiplexer) => Ok(Placement::Pane(multiplexer, mux)),
+            None if self.audience.has_terminal() => Ok(Placement::Here),
+            None => Err(Failure::new("the conversation needs a terminal, and this is not one")
+                .hint("run the command in a terminal, or let Baton open a pane in tmux or zellij")),
+        }
+    }
+
+    /// Starts a launcher. One in this terminal returns only when the person is done with it.
+    /// Gives the command that reaches a pane which is not in view.
+    pub(crate) fn bring_terminal(
+        &self,
+        spec: &Spec,
+        placement: &Placement,
+    ) -> Result<Option<String>, Failure> {
+        let files = self.home.run(spec.id);
+        match placement {
+            Placement::Here => launcher::serve(&files, Seat::Here).map(|()| None),
+            Placement::Pane(multiplexer, mux) => {
+                let argv = launcher::command(&Programs::locate()?.lk, &files, Some(*multiplexer));
+                let place =
+                    Place { space: &mux.space, tab: &mux.tab, name: &spec.name, run: spec.id };
+                Ok(pane::open(*multiplexer, &place, &argv, &self.env)?.directions)
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Runs as the reading commands show them.
+
+use baton_config::Config;
+use baton_core::failure::Failure;
+use baton_core::ids::RunId;
+use baton_core::launch::Seat;
+use baton_core::run::{Run, Summary};
+use baton_keeper::sandbox::Sandbox;
+use baton_keeper::{control, pane};
+use baton_ledger::{RunError, RunFilter, RunRow};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::Runs;
+
+/// What `lk show --json` prints.
+#[derive(Clone, Debug, Serialize)]
+pub struct View {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub keeper_pid: Option<u32>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+impl Runs {
+    /// The newest first.
+    pub fn list(&self, limit: Option<u32>) -> Result<Vec<View>, Failure> {
+        self.views(RunFilter::All, limit)
+    }
+
+    pub fn not_ended(&self) -> Result<Vec<View>, Failure> {
+        self.views(RunFilter::NotEnded, None)
+    }
+
+    fn views(&self, filter: RunFilter<'_>, limit: Option<u32>) -> Result<Vec<View>, Failure> {
+        Ok(self.ledger.runs(filter, limit)?.into_iter().map(|row| self.view(row)).collect())
+    }
+
+    /// From the verified stream. The listing only adds its times.
+    pub fn show(&self, id: RunId) -> Result<(View, Run), Failure> {
+        let run = self.read(id)?;
+        let row = self.ledger.runs(RunFilter::Id(id), None)?.pop().ok_or(RunError::Unknown(id))?;
+        Ok((self.view(RunRow { summary: run.summary(), ..row }), run))
+    }
+
+    fn view(&self, row: RunRow) -> View {
+        let RunRow { mut summary, created, updated } = row;
+        // The record has the working time up to its last event.
+        if summary.working {
+            let since = Timestamp::now().duration_since(updated).as_millis();
+            summary.usage.active_ms += u64::try_from(since).unwrap_or(0);
+        }
+        let keeper_pid = control::keeper_pid(&self.home.run(summary.id));
+        View { summary, keeper_pid, created_at: created, updated_at: updated }
+    }
+
+    /// The command that reaches the run's pane, if it has one.
+    pub fn directions(&self, run: &Run) -> Option<String> {
+        let Seat::Pane(open) = &run.engine.as_ref()?.seat else { return None };
+        let config = Config::load(&self.home, &run.spec.project).unwrap_or_default();
+        Some(pane::directions(open, &config.mux.space, &self.env))
+    }
+
+    /// What stands between this machine and the kernel's floor, and the way round it.
+    pub fn floor_obstacle(&self) -> Option<Failure> {
+        Sandbox::probe(&self.env).err().map(Failure::from)
+    }
+}

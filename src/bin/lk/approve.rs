@@ -1,0 +1,46 @@
+//! `lk approve`
+
+use std::process::ExitCode;
+
+use baton::output;
+use baton_core::failure::Failure;
+use baton_core::run::Answer;
+use clap::error::ErrorKind;
+
+use crate::console;
+
+/// Let a held call run, steer the agent instead, or clear a note
+#[derive(clap::Args)]
+pub struct Args {
+    /// The item's number in `lk inbox`
+    seq: u32,
+    /// Also approve this rule's later asks in this run (never the floor's)
+    #[arg(long, conflicts_with_all = ["steer", "ack"])]
+    for_run: bool,
+    /// Do not run the call; give the agent this guidance instead
+    #[arg(long, value_name = "TEXT", num_args = 0..=1, conflicts_with = "ack")]
+    steer: Option<Option<String>>,
+    /// The guidance, for a bare --steer. Use this for text that starts with a hyphen
+    #[arg(long, value_name = "TEXT", requires = "steer", allow_hyphen_values = true)]
+    instruction: Option<String>,
+    /// Clear a note
+    #[arg(long)]
+    ack: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let (answer, done) = match (args.steer, args.instruction) {
+        (Some(Some(text)), None) | (Some(None), Some(text)) => {
+            (Answer::Steer { text }, "Steered instead of running")
+        }
+        (Some(_), _) => {
+            let usage = "give the guidance once: --steer TEXT, or --steer --instruction TEXT\n";
+            clap::Error::raw(ErrorKind::InvalidValue, usage).exit()
+        }
+        (None, _) if args.ack => (Answer::Ack, "Cleared"),
+        (None, _) => (Answer::Approve { for_run: args.for_run }, "Approved"),
+    };
+    let item = console::open()?.answer(args.seq, answer)?;
+    output::line(format_args!("{done}: {}", item.summary));
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,17 @@
+//! `lk __keep`: a run's keeper.
+
+use std::process::ExitCode;
+
+use baton_config::Home;
+use baton_core::failure::Failure;
+use baton_core::ids::RunId;
+
+#[derive(clap::Args)]
+pub struct Args {
+    run: RunId,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    baton_keeper::keep(Home::locate()?, args.run, crate::console::environment())?;
+    Ok(ExitCode::SUCCESS)
+}

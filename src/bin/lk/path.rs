@@ -1,0 +1,29 @@
+//! `lk path`
+
+use std::process::ExitCode;
+
+use baton::output;
+use baton_core::failure::Failure;
+
+use crate::console;
+
+/// Print a run's workdir, as in: cd "$(lk path last)"
+#[derive(clap::Args)]
+pub struct Args {
+    /// run_000012, 12, a run's name, or `last`
+    run: String,
+    /// Print an object with `run` and `workdir`
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    // From the listing, so that the files can be found even where the record does not hold.
+    let run = console::open()?.find(&args.run)?;
+    if args.json {
+        output::json(&serde_json::json!({ "run": run.id, "workdir": run.workdir }))?;
+    } else {
+        output::line(run.workdir.display());
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,139 @@
+//! A run's events, one at a time.
+
+use baton::output::{BAD, BOLD, DIM, WARN};
+use baton_core::call::Level;
+use baton_core::run::{Answer, Closing, Event, Holder, Item, MessageKind, State};
+use baton_core::text::{self, gist, one_line, visible};
+use baton_ledger::Logged;
+use jiff::tz::TimeZone;
+
+use super::state;
+
+/// How much of a command or a message one line shows, in characters.
+const WIDTH: usize = 160;
+
+/// The stored event, after its place and time.
+pub fn json(logged: &Logged<'_>) -> String {
+    let record = logged.record;
+    let fields = record.body.strip_prefix('{').unwrap_or(record.body);
+    format!(r#"{{"seq":{},"time":"{}",{fields}"#, record.position, record.time)
+}
+
+/// For `lk logs`. `None` for an event that is only bookkeeping.
+pub fn log(logged: &Logged<'_>, seq: Option<u32>) -> Option<String> {
+    let time = TimeZone::system().to_datetime(logged.record.time).strftime("%H:%M:%S");
+    Some(format!("{DIM}{time}{DIM:#} {}", describe(logged, seq)?))
+}
+
+/// For `lk run`, which says in its own words how the run starts and ends.
+pub fn progress(logged: &Logged<'_>, seq: Option<u32>) -> Option<String> {
+    let said = matches!(logged.event, Event::Created(_) | Event::Started | Event::Ended(_));
+    log(logged, seq).filter(|_| !said)
+}
+
+fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<String> {
+    let seq = seq.unwrap_or_default();
+    Some(match event {
+        Event::Created(spec) => format!("{BOLD}{}{BOLD:#}: {}", spec.id, gist(&spec.prompt, WIDTH)),
+        Event::Started => "started".into(),
+        Event::Resumed { .. } => "resumed".into(),
+        Event::Paused { reason } => format!("{}: {}", state(State::Paused), one_line(reason)),
+        Event::Ended(end) => format!("{}: {}", state(end.state.into()), one_line(&end.reason)),
+        Event::KeeperLost => format!("{BAD}the keeper died{BAD:#}"),
+        Event::ChangeClosed { refusal } => {
+            format!("not handed back: {}", one_line(refusal.as_ref()?))
+        }
+        Event::Committed { saved, .. } => {
+            format!("checkpoint commit {}: {}", saved.commit.short(), one_line(&saved.subject))
+        }
+        Event::TakeoverStarted(_) => format!("{WARN}take-over started{WARN:#}"),
+        Event::TakeoverEnded { summary, files, .. } => {
+            let summary = summary.as_ref().map(|summary| format!(": {}", gist(summary, WIDTH)));
+            let files = run
+                .spec
+                .worktree
+                .as_ref()
+                .map(|_| format!(", {} changed", text::count(files.len(), "file")));
+            format!(
+                "{WARN}take-over ended{WARN:#}{}{}",
+                files.unwrap_or_default(),
+                summary.unwrap_or_default()
+            )
+        }
+        Event::ConversationChanged { conversation } => {
+            format!("now in conversation {conversation}")
+        }
+        Event::EngineRetrying { cause } => {
+            format!("{WARN}retrying{WARN:#} after {}", one_line(cause))
+        }
+        Event::TurnChanged { turn: Holder::Person } => format!("{DIM}your turn{DIM:#}"),
+        Event::MessageQueued(message)
+            if matches!(message.kind, MessageKind::FollowUp | MessageKind::Guidance) =>
+        {
+            format!("{BOLD}you:{BOLD:#} {}", gist(&message.text, WIDTH))
+        }
+        Event::AgentSaid { text } => {
+            format!("{BOLD}agent:{BOLD:#} {}", visible(text.trim()).replace('\n', "\n           "))
+        }
+        Event::ToolCalled { tool, subject, subagent, ruling, .. } => {
+            let who = if subagent.is_some() { "subagent " } else { "" };
+            let refused = (ruling.level == Level::Deny).then(|| {
+                let rule = ruling.rule.as_ref().map_or("the default level", |rule| &rule.0);
+                format!(" {BAD}refused by {}{BAD:#}", one_line(rule))
+            });
+            format!(
+                "{who}{BOLD}{}{BOLD:#} {}{} {DIM}[{}, {} tokens]{DIM:#}",
+                one_line(&tool.0),
+                gist(&subject.replace(&format!("{}/", run.spec.workdir.display()), ""), WIDTH),
+                refused.unwrap_or_default(),
+                text::duration(run.usage.active()),
+                run.usage.tokens,
+            )
+        }
+        Event::ToolFinished { ok: false, .. } => format!("{DIM}  returned an error{DIM:#}"),
+        Event::CarriedOut { ok, .. } => {
+            format!(
+                "the keeper carried the call out; it {}",
+                if *ok { "succeeded" } else { "failed" }
+            )
+        }
+        Event::ItemOpened(Item::Notified { .. }) => return None,
+        Event::ItemOpened(item) if item.blocks() => {
+            let kind = item.kind();
+            format!("{WARN}waiting for you{WARN:#} ({kind} {seq}): {}", kind.how_to_answer(seq))
+        }
+        Event::ItemOpened(note) => format!("{WARN}note {seq}:{WARN:#} {}", note.summary()),
+        Event::AnswerOffered { .. } => format!("item {seq}: your answer went to the pane"),
+        Event::ItemClosed { closing, .. } => format!("item {seq} {}", closed(closing)),
+        Event::Closing
+        | Event::ChangeRequested(_)
+        | Event::EngineStarted { .. }
+        | Event::EngineExited { .. }
+        | Event::ConversationLost
+        | Event::Briefed
+        | Event::TurnChanged { .. }
+        | Event::MessageQueued(_)
+        | Event::MessagesDelivered { .. }
+        | Event::ToolFinished { .. }
+        | Event::OutputEmitted { .. }
+        | Event::UsageRecorded(_)
+        | Event::KeeperAlive
+        | Event::TaskSynced { .. } => return None,
+    })
+}
+
+fn closed(closing: &Closing) -> String {
+    match closing {
+        Closing::Answered(Answer::Approve { for_run: false }) => "approved".into(),
+        Closing::Answered(Answer::Approve { for_run: true }) => "approved for this run".into(),
+        Closing::Answered(Answer::Deny { reason: None }) => "denied".into(),
+        Closing::Answered(Answer::Deny { reason: Some(text) }) => {
+            format!("denied: {}", gist(text, WIDTH))
+        }
+        Closing::Answered(Answer::Steer { text }) => format!("steered: {}", gist(text, WIDTH)),
+        Closing::Answered(Answer::Reply { text }) => format!("answered: {}", gist(text, WIDTH)),
+        Closing::Answered(Answer::Ack) => "cleared".into(),
+        Closing::InPane => "answered in the pane".into(),
+        Closing::Withdrawn => "withdrawn".into(),
+    }
+}

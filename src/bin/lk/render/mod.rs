@@ -1,0 +1,67 @@
+//! Runs, events and inbox items as text for a terminal. Whatever a person or an agent wrote goes
+//! through `text::visible` or `text::one_line` first.
+
+pub mod event;
+pub mod run;
+pub mod table;
+
+use anstyle::Style;
+use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
+use baton_core::run::State;
+use baton_core::text::{one_line, visible};
+use baton_runs::{Detail, Shown};
+
+fn state(state: State) -> String {
+    let style = match state {
+        State::Completed => GOOD,
+        State::Waiting | State::Paused | State::TakenOver | State::Interrupted => WARN,
+        State::Failed | State::Aborted => BAD,
+        State::Queued | State::Running => Style::new(),
+    };
+    format!("{style}{state}{style:#}")
+}
+
+/// A block whose lines can't be mistaken for Baton's own.
+fn indented(text: &str) -> String {
+    visible(text).lines().map(|line| format!("    {line}")).collect::<Vec<_>>().join("\n")
+}
+
+pub fn patch(patch: &str) -> String {
+    let line = |line: &str| {
+        let style = match line.as_bytes().first() {
+            _ if line.starts_with("+++") || line.starts_with("---") => BOLD,
+            Some(b'+') => GOOD,
+            Some(b'-') => BAD,
+            Some(b'@') => DIM,
+            _ => Style::new(),
+        };
+        format!("{style}{line}{style:#}")
+    };
+    visible(patch).lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub fn item(Shown { row, detail }: &Shown) -> String {
+    let mut parts = vec![format!("{BOLD}{} {}{BOLD:#} of {}", row.kind, row.seq, row.run)];
+    match detail {
+        Detail::Approval { tool, cwd, command, diff, ruling } => {
+            let rule = ruling.rule.as_ref().map_or("the default level", |rule| &rule.0);
+            let reason =
+                ruling.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            parts.push(format!("Held by {}{}", one_line(rule), one_line(&reason)));
+            if ruling.floor {
+                parts.push(format!(
+                    "{WARN}It touches the floor. Approved, it runs outside the sandbox.{WARN:#}"
+                ));
+            }
+            parts.push(format!("{}, in {}\n", one_line(&tool.0), one_line(&cwd.to_string_lossy())));
+            parts.extend(command.as_deref().map(indented));
+            parts.extend(diff.as_deref().map(patch));
+        }
+        Detail::Words { text, options } => {
+            parts.push(format!("\n{}", indented(text)));
+            parts.extend(options.iter().map(|option| format!("    - {}", one_line(option))));
+        }
+    }
+    parts.push(format!("\n{}", row.kind.how_to_answer(row.seq)));
+    parts.join("\n")
+}

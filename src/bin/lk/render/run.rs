@@ -1,0 +1,120 @@
+//! One run: as it starts, as it stands, and as it ends.
+
+use baton::output::{BOLD, DIM};
+use baton_core::failure::Failure;
+use baton_core::launch::{FloorLevel, Seat};
+use baton_core::run::{Holder, Run, State};
+use baton_core::text::one_line;
+use baton_ledger::InboxRow;
+use baton_runs::View;
+
+use super::{indented, state};
+
+fn place(run: &Run) -> String {
+    let workdir = one_line(&run.spec.workdir.to_string_lossy()).into_owned();
+    match &run.spec.worktree {
+        Some(worktree) => format!("on branch {}, in {workdir}", worktree.branch),
+        None => format!("in place, in {workdir}"),
+    }
+}
+
+fn floor(level: FloorLevel) -> &'static str {
+    match level {
+        FloorLevel::Kernel => "kernel",
+        FloorLevel::Gate => "gate",
+    }
+}
+
+pub fn started(run: &Run) -> String {
+    let task = run.task.map(|task| format!(" on Task {task}")).unwrap_or_default();
+    let floor = run.floor.map(|level| format!(" Floor: {}.", floor(level))).unwrap_or_default();
+    format!("Started {}{task}.{floor}\nThe agent works {}", run.spec.mode, place(run))
+}
+
+fn standing(run: &Run) -> String {
+    let turn = match (run.state(), run.turn) {
+        (State::Running, Holder::Person) => Some("your turn"),
+        _ => None,
+    };
+    let reason = run.reason.as_deref().or(turn).map(|reason| format!(": {}", one_line(reason)));
+    format!("{}{}", state(run.state()), reason.unwrap_or_default())
+}
+
+fn next(run: &Run) -> Option<String> {
+    let id = run.spec.id;
+    Some(match run.state() {
+        State::Waiting => "`lk inbox` shows what it waits for".into(),
+        State::TakenOver if run.engine.is_some() => {
+            format!("`lk hand-back {id}` returns it to the agent")
+        }
+        State::TakenOver => format!(
+            "`lk take-over {id}` opens it again; `lk hand-back {id}` returns it to the agent"
+        ),
+        State::Queued | State::Paused | State::Interrupted | State::Failed => {
+            format!("`lk resume {id}` continues it")
+        }
+        State::Completed | State::Aborted => {
+            let branch = &run.spec.worktree.as_ref().filter(|_| has_work(run))?.branch;
+            format!("`lk diff {id}` shows its work; `git merge {branch}` brings it home")
+        }
+        State::Running => return None,
+    })
+}
+
+fn has_work(run: &Run) -> bool {
+    run.spec
+        .worktree
+        .as_ref()
+        .is_some_and(|worktree| Some(&worktree.base) != run.last_commit.as_ref())
+}
+
+pub fn ended(run: &Run) -> String {
+    let next = next(run).map(|next| format!("\n{next}.")).unwrap_or_default();
+    format!("{BOLD}{}{BOLD:#} {} {DIM}({}){DIM:#}{next}", run.spec.id, standing(run), run.usage)
+}
+
+/// `obstacle` is what keeps this machine from the kernel's floor.
+pub fn details(
+    view: &View,
+    run: &Run,
+    directions: Option<String>,
+    obstacle: Option<Failure>,
+    items: &[InboxRow],
+) -> String {
+    let summary = &view.summary;
+    let pane = run.engine.as_ref().and_then(|engine| match &engine.seat {
+        Seat::Pane(pane) => Some(format!("{} ({})", pane.id, directions.unwrap_or_default())),
+        Seat::Here => Some("the terminal that it was opened in".into()),
+        Seat::Headless => None,
+    });
+    let obstacle = obstacle.map(|obstacle| format!(", since {obstacle}")).unwrap_or_default();
+    let fields = [
+        ("name", (summary.name != summary.id.to_string()).then(|| summary.name.clone())),
+        ("prompt", Some(summary.title.clone())),
+        ("mode", Some(summary.mode.to_string())),
+        ("task", summary.task.map(|task| task.to_string())),
+        ("project", Some(summary.project.display().to_string())),
+        ("workdir", Some(summary.workdir.display().to_string())),
+        ("branch", summary.branch.clone()),
+        ("conversation", summary.conversation.map(|id| id.to_string())),
+        ("pane", pane),
+        ("floor", summary.floor.map(|level| format!("{}{obstacle}", floor(level)))),
+        ("used", Some(summary.usage.to_string())),
+        ("budget left", summary.budget.describe_left(&summary.usage)),
+    ];
+    let waiting = items
+        .iter()
+        .map(|item| ("inbox", Some(format!("{} {}: {}", item.kind, item.seq, item.summary))));
+    let mut lines = vec![format!("{BOLD}{}{BOLD:#} {}", summary.id, standing(run))];
+    for (name, value) in fields.into_iter().chain(waiting) {
+        lines.extend(value.map(|value| format!("  {DIM}{name:13}{DIM:#}{}", one_line(&value))));
+    }
+    lines.extend(
+        summary
+            .deliverable
+            .as_ref()
+            .map(|text| format!("  {DIM}deliverable{DIM:#}\n{}", indented(text))),
+    );
+    lines.extend(next(run).map(|next| format!("{next}.")));
+    lines.join("\n")
+}

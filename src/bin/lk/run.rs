@@ -1,0 +1,84 @@
+//! `lk run`
+
+use std::process::ExitCode;
+
+use baton::output;
+use baton_core::failure::Failure;
+use baton_core::run::{Mode, OnAsk};
+use baton_runs::NewRun;
+
+use crate::{console, render, wait};
+
+/// Start a run, and follow it until it ends
+///
+/// The agent works in a worktree and on a branch of its own, or in place in a plain folder. The
+/// run's id is the first line of output. Ctrl-C, or closing the terminal, stops the following and
+/// not the run. Exits as `lk wait` does.
+#[derive(clap::Args)]
+pub struct Args {
+    /// What the agent is to do
+    #[arg(short, long, allow_hyphen_values = true)]
+    prompt: String,
+    /// Run with nobody at the keyboard (the default)
+    #[arg(long)]
+    headless: bool,
+    /// Run in a pane, where it is your turn whenever the agent stops
+    #[arg(long, conflicts_with = "headless")]
+    attended: bool,
+    /// Return as soon as the run has started
+    #[arg(long)]
+    detach: bool,
+    /// A name to use for RUN, and for its pane
+    #[arg(long)]
+    name: Option<String>,
+    /// The model, as Claude Code names it
+    #[arg(long)]
+    model: Option<String>,
+    /// A limit: time=2h, steps=500 or tokens=2000000. Can be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    budget: Vec<String>,
+    /// What becomes of a call that needs your approval
+    #[arg(long, value_enum, default_value = "wait")]
+    on_ask: Asking,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Asking {
+    /// It waits in the inbox
+    Wait,
+    /// It is refused, and the agent goes on
+    Deny,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let mut runs = console::open()?;
+    let outcome = runs.start(NewRun {
+        prompt: args.prompt,
+        name: args.name,
+        mode: if args.attended { Mode::Attended } else { Mode::Headless },
+        model: args.model,
+        budget: args.budget,
+        on_ask: match args.on_ask {
+            Asking::Wait => OnAsk::Wait,
+            Asking::Deny => OnAsk::Deny,
+        },
+        detach: args.detach,
+    })?;
+    let id = outcome.run.spec.id;
+    if outcome.was_here {
+        return wait::report(runs.follow(id, None, |_, _| ())?, id);
+    }
+    output::progress(render::run::started(&outcome.run));
+    console::point_to_pane(&outcome);
+    if args.detach {
+        output::progress(format_args!("`lk logs -f {id}` follows it."));
+        return Ok(ExitCode::SUCCESS);
+    }
+    output::progress(format_args!(
+        "Ctrl-C stops following; the run goes on. `lk take-over {id}` gives you the wheel."
+    ));
+    let ended = runs.follow(id, None, |logged, seq| {
+        render::event::progress(&logged, seq).into_iter().for_each(output::progress);
+    })?;
+    wait::report(ended, id)
+}

@@ -1,0 +1,61 @@
+//! `lk wait`
+
+use std::process::ExitCode;
+
+use baton::output;
+use baton_core::failure::Failure;
+use baton_core::ids::RunId;
+use baton_core::run::{Run, State};
+use baton_core::text::visible;
+
+use crate::console::Target;
+use crate::render;
+
+/// As `timeout` exits.
+const TIMED_OUT: u8 = 124;
+
+/// Wait until a run ends, and print its deliverable
+///
+/// Exits 0 if the run completed, 1 if it ended otherwise, and 124 on timeout.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    run: Target,
+    /// Give up after this long, such as 90s or 2h
+    #[arg(long, value_name = "DURATION", value_parser = baton_config::parse_duration)]
+    timeout: Option<std::time::Duration>,
+    /// Print the run as `lk show --json` does
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let (mut runs, id) = args.run.open()?;
+    let ended = runs.follow(id, args.timeout, |_, _| ())?;
+    if args.json {
+        output::json(&runs.show(id)?.0)?;
+        return Ok(code(ended.as_ref()));
+    }
+    report(ended, id)
+}
+
+pub fn report(ended: Option<Run>, id: RunId) -> Result<ExitCode, Failure> {
+    match &ended {
+        None => output::progress(format_args!(
+            "{id} has not ended yet; `lk show {id}` says where it stands."
+        )),
+        Some(run) => {
+            output::progress(render::run::ended(run));
+            run.deliverable.iter().for_each(|deliverable| output::line(visible(deliverable)));
+        }
+    }
+    Ok(code(ended.as_ref()))
+}
+
+fn code(ended: Option<&Run>) -> ExitCode {
+    match ended.map(Run::state) {
+        None => ExitCode::from(TIMED_OUT),
+        Some(State::Completed) => ExitCode::SUCCESS,
+        Some(_) => ExitCode::FAILURE,
+    }
+}
