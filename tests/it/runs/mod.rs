@@ -1,1 +1,11 @@
-//! Supervised runs.
+//! Supervised runs, on the real Claude Code.
+
+mod approvals;
+mod awkward_repositories;
+mod crashes;
+mod engine_failures;
+mod hand_back;
+mod headless;
+mod plain_folder;
+mod support;
+mod take_over;

@@ -1,0 +1,101 @@
+//! Repositories, paths and prompts as people really have them.
+
+use baton_testkit::{Scene, text, write};
+
+use super::support::{Run, assert_has};
+
+#[test]
+fn checkpoint_commits_need_no_identity_no_key_and_no_passing_hook() {
+    let scene = Scene::new();
+    scene.git(["config", "commit.gpgsign", "true"]).ok();
+    scene.git(["config", "user.useConfigOnly", "true"]).ok();
+    scene.write_executable(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
+    let run = Run::busy(&scene, "Go.");
+
+    run.take_over();
+    run.write("mine.txt", "mine\n");
+    scene.model.script([write("last.txt", "last\n")]);
+    run.hand_back("Mine.");
+
+    assert_eq!(run.subjects().len(), 3, "{:?}", run.subjects());
+}
+
+/// Invariant: the person's things are theirs.
+#[test]
+fn a_dirty_checkout_is_untouched_and_the_run_starts_from_head() {
+    let scene = Scene::builder().file("a.txt", "committed\n").build();
+    scene.write("a.txt", "staged\n");
+    scene.git(["add", "a.txt"]).ok();
+    scene.write("a.txt", "edited\n");
+    scene.write("sub/new.txt", "untracked\n");
+    let state = || {
+        let git = |args: &[&str]| scene.git(["--no-optional-locks"]).args(args).ok().stdout;
+        let index = std::fs::read(scene.path(".git/index")).unwrap();
+        (
+            index,
+            git(&["status", "--porcelain=v2", "--branch", "--ignored"]),
+            git(&["diff"]),
+            scene.read(".git/config"),
+        )
+    };
+    let before = state();
+    scene.model.script([write("b.txt", "b\n")]);
+
+    scene.lk(["run", "-p", "Go."]).cwd(scene.path("sub")).ok().says("starts from HEAD");
+    let run = Run { scene: &scene, id: "run_000001".into() };
+    run.take_over();
+    run.hand_back("Nothing.");
+
+    assert_eq!(scene.read(run.path("a.txt")), "committed\n");
+    assert!(!run.path("sub").exists() && !scene.exists(".loopkeep"));
+    assert!(state() == before);
+}
+
+#[test]
+fn a_repository_with_no_commit_gets_a_clear_message() {
+    let scene = Scene::builder().no_commit().build();
+
+    scene.lk(["run", "-p", "Go."]).run().exits(1).says("no commit yet").says("git commit");
+}
+
+/// Invariant: text stays text.
+#[test]
+fn odd_paths_names_and_prompts_stay_text() {
+    let scene = Scene::builder().folder("my #1 #{pane_id}; café;").build();
+    let deep = scene.home().join(format!("état #2; {}", "long ".repeat(30).trim()));
+    let lk = |args: &[&str]| {
+        scene.lk(args).env("XDG_STATE_HOME", deep.join("s")).env("XDG_DATA_HOME", deep.join("d"))
+    };
+    let prompt = "--help $(touch pwned); `id` 'é' #1;";
+    scene.model.script([write("-naïve #1;.txt", "x\n"), text("Wrote it.")]);
+
+    lk(&["run", "-p", prompt, "--name=-my #{run}; é;"]).ok();
+    lk(&["take-over", "--", "-my #{run}; é;"]).ok();
+
+    let shown = lk(&["show", "last", "--json"]).json();
+    let pane = scene.pane(shown["pane"].as_str().unwrap());
+    pane.wait_for("Wrote it.");
+    pane.wait_for("-my #{run}; é; · taken over");
+    let workdir = std::path::Path::new(shown["workdir"].as_str().unwrap());
+    scene.write(workdir.join("ünï; #2\n.txt"), "y\n");
+    lk(&["hand-back", "last", "--summary", "--amend $(id)"]).ok();
+    lk(&["wait", "last"]).ok();
+    assert_has(&scene.model.last().text(), &[prompt, "> --amend $(id)", "- added ünï; #2\\n.txt"]);
+    assert!(workdir.join("-naïve #1;.txt").exists() && !workdir.join("pwned").exists());
+}
+
+#[test]
+fn a_branch_that_has_the_runs_name_is_left_alone() {
+    let scene = Scene::new();
+    scene.git(["branch", "loopkeep/run_000001"]).ok();
+    scene.model.script([write("a.txt", "a\n")]);
+
+    let run = Run::start(&scene, "Go.");
+    run.completes();
+
+    assert_ne!(run.field("branch"), "loopkeep/run_000001");
+    assert_eq!(
+        scene.git(["rev-parse", "loopkeep/run_000001"]).ok().stdout.trim(),
+        run.field("base")
+    );
+}

@@ -1,0 +1,173 @@
+//! Processes that die without warning.
+
+use baton_testkit::{Process, Scene, Signal, bash, wait_until};
+
+use super::support::{ASK_ON_TOUCH, Run, assert_has, scene_with_policy};
+
+/// Kills some processes in the middle of a long command, with the sandbox and without.
+fn check(victims: fn(&Run<'_>) -> Vec<Process>, reason: &str, first_session: &str) {
+    for sandboxed in [true, false] {
+        let scene = Scene::new();
+        if !sandboxed {
+            scene.unlink("bwrap");
+        }
+        let run = Run::busy(&scene, "Take your time.");
+        assert_eq!(run.field("floor"), if sandboxed { "kernel" } else { "gate" });
+        let conversation = run.field("conversation");
+        // The client writes its transcript a moment after the fact.
+        let projects = scene.home().join(".claude/projects");
+        wait_until("the transcript", || {
+            scene.command("grep").args(["-rq", "sleep 86403"]).arg(&projects).run().code == 0
+        });
+        scene.model.script([bash("touch too-late")]);
+
+        let victims = victims(&run);
+        assert!(!victims.is_empty());
+        victims.iter().for_each(|victim| victim.signal(Signal::KILL));
+
+        run.lk("wait").run().exits(1).says("interrupted").says(reason);
+        run.leaves_no_process();
+        assert!(!run.path("too-late").exists());
+        assert_eq!(run.git(&["show", "HEAD:unfinished.txt"]), "half");
+        assert_eq!(run.sessions(), [first_session]);
+        scene.model.clear_script();
+        run.lk("resume").ok();
+        run.completes();
+        assert_has(
+            &scene.model.last().text(),
+            &["Take your time.", "sleep 86403", "was interrupted"],
+        );
+        assert_eq!(run.field("conversation"), conversation);
+    }
+}
+
+/// Invariant: one writer.
+#[test]
+fn a_killed_keeper_leaves_an_interrupted_run_that_resumes() {
+    check(|run| vec![run.keeper()], "its keeper died", "orchestrator abandoned");
+}
+
+#[test]
+fn a_killed_engine_leaves_an_interrupted_run_that_resumes() {
+    check(|run| run.engines(), "cut off", "orchestrator ended");
+}
+
+#[test]
+fn a_killed_launcher_leaves_an_interrupted_run_that_resumes() {
+    check(|run| run.scene.processes_with("__launch --run"), "launcher died", "orchestrator ended");
+}
+
+#[test]
+fn the_next_command_ends_what_was_left_when_all_of_baton_was_killed() {
+    let batons = |run: &Run<'_>| {
+        let all: Vec<_> = run
+            .scene
+            .processes()
+            .into_iter()
+            .filter(|p| {
+                p.name() != "bwrap" && p.argv.iter().any(|a| a == "__launch" || a == "__keep")
+            })
+            .collect();
+        all.iter().for_each(|process| process.signal(Signal::STOP));
+        all
+    };
+    check(batons, "its keeper died", "orchestrator abandoned");
+}
+
+/// Invariant: silence never allows.
+#[test]
+fn a_call_that_was_held_when_the_keeper_died_never_runs() {
+    let scene = scene_with_policy(ASK_ON_TOUCH);
+    scene.model.script([bash("touch held"), bash("echo x > next")]);
+    let run = Run::start(&scene, "Make a file.");
+    let seq = run.wait_for_item("approval");
+
+    run.keeper().signal(Signal::KILL);
+
+    run.leaves_no_process();
+    scene.lk(["approve", &seq]).run().exits(1).says("no longer open");
+    assert_eq!(run.field("state"), "interrupted");
+    assert!(!run.path("held").exists() && !run.path("next").exists());
+}
+
+/// Invariant: record, then act.
+#[test]
+fn a_hand_back_whose_keeper_dies_half_way_is_finished_once() {
+    let scene = Scene::new();
+    // Holds the keeper's git after the person's commit is made, and before it is recorded.
+    let (armed, reached) = (scene.root().join("armed"), scene.root().join("reached"));
+    let git = baton_testkit::tools::system("git");
+    let wrapper = scene.root().join("slow-git");
+    let script = format!(
+        "#!/bin/sh\ncase \"$*\" in *read-tree*) rm {armed:?} 2>/dev/null && : > {reached:?} && sleep 600;; esac\nexec {git:?} \"$@\"\n"
+    );
+    scene.write_executable(&wrapper, &script);
+    scene.link("git", &wrapper);
+    let run = Run::busy(&scene, "Go.");
+    run.take_over();
+    run.write("mine.txt", "mine\n");
+    let keeper = run.keeper();
+    scene.write(&armed, "");
+
+    let handing = run.lk("hand-back").args(["--summary", "Once only."]).spawn();
+    wait_until("the commit", || reached.exists());
+    keeper.signal(Signal::KILL);
+
+    handing.wait().exits(1).says("ended before it answered");
+    run.completes();
+    assert_eq!(run.subjects().iter().filter(|subject| subject.contains("Once only.")).count(), 1);
+    assert_eq!(run.events("takeover.ended").len(), 1);
+    assert_eq!(scene.model.last().text().matches("added mine.txt").count(), 1);
+}
+
+#[test]
+fn a_take_overs_pane_outlives_its_keeper() {
+    let scene = Scene::new();
+    let run = Run::busy(&scene, "Go.");
+    let pane = run.take_over();
+    let engine = run.engines();
+
+    run.keeper().signal(Signal::KILL);
+    pane.wait_for("can bring it back");
+
+    assert_eq!(run.field("state"), "taken-over");
+    pane.wait_for("taken over");
+    assert_eq!(run.engines(), engine);
+    run.hand_back("Still here.");
+    pane.wait_until_closed();
+}
+
+/// Invariant: ended means ended.
+#[test]
+fn a_run_whose_session_somebody_ended_can_not_write_in_it() {
+    let scene = Scene::new();
+    let (write, hold) = bash("memprove checkpoint create --open late").held();
+    scene.model.script([write]);
+    let run = Run::start(&scene, "Go.");
+    hold.wait_until_reached();
+
+    let end = ["session", "end", "1", "--task", "1", "--abandoned", "--reason", "looks gone"];
+    scene.memprove(end).env("MEMPROVE_AGENT_NAME", "night-watch").ok();
+    hold.release();
+
+    run.lk("wait").run();
+    let refused = scene.model.last().last_tool_result();
+    assert!(refused.is_error);
+    assert_has(&refused.text, &["night-watch"]);
+}
+
+#[test]
+fn a_changed_record_is_refused_and_other_runs_are_unaffected() {
+    let scene = Scene::new();
+    let [first, second] = ["One.", "Two."].map(|prompt| Run::start(&scene, prompt));
+    first.completes();
+    second.completes();
+    let ledger = rusqlite::Connection::open(scene.state().join("ledger.db")).unwrap();
+    ledger.execute("UPDATE events SET body = replace(body, 'One.', 'Uno.')", []).unwrap();
+
+    first.lk("show").run().exits(1).says("event 1 was changed");
+    first.lk("resume").args(["-p", "More."]).run().exits(1).says("does not hold");
+
+    first.lk("path").ok();
+    assert_eq!(second.field("state"), "completed");
+}
