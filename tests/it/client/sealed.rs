@@ -27,3 +27,13 @@ fn dropping_a_scene_ends_its_processes_and_no_others() {
     wait_until("the stray to end", || std::fs::read(&line).unwrap_or_default().is_empty());
     assert!(bystander.is_running());
 }
+
+#[test]
+fn zellij_is_on_the_path_only_when_asked_for() {
+    let scene = Scene::new();
+    scene.sh("command -v zellij").run().exits(127);
+
+    scene.link_zellij();
+
+    scene.sh("zellij --version").ok().says("zellij");
+}

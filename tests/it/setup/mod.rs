@@ -1,5 +1,6 @@
 //! `memprove hook install`, `hook uninstall`, `mcp print-config`, `doctor` and `init`.
 
+mod client;
 mod doctor;
 mod files;
 mod install;
