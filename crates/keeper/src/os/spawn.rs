@@ -6,11 +6,13 @@
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command};
 use std::sync::Arc;
 
 use rustix::io::FdFlags;
 use rustix::process::Signal;
+use rustix::pty::OpenptFlags;
+use rustix::termios::Winsize;
 
 /// Starts `command` in a session of its own, as nobody's child, with default signal dispositions
 /// and no descriptor but its standard streams. Those are the caller's to set, away from a terminal.
@@ -29,6 +31,25 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
     // SAFETY: the closure only makes system calls.
     unsafe { command.pre_exec(detach) };
     command.spawn()?.wait().map(drop)
+}
+
+/// Starts `command` on a terminal of its own, whose output nobody sees.
+pub fn spawn_unseen(command: &mut Command, columns: u16, rows: u16) -> io::Result<Child> {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let screen = rustix::pty::openpt(flags)?;
+    rustix::pty::unlockpt(&screen)?;
+    let size = Winsize { ws_col: columns, ws_row: rows, ws_xpixel: 0, ws_ypixel: 0 };
+    rustix::termios::tcsetwinsize(&screen, size)?;
+    let terminal = rustix::pty::ioctl_tiocgptpeer(&screen, flags)?;
+    command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
+    let take_terminal = || {
+        rustix::process::setsid()?;
+        Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
+    };
+    // SAFETY: the closure only makes system calls.
+    let child = unsafe { command.pre_exec(take_terminal) }.spawn()?;
+    std::thread::spawn(move || io::copy(&mut std::fs::File::from(screen), &mut io::sink()));
+    Ok(child)
 }
 
 /// Gives the child default signal dispositions, and of the descriptors above 2 only `passed`.

@@ -44,7 +44,7 @@ const PASSED_NAMES: &[&str] = &[
 const PASSED_PREFIXES: &[&str] = &["LC_", "XDG_"];
 
 /// A server that takes longer than this over one command is taken to hang.
-const LIMIT: Duration = Duration::from_secs(30);
+pub const LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Client<'a> {
     multiplexer: Multiplexer,
@@ -87,7 +87,7 @@ impl<'a> Client<'a> {
         Err(Failure { causes, ..Failure::new(format!("{name} could not open a pane")) })
     }
 
-    fn command(&self) -> Command {
+    pub fn command(&self) -> Command {
         let is_passed = |name: &str| {
             PASSED_NAMES.contains(&name) || PASSED_PREFIXES.iter().any(|p| name.starts_with(p))
         };

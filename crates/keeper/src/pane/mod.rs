@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::{Environment, Multiplexer, Pane, Seat};
+use baton_core::text;
 
 use self::client::Client;
 
@@ -76,7 +77,7 @@ pub fn open(
 pub fn directions(pane: &Pane, space: &str, env: &Environment) -> String {
     match pane.multiplexer {
         Multiplexer::Tmux => tmux::directions(&pane.id, env),
-        Multiplexer::Zellij => zellij::directions(space, env),
+        Multiplexer::Zellij => zellij::directions(space),
     }
 }
 
@@ -102,9 +103,7 @@ pub(crate) fn sockets(env: &Environment) -> Vec<PathBuf> {
 
 /// A name as it can be shown: no control character, and not empty. `unfit` become `_` too.
 fn label(name: &str, unfit: &[char]) -> String {
-    let fit = |c: char| {
-        !unfit.contains(&c) && baton_core::text::one_line(&c.to_string()) == c.to_string()
-    };
-    let label: String = name.trim().chars().map(|c| if fit(c) { c } else { '_' }).collect();
-    if label.is_empty() { "_".to_owned() } else { baton_core::text::clip(&label, 60).into_owned() }
+    let acts = |c: char| text::one_line(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8();
+    let label = name.trim().replace(|c| acts(c) || unfit.contains(&c), "_");
+    if label.is_empty() { "_".to_owned() } else { text::clip(&label, 60).into_owned() }
 }

@@ -1,14 +1,27 @@
 //! Panes in zellij.
+//!
+//! Its commands act where an attached client has its focus, and return before they have acted.
+//! With nobody attached, a new pane's program runs but is never shown. So a stand-in attaches for
+//! as long as it takes, and each step waits until the session's layout shows it.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Child;
+use std::time::{Duration, Instant};
 
-use baton_core::failure::Failure;
+use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
 use baton_core::text;
 
-use super::client::Client;
-use super::{Opened, Place, label};
+use super::client::{Client, LIMIT};
+use super::{Opened, PANES_IN_A_TAB, Place, label};
+use crate::os::spawn;
+
+/// What a layout would spell differently, so that the tab would not be found in it.
+const UNFIT: &[char] = &['"', '\\', '/'];
+
+/// How long one step may take in a session that is known to answer.
+const STEP_LIMIT: Duration = Duration::from_secs(5);
 
 pub fn socket_folder(env: &Environment) -> PathBuf {
     let runtime = || Some(Path::new(env.get("XDG_RUNTIME_DIR")?).join("zellij"));
@@ -19,23 +32,151 @@ pub fn socket_folder(env: &Environment) -> PathBuf {
 }
 
 /// A session's name is also its socket's, and an argument.
-fn session(space: &str) -> String {
+fn session_name(space: &str) -> String {
     let name = label(space, &['/']);
     if name.starts_with(['-', '.']) { format!("_{name}") } else { name }
 }
 
-pub fn directions(space: &str, _env: &Environment) -> String {
-    format!("zellij attach {}", text::shell_word(&session(space)))
+pub fn directions(space: &str) -> String {
+    format!("zellij attach {}", text::shell_word(&session_name(space)))
 }
 
 pub fn open(client: &Client<'_>, place: &Place<'_>, argv: &[OsString]) -> Result<Opened, Failure> {
-    let session = session(place.space);
-    let _ = client.run(["attach", "--create-background", &session]);
-    let tab = label(place.tab, &[]);
-    client.run(["--session", &session, "action", "go-to-tab-name", "--create", "--", &tab])?;
-    let name = format!("--name={}", label(place.name, &[]));
-    let run = ["--session", &session, "run", &name, "--close-on-exit", "--"].map(OsString::from);
-    client.run(run.iter().chain(argv))?;
-    let in_view = client.env.get("ZELLIJ_SESSION_NAME") == Some(&session);
-    Ok(Opened { directions: (!in_view).then(|| directions(place.space, client.env)) })
+    let session = Session { client, name: session_name(place.space) };
+    let in_view = client.env.get("ZELLIJ_SESSION_NAME") == Some(&session.name);
+    let clients = session.clients();
+    let _stand_in = (clients.unwrap_or(0) == 0).then(|| session.stand_in()).transpose()?;
+    let mut tabs = session.tabs_once("its tabs", |tabs| tabs.iter().any(|tab| tab.focused))?;
+    let first = label(place.tab, UNFIT);
+    if clients.is_none() && matches!(&tabs[..], [only] if only.name == "Tab #1") {
+        // Whoever attaches lands in the first tab, so a new session's is ours.
+        session.insist(&["action", "rename-tab", "--", &first], &[])?;
+        tabs = session.tabs_once("the tab", |tabs| tabs.iter().any(|tab| tab.name == first))?;
+    }
+
+    // Tabs are found by name, so the one after a full one needs another.
+    let panes = |tabs: &[Tab], name: &str| tabs.iter().find(|t| t.name == name).map(|t| t.panes);
+    let name = (1..)
+        .map(|number| if number == 1 { first.clone() } else { format!("{first} {number}") })
+        .find(|name| panes(&tabs, name).is_none_or(|panes| panes < PANES_IN_A_TAB))
+        .unwrap_or_default();
+    session.insist(&["action", "go-to-tab-name", "--create", "--", &name], &[])?;
+    let is_ready = |tab: &Tab| tab.name == name && tab.focused && tab.panes > 0;
+    let tabs = session.tabs_once("the tab", |tabs| tabs.iter().any(is_ready))?;
+    let before = panes(&tabs, &name);
+    if tabs.iter().any(|tab| is_ready(tab) && tab.floating) {
+        // The new pane would float too, under zellij's tips.
+        session.insist(&["action", "toggle-floating-panes"], &[])?;
+    }
+
+    let title = format!("--name={}", label(place.name, &[]));
+    session.insist(&["run", &title, "--close-on-exit", "--"], argv)?;
+    // A program that has already ended never shows, which is for its keeper to notice.
+    let _ = session.tabs_within(STEP_LIMIT, "the pane", |tabs| panes(tabs, &name) > before);
+    Ok(Opened { directions: (!in_view).then(|| directions(place.space)) })
+}
+
+struct Session<'a> {
+    client: &'a Client<'a>,
+    name: String,
+}
+
+/// A client that nobody sits at.
+struct StandIn(Child);
+
+impl Drop for StandIn {
+    fn drop(&mut self) {
+        // On any gentler signal the person's config may have it end the whole session.
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+impl Session<'_> {
+    fn run(&self, words: &[&str], more: &[OsString]) -> Result<String, Failure> {
+        let words = ["--session", &self.name].into_iter().chain(words.iter().copied());
+        self.client.run(words.map(OsString::from).chain(more.iter().cloned()))
+    }
+
+    /// Zellij now and then overlooks a live session, and then it has sent nothing.
+    fn insist(&self, words: &[&str], more: &[OsString]) -> Result<String, Failure> {
+        retry(STEP_LIMIT, || self.run(words, more))
+    }
+
+    /// How many are attached; `None` if there is no such session.
+    fn clients(&self) -> Option<usize> {
+        let listing = self.run(&["action", "list-clients"], &[]).ok()?;
+        Some(listing.lines().filter(|line| line.starts_with(|c: char| c.is_ascii_digit())).count())
+    }
+
+    /// Starts the session too, if there is none.
+    fn stand_in(&self) -> Result<StandIn, Failure> {
+        let mut command = self.client.command();
+        command.args(["attach", "--create", &self.name]);
+        spawn::spawn_unseen(&mut command, 200, 50).map(StandIn).context("could not run zellij")
+    }
+
+    fn tabs_once(&self, what: &str, hold: impl Fn(&[Tab]) -> bool) -> Result<Vec<Tab>, Failure> {
+        self.tabs_within(LIMIT, what, hold)
+    }
+
+    fn tabs_within(
+        &self,
+        limit: Duration,
+        what: &str,
+        hold: impl Fn(&[Tab]) -> bool,
+    ) -> Result<Vec<Tab>, Failure> {
+        retry(limit, || {
+            let tabs = tabs(&self.run(&["action", "dump-layout"], &[])?);
+            if hold(&tabs) {
+                Ok(tabs)
+            } else {
+                Err(Failure::new(format!("zellij never showed {what}")))
+            }
+        })
+    }
+}
+
+fn retry<T>(limit: Duration, attempt: impl Fn() -> Result<T, Failure>) -> Result<T, Failure> {
+    let deadline = Instant::now() + limit;
+    loop {
+        match attempt() {
+            Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(50)),
+            result => return result,
+        }
+    }
+}
+
+struct Tab {
+    name: String,
+    focused: bool,
+    /// Whether floating panes are on show.
+    floating: bool,
+    panes: usize,
+}
+
+/// The tabs in what `dump-layout` prints, which has one node a line, indented by its depth.
+fn tabs(layout: &str) -> Vec<Tab> {
+    let mut tabs = Vec::new();
+    let mut lines = layout.lines();
+    while let Some(line) = lines.next() {
+        let Some((name, rest)) =
+            line.strip_prefix("    tab name=\"").and_then(|l| l.split_once('"'))
+        else {
+            continue;
+        };
+        let inside: Vec<&str> =
+            lines.by_ref().take_while(|line| *line != "    }").map(str::trim).collect();
+        // A pane that opens a block holds other panes or a plugin, unless it runs a command.
+        let is_terminal = |node: &&str| {
+            node.starts_with("pane") && (!node.ends_with('{') || node.contains(" command="))
+        };
+        tabs.push(Tab {
+            name: name.to_owned(),
+            focused: rest.contains("focus=true"),
+            floating: inside.contains(&"floating_panes {") && !rest.contains("hide_floating"),
+            panes: inside.into_iter().filter(is_terminal).count(),
+        });
+    }
+    tabs
 }
