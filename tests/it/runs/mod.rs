@@ -7,5 +7,5 @@ mod engine_failures;
 mod hand_back;
 mod headless;
 mod plain_folder;
-mod support;
+pub mod support;
 mod take_over;
