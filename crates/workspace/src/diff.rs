@@ -61,6 +61,14 @@ impl Workspace {
         })
     }
 
+    /// The first paragraph of a commit's message, as one line.
+    pub fn subject(&self, commit: &CommitId) -> Result<String> {
+        self.common_dir()?;
+        self.git(&["rev-list", "--max-count=1", "--no-commit-header", "--format=%s"])
+            .args(["--end-of-options", &commit.0, "--"])
+            .line()
+    }
+
     /// From a commit to what a checkpoint commit would hold now. The index is not touched.
     pub fn diff_working(&self, from: &CommitId, stat: bool) -> Result<Vec<u8>> {
         self.diff_commits(from, &self.store()?.tree, stat)
