@@ -1,8 +1,19 @@
 //! What a command that ran has to show: its result, its test counts and the end of its output.
 
+mod lines;
+mod runners;
+mod secrets;
+mod transcript;
+
+use std::fmt;
+use std::str::FromStr;
+
 use serde::{Deserialize, Serialize};
 
 use crate::launch::Exit;
+
+pub use secrets::{Secrets, mask};
+pub use transcript::{MAX_TAIL_BYTES, Stream, Transcript};
 
 /// A command's result, as `memprove run` or a keeper saw it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,8 +44,66 @@ pub enum TestFormat {
     Pytest,
     Unittest,
     Go,
+    /// `go test` without `-v` or `-json` names no passed test, so these counts are of packages.
+    GoPackages,
     Jest,
     Vitest,
     Node,
     Junit,
+}
+
+impl TestFormat {
+    /// What `--test-format` takes. `go` covers `go-packages`, and JUnit comes from a file.
+    pub const CHOICES: [Self; 8] = [
+        Self::Cargo,
+        Self::Nextest,
+        Self::Pytest,
+        Self::Unittest,
+        Self::Go,
+        Self::Jest,
+        Self::Vitest,
+        Self::Node,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cargo => "cargo",
+            Self::Nextest => "nextest",
+            Self::Pytest => "pytest",
+            Self::Unittest => "unittest",
+            Self::Go => "go",
+            Self::GoPackages => "go-packages",
+            Self::Jest => "jest",
+            Self::Vitest => "vitest",
+            Self::Node => "node",
+            Self::Junit => "junit",
+        }
+    }
+
+    /// What is counted: `test` or `package`.
+    pub fn unit(self) -> &'static str {
+        if self == Self::GoPackages { "package" } else { "test" }
+    }
+}
+
+impl fmt::Display for TestFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the formats are {}; for any other runner, use `--junit FILE`",
+    TestFormat::CHOICES.map(TestFormat::name).join(", ")
+)]
+pub struct UnknownFormat;
+
+impl FromStr for TestFormat {
+    type Err = UnknownFormat;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let named = |format: &Self| format.name().eq_ignore_ascii_case(name);
+        Self::CHOICES.into_iter().find(named).ok_or(UnknownFormat)
+    }
 }

@@ -1,0 +1,80 @@
+//! Jest, Vitest and node's own runner.
+
+use super::{Tally, TestFormat, Totals, number};
+
+const LABELS: [&[&str]; 3] =
+    [&["passed"], &["failed", "error", "errors"], &["skipped", "todo", "expected fail"]];
+
+/// Jest and Vitest, which both print a line on files and then one on tests.
+#[derive(Default)]
+pub struct Suites(State);
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Idle,
+    /// A file that fails to load has no failed test, and shows only in this count.
+    AfterFiles {
+        format: TestFormat,
+        failed: u64,
+    },
+    AfterVitest,
+}
+
+impl Suites {
+    pub fn read(&mut self, line: &str, totals: &mut Totals) {
+        let tally = |counts: &str| Tally::read(counts.split([',', '|', '(']), LABELS);
+        let files = |format, counts| State::AfterFiles { format, failed: tally(counts).failed };
+        self.0 = if let Some(counts) = line.strip_prefix("Test Suites: ") {
+            files(TestFormat::Jest, counts)
+        } else if let Some(counts) = line.strip_prefix("Test Files  ") {
+            files(TestFormat::Vitest, counts)
+        } else if let State::AfterFiles { format, failed } = self.0
+            && let Some(counts) = line.strip_prefix("Tests")
+        {
+            let tests = tally(counts.trim_start_matches(':'));
+            totals.add(format, Tally { failed: tests.failed.max(failed), ..tests });
+            if format == TestFormat::Vitest { State::AfterVitest } else { State::Idle }
+        } else if let State::AfterVitest = self.0
+            && let Some(counts) = line.trim_start_matches("Type ").strip_prefix("Errors  ")
+        {
+            // A type error is among the failed tests already; an unhandled error is not.
+            if line.starts_with("Errors") {
+                totals.add(TestFormat::Vitest, tally(counts));
+            }
+            State::AfterVitest
+        } else {
+            if line.starts_with("No tests found, exiting with code") {
+                totals.add(TestFormat::Jest, Tally::default());
+            } else if line.starts_with("No test files found, exiting with code") {
+                totals.add(TestFormat::Vitest, Tally::default());
+            }
+            State::Idle
+        };
+    }
+}
+
+/// The block from `tests 5` to `duration_ms 12.3`, as the tap and spec reporters print it.
+#[derive(Default)]
+pub struct Node(Option<Tally>);
+
+impl Node {
+    pub fn read(&mut self, line: &str, totals: &mut Totals) -> Option<()> {
+        let so_far = self.0.take();
+        let (label, value) =
+            line.strip_prefix("# ").or_else(|| line.strip_prefix("ℹ "))?.split_once(' ')?;
+        let mut tally = if label == "tests" { Tally::default() } else { so_far? };
+        match label {
+            "pass" => tally.passed += number(value)?,
+            "fail" | "cancelled" => tally.failed += number(value)?,
+            "skipped" | "todo" => tally.skipped += number(value)?,
+            "duration_ms" => {
+                totals.add(TestFormat::Node, tally);
+                return Some(());
+            }
+            _ => {}
+        }
+        self.0 = Some(tally);
+        Some(())
+    }
+}
