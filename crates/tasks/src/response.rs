@@ -6,8 +6,8 @@ use baton_core::evidence::TestCounts;
 use baton_core::ids::{SessionId, StreamId, TaskNumber};
 use baton_core::record::Break;
 use baton_core::task::{
-    EvidenceNumber, Observation, Retired, Role, SessionNumber, SessionState, StatementKind,
-    StatementNumber, TaskState, Verdict,
+    EvidenceNumber, Observation, Retired, Role, SessionNumber, SessionRef, SessionState,
+    StatementKind, StatementNumber, TaskState, Verdict,
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,8 @@ pub enum Data {
     Begun(Begun),
     /// Evidence can be recorded, on the content of the working copy at `top`.
     Prepared {
+        task: TaskNumber,
+        session: SessionRef,
         top: PathBuf,
     },
     Recorded(Recorded),

@@ -11,12 +11,13 @@ use std::time::Duration;
 use baton::output;
 use baton_core::failure::{Context, Failure};
 use baton_core::text;
+use baton_keeper::agent::Line;
 use baton_tasks::limits::INPUT_BYTES;
 use baton_tasks::{Operation, Request};
 use serde::Deserialize;
 
 use crate::caller::{self, Door};
-use crate::send::{keeper_socket, send};
+use crate::send::send;
 use crate::setup;
 
 /// Claude Code keeps 10,000 UTF-16 units of a hook's output, the last line break among them.
@@ -46,7 +47,7 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::Setup(command) => return setup::run_hook(command),
         // A run's keeper injects the Pack and ends the Session itself.
-        _ if keeper_socket().is_some() => (),
+        _ if Line::find().is_some() => (),
         Command::SessionStart => {
             let briefing = in_time(|_| Operation::ClientStarted { limit: OUTPUT_LIMIT });
             let text = briefing.unwrap_or_else(|failure| {

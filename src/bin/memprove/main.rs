@@ -11,6 +11,7 @@ mod hook;
 mod ledger;
 mod mcp;
 mod pack;
+mod run;
 mod send;
 mod setup;
 mod task;
@@ -45,6 +46,8 @@ enum Command {
     Resume(pack::ResumeArgs),
     /// Begin a Session on a Task
     Begin(begin::Args),
+    /// Run a command and record it as Evidence. Exits as it did, or 125 if it was not recorded
+    Run(run::Args),
     /// Show a piece of Evidence, with the end of its output
     Evidence(evidence::Args),
     /// Record facts, open items and the next action
@@ -84,6 +87,7 @@ fn dispatch(command: Command, matches: &ArgMatches) -> Result<ExitCode, Failure>
         Command::Pack(args) => pack::run(args),
         Command::Resume(args) => pack::resume(args),
         Command::Begin(args) => begin::run(args),
+        Command::Run(args) => Ok(run::run(args)),
         Command::Evidence(args) => evidence::run(args),
         Command::Checkpoint(command) => checkpoint::run(command, matches),
         Command::Decide(args) => decide::run(args),

@@ -1,27 +1,21 @@
 //! The one way from a request to its answer: through a run's keeper, or else to the ledger.
 
-use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use baton_config::Home;
 use baton_core::failure::{Context, Failure};
-use baton_keeper::channel;
-use baton_keeper::os::socket;
+use baton_keeper::agent::{self, Line};
 use baton_ledger::{Ledger, TaskFilter, TaskStore};
 use baton_tasks::{Operation, Request, Response};
 use baton_workspace::{Direct, Workspace};
-use serde::Serialize;
 
 use crate::caller::variable;
 
 /// Sends a request made in the current folder.
 pub fn send(mut request: Request) -> Result<Response, Failure> {
-    if let Some(socket) = keeper_socket() {
-        return ask_keeper(&socket, &request).map_err(|error| {
-            Failure::caused("this run's keeper is gone", &error)
-                .hint("stop, and report this: the person brings it back with `lk resume`")
-        })?;
+    if let Some(keeper) = Line::find() {
+        return keeper.ask(&agent::Request::Tasks(Box::new(request)));
     }
     if variable("MEMPROVE_LEDGER_URL").is_some() {
         return Err(Failure::new(
@@ -50,27 +44,12 @@ pub fn send(mut request: Request) -> Result<Response, Failure> {
     )
 }
 
-pub fn keeper_socket() -> Option<PathBuf> {
-    std::env::var_os("BATON_AGENT_SOCKET").filter(|path| !path.is_empty()).map(PathBuf::from)
-}
-
 pub fn cwd() -> Result<PathBuf, Failure> {
     std::env::current_dir().context("could not find the current folder")
 }
 
 pub fn discover(folder: &Path) -> Result<Workspace, Failure> {
     Ok(Workspace::discover(folder, Arc::new(Direct))?)
-}
-
-fn ask_keeper(path: &Path, request: &Request) -> io::Result<Result<Response, Failure>> {
-    #[derive(Serialize)]
-    struct Message<'a> {
-        tasks: &'a Request,
-    }
-    let stream = socket::connect(path)?;
-    channel::send(&stream, &Message { tasks: request })?;
-    channel::receive(&mut BufReader::new(stream))?
-        .ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
 }
 
 /// Only the first Task creates the ledger, so that reading leaves nothing behind.

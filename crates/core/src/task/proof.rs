@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{EvidenceNumber, quote};
 use crate::content::ContentId;
-use crate::evidence::{Outcome, TestCounts};
+use crate::evidence::{Outcome, TestCounts, TestFormat};
 use crate::ids::SessionId;
 use crate::launch::Exit;
 use crate::text;
@@ -143,12 +143,13 @@ impl Evidence {
 
     /// What came of it, in words that never let a plain command pass for tests.
     pub fn result(&self) -> String {
-        let counts = self.tests.as_ref().map(|TestCounts { passed, failed, skipped, .. }| {
+        let counts = self.tests.as_ref().map(|TestCounts { format, passed, failed, skipped }| {
+            let unit = if *format == TestFormat::GoPackages { "test package" } else { "test" };
             let others = [(failed, "failed"), (skipped, "skipped")];
             let others = others.iter().filter(|(number, _)| **number > 0);
             let others: String =
                 others.map(|(number, what)| format!(", {number} {what}")).collect();
-            format!("{} passed{others}", text::count(*passed as usize, "test"))
+            format!("{} passed{others}", text::count(*passed as usize, unit))
         });
         let result = match (&self.flaw, counts) {
             (None, Some(counts)) => counts,

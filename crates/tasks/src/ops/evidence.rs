@@ -2,7 +2,7 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::SessionId;
-use baton_core::task::{Event, Evidence, Flaw, Observation, Task, quote, utc};
+use baton_core::task::{Event, Evidence, Flaw, Observation, SessionRef, Task, quote, utc};
 use baton_core::text;
 
 use crate::desk::{self, Desk, Found};
@@ -14,14 +14,18 @@ impl Desk<'_> {
         let Found { row, task } = self.find()?;
         // A real write, so that a read-only ledger shows now, and a long command starts a full
         // 15 minutes from looking gone.
-        self.write(row.stream, task, |writer, asker| {
+        let session = self.write(row.stream, task, |writer, asker| {
             let session = asker.recorder(writer, row.number)?;
             writer.emit(Event::Heartbeat { session });
-            Ok(())
+            Ok(SessionRef::Id(session))
         })?;
         Ok(Response {
             text: String::new(),
-            data: Data::Prepared { top: self.workspace.top().to_owned() },
+            data: Data::Prepared {
+                task: row.number,
+                session,
+                top: self.workspace.top().to_owned(),
+            },
         })
     }
 

@@ -1,0 +1,96 @@
+//! Moving a command's output into a transcript, and on to this process's own streams.
+
+use std::io::{self, PipeReader};
+use std::os::fd::BorrowedFd;
+use std::time::{Duration, Instant};
+
+use baton_core::evidence::{Stream, Transcript};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, ioctl_fionread, retry_on_intr};
+
+/// How long output may go on after the command has exited, as from a `tee` that it started.
+const GRACE: Duration = Duration::from_millis(250);
+
+struct Source {
+    stream: Stream,
+    pipe: PipeReader,
+    /// `None` once its reader has gone. The command runs on, so that its result is whole.
+    echo: Option<BorrowedFd<'static>>,
+}
+
+struct Pump {
+    sources: Vec<Source>,
+    transcript: Transcript,
+    buffer: Vec<u8>,
+}
+
+/// Reads until both pipes close, or until shortly after `exited` does.
+pub fn run(
+    [stdout, stderr]: [PipeReader; 2],
+    exited: &PipeReader,
+    echo: bool,
+) -> io::Result<Transcript> {
+    let sources = vec![
+        Source { stream: Stream::Stdout, pipe: stdout, echo: echo.then(rustix::stdio::stdout) },
+        Source { stream: Stream::Stderr, pipe: stderr, echo: echo.then(rustix::stdio::stderr) },
+    ];
+    let mut pump = Pump { sources, transcript: Transcript::default(), buffer: vec![0; 1 << 16] };
+    while !pump.sources.is_empty() && !pump.step(Some(exited), None)? {}
+
+    // All that the command itself wrote is read, however long the echo takes.
+    for at in (0..pump.sources.len()).rev() {
+        let mut owed = ioctl_fionread(&pump.sources[at].pipe)?;
+        while owed > 0 {
+            owed = owed.saturating_sub(pump.read(at)? as u64);
+        }
+    }
+    let deadline = Instant::now() + GRACE;
+    while !pump.sources.is_empty()
+        && let Some(left) = deadline.checked_duration_since(Instant::now())
+    {
+        pump.step(None, left.try_into().ok())?;
+    }
+    Ok(pump.transcript)
+}
+
+impl Pump {
+    /// Waits, and reads once from each pipe that is ready. True if `also` is ready.
+    fn step(&mut self, also: Option<&PipeReader>, timeout: Option<Timespec>) -> io::Result<bool> {
+        let pipes = self.sources.iter().map(|source| &source.pipe).chain(also);
+        let mut polled: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        retry_on_intr(|| poll(&mut polled, timeout.as_ref()))?;
+        let mut ready: Vec<_> = polled.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+        let also_ready = also.is_some() && ready.pop() == Some(true);
+        let mut at = 0;
+        for ready in ready {
+            if ready && self.read(at)? == 0 {
+                self.sources.remove(at);
+            } else {
+                at += 1;
+            }
+        }
+        Ok(also_ready)
+    }
+
+    fn read(&mut self, at: usize) -> io::Result<usize> {
+        let source = &mut self.sources[at];
+        let length = retry_on_intr(|| rustix::io::read(&source.pipe, &mut self.buffer[..]))?;
+        let bytes = &self.buffer[..length];
+        source.echo = source.echo.filter(|&to| write_all(to, bytes).is_ok());
+        self.transcript.feed(source.stream, bytes);
+        Ok(length)
+    }
+}
+
+/// Unbuffered, and patient with a stream that a parent such as node has made non-blocking.
+fn write_all(to: BorrowedFd, mut bytes: &[u8]) -> Result<(), Errno> {
+    while !bytes.is_empty() {
+        match retry_on_intr(|| rustix::io::write(to, bytes)) {
+            Err(Errno::AGAIN) => {
+                retry_on_intr(|| poll(&mut [PollFd::new(&to, PollFlags::OUT)], None))?;
+            }
+            written => bytes = &bytes[written?..],
+        }
+    }
+    Ok(())
+}

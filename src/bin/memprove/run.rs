@@ -1,0 +1,87 @@
+//! `memprove run`: the only way in which Evidence is made.
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use baton::output;
+use baton_core::evidence::TestFormat;
+use baton_core::failure::Failure;
+use baton_core::launch::{Environment, Exit};
+use baton_tasks::capture::{self, Capture};
+use baton_tasks::{Data, Operation, Watch};
+
+use crate::common::Common;
+use crate::send::{cwd, discover, send};
+
+/// The exit code for a command that could not be started or recorded, as `env` and `timeout` have it.
+const NOT_RECORDED: u8 = 125;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Count only this runner's tests: cargo, nextest, pytest, unittest, go, jest, vitest or node [default: any]
+    #[arg(long, value_name = "FORMAT", conflicts_with = "junit")]
+    test_format: Option<TestFormat>,
+    /// Take the test counts from the JUnit report that the command writes here
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Bind the Evidence to these files and folders alone, so that edits elsewhere leave it verified
+    #[arg(long, value_name = "PATH")]
+    scope: Vec<PathBuf>,
+    /// The program and its arguments; write a shell line as sh -c 'LINE'
+    #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
+    command: Vec<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(args: Args) -> ExitCode {
+    match record(args) {
+        Ok(Exit::Code(code)) => ExitCode::from(code as u8),
+        Ok(Exit::Signal(signal)) => ExitCode::from(128 + signal as u8),
+        Err(failure) => {
+            output::report(&failure);
+            ExitCode::from(NOT_RECORDED)
+        }
+    }
+}
+
+fn record(
+    Args { test_format, junit, scope, command: argv, common }: Args,
+) -> Result<Exit, Failure> {
+    let (Data::Prepared { task, session, top }, [program, arguments @ ..]) =
+        (common.ask(Operation::PrepareEvidence)?.data, &argv[..])
+    else {
+        return Err(Failure::new(
+            "the run's keeper gave an answer that this memprove does not know",
+        )
+        .hint("`lk pause`, then `lk resume`, starts a keeper of this version"));
+    };
+    let mut command = Command::new(program);
+    command.args(arguments).env("MEMPROVE_RUN", "1");
+    let cwd = cwd()?;
+    let watch = Watch::start(discover(&top)?, &cwd, argv.clone(), &scope)?;
+    let env = &Environment(std::env::vars_os().collect());
+    let report = junit.as_ref().map(|file| cwd.join(file));
+    let outcome = capture::run(Capture {
+        command,
+        format: test_format,
+        junit,
+        env,
+        echo: true,
+        limit: None,
+        cancel: None,
+    })?;
+    let exit = outcome.exit;
+
+    let observed = watch.finish(outcome, report.as_deref())?;
+    let mut request = common.request(Operation::RecordEvidence(Box::new(observed)))?;
+    // The Evidence belongs to the Session that started the command, whatever has begun since.
+    (request.task, request.caller.session) = (Some(task), Some(session));
+    let response = send(request)?;
+    if common.json {
+        common.print(&response)?;
+    } else {
+        output::progress(format_args!("memprove: {}", response.text));
+    }
+    Ok(exit)
+}
