@@ -12,7 +12,6 @@ use rmcp::model::{
 };
 use rmcp::schemars::JsonSchema;
 use rmcp::service::ServerInitializeError;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, ServerHandler, ServiceExt};
 use serde::de::DeserializeOwned;
 
@@ -61,14 +60,10 @@ impl Server {
             move |context: ToolCallContext<'_, Self>| {
                 let call = Arc::clone(&call);
                 let input = context.arguments.unwrap_or_default().into();
-                let answer = move || {
-                    let input = serde_json::from_value(input)
-                        .context(format_args!("the input of `{name}` is not valid"));
-                    match input.and_then(&*call) {
-                        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-                        Err(failure) => {
-                            CallToolResult::error(vec![ContentBlock::text(failure.to_string())])
-                        }
+                let answer = move || match read_input(name, input).and_then(&*call) {
+                    Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+                    Err(failure) => {
+                        CallToolResult::error(vec![ContentBlock::text(failure.to_string())])
                     }
                 };
                 Box::pin(async move {
@@ -85,18 +80,12 @@ impl Server {
         self
     }
 
-    /// Serves until the client closes standard input. A message over 1 MiB is refused unread.
+    /// Serves until the client closes standard input.
     pub fn run(self) -> Result<(), Failure> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.context("could not start the MCP server")?;
         let served = runtime.block_on(async {
-            let (input, output) = rmcp::transport::stdio();
-            match self
-                .serve(
-                    AsyncRwTransport::new_server(input, output).with_max_line_length(INPUT_BYTES),
-                )
-                .await
-            {
+            match self.serve(rmcp::transport::stdio()).await {
                 Ok(running) => running.waiting().await.map(drop).context("the MCP server failed"),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(Failure::caused("the MCP client did not start properly", &error)),
@@ -106,6 +95,16 @@ impl Server {
         runtime.shutdown_background();
         served
     }
+}
+
+/// The limit is not left to the transport. That drops a long message unanswered when its id comes
+/// last, as the TypeScript SDK writes it, and the client then waits in vain.
+fn read_input<A: DeserializeOwned>(tool: &str, input: serde_json::Value) -> Result<A, Failure> {
+    if input.to_string().len() > INPUT_BYTES {
+        return Err(Failure::new(format!("the input of `{tool}` is over the limit of 1 MiB"))
+            .hint("put a long text in a file, and name the file"));
+    }
+    serde_json::from_value(input).context(format_args!("the input of `{tool}` is not valid"))
 }
 
 #[rmcp::tool_handler(router = self.router)]
