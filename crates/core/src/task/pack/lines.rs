@@ -89,7 +89,8 @@ pub(super) fn about(task: &Task) -> Vec<(String, &str)> {
     let goal = goal.map(|goal| ("Goal".into(), goal.as_str()));
     let check = task.check.iter().map(|check| ("Its check".into(), check.as_str()));
     let commit = task.commit.iter().map(|(commit, subject)| {
-        (format!("Latest checkpoint commit {}", commit.short().escape_default()), subject.as_str())
+        let id: String = commit.short().chars().filter(char::is_ascii_hexdigit).collect();
+        (format!("Latest checkpoint commit {id}"), subject.as_str())
     });
     goal.chain(check).chain(commit).collect()
 }
