@@ -109,3 +109,14 @@ impl Policy {
         floor::findings(&steps, &self.site, &mut paths).first().map(Finding::ruling)
     }
 }
+
+impl Verdict {
+    /// The verdict on two calls together.
+    #[must_use]
+    pub fn and(mut self, other: Self) -> Self {
+        let floor = self.ruling.floor || other.ruling.floor;
+        let ruling = if other.ruling.level > self.ruling.level { other.ruling } else { self.ruling };
+        self.findings.extend(other.findings);
+        Self { ruling: Ruling { floor, ..ruling }, findings: self.findings }
+    }
+}

@@ -1,12 +1,47 @@
 //! The commands about a project's policy and config.
 
-use std::process::ExitCode;
+mod init;
+mod policy;
+mod trust;
+mod untrust;
 
-use baton_core::failure::Failure;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use baton_config::Home;
+use baton_core::failure::{Context, Failure};
+use baton_workspace::{Direct, Workspace};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Write a commented starter policy and config in .loopkeep/
+    Init,
+    /// Ask the gate what it would do with a tool call
+    #[command(subcommand)]
+    Policy(policy::Command),
+    /// Let this project's policy relax rules and its config run commands
+    Trust(trust::Args),
+    /// Withdraw trust, so that this project's policy can only tighten
+    Untrust,
+}
+
+impl Command {
+    /// Whether this changes something that is the person's to decide.
+    pub fn decides(&self) -> bool {
+        !matches!(self, Self::Policy(_))
+    }
+}
 
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
-    match command {}
+    let home = Home::locate()?;
+    let cwd = std::env::current_dir().context("could not find the current folder")?;
+    let workspace = Workspace::discover(&cwd, Arc::new(Direct))?;
+    let project = workspace.project();
+    match command {
+        Command::Init => init::run(project),
+        Command::Policy(command) => policy::run(command, &home, &workspace, cwd),
+        Command::Trust(args) => trust::run(&args, &home, project),
+        Command::Untrust => untrust::run(&home, project),
+    }?;
+    Ok(ExitCode::SUCCESS)
 }

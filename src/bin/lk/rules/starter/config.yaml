@@ -1,0 +1,17 @@
+# This project's settings. A key that is left out takes your personal value, else the default.
+# Write `off` to lift a personal limit here.
+
+# End an attended run that has been idle this long. Default: off.
+#attended: { idle_timeout: 30m }
+
+# Where panes open. The driver is detect, tmux, zellij or none.
+#mux: { driver: detect, space: loopkeep, tab: automation }
+
+# Limits on each run. Default: none.
+#budget: { time: 2h, steps: 500, tokens: 2000000 }
+
+# Refuse to start a run where the kernel can't protect Baton's files. Default: false.
+#floor: { require_kernel: true }
+
+# How you hear of a new inbox item: desktop, off, or a command, which needs `lk trust`.
+#inbox: { announce: desktop }
