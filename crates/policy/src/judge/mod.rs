@@ -115,7 +115,8 @@ impl Verdict {
     #[must_use]
     pub fn and(mut self, other: Self) -> Self {
         let floor = self.ruling.floor || other.ruling.floor;
-        let ruling = if other.ruling.level > self.ruling.level { other.ruling } else { self.ruling };
+        let ruling =
+            if other.ruling.level > self.ruling.level { other.ruling } else { self.ruling };
         self.findings.extend(other.findings);
         Self { ruling: Ruling { floor, ..ruling }, findings: self.findings }
     }

@@ -206,6 +206,11 @@ impl Parser<'_> {
                 c => self.unquoted(c, &mut word)?,
             }
         }
+        for part in &mut word {
+            if let Part::Variable { quoted: inner, .. } | Part::Output { quoted: inner, .. } = part {
+                *inner |= quoted;
+            }
+        }
         let change = match operator {
             _ if !is_name(name) && name.parse::<u8>().is_err() => return Ok(Part::Unknown(word)),
             Some(":-" | "-" | ":=" | "=") => Change::Fallback(word),

@@ -15,6 +15,9 @@ use super::state::{Values, unknown};
 use super::walk::Walk;
 use crate::step::{Access, HOLE, Kind, Step, Touch, among, base_name};
 
+/// Standard programs after which projects also name their scripts.
+const SCRIPT_NAMES: &str = "test install env watch time sync diff find export set eval exec";
+
 /// One command, with its program's name in lower case and without a folder.
 #[derive(Clone, Copy)]
 struct Call<'a> {
@@ -54,6 +57,12 @@ impl Walk<'_, '_> {
                 }
                 _ => Call { name: &name, args, input },
             };
+            // `./scripts/test` is the project's own program, though it may be what its name says.
+            let folder = program.text.rsplit_once('/').map(|(folder, _)| base_name(folder));
+            if folder.is_some_and(|folder| !among(folder, "bin sbin")) && among(&name, SCRIPT_NAMES) {
+                let step = walk.other(call);
+                walk.record(step);
+            }
             (walk.builtin(call))
                 .or_else(|| walk.wrapper(call))
                 .or_else(|| walk.interpreter(call))
@@ -93,6 +102,11 @@ impl Walk<'_, '_> {
         }
         if among(call.name, "ed ex vi vim nvim patch sqlite3") {
             call.input.iter().for_each(|text| touches.extend(self.mentions_in(text)));
+        }
+        if call.name == "patch" {
+            for diff in call.input {
+                touches.extend(self.mentions_in(&diff.replace(" a/", " ").replace(" b/", " ")));
+            }
         }
         touches.extend(self.outputs(call));
         if among(call.name, "tmux zellij screen script parallel at expect") {

@@ -91,9 +91,12 @@ impl Walk<'_, '_> {
                         && (hidden
                             || !inner.iter().any(|part| part.as_encoded_bytes().starts_with(b".")))
                 };
-                found.extend(
-                    self.protected_under(&place).into_iter().find(fits).as_deref().map(text_of),
-                );
+                let file = self.protected_under(&place).into_iter().find(fits);
+                // Spelled from the root as the search prints it, since `xargs` splits at spaces.
+                found.extend(file.map(|file| match file.strip_prefix(&place) {
+                    Ok(inner) if !root.glob => format!("{}/{}", root.text, text_of(inner)),
+                    _ => text_of(&file),
+                }));
             }
         }
         if found.is_empty() { unknown() } else { found }
