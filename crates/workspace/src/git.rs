@@ -11,11 +11,13 @@ use baton_core::text::{clip, visible};
 
 use crate::{Error, Result, Runner};
 
-/// Variables that would aim git elsewhere or change what an argument means. Git sets several of
-/// them for its hooks and aliases, from where Baton may be called.
+/// Variables that would aim git elsewhere, backdate a commit or change what an argument means. Git
+/// sets several of them for its hooks and aliases, from where Baton may be called.
 const INHERITED: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_ATTR_SOURCE",
+    "GIT_AUTHOR_DATE",
+    "GIT_COMMITTER_DATE",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
     "GIT_DIFF_OPTS",

@@ -3,6 +3,7 @@
 //! In git the id is a tree's. Only trees are stored, never the files, and a repository inside the
 //! working copy appears as a link to its own snapshot instead of to a commit.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use baton_core::content::{ContentId, FileChange};
@@ -15,6 +16,7 @@ use crate::{Result, Workspace, plain};
 
 impl Workspace {
     /// The id of the files under `scope`, whose paths are relative to the top; none means all.
+    /// Links are not followed, so the caller resolves them.
     /// The same files give the same id in any worktree or clone, committed or not.
     pub fn snapshot(&self, scope: &[String]) -> Result<ContentId> {
         let scope = Scope::parse(scope)?;
@@ -49,12 +51,15 @@ impl Workspace {
             survey.touched.iter().filter(|path| !is_personal(path)).chain(&survey.untracked),
         )?;
 
-        let link = |path: &Path| {
-            let tree = self.with_top(path).tree(&scope.within(path))?;
-            Ok(entry(GITLINK, &tree, path))
-        };
-        let links = survey.submodules.iter().chain(&survey.nested).map(|path| link(path));
-        stage.set(&links.collect::<Result<Vec<_>>>()?)?;
+        let mut links = Vec::new();
+        for path in survey.submodules.iter().chain(&survey.nested) {
+            links.push(self.link(path, self.with_top(path).tree(&scope.within(path))?)?);
+        }
+        for path in &survey.stranded {
+            let content = plain::snapshot(&self.top.join(path), &scope.within(path), None)?;
+            links.push(self.link(path, content.0)?);
+        }
+        stage.set(&links)?;
 
         if !scope.is_whole() {
             let entries =
@@ -63,6 +68,13 @@ impl Workspace {
             stage.git(&["update-index", "-z", "--index-info"]).input(entries).run()?;
         }
         stage.git(&["write-tree", "--missing-ok"]).line()
+    }
+
+    /// An entry for a folder with a snapshot of its own. An id of another kind than this
+    /// repository's is hashed to fit, so that a change shows but its files go unnamed.
+    fn link(&self, path: &Path, id: String) -> Result<OsString> {
+        let fitted = self.git(&["hash-object", "--stdin"]).input(id.clone().into()).line()?;
+        Ok(entry(GITLINK, if id.len() == fitted.len() { &id } else { &fitted }, path))
     }
 
     fn tree_changes(&self, from: &str, to: &str) -> Result<Option<Vec<FileChange>>> {

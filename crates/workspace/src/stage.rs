@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -34,10 +34,14 @@ pub struct Survey {
     pub untracked: Vec<PathBuf>,
     /// Tracked repositories that are checked out.
     pub submodules: BTreeSet<PathBuf>,
+    /// Tracked repositories that are not checked out, yet have files in their folder. Git sees none.
+    pub stranded: BTreeSet<PathBuf>,
     /// Untracked repositories.
     pub nested: Vec<PathBuf>,
     /// Tracked files that are [`is_personal`].
     pub personal: Vec<PathBuf>,
+    /// Missing files that git has been told to skip.
+    skipped: Vec<PathBuf>,
     /// Entries that git has been told not to compare, in a form that makes it forget that.
     unhidden: Vec<OsString>,
 }
@@ -108,8 +112,17 @@ impl<'a> Stage<'a> {
         while let (Some(status), Some(path)) = (fields.next(), fields.next()) {
             survey.note_difference(&self.workspace.top, status, git::path(path));
         }
+        if !survey.skipped.is_empty() && !self.is_sparse()? {
+            survey.deleted.extend(survey.skipped.drain(..));
+        }
         self.set(&survey.unhidden)?;
         Ok(survey)
+    }
+
+    /// Outside a sparse checkout, files are absent without being deleted.
+    fn is_sparse(&self) -> Result<bool> {
+        let setting = self.git(&["config", "--type=bool", "core.sparseCheckout"]).answer()?;
+        Ok(setting.as_deref() == Some("true"))
     }
 
     pub fn set(&self, entries: &[OsString]) -> Result<()> {
@@ -162,11 +175,11 @@ impl Survey {
             return;
         }
         let full = top.join(path);
-        let found = full.symlink_metadata().ok();
-        if gitlink && is_working_copy(&full) {
+        let found = find(top, path);
+        if gitlink && found.is_some() && is_working_copy(&full) {
             self.submodules.insert(path.to_owned());
         } else if found.is_none() && tag.eq_ignore_ascii_case(b"S") {
-            // Outside a sparse checkout: absent, but not deleted.
+            self.skipped.push(path.to_owned());
         } else if found.is_none_or(|found| found.is_dir() && !gitlink) {
             self.deleted.insert(path.to_owned());
         } else if !full.is_dir() || full.is_symlink() {
@@ -174,9 +187,14 @@ impl Survey {
             if stage == b"0" {
                 self.unhidden.push(entry(&git::text(mode), &git::text(object), path));
             }
-        } else if stage != b"0" {
-            // A conflict over a submodule that is not checked out: one side has to stand for it.
-            self.unhidden.push(entry(GITLINK, &git::text(object), path));
+        } else {
+            if full.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+                self.stranded.insert(path.to_owned());
+            }
+            if stage != b"0" {
+                // A conflict over a submodule that is not checked out: one side has to stand for it.
+                self.unhidden.push(entry(GITLINK, &git::text(object), path));
+            }
         }
     }
 
@@ -187,12 +205,20 @@ impl Survey {
         if status != b"M" && is_working_copy(&top.join(path)) && !top.join(path).is_symlink() {
             self.deleted.insert(path.to_owned());
             self.nested.push(path.to_owned());
-        } else if status == b"D" {
+        } else if status == b"D" || find(top, path).is_none() {
             self.deleted.insert(path.to_owned());
         } else {
             self.touched.insert(path.to_owned());
         }
     }
+}
+
+/// What is at `path`, if git could hold it: no pipe or socket, and nothing beyond a link.
+fn find(top: &Path, path: &Path) -> Option<Metadata> {
+    let found = top.join(path).symlink_metadata().ok()?;
+    let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+    let ordinary = found.is_file() || found.is_dir() || found.is_symlink();
+    (ordinary && !folders.any(|folder| top.join(folder).is_symlink())).then_some(found)
 }
 
 impl Workspace {
@@ -204,7 +230,7 @@ impl Workspace {
         let huge = self.too_large(&survey.untracked)?;
         let mut paths: Vec<_> =
             survey.untracked.iter().filter(|&path| !huge.contains(path)).collect();
-        let mut left_out: Vec<_> = huge.iter().chain(&survey.nested).collect();
+        let mut left_out: Vec<_> = huge.iter().chain(&survey.nested).chain(&survey.stranded).collect();
         for path in &survey.submodules {
             let submodule = self.with_top(path);
             if submodule.head()?.is_some() {
