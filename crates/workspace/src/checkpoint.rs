@@ -68,7 +68,8 @@ impl Workspace {
             return Ok(Checkpoint { commit, created, aside, switched_from: None, left_out });
         }
 
-        self.git(&["read-tree", "--reset", &commit.0]).run()?;
+        // Without `-i`, git refuses if a file that it was told not to compare has been edited.
+        self.git(&["read-tree", "-i", "--reset", &commit.0]).run()?;
         self.git(&["update-index", "-q", "--ignore-submodules", "--refresh"]).run()?;
         let mut switched_from = None;
         if switched {

@@ -54,10 +54,12 @@ impl Scope {
         )
     }
 
-    /// The paths for git, which sees a nested repository and nothing inside it.
-    pub fn pathspecs(&self, top: &Path) -> Vec<&Path> {
-        let nested =
-            |path: &&Path| !path.as_os_str().is_empty() && is_working_copy(&top.join(path));
+    /// The paths for git, which sees a nested repository or a submodule and nothing inside it.
+    pub fn pathspecs(&self, top: &Path, submodules: &[PathBuf]) -> Vec<&Path> {
+        let nested = |path: &&Path| {
+            submodules.iter().any(|submodule| submodule == path)
+                || !path.as_os_str().is_empty() && is_working_copy(&top.join(path))
+        };
         self.0.iter().map(|own| own.ancestors().filter(nested).last().unwrap_or(own)).collect()
     }
 }

@@ -43,8 +43,9 @@ impl Workspace {
     }
 
     fn tree(&self, scope: &Scope) -> Result<String> {
-        let pathspecs = scope.pathspecs(&self.top);
         let mut stage = Stage::copy(self)?;
+        let submodules = if scope.is_whole() { Vec::new() } else { stage.submodules()? };
+        let pathspecs = scope.pathspecs(&self.top, &submodules);
         let survey = stage.survey(&pathspecs)?;
         stage.remove(survey.deleted.iter().chain(&survey.personal))?;
         stage.hash(

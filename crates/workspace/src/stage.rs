@@ -91,6 +91,14 @@ impl<'a> Stage<'a> {
         self.workspace.git(args).settings(&settings).env("GIT_INDEX_FILE", self.index())
     }
 
+    /// Checked out or not.
+    pub fn submodules(&self) -> Result<Vec<PathBuf>> {
+        let entries = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
+        let links = git::fields(&entries).filter(|line| line.starts_with(GITLINK.as_bytes()));
+        let paths = links.filter_map(|line| line.splitn(2, |&byte| byte == b'\t').nth(1));
+        Ok(paths.map(|path| git::path(path).to_owned()).collect())
+    }
+
     pub fn survey(&self, pathspecs: &[&Path]) -> Result<Survey> {
         let list = ["ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard", "--"];
         let compare = ["diff-files", "-z", "--name-status", "--ignore-submodules=all", "--"];
@@ -230,7 +238,8 @@ impl Workspace {
         let huge = self.too_large(&survey.untracked)?;
         let mut paths: Vec<_> =
             survey.untracked.iter().filter(|&path| !huge.contains(path)).collect();
-        let mut left_out: Vec<_> = huge.iter().chain(&survey.nested).chain(&survey.stranded).collect();
+        let mut left_out: Vec<_> =
+            huge.iter().chain(&survey.nested).chain(&survey.stranded).collect();
         for path in &survey.submodules {
             let submodule = self.with_top(path);
             if submodule.head()?.is_some() {
