@@ -1,6 +1,8 @@
 //! A headless run from start to end, and the commands that read and move it.
 
-use baton_testkit::{Model, Scene, Signal, bash, hang, json, text, tool, wait_until, write};
+use baton_testkit::{
+    Model, Process, Scene, Signal, bash, hang, json, text, tool, wait_until, write,
+};
 
 use super::support::{Run, assert_has, assert_lacks, emit};
 
@@ -93,7 +95,8 @@ fn closing_the_terminal_or_ctrl_c_stops_only_the_following() {
     second_hold.wait_until_reached();
     following.signal(Signal::INT);
     following.wait();
-    wait_until("the following to stop", || scene.processes_with("lk run").is_empty());
+    let follows = |process: &Process| process.name() == "lk" && process.argv[1] == "run";
+    wait_until("the following to stop", || !scene.processes().iter().any(follows));
     first_hold.release();
     second_hold.release();
 

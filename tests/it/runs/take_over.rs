@@ -73,7 +73,7 @@ fn with_no_multiplexer_it_opens_in_this_terminal_and_leaving_offers_the_hand_bac
     shell.type_line("/exit");
     shell.wait_for("Hand the run back");
     shell.type_line("y");
-    shell.wait_for("ummary");
+    shell.wait_for("What should the agent know?");
     shell.type_line("Fixed it here.");
 
     shell.wait_for("exit 0");
@@ -194,7 +194,9 @@ fn the_folder_trust_dialog_is_announced_and_left_to_the_person() {
     assert!(
         !scene.read(scene.home().join(".claude.json")).contains("\"hasTrustDialogAccepted\": true")
     );
-    pane.answer_dialog("No, exit", "Enter");
-    pane.wait_for("Hand the run back");
+    wait_until("the offer", || {
+        pane.keys(["Escape"]);
+        pane.screen().contains("Hand the run back")
+    });
     assert_has(&run.hand_back("Nothing.").text(), &["Rework the parser.", "sleep 86403"]);
 }
