@@ -1,6 +1,7 @@
 //! Supervised runs, on the real Claude Code.
 
 mod approvals;
+mod attended;
 mod awkward_repositories;
 mod crashes;
 mod engine_failures;
