@@ -107,13 +107,7 @@ fn save(
             text::clip(&checkpoint.left_out.join(", "), 1_000)
         ));
     }
-    let before = run.last_commit.as_ref().unwrap_or(&worktree.base);
-    let subject = if checkpoint.created {
-        message.lines().next().map(str::to_owned)
-    } else {
-        workspace.delta(before, &checkpoint.commit, 0)?.commits.pop().map(|commit| commit.subject)
-    };
-    let subject = subject.unwrap_or_else(|| "an earlier commit".into());
+    let subject = workspace.subject(&checkpoint.commit)?;
     settlement.saved = Some(Saved { commit: checkpoint.commit.clone(), subject });
     Ok(Some(checkpoint))
 }
