@@ -1,4 +1,5 @@
 //! What `lk` and `memprove` share: how results and failures reach the terminal.
 
+pub mod checks;
 pub mod mcp;
 pub mod output;

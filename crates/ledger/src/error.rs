@@ -22,6 +22,7 @@ impl Hinted for Error {
     fn hint(&self) -> Option<String> {
         Some(match self {
             Self::Newer { .. } => "upgrade Baton; the ledger was left untouched".into(),
+            Self::Summary(_) => "`lk doctor` rebuilds the summaries".into(),
             _ => "`memprove doctor` checks the ledger and its folder".into(),
         })
     }

@@ -1,6 +1,7 @@
 //! The person's operations on runs. They print nothing: what there is to say goes to an [`Audience`].
 
 mod diff;
+mod doctor;
 mod find;
 mod folder;
 mod follow;
@@ -20,6 +21,7 @@ use baton_core::launch::Environment;
 use baton_ledger::Ledger;
 use baton_workspace::{Direct, Workspace};
 
+pub use doctor::examine;
 pub use inbox::{Detail, Shown};
 pub use orders::Outcome;
 pub use start::NewRun;

@@ -2,7 +2,7 @@
 
 use baton_config::{Config, Mux, MuxDriver};
 use baton_core::failure::Failure;
-use baton_core::launch::{Multiplexer, Seat};
+use baton_core::launch::{Environment, Multiplexer, Seat};
 use baton_core::project::Project;
 use baton_core::run::Spec;
 use baton_keeper::pane::{self, Place};
@@ -16,17 +16,20 @@ pub(crate) enum Placement {
     Pane(Multiplexer, Mux),
 }
 
+pub(crate) fn multiplexer(mux: &Mux, env: &Environment) -> Result<Option<Multiplexer>, Failure> {
+    match mux.driver {
+        MuxDriver::None => Ok(None),
+        MuxDriver::Detect => pane::choose(None, env),
+        MuxDriver::Tmux => pane::choose(Some(Multiplexer::Tmux), env),
+        MuxDriver::Zellij => pane::choose(Some(Multiplexer::Zellij), env),
+    }
+}
+
 impl Runs {
     pub(crate) fn placement(&self, project: &Project, here: bool) -> Result<Placement, Failure> {
         // A broken config must not keep the person from taking over.
         let mux = Config::load(&self.home, project).unwrap_or_default().mux;
-        let multiplexer = match mux.driver {
-            _ if here => None,
-            MuxDriver::None => None,
-            MuxDriver::Detect => pane::choose(None, &self.env)?,
-            MuxDriver::Tmux => pane::choose(Some(Multiplexer::Tmux), &self.env)?,
-            MuxDriver::Zellij => pane::choose(Some(Multiplexer::Zellij), &self.env)?,
-        };
+        let multiplexer = if here { None } else { multiplexer(&mux, &self.env)? };
         match multiplexer {
             Some(multiplexer) => Ok(Placement::Pane(multiplexer, mux)),
             None if self.audience.has_terminal() => Ok(Placement::Here),

@@ -109,10 +109,7 @@ impl Runs {
     }
 
     fn base(&mut self, here: &Workspace) -> Result<CommitId, Failure> {
-        let head = here.head()?.ok_or_else(|| {
-            Failure::new("this repository has no commit yet, and a run starts from one")
-                .hint("make the first with `git add -A && git commit -m 'Start'`")
-        })?;
+        let head = head(here)?;
         if here.is_dirty()? {
             self.audience.warn(&format!(
                 "the run starts from HEAD ({}); your uncommitted changes stay here, and the agent \
@@ -144,4 +141,11 @@ impl Runs {
         let leaf = if taken { format!("{id}-{mark}") } else { id.to_string() };
         Ok((parent.join(&leaf), format!("{prefix}{leaf}")))
     }
+}
+
+pub(crate) fn head(here: &Workspace) -> Result<CommitId, Failure> {
+    here.head()?.ok_or_else(|| {
+        Failure::new("this repository has no commit yet, and a run starts from one")
+            .hint("make the first with `git add -A && git commit -m 'Start'`")
+    })
 }

@@ -1,6 +1,7 @@
 //! This process and its terminal, as the operations on runs see them.
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use baton::output;
 use baton_config::Home;
@@ -28,12 +29,20 @@ impl Target {
 }
 
 pub fn open() -> Result<Runs, Failure> {
+    outside_a_run()?;
+    Runs::open(Home::locate()?, environment(), cwd()?, Box::new(Console))
+}
+
+pub fn outside_a_run() -> Result<(), Failure> {
     if agent::Line::find().is_some() {
         return Err(Failure::new("inside a run, the runs and the inbox are out of reach")
             .hint("`memprove pack` shows this run's Task"));
     }
-    let cwd = std::env::current_dir().context("could not find the current folder")?;
-    Runs::open(Home::locate()?, environment(), cwd, Box::new(Console))
+    Ok(())
+}
+
+pub fn cwd() -> Result<PathBuf, Failure> {
+    std::env::current_dir().context("could not find the current folder")
 }
 
 pub fn environment() -> Environment {

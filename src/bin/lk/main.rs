@@ -7,6 +7,7 @@ mod completions;
 mod console;
 mod deny;
 mod diff;
+mod doctor;
 mod finish;
 mod hand_back;
 mod inbox;
@@ -67,6 +68,7 @@ enum Command {
     Abort(abort::Args),
     #[command(flatten)]
     Rules(rules::Command),
+    Doctor(doctor::Args),
     Completions(completions::Args),
     #[command(name = control::KEEP_VERB, hide = true)]
     Keep(internal::keep::Args),
@@ -100,6 +102,7 @@ impl Command {
             | Self::Path(_)
             | Self::Wait(_)
             | Self::Inbox(_)
+            | Self::Doctor(_)
             | Self::Completions(_)
             | Self::Keep(_)
             | Self::Launch(_)
@@ -146,6 +149,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Finish(args) => finish::run(args),
         Command::Abort(args) => abort::run(args),
         Command::Rules(command) => rules::run(command),
+        Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Keep(args) => internal::keep::run(args),
         Command::Launch(args) => launch::run(args),

@@ -1,0 +1,22 @@
+//! `lk doctor`
+
+use std::process::ExitCode;
+
+use baton_config::Home;
+use baton_core::failure::Failure;
+
+use crate::console;
+
+/// Check all that a run needs, verify every run's record, and rebuild the listings
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the checks as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    console::outside_a_run()?;
+    let report = baton_runs::examine(&Home::locate()?, &console::environment(), &console::cwd()?);
+    baton::checks::print(&report, args.json)
+}
