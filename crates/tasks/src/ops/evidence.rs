@@ -1,5 +1,6 @@
 //! Recording what `memprove run` saw, and showing it again.
 
+use baton_core::evidence::TestFormat;
 use baton_core::failure::Failure;
 use baton_core::ids::SessionId;
 use baton_core::task::{Event, Evidence, Flaw, Observation, SessionRef, Task, quote, utc};
@@ -44,13 +45,16 @@ impl Desk<'_> {
             let session = asker.recorder(writer, row.number)?;
             writer.emit(Event::EvidenceRecorded { session, observed: observed.clone() });
             let evidence = resolve(&writer.task, Some(session), EvidenceRef::Last)?;
-            let advice = match &evidence.flaw {
+            let mut advice = match &evidence.flaw {
                 None => format!(
                     "Cite it with `memprove checkpoint create --fact TEXT --evidence {}`.",
                     evidence.number
                 ),
                 Some(flaw) => format!("It cannot carry a fact: {}.", remedy(flaw)),
             };
+            if evidence.tests.as_ref().is_some_and(|tests| tests.format == TestFormat::GoPackages) {
+                advice += " Without `-v` or `-json`, `go test` does not show skipped tests.";
+            }
             let data = Recorded {
                 task: row.number,
                 evidence: evidence.number.to_string(),

@@ -65,7 +65,7 @@ impl Go {
         } else if line.starts_with("FAIL\t") {
             self.end_package(Tally::FAILED, totals);
         } else if line.starts_with("?   \t") && line.ends_with("[no test files]") {
-            totals.add(TestFormat::GoPackages, Tally::default());
+            totals.add(TestFormat::Go, Tally::default());
         } else if line.starts_with("ok  \t") {
             if line.contains("[no tests to run]") {
                 (self.tests, self.held) = (Some(Tally::default()), None);
