@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use baton::output;
-use baton_core::evidence::TestFormat;
+use baton_core::evidence::{Secrets, TestFormat};
 use baton_core::failure::Failure;
 use baton_core::launch::{Environment, Exit};
 use baton_tasks::capture::{self, Capture};
@@ -59,8 +59,8 @@ fn record(
     let mut command = Command::new(program);
     command.args(arguments).env("MEMPROVE_RUN", "1");
     let cwd = cwd()?;
-    let watch = Watch::start(discover(&top)?, &cwd, argv.clone(), &scope)?;
     let env = &Environment(std::env::vars_os().collect());
+    let watch = Watch::start(discover(&top)?, &cwd, Secrets::of(env).mask_words(&argv), &scope)?;
     let report = junit.as_ref().map(|file| cwd.join(file));
     let outcome = capture::run(Capture {
         command,

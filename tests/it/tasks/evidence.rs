@@ -144,3 +144,17 @@ fn a_plain_folder_has_verdicts_too_also_from_a_subfolder() {
     scene.write("README.md", "edited");
     by(&scene, "b", "pack").cwd("src").ok().says("changed since r1:「README.md」");
 }
+
+#[test]
+fn an_edit_inside_a_submodule_makes_a_fact_stale() {
+    let (scene, library) = (begun(), project());
+    let add = ["-c", "protocol.file.allow=always", "submodule", "--quiet", "add"];
+    scene.git(add).arg(library.project()).arg("vendor").ok();
+    by(&scene, "a", "run -- sh suite.sh").ok();
+    by(&scene, "a", "checkpoint create --fact works --evidence last").ok();
+
+    scene.write("vendor/api/lib.rs", "two\n");
+    by(&scene, "b", "pack").ok().says("[stale]「works」").says("changed since r1:「vendor");
+    scene.write("vendor/api/lib.rs", "one\n");
+    assert_eq!(verdicts(&scene), ["verified"]);
+}

@@ -1,28 +1,30 @@
 //! `memprove`: Tasks, Sessions, Evidence and the Pack.
 
 mod claude;
+mod command;
 mod evidence;
 mod hook;
 mod identity;
+mod in_a_run;
 mod ledger;
 mod mcp;
 mod sessions;
 mod statements;
 mod supervised;
 
-use baton_testkit::{Cmd, Scene, Value};
+use baton_testkit::{Cmd, Scene, SceneBuilder, Value};
 
 /// Prints a test runner's summary, whose counts come from the file `counts`.
 const SUITE: &str = r#"read passed failed skipped < counts
 echo "test result: ok. $passed passed; $failed failed; $skipped ignored; 0 measured; 0 filtered out; finished in 0.00s"
 "#;
 
+fn files() -> SceneBuilder {
+    Scene::builder().file("suite.sh", SUITE).file("counts", "3 0 0\n").file("api/lib.rs", "one\n")
+}
+
 fn project() -> Scene {
-    Scene::builder()
-        .file("suite.sh", SUITE)
-        .file("counts", "3 0 0\n")
-        .file("api/lib.rs", "one\n")
-        .build()
+    files().build()
 }
 
 /// A project in which agent `a` holds Session 1 of Task 1.

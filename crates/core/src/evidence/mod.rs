@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::launch::Exit;
 
-pub use secrets::{Secrets, mask};
+pub use secrets::{MASK, Secrets, mask};
 pub use transcript::{MAX_TAIL_BYTES, Stream, Transcript};
 
 /// A command's result, as `memprove run` or a keeper saw it.

@@ -7,7 +7,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use crate::launch::Environment;
 
-const MASK: &str = "[masked]";
+pub const MASK: &str = "[masked]";
 
 /// A shorter value, such as `true`, would be masked all over the text.
 const SHORTEST_VALUE: usize = 6;
@@ -122,6 +122,15 @@ impl Secrets {
 
     pub fn mask(&self, text: &str) -> String {
         self.mask_from(text, 0)
+    }
+
+    /// A command's words. Each is read after the one before, which may be `--password`.
+    pub fn mask_words(&self, words: &[String]) -> Vec<String> {
+        let before = std::iter::once("").chain(words.iter().map(String::as_str));
+        let masked = |(before, word): (&str, &String)| {
+            self.mask_from(&format!("{before} {word}"), before.len() + 1)
+        };
+        before.zip(words).map(masked).collect()
     }
 
     /// The text from `start` on. What comes before is only searched.

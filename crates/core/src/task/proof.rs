@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{EvidenceNumber, quote};
 use crate::content::ContentId;
-use crate::evidence::{Outcome, TestCounts, TestFormat};
+use crate::evidence::{MASK, Outcome, TestCounts, TestFormat, mask};
 use crate::ids::SessionId;
 use crate::launch::Exit;
 use crate::text;
@@ -42,9 +42,15 @@ impl Invocation {
 
     /// Whether this is the shell line `check`, run from the top.
     pub fn is_check(&self, check: &str) -> bool {
+        // A command is recorded with what looks like a secret masked.
+        self.is_line(check) || self.is_line(&mask(check))
+    }
+
+    fn is_line(&self, check: &str) -> bool {
         let through_shell = matches!(&self.command[..], [shell, flag, line]
             if ["sh", "bash", "/bin/sh"].contains(&shell.as_str()) && flag == "-c" && line == check);
-        self.folder.is_empty() && (through_shell || self.line() == check)
+        let masked_words = self.command.join(" ") == check && check.contains(MASK);
+        self.folder.is_empty() && (through_shell || masked_words || self.line() == check)
     }
 }
 
