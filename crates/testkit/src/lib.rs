@@ -11,6 +11,7 @@
 //! evaluation fails. Nothing needs a test harness.
 
 mod command;
+pub mod interrupt;
 mod model;
 mod process;
 mod scene;
@@ -23,7 +24,7 @@ pub use model::Model;
 pub use model::reply::{
     Hold, Reply, bash, calls, edit, error, hang, read, reply_with, text, tool, write,
 };
-pub use model::request::{Request, Tool, ToolResult};
+pub use model::request::{Request, Tool, ToolCall, ToolResult};
 pub use process::Process;
 pub use rustix::process::Signal;
 pub use scene::{Scene, SceneBuilder};

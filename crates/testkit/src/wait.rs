@@ -21,7 +21,10 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 pub(crate) fn poll<T>(limit: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
     loop {
-        if let Some(value) = probe() {
+        let value = probe();
+        // After the probe, since Ctrl-C also ends the command that it may be waiting for.
+        crate::interrupt::check();
+        if let Some(value) = value {
             return Some(value);
         }
         let waited = start.elapsed();

@@ -4,7 +4,8 @@ use baton_testkit::Scene;
 
 const POLICY: &str = ".loopkeep/policy.yaml";
 const LOCAL: &str = ".loopkeep/policy.local.yaml";
-const ALLOW_PUSH: &str = "rules:\n  - id: push\n    match: { command: git push }\n    level: auto-approve\n";
+const ALLOW_PUSH: &str =
+    "rules:\n  - id: push\n    match: { command: git push }\n    level: auto-approve\n";
 
 #[track_caller]
 fn push_is(scene: &Scene, level: &str) {
@@ -19,7 +20,10 @@ fn init_writes_starters_that_work_uncommented_and_never_overwrites() {
     for file in [POLICY, ".loopkeep/config.yaml"] {
         let text = scene.read(file);
         let lines = text.lines().filter(|line| !line.starts_with("# ") || line.starts_with("#  "));
-        scene.write(file, lines.map(|line| format!("{}\n", line.trim_start_matches('#'))).collect::<String>());
+        scene.write(
+            file,
+            lines.map(|line| format!("{}\n", line.trim_start_matches('#'))).collect::<String>(),
+        );
     }
     scene.lk(["init"]).ok().says("kept");
     scene.lk(["trust"]).ok();
@@ -67,7 +71,8 @@ fn explain_gives_the_chain_with_file_and_line() {
 #[test]
 fn a_wrong_expectation_or_a_broken_policy_exits_1() {
     let scene = Scene::new();
-    let test = || scene.lk(["policy", "test", "write", POLICY, "--expect", "notify"]).run().exits(1);
+    let test =
+        || scene.lk(["policy", "test", "write", POLICY, "--expect", "notify"]).run().exits(1);
     test().says("expected notify, but the level is ask-first");
     scene.write(POLICY, "rules:\n  - levl: deny\n");
     test().says("policy.yaml:2").says("did you mean level?");

@@ -12,7 +12,11 @@ fn check(world: &World, table: &str) {
     let gate = world.gate();
     let (mut expected, mut wrong) = (String::new(), Vec::new());
     for line in lines(table) {
-        if let Some(rule) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')).filter(|rule| !rule.contains(' ')) {
+        if let Some(rule) = line
+            .strip_prefix('[')
+            .and_then(|line| line.strip_suffix(']'))
+            .filter(|rule| !rule.contains(' '))
+        {
             expected = rule.to_owned();
             continue;
         }
@@ -26,7 +30,9 @@ fn check(world: &World, table: &str) {
         let ruling = gate.judge(&call, &[]);
         let floor = expected.starts_with("floor:");
         let rule = ruling.rule.as_ref().map_or("default", |rule| &rule.0);
-        if (rule, ruling.level, ruling.floor, gate.floor(&call).is_some()) != (&expected, level, floor, floor) {
+        if (rule, ruling.level, ruling.floor, gate.floor(&call).is_some())
+            != (&expected, level, floor, floor)
+        {
             wrong.push(format!("{line:?}: {} by {rule}, not by {expected}", ruling.level));
         }
     }
@@ -51,7 +57,11 @@ fn at_most_two_in_a_hundred_ordinary_commands_ask() {
     let world = World::new();
     let gate = world.gate();
     let all: Vec<_> = lines(include_str!("lines/ordinary.txt")).collect();
-    let at = |level| all.iter().filter(|line| gate.judge(&world.bash(line), &[]).level == level).collect::<Vec<_>>();
+    let at = |level| {
+        all.iter()
+            .filter(|line| gate.judge(&world.bash(line), &[]).level == level)
+            .collect::<Vec<_>>()
+    };
     let asking = [at(Level::AskFirst), at(Level::Deny)].concat();
     println!("of {}, {} notify and these ask: {asking:#?}", all.len(), at(Level::Notify).len());
     assert!(all.len() >= 200 && asking.len() * 50 <= all.len());
@@ -64,7 +74,10 @@ fn our_programs_may_be_run_but_not_replaced() {
     let lk = gate.protected().iter().find(|path| path.ends_with("lk")).unwrap().display();
     assert_eq!(gate.floor(&world.bash(&format!("'{lk}' runs"))), None);
     assert_eq!(gate.floor(&world.bash(&format!("cp x '{lk}'"))).unwrap().level, Level::AskFirst);
-    assert_eq!(gate.floor(&world.bash(&format!("cp '{lk}' x; ./x trust"))).unwrap().level, Level::Deny);
+    assert_eq!(
+        gate.floor(&world.bash(&format!("cp '{lk}' x; ./x trust"))).unwrap().level,
+        Level::Deny
+    );
 }
 
 #[test]

@@ -16,7 +16,9 @@ fn config(world: &World) -> Config {
 
 #[test]
 fn lengths_of_time_read_as_people_write_them() {
-    for (text, seconds) in [("30m", 1800), ("30 min", 1800), ("1h30m", 5400), ("1.5H", 5400), ("2 days", 172_800)] {
+    for (text, seconds) in
+        [("30m", 1800), ("30 min", 1800), ("1h30m", 5400), ("1.5H", 5400), ("2 days", 172_800)]
+    {
         assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)), "{text}");
     }
     for text in ["30", "", "-5m", "soon", "1 month"] {
@@ -27,18 +29,31 @@ fn lengths_of_time_read_as_people_write_them() {
 #[test]
 fn a_budget_flag_sets_or_lifts_one_limit() {
     let mut budget = Budget { steps: Some(5), ..Budget::default() };
-    ["time=2h", "steps=off", "tokens=2_000"].iter().for_each(|setting| budget.set(setting).unwrap());
-    assert_eq!(budget, Budget { time: Some(Duration::from_secs(7200)), steps: None, tokens: Some(2000) });
-    assert!(["time=5", "cost=1", "steps", "steps=0"].iter().all(|setting| budget.set(setting).is_err()));
+    ["time=2h", "steps=off", "tokens=2_000"]
+        .iter()
+        .for_each(|setting| budget.set(setting).unwrap());
+    assert_eq!(
+        budget,
+        Budget { time: Some(Duration::from_secs(7200)), steps: None, tokens: Some(2000) }
+    );
+    assert!(
+        ["time=5", "cost=1", "steps", "steps=0"].iter().all(|setting| budget.set(setting).is_err())
+    );
 }
 
 #[test]
 fn the_project_overrides_key_by_key_but_cannot_lift_require_kernel() {
     let world = World::new();
     world.write(MINE, "\u{feff}attended: {idle_timeout: 5m}\r\nmux:\r\n  Driver: TMUX\r\n  tab: a\r\nfloor: {require_kernel: true}\r\n");
-    world.write(OURS, "attended: {idle_timeout: off}\nmux: {tab: 2}\nfloor: {require_kernel: false}\nbudget:\n");
+    world.write(
+        OURS,
+        "attended: {idle_timeout: off}\nmux: {tab: 2}\nfloor: {require_kernel: false}\nbudget:\n",
+    );
     let config = config(&world);
-    assert_eq!((config.idle_timeout, config.mux.driver, config.require_kernel), (None, MuxDriver::Tmux, true));
+    assert_eq!(
+        (config.idle_timeout, config.mux.driver, config.require_kernel),
+        (None, MuxDriver::Tmux, true)
+    );
     assert_eq!([config.mux.space, config.mux.tab], ["loopkeep", "2"]);
 }
 
@@ -67,9 +82,19 @@ fn a_mistake_gets_its_file_its_line_and_a_fix() {
     let (huge, deep) = ("#".repeat((1 << 20) + 1), "[".repeat(100_000));
     let cases = [
         (OURS, "\nbudget:\n  time: 30", "config.yaml:3: `30` has no unit", "like 30m"),
-        (OURS, "mux:\n  drivr: tmux", "config.yaml:2: `drivr` is not a key of mux", "did you mean driver?"),
+        (
+            OURS,
+            "mux:\n  drivr: tmux",
+            "config.yaml:2: `drivr` is not a key of mux",
+            "did you mean driver?",
+        ),
         (OURS, "budget: 5", "config.yaml:1: budget needs keys, but has `5`", "time, steps, tokens"),
-        (OURS, "floor: {require_kernel: maybe}", "config.yaml:1: require_kernel needs true or false", "write true"),
+        (
+            OURS,
+            "floor: {require_kernel: maybe}",
+            "config.yaml:1: require_kernel needs true or false",
+            "write true",
+        ),
         (OURS, "mux: {}\nmux: {}", "config.yaml:2: this is not valid YAML", "each key once"),
         (OURS, &bomb, "aliases expanded", "fewer aliases"),
         (OURS, &huge, "config.yaml is larger than 1 MiB", "shorten"),
@@ -77,16 +102,41 @@ fn a_mistake_gets_its_file_its_line_and_a_fix() {
         (PROJECT, &huge, "policy.yaml is larger than 1 MiB", "shorten"),
         (PROJECT, &deep, "policy.yaml:1:", "nesting"),
         (PROJECT, "version: 2", "policy.yaml:1: this Baton reads only version 1", "upgrade"),
-        (PROJECT, "rules:\n- match: {}\n  level: ask", "policy.yaml:3: level can't be `ask`", "did you mean ask-first?"),
+        (
+            PROJECT,
+            "rules:\n- match: {}\n  level: ask",
+            "policy.yaml:3: level can't be `ask`",
+            "did you mean ask-first?",
+        ),
         (PROJECT, "rules:\n- level: deny", "policy.yaml:2: this rule has no match", "add one"),
-        (PROJECT, "rules:\n- level: deny\n  match: {tool: }", "policy.yaml:3: tool needs a value", "write one"),
-        (PROJECT, "rules:\n- level: deny\n  match: {paths: 'a['}", "policy.yaml:3: `a[` is not a valid pattern", "bracket"),
-        (PROJECT, "rules:\n- &r {id: a, match: {}, level: deny}\n- *r", "policy.yaml:3: the rule on line 2 has the same id", "its own"),
+        (
+            PROJECT,
+            "rules:\n- level: deny\n  match: {tool: }",
+            "policy.yaml:3: tool needs a value",
+            "write one",
+        ),
+        (
+            PROJECT,
+            "rules:\n- level: deny\n  match: {paths: 'a['}",
+            "policy.yaml:3: `a[` is not a valid pattern",
+            "bracket",
+        ),
+        (
+            PROJECT,
+            "rules:\n- &r {id: a, match: {}, level: deny}\n- *r",
+            "policy.yaml:3: the rule on line 2 has the same id",
+            "its own",
+        ),
     ];
     for (file, text, message, fix) in cases {
         let world = World::new();
         world.write(file, text);
-        let failure = Failure::from(Config::load(&world.home, &world.project).and(world.load()).err().unwrap());
-        assert!(failure.message.contains(message) && failure.hint.as_ref().unwrap().contains(fix), "{failure}");
+        let failure = Failure::from(
+            Config::load(&world.home, &world.project).and(world.load()).err().unwrap(),
+        );
+        assert!(
+            failure.message.contains(message) && failure.hint.as_ref().unwrap().contains(fix),
+            "{failure}"
+        );
     }
 }

@@ -31,11 +31,26 @@ impl World {
         let scratch = tempfile::tempdir().unwrap();
         let user = scratch.path().canonicalize().unwrap().join("a home");
         let worktrees = user.join(".local/share/baton/worktrees");
-        let project = Project { key: ProjectKey("shop".into()), root: user.join("shop"), git_dir: None };
+        let project =
+            Project { key: ProjectKey("shop".into()), root: user.join("shop"), git_dir: None };
         let workdir = worktrees.join("1");
-        let home = Home { config: user.join(".config/loopkeep"), state: user.join(".local/state/baton"), worktrees, user };
+        let home = Home {
+            config: user.join(".config/loopkeep"),
+            state: user.join(".local/state/baton"),
+            worktrees,
+            user,
+        };
         let world = Self { home, project, workdir, _scratch: scratch };
-        for file in [PERSONAL, PROJECT, "~/.local/state/baton/ledger.db", "~/shop/.git/HEAD", "~/shop/src/a.rs", "src/a.rs", ".loopkeep/policy.yaml", ".git"] {
+        for file in [
+            PERSONAL,
+            PROJECT,
+            "~/.local/state/baton/ledger.db",
+            "~/shop/.git/HEAD",
+            "~/shop/src/a.rs",
+            "src/a.rs",
+            ".loopkeep/policy.yaml",
+            ".git",
+        ] {
             world.write(file, "");
         }
         world
@@ -48,7 +63,8 @@ impl World {
     }
 
     fn path(&self, path: &str) -> PathBuf {
-        path.strip_prefix("~/").map_or_else(|| self.workdir.join(path), |rest| self.home.user.join(rest))
+        path.strip_prefix("~/")
+            .map_or_else(|| self.workdir.join(path), |rest| self.home.user.join(rest))
     }
 
     fn write(&self, path: &str, content: impl AsRef<[u8]>) {
@@ -67,7 +83,12 @@ impl World {
     fn load(&self) -> Result<Gate, baton_config::Error> {
         let mut env = Environment::default();
         env.set("XDG_STATE_HOME", self.path("~/.local/state"));
-        let job = Job { workdir: self.workdir.clone(), workflow: Some("nightly".into()), tags: vec!["deps".into()], env: &env };
+        let job = Job {
+            workdir: self.workdir.clone(),
+            workflow: Some("nightly".into()),
+            tags: vec!["deps".into()],
+            env: &env,
+        };
         Gate::load(&self.home, &self.project, job)
     }
 

@@ -9,14 +9,77 @@ use crate::commands::lines;
 use crate::{LOCAL, PERSONAL, PROJECT, World};
 
 const PIECES: &[&str] = &[
-    "$(", ")", "(", "${x:-", "}", "{", "{a,b}", ",", "\"", "'", "`", "\\", "\n", " ", ";", "&&", "||", "|", "&", "<<E", "E", ">", "<(",
-    "$((", "))", "x=", "x=$x$x;", "$x", "*", "/", "..", "~", "é", "\0", "-", "cd ", "eval ", "sh -c ", "rm ", "cp ", "ln -s ", "git ",
-    "env ", "xargs -I x ", "find . -exec ", "echo ", "python -c ", "for x in a b; do ", "done", "if ", "then ", "fi", "case ", "[[ ", "x",
+    "$(",
+    ")",
+    "(",
+    "${x:-",
+    "}",
+    "{",
+    "{a,b}",
+    ",",
+    "\"",
+    "'",
+    "`",
+    "\\",
+    "\n",
+    " ",
+    ";",
+    "&&",
+    "||",
+    "|",
+    "&",
+    "<<E",
+    "E",
+    ">",
+    "<(",
+    "$((",
+    "))",
+    "x=",
+    "x=$x$x;",
+    "$x",
+    "*",
+    "/",
+    "..",
+    "~",
+    "é",
+    "\0",
+    "-",
+    "cd ",
+    "eval ",
+    "sh -c ",
+    "rm ",
+    "cp ",
+    "ln -s ",
+    "git ",
+    "env ",
+    "xargs -I x ",
+    "find . -exec ",
+    "echo ",
+    "python -c ",
+    "for x in a b; do ",
+    "done",
+    "if ",
+    "then ",
+    "fi",
+    "case ",
+    "[[ ",
+    "x",
 ];
 
 fn policy() -> impl Strategy<Value = String> {
     let level = || select(&["auto-approve", "notify", "ask-first", "deny"][..]);
-    let matcher = select(&["", "tool: bash", "command: git", "command: git push", "command: rm", "paths: '**'", "paths: '~'", "contains: s"][..]);
+    let matcher = select(
+        &[
+            "",
+            "tool: bash",
+            "command: git",
+            "command: git push",
+            "command: rm",
+            "paths: '**'",
+            "paths: '~'",
+            "contains: s",
+        ][..],
+    );
     let rule = (matcher, level(), any::<bool>()).prop_map(|(matcher, level, open)| {
         format!("- {{match: {{{matcher}}}, level: {level}, allow_override: {open}}}\n")
     });
@@ -27,7 +90,8 @@ fn policy() -> impl Strategy<Value = String> {
 }
 
 fn some_lines() -> impl Strategy<Value = Vec<String>> {
-    let all = lines(include_str!("lines/ordinary.txt")).chain(lines(include_str!("lines/judged.txt")));
+    let all =
+        lines(include_str!("lines/ordinary.txt")).chain(lines(include_str!("lines/judged.txt")));
     prop::collection::vec(select(all.collect::<Vec<_>>()), 12)
 }
 
@@ -79,7 +143,20 @@ fn reaches_the_floor(start: &str, unit: &str, end: &str) -> bool {
 
 #[test]
 fn a_line_that_exhausts_the_analyser_still_meets_the_floor() {
-    for unit in ["$(", "\"${x:-", "f()", "eval ", "env ", "x=$x$x.;", "{a,b}", "ls;", "cd a||", "rm */*/*;", "a/", "find -exec "] {
+    for unit in [
+        "$(",
+        "\"${x:-",
+        "f()",
+        "eval ",
+        "env ",
+        "x=$x$x.;",
+        "{a,b}",
+        "ls;",
+        "cd a||",
+        "rm */*/*;",
+        "a/",
+        "find -exec ",
+    ] {
         assert!(reaches_the_floor("", unit, "\nrm -r ~/.config/loopkeep"), "{unit}");
     }
 }

@@ -11,6 +11,12 @@ pub struct Request {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolCall {
+    pub name: String,
+    pub input: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolResult {
     pub tool_use_id: String,
     pub text: String,
@@ -49,10 +55,15 @@ impl Request {
     }
 
     /// Those of the whole conversation, oldest first.
+    pub fn tool_calls(&self) -> Vec<ToolCall> {
+        self.blocks("tool_use")
+            .map(|block| ToolCall { name: flatten(&block["name"]), input: block["input"].clone() })
+            .collect()
+    }
+
+    /// Those of the whole conversation, oldest first.
     pub fn tool_results(&self) -> Vec<ToolResult> {
-        let blocks = self.messages().iter().flat_map(|message| items(&message["content"]));
-        blocks
-            .filter(|block| block["type"] == "tool_result")
+        self.blocks("tool_result")
             .map(|block| ToolResult {
                 tool_use_id: flatten(&block["tool_use_id"]),
                 text: flatten(&block["content"]),
@@ -97,6 +108,11 @@ impl Request {
         self.path == "/v1/messages"
             && !items(&self.body["tools"]).is_empty()
             && !self.is_compaction()
+    }
+
+    fn blocks(&self, kind: &str) -> impl Iterator<Item = &Value> {
+        let blocks = self.messages().iter().flat_map(|message| items(&message["content"]));
+        blocks.filter(move |block| block["type"] == kind)
     }
 
     fn messages(&self) -> &[Value] {

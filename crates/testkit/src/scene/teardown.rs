@@ -10,7 +10,7 @@ use crate::wait::poll;
 
 impl Drop for Scene {
     fn drop(&mut self) {
-        if std::thread::panicking() {
+        if std::thread::panicking() && !crate::interrupt::has_come() {
             self.report();
         }
         // The private tmux server is among them. Repeated, since one may fork as it is listed.

@@ -29,10 +29,13 @@ pub fn run(args: &Args, home: &Home, project: &Project) -> Result<(), Failure> {
     }
     review.changes.iter().for_each(show);
     if !args.yes && stdin().is_terminal() && !agrees()? {
-        return Err(Failure::new("the changes were not trusted").hint("run lk trust again to look once more"));
+        return Err(Failure::new("the changes were not trusted")
+            .hint("run lk trust again to look once more"));
     }
     review.accept(home)?;
-    output::line("Trusted, for runs that start from now on. An edit to a file withdraws its trust.");
+    output::line(
+        "Trusted, for runs that start from now on. An edit to a file withdraws its trust.",
+    );
     Ok(())
 }
 
@@ -42,9 +45,14 @@ fn show(change: &Change) {
         (_, None) => "removed since the last trust",
         _ => "changed since the last trust",
     };
-    output::line(format_args!("{BOLD}{}{BOLD:#}: {state}", text::one_line(&change.file.to_string_lossy())));
-    let [before, now] = [&change.before, &change.now].map(|text| text.as_deref().unwrap_or_default());
-    let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(before, now);
+    output::line(format_args!(
+        "{BOLD}{}{BOLD:#}: {state}",
+        text::one_line(&change.file.to_string_lossy())
+    ));
+    let [before, now] =
+        [&change.before, &change.now].map(|text| text.as_deref().unwrap_or_default());
+    let diff =
+        TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(before, now);
     for line in diff.unified_diff().missing_newline_hint(false).to_string().lines() {
         let style = match line.chars().next() {
             Some('+') => GOOD,

@@ -207,7 +207,8 @@ impl Parser<'_> {
             }
         }
         for part in &mut word {
-            if let Part::Variable { quoted: inner, .. } | Part::Output { quoted: inner, .. } = part {
+            if let Part::Variable { quoted: inner, .. } | Part::Output { quoted: inner, .. } = part
+            {
                 *inner |= quoted;
             }
         }

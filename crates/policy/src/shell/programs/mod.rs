@@ -59,7 +59,8 @@ impl Walk<'_, '_> {
             };
             // `./scripts/test` is the project's own program, though it may be what its name says.
             let folder = program.text.rsplit_once('/').map(|(folder, _)| base_name(folder));
-            if folder.is_some_and(|folder| !among(folder, "bin sbin")) && among(&name, SCRIPT_NAMES) {
+            if folder.is_some_and(|folder| !among(folder, "bin sbin")) && among(&name, SCRIPT_NAMES)
+            {
                 let step = walk.other(call);
                 walk.record(step);
             }

@@ -69,13 +69,27 @@ pub fn print(Verdict { ruling, findings }: &Verdict, json: bool) -> Result<(), F
     }
     let rule = ruling.rule.as_ref().map(|rule| format!(" ({rule})")).unwrap_or_default();
     let reason = ruling.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    output::line(format_args!("{BOLD}{}{BOLD:#}{}{}", ruling.level, one_line(&rule), one_line(&reason)));
+    output::line(format_args!(
+        "{BOLD}{}{BOLD:#}{}{}",
+        ruling.level,
+        one_line(&rule),
+        one_line(&reason)
+    ));
     for group in findings.chunk_by(|a, b| a.subject == b.subject) {
-        output::line(format_args!("\n{}", one_line(if group[0].subject.is_empty() { "the call" } else { &group[0].subject })));
+        output::line(format_args!(
+            "\n{}",
+            one_line(if group[0].subject.is_empty() { "the call" } else { &group[0].subject })
+        ));
         for finding in group {
             let style = if finding.basis.counts() { anstyle::Style::new() } else { DIM };
-            let origin = finding.origin.as_ref().map(|origin| format!("  {origin}")).unwrap_or_default();
-            let line = format!("{:<12}  {}{origin}{}", finding.level, finding.rule, words(finding.basis).1);
+            let origin =
+                finding.origin.as_ref().map(|origin| format!("  {origin}")).unwrap_or_default();
+            let line = format!(
+                "{:<12}  {}{origin}{}",
+                finding.level,
+                finding.rule,
+                words(finding.basis).1
+            );
             output::line(format_args!("  {style}{}{style:#}", one_line(&line)));
         }
     }

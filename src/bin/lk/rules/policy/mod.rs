@@ -42,7 +42,12 @@ pub struct Query {
     json: bool,
 }
 
-pub fn run(command: Command, home: &Home, workspace: &Workspace, cwd: PathBuf) -> Result<(), Failure> {
+pub fn run(
+    command: Command,
+    home: &Home,
+    workspace: &Workspace,
+    cwd: PathBuf,
+) -> Result<(), Failure> {
     let judge = |query: &Query| query.judge(home, workspace, cwd);
     match command {
         Command::Explain(query) => explain::print(&judge(&query)?, query.json),
@@ -53,14 +58,22 @@ pub fn run(command: Command, home: &Home, workspace: &Workspace, cwd: PathBuf) -
 impl Query {
     fn judge(&self, home: &Home, workspace: &Workspace, cwd: PathBuf) -> Result<Verdict, Failure> {
         let env = Environment(std::env::vars_os().collect());
-        let job = Job { workdir: workspace.top().to_owned(), workflow: self.workflow.clone(), tags: self.tags.clone(), env: &env };
+        let job = Job {
+            workdir: workspace.top().to_owned(),
+            workflow: self.workflow.clone(),
+            tags: self.tags.clone(),
+            env: &env,
+        };
         let gate = Gate::load(home, workspace.project(), job)?;
         gate.warnings().iter().for_each(|warning| output::warn(warning));
         if !ToolPattern::new(&self.tool).is_ok_and(|tool| tool.can_match()) {
             output::warn(&format!("no known tool is called `{}`", self.tool));
         }
         let tool = tool_name(&self.tool);
-        let verdicts = self.actions(&tool.0)?.into_iter().map(|action| gate.explain(&ToolCall { tool: tool.clone(), cwd: cwd.clone(), action }));
+        let verdicts = self
+            .actions(&tool.0)?
+            .into_iter()
+            .map(|action| gate.explain(&ToolCall { tool: tool.clone(), cwd: cwd.clone(), action }));
         verdicts.reduce(Verdict::and).ok_or_else(|| Failure::new("there is no call to judge"))
     }
 
@@ -68,13 +81,21 @@ impl Query {
         let is_shell = matches!(tool, "bash" | "monitor");
         match &self.command {
             Some(command) if is_shell => {
-                let paths = self.paths.iter().map(|path| format!(" {}", baton_core::text::shell_word(&path.to_string_lossy())));
-                return Ok(vec![Action::Shell { command: format!("{command}{}", paths.collect::<String>()) }]);
+                let paths = self.paths.iter().map(|path| {
+                    format!(" {}", baton_core::text::shell_word(&path.to_string_lossy()))
+                });
+                return Ok(vec![Action::Shell {
+                    command: format!("{command}{}", paths.collect::<String>()),
+                }]);
             }
             None if is_shell => {
-                return Err(Failure::new(format!("{tool} needs a command to judge")).hint("add one, like --command 'git push'"));
+                return Err(Failure::new(format!("{tool} needs a command to judge"))
+                    .hint("add one, like --command 'git push'"));
             }
-            Some(_) => return Err(Failure::new(format!("{tool} takes no command")).hint("leave out --command, or ask about bash")),
+            Some(_) => {
+                return Err(Failure::new(format!("{tool} takes no command"))
+                    .hint("leave out --command, or ask about bash"));
+            }
             None => {}
         }
         let here = [PathBuf::from(".")];
@@ -82,7 +103,9 @@ impl Query {
         let action = |path: PathBuf| match tool {
             "read" | "glob" | "grep" => Action::Read { path },
             "write" | "edit" | "notebook-edit" => Action::Modify { path, input: String::new() },
-            _ => Action::Other { subject: String::new(), input: path.to_string_lossy().into_owned() },
+            _ => {
+                Action::Other { subject: String::new(), input: path.to_string_lossy().into_owned() }
+            }
         };
         Ok(paths.iter().cloned().map(action).collect())
     }

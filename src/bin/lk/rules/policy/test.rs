@@ -26,5 +26,8 @@ pub fn run(verdict: &Verdict, args: &Args) -> Result<(), Failure> {
     if verdict.ruling.level == args.expect {
         return Ok(());
     }
-    Err(Failure::new(format!("expected {}, but the level is {}", args.expect, verdict.ruling.level)))
+    Err(Failure::new(format!(
+        "expected {}, but the level is {}",
+        args.expect, verdict.ruling.level
+    )))
 }
