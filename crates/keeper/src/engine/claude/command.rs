@@ -1,14 +1,16 @@
 //! The arguments, settings and environment that an engine starts with.
 
+use std::path::Path;
+
 use baton_core::launch::{Environment, Launch, Seat};
 use baton_core::run::machine::Start;
 use baton_core::run::{Holder, Run, notes};
 use baton_core::text::shell_word;
 use serde_json::{Map, Value, json};
 
-use super::Claude;
-use crate::Programs;
+use super::{Claude, guard};
 use crate::engine::{HOOK_VERB, STATUS_VERB, TOOLS_VERB};
+use crate::{Programs, agent};
 
 /// A held call waits for as long as it takes. Claude Code accepts a year.
 pub const PATIENCE_SECONDS: u64 = 365 * 24 * 3600;
@@ -54,6 +56,14 @@ impl Claude {
         }
         add(&["--mcp-config", &servers(programs).to_string()]);
         add(&["--settings", &settings(start, programs).to_string()]);
+        // Beside the socket, the engine can read it and can't change it. The dialogue notices an
+        // engine that starts without it, for whatever reason.
+        if let Some(socket) = env.get(agent::SOCKET_VARIABLE) {
+            let folder = Path::new(socket).with_file_name("guard");
+            if guard::install(&folder, &programs.lk, start.seat == Seat::Headless).is_ok() {
+                add(&[&format!("--plugin-dir={}", folder.display())]);
+            }
+        }
         add(&["--append-system-prompt", &notes::instructions(run)]);
         add(&["--permission-mode", "manual"]);
         if let Some(prompt) = &start.prompt {
@@ -116,6 +126,7 @@ fn settings(start: &Start, programs: &Programs) -> Value {
             "CLAUDE_CODE_SAFE_MODE": "0",
             "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
         },
+        "enabledPlugins": { "baton-guard@inline": true },
         // The agent view forks a conversation into a daemon that outlives the pane.
         "disableAgentView": true,
         "permissions": { "deny": OUT_OF_BOUNDS },

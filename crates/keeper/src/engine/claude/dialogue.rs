@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::calls;
+use super::guard::{Guard, Relay};
 use super::stream::Stream;
 use super::tokens::Tokens;
 use super::watch::Watch;
@@ -19,6 +20,7 @@ pub struct Dialogue {
     pub(super) workdir: PathBuf,
     pub(super) stream: Stream,
     pub(super) watch: Option<Watch>,
+    pub(super) guard: Guard,
     pub(super) tokens: Tokens,
     /// The next prompt is the one that the engine was started with.
     pub(super) launch_prompt: bool,
@@ -39,6 +41,12 @@ pub(super) struct ToolUse {
     pub cwd: Option<PathBuf>,
 }
 
+impl ToolUse {
+    pub fn id(&self, ask: AskId) -> CallId {
+        self.tool_use_id.clone().unwrap_or_else(|| CallId(format!("call-{}", ask.0)))
+    }
+}
+
 pub(super) struct Proposed {
     pub id: CallId,
     pub call: ToolCall,
@@ -46,6 +54,13 @@ pub(super) struct Proposed {
     pub level: Level,
     /// The gate let exactly this through, and it has not used that yet.
     pub cleared: bool,
+    pub relay: Relay,
+}
+
+impl Proposed {
+    pub fn new(id: CallId, call: ToolCall, subagent: Option<String>, level: Level) -> Self {
+        Self { id, call, subagent, level, cleared: false, relay: Relay::Idle }
+    }
 }
 
 pub(super) enum Ask {
@@ -60,7 +75,9 @@ pub(super) enum Ask {
         input: Value,
     },
     PreToolUseHook,
-    PermissionHook,
+    /// The guard, about a call that the gate has not seen in this form.
+    FinalCall,
+    PermissionHook(CallId),
     /// A hook whose output may add to what the model reads.
     ContextHook {
         event: &'static str,
@@ -73,6 +90,7 @@ impl Dialogue {
             workdir,
             stream: Stream::default(),
             watch,
+            guard: Guard::default(),
             tokens: Tokens::default(),
             launch_prompt,
             proposed: Vec::new(),
@@ -109,15 +127,13 @@ impl Dialogue {
     /// Brings a call that is about to be made to the gate.
     pub(super) fn propose(&mut self, ask: AskId, id: CallId, used: ToolUse, host: &dyn Host) {
         let call = self.translate(&used);
-        let (ruling, subagent) = (host.judge(&call), used.agent_id);
+        let (mut ruling, subagent) = (host.judge(&call), used.agent_id);
+        if !ruling.floor {
+            ruling = self.guard.objection(self.watch.is_none()).unwrap_or(ruling);
+        }
+        self.watch.iter_mut().for_each(Watch::expect_dialog);
         self.proposed.retain(|earlier| earlier.id != id);
-        self.proposed.push(Proposed {
-            id: id.clone(),
-            call: call.clone(),
-            subagent: subagent.clone(),
-            level: ruling.level,
-            cleared: false,
-        });
+        self.proposed.push(Proposed::new(id.clone(), call.clone(), subagent.clone(), ruling.level));
         let call = Call { ask, id, call, subagent, ruling, stage: Stage::Proposed };
         self.signals.push(Signal::Call(Box::new(call)));
     }
@@ -136,6 +152,9 @@ impl Dialogue {
     /// Returns false if the ask is not this engine's.
     pub fn respond(&mut self, ask: AskId, response: &Response) -> bool {
         let Some(asked) = self.asks.remove(&ask) else { return false };
+        if let Ask::PermissionHook(call) = &asked {
+            self.relay(call, response);
+        }
         let printed = match (asked, response) {
             (Ask::Callback { request, call }, Response::Allow) => {
                 self.proposed.iter_mut().filter(|p| p.id == call).for_each(|p| p.cleared = true);
@@ -156,13 +175,16 @@ impl Dialogue {
                 self.answer_request(&request, behavior);
                 return true;
             }
+            (Ask::FinalCall, Response::StandAside | Response::Allow) => Some(json!({})),
             (_, Response::StandAside) => None,
             (Ask::PreToolUseHook, Response::Allow) => {
                 Some(decision("allow", "Baton's policy allows it"))
             }
-            (Ask::PreToolUseHook, Response::Prompt(reason)) => Some(decision("ask", reason)),
-            (Ask::PreToolUseHook, other) => Some(decision("deny", refusal(other))),
-            (Ask::PermissionHook, response) => {
+            (Ask::PreToolUseHook | Ask::FinalCall, Response::Prompt(reason)) => {
+                Some(decision("ask", reason))
+            }
+            (Ask::PreToolUseHook | Ask::FinalCall, other) => Some(decision("deny", refusal(other))),
+            (Ask::PermissionHook(_), response) => {
                 Some(specific("PermissionRequest", json!({ "decision": behavior(response) })))
             }
             (Ask::ContextHook { event }, Response::Text(text)) => {

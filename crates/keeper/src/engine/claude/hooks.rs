@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use baton_core::call::ToolCall;
 use baton_core::ids::ConversationId;
-use baton_core::run::CallId;
 use baton_core::run::machine::{AskId, Call, Opening, Prompter, Signal, Stage};
 use serde::Deserialize;
 
 use super::calls;
-use super::dialogue::{Ask, Dialogue, ToolUse, decision};
+use super::dialogue::{Ask, Dialogue, Proposed, ToolUse, decision};
 use crate::engine::{Host, Output};
 
 #[derive(Deserialize)]
@@ -42,6 +42,9 @@ pub fn hook_failure(input: &str, reason: &str) -> String {
 
 impl Dialogue {
     pub fn read_hook(&mut self, ask: AskId, input: &str, host: &dyn Host) {
+        if let Ok(report) = serde_json::from_str(input) {
+            return self.read_report(ask, report, host);
+        }
         let hook: Hook = match serde_json::from_str(input) {
             Ok(hook) => hook,
             Err(error) => {
@@ -56,6 +59,7 @@ impl Dialogue {
         self.poll();
         match hook.event {
             HookEvent::SessionStart { source } => {
+                self.guard.session_started(&self.workdir, &hook.transcript_path);
                 let how = match source.as_str() {
                     "startup" => Opening::Fresh,
                     "compact" => Opening::Compacted,
@@ -77,10 +81,8 @@ impl Dialogue {
                 self.signals.push(Signal::Prompted { ask, by });
             }
             HookEvent::PreToolUse(used) => {
-                let id = used.tool_use_id.clone().unwrap_or_else(|| unnamed(ask));
                 self.asks.insert(ask, Ask::PreToolUseHook);
-                self.watch.iter_mut().for_each(super::watch::Watch::expect_dialog);
-                self.propose(ask, id, used, host);
+                self.propose(ask, used.id(ask), used, host);
             }
             HookEvent::PermissionRequest(used) if !calls::is_interactive(&used.tool_name) => {
                 self.dialog(ask, used, host);
@@ -97,19 +99,30 @@ impl Dialogue {
         self.signals.push(signal);
     }
 
-    /// The pane is asking the person. This hook's input does not say about which call.
+    /// The call that a dialog is about, which the `PermissionRequest` hook's input does not say.
+    pub(super) fn behind_dialog(
+        &mut self,
+        call: &ToolCall,
+        used: &ToolUse,
+    ) -> Option<&mut Proposed> {
+        let theirs = self.proposed.iter_mut().filter(|p| p.subagent == used.agent_id);
+        theirs.filter(|p| p.call.tool == call.tool).max_by_key(|proposed| proposed.call == *call)
+    }
+
+    /// The pane is asking the person.
     fn dialog(&mut self, ask: AskId, used: ToolUse, host: &dyn Host) {
         let call = self.translate(&used);
-        let candidates = || {
-            let theirs = self.proposed.iter().rev().filter(|p| p.subagent == used.agent_id);
-            theirs.filter(|proposed| proposed.call.tool == call.tool)
-        };
-        let earlier =
-            candidates().find(|proposed| proposed.call == call).or_else(|| candidates().next());
-        let id = earlier.map_or_else(|| unnamed(ask), |earlier| earlier.id.clone());
         let ruling = host.judge_asked(&call, "Claude Code itself asks first");
+        let id = match self.behind_dialog(&call, &used) {
+            Some(earlier) => earlier.id.clone(),
+            None => {
+                let (id, subagent) = (used.id(ask), used.agent_id.clone());
+                self.proposed.push(Proposed::new(id.clone(), call.clone(), subagent, ruling.level));
+                id
+            }
+        };
         let (subagent, stage) = (used.agent_id, Stage::Final { dialog: true });
-        self.asks.insert(ask, Ask::PermissionHook);
+        self.asks.insert(ask, Ask::PermissionHook(id.clone()));
         self.watch.iter_mut().for_each(|watch| watch.dialog_opened(id.clone()));
         self.signals.push(Signal::Call(Box::new(Call { ask, id, call, subagent, ruling, stage })));
     }
@@ -124,8 +137,4 @@ impl Dialogue {
             self.used(0, added);
         }
     }
-}
-
-fn unnamed(ask: AskId) -> CallId {
-    CallId(format!("call-{}", ask.0))
 }

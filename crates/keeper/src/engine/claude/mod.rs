@@ -4,6 +4,7 @@ mod calls;
 mod command;
 mod dialogue;
 mod files;
+mod guard;
 mod hooks;
 mod lines;
 mod message;
