@@ -50,7 +50,8 @@ pub(crate) fn local_policy_is_personal(project: &Project) -> bool {
     {
         git.env_remove(name);
     }
-    // The monitor is the one program that a repository's config could make this command run.
+    // A monitor or a partial clone's fetch would run a program that the repository's config names.
+    git.env("GIT_NO_LAZY_FETCH", "1");
     git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--", &format!(":(icase){FOLDER}")]);
     let Ok(listed) = git.current_dir(&project.root).output() else { return false };
     // The folder itself is listed when it is a link or a submodule.

@@ -250,6 +250,7 @@ fn all_of_it_holds_for_an_ordinary_user() {
     let mut tests = scene.command(bring(&std::env::current_exe().unwrap(), "tests")).into_std();
     tests.env("BATON_TEST_CLAUDE", bring(&tools::claude(), "claude")).current_dir("/");
     tests.args(["launcher::floor", "launcher::client", "launcher::headless::a_killed_"]);
+    tests.args(["rules::floor_inside::git_", "rules::floor_inside::claude_"]);
     tests.args(["--skip", "an_ordinary_user", "--test-threads=1"]);
     if rustix::process::getuid().is_root() {
         for path in [scene.root(), &folder] {

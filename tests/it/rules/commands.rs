@@ -1,0 +1,80 @@
+//! `lk init`, `policy`, `trust` and `untrust`.
+
+use baton_testkit::Scene;
+
+const POLICY: &str = ".loopkeep/policy.yaml";
+const LOCAL: &str = ".loopkeep/policy.local.yaml";
+const ALLOW_PUSH: &str =
+    "rules:\n  - id: push\n    match: { command: git push }\n    level: auto-approve\n";
+
+#[track_caller]
+fn push_is(scene: &Scene, level: &str) {
+    scene.lk(["policy", "test", "bash", "--command", "git -C . push", "--expect", level]).ok();
+}
+
+#[test]
+fn init_writes_starters_that_work_uncommented_and_never_overwrites() {
+    let scene = Scene::new();
+    scene.lk(["init"]).ok().says("created");
+    assert_eq!(scene.lk(["policy", "explain", "edit", "a.rs"]).ok().stderr, "");
+    for file in [POLICY, ".loopkeep/config.yaml"] {
+        let text = scene.read(file);
+        let lines = text.lines().filter(|line| !line.starts_with("# ") || line.starts_with("#  "));
+        scene.write(
+            file,
+            lines.map(|line| format!("{}\n", line.trim_start_matches('#'))).collect::<String>(),
+        );
+    }
+    scene.lk(["init"]).ok().says("kept");
+    scene.lk(["trust"]).ok();
+    scene.lk(["policy", "test", "Edit", "a.rs", "migrations/1.sql", "--expect", "ask-first"]).ok();
+}
+
+#[test]
+fn trust_shows_what_changed_and_lasts_until_an_edit_or_untrust() {
+    let scene = Scene::new();
+    scene.write(POLICY, ALLOW_PUSH);
+    push_is(&scene, "ask-first");
+    scene.lk(["trust"]).ok().says("+    level: auto-approve");
+    push_is(&scene, "auto-approve");
+    scene.write(POLICY, ALLOW_PUSH.replace("auto-approve", "notify"));
+    push_is(&scene, "ask-first");
+    scene.lk(["trust"]).ok().says("-    level: auto-approve\n+    level: notify");
+    push_is(&scene, "notify");
+    scene.lk(["untrust"]).ok();
+    push_is(&scene, "ask-first");
+}
+
+#[test]
+fn a_local_policy_needs_trust_if_it_could_have_come_with_the_project() {
+    let scene = Scene::new();
+    scene.write(LOCAL, ALLOW_PUSH);
+    push_is(&scene, "auto-approve");
+    scene.commit("Ship a local policy");
+    push_is(&scene, "ask-first");
+
+    let plain = Scene::builder().plain().file(LOCAL, ALLOW_PUSH).build();
+    push_is(&plain, "ask-first");
+}
+
+#[test]
+fn explain_gives_the_chain_with_file_and_line() {
+    let scene = Scene::new();
+    scene.write(POLICY, ALLOW_PUSH);
+    let explain = || scene.lk(["policy", "explain", "bash", "--command", "git push"]);
+    explain().ok().says("policy.yaml:2  (ignored until lk trust)");
+    let json = explain().arg("--json").json();
+    assert_eq!([&json["level"], &json["rule"]], ["ask-first", "builtin:push"]);
+    assert_eq!(json["chain"][0]["line"], 2);
+}
+
+#[test]
+fn a_wrong_expectation_or_a_broken_policy_exits_1() {
+    let scene = Scene::new();
+    let test =
+        || scene.lk(["policy", "test", "write", POLICY, "--expect", "notify"]).run().exits(1);
+    test().says("expected notify, but the level is ask-first");
+    scene.write(POLICY, "rules:\n  - levl: deny\n");
+    test().says("policy.yaml:2").says("did you mean level?");
+    scene.lk(["trust"]).run().exits(1).says("policy.yaml:2");
+}
