@@ -48,7 +48,7 @@ pub fn a_fresh_agent_takes_over(scene: &Scene) {
     exhibit("What the SessionStart hook sent the model", hook);
     exhibit("What the morning agent did with it", &records(&scene.model.last()));
 
-    say("The old fact went stale with the new test, and a proven one replaces it. The record now:");
+    say("This is what the next agent, or you, would now be given.");
     let task = passage(hook, "Task ", ".").trim_matches(|c: char| !c.is_ascii_digit());
     run(scene, &format!("memprove resume --pack --task {task}"));
     run(scene, "memprove ledger verify");
