@@ -11,14 +11,31 @@ use crate::trust::Trusted;
 use crate::yaml::{Document, Node};
 use crate::{Error, Home};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     pub idle_timeout: Option<Duration>,
     pub mux: Mux,
     pub budget: Budget,
     pub require_kernel: bool,
     pub announce: Announce,
+    pub check_timeout: Duration,
+    pub stall_timeout: Option<Duration>,
     pub warnings: Vec<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            idle_timeout: None,
+            mux: Mux::default(),
+            budget: Budget::default(),
+            require_kernel: false,
+            announce: Announce::default(),
+            check_timeout: Duration::from_secs(30 * 60),
+            stall_timeout: Some(Duration::from_secs(15 * 60)),
+            warnings: Vec::new(),
+        }
+    }
 }
 
 /// Where panes open.
@@ -86,8 +103,9 @@ impl Config {
     /// Lays one file's values over those so far.
     pub(crate) fn apply(&mut self, file: &Path, text: &str, trusted: bool) -> Result<(), Error> {
         let document = Document::parse(file, text)?;
-        let [attended, mux, budget, floor, inbox] =
-            document.root().fields(["attended", "mux", "budget", "floor", "inbox"])?;
+        let [attended, mux, budget, floor, inbox, until, recovery] = document
+            .root()
+            .fields(["attended", "mux", "budget", "floor", "inbox", "until", "recovery"])?;
 
         let [idle_timeout] = section(attended, ["idle_timeout"])?;
         set(&mut self.idle_timeout, idle_timeout, |node| limit(node, time_limit))?;
@@ -101,6 +119,14 @@ impl Config {
         set(&mut self.budget.time, time, |node| limit(node, time_limit))?;
         set(&mut self.budget.steps, steps, |node| limit(node, count_limit))?;
         set(&mut self.budget.tokens, tokens, |node| limit(node, count_limit))?;
+
+        let [timeout] = section(until, ["timeout"])?;
+        set(&mut self.check_timeout, timeout, |node| {
+            limit(node, time_limit)?
+                .ok_or_else(|| node.invalid("a check needs a time limit", "write one, like 2h"))
+        })?;
+        let [stall_timeout] = section(recovery, ["stall_timeout"])?;
+        set(&mut self.stall_timeout, stall_timeout, |node| limit(node, time_limit))?;
 
         if let [Some(require_kernel)] = section(floor, ["require_kernel"])? {
             self.require_kernel |= require_kernel.flag()?;

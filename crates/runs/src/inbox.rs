@@ -61,13 +61,20 @@ impl Runs {
     }
 
     /// From the run's verified stream, which is also what an approval applies to.
+    fn recorded(&self, row: &InboxRow) -> Result<Item, Failure> {
+        let item = self.read(row.run)?.inbox.remove(&row.item);
+        item.ok_or_else(|| Failure::new(format!("item {} has just been closed", row.seq)))
+    }
+
     pub fn item(&self, seq: u32) -> Result<Shown, Failure> {
         let row = self.open_row(seq)?;
-        let gone = || Failure::new(format!("item {seq} has just been closed"));
         let words = |text, options| Detail::Words { text, options };
-        let detail = match self.read(row.run)?.inbox.remove(&row.item).ok_or_else(gone)? {
+        let detail = match self.recorded(&row)? {
             Item::Approval { held, ruling, .. } => approval(held, ruling),
             Item::Question { text, options } => words(text, options),
+            Item::Doubt { text, passed } => {
+                words(text, Item::doubt_options(passed).map(Into::into).into())
+            }
             Item::Note { text } => words(text, Vec::new()),
             Item::Notified { count, latest } => {
                 let (calls, shown) = (latest.join("\n"), latest.len());
@@ -80,7 +87,7 @@ impl Runs {
 
     pub fn answer(&mut self, seq: u32, answer: Answer) -> Result<InboxRow, Failure> {
         let row = self.open_row(seq)?;
-        if !answer.fits(row.kind) {
+        if !answer.fits(&self.recorded(&row)?) {
             let article = if row.kind == ItemKind::Approval { "an" } else { "a" };
             let failure = Failure::new(format!("item {seq} is {article} {}", row.kind));
             return Err(failure.hint(row.kind.how_to_answer(seq)));

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use baton_config::{Config, Gate, Job};
 use baton_core::failure::{Context, Failure};
-use baton_core::ids::{CommitId, RunId, StreamId};
+use baton_core::ids::{CommitId, RunId, StreamId, TaskNumber};
 use baton_core::record::Digest;
 use baton_core::run::wire::Order;
-use baton_core::run::{Mode, OnAsk, Spec, Worktree};
+use baton_core::run::{Mode, OnAsk, Spec, Workflow, Worktree, notes};
 use baton_core::text;
 use baton_keeper::os;
 use baton_ledger::RunFilter;
+use baton_tasks::kept::{self, Standing};
 use baton_workspace::Workspace;
 use uuid::Uuid;
 
@@ -24,7 +25,11 @@ const NAME_LIMIT: usize = 60;
 
 #[derive(Clone, Debug)]
 pub struct NewRun {
-    pub prompt: String,
+    /// Only a run that continues a Task can do without.
+    pub prompt: Option<String>,
+    pub task: Option<TaskNumber>,
+    pub until: Option<String>,
+    pub workflow: Option<Workflow>,
     pub name: Option<String>,
     pub mode: Mode,
     pub model: Option<String>,
@@ -38,7 +43,14 @@ pub struct NewRun {
 impl Runs {
     /// Returns when the engine has started, or has left this terminal again.
     pub fn start(&mut self, new: NewRun) -> Result<Outcome, Failure> {
-        check_text("prompt", &new.prompt)?;
+        let continuing = new.task.map(|_| notes::CONTINUE.into());
+        let prompt = new.prompt.or(continuing).unwrap_or_default();
+        check_text("prompt", &prompt)?;
+        new.until.iter().try_for_each(|check| check_text("check", check))?;
+        if new.until.is_some() && new.mode == Mode::Attended {
+            return Err(Failure::new("an attended run ends when you say so, and takes no check")
+                .hint("make it headless; `lk take-over` lets you step in"));
+        }
         let here = self.here()?;
         let project = here.project().clone();
         if let Some(name) = &new.name {
@@ -57,7 +69,12 @@ impl Runs {
             return Err(Failure::new("with no multiplexer an attended run takes this terminal")
                 .hint("leave out `--detach`, or install tmux"));
         }
-        let base = project.is_git().then(|| self.base(&here)).transpose()?;
+        let task =
+            new.task.map(|task| self.continued(task, &here, new.until.is_some())).transpose()?;
+        let base = match task.as_ref().and_then(|task| task.commit.clone()) {
+            None => project.is_git().then(|| self.base(&here)).transpose()?,
+            commit => commit,
+        };
         let turn = self.claim_folder(&project, None)?;
 
         let stream = StreamId(Uuid::new_v4());
@@ -73,18 +90,59 @@ impl Runs {
         let spec = Spec {
             id,
             name: new.name.unwrap_or_else(|| id.to_string()),
-            prompt: new.prompt,
+            prompt,
             mode: new.mode,
             model: new.model,
             project: project.clone(),
             workdir,
             worktree,
-            task: StreamId(Uuid::new_v4()),
+            task: task.as_ref().map_or_else(|| StreamId(Uuid::new_v4()), |task| task.stream),
+            continues_task: task.is_some(),
+            until: new.until,
+            workflow: new.workflow,
             agent: format!("{id}@{}-{mark}", text::clip(&os::hostname(), 32)),
             budget,
             on_ask: new.on_ask,
         };
         self.send(&spec, Order::Start(Box::new(spec.clone())), turn)
+    }
+
+    fn continued(
+        &mut self,
+        number: TaskNumber,
+        here: &Workspace,
+        checked: bool,
+    ) -> Result<Standing, Failure> {
+        let task = kept::find(&mut self.ledger, here, number)?;
+        let mut live =
+            self.ledger.runs(RunFilter::NotEnded, None)?.into_iter().map(|row| row.summary);
+        if let Some(run) =
+            live.find(|run| run.task == Some(number) && run.project == here.project().root)
+        {
+            let id = run.id;
+            return Err(Failure::new(format!("{id} is on Task {number}, and is {}", run.state))
+                .hint(format!("go on with that run, or end it with `lk abort {id}`")));
+        }
+        if let Some(commit) = &task.commit {
+            if !here.has_commit(commit)? {
+                let failure = format!(
+                    "Task {number}'s last checkpoint commit, {commit}, is not in this clone"
+                );
+                return Err(Failure::new(failure).hint("fetch it from the clone that made it"));
+            }
+            self.audience.say(&format!(
+                "It starts from Task {number}'s last checkpoint commit, {}.",
+                commit.short()
+            ));
+        }
+        // A command that somebody else stored is not run unasked.
+        if let Some(check) = task.check.as_ref().filter(|_| !checked) {
+            let until = text::shell_word(check);
+            self.audience.warn(&format!(
+                "Task {number} has a check, which this run does not use: `--until {until}` would"
+            ));
+        }
+        Ok(task)
     }
 
     fn check_name(&self, name: &str, here: &Workspace) -> Result<(), Failure> {

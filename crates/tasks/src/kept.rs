@@ -1,16 +1,16 @@
 //! What a keeper writes to its run's Task, and reads from it.
 
 use baton_core::failure::Failure;
-use baton_core::ids::{StreamId, TaskNumber};
+use baton_core::ids::{CommitId, StreamId, TaskNumber};
 use baton_core::task::{
-    Agent, Caller, Client, EndedBy, Entry, Event, Role, Session, StatementKind, Task, TaskState,
-    Verdict,
+    Agent, Caller, Client, EndedBy, Entry, Event, Evidence, Role, Session, StatementKind, Task,
+    TaskState, Verdict,
 };
 use baton_core::text;
 use baton_ledger::TaskStore;
 use baton_workspace::Workspace;
 
-use crate::desk::{Asker, Desk};
+use crate::desk::{Asker, Desk, Found};
 use crate::ops::end_with_children;
 use crate::writer::{self, Target, Writer, load};
 use crate::{Supervised, limits, present};
@@ -30,6 +30,29 @@ pub struct FactStanding {
     pub stale: bool,
     /// The commands that it cites, as one shell line.
     pub command: String,
+}
+
+/// A Task that a run is to continue.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Standing {
+    pub stream: StreamId,
+    pub title: String,
+    pub check: Option<String>,
+    /// Its last checkpoint commit.
+    pub commit: Option<CommitId>,
+}
+
+/// Refuses a Task whose record does not hold.
+pub fn find(
+    store: &mut dyn TaskStore,
+    workspace: &Workspace,
+    number: TaskNumber,
+) -> Result<Standing, Failure> {
+    let Found { row, task } =
+        Desk { named: Some(number), ..desk(store, workspace, None) }.find()?;
+    crate::desk::intact(&task, number)?;
+    let Task { title, check, commit, .. } = task;
+    Ok(Standing { stream: row.stream, title, check, commit: commit.map(|(commit, _)| commit) })
 }
 
 /// Records an entry once, however often it is applied under `key`.
@@ -62,6 +85,8 @@ fn record(writer: &mut Writer, entry: &Entry, known: Option<&Session>, worktree:
     let clip = |text: &str| text::clip(text.trim(), limits::TEXT).into_owned();
     let worktree = worktree.to_owned();
     let open = known.filter(|session| session.is_open()).map(|session| session.id);
+    let ending = known.and_then(|session| session.ending.as_ref());
+    let by_keeper = ending.is_some_and(|ending| ending.by == EndedBy::Keeper);
     match (entry, open) {
         (Entry::Open { title, goal }, _) if writer.task.head.position == 0 => {
             let goal = Some(clip(goal)).filter(|goal| !goal.is_empty());
@@ -90,12 +115,32 @@ fn record(writer: &mut Writer, entry: &Entry, known: Option<&Session>, worktree:
             end_with_children(writer, session, *abandoned, Some(clip(reason)), &EndedBy::Keeper);
         }
         (Entry::Heartbeat { .. }, Some(session)) => writer.emit(Event::Heartbeat { session }),
-        (Entry::Commit { commit, subject, .. }, Some(session)) => {
+        // The work of a keeper that died is committed after its Session was abandoned.
+        (Entry::Commit { session, commit, subject }, _) if open.is_some() || by_keeper => {
             writer.emit(Event::Committed {
-                session,
+                session: *session,
                 commit: commit.clone(),
                 subject: clip(subject),
             });
+        }
+        (Entry::SetCheck { command }, _) => {
+            writer.emit(Event::CheckSet { command: command.clone() })
+        }
+        (Entry::Evidence { observed, .. }, Some(session)) => {
+            writer.emit(Event::EvidenceRecorded { session, observed: (**observed).clone() });
+        }
+        (Entry::Complete { .. }, Some(session)) if writer.task.state == TaskState::Open => {
+            let task = &writer.task;
+            let is_check =
+                |run: &&Evidence| task.check.as_ref().is_some_and(|c| run.invocation.is_check(c));
+            let proof = task.evidence.all().iter().rfind(is_check).filter(|run| run.flaw.is_none());
+            if let Some((evidence, known)) = proof.map(|proof| proof.number).zip(known) {
+                writer.emit(Event::Completed {
+                    session: Some(session),
+                    by: known.agent.clone(),
+                    evidence,
+                });
+            }
         }
         // The person's words matter to whoever holds the Task now.
         (Entry::Guidance { text, .. }, session) => {

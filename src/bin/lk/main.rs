@@ -93,7 +93,7 @@ impl Command {
             | Self::Resume(_)
             | Self::Finish(_)
             | Self::Abort(_) => true,
-            Self::Rules(_) => true,
+            Self::Rules(command) => command.decides(),
             Self::Runs(_)
             | Self::Status(_)
             | Self::Show(_)

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
+use baton_core::ids::TaskNumber;
 use baton_core::run::{Mode, OnAsk};
 use baton_runs::NewRun;
 
@@ -17,8 +18,14 @@ use crate::{console, render, wait};
 #[derive(clap::Args)]
 pub struct Args {
     /// What the agent is to do
-    #[arg(short, long, allow_hyphen_values = true)]
-    prompt: String,
+    #[arg(short, long, allow_hyphen_values = true, required_unless_present = "task")]
+    prompt: Option<String>,
+    /// Complete only when this shell line passes, and recover from failures on the way
+    #[arg(long, value_name = "CMD", conflicts_with = "attended")]
+    until: Option<String>,
+    /// Continue this Task from its last checkpoint commit, with a fresh agent
+    #[arg(long, value_name = "N")]
+    task: Option<TaskNumber>,
     /// Run with nobody at the keyboard (the default)
     #[arg(long)]
     headless: bool,
@@ -54,6 +61,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut runs = console::open()?;
     let outcome = runs.start(NewRun {
         prompt: args.prompt,
+        task: args.task,
+        until: args.until,
+        workflow: None,
         name: args.name,
         mode: if args.attended { Mode::Attended } else { Mode::Headless },
         model: args.model,

@@ -9,5 +9,7 @@ mod engine_failures;
 mod hand_back;
 mod headless;
 mod plain_folder;
+mod recovery;
 pub mod support;
 mod take_over;
+pub mod until;

@@ -1,6 +1,7 @@
 //! The events of a run's stream. They are stored, and `lk logs --json` prints them, so names and
 //! fields are only ever added.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Budget, Change, Closing, End, Holder, Item, ItemId, Spec, Usage};
@@ -9,6 +10,7 @@ use crate::content::{ContentId, FileChange};
 use crate::ids::{CommitId, ConversationId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, Seat};
 use crate::record::{Draft, Record};
+use crate::task::Observation;
 
 crate::id! {
     /// The engine's name for one tool call.
@@ -25,7 +27,7 @@ pub enum Event {
     #[serde(rename = "run.resumed")]
     Resumed { budget: Budget },
     #[serde(rename = "run.paused")]
-    Paused { reason: String },
+    Paused { reason: String, resume_at: Option<Timestamp> },
     #[serde(rename = "run.ended")]
     Ended(End),
     /// The person had the agent call `end_run`. The run completes after its last words.
@@ -48,6 +50,15 @@ pub enum Event {
     #[serde(rename = "takeover.ended")]
     TakeoverEnded { handed_back: bool, summary: Option<String>, files: Vec<FileChange> },
 
+    #[serde(rename = "check.started")]
+    CheckStarted { floor: FloorLevel },
+    /// See [`super::Goal::touched`].
+    #[serde(rename = "check.finished")]
+    CheckFinished { observed: Box<Observation>, touched: Vec<FileChange> },
+    /// The last check completes the run's Task.
+    #[serde(rename = "goal.met")]
+    GoalMet,
+
     #[serde(rename = "engine.started")]
     EngineStarted { driver: Holder, conversation: ConversationId, seat: Seat, floor: FloorLevel },
     /// `exit` is `None` when nobody saw it end.
@@ -56,6 +67,11 @@ pub enum Event {
     /// A request to the model failed, and the engine will try again.
     #[serde(rename = "engine.retrying")]
     EngineRetrying { cause: String },
+    #[serde(rename = "engine.restarting")]
+    EngineRestarting { cause: String, delay_ms: u64 },
+    /// The agent's Session is abandoned, and a fresh agent takes over from the Pack.
+    #[serde(rename = "agent.replaced")]
+    AgentReplaced { why: String },
     #[serde(rename = "conversation.changed")]
     ConversationChanged { conversation: ConversationId },
     /// The conversation can't be resumed; the next engine starts a fresh one.

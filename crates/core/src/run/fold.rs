@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::{
-    Aftermath, Answer, Baseline, Budget, Change, Closing, Event, Holder, Item, ItemId, Message,
-    MessageKind, Owed, Phase, Spec, State, Usage,
+    Aftermath, Answer, Baseline, Budget, Change, Closing, Event, Goal, Holder, Item, ItemId,
+    Message, MessageKind, Owed, Phase, Spec, State, Usage,
 };
 use crate::call::{Level, RuleId};
 use crate::ids::{CommitId, ConversationId, SessionId, StreamId, TaskNumber};
@@ -17,7 +18,7 @@ use crate::text;
 /// How many of the calls at level `notify` their note lists.
 const NOTIFIED_KEPT: usize = 20;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Run {
     pub stream: StreamId,
     /// The last event folded.
@@ -33,6 +34,10 @@ pub struct Run {
     pub closing: bool,
     /// See [`Aftermath::Released`].
     pub released: bool,
+    /// When the keeper wakes a parked run.
+    pub resume_at: Option<Timestamp>,
+    pub goal: Option<Goal>,
+    pub setbacks: Setbacks,
 
     pub engine: Option<OpenEngine>,
     pub floor: Option<FloorLevel>,
@@ -62,6 +67,16 @@ pub struct Run {
     pub owed: Vec<Owed>,
 }
 
+/// What keeps a run from recovering for ever. The person's resume clears it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Setbacks {
+    pub restarts: u32,
+    /// These two count since the agent last finished a call or a round.
+    pub restarts_in_a_row: u32,
+    pub parkings: u32,
+    pub lost_keeper: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OpenEngine {
     pub driver: Holder,
@@ -84,6 +99,9 @@ impl Run {
             deliverable: None,
             closing: false,
             released: false,
+            resume_at: None,
+            goal: spec.until.clone().map(Goal::new),
+            setbacks: Setbacks::default(),
             engine: None,
             floor: None,
             conversation: None,
@@ -102,13 +120,16 @@ impl Run {
             owed: Vec::new(),
             spec,
         };
-        run.owe(open);
+        if !run.spec.continues_task {
+            run.owe(open);
+        }
         run
     }
 
     pub fn apply(&mut self, event: &Event) {
         self.position += 1;
         self.fold_outbox(event);
+        self.fold_recovery(event);
         match event {
             Event::Started => self.enter(Phase::Live, None),
             Event::Resumed { budget } => {
@@ -116,14 +137,18 @@ impl Run {
                 self.enter(Phase::Live, None);
                 self.never_ran.clear();
             }
-            Event::Paused { reason } => self.enter(Phase::Paused, Some(reason)),
+            Event::Paused { reason, resume_at } => {
+                self.enter(Phase::Paused, Some(reason));
+                self.resume_at = *resume_at;
+            }
             Event::Ended(end) => {
                 self.enter(Phase::Ended(end.state), Some(&end.reason));
                 self.released = end.conversation == Aftermath::Released;
             }
             Event::Closing => self.closing = true,
+            Event::CheckStarted { floor } => self.floor = Some(*floor),
             Event::ChangeRequested(change) => self.change = Some(change.clone()),
-            Event::ChangeClosed { .. } => self.change = None,
+            Event::ChangeClosed { .. } | Event::EngineRestarting { .. } => self.change = None,
             Event::Committed { saved, .. } => self.last_commit = Some(saved.commit.clone()),
             Event::TakeoverStarted(baseline) => {
                 self.enter(Phase::TakenOver, None);
@@ -137,7 +162,7 @@ impl Run {
             }
             Event::EngineExited { .. } => self.engine = None,
             Event::ConversationChanged { conversation } => self.conversation = Some(*conversation),
-            Event::ConversationLost => self.conversation = None,
+            Event::ConversationLost | Event::AgentReplaced { .. } => self.conversation = None,
             Event::Briefed => self.briefed = self.conversation,
             Event::TurnChanged { turn } => self.turn = *turn,
             Event::MessageQueued(message) => _ = self.mail.insert(self.position, message.clone()),
@@ -158,11 +183,56 @@ impl Run {
             | Event::ToolCalled { .. }
             | Event::ToolFinished { .. }
             | Event::CarriedOut { .. }
+            | Event::CheckFinished { .. }
+            | Event::GoalMet
             | Event::EngineRetrying { .. }
             | Event::KeeperAlive
             | Event::KeeperLost
             | Event::TaskSynced { .. } => {}
         }
+    }
+
+    /// Sees the run as it was before the event.
+    fn fold_recovery(&mut self, event: &Event) {
+        let setbacks = &mut self.setbacks;
+        let mut person_spoke = false;
+        match event {
+            Event::EngineRestarting { .. } => {
+                setbacks.restarts += 1;
+                setbacks.restarts_in_a_row += 1;
+            }
+            Event::Paused { resume_at: Some(_), .. } => setbacks.parkings += 1,
+            Event::ToolFinished { .. } | Event::CheckFinished { .. } => {
+                (setbacks.restarts_in_a_row, setbacks.parkings) = (0, 0);
+            }
+            Event::KeeperLost => setbacks.lost_keeper = true,
+            Event::Resumed { .. } if self.resume_at.is_none() => {
+                *setbacks = Setbacks::default();
+                person_spoke = true;
+            }
+            Event::ItemClosed { item, .. } => {
+                person_spoke = matches!(self.inbox.get(item), Some(Item::Doubt { .. }));
+            }
+            _ => {}
+        }
+        let Some(goal) = &mut self.goal else { return };
+        match event {
+            Event::ChangeRequested(Change::Check) => goal.due = true,
+            Event::EngineStarted { driver: Holder::Agent, .. } => goal.due = false,
+            Event::CheckFinished { observed, touched } => goal.record(observed, touched),
+            _ if person_spoke => goal.renew(),
+            _ => {}
+        }
+    }
+
+    /// Whether an agent has read the run's prompt.
+    pub fn has_begun(&self) -> bool {
+        self.mail.values().all(|message| message.kind != MessageKind::Prompt)
+    }
+
+    /// Whether only its keeper's death, as in a reboot, stopped a run that recovers by itself.
+    pub fn awaits_recovery(&self) -> bool {
+        self.spec.recovers() && self.state() == State::Interrupted && self.setbacks.lost_keeper
     }
 
     pub fn state(&self) -> State {
@@ -192,6 +262,7 @@ impl Run {
     /// Whether a free lock means that the run's keeper died.
     pub fn needs_keeper(&self) -> bool {
         self.phase == Phase::Live
+            || self.resume_at.is_some()
             || self.change.is_some()
             || self.engine.is_some()
             || !self.owed.is_empty()
@@ -214,6 +285,7 @@ impl Run {
         self.change = None;
         self.closing = false;
         self.released = false;
+        self.resume_at = None;
     }
 
     fn gather(&mut self, call: String) {

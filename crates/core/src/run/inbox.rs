@@ -26,6 +26,12 @@ pub enum Item {
         text: String,
         options: Vec<String>,
     },
+    /// The run's check does not settle whether the work is done.
+    Doubt {
+        text: String,
+        /// The check did not fail, so the person may accept its result.
+        passed: bool,
+    },
     Note {
         text: String,
     },
@@ -70,9 +76,14 @@ impl Item {
     pub fn kind(&self) -> ItemKind {
         match self {
             Self::Approval { .. } => ItemKind::Approval,
-            Self::Question { .. } => ItemKind::Question,
+            Self::Question { .. } | Self::Doubt { .. } => ItemKind::Question,
             Self::Note { .. } | Self::Notified { .. } => ItemKind::Note,
         }
+    }
+
+    /// The answers that stand for `approve` and `deny`. Any other is guidance.
+    pub fn doubt_options(passed: bool) -> [&'static str; 2] {
+        [if passed { "complete" } else { "continue" }, "stop"]
     }
 
     /// Whether the agent can't go on until it is answered.
@@ -84,7 +95,9 @@ impl Item {
     pub fn summary(&self) -> String {
         let whole = match self {
             Self::Approval { held, .. } => held.to_string(),
-            Self::Question { text, .. } | Self::Note { text } => text.clone(),
+            Self::Question { text, .. } | Self::Doubt { text, .. } | Self::Note { text } => {
+                text.clone()
+            }
             Self::Notified { count, latest } => {
                 let last = latest.last().map_or("", String::as_str);
                 format!("{} ran at level notify, last {last}", text::count(*count, "call"))
@@ -105,8 +118,10 @@ pub enum Answer {
 }
 
 impl Answer {
-    pub fn fits(&self, kind: ItemKind) -> bool {
+    pub fn fits(&self, item: &Item) -> bool {
+        let kind = item.kind();
         match self {
+            _ if matches!(item, Item::Doubt { .. }) => *self != Self::Ack,
             Self::Approve { .. } | Self::Steer { .. } => kind == ItemKind::Approval,
             Self::Deny { .. } => kind != ItemKind::Note,
             Self::Reply { .. } => kind == ItemKind::Question,

@@ -2,6 +2,7 @@
 
 mod event;
 mod fold;
+mod goal;
 mod inbox;
 pub mod machine;
 pub mod notes;
@@ -9,14 +10,17 @@ mod outbox;
 mod spec;
 mod state;
 mod summary;
+mod test_files;
 mod usage;
 pub mod wire;
 
 pub use event::{Baseline, CallId, Event, Message, MessageKind, Saved};
-pub use fold::{OpenEngine, Run};
+pub use fold::{OpenEngine, Run, Setbacks};
+pub use goal::{CheckReport, Goal, Judgement};
 pub use inbox::{Answer, Closing, Item, ItemId, ItemKind};
 pub use outbox::Owed;
-pub use spec::{Mode, OnAsk, PROMPT_LIMIT, Spec, Worktree};
+pub use spec::{Mode, OnAsk, PROMPT_LIMIT, Spec, Workflow, Worktree};
 pub use state::{Aftermath, Change, End, Ending, Holder, Phase, State};
 pub use summary::Summary;
+pub use test_files::bears_on_check;
 pub use usage::{Budget, BudgetKey, Usage};

@@ -2,13 +2,16 @@
 
 use std::fmt::Write;
 
-use super::{Change, Holder, MessageKind, Mode, Run, State};
+use super::{Change, Goal, Holder, MessageKind, Mode, Run, State};
 use crate::content::{ChangeKind, FileChange};
 use crate::text;
 
 /// The most of the person's diff that a hand-back note holds, in bytes. With the lists before it,
 /// the note then fits what an engine in a pane accepts from one hook.
 pub const PATCH_LIMIT: usize = 6_000;
+
+/// The prompt of a run that continues a Task, where the person gives none.
+pub const CONTINUE: &str = "Continue this Task from where its Pack says that it stands.";
 
 /// How many files, commits or facts one list names.
 const LISTED: usize = 40;
@@ -44,6 +47,13 @@ pub fn instructions(run: &Run) -> String {
         ),
         None => "You work directly in the project's folder.".into(),
     };
+    let goal = run.spec.until.as_ref().map(|check| {
+        format!(
+            " Whenever you stop, Baton runs the check `{check}`, and the run completes only if that \
+             passes. Make it pass by doing the work, never by removing or weakening a test."
+        )
+    });
+    let goal = goal.unwrap_or_default();
     let company = match run.spec.mode {
         Mode::Headless => {
             "Nobody reads along, and the run ends when you stop, so stop only when the work is done \
@@ -52,7 +62,7 @@ pub fn instructions(run: &Run) -> String {
         Mode::Attended => "A person is at the keyboard. When you stop, it is their turn.",
     };
     format!(
-        "You are the agent of {}, a run that Baton supervises. {place} {company} Give your final \
+        "You are the agent of {}, a run that Baton supervises. {place} {company}{goal} Give your final \
          result to emit_output. Each tool call passes a gate, which may hold it for the person or \
          refuse it: report a refused call, and do not work around it. The person can take this \
          conversation over and hand it back; a note that starts with [Baton] then says what changed.",
@@ -109,6 +119,53 @@ pub fn resumed(run: &Run) -> String {
     )
 }
 
+pub fn restarted(cause: &str) -> String {
+    format!(
+        "[Baton] You were cut off ({cause}) and have been started again. Whatever you had running \
+         was stopped, so check where it got to. Continue with the task."
+    )
+}
+
+pub fn replaced(why: &str) -> String {
+    format!("[Baton] You take over from an agent that can't go on: {why}. Its Session is ended.")
+}
+
+pub fn check_failed(goal: &Goal, output: &str) -> String {
+    let result = goal.last().map(|last| last.result()).unwrap_or_default();
+    format!(
+        "[Baton] The work is not done. Baton ran the check `{}`, and {result}. The end of its \
+         output:\n{}\nFix the cause, and stop when it passes.",
+        goal.command,
+        fenced("", output)
+    )
+}
+
+/// The question for the person.
+pub fn doubt(goal: &Goal, passed: bool, why: &str) -> String {
+    let result = goal.last().map(|last| last.result()).unwrap_or_default();
+    let mut text = if passed {
+        format!("The check `{}` does not fail, but {why}.\n", goal.command)
+    } else {
+        format!("The check `{}` still does not pass, and {why}: {result}.\n", goal.command)
+    };
+    list(&mut text, "Test and check files that changed", goal.touched.iter().map(file_line));
+    text.trim_end().into()
+}
+
+pub fn doubt_settled(doubt: &str, guidance: Option<&str>) -> String {
+    let answer = guidance.map_or("They want you to go on. Try another way.".into(), |words| {
+        format!("They give you this guidance:\n{words}")
+    });
+    format!("[Baton] The person was told this:\n{}\n{answer}", quoted(doubt))
+}
+
+/// The fence is longer than any run of backticks inside, so that no line can end the block.
+fn fenced(language: &str, content: &str) -> String {
+    let longest = content.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", content.trim_end())
+}
+
 fn never_ran(run: &Run) -> String {
     let line = |call| format!(" This call was still waiting for approval and did not run: {call}.");
     run.never_ran.iter().map(line).collect()
@@ -145,17 +202,14 @@ fn describe(note: &mut String, work: &Work) {
     list(note, "Files that they changed", work.files.iter().map(file_line));
     list(note, "Commits since the take-over began", work.commits.iter().cloned());
     if !work.patch.is_empty() {
-        // Longer than any run of backticks in the patch, so that no line of it can end the block.
-        let longest = work.patch.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(longest.max(2) + 1);
-        let _ = write!(note, "\nTheir diff:\n{fence}diff\n{}\n{fence}\n", work.patch.trim_end());
+        let _ = write!(note, "\nTheir diff:\n{}\n", fenced("diff", &work.patch));
     }
     if let Some(command) = &work.whole {
         let _ = writeln!(note, "The diff is cut short; `{command}` shows all of it.");
     }
 }
 
-fn file_line(file: &FileChange) -> String {
+pub fn file_line(file: &FileChange) -> String {
     match &file.kind {
         ChangeKind::Added => format!("added {}", file.path),
         ChangeKind::Changed => format!("changed {}", file.path),
@@ -196,6 +250,8 @@ pub fn commit_message(run: &Run, change: &Change) -> String {
             let occasion = match change {
                 Change::End(end) => State::from(end.state).to_string(),
                 Change::Pause { .. } => "paused".into(),
+                Change::Check => "before its check".into(),
+                Change::Restart { .. } => "before a restart".into(),
                 Change::TakeOver => "before a take-over".into(),
                 Change::HandBack { .. } | Change::Save => "closed".into(),
             };

@@ -3,7 +3,7 @@
 //! No transaction spans a run and a Task. The fold lists the debts, the keeper pays them, and
 //! `task.synced` strikes them off.
 
-use super::{Answer, Closing, Event, MessageKind, Run, State};
+use super::{Answer, Closing, Event, MessageKind, Run, State, notes};
 use crate::ids::SessionId;
 use crate::task::Entry;
 
@@ -19,8 +19,30 @@ impl Run {
     pub(super) fn fold_outbox(&mut self, event: &Event) {
         let id = self.spec.id;
         match event {
-            Event::Started | Event::Resumed { .. } => self.begin_session(false),
-            Event::Paused { reason } => self.end_session(format!("{id} paused: {reason}"), false),
+            Event::Started => {
+                self.begin_session(false);
+                if let Some(command) = self.spec.until.clone() {
+                    self.owe(Entry::SetCheck { command });
+                }
+                if self.spec.continues_task && self.spec.prompt != notes::CONTINUE {
+                    self.pass_on(&self.spec.prompt.clone());
+                }
+            }
+            Event::Resumed { .. } => self.begin_session(false),
+            Event::AgentReplaced { why } => {
+                self.end_session(format!("the agent of {id} can't go on: {why}"), true);
+                self.begin_session(false);
+            }
+            Event::CheckFinished { observed, .. } => {
+                self.owe_in_session(|session| Entry::Evidence {
+                    session,
+                    observed: observed.clone(),
+                });
+            }
+            Event::GoalMet => self.owe_in_session(|session| Entry::Complete { session }),
+            Event::Paused { reason, .. } => {
+                self.end_session(format!("{id} paused: {reason}"), false)
+            }
             Event::Ended(end) => {
                 self.end_session(format!("{id} {}: {}", State::from(end.state), end.reason), false);
             }
@@ -50,11 +72,7 @@ impl Run {
             Event::ItemClosed { closing: Closing::Answered(Answer::Steer { text }), .. } => {
                 self.pass_on(text);
             }
-            Event::KeeperAlive => {
-                if let Some(session) = self.session {
-                    self.owe(Entry::Heartbeat { session });
-                }
-            }
+            Event::KeeperAlive => self.owe_in_session(|session| Entry::Heartbeat { session }),
             Event::TaskSynced { through, task } => {
                 self.task = task.or(self.task);
                 self.owed.retain(|owed| owed.position > *through);
@@ -67,6 +85,10 @@ impl Run {
         let nth = self.owed.iter().filter(|owed| owed.position == self.position).count();
         let key = format!("{}/{}/{nth}", self.stream, self.position);
         self.owed.push(Owed { key, position: self.position, entry });
+    }
+
+    fn owe_in_session(&mut self, entry: impl FnOnce(SessionId) -> Entry) {
+        self.session.map(entry).into_iter().for_each(|entry| self.owe(entry));
     }
 
     fn begin_session(&mut self, human: bool) {

@@ -29,6 +29,27 @@ pub struct Spec {
     pub agent: String,
     pub budget: Budget,
     pub on_ask: OnAsk,
+    /// The shell line whose pass completes the run.
+    pub until: Option<String>,
+    pub workflow: Option<Workflow>,
+    /// The Task was there before the run.
+    pub continues_task: bool,
+}
+
+impl Spec {
+    /// Whether the keeper restarts a failed engine, where any other run would end.
+    pub fn recovers(&self) -> bool {
+        self.mode == Mode::Headless && (self.until.is_some() || self.workflow.is_some())
+    }
+}
+
+/// The workflow that a run came from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Workflow {
+    pub name: String,
+    pub tags: Vec<String>,
+    /// How many runs led to this one, each by triggering the next.
+    pub depth: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// Who has the work, or whose turn it is.
@@ -104,6 +105,15 @@ pub enum Aftermath {
 pub enum Change {
     Pause {
         reason: String,
+        /// The run is parked: its keeper wakes it then.
+        resume_at: Option<Timestamp>,
+    },
+    /// The agent has stopped, so the run's check is to decide.
+    Check,
+    /// The engine has failed, and another will go on: with `fresh`, in a new conversation.
+    Restart {
+        cause: String,
+        fresh: bool,
     },
     TakeOver,
     HandBack {
@@ -115,6 +125,10 @@ pub enum Change {
 }
 
 impl Change {
+    pub fn pause(reason: impl Into<String>) -> Self {
+        Self::Pause { reason: reason.into(), resume_at: None }
+    }
+
     pub fn end(state: Ending, reason: impl Into<String>) -> Self {
         Self::end_with(state, reason, Aftermath::Closed)
     }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, Holder, Mode, Phase, Run, State, Usage};
+use super::{Budget, CheckReport, Goal, Holder, Mode, Phase, Run, State, Usage};
 use crate::ids::{CommitId, ConversationId, RunId, TaskNumber};
 use crate::launch::{FloorLevel, Seat};
 use crate::text;
@@ -17,7 +18,11 @@ pub struct Summary {
     pub title: String,
     pub state: State,
     pub reason: Option<String>,
+    /// When a parked run goes on.
+    pub resume_at: Option<Timestamp>,
     pub mode: Mode,
+    pub workflow: Option<String>,
+    pub check: Option<CheckReport>,
     /// Whose turn it is, in a live run.
     pub turn: Option<Holder>,
     /// Whether `usage.active_ms` is growing.
@@ -44,7 +49,10 @@ impl Run {
             title: text::gist(&self.spec.prompt, 80),
             state: self.state(),
             reason: self.reason.clone(),
+            resume_at: self.resume_at,
             mode: self.spec.mode,
+            workflow: self.spec.workflow.as_ref().map(|workflow| workflow.name.clone()),
+            check: self.goal.as_ref().map(Goal::report),
             turn: (self.phase == Phase::Live).then_some(self.turn),
             working: self.is_working(),
             task: self.task,

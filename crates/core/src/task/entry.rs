@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Observation;
 use crate::ids::{CommitId, SessionId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +18,12 @@ pub enum Entry {
     Heartbeat { session: SessionId },
     /// A checkpoint commit.
     Commit { session: SessionId, commit: CommitId, subject: String },
+    /// The check of `--until`.
+    SetCheck { command: String },
+    /// A run of that check.
+    Evidence { session: SessionId, observed: Box<Observation> },
+    /// Completes the Task, if the last run of its check passed.
+    Complete { session: SessionId },
     /// What the person told the agent, or their hand-back summary.
     Guidance { session: Option<SessionId>, text: String },
 }
@@ -24,10 +31,12 @@ pub enum Entry {
 impl Entry {
     pub fn session(&self) -> Option<SessionId> {
         match self {
-            Self::Open { .. } => None,
+            Self::Open { .. } | Self::SetCheck { .. } => None,
             Self::BeginSession { session, .. }
             | Self::EndSession { session, .. }
             | Self::Heartbeat { session }
+            | Self::Evidence { session, .. }
+            | Self::Complete { session }
             | Self::Commit { session, .. } => Some(*session),
             Self::Guidance { session, .. } => *session,
         }

@@ -229,7 +229,7 @@ impl EvidenceLog {
     }
 
     /// Keeps no output, so that a long Task stays small in memory.
-    pub(super) fn record(&mut self, session: SessionId, observed: Observation) {
+    pub(crate) fn record(&mut self, session: SessionId, observed: Observation) {
         let number = EvidenceNumber::after(&self.all);
         let Observation { invocation, content, content_after, mut edited, created, outcome } =
             observed;

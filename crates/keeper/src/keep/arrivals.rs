@@ -40,6 +40,7 @@ pub enum Arrival {
         complaint: String,
     },
     CarriedOut(Box<Input>),
+    ChoreDone(Box<Input>),
 }
 
 pub enum News {

@@ -142,7 +142,12 @@ impl Keeper {
 
     pub(super) fn supervised(&self) -> Supervised {
         let run = self.machine.run();
-        Supervised { run: run.spec.id, task: run.spec.task, session: run.session, checked: false }
+        Supervised {
+            run: run.spec.id,
+            task: run.spec.task,
+            session: run.session,
+            checked: run.goal.is_some(),
+        }
     }
 
     /// On a thread of its own, so that a snapshot of a large repository keeps no tool call waiting.

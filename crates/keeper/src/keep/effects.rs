@@ -6,7 +6,10 @@ use baton_core::run::machine::{AskId, ClientId, Effect, Input, Response};
 use baton_core::run::wire::{Order, Reply};
 use baton_tasks::kept;
 
+use super::check::Check;
+use super::chore::Chore;
 use super::{Keeper, settle};
+use crate::launcher;
 
 /// The engine takes 10,000 UTF-16 units from one hook.
 const BRIEFING_LIMIT: usize = 9_800;
@@ -33,6 +36,7 @@ impl Keeper {
             }
             Effect::Settle(change) => {
                 self.carried.cancel();
+                self.chore = None;
                 let settled = settle::settle(
                     self.machine.run(),
                     &change,
@@ -42,6 +46,7 @@ impl Keeper {
                 self.notice_changes();
                 self.inputs.push_front(Input::Settled(settled));
             }
+            Effect::Check { id } => self.check(id),
             Effect::CarryOut { ask, id, call } => {
                 self.carried.begin(ask, id, call, self.site.engine_env(), &self.post);
             }
@@ -62,7 +67,7 @@ impl Keeper {
         // A take-over that is then refused must leave a live run its policy.
         if callers.is_some() || driver == Holder::Agent {
             self.site.reload(callers.unwrap_or_else(|| self.site.env.clone()));
-            self.inputs.push_back(self.site.equipment());
+            self.inputs.push_back(Input::Equipped(self.site.equipment()));
         }
         self.site.admits(driver)?;
         if !matches!(order, Order::Start(_)) {
@@ -78,6 +83,16 @@ impl Keeper {
                 .for_each(|w| self.clients.tell(client, &Reply::Warned(w)));
         }
         Ok(())
+    }
+
+    fn check(&mut self, id: u64) {
+        let Some(goal) = &self.machine.run().goal else { return };
+        let (check, files) = (Check::prepare(&self.site, goal), self.site.files.clone());
+        self.chore = Some(Chore::begin(&self.post, move |cancel| {
+            let result = check.and_then(|check| check.run(cancel));
+            launcher::sweep(&files);
+            Input::Checked { id, result }
+        }));
     }
 
     fn brief(&mut self, ask: AskId) {

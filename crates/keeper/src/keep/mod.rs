@@ -7,6 +7,8 @@ mod announce;
 mod arrivals;
 mod asks;
 mod carry_out;
+mod check;
+mod chore;
 mod clients;
 mod effects;
 mod engines;
@@ -22,7 +24,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use baton_core::failure::Failure;
-use baton_core::run::machine::{Input, Machine};
+use baton_core::run::machine::{Input, Machine, Now};
 
 use self::arrivals::{Arrival, Post};
 pub use self::opening::keep;
@@ -43,6 +45,7 @@ struct Keeper {
     asks: asks::Asks,
     engines: engines::Engines,
     carried: carry_out::Carried,
+    chore: Option<chore::Chore>,
 }
 
 impl Keeper {
@@ -94,6 +97,7 @@ impl Keeper {
                 self.with_dialogue(|dialogue, host| dialogue.read_line(&line, host))
             }
             Arrival::Drained { complaint } => self.drained(complaint),
+            Arrival::ChoreDone(input) => self.inputs.push_back(*input),
             Arrival::CarriedOut(input) => {
                 self.carried.finish();
                 self.site.accept_changes();
@@ -109,7 +113,7 @@ impl Keeper {
             let mut next = Some(input);
             // The Task learns of a Session before the engine that will write in it starts.
             while let Some(input) = next {
-                let step = self.machine.step(self.began.elapsed(), input);
+                let step = self.machine.step(now(self.began), input);
                 self.journal.commit(&step.events, self.machine.run())?;
                 announce::new_items(&step.events, self.machine.run(), &self.journal, &self.site);
                 effects.extend(step.effects);
@@ -122,6 +126,10 @@ impl Keeper {
         }
         Ok(())
     }
+}
+
+fn now(began: Instant) -> Now {
+    Now { steady: began.elapsed(), wall: jiff::Timestamp::now() }
 }
 
 /// Standard error is the run's `keeper.log`.

@@ -9,7 +9,7 @@ use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
 use baton_core::launch::{Environment, Seat};
 use baton_core::run::Run;
-use baton_core::run::machine::Machine;
+use baton_core::run::machine::{Input, Machine};
 use baton_core::run::wire::{Order, Reply};
 use baton_ledger::{Ledger, RunError, RunLog};
 
@@ -48,10 +48,12 @@ pub fn keep(home: Home, id: RunId, env: Environment) -> Result<(), Failure> {
     let site = Site::new(home, run.spec.clone(), env)?;
     let mut engines = Engines::default();
     let survivor = lobby.survivor(&files, &run, &site, &mut engines);
+    let began = Instant::now();
     let keeper = Keeper {
-        inputs: VecDeque::from([site.equipment()]),
-        machine: Machine::new(run, survivor, Duration::ZERO),
-        began: Instant::now(),
+        inputs: VecDeque::from([Input::Tick]),
+        machine: Machine::new(run, survivor, site.equipment(), super::now(began)),
+        began,
+        chore: None,
         journal,
         site,
         post,
@@ -122,7 +124,7 @@ impl Lobby<'_> {
             }
             self.admit(Duration::from_millis(10));
         }
-        if run.engine.is_some() {
+        if run.needs_keeper() {
             launcher::sweep(files);
         }
         None

@@ -39,7 +39,7 @@ pub fn settle(
     match change {
         Change::HandBack { .. } => check_finished(site).and_then(|()| site.ensure_workdir())?,
         Change::TakeOver => site.ensure_workdir()?,
-        Change::Pause { .. } | Change::End(_) | Change::Save => {}
+        _ => {}
     }
     let checkpoint = save(run, change, site, &mut settlement)?;
     if *change == Change::TakeOver {

@@ -11,13 +11,13 @@ use baton_config::{Config, Gate, Home, Job, RunFiles};
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::{Environment, FloorLevel, Launch, Replacement, Seat, Walls};
 use baton_core::record::Digest;
-use baton_core::run::machine::{Input, Start};
+use baton_core::run::machine::{Equipment, Start};
 use baton_core::run::{Holder, Run, Spec};
 use baton_workspace::{Runner, Workspace};
 
 use crate::engine::{Claude, Dialogue};
 use crate::sandbox::{self, Sandbox, Unavailable};
-use crate::{Programs, agent};
+use crate::{Programs, agent, launcher};
 
 /// Variables that would point the agent at the caller's repository, Session or Task.
 const NOT_INHERITED: [&str; 12] = [
@@ -68,8 +68,10 @@ impl Site {
     fn load(home: Home, spec: Spec, programs: Programs, mut env: Environment) -> Self {
         NOT_INHERITED.iter().for_each(|name| env.remove(name));
         env.set("PWD", &spec.workdir);
-        let job =
-            Job { workdir: spec.workdir.clone(), workflow: None, tags: Vec::new(), env: &env };
+        let workflow = spec.workflow.as_ref();
+        let tags = workflow.map(|workflow| workflow.tags.clone()).unwrap_or_default();
+        let workflow = workflow.map(|workflow| workflow.name.clone());
+        let job = Job { workdir: spec.workdir.clone(), workflow, tags, env: &env };
         let mut broken = None;
         let config = Config::load(&home, &spec.project).unwrap_or_else(|error| {
             broken = Some(error.into());
@@ -96,9 +98,10 @@ impl Site {
         }
     }
 
-    pub fn equipment(&self) -> Input {
+    pub fn equipment(&self) -> Equipment {
         let floor = if self.sandbox.is_ok() { FloorLevel::Kernel } else { FloorLevel::Gate };
-        Input::Equipped { floor, idle_timeout: self.config.idle_timeout }
+        let Config { idle_timeout, stall_timeout, .. } = self.config;
+        Equipment { floor, idle_timeout, stall_timeout }
     }
 
     /// Whether an engine may start for `driver`.
@@ -178,10 +181,23 @@ impl Site {
     }
 
     fn workspace_at(&self, top: PathBuf) -> Result<Workspace, Failure> {
-        let sandbox = self.sandbox.as_ref().ok().cloned().zip(self.walls()?);
-        let runner = Arc::new(Confined { sandbox, env: self.env.clone() });
+        let runner = Arc::new(self.confined(self.env.clone())?);
         Ok(Workspace::at(self.spec.project.clone(), top, runner)
             .with_manifests(self.home.state.join("manifests")))
+    }
+
+    fn confined(&self, env: Environment) -> Result<Confined, Failure> {
+        Ok(Confined { sandbox: self.sandbox.as_ref().ok().cloned().zip(self.walls()?), env })
+    }
+
+    /// A shell line in the workdir, as confined as the agent's own. [`launcher::sweep`] ends what
+    /// it leaves behind.
+    pub fn shell(&self, line: &str) -> Result<Command, Failure> {
+        self.admits(Holder::Agent)?;
+        let mut command = self.confined(self.engine_env()?)?.command("sh");
+        command.args(["-c", "--", line]).current_dir(&self.spec.workdir);
+        command.env(launcher::MARKER, &self.files.folder);
+        Ok(command)
     }
 
     /// Creates the worktree, or brings back one that was deleted.

@@ -24,7 +24,7 @@ use baton_config::RunFiles;
 use baton_core::launch::Multiplexer;
 
 pub(crate) use self::environment::installed;
-pub use self::leftovers::{engine_is_open, sweep};
+pub use self::leftovers::{MARKER, engine_is_open, sweep};
 pub use self::serve::serve;
 pub use self::warden::ward;
 

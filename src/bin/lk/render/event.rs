@@ -1,6 +1,6 @@
 //! A run's events, one at a time.
 
-use baton::output::{BAD, BOLD, DIM, WARN};
+use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
 use baton_core::call::Level;
 use baton_core::run::{Answer, Closing, Event, Holder, Item, MessageKind, State};
 use baton_core::text::{self, gist, one_line, visible};
@@ -37,7 +37,25 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         Event::Created(spec) => format!("{BOLD}{}{BOLD:#}: {}", spec.id, gist(&spec.prompt, WIDTH)),
         Event::Started => "started".into(),
         Event::Resumed { .. } => "resumed".into(),
-        Event::Paused { reason } => format!("{}: {}", state(State::Paused), one_line(reason)),
+        Event::Paused { reason, .. } => {
+            format!("{}: {}{}", state(State::Paused), one_line(reason), super::run::waking(run))
+        }
+        Event::CheckStarted { .. } => {
+            format!("{BOLD}check{BOLD:#} {}", gist(&run.goal.as_ref()?.command, WIDTH))
+        }
+        Event::CheckFinished { .. } => {
+            let goal = run.goal.as_ref()?;
+            let last = goal.last()?;
+            let style = if last.flaw.is_none() { GOOD } else { BAD };
+            let which = if goal.baseline() == Some(last) { "baseline" } else { "result" };
+            format!("  {style}{which}:{style:#} {}", one_line(&last.result()))
+        }
+        Event::EngineRestarting { cause, .. } => {
+            format!("{WARN}restarting{WARN:#}: {}", one_line(cause))
+        }
+        Event::AgentReplaced { why } => {
+            format!("{WARN}a fresh agent takes over{WARN:#} from the Pack: {}", one_line(why))
+        }
         Event::Ended(end) => format!("{}: {}", state(end.state.into()), one_line(&end.reason)),
         Event::KeeperLost => format!("{BAD}the keeper died{BAD:#}"),
         Event::ChangeClosed { refusal } => {
@@ -106,6 +124,7 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         Event::AnswerOffered { .. } => format!("item {seq}: your answer went to the pane"),
         Event::ItemClosed { closing, .. } => format!("item {seq} {}", closed(closing)),
         Event::Closing
+        | Event::GoalMet
         | Event::ChangeRequested(_)
         | Event::EngineStarted { .. }
         | Event::EngineExited { .. }

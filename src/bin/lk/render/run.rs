@@ -3,10 +3,11 @@
 use baton::output::{BOLD, DIM};
 use baton_core::failure::Failure;
 use baton_core::launch::{FloorLevel, Seat};
-use baton_core::run::{Holder, Run, State};
+use baton_core::run::{Goal, Holder, Run, State, notes};
 use baton_core::text::one_line;
 use baton_ledger::InboxRow;
 use baton_runs::View;
+use jiff::tz::TimeZone;
 
 use super::{indented, state};
 
@@ -37,7 +38,32 @@ fn standing(run: &Run) -> String {
         _ => None,
     };
     let reason = run.reason.as_deref().or(turn).map(|reason| format!(": {}", one_line(reason)));
-    format!("{}{}", state(run.state()), reason.unwrap_or_default())
+    format!("{}{}{}", state(run.state()), reason.unwrap_or_default(), waking(run))
+}
+
+/// For a parked run.
+pub fn waking(run: &Run) -> String {
+    let local = |at| TimeZone::system().to_datetime(at).strftime("%a %H:%M:%S").to_string();
+    run.resume_at.map(|at| format!("; it goes on by itself at {}", local(at))).unwrap_or_default()
+}
+
+/// What the keeper's own check found.
+fn check(run: &Run) -> Vec<(&'static str, Option<String>)> {
+    let Some(report) = run.goal.as_ref().map(Goal::report) else { return Vec::new() };
+    let files =
+        report.changed_test_files.iter().map(|file| ("test files", Some(notes::file_line(file))));
+    let unchanged = report.result.is_some() && report.changed_test_files.is_empty();
+    let results = [
+        ("check", Some(report.command.clone())),
+        ("baseline", report.baseline.clone()),
+        ("last result", report.result.clone()),
+        ("test files", unchanged.then(|| "none changed, nor the check's configuration".into())),
+    ];
+    results.into_iter().chain(files).collect()
+}
+
+fn field((name, value): (&str, Option<String>)) -> Option<String> {
+    Some(format!("  {DIM}{name:13}{DIM:#}{}", one_line(&value?)))
 }
 
 fn next(run: &Run) -> Option<String> {
@@ -70,7 +96,14 @@ fn has_work(run: &Run) -> bool {
 
 pub fn ended(run: &Run) -> String {
     let next = next(run).map(|next| format!("\n{next}.")).unwrap_or_default();
-    format!("{BOLD}{}{BOLD:#} {} {DIM}({}){DIM:#}{next}", run.spec.id, standing(run), run.usage)
+    let check: String =
+        check(run).into_iter().filter_map(field).map(|line| format!("\n{line}")).collect();
+    format!(
+        "{BOLD}{}{BOLD:#} {} {DIM}({}){DIM:#}{check}{next}",
+        run.spec.id,
+        standing(run),
+        run.usage
+    )
 }
 
 /// `obstacle` is what keeps this machine from the kernel's floor.
@@ -92,6 +125,7 @@ pub fn details(
         ("name", (summary.name != summary.id.to_string()).then(|| summary.name.clone())),
         ("prompt", Some(summary.title.clone())),
         ("mode", Some(summary.mode.to_string())),
+        ("workflow", summary.workflow.clone()),
         ("task", summary.task.map(|task| task.to_string())),
         ("project", Some(summary.project.display().to_string())),
         ("workdir", Some(summary.workdir.display().to_string())),
@@ -106,9 +140,7 @@ pub fn details(
         .iter()
         .map(|item| ("inbox", Some(format!("{} {}: {}", item.kind, item.seq, item.summary))));
     let mut lines = vec![format!("{BOLD}{}{BOLD:#} {}", summary.id, standing(run))];
-    for (name, value) in fields.into_iter().chain(waiting) {
-        lines.extend(value.map(|value| format!("  {DIM}{name:13}{DIM:#}{}", one_line(&value))));
-    }
+    lines.extend(fields.into_iter().chain(check(run)).chain(waiting).filter_map(field));
     lines.extend(
         summary
             .deliverable

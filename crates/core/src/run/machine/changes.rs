@@ -33,6 +33,7 @@ impl Machine {
             self.stop();
         } else if !self.settling {
             self.settling = true;
+            (self.checking, self.clock.not_before) = (None, None);
             self.effect(Effect::Settle(change));
         }
     }
@@ -79,10 +80,11 @@ impl Machine {
         }
         warnings.into_iter().for_each(|warning| self.warn(warning));
         match change {
-            Change::Pause { reason } => self.record(Event::Paused { reason }),
+            Change::Pause { reason, resume_at } => self.record(Event::Paused { reason, resume_at }),
+            Change::Restart { cause, fresh } => self.restarted(cause, fresh),
             Change::TakeOver => self.record(Event::TakeoverStarted(baseline)),
             Change::HandBack { summary } => self.hand_back(summary, account),
-            Change::Save => self.record(Event::ChangeClosed { refusal: None }),
+            Change::Save | Change::Check => self.record(Event::ChangeClosed { refusal: None }),
             Change::End(end) => {
                 if self.run.phase == Phase::TakenOver {
                     self.end_takeover(false, None, account);

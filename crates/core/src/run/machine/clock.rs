@@ -2,16 +2,26 @@
 
 use std::time::Duration;
 
-use super::{Machine, Terminal};
+use jiff::Timestamp;
+
+use super::{Machine, Now, Status, Terminal};
 use crate::run::{BudgetKey, Change, Ending, Event, Mode, Phase, Usage};
 use crate::text;
 
 /// Well inside the 15 minutes after which the takeover rule takes a Session for gone.
 const HEARTBEAT: Duration = Duration::from_secs(5 * 60);
 
+/// The steady clock stands while the machine sleeps, so a parked run looks at the other this often.
+const WALL_CHECK: Duration = Duration::from_secs(60);
+
+/// A tool call may rightly be silent for this many stall timeouts.
+const CALL_PATIENCE: u32 = 4;
+
 pub(super) struct Clock {
     pub now: Duration,
-    pub idle_timeout: Option<Duration>,
+    pub wall: Timestamp,
+    /// When the engine may be started again, after a failure.
+    pub not_before: Option<Duration>,
     /// Usage goes into the record with the next event, so that it costs no commit of its own.
     pub unrecorded: Usage,
     last_activity: Duration,
@@ -19,9 +29,9 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub fn new(now: Duration) -> Self {
+    pub fn new(Now { steady: now, wall }: Now) -> Self {
         let unrecorded = Usage::default();
-        Self { now, idle_timeout: None, unrecorded, last_activity: now, last_beat: now }
+        Self { now, wall, not_before: None, unrecorded, last_activity: now, last_beat: now }
     }
 
     /// Either side did something.
@@ -58,8 +68,13 @@ impl Machine {
         let out_of_time = time_left
             .filter(|_| self.run.is_working())
             .map(|left| self.clock.now.saturating_add(Duration::from_millis(left)));
+        let waking = self.run.resume_at.map(|at| {
+            let left = at.duration_since(self.clock.wall).try_into().unwrap_or_default();
+            self.clock.now + WALL_CHECK.min(left)
+        });
         [terminal, out_of_time, self.rest_ends(), self.idle_at(), self.next_beat()]
             .into_iter()
+            .chain([waking, self.stalls_at(), self.clock.not_before])
             .flatten()
             .min()
     }
@@ -71,7 +86,17 @@ impl Machine {
     fn idle_at(&self) -> Option<Duration> {
         let idles =
             self.run.spec.mode == Mode::Attended && self.is_steady() && !self.run.is_working();
-        let timeout = self.clock.idle_timeout.filter(|_| idles && self.engine.is_some())?;
+        let timeout = self.equipment.idle_timeout.filter(|_| idles && self.engine.is_some())?;
+        Some(self.clock.last_activity.saturating_add(timeout))
+    }
+
+    fn stalls_at(&self) -> Option<Duration> {
+        let engine =
+            self.engine.as_ref().filter(|_| self.run.spec.recovers() && self.run.is_working())?;
+        let expected = engine.status != Status::Stopping && engine.rests_until.is_none();
+        let timeout = self.equipment.stall_timeout.filter(|_| expected)?;
+        let timeout =
+            timeout.saturating_mul(if engine.calls.is_empty() { 1 } else { CALL_PATIENCE });
         Some(self.clock.last_activity.saturating_add(timeout))
     }
 
@@ -80,9 +105,10 @@ impl Machine {
         held.then(|| self.clock.last_beat + HEARTBEAT)
     }
 
-    pub(super) fn pass_time(&mut self, now: Duration) {
-        self.clock.unrecorded.active_ms += self.worked_until(now);
-        self.clock.now = now;
+    pub(super) fn pass_time(&mut self, now: Now) {
+        self.clock.unrecorded.active_ms += self.worked_until(now.steady);
+        (self.clock.now, self.clock.wall) = (now.steady, now.wall);
+        self.clock.not_before.take_if(|time| *time <= now.steady);
     }
 
     pub(super) fn check_clock(&mut self) {
@@ -95,11 +121,20 @@ impl Machine {
         // Steps run out at the gate, so that the last allowed one can finish.
         let spent = self.run.budget.spent(&[BudgetKey::Time, BudgetKey::Tokens], &self.usage());
         if due(self.rest_ends()) {
-            self.request(Change::end(Ending::Completed, "the agent finished"));
+            let done = Change::end(Ending::Completed, "the agent finished");
+            self.request(if self.run.goal.is_some() { Change::Check } else { done });
         } else if let Some(key) = spent.filter(|_| self.run.is_working()) {
             self.out_of_budget(key);
+        } else if due(self.stalls_at()) {
+            let silence = text::duration(now - self.clock.last_activity);
+            self.restart(format!("the engine stalled for {silence}"), false);
+        } else if self.run.resume_at.is_some_and(|at| at <= self.clock.wall)
+            && self.run.change.is_none()
+            && self.errand.is_none()
+        {
+            self.wake();
         } else if due(self.idle_at()) {
-            let idle = text::duration(self.clock.idle_timeout.unwrap_or_default());
+            let idle = text::duration(self.equipment.idle_timeout.unwrap_or_default());
             let (id, reason) = (self.run.spec.id, format!("it was idle for {idle}"));
             self.note(format!("The run has ended: {reason}. `lk resume {id}` continues it."));
             self.release(&reason, Ending::Interrupted);

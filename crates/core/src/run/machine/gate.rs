@@ -107,11 +107,15 @@ impl Machine {
     pub(super) fn answer(&mut self, id: ItemId, answer: Answer) -> Result<(), Failure> {
         let item =
             self.run.open_items().find(|(open, _)| *open == id).map(|(_, item)| item.clone());
-        let Some(item) = item.filter(|item| answer.fits(item.kind())) else {
+        let Some(item) = item.filter(|item| answer.fits(item)) else {
             let failure = Failure::new("that item is no longer open: it was answered or withdrawn");
             return Err(failure.hint("`lk inbox` lists the open ones"));
         };
         self.clock.stir();
+        if matches!(item, Item::Doubt { .. }) {
+            self.settle_doubt(id, &item, answer);
+            return Ok(());
+        }
         let hold = self.holds.remove(&id);
         self.record(match hold {
             Some(Hold { dialog: true, .. }) => {

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
+use super::Checked;
 use crate::call::{Ruling, ToolCall};
 use crate::failure::Failure;
 use crate::ids::{ConversationId, TaskNumber};
@@ -9,6 +12,22 @@ use crate::launch::{Exit, FloorLevel, Seat};
 use crate::run::notes::{Account, Letter};
 use crate::run::wire::{Order, Reply, RunTool};
 use crate::run::{Baseline, CallId, Change, Event, Holder, Saved};
+
+/// When an input comes.
+#[derive(Clone, Copy, Debug)]
+pub struct Now {
+    /// On any clock that never jumps.
+    pub steady: Duration,
+    pub wall: Timestamp,
+}
+
+/// The settings with which engines start.
+#[derive(Clone, Copy, Debug)]
+pub struct Equipment {
+    pub floor: FloorLevel,
+    pub idle_timeout: Option<Duration>,
+    pub stall_timeout: Option<Duration>,
+}
 
 /// A command that waits for the answer to its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,11 +42,7 @@ pub enum Input {
     Order(ClientId, Order),
     Prepared(Result<(), Failure>),
     ClientLeft(ClientId),
-    /// The settings with which engines start from now on.
-    Equipped {
-        floor: FloorLevel,
-        idle_timeout: Option<Duration>,
-    },
+    Equipped(Equipment),
 
     TerminalOpened(Seat),
     TerminalClosed,
@@ -43,6 +58,10 @@ pub enum Input {
     Engine(Signal),
 
     Settled(Result<Settlement, Failure>),
+    Checked {
+        id: u64,
+        result: Result<Checked, Failure>,
+    },
     CarriedOut {
         ask: AskId,
         call: CallId,
@@ -112,7 +131,20 @@ pub enum Signal {
         linger: Duration,
     },
     /// The engine can't go on, for this cause.
-    Failed(String),
+    Failed(Fault, String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// Another try would end the same way, as with a refused login.
+    Lasting,
+    Passing,
+    /// The model refuses this conversation, and may accept a fresh one.
+    Conversation,
+    /// The account's usage limit is reached, or the service is overloaded.
+    Limit {
+        resets_at: Option<Timestamp>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -204,6 +236,10 @@ pub enum Effect {
     CloseTerminal(Option<String>),
     /// Must be answered by [`Input::Settled`] before any other input.
     Settle(Change),
+    /// Runs the goal's check. A [`Effect::Settle`] ends one that is under way.
+    Check {
+        id: u64,
+    },
     CarryOut {
         ask: AskId,
         id: CallId,

@@ -5,10 +5,12 @@
 //! keeper that takes over from a dead one needs no recovery code of its own.
 
 mod changes;
+mod checks;
 mod clock;
 mod gate;
 mod io;
 mod orders;
+mod recovery;
 mod signals;
 mod staffing;
 #[cfg(test)]
@@ -18,21 +20,22 @@ mod tools;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
+pub use checks::Checked;
 pub use io::{
-    AskId, Call, ClientId, Effect, Input, Opening, Prompter, Response, Settlement, Signal, Stage,
-    Start, Step,
+    AskId, Call, ClientId, Effect, Equipment, Fault, Input, Now, Opening, Prompter, Response,
+    Settlement, Signal, Stage, Start, Step,
 };
 
 use super::wire::{Order, Reply};
 use super::{Aftermath, CallId, Change, Ending, Event, Item, ItemId, Phase, Run, Usage};
 use crate::failure::Failure;
-use crate::launch::{FloorLevel, Seat};
+use crate::launch::Seat;
 
 pub struct Machine {
     run: Run,
     step: Step,
     clock: clock::Clock,
-    floor: FloorLevel,
+    equipment: Equipment,
 
     terminal: Terminal,
     engine: Option<Engine>,
@@ -43,6 +46,8 @@ pub struct Machine {
     errand: Option<Errand>,
     queue: VecDeque<(ClientId, Order)>,
     settling: bool,
+    /// The check under way, by the position at which it started.
+    checking: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,17 +110,18 @@ impl Engine {
 impl Machine {
     /// Takes a run on. `survivor` is the seat of an engine that outlived the last keeper.
     /// The first input brings out whatever that keeper left undone.
-    pub fn new(run: Run, survivor: Option<Seat>, now: Duration) -> Self {
+    pub fn new(run: Run, survivor: Option<Seat>, equipment: Equipment, now: Now) -> Self {
         let mut machine = Self {
             step: Step::default(),
             clock: clock::Clock::new(now),
-            floor: FloorLevel::Gate,
+            equipment,
             terminal: survivor.clone().map_or(Terminal::None, Terminal::Open),
             engine: None,
             holds: BTreeMap::new(),
             errand: None,
             queue: VecDeque::new(),
             settling: false,
+            checking: None,
             run,
         };
         match (&machine.run.engine, survivor) {
@@ -126,7 +132,9 @@ impl Machine {
             (Some(_), None) => machine.record(Event::EngineExited { exit: None }),
             (None, _) => {}
         }
-        if machine.run.phase == Phase::Live && machine.run.change.is_none() {
+        let would_go_on =
+            matches!(machine.run.change, None | Some(Change::Check | Change::Restart { .. }));
+        if machine.run.phase == Phase::Live && would_go_on {
             machine.record(Event::KeeperLost);
             // A person's pane is never closed for a keeper's fault.
             let end = Change::end_with(Ending::Interrupted, "its keeper died", Aftermath::Blocked);
@@ -158,17 +166,13 @@ impl Machine {
         !self.run.needs_keeper() && self.terminal == Terminal::None && self.errand.is_none()
     }
 
-    /// `now` is the time on any clock that never jumps.
-    pub fn step(&mut self, now: Duration, input: Input) -> Step {
+    pub fn step(&mut self, now: Now, input: Input) -> Step {
         self.pass_time(now);
         match input {
             Input::Order(client, order) => self.queue.push_back((client, order)),
             Input::Prepared(result) => self.prepared(result),
             Input::ClientLeft(client) => self.client_left(client),
-            Input::Equipped { floor, idle_timeout } => {
-                self.floor = floor;
-                self.clock.idle_timeout = idle_timeout;
-            }
+            Input::Equipped(equipment) => self.equipment = equipment,
             Input::TerminalOpened(seat) => self.terminal = Terminal::Open(seat),
             Input::TerminalClosed => self.terminal = Terminal::None,
             Input::KeyPressed => self.clock.stir(),
@@ -177,6 +181,7 @@ impl Machine {
             Input::Exited { exit, closed, complaint } => self.exited(exit, closed, &complaint),
             Input::Engine(signal) => self.signal(signal),
             Input::Settled(settlement) => self.settled(settlement),
+            Input::Checked { id, result } => self.checked(id, result),
             Input::CarriedOut { ask, call, ok, output } => self.carried_out(ask, call, ok, &output),
             Input::TaskSynced { through, task, ended_by, refusal } => {
                 self.record(Event::TaskSynced { through, task });
@@ -217,7 +222,7 @@ impl Machine {
         if let Some(who) = ended_by.filter(|_| self.is_steady()) {
             let reason = format!("its Session was ended by {who}");
             self.note(format!("The run is paused: {reason}."));
-            self.request(Change::Pause { reason });
+            self.request(Change::pause(reason));
         }
     }
 

@@ -90,6 +90,7 @@ impl Machine {
             (Order::Resume { .. } | Order::Pause | Order::Finish, TakenOver) => {
                 format!("`lk hand-back {id}` returns it to the agent; `lk abort {id}` ends it")
             }
+            (Order::Pause, Paused) if self.run.resume_at.is_some() => return Ok(()),
             (Order::Pause, Queued | Paused | Ended(_)) | (Order::Finish, Queued | Ended(_)) => {
                 format!("`lk resume {id}` lets it go on")
             }
@@ -120,7 +121,7 @@ impl Machine {
                 self.reply(Reply::Created);
             }
             Order::Resume { prompt, budget } => self.resume(prompt, budget)?,
-            Order::Pause => self.request(Change::Pause { reason: "the person paused it".into() }),
+            Order::Pause => self.request(Change::pause("the person paused it")),
             Order::Finish => self.release("the person finished it", self.by_deliverable()),
             Order::Abort => self.request(Change::end(Ending::Aborted, "the person aborted it")),
             Order::Steer { text } => self.post(MessageKind::Guidance, text),
@@ -141,9 +142,8 @@ impl Machine {
         let cut_off = self.engine.is_none()
             && self.run.phase != Phase::Ended(Ending::Completed)
             && self.run.turn == Holder::Agent;
-        let never_began = self.run.mail.values().any(|message| message.kind == MessageKind::Prompt);
         let silent = prompt.is_none() && self.run.spec.mode == Mode::Headless;
-        if (cut_off || silent) && !never_began {
+        if (cut_off || silent) && self.run.has_begun() {
             self.post(MessageKind::Note, notes::resumed(&self.run));
         }
         self.record(Event::Resumed { budget });

@@ -37,14 +37,14 @@ impl Machine {
             Signal::Retrying(cause) => self.record(Event::EngineRetrying { cause }),
             Signal::Asking if steady => self.set_turn(Holder::Person),
             Signal::Rested { linger } if steady => self.rested(linger),
-            Signal::Failed(cause) if steady => self.request(Change::end(Ending::Failed, cause)),
+            Signal::Failed(fault, cause) if steady => self.engine_failed(fault, cause),
             Signal::Unresumable
             | Signal::Said(_)
             | Signal::Used { .. }
             | Signal::Working
             | Signal::Asking
             | Signal::Rested { .. }
-            | Signal::Failed(_) => {}
+            | Signal::Failed(..) => {}
         }
     }
 

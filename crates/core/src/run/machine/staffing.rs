@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Effect, Engine, Machine, Start, Status, Terminal};
+use super::{Effect, Engine, Fault, Machine, Start, Status, Terminal};
 use crate::failure::Failure;
 use crate::ids::ConversationId;
 use crate::launch::{Exit, Seat};
@@ -27,7 +27,9 @@ impl Machine {
                 self.close_terminal(Some(format!(
                     "The agent goes on. `lk logs -f {id}` follows it."
                 )));
-                self.launch(Holder::Agent, Seat::Headless);
+                if !self.pursue_goal() && self.clock.not_before.is_none() {
+                    self.launch(Holder::Agent, Seat::Headless);
+                }
             }
             (Phase::Live, Mode::Attended) => self.launch_in_terminal(Holder::Agent),
             (Phase::TakenOver, _) if opens => self.launch_in_terminal(Holder::Person),
@@ -96,7 +98,8 @@ impl Machine {
             }
         }
         self.engine = Some(engine);
-        let floor = self.floor;
+        self.clock.stir();
+        let floor = self.equipment.floor;
         self.record(Event::EngineStarted { driver, conversation, seat: seat.clone(), floor });
         let resume = known.is_some();
         self.effect(Effect::Launch(Start { driver, seat, conversation, resume, prompt }));
@@ -118,7 +121,7 @@ impl Machine {
         }
         self.record(Event::EngineExited { exit: None });
         if self.is_steady() {
-            self.request(Change::end(Ending::Failed, failure.to_string()));
+            self.engine_failed(Fault::Lasting, failure.to_string());
         }
         self.close_terminal(None);
         self.fail_errand(failure);
@@ -127,7 +130,10 @@ impl Machine {
     /// The engine finds no conversation to resume, so the next one starts fresh.
     pub(super) fn replace_conversation(&mut self) {
         // One that never got its first message is no loss.
-        if self.run.mail.values().all(|message| message.kind != MessageKind::Prompt) {
+        if self.run.has_begun() {
+            if self.is_steady() && self.run.spec.recovers() {
+                self.replace_agent("its conversation is missing".into());
+            }
             self.warn(
                 "The conversation could not be resumed, so a fresh one takes its place, with the \
                  Task's Pack. The files are as they were."
@@ -162,7 +168,10 @@ impl Machine {
             self.fail_errand(Failure::new("the engine ended as soon as it was started"));
         }
         match self.run.phase {
-            Phase::Live => self.request(self.unasked_end(exit, closed, complaint)),
+            Phase::Live => match self.unasked_end(exit, closed, complaint) {
+                Change::End(end) if self.run.spec.recovers() => self.restart(end.reason, false),
+                change => self.request(change),
+            },
             Phase::TakenOver => self.offer(&format!("You have left {}.", self.run.spec.id)),
             Phase::Queued | Phase::Paused | Phase::Ended(_) => self.request(Change::Save),
         }

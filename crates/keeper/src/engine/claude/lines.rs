@@ -38,9 +38,13 @@ pub enum Line {
         parent_tool_use_id: Option<String>,
         #[serde(default)]
         is_api_error_message: bool,
+        error: Option<String>,
     },
     User {
         message: Message,
+    },
+    RateLimitEvent {
+        rate_limit_info: RateLimit,
     },
     System(System),
     Result(TurnResult),
@@ -142,9 +146,24 @@ pub struct TurnResult {
     pub terminal_reason: Option<String>,
     pub startup_failure_reason: Option<String>,
     pub api_error: Option<String>,
+    pub api_error_status: Option<u16>,
     pub result: Option<String>,
     #[serde(default)]
     pub errors: Vec<String>,
     #[serde(default)]
     pub model_usage_since_last_result: BTreeMap<String, Reported>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RateLimit {
+    status: String,
+    resets_at: Option<i64>,
+}
+
+impl RateLimit {
+    /// When a limit that has been reached is lifted.
+    pub fn lifted_at(&self) -> Option<jiff::Timestamp> {
+        jiff::Timestamp::from_second(self.resets_at.filter(|_| self.status == "rejected")?).ok()
+    }
 }

@@ -3,6 +3,7 @@
 mod calls;
 mod command;
 mod dialogue;
+mod faults;
 mod files;
 mod guard;
 mod hooks;

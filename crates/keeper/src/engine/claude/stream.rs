@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use baton_core::call::Level;
 use baton_core::run::CallId;
-use baton_core::run::machine::{Call, Response, Signal, Stage};
+use baton_core::run::machine::{Call, Fault, Response, Signal, Stage};
 use baton_core::run::notes::Letter;
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -13,6 +13,7 @@ use uuid::Uuid;
 use super::calls;
 use super::command::PATIENCE_SECONDS;
 use super::dialogue::{Ask, Dialogue, ToolUse, behavior};
+use super::faults::{self, Omens};
 use super::lines::{Line, Partial, Permission, Request, System, TurnResult};
 use crate::engine::{Host, Output};
 
@@ -33,6 +34,7 @@ pub(super) struct Stream {
     written: HashMap<Uuid, u64>,
     /// A letter that the model is being sent. It counts as read once the model has answered.
     taken_up: Option<u64>,
+    omens: Omens,
     ended_well: bool,
     idle: bool,
     background_tasks: usize,
@@ -102,19 +104,22 @@ impl Dialogue {
                 let added = self.tokens.message(&id, usage);
                 self.used(added, 0.0);
             }
-            Line::Assistant { message, parent_tool_use_id, is_api_error_message: false } => {
+            Line::Assistant {
+                message, parent_tool_use_id, is_api_error_message: false, ..
+            } => {
                 if parent_tool_use_id.is_none() {
                     self.mark_read();
                 }
                 self.assistant(&message, parent_tool_use_id.is_some());
             }
+            Line::Assistant { error, .. } => self.stream.omens.kind = error,
+            Line::RateLimitEvent { rate_limit_info } => {
+                self.stream.omens.resets_at = rate_limit_info.lifted_at()
+            }
             Line::User { message } => message.results().for_each(|(id, ok)| self.finished(id, ok)),
             Line::System(system) => self.system(system),
             Line::Result(result) => self.result(&result),
-            Line::CommandLifecycle { .. }
-            | Line::StreamEvent { .. }
-            | Line::Assistant { .. }
-            | Line::Other => {}
+            Line::CommandLifecycle { .. } | Line::StreamEvent { .. } | Line::Other => {}
         }
     }
 
@@ -128,6 +133,7 @@ impl Dialogue {
                 std::mem::take(&mut self.stream.waiting).into_iter().for_each(|l| self.deliver(l));
             }
             _ => self.signals.push(Signal::Failed(
+                Fault::Lasting,
                 "Claude Code did not put Baton's gate in place, so the agent was given no work \
                  (managed settings can forbid hooks and permission rules)"
                     .into(),
@@ -196,7 +202,7 @@ impl Dialogue {
             }
             // The first retry may follow a refreshed login. The other nine would only take minutes.
             System::ApiRetry { attempt: 2.., error, .. } if error == "authentication_failed" => {
-                self.signals.push(Signal::Failed(not_logged_in("its credentials were refused")));
+                self.signals.push(faults::not_logged_in("its credentials were refused"));
             }
             System::ApiRetry { attempt, error, error_status } => {
                 let status =
@@ -222,22 +228,11 @@ impl Dialogue {
         let how = result.terminal_reason.as_deref();
         // `subtype` says "success" after an API error too.
         self.stream.ended_well = !result.is_error && how.is_none_or(|how| how == "completed");
-        let said =
-            result.result.iter().chain(&result.errors).cloned().collect::<Vec<_>>().join("; ");
+        let omens = std::mem::take(&mut self.stream.omens);
         if self.stream.ended_well {
             self.mark_read();
-        } else if result.startup_failure_reason.as_deref() == Some("resume_target_not_found") {
-            self.signals.push(Signal::Unresumable);
-        } else if result.api_error.as_deref() == Some("no_credential") {
-            self.signals.push(Signal::Failed(not_logged_in(&said)));
-        } else if !how.is_some_and(|how| how.starts_with("aborted")) {
-            // An aborted turn means a signal, and the exit that follows says so.
-            let how = how.unwrap_or("an error").replace("api_", "an API ").replace('_', " ");
-            self.signals.push(Signal::Failed(format!("Claude Code stopped on {how}: {said}")));
+        } else {
+            self.signals.extend(faults::explain(result, &omens));
         }
     }
-}
-
-fn not_logged_in(detail: &str) -> String {
-    format!("Claude Code is not logged in ({detail}); log in with `claude`, then resume the run")
 }
