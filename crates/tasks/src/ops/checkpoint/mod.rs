@@ -1,10 +1,12 @@
 //! Making, retiring and reaffirming statements: all of a batch, or none.
 
+mod reaffirm;
+
 use baton_core::failure::Failure;
 use baton_core::ids::{SessionId, TaskNumber};
 use baton_core::task::{
-    Event, EvidenceNumber, Present, SessionRef, Standing, Statement, StatementKind,
-    StatementNumber, Task, pack, takeover,
+    Event, EvidenceNumber, SessionRef, Statement, StatementKind, StatementNumber, Task, pack,
+    takeover,
 };
 use baton_workspace::Workspace;
 
@@ -249,52 +251,6 @@ impl Batch<'_> {
         }
         Ok(())
     }
-
-    /// Rebinds facts to Evidence that holds on the present content.
-    fn reaffirm(&mut self, checkpoint: &Checkpoint) -> Result<(), Failure> {
-        if checkpoint.reaffirm.is_empty() && !checkpoint.reaffirm_all {
-            return Ok(());
-        }
-        let task = &self.writer.task;
-        let chosen = match &checkpoint.reaffirm_on[..] {
-            [] => Vec::new(),
-            cited => self.citations(cited)?,
-        };
-        let cited = task.live().flat_map(|statement| task.cited(statement));
-        let present = present::contents(
-            self.workspace,
-            task,
-            cited.chain(chosen.iter().filter_map(|n| task.evidence.get(*n))),
-        );
-        let mut renewed = Vec::new();
-        for number in checkpoint.reaffirm.iter().copied() {
-            let evidence = if chosen.is_empty() {
-                renewals(&self.writer.task, standing(&self.writer.task, number)?, &present)?
-            } else {
-                let fact = self.overrule(number)?.clone();
-                holding(&self.writer.task, &fact, &chosen, &present)?
-            };
-            renewed.push((number, evidence));
-        }
-        let task = &self.writer.task;
-        let doubtful = task.live().filter(|fact| {
-            checkpoint.reaffirm_all
-                && fact.kind == StatementKind::Fact
-                && !checkpoint.reaffirm.contains(&fact.number)
-                && task.standing(fact, &present) != Standing::Verified
-        });
-        for fact in doubtful {
-            match renewals(task, fact, &present) {
-                Ok(evidence) => renewed.push((fact.number, evidence)),
-                Err(refusal) => self.notes.push(format!("Not reaffirmed: {}.", refusal.message)),
-            }
-        }
-        for (statement, evidence) in renewed {
-            self.writer.emit(Event::Reaffirmed { session: self.session, statement, evidence });
-            self.touched.push(statement);
-        }
-        Ok(())
-    }
 }
 
 fn standing(task: &Task, number: StatementNumber) -> Result<&Statement, Failure> {
@@ -304,52 +260,6 @@ fn standing(task: &Task, number: StatementNumber) -> Result<&Statement, Failure>
         None => format!("this Task has no statement {number}"),
     };
     Err(Failure::new(problem).hint("`memprove pack` lists those that stand; nothing was recorded"))
-}
-
-fn is_fact(statement: &Statement) -> Result<(), Failure> {
-    if statement.kind == StatementKind::Fact {
-        return Ok(());
-    }
-    Err(Failure::new(format!("{} is not a fact, so it has no Evidence to renew", statement.number))
-        .hint(format!(
-            "it stands until `--supersedes {0}` or `--withdraw {0}`",
-            statement.number.0
-        )))
-}
-
-/// For each command that a fact cites, a run that holds now.
-fn renewals(
-    task: &Task,
-    fact: &Statement,
-    present: &Present,
-) -> Result<Vec<EvidenceNumber>, Failure> {
-    is_fact(fact)?;
-    let renew = |cited| {
-        task.renewal(cited, present).map(|run| run.number).ok_or_else(|| {
-            Failure::new(format!(
-                "{} rests on {cited}which has not passed on the present content",
-                fact.number
-            ))
-            .hint("run that command again with `memprove run`, then reaffirm")
-        })
-    };
-    task.cited(fact).map(renew).collect()
-}
-
-fn holding(
-    task: &Task,
-    fact: &Statement,
-    chosen: &[EvidenceNumber],
-    present: &Present,
-) -> Result<Vec<EvidenceNumber>, Failure> {
-    is_fact(fact)?;
-    let mut runs = chosen.iter().filter_map(|number| task.evidence.get(*number));
-    match runs.find(|run| task.standing_of(run, present) != Standing::Verified) {
-        None => Ok(chosen.to_vec()),
-        Some(run) => Err(Failure::new(format!("{run}does not hold on the present content")).hint(
-            "run that command again with `memprove run`, then reaffirm with `--evidence last`",
-        )),
-    }
 }
 
 fn response(
