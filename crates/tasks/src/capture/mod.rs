@@ -54,14 +54,14 @@ pub enum Error {
 
 impl Hinted for Error {
     fn hint(&self) -> Option<String> {
-        Some(match self {
+        let hint = match self {
             Self::Start { .. } => "check the program's name; run a shell line as `sh -c 'LINE'`",
             Self::Follow(_) => return None,
             Self::NoReport(_) | Self::BadReport { .. } => {
                 "give `--junit` the file that the test runner is told to write its JUnit XML to"
             }
-        })
-        .map(Into::into)
+        };
+        Some(hint.into())
     }
 }
 
