@@ -126,9 +126,14 @@ impl Secrets {
 
     /// A command's words. Each is read after the one before, which may be `--password`.
     pub fn mask_words(&self, words: &[String]) -> Vec<String> {
+        // With POSTGRES_PASSWORD=postgres, `--features postgres` must stay a command to run again.
+        let is_word =
+            |value: &&String| value.len() < 12 && value.bytes().all(|b| b.is_ascii_lowercase());
+        let secrets =
+            Self { values: self.values.iter().filter(|value| !is_word(value)).cloned().collect() };
         let before = std::iter::once("").chain(words.iter().map(String::as_str));
         let masked = |(before, word): (&str, &String)| {
-            self.mask_from(&format!("{before} {word}"), before.len() + 1)
+            secrets.mask_from(&format!("{before} {word}"), before.len() + 1)
         };
         before.zip(words).map(masked).collect()
     }
@@ -215,6 +220,17 @@ mod tests {
         ] {
             assert_eq!(mask(text), text);
         }
+    }
+
+    #[test]
+    fn a_command_keeps_a_plain_word_that_happens_to_be_a_password() {
+        let mut env = Environment::default();
+        env.set("POSTGRES_PASSWORD", "postgres");
+        env.set("MYSQL_PWD", "s3cret!");
+        let words =
+            ["test", "--features", "postgres", "-ps3cret!", "--token", "abc"].map(String::from);
+        let masked = Secrets::of(&env).mask_words(&words).join(" ");
+        assert_eq!(masked, "test --features postgres -p[masked] --token [masked]");
     }
 
     #[test]
