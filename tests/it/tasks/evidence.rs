@@ -96,6 +96,11 @@ fn a_scope_ignores_edits_elsewhere_and_cannot_complete_a_task() {
     assert_eq!(verdicts(&scene), ["verified", "verified"]);
     scene.write("api/new.rs", "");
     assert_eq!(verdicts(&scene), ["stale", "stale"]);
+    by(&scene, "a", "run --scope counts -- sh suite.sh").ok();
+    by(&scene, "a", "checkpoint create --reaffirm 2").run().exits(1);
+    by(&scene, "a", "run -- sh suite.sh").ok();
+    by(&scene, "b", "pack").ok().says("r4 passed on the present content");
+    by(&scene, "a", "checkpoint create --reaffirm 2").ok().says("[verified]");
     for scope in ["missing", ".."] {
         by(&scene, "a", &format!("run --scope {scope} -- true")).run().exits(125);
     }

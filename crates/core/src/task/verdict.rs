@@ -89,9 +89,11 @@ impl Task {
         let mut scopes = BTreeSet::new();
         for evidence in of {
             scopes.insert(&evidence.invocation.scope[..]);
-            let failed = self.evidence.history(evidence).scopes.iter();
-            let failed = failed.filter(|(_, failures)| !failures.is_empty());
-            scopes.extend(failed.map(|(invocation, _)| &invocation.scope[..]));
+            // A failure may overrule it, and a run on everything may renew it.
+            let others = self.evidence.history(evidence).scopes.iter();
+            let others =
+                others.filter(|(run, failures)| !failures.is_empty() || run.scope.is_empty());
+            scopes.extend(others.map(|(run, _)| &run.scope[..]));
         }
         scopes
     }
@@ -133,11 +135,12 @@ impl Task {
         failures.max().filter(|failure| *failure > evidence.number)
     }
 
-    /// The newest run of the same command and scope that holds on the present content.
+    /// The newest run of the same command that holds on the present content, with the same scope
+    /// or with none, which covers it.
     pub fn renewal(&self, evidence: &Evidence, present: &Present) -> Option<&Evidence> {
         let runs = self.evidence.history(evidence).runs.iter().rev();
         runs.filter_map(|number| self.evidence.get(*number)).find(|run| {
-            run.invocation == evidence.invocation
+            (run.invocation == evidence.invocation || run.invocation.scope.is_empty())
                 && self.standing_of(run, present) == Standing::Verified
         })
     }
