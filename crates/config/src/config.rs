@@ -20,6 +20,9 @@ pub struct Config {
     pub announce: Announce,
     pub check_timeout: Duration,
     pub stall_timeout: Option<Duration>,
+    /// A shell line that prepares a new worktree.
+    pub setup: Option<String>,
+    pub team: Team,
     pub warnings: Vec<String>,
 }
 
@@ -33,8 +36,31 @@ impl Default for Config {
             announce: Announce::default(),
             check_timeout: Duration::from_secs(30 * 60),
             stall_timeout: Some(Duration::from_secs(15 * 60)),
+            setup: None,
+            team: Team::default(),
             warnings: Vec::new(),
         }
+    }
+}
+
+/// What is shared with other machines.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Team {
+    /// May hold a password.
+    pub ledger_url: Option<String>,
+    /// The name under which the shared ledger files this project's Tasks.
+    pub project: Option<String>,
+    /// The git remote that checkpoint commits are pushed to.
+    pub remote: Option<String>,
+}
+
+impl std::fmt::Debug for Team {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { project, remote, .. } = self;
+        f.debug_struct("Team")
+            .field("project", project)
+            .field("remote", remote)
+            .finish_non_exhaustive()
     }
 }
 
@@ -83,6 +109,13 @@ pub enum Announce {
     Command(String),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    Personal,
+    Trusted,
+    Untrusted,
+}
+
 impl Config {
     pub fn load(home: &Home, project: &Project) -> Result<Self, Error> {
         let mut config = Self::default();
@@ -90,22 +123,25 @@ impl Config {
             let file = folder.join(CONFIG);
             config.warnings.extend(files::misnamed(&file));
             if let Some(text) = files::read(&file)? {
-                config.apply(
-                    &file,
-                    &text,
-                    personal || Trusted::read(home, project).holds(CONFIG, &text),
-                )?;
+                let source = match personal {
+                    true => Source::Personal,
+                    false if Trusted::read(home, project).holds(CONFIG, &text) => Source::Trusted,
+                    false => Source::Untrusted,
+                };
+                config.apply(&file, &text, source)?;
             }
         }
         Ok(config)
     }
 
     /// Lays one file's values over those so far.
-    pub(crate) fn apply(&mut self, file: &Path, text: &str, trusted: bool) -> Result<(), Error> {
+    pub(crate) fn apply(&mut self, file: &Path, text: &str, source: Source) -> Result<(), Error> {
         let document = Document::parse(file, text)?;
-        let [attended, mux, budget, floor, inbox, until, recovery] = document
-            .root()
-            .fields(["attended", "mux", "budget", "floor", "inbox", "until", "recovery"])?;
+        let [attended, mux, budget, floor, inbox, until, recovery, setup, ledger, sync] =
+            document.root().fields([
+                "attended", "mux", "budget", "floor", "inbox", "until", "recovery", "setup",
+                "ledger", "sync",
+            ])?;
 
         let [idle_timeout] = section(attended, ["idle_timeout"])?;
         set(&mut self.idle_timeout, idle_timeout, |node| limit(node, time_limit))?;
@@ -132,15 +168,45 @@ impl Config {
             self.require_kernel |= require_kernel.flag()?;
         }
         if let [Some(node)] = section(inbox, ["announce"])? {
-            match announce(node.text()?.trim()) {
-                Announce::Command(_) if !trusted => self.warnings.push(format!(
-                    "{}: this command is not trusted, so it does not run: lk trust",
-                    node.origin()
-                )),
-                announce => self.announce = announce,
+            let announce = announce(node.text()?.trim());
+            if !matches!(announce, Announce::Command(_)) || self.admits(node, source, "command") {
+                self.announce = announce;
+            }
+        }
+        if let Some(node) = setup.and_then(Node::filled) {
+            let line = Some(node.text()?.trim().to_owned()).filter(|line| !is_off(line));
+            if line.is_none() || self.admits(node, source, "command") {
+                self.setup = line;
+            }
+        }
+
+        let [url, project] = section(ledger, ["url", "project"])?;
+        if let Some(node) = url.filter(|_| source != Source::Personal) {
+            let fix = "move it to your personal config.yaml, or set MEMPROVE_LEDGER_URL";
+            return Err(node.invalid("a project's file can't name the ledger's server", fix));
+        }
+        set(&mut self.team.ledger_url, url, optional_name)?;
+        set(&mut self.team.project, project, optional_name)?;
+        if let [Some(node)] = section(sync, ["remote"])? {
+            let remote = optional_name(node)?;
+            // A remote's name leads only where the person's own clone points already.
+            let is_address = remote.as_ref().is_some_and(|remote| remote.contains(['/', ':']));
+            if !is_address || self.admits(node, source, "address") {
+                self.team.remote = remote;
             }
         }
         Ok(())
+    }
+
+    /// Whether a value that needs trust may be used.
+    fn admits(&mut self, node: Node<'_>, source: Source, what: &str) -> bool {
+        if source == Source::Untrusted {
+            let origin = node.origin();
+            self.warnings.push(format!(
+                "{origin}: this {what} is not trusted, so it is not used until you run `lk trust`"
+            ));
+        }
+        source != Source::Untrusted
     }
 }
 
@@ -174,6 +240,10 @@ fn name(node: Node<'_>) -> Result<String, Error> {
         return Err(node.invalid("a name can't hold control characters", "write it on one line"));
     }
     Ok(name.to_owned())
+}
+
+fn optional_name(node: Node<'_>) -> Result<Option<String>, Error> {
+    Ok(Some(name(node)?).filter(|name| !is_off(name)))
 }
 
 fn announce(text: &str) -> Announce {

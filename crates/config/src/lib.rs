@@ -9,10 +9,11 @@ mod gate;
 mod home;
 mod policy_file;
 mod trust;
+pub mod workflow;
 mod yaml;
 
 pub use budget::{Budget, BudgetError};
-pub use config::{Announce, Config, Mux, MuxDriver};
+pub use config::{Announce, Config, Mux, MuxDriver, Team};
 pub use duration::{DurationError, parse_duration};
 pub use error::Error;
 pub use files::{CONFIG, LOCAL_POLICY, POLICY, project_folder};

@@ -88,7 +88,9 @@ impl Review {
             let text = files::read(&file)?;
             if let Some(text) = &text {
                 match name {
-                    CONFIG => Config::default().apply(&file, text, true)?,
+                    CONFIG => {
+                        Config::default().apply(&file, text, crate::config::Source::Trusted)?
+                    }
                     _ => drop(reader.layer(name, &file, text)?),
                 }
                 now.files.insert(name.to_owned(), text.clone());

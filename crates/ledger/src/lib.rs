@@ -9,7 +9,7 @@ mod store;
 
 pub use error::Error;
 pub use run_log::{Logged, RunError, RunLog};
-pub use sqlite::{FORMAT_VERSION, InboxRow, Ledger, RunFilter, RunRow};
+pub use sqlite::{FORMAT_VERSION, InboxRow, Ledger, RunFilter, RunRow, firings};
 pub use store::{Listing, TaskFilter, TaskRow, TaskStore};
 
 use baton_core::ids::StreamId;

@@ -5,11 +5,14 @@ mod doctor;
 mod find;
 mod folder;
 mod follow;
+pub mod home;
 mod inbox;
 mod orders;
 mod placement;
 mod start;
+pub mod story;
 mod view;
+pub mod workflows;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -2,7 +2,9 @@
 
 mod abort;
 mod answer;
+mod app;
 mod approve;
+mod automation;
 mod completions;
 mod console;
 mod deny;
@@ -10,6 +12,7 @@ mod diff;
 mod doctor;
 mod finish;
 mod hand_back;
+mod home;
 mod inbox;
 mod internal;
 mod launch;
@@ -67,6 +70,12 @@ enum Command {
     Finish(finish::Args),
     Abort(abort::Args),
     #[command(flatten)]
+    Home(home::Command),
+    #[command(flatten)]
+    Automation(automation::Command),
+    #[command(flatten)]
+    App(app::Command),
+    #[command(flatten)]
     Rules(rules::Command),
     Doctor(doctor::Args),
     Completions(completions::Args),
@@ -93,6 +102,9 @@ impl Command {
             | Self::Resume(_)
             | Self::Finish(_)
             | Self::Abort(_) => true,
+            Self::Home(command) => command.decides(),
+            Self::Automation(command) => command.decides(),
+            Self::App(command) => command.decides(),
             Self::Rules(command) => command.decides(),
             Self::Runs(_)
             | Self::Status(_)
@@ -148,6 +160,9 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Resume(args) => resume::run(args),
         Command::Finish(args) => finish::run(args),
         Command::Abort(args) => abort::run(args),
+        Command::Home(command) => home::run(command),
+        Command::Automation(command) => automation::run(command),
+        Command::App(command) => app::run(command),
         Command::Rules(command) => rules::run(command),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),

@@ -1,5 +1,6 @@
 //! The embedded ledger: one SQLite file that every command opens for itself.
 
+pub mod firings;
 mod inbox;
 mod runs;
 mod streams;
@@ -16,8 +17,12 @@ pub use inbox::InboxRow;
 pub use runs::{RunFilter, RunRow};
 
 /// Each entry takes a ledger from the format of its index to the next. Released ones never change.
-const MIGRATIONS: &[&[&str]] =
-    &[&[include_str!("streams.sql"), include_str!("tasks.sql"), include_str!("runs.sql")]];
+const MIGRATIONS: &[&[&str]] = &[&[
+    include_str!("streams.sql"),
+    include_str!("tasks.sql"),
+    include_str!("runs.sql"),
+    include_str!("firings.sql"),
+]];
 
 /// The format that this build writes, kept in SQLite's `user_version`.
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;

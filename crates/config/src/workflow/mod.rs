@@ -1,0 +1,1 @@
+//! `workflows/NAME.md`: YAML front matter and a prompt.

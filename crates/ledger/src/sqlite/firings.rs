@@ -1,0 +1,1 @@
+//! What the triggers of workflows have done.

@@ -1,0 +1,1 @@
+//! Bringing a run's work home, and clearing up after it.

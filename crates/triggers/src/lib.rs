@@ -1,0 +1,1 @@
+//! Triggers, and the daemon that fires them.

@@ -1,0 +1,1 @@
+//! Bringing work home.

@@ -1,0 +1,1 @@
+//! One Task ledger on PostgreSQL.
