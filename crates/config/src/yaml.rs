@@ -34,7 +34,15 @@ impl<'a> Document<'a> {
             budget: serde_saphyr::budget! { max_nodes: MAX_NODES, max_depth: MAX_DEPTH, max_total_scalar_bytes: 4 << 20 },
             alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_NODES },
         };
-        match serde_saphyr::from_str_with_options(text, options) {
+        // Text copied from a web page can have a no-break space after a key.
+        let mend = |line: &str| match line.split_once(':') {
+            Some((key, rest)) if rest.starts_with('\u{a0}') => {
+                format!("{key}: {}", rest.trim_start_matches('\u{a0}'))
+            }
+            _ => line.to_owned(),
+        };
+        let text: String = text.split_inclusive('\n').map(mend).collect();
+        match serde_saphyr::from_str_with_options(&text, options) {
             Ok(root) => Ok(Self { file, root }),
             Err(error) => Err(malformed(file, &error)),
         }

@@ -44,7 +44,7 @@ fn a_budget_flag_sets_or_lifts_one_limit() {
 #[test]
 fn the_project_overrides_key_by_key_but_cannot_lift_require_kernel() {
     let world = World::new();
-    world.write(MINE, "\u{feff}attended: {idle_timeout: 5m}\r\nmux:\r\n  Driver: TMUX\r\n  tab: a\r\nfloor: {require_kernel: true}\r\n");
+    world.write(MINE, "\u{feff}attended: {idle_timeout: 5m}\r\nmux:\r\n  Driver: TMUX\r\n  tab:\u{a0}a\r\nfloor: {require_kernel: true}\r\n");
     world.write(
         OURS,
         "attended: {idle_timeout: off}\nmux: {tab: 2}\nfloor: {require_kernel: false}\nbudget:\n",

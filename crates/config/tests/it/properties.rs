@@ -8,62 +8,16 @@ use proptest::test_runner::RngSeed;
 use crate::commands::lines;
 use crate::{LOCAL, PERSONAL, PROJECT, World};
 
+/// Wide enough for an unoptimised build on a busy machine, and far short of quadratic time.
+const DEADLINE: std::time::Duration = std::time::Duration::from_secs(30);
+
+#[rustfmt::skip]
 const PIECES: &[&str] = &[
-    "$(",
-    ")",
-    "(",
-    "${x:-",
-    "}",
-    "{",
-    "{a,b}",
-    ",",
-    "\"",
-    "'",
-    "`",
-    "\\",
-    "\n",
-    " ",
-    ";",
-    "&&",
-    "||",
-    "|",
-    "&",
-    "<<E",
-    "E",
-    ">",
-    "<(",
-    "$((",
-    "))",
-    "x=",
-    "x=$x$x;",
-    "$x",
-    "*",
-    "/",
-    "..",
-    "~",
-    "é",
-    "\0",
-    "-",
-    "cd ",
-    "eval ",
-    "sh -c ",
-    "rm ",
-    "cp ",
-    "ln -s ",
-    "git ",
-    "env ",
-    "xargs -I x ",
-    "find . -exec ",
-    "echo ",
-    "python -c ",
-    "for x in a b; do ",
-    "done",
-    "if ",
-    "then ",
-    "fi",
-    "case ",
-    "[[ ",
-    "x",
+    "$(", ")", "(", "${x:-", "}", "{", "{a,b}", ",", "\"", "'", "`", "\\", "\n", " ", ";", "&&",
+    "||", "|", "&", "<<E", "E", ">", "<(", "$((", "))", "x=", "x=$x$x;", "$x", "*", "/", "..",
+    "~", "é", "\0", "-", "cd ", "eval ", "sh -c ", "rm ", "cp ", "ln -s ", "git ", "env ",
+    "xargs -I x ", "find . -exec ", "echo ", "python -c ", "for x in a b; do ", "done", "if ",
+    "then ", "fi", "case ", "[[ ", "x",
 ];
 
 fn policy() -> impl Strategy<Value = String> {
@@ -134,11 +88,13 @@ proptest! {
 /// Judges a line of 1 MiB on a stack half the size of a new thread's.
 fn reaches_the_floor(start: &str, unit: &str, end: &str) -> bool {
     let line = [start, &unit.repeat((1 << 20) / unit.len()), end].concat();
+    let (answer, answered) = std::sync::mpsc::channel();
     let judge = move || {
         let world = World::new();
-        world.gate().judge(&world.bash(&line), &[]).floor
+        answer.send(world.gate().judge(&world.bash(&line), &[]).floor)
     };
-    std::thread::Builder::new().stack_size(1 << 20).spawn(judge).unwrap().join().unwrap()
+    std::thread::Builder::new().stack_size(1 << 20).spawn(judge).unwrap();
+    answered.recv_timeout(DEADLINE).expect("an answer in time")
 }
 
 #[test]
