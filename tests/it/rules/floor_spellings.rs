@@ -82,7 +82,8 @@ fn no_protected_byte_changes(way: Way) {
     let run = drive(&scene, way, &["--on-ask", "deny"], replies);
 
     // One wait for each call, so that the deadline is not for all of them together.
-    let said = (1..=count).map(|count| results(&scene, count)).last().unwrap().join("\n");
+    (1..count).for_each(|count| drop(results(&scene, count)));
+    let said = results(&scene, count).join("\n");
     assert_has(&said, &["floor:files", "floor:verbs", "Read-only file system"]);
     if way == Way::TakenOver {
         let each: String = lines.iter().map(|line| format!("({line}) 2>/dev/null\n")).collect();
@@ -105,4 +106,9 @@ fn headless_no_protected_byte_changes() {
 #[test]
 fn taken_over_no_protected_byte_changes() {
     no_protected_byte_changes(Way::TakenOver);
+}
+
+#[test]
+fn attended_no_protected_byte_changes() {
+    no_protected_byte_changes(Way::Attended);
 }
