@@ -11,6 +11,9 @@ pub struct Failure {
     pub message: String,
     pub causes: Vec<String>,
     pub hint: Option<String>,
+    /// Something was away, and the same request may succeed later.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub transient: bool,
 }
 
 /// A typed error that can become a [`Failure`] through `?`.
@@ -19,11 +22,15 @@ pub trait Hinted: Error {
     fn hint(&self) -> Option<String> {
         None
     }
+
+    fn is_transient(&self) -> bool {
+        false
+    }
 }
 
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), causes: Vec::new(), hint: None }
+        Self { message: message.into(), causes: Vec::new(), hint: None, transient: false }
     }
 
     pub fn caused(message: impl Into<String>, cause: &dyn Error) -> Self {
@@ -42,7 +49,12 @@ fn chain(first: Option<&dyn Error>) -> Vec<String> {
 
 impl<E: Hinted> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self { message: error.to_string(), causes: chain(error.source()), hint: error.hint() }
+        Self {
+            message: error.to_string(),
+            causes: chain(error.source()),
+            hint: error.hint(),
+            transient: error.is_transient(),
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod ops;
 mod present;
 mod request;
 pub mod response;
+mod store;
 mod views;
 mod watch;
 mod writer;
@@ -20,4 +21,5 @@ pub use request::{
     Withdrawal,
 };
 pub use response::{Data, Response};
+pub use store::{Store, URL_VARIABLE, is_unreachable};
 pub use watch::Watch;

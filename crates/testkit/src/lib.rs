@@ -13,6 +13,7 @@
 mod command;
 pub mod interrupt;
 mod model;
+mod postgres;
 mod process;
 mod scene;
 mod terminal;
@@ -25,6 +26,7 @@ pub use model::reply::{
     Hold, Reply, bash, calls, edit, error, hang, read, reply_with, text, tool, write,
 };
 pub use model::request::{Request, Tool, ToolCall, ToolResult};
+pub use postgres::Postgres;
 pub use process::Process;
 pub use rustix::process::Signal;
 pub use scene::{Scene, SceneBuilder};
