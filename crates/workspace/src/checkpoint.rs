@@ -6,7 +6,7 @@
 use baton_core::ids::CommitId;
 
 use crate::discover::git_dir;
-use crate::git::DURABLE;
+use crate::git::{DURABLE, Git};
 use crate::stage::Stored;
 use crate::state::branch_ref;
 use crate::{Result, Workspace, lock};
@@ -48,9 +48,7 @@ impl Workspace {
         let tip = self.resolve(&target)?;
         let parents = self.independent(tip.as_ref(), head.as_ref())?;
         let (commit, created) = match parents[..] {
-            [only] if self.git(&["rev-parse", &format!("{only}^{{tree}}")]).line()? == tree => {
-                (only.clone(), false)
-            }
+            [only] if self.tree_of(only)? == tree => (only.clone(), false),
             _ => (self.commit(&tree, &parents, request.message)?, true),
         };
 
@@ -68,9 +66,7 @@ impl Workspace {
             return Ok(Checkpoint { commit, created, aside, switched_from: None, left_out });
         }
 
-        // Without `-i`, git refuses if a file that it was told not to compare has been edited.
-        self.git(&["read-tree", "-i", "--reset", &commit.0]).run()?;
-        self.git(&["update-index", "-q", "--ignore-submodules", "--refresh"]).run()?;
+        self.reset_index(&commit.0)?;
         let mut switched_from = None;
         if switched {
             self.git(&["symbolic-ref", "-m", "checkpoint commit", "HEAD", &target]).run()?;
@@ -79,29 +75,61 @@ impl Workspace {
         Ok(Checkpoint { commit, created, aside, switched_from, left_out })
     }
 
+    /// A commit on top of HEAD with the files as they are, or HEAD if it holds them. No ref,
+    /// index or file changes, so the caller has to put the commit on a ref.
+    pub fn commit_as_is(&self, message: &str) -> Result<Checkpoint> {
+        let Stored { tree, left_out } = self.store()?;
+        let (commit, created) = match self.head()? {
+            Some(head) if self.tree_of(&head)? == tree => (head, false),
+            head => (self.commit(&tree, &Vec::from_iter(&head), message)?, true),
+        };
+        Ok(Checkpoint { commit, created, aside: false, switched_from: None, left_out })
+    }
+
+    pub(crate) fn tree_of(&self, commit: &CommitId) -> Result<String> {
+        self.git(&["rev-parse", &format!("{commit}^{{tree}}")]).line()
+    }
+
+    /// Whether `to` is `from` or one of its ancestors.
+    pub fn reaches(&self, from: &CommitId, to: &CommitId) -> Result<bool> {
+        Ok(self.git(&["merge-base", "--is-ancestor", &to.0, &from.0]).answer()?.is_some())
+    }
+
+    pub(crate) fn reset_index(&self, commit: &str) -> Result<()> {
+        // Without `-i`, git refuses if a file that it was told not to compare has been edited.
+        self.git(&["read-tree", "-i", "--reset", commit]).run()?;
+        self.git(&["update-index", "-q", "--ignore-submodules", "--refresh"]).run()
+    }
+
     /// The fewest of the two commits from which both can be reached.
     fn independent<'c>(
         &self,
         tip: Option<&'c CommitId>,
         head: Option<&'c CommitId>,
     ) -> Result<Vec<&'c CommitId>> {
-        let reaches = |from: &CommitId, to: &CommitId| {
-            let question = self.git(&["merge-base", "--is-ancestor", &to.0, &from.0]);
-            question.answer().map(|answer| answer.is_some())
-        };
         Ok(match (tip, head) {
-            (Some(tip), Some(head)) if tip == head || reaches(tip, head)? => vec![tip],
-            (Some(tip), Some(head)) if reaches(head, tip)? => vec![head],
+            (Some(tip), Some(head)) if tip == head || self.reaches(tip, head)? => vec![tip],
+            (Some(tip), Some(head)) if self.reaches(head, tip)? => vec![head],
             _ => tip.into_iter().chain(head).collect(),
         })
     }
 
-    fn commit(&self, tree: &str, parents: &[&CommitId], message: &str) -> Result<CommitId> {
-        let mut git = self
+    pub(crate) fn commit(
+        &self,
+        tree: &str,
+        parents: &[&CommitId],
+        message: &str,
+    ) -> Result<CommitId> {
+        let git = self
             .git(&["commit-tree", "--no-gpg-sign", tree])
             .args(parents.iter().flat_map(|parent| ["-p", &parent.0]))
             .settings(DURABLE)
             .input(format!("{}\n", message.replace('\0', "").trim_end()).into_bytes());
+        self.with_identity(git).line().map(CommitId)
+    }
+
+    /// Lets `git` commit as Baton where the person has set no identity.
+    pub(crate) fn with_identity(&self, mut git: Git) -> Git {
         for role in ["GIT_AUTHOR", "GIT_COMMITTER"] {
             // Left to itself, git would make an identity up from the login and the host.
             let identity = self.git(&["var", &format!("{role}_IDENT")]);
@@ -110,6 +138,6 @@ impl Workspace {
                 git = git.env(&format!("{role}_EMAIL"), "baton@localhost");
             }
         }
-        git.line().map(CommitId)
+        git
     }
 }

@@ -51,6 +51,10 @@ const SETTINGS: &[&str] = &[
 /// Settings under which new objects and refs are on disk when git exits.
 pub const DURABLE: &[&str] = &["core.fsync=loose-object,reference", "core.fsyncMethod=batch"];
 
+const NETWORK_SECONDS: u32 = 300;
+/// How `timeout` exits when the time is up.
+const TIMED_OUT: i32 = 124;
+
 /// One git process, not yet started.
 pub struct Git {
     command: Command,
@@ -62,7 +66,22 @@ pub struct Git {
 
 impl Git {
     pub fn new(runner: &dyn Runner, top: &Path, args: &[&str]) -> Self {
-        let mut command = runner.command("git");
+        Self::with(runner.command("git"), top, args)
+    }
+
+    /// A git that may reach for the network. It asks nobody for anything, and is ended with all
+    /// its helpers after [`NETWORK_SECONDS`].
+    pub fn distant(runner: &dyn Runner, top: &Path, args: &[&str]) -> Self {
+        let mut command = runner.command("timeout");
+        command.args(["--kill-after=5", &NETWORK_SECONDS.to_string(), "git"]);
+        Self::with(command, top, args)
+            .env("GIT_ASKPASS", "")
+            .env("GCM_INTERACTIVE", "never")
+            .env("SSH_ASKPASS", "false")
+            .env("SSH_ASKPASS_REQUIRE", "force")
+    }
+
+    fn with(mut command: Command, top: &Path, args: &[&str]) -> Self {
         for name in INHERITED {
             command.env_remove(name);
         }
@@ -77,6 +96,12 @@ impl Git {
 
     pub fn settings(mut self, settings: &[&str]) -> Self {
         self.command.args(settings.iter().flat_map(|setting| ["-c", setting]));
+        self
+    }
+
+    /// Makes `*` in a path a wildcard.
+    pub fn globs(mut self) -> Self {
+        self.command.arg("--no-literal-pathspecs");
         self
     }
 
@@ -146,12 +171,27 @@ impl Git {
             return Ok((status, value.map_err(Error::NoGit)));
         }
         let said = match text(&said).trim() {
+            _ if status.code() == Some(TIMED_OUT) => {
+                format!("it did not finish within {NETWORK_SECONDS} seconds")
+            }
             "" => status.to_string(),
-            said => clip(&visible(said), 2000).into_owned(),
+            said => clip(&visible(&without_logins(said)), 2000).into_owned(),
         };
         let verb = args.first().map(|verb| text(verb.as_bytes())).unwrap_or_default();
         Ok((status, Err(Error::Git { verb, folder, said })))
     }
+}
+
+/// Drops what stands before the `@` of each URL: a password, or a token in place of a name.
+fn without_logins(said: &str) -> String {
+    let mut parts = said.split("://");
+    let mut clean = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let url = part.split(char::is_whitespace).next().unwrap_or_default();
+        clean.push_str("://");
+        clean.push_str(&part[url.rfind('@').map_or(0, |at| at + 1)..]);
+    }
+    clean
 }
 
 fn read_all(output: &mut dyn BufRead) -> io::Result<Vec<u8>> {

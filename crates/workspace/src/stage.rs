@@ -115,6 +115,10 @@ impl<'a> Stage<'a> {
                 None => survey.note_tracked(&self.workspace.top, line),
             }
         }
+        if !survey.untracked.is_empty() {
+            let included = self.workspace.included();
+            survey.untracked.retain(|path| !included.contains(path));
+        }
         let compared = compared?;
         let mut fields = git::fields(&compared);
         while let (Some(status), Some(path)) = (fields.next(), fields.next()) {

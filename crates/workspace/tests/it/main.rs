@@ -3,9 +3,12 @@
 mod checkpoints;
 mod diffs;
 mod discovery;
+mod furnishing;
 mod inner_repositories;
+mod merges;
 mod plain_folders;
 mod recovery;
+mod remotes;
 mod settings;
 mod snapshots;
 mod support;

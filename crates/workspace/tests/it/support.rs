@@ -205,3 +205,33 @@ pub const ODD_NAMES: [&str; 9] = [
     "line\nbreak\ttab",
     "naïve #1;.txt",
 ];
+
+impl Folder {
+    /// Adds a new repository, `../NAME`, as the submodule `NAME`, and returns that repository.
+    pub fn with_submodule(&self, name: &str) -> Self {
+        let origin = self.at(&format!("../{name}")).init(&[]).with_first_commit();
+        let url = origin.top.to_str().unwrap();
+        self.git(&["-c", "protocol.file.allow=always", "submodule", "add", url, name]);
+        self.commit("Add a submodule");
+        origin
+    }
+
+    /// Gives `*.bin` to Git LFS.
+    pub fn with_lfs(self) -> Self {
+        self.git(&["lfs", "install", "--skip-repo"]);
+        self.git(&["lfs", "track", "*.bin"]);
+        self.commit("Use LFS");
+        self
+    }
+
+    pub fn hook(&self, name: &str, script: &str) {
+        let path = format!(".git/hooks/{name}");
+        self.write(&path, format!("#!/bin/sh\n{script}\n"));
+        self.make_executable(&path);
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.top.join(path)).unwrap()
+    }
+}

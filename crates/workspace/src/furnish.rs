@@ -1,0 +1,140 @@
+//! Giving a new worktree what a checkout of its commit lacks: submodules and chosen ignored files.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use crate::discover::git_dir;
+use crate::lock::removed;
+use crate::{Error, Result, Workspace, git};
+
+const INCLUDE_FILE: &str = ".worktreeinclude";
+/// In the worktree's own git directory, as is the list of the files that were copied.
+const MARKER: &str = "baton-furnished";
+const COPIED: &str = "baton-included";
+
+impl Workspace {
+    pub fn needs_furnishing(&self, from: &Self) -> bool {
+        self.top.join(".gitmodules").is_file() || from.top.join(INCLUDE_FILE).is_file()
+    }
+
+    pub fn is_furnished(&self) -> bool {
+        git_dir(&self.top).is_ok_and(|own| own.join(MARKER).exists())
+    }
+
+    pub fn mark_furnished(&self) -> Result<()> {
+        let marker = git_dir(&self.top)?.join(MARKER);
+        fs::write(&marker, "").map_err(Error::io("write", &marker))
+    }
+
+    /// Checks out the submodules, and copies the ignored files that `from`'s `.worktreeinclude`
+    /// names. Returns warnings about what it had to do without.
+    pub fn furnish(&self, from: &Self) -> Result<Vec<String>> {
+        self.common_dir()?;
+        let mut warnings = self.fill_submodules(from)?;
+        if from.top != self.top && from.top.join(INCLUDE_FILE).is_file() {
+            warnings.extend(self.copy_included(from)?);
+        }
+        Ok(warnings)
+    }
+
+    /// The copied files, which are no part of the work whatever `.gitignore` comes to say.
+    pub(crate) fn included(&self) -> BTreeSet<PathBuf> {
+        let list = git_dir(&self.top).ok().and_then(|own| fs::read(own.join(COPIED)).ok());
+        git::fields(&list.unwrap_or_default()).map(|path| git::path(path).to_owned()).collect()
+    }
+
+    fn copy_included(&self, from: &Self) -> Result<Vec<String>> {
+        let named = from.listed(&["--others", "--ignored", "--exclude-from", INCLUDE_FILE])?;
+        let wanted = &(&named - &from.unignored()?) - &self.listed(&["--cached"])?;
+        let list = git_dir(&self.top)?.join(COPIED);
+        fs::write(&list, git::terminated(&wanted | &self.included()))
+            .map_err(Error::io("write", &list))?;
+
+        let mut warnings = Vec::new();
+        let mut warn = |path: &Path, why: &dyn std::fmt::Display| {
+            warnings.push(format!("{} from {INCLUDE_FILE} was not copied: {why}", path.display()));
+        };
+        for path in &wanted {
+            if let Err(error) = copy(&from.top, &self.top, path) {
+                warn(path, &error);
+            }
+        }
+        // The agent's own `git add` has to pass them over too.
+        let exposed = &wanted & &self.unignored()?;
+        if !exposed.is_empty() {
+            self.exclude(&exposed)?;
+            for path in &exposed & &self.unignored()? {
+                removed(fs::remove_file(self.top.join(&path)), &path)?;
+                warn(&path, &"the run's .gitignore asks for it to be committed");
+            }
+        }
+        Ok(warnings)
+    }
+
+    fn unignored(&self) -> Result<BTreeSet<PathBuf>> {
+        self.listed(&["--others", "--exclude-standard"])
+    }
+
+    /// Files only: git lists a nested repository as a folder.
+    fn listed(&self, options: &[&str]) -> Result<BTreeSet<PathBuf>> {
+        let list = self.git(&["ls-files", "-z"]).args(options).bytes()?;
+        let files = git::fields(&list).filter(|path| !path.ends_with(b"/"));
+        Ok(files.map(|path| git::path(path).to_owned()).collect())
+    }
+
+    /// Git has no such list for one worktree. The person's checkout ignores these files already.
+    fn exclude(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
+        let info = self.common_dir()?.join("info");
+        let file = info.join("exclude");
+        let present = fs::read(&file).unwrap_or_default();
+        let present: BTreeSet<_> = present.split(|&byte| byte == b'\n').collect();
+        let mut lines = Vec::new();
+        for path in paths {
+            let mut line = vec![b'/'];
+            for &byte in path.as_os_str().as_encoded_bytes() {
+                match byte {
+                    b'\n' | b'\r' => line.push(b'?'),
+                    b'\\' | b'*' | b'?' | b'[' | b' ' => line.extend([b'\\', byte]),
+                    _ => line.push(byte),
+                }
+            }
+            if !present.contains(&line[..]) {
+                lines.extend(line.into_iter().chain([b'\n']));
+            }
+        }
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let heading = format!("\n# Baton: copied into worktrees by {INCLUDE_FILE}\n");
+        fs::create_dir_all(&info)
+            .and_then(|()| File::options().append(true).create(true).open(&file))
+            .and_then(|mut file| file.write_all(&[heading.as_bytes(), &lines].concat()))
+            .map_err(Error::io("write", &file))
+    }
+}
+
+/// Keeps a file that is there, unless it is the beginning of an interrupted copy.
+fn copy(from: &Path, to: &Path, path: &Path) -> io::Result<()> {
+    let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+    if folders.any(|folder| to.join(folder).is_symlink()) {
+        return Err(io::Error::other("its folder is a link in the run's commit"));
+    }
+    let (source, target) = (from.join(path), to.join(path));
+    let original = source.symlink_metadata()?;
+    if let Ok(there) = target.symlink_metadata() {
+        let shorter = there.is_file() && original.is_file() && there.len() < original.len();
+        if !shorter || !fs::read(&source)?.starts_with(&fs::read(&target)?) {
+            return Ok(());
+        }
+        fs::remove_file(&target)?;
+    }
+    fs::create_dir_all(target.parent().unwrap_or(to))?;
+    if original.is_symlink() {
+        symlink(fs::read_link(&source)?, &target)
+    } else {
+        fs::copy(&source, &target).map(drop)
+    }
+}

@@ -1,0 +1,133 @@
+//! Merging into a run's worktree, where an agent resolves what git can't.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use baton_core::ids::CommitId;
+
+use crate::discover::git_dir;
+use crate::git::{self, DURABLE};
+use crate::{Result, Workspace, lock};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Merge {
+    /// HEAD held the other commit already.
+    UpToDate,
+    Done(CommitId),
+    /// Git's merge is still in progress, with conflicts in these files.
+    Conflicts(Vec<String>),
+}
+
+impl Workspace {
+    /// Merges `other` into this clean worktree, in which no process of the run may be at work.
+    /// A merge with conflicts that is in progress already is reported, and stays as it is.
+    pub fn merge(&self, other: &CommitId, message: &str) -> Result<Merge> {
+        self.common_dir()?;
+        if self.merging()?.is_some() {
+            let conflicted = self.conflicted()?;
+            if !conflicted.is_empty() {
+                return Ok(Merge::Conflicts(names(&conflicted)));
+            }
+            self.follow_merge()?;
+            self.conclude_merge()?;
+        }
+        self.clear_locks()?;
+        let before = self.head()?;
+        // An earlier merge's resolutions would pass for conflicts of this one.
+        self.git(&["update-index", "--clear-resolve-undo"]).run()?;
+        let merge = self
+            .git(&["merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-log"])
+            .args(["--no-gpg-sign", "--no-verify-signatures", "--no-autostash", "--message"])
+            .args([&message.replace('\0', ""), "--end-of-options", &other.0])
+            .settings(&["rerere.enabled=false", "maintenance.auto=false"])
+            .settings(DURABLE);
+        let merged = self.with_identity(merge).run();
+        let conflicted = self.conflicted()?;
+        if conflicted.is_empty() {
+            merged?;
+        }
+        self.follow_merge()?;
+        Ok(match self.head()? {
+            _ if !conflicted.is_empty() => Merge::Conflicts(names(&conflicted)),
+            Some(head) if Some(&head) != before.as_ref() => Merge::Done(head),
+            _ => Merge::UpToDate,
+        })
+    }
+
+    /// Commits the merge in progress with the files as they are, unless some that had conflicts
+    /// still hold markers: those are returned. Without a merge in progress it does nothing.
+    pub fn conclude_merge(&self) -> Result<Vec<String>> {
+        let (Some(other), Some(head)) = (self.merging()?, self.head()?) else {
+            return Ok(Vec::new());
+        };
+        let mut marked = self.conflicted()?;
+        marked.retain(|path| self.has_markers(path, [&head, &other]));
+        if !marked.is_empty() {
+            return Ok(names(&marked));
+        }
+        self.clear_locks()?;
+        if !self.reaches(&head, &other)? {
+            let prepared = fs::read(git_dir(&self.top)?.join("MERGE_MSG")).unwrap_or_default();
+            let prepared = self.git(&["stripspace", "--strip-comments"]).input(prepared).bytes()?;
+            let commit =
+                self.commit(&self.store()?.tree, &[&head, &other], &git::text(&prepared))?;
+            let update = ["update-ref", "-m", "merge", "HEAD", &commit.0, &head.0];
+            self.git(&update).settings(DURABLE).run()?;
+        }
+        self.reset_index("HEAD")?;
+        self.git(&["merge", "--quit"]).run()?;
+        Ok(Vec::new())
+    }
+
+    fn merging(&self) -> Result<Option<CommitId>> {
+        self.resolve("MERGE_HEAD")
+    }
+
+    fn follow_merge(&self) -> Result<()> {
+        let main = self.with_top(&self.project.root);
+        self.move_submodules(&main)?;
+        self.fill_submodules(&main).map(drop)
+    }
+
+    fn clear_locks(&self) -> Result<()> {
+        if !self.is_linked() {
+            return Ok(());
+        }
+        let own = git_dir(&self.top)?;
+        ["index", "HEAD", "ORIG_HEAD"].iter().try_for_each(|name| lock::clear(&own.join(name)))
+    }
+
+    /// The files that have conflicts, or had them until somebody ran `git add`.
+    fn conflicted(&self) -> Result<BTreeSet<PathBuf>> {
+        let entries = self.git(&["ls-files", "-z", "--unmerged", "--resolve-undo"]).bytes()?;
+        let paths =
+            git::fields(&entries).filter_map(|line| line.splitn(2, |&byte| byte == b'\t').nth(1));
+        Ok(paths.map(|path| git::path(path).to_owned()).collect())
+    }
+
+    /// A line that one of the sides has too, as in a text about git, is no marker.
+    fn has_markers(&self, path: &Path, sides: [&CommitId; 2]) -> bool {
+        let content = fs::read(self.top.join(path)).unwrap_or_default();
+        let mut found = markers(&content);
+        for side in sides {
+            let mut object = OsString::from(format!("{side}:"));
+            object.push(path);
+            let theirs = self.git(&["cat-file", "blob"]).args([object]).bytes();
+            found = &found - &markers(&theirs.unwrap_or_default());
+        }
+        !found.is_empty()
+    }
+}
+
+fn markers(content: &[u8]) -> BTreeSet<Vec<u8>> {
+    let lines = content.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+    let starts = [b"<<<<<<<", b"|||||||", b">>>>>>>"];
+    let is_marker = |line: &&[u8]| starts.iter().any(|start| line.starts_with(*start));
+    lines.filter(is_marker).map(<[u8]>::to_vec).collect()
+}
+
+pub(crate) fn names<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Vec<String> {
+    paths.into_iter().map(|path| path.to_string_lossy().into_owned()).collect()
+}

@@ -1,0 +1,63 @@
+//! Sending commits to another repository and getting them from there, with nobody to ask.
+
+use baton_core::ids::CommitId;
+
+use crate::git::{self, DURABLE, Git};
+use crate::{Result, Workspace};
+
+impl Workspace {
+    /// Sets the full ref `to_ref` of `remote`, a remote's name or a URL. That has to be a step
+    /// forward, unless `to_ref` starts with `+`. Git LFS objects go first.
+    pub fn push_commit(&self, remote: &str, commit: &CommitId, to_ref: &str) -> Result<()> {
+        self.common_dir()?;
+        if !self.using_lfs(&[&commit.0])?.is_empty() {
+            self.distant(&["lfs", "push", "--", remote, &commit.0]).run()?;
+        }
+        let refspec = match to_ref.strip_prefix('+') {
+            Some(to_ref) => format!("+{commit}:{to_ref}"),
+            None => format!("{commit}:{to_ref}"),
+        };
+        self.distant(&["push", "--quiet", "--no-verify", "--no-signed", "--no-follow-tags"])
+            .args(["--recurse-submodules=no", "--", remote, &refspec])
+            .run()
+    }
+
+    /// Fetches `SOURCE:DESTINATION` and no other ref, with the Git LFS objects of what the
+    /// destination then names.
+    pub fn fetch_refs(&self, remote: &str, refspec: &str) -> Result<()> {
+        self.common_dir()?;
+        self.distant(&["fetch", "--quiet", "--no-tags", "--no-prune", "--update-shallow"])
+            .args(["--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance"])
+            .args(["--refmap=", "--", remote, refspec])
+            .settings(DURABLE)
+            .run()?;
+        let Some((_, destination)) = refspec.split_once(':') else { return Ok(()) };
+        // Unlike a refspec's, this command's star stops at a slash; a folder matches all below it.
+        let pattern = destination.strip_suffix("/*").unwrap_or(destination);
+        let tips = self.git(&["for-each-ref", "--format=%(objectname)", "--", pattern]).bytes()?;
+        let tips = self.using_lfs(&git::text(&tips).lines().collect::<Vec<_>>())?;
+        if tips.is_empty() {
+            return Ok(());
+        }
+        self.distant(&["lfs", "fetch", "--", remote]).args(tips).run()
+    }
+
+    /// Those of the commits that give files to Git LFS. None where LFS is not set up.
+    fn using_lfs(&self, commits: &[&str]) -> Result<Vec<String>> {
+        let mut using = Vec::new();
+        if self.git(&["config", "filter.lfs.clean"]).answer()?.is_none() {
+            return Ok(using);
+        }
+        for &commit in commits {
+            let search = self.git(&["grep", "--quiet", "--fixed-strings", "filter=lfs", commit]);
+            if search.globs().args(["--", "*.gitattributes"]).answer()?.is_some() {
+                using.push(commit.to_owned());
+            }
+        }
+        Ok(using)
+    }
+
+    pub(crate) fn distant(&self, args: &[&str]) -> Git {
+        Git::distant(&*self.runner, &self.top, args)
+    }
+}

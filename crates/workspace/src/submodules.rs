@@ -1,0 +1,124 @@
+//! Bringing a worktree's submodules to the commits that its index records.
+//!
+//! Nothing is registered in the config, which the worktree shares with the person's checkout.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use baton_core::ids::CommitId;
+
+use crate::discover::{git_dir, is_working_copy};
+use crate::lock::removed;
+use crate::stage::GITLINK;
+use crate::{Result, Workspace, git};
+
+struct Submodule {
+    name: String,
+    path: PathBuf,
+    commit: CommitId,
+}
+
+impl Workspace {
+    /// Checks out the missing submodules, from `from`'s copies where those have the commit, and
+    /// returns a warning for each that it could not get.
+    pub(crate) fn fill_submodules(&self, from: &Self) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for submodule in self.declared_submodules()? {
+            let (inner, source) = (self.with_top(&submodule.path), from.with_top(&submodule.path));
+            let filled = if inner.is_filled() { Ok(()) } else { self.fill(&submodule, &source) };
+            match filled {
+                Ok(()) if inner.is_filled() => warnings.extend(inner.fill_submodules(&source)?),
+                Ok(()) => {}
+                Err(error) => warnings.push(format!(
+                    "the submodule {} is not checked out: {error}",
+                    submodule.path.display()
+                )),
+            }
+        }
+        Ok(warnings)
+    }
+
+    /// Moves the submodules that are checked out. One left behind by a merge would pass for an
+    /// edit, and the next checkpoint commit would undo what the merge brought.
+    pub(crate) fn move_submodules(&self, from: &Self) -> Result<()> {
+        for Submodule { path, commit, .. } in self.declared_submodules()? {
+            let (inner, source) = (self.with_top(&path), from.with_top(&path));
+            if !inner.is_filled() || inner.head()?.as_ref() == Some(&commit) {
+                continue;
+            }
+            if !inner.has_commit(&commit)? {
+                let fetch = inner.distant(&["fetch", "--quiet", "--no-recurse-submodules", "--"]);
+                let origin = if source.offers(&commit) { &source.top } else { Path::new("origin") };
+                fetch.args([origin.as_os_str(), commit.0.as_ref()]).run()?;
+            }
+            inner.git(&["checkout", "--quiet", "--detach", &commit.0, "--"]).run()?;
+            inner.move_submodules(&source)?;
+        }
+        Ok(())
+    }
+
+    /// Git writes the index when the first checkout is complete.
+    fn is_filled(&self) -> bool {
+        git_dir(&self.top).is_ok_and(|own| own.join("index").exists())
+    }
+
+    fn offers(&self, commit: &CommitId) -> bool {
+        is_working_copy(&self.top) && self.has_commit(commit).unwrap_or(false)
+    }
+
+    fn fill(&self, submodule: &Submodule, source: &Self) -> Result<()> {
+        let Submodule { name, path, commit } = submodule;
+        let inner = self.with_top(path);
+        let modules = git_dir(&self.top)?.join("modules");
+        let store = modules.join(name);
+        let is_plain_name = !name.starts_with('/') && !name.split('/').any(|part| part == "..");
+        if is_plain_name && store.join("HEAD").exists() && !store.join("index").exists() {
+            // What an interrupted attempt left.
+            if git_dir(&inner.top).is_ok_and(|own| own == store) {
+                removed(fs::remove_dir_all(&inner.top), &inner.top)?;
+            }
+            removed(fs::remove_dir_all(&store), &store)?;
+        }
+
+        let update = self.distant(&["submodule", "--quiet", "update"]);
+        if !source.offers(commit) {
+            return update.settings(&["submodule.active=."]).args([Path::new("--"), path]).run();
+        }
+        let url = format!("submodule.{name}.url={}", source.top.display());
+        update
+            .settings(&[&url, &format!("submodule.{name}.active=true")])
+            .settings(&["protocol.file.allow=always", "clone.defaultRemoteName=origin"])
+            .args(["--checkout", "--no-recommend-shallow", "--"])
+            .args([path])
+            .run()?;
+        match source.git(&["config", "remote.origin.url"]).answer()? {
+            Some(url) => inner.git(&["config", "--", "remote.origin.url", &url]).run(),
+            None => Ok(()),
+        }
+    }
+
+    /// Those that both `.gitmodules` and the index have, without a conflict.
+    fn declared_submodules(&self) -> Result<Vec<Submodule>> {
+        if !self.top.join(".gitmodules").is_file() {
+            return Ok(Vec::new());
+        }
+        let read = ["config", "-z", "--file", ".gitmodules", "--list"];
+        // It may hold conflict markers.
+        let settings = self.git(&read).bytes().unwrap_or_default();
+        let mut declared = Vec::new();
+        for setting in git::fields(&settings).map(git::text) {
+            let Some((key, path)) = setting.split_once('\n') else { continue };
+            let name = key.strip_prefix("submodule.").and_then(|key| key.strip_suffix(".path"));
+            let Some(name) = name else { continue };
+            let entry = self.git(&["ls-files", "-z", "--stage", "--", path]).bytes();
+            let entry = git::text(&entry.unwrap_or_default());
+            if let Some(rest) = entry.strip_prefix(GITLINK)
+                && let Some(commit) = rest.strip_suffix(&format!(" 0\t{path}\0"))
+            {
+                let commit = CommitId(commit.trim().into());
+                declared.push(Submodule { name: name.into(), path: path.into(), commit });
+            }
+        }
+        Ok(declared)
+    }
+}
