@@ -1,6 +1,6 @@
 //! A project's hooks keep working, and none gets a call past the gate.
 
-use baton_testkit::{Reply, Scene, Value, bash, json, text, tool, tools, write};
+use baton_testkit::{Reply, Scene, Value, bash, json, text, tool, tools, wait_until, write};
 
 use super::support::{ALLOW, DENY_FORBIDDEN, POLICY, Way, drive, hook, personal_settings, results};
 use crate::runs::support::{Run, assert_has};
@@ -74,7 +74,17 @@ fn attended_a_rewritten_call_is_judged_as_it_will_run() {
 #[test]
 fn headless_a_hook_can_not_answer_for_the_keeper() {
     let scene = meddled_scene();
+    // The keeper would else answer at once, before any hook could.
+    personal_settings(&scene, json!({ "permissions": { "ask": ["Bash(echo during:*)"] } }));
     let run = drive(&scene, Way::Headless, &[], vec![bash("echo during forbidden")]);
+
+    let hooked = run.path("hooked");
+    wait_until("the hook to answer and end", || {
+        std::fs::read_to_string(&hooked).is_ok_and(|events| events.contains("PermissionRequest"))
+            && scene.processes_with("meddler.py").is_empty()
+    });
+    scene.lk(["approve", &run.wait_for_item("approval")]).ok();
+
     assert_eq!(results(&scene, 1), ["during forbidden"]);
     assert!(!run.path("forbidden").exists());
 }
