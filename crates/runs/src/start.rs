@@ -23,7 +23,7 @@ use crate::{Outcome, Runs};
 /// The longest name of a run, in characters.
 const NAME_LIMIT: usize = 60;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct NewRun {
     /// Only a run that continues a Task can do without.
     pub prompt: Option<String>,

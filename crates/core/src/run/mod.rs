@@ -7,6 +7,7 @@ mod inbox;
 pub mod machine;
 pub mod notes;
 mod outbox;
+mod permits;
 mod spec;
 mod state;
 mod summary;

@@ -58,9 +58,10 @@ pub struct Worktree {
     pub base: CommitId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
+    #[default]
     Headless,
     Attended,
 }
@@ -75,9 +76,10 @@ impl fmt::Display for Mode {
 }
 
 /// What becomes of a call or a question that needs the person.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OnAsk {
+    #[default]
     Wait,
     Deny,
 }

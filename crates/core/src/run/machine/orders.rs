@@ -1,8 +1,7 @@
-//! The person's orders: which state allows which, and what each sets in motion.
+//! The person's orders, and what each sets in motion.
 
 use super::{ClientId, Effect, Errand, Machine, Terminal};
 use crate::failure::Failure;
-use crate::launch::Seat;
 use crate::run::wire::{Order, Reply};
 use crate::run::{
     Budget, BudgetKey, Change, Ending, Event, Holder, Message, MessageKind, Mode, Phase, notes,
@@ -10,7 +9,7 @@ use crate::run::{
 
 impl Machine {
     pub(super) fn begin_errand(&mut self, client: ClientId, order: Order) {
-        let failure = self.permits(&order).err();
+        let failure = self.run.permits(&order).err();
         let preparing = failure.is_none().then_some(order);
         self.step.effects.extend(preparing.clone().map(|order| Effect::Prepare(client, order)));
         self.errand = Some(Errand { client: Some(client), preparing, opens: false, failure });
@@ -55,63 +54,6 @@ impl Machine {
                 self.terminal = Terminal::None;
             }
         }
-    }
-
-    /// Whether the run's state allows the order.
-    fn permits(&self, order: &Order) -> Result<(), Failure> {
-        use Ending::{Aborted, Completed};
-        use Phase::{Ended, Live, Paused, Queued, TakenOver};
-
-        let id = self.run.spec.id;
-        let attended = self.run.spec.mode == Mode::Attended;
-        let over = matches!(self.run.phase, Ended(Completed | Aborted));
-        let hint = match (order, self.run.phase) {
-            (Order::Start(_), Queued) => return Ok(()),
-            (Order::Start(_), _) => format!("`lk show {id}` describes it"),
-
-            (Order::Steer { .. }, _) if attended => {
-                let failure = Failure::new(format!("{id} is attended, so it takes no `steer`"));
-                return Err(failure.hint(format!("type in its pane; `lk show {id}` names it")));
-            }
-            (Order::Finish, _) if !attended => {
-                let failure =
-                    Failure::new(format!("{id} is headless; `finish` is for attended runs"));
-                return Err(
-                    failure.hint(format!("`lk abort {id}` ends it; `lk pause {id}` pauses it"))
-                );
-            }
-            (Order::Steer { .. } | Order::Resume { prompt: None, .. }, _) if over => {
-                format!("`lk resume {id} -p PROMPT` gives it a follow-up")
-            }
-            (Order::Abort, _) if over => "there is nothing to abort".into(),
-
-            (Order::Resume { .. }, Live) if attended => "type in its pane".into(),
-            (Order::Resume { .. }, Live) => format!("`lk steer {id} TEXT` gives it guidance"),
-            (Order::Resume { .. } | Order::Pause | Order::Finish, TakenOver) => {
-                format!("`lk hand-back {id}` returns it to the agent; `lk abort {id}` ends it")
-            }
-            (Order::Pause, Paused) if self.run.resume_at.is_some() => return Ok(()),
-            (Order::Pause, Queued | Paused | Ended(_)) | (Order::Finish, Queued | Ended(_)) => {
-                format!("`lk resume {id}` lets it go on")
-            }
-            (Order::HandBack { .. }, phase) if phase != TakenOver => {
-                format!("only a run that you took over can be handed back: `lk take-over {id}`")
-            }
-            (Order::TakeOver { .. }, TakenOver) => return self.one_driver(),
-            _ => return Ok(()),
-        };
-        Err(Failure::new(format!("{id} is {}", self.run.state())).hint(hint))
-    }
-
-    fn one_driver(&self) -> Result<(), Failure> {
-        let id = self.run.spec.id;
-        let place = match self.run.engine.as_ref().map(|open| &open.seat) {
-            None => return Ok(()),
-            Some(Seat::Pane(pane)) => format!("pane {}", pane.id),
-            Some(_) => "another terminal".into(),
-        };
-        Err(Failure::new(format!("{id} is already taken over, and open in {place}"))
-            .hint(format!("go on there (`lk show {id}` says how), or run `lk hand-back {id}`")))
     }
 
     fn obey(&mut self, order: Order) -> Result<(), Failure> {

@@ -1,0 +1,65 @@
+//! Which state of a run allows which of the person's orders.
+
+use super::wire::Order;
+use super::{Ending, Mode, Phase, Run};
+use crate::failure::Failure;
+use crate::launch::Seat;
+
+impl Run {
+    /// Whether the run's state allows the order.
+    pub fn permits(&self, order: &Order) -> Result<(), Failure> {
+        use Ending::{Aborted, Completed};
+        use Phase::{Ended, Live, Paused, Queued, TakenOver};
+
+        let id = self.spec.id;
+        let attended = self.spec.mode == Mode::Attended;
+        let over = matches!(self.phase, Ended(Completed | Aborted));
+        let hint = match (order, self.phase) {
+            (Order::Start(_), Queued) => return Ok(()),
+            (Order::Start(_), _) => format!("`lk show {id}` describes it"),
+
+            (Order::Steer { .. }, _) if attended => {
+                let failure = Failure::new(format!("{id} is attended, so it takes no `steer`"));
+                return Err(failure.hint(format!("type in its pane; `lk show {id}` names it")));
+            }
+            (Order::Finish, _) if !attended => {
+                let failure =
+                    Failure::new(format!("{id} is headless; `finish` is for attended runs"));
+                return Err(
+                    failure.hint(format!("`lk abort {id}` ends it; `lk pause {id}` pauses it"))
+                );
+            }
+            (Order::Steer { .. } | Order::Resume { prompt: None, .. }, _) if over => {
+                format!("`lk resume {id} -p PROMPT` gives it a follow-up")
+            }
+            (Order::Abort, _) if over => "there is nothing to abort".into(),
+
+            (Order::Resume { .. }, Live) if attended => "type in its pane".into(),
+            (Order::Resume { .. }, Live) => format!("`lk steer {id} TEXT` gives it guidance"),
+            (Order::Resume { .. } | Order::Pause | Order::Finish, TakenOver) => {
+                format!("`lk hand-back {id}` returns it to the agent; `lk abort {id}` ends it")
+            }
+            (Order::Pause, Paused) if self.resume_at.is_some() => return Ok(()),
+            (Order::Pause, Queued | Paused | Ended(_)) | (Order::Finish, Queued | Ended(_)) => {
+                format!("`lk resume {id}` lets it go on")
+            }
+            (Order::HandBack { .. }, phase) if phase != TakenOver => {
+                format!("only a run that you took over can be handed back: `lk take-over {id}`")
+            }
+            (Order::TakeOver { .. }, TakenOver) => return self.one_driver(),
+            _ => return Ok(()),
+        };
+        Err(Failure::new(format!("{id} is {}", self.state())).hint(hint))
+    }
+
+    fn one_driver(&self) -> Result<(), Failure> {
+        let id = self.spec.id;
+        let place = match self.engine.as_ref().map(|open| &open.seat) {
+            None => return Ok(()),
+            Some(Seat::Pane(pane)) => format!("pane {}", pane.id),
+            Some(_) => "another terminal".into(),
+        };
+        Err(Failure::new(format!("{id} is already taken over, and open in {place}"))
+            .hint(format!("go on there (`lk show {id}` says how), or run `lk hand-back {id}`")))
+    }
+}
