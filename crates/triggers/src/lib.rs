@@ -1,1 +1,3 @@
 //! Triggers, and the daemon that fires them.
+
+pub mod daemon;

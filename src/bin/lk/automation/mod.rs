@@ -1,19 +1,28 @@
 //! The commands about workflows and the daemon.
 
+mod daemon;
+
 use std::process::ExitCode;
 
 use baton_core::failure::Failure;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Daemon(daemon::Args),
+}
 
 impl Command {
     /// Whether only the person may use this.
     pub fn decides(&self) -> bool {
-        match *self {}
+        match self {
+            Self::Daemon(args) => args.decides(),
+        }
     }
 }
 
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
-    match command {}
+    crate::console::outside_a_run()?;
+    match command {
+        Command::Daemon(args) => daemon::run(args),
+    }
 }
