@@ -13,6 +13,8 @@ pub enum Error {
     TooLarge { file: PathBuf },
     #[error("{}:{line}: {problem}", file.display())]
     Invalid { file: PathBuf, line: u64, problem: String, fix: String },
+    #[error("{} has over {limit} entries", folder.display())]
+    TooMany { folder: PathBuf, limit: usize },
     #[error("could not write {}", file.display())]
     Write { file: PathBuf, source: io::Error },
 }
@@ -27,6 +29,7 @@ impl Hinted for Error {
             Self::TooLarge { .. } => {
                 Some("shorten it, or check that it is the file you meant".to_owned())
             }
+            Self::TooMany { .. } => Some("move some of them elsewhere".to_owned()),
             Self::Invalid { fix, .. } => Some(fix.clone()),
             Self::Write { .. } => None,
         }

@@ -1,6 +1,6 @@
 //! What the person has agreed to in a project's files. Trust is in one exact text of one file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -13,19 +13,32 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{self, CONFIG, FOLDER, LOCAL_POLICY, POLICY, project_folder};
 use crate::policy_file::Reader;
+use crate::workflow::{self, Workflow};
 use crate::{Config, Error, Home};
 
 /// The stored record. It keeps whole texts, so that `lk trust` can show what changed.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Trusted {
-    files: BTreeMap<String, String>,
+    /// The checkout, by which the daemon finds it.
+    pub root: Option<String>,
+    pub files: BTreeMap<String, String>,
 }
 
 impl Trusted {
     /// A record that is missing or damaged trusts nothing.
     pub fn read(home: &Home, project: &Project) -> Self {
-        let bytes = fs::read(record(home, project)).unwrap_or_default();
-        serde_json::from_slice(&bytes).unwrap_or_default()
+        Self::at(&record(home, project))
+    }
+
+    /// Every project's.
+    pub fn all(home: &Home) -> impl Iterator<Item = Self> {
+        let entries = fs::read_dir(folder(home)).into_iter().flatten().flatten();
+        let records = entries.map(|entry| entry.path());
+        records.filter(|file| file.extension().is_some_and(|e| e == "json")).map(|f| Self::at(&f))
+    }
+
+    fn at(record: &Path) -> Self {
+        serde_json::from_slice(&fs::read(record).unwrap_or_default()).unwrap_or_default()
     }
 
     pub fn holds(&self, name: &str, text: &str) -> bool {
@@ -36,7 +49,12 @@ impl Trusted {
 /// Filed under the checkout's path: another clone of the same repository is not trusted with it.
 pub(crate) fn record(home: &Home, project: &Project) -> PathBuf {
     let key = Digest::of(project.root.as_os_str().as_encoded_bytes());
-    home.state.join("trust").join(format!("{key}.json"))
+    folder(home).join(format!("{key}.json"))
+}
+
+/// Where the records are.
+pub fn folder(home: &Home) -> PathBuf {
+    home.state.join("trust")
 }
 
 /// Whether git shows that `policy.local.yaml` did not come with the repository.
@@ -83,7 +101,13 @@ impl Review {
         let mut before = Trusted::read(home, project);
         let (mut now, mut changes, mut reader) =
             (Trusted::default(), Vec::new(), Reader::default());
-        for name in [POLICY, LOCAL_POLICY, CONFIG] {
+        now.root = project.root.to_str().map(str::to_owned);
+        let mut names = Vec::from([POLICY, LOCAL_POLICY, CONFIG].map(str::to_owned));
+        let workflows = workflow::files(project, &mut reader.warnings)?;
+        let removed = before.files.keys().filter(|name| !names.contains(name)).cloned();
+        let workflows: BTreeSet<_> = workflows.into_iter().chain(removed).collect();
+        names.extend(workflows);
+        for name in names.iter().map(String::as_str) {
             let file = project_folder(project).join(name);
             let text = files::read(&file)?;
             if let Some(text) = &text {
@@ -91,7 +115,8 @@ impl Review {
                     CONFIG => {
                         Config::default().apply(&file, text, crate::config::Source::Trusted)?
                     }
-                    _ => drop(reader.layer(name, &file, text)?),
+                    POLICY | LOCAL_POLICY => drop(reader.layer(name, &file, text)?),
+                    _ => reader.warnings.extend(Workflow::parse(&file, text)?.warnings),
                 }
                 now.files.insert(name.to_owned(), text.clone());
             }

@@ -118,6 +118,53 @@ impl<'a> Node<'a> {
         self,
         keys: [&'static str; N],
     ) -> Result<[Option<Self>; N], Error> {
+        self.pick(keys, |node, key| {
+            let problem = format!("`{}` is not a key of {}", text::gist(key, 40), self.name);
+            Err(node.invalid(problem, suggest(key, &keys)))
+        })
+    }
+
+    /// As [`Self::fields`], but any other key gets a warning, and one with no value is absent.
+    pub fn supported<const N: usize>(
+        self,
+        keys: [&'static str; N],
+        warnings: &mut Vec<String>,
+    ) -> Result<[Option<Self>; N], Error> {
+        let fields = self.pick(keys, |node, key| {
+            warnings.push(node.unsupported(key, &keys));
+            Ok(())
+        })?;
+        Ok(fields.map(|field| field.and_then(Node::filled)))
+    }
+
+    pub fn unsupported(self, written: &str, known: &[&str]) -> String {
+        let (origin, gist) = (self.origin(), text::gist(written, 40));
+        format!("{origin}: `{gist}` is not supported, and is ignored: {}", suggest(written, known))
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(self.value, Value::Text(_))
+    }
+
+    /// A map's keys, each with its value. A bare word counts as a key with no value.
+    pub fn entries(self) -> Result<Vec<(&'a str, Self)>, Error> {
+        let entry = |name: &'a str, line, value| (name, Self { name, line, value, ..self });
+        match self.value {
+            Value::Empty => Ok(Vec::new()),
+            Value::Text(word) => Ok(vec![entry(word, self.line, &Value::Empty)]),
+            Value::Map(entries) => Ok(entries
+                .iter()
+                .map(|(key, value)| entry(&key.value, key.referenced.line(), &value.value))
+                .collect()),
+            Value::List(_) => Err(self.wrong_type("keys", "write KEY: VALUE")),
+        }
+    }
+
+    fn pick<const N: usize>(
+        self,
+        keys: [&'static str; N],
+        mut other: impl FnMut(Self, &str) -> Result<(), Error>,
+    ) -> Result<[Option<Self>; N], Error> {
         let mut found = [None; N];
         let entries = match self.value {
             Value::Empty => return Ok(found),
@@ -132,9 +179,8 @@ impl<'a> Node<'a> {
         for (key, value) in entries {
             let node = Self { line: key.referenced.line(), value: &value.value, ..self };
             let Some(index) = keys.iter().position(|known| same(known, &key.value)) else {
-                let problem =
-                    format!("`{}` is not a key of {}", text::gist(&key.value, 40), self.name);
-                return Err(node.invalid(problem, suggest(&key.value, &keys)));
+                other(node, &key.value)?;
+                continue;
             };
             if found[index].replace(Self { name: keys[index], ..node }).is_some() {
                 return Err(node
@@ -203,7 +249,7 @@ impl<'a> Node<'a> {
 }
 
 /// Letter case, and `-` for `_`, make no difference to a key or a choice.
-fn same(known: &str, written: &str) -> bool {
+pub(crate) fn same(known: &str, written: &str) -> bool {
     known.replace('-', "_").eq_ignore_ascii_case(&written.trim().replace('-', "_"))
 }
 

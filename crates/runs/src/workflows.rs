@@ -1,1 +1,157 @@
-//! Starting a run from a workflow.
+//! Starting a run from a workflow, and listing a project's workflows.
+
+use std::path::PathBuf;
+
+use baton_config::workflow::{self, Trigger, Workflow, Written};
+use baton_core::failure::Failure;
+use baton_core::project::Project;
+use baton_core::run::{self, Mode, Summary};
+use baton_core::text;
+use baton_ledger::Ledger;
+use baton_ledger::firings::Firing;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{NewRun, Runs};
+
+/// What `lk workflows --json` prints for each.
+#[derive(Clone, Debug, Serialize)]
+pub struct Listed {
+    pub name: String,
+    pub file: PathBuf,
+    pub description: Option<String>,
+    pub trusted: bool,
+    /// Why the file can't be used.
+    pub error: Option<Failure>,
+    pub warnings: Vec<String>,
+    /// Each in a few words. With none, it only runs by hand.
+    pub triggers: Vec<String>,
+    pub mode: Option<Mode>,
+    pub until: Option<String>,
+    /// By its schedule, if it is trusted and the daemon runs.
+    pub next_firing: Option<Timestamp>,
+    pub last_firing: Option<Firing>,
+}
+
+/// A workflow's runs, as its limits count them. Those started by hand count too.
+pub struct Load {
+    /// Those that have not ended, the oldest first.
+    pub active: Vec<Summary>,
+    /// How many were started since midnight UTC.
+    today: u64,
+}
+
+impl Load {
+    pub fn read(ledger: &Ledger, project: &Project, workflow: &str) -> Result<Self, Failure> {
+        let now = Timestamp::now();
+        let midnight =
+            now.to_zoned_datetime(TimeZone::UTC).start_of_day().map_or(now, |t| t.timestamp());
+        let mut rows = ledger.runs_since(&project.key, midnight)?;
+        rows.retain(|row| row.summary.workflow.as_deref() == Some(workflow));
+        let today = rows.iter().filter(|row| row.created >= midnight).count() as u64;
+        let runs = rows.into_iter().map(|row| row.summary);
+        Ok(Self { active: runs.filter(|run| !run.state.has_ended()).collect(), today })
+    }
+
+    /// In words, if `daily_runs` leaves no room for another run.
+    pub fn spent(&self, workflow: &Workflow) -> Option<String> {
+        let limit = workflow.daily_runs.filter(|limit| self.today >= *limit)?;
+        Some(format!(
+            "daily_runs is {limit}, and it has had {} today",
+            text::count(self.today as usize, "run")
+        ))
+    }
+
+    /// In words, if `concurrency.max` leaves no room for another run.
+    pub fn full(&self, workflow: &Workflow) -> Option<String> {
+        let max = workflow.concurrency.max.filter(|max| self.active.len() as u64 >= *max)?;
+        let oldest = self.active.first()?;
+        Some(format!("concurrency.max is {max}, and {} is {}", oldest.id, oldest.state))
+    }
+}
+
+/// The run that `trigger` asks of a workflow, after `depth` runs that each led to the next.
+pub fn new_run(workflow: &Workflow, trigger: &Value, depth: u32) -> NewRun {
+    let Workflow { name, tags, until, mode, model, budget, .. } = workflow.clone();
+    NewRun {
+        prompt: Some(workflow.prompt.expand(trigger)),
+        until,
+        workflow: Some(run::Workflow { name, tags, depth }),
+        mode,
+        model,
+        budget,
+        ..NewRun::default()
+    }
+}
+
+impl Runs {
+    /// What running one of this project's workflows by hand would start. Its limits only warn.
+    pub fn workflow(&mut self, name: &str) -> Result<NewRun, Failure> {
+        let project = self.here()?.project().clone();
+        let Written { name, trusted, workflow, .. } = workflow::find(&self.home, &project, name)?;
+        let workflow = workflow?;
+        workflow.warnings.iter().for_each(|warning| self.audience.warn(warning));
+        let needs_trust = match &workflow.until {
+            Some(check) => Some(format!("it would run `{}`", text::gist(check, 200))),
+            None if workflow.tags.is_empty() => None,
+            None => Some("its tags could relax your policy".to_owned()),
+        };
+        if let Some(why) = needs_trust.filter(|_| !trusted) {
+            return Err(Failure::new(format!("the workflow {name} is not trusted, and {why}"))
+                .hint("`lk trust` shows it and trusts it"));
+        }
+        let load = Load::read(&self.ledger, &project, &name)?;
+        for limit in [load.spent(&workflow), load.full(&workflow)].into_iter().flatten() {
+            self.audience.warn(&format!("{limit}; a run by hand starts all the same"));
+        }
+        Ok(new_run(&workflow, &json!({ "type": "manual" }), 0))
+    }
+
+    /// A project's workflows, by name.
+    pub fn workflows(&mut self, project: &Project) -> Result<Vec<Listed>, Failure> {
+        let mut warnings = Vec::new();
+        let all = workflow::list(&self.home, project, &mut warnings)?;
+        warnings.iter().for_each(|warning| self.audience.warn(warning));
+        all.into_iter().map(|written| self.listed(project, written)).collect()
+    }
+
+    /// The newest first.
+    pub fn firings(
+        &self,
+        project: &Project,
+        name: &str,
+        limit: u32,
+    ) -> Result<Vec<Firing>, Failure> {
+        let name = workflow::find(&self.home, project, name)?.name;
+        Ok(self.ledger.firings(&project.root, &name, limit)?)
+    }
+
+    fn listed(&self, project: &Project, written: Written) -> Result<Listed, Failure> {
+        let Written { name, file, trusted, workflow } = written;
+        let workflow = workflow.map_err(Failure::from);
+        let usable = workflow.as_ref().ok();
+        let triggers = usable.map_or(&[][..], |workflow| &workflow.triggers);
+        let mut warnings = usable.map(|workflow| workflow.warnings.clone()).unwrap_or_default();
+        if !project.is_git() && triggers.iter().any(|t| matches!(t, Trigger::Commit { .. })) {
+            warnings.push(format!("{}: a plain folder has no commits to fire for", file.display()));
+        }
+        Ok(Listed {
+            description: usable.and_then(|workflow| workflow.description.clone()),
+            triggers: triggers.iter().map(Trigger::to_string).collect(),
+            mode: usable.map(|workflow| workflow.mode),
+            until: usable.and_then(|workflow| workflow.until.clone()),
+            next_firing: triggers.iter().find_map(|trigger| match trigger {
+                Trigger::Schedule(schedule) => schedule.next_after(Timestamp::now()),
+                _ => None,
+            }),
+            last_firing: self.ledger.firings(&project.root, &name, 1)?.pop(),
+            error: workflow.err(),
+            name,
+            file,
+            trusted,
+            warnings,
+        })
+    }
+}

@@ -1,1 +1,210 @@
 //! What the triggers of workflows have done.
+
+use std::path::{Path, PathBuf};
+
+use baton_core::ids::RunId;
+use baton_core::project::ProjectKey;
+use jiff::Timestamp;
+use rusqlite::{OptionalExtension, Params, params};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Ledger, RunFilter, RunRow, streams};
+use crate::Error;
+
+/// How many of a workflow's firings are kept.
+const KEPT: u32 = 1000;
+
+/// One trigger of one workflow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub project: PathBuf,
+    pub workflow: String,
+    pub trigger: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Outcome {
+    Queued,
+    /// Recorded before the run is asked for, so that a crash in between can't ask twice.
+    Starting,
+    Started {
+        run: RunId,
+    },
+    Skipped {
+        reason: String,
+    },
+    Failed {
+        reason: String,
+    },
+}
+
+impl Outcome {
+    fn is_open(&self) -> bool {
+        matches!(self, Self::Queued | Self::Starting)
+    }
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Queued => f.write_str("queued"),
+            Self::Starting => f.write_str("starting"),
+            Self::Started { run } => write!(f, "started {run}"),
+            Self::Skipped { reason } => write!(f, "skipped: {reason}"),
+            Self::Failed { reason } => write!(f, "failed: {reason}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fired {
+    /// What `{{ trigger }}` stands for.
+    pub trigger: Value,
+    /// How many runs led to it.
+    pub depth: u32,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Firing {
+    pub number: u32,
+    pub project: PathBuf,
+    pub workflow: String,
+    pub time: Timestamp,
+    #[serde(flatten)]
+    pub fired: Fired,
+}
+
+impl Ledger {
+    /// `None` for a trigger that has not been seen, or whose mark another release wrote.
+    pub fn mark<T: DeserializeOwned>(&self, source: &Source) -> Result<Option<T>, Error> {
+        let select =
+            "SELECT mark FROM trigger_marks WHERE project = ?1 AND workflow = ?2 AND source = ?3";
+        let key = params![source.project.to_string_lossy(), source.workflow, source.trigger];
+        let mark: Option<String> =
+            self.connection.query_row(select, key, |row| row.get(0)).optional()?;
+        Ok(mark.and_then(|mark| serde_json::from_str(&mark).ok()))
+    }
+
+    /// Moves a trigger's mark and records what fired on the way, both or neither.
+    pub fn advance(
+        &mut self,
+        source: &Source,
+        mark: &impl Serialize,
+        fired: &[Fired],
+    ) -> Result<(), Error> {
+        let (project, workflow) = (source.project.to_string_lossy(), &source.workflow);
+        let transaction = self.write()?;
+        transaction.execute(
+            "INSERT OR REPLACE INTO trigger_marks VALUES (?1, ?2, ?3, ?4)",
+            params![project, workflow, source.trigger, serde_json::to_string(mark)?],
+        )?;
+        for Fired { trigger, depth, outcome } in fired {
+            transaction.execute(
+                "INSERT INTO firings VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+                params![
+                    project,
+                    workflow,
+                    Timestamp::now().as_millisecond(),
+                    trigger.to_string(),
+                    depth,
+                    outcome.is_open(),
+                    serde_json::to_string(outcome)?
+                ],
+            )?;
+        }
+        transaction.execute(
+            "DELETE FROM firings WHERE NOT open AND number IN (
+               SELECT number FROM firings WHERE project = ?1 AND workflow = ?2
+               ORDER BY number DESC LIMIT -1 OFFSET ?3)",
+            params![project, workflow, KEPT],
+        )?;
+        Ok(transaction.commit()?)
+    }
+
+    /// Forgets the other triggers, so that one which comes back has missed nothing.
+    pub fn keep_marks(&mut self, sources: &[Source]) -> Result<(), Error> {
+        let keys: Vec<_> = sources
+            .iter()
+            .map(|s| (s.project.to_string_lossy(), &s.workflow, &s.trigger))
+            .collect();
+        self.connection.execute(
+            "DELETE FROM trigger_marks WHERE (project, workflow, source) NOT IN (
+               SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?1))",
+            [serde_json::to_string(&keys)?],
+        )?;
+        Ok(())
+    }
+
+    pub fn settle(&mut self, firing: u32, outcome: &Outcome) -> Result<(), Error> {
+        self.connection.execute(
+            "UPDATE firings SET open = ?2, outcome = ?3 WHERE number = ?1",
+            params![firing, outcome.is_open(), serde_json::to_string(outcome)?],
+        )?;
+        Ok(())
+    }
+
+    /// Those that are queued or starting, the oldest first.
+    pub fn open_firings(&self) -> Result<Vec<Firing>, Error> {
+        self.select_firings("open ORDER BY number", [])
+    }
+
+    /// The newest first.
+    pub fn firings(
+        &self,
+        project: &Path,
+        workflow: &str,
+        limit: u32,
+    ) -> Result<Vec<Firing>, Error> {
+        self.select_firings(
+            "project = ?1 AND workflow = ?2 ORDER BY number DESC LIMIT ?3",
+            params![project.to_string_lossy(), workflow, limit],
+        )
+    }
+
+    fn select_firings(&self, which: &str, values: impl Params) -> Result<Vec<Firing>, Error> {
+        let mut select = self.connection.prepare_cached(&format!(
+            "SELECT number, project, workflow, time_ms, cause, depth, outcome
+             FROM firings WHERE {which}"
+        ))?;
+        let (mut rows, mut firings) = (select.query(values)?, Vec::new());
+        while let Some(row) = rows.next()? {
+            firings.push(Firing {
+                number: row.get(0)?,
+                project: row.get::<_, String>(1)?.into(),
+                workflow: row.get(2)?,
+                time: streams::time(row.get(3)?),
+                fired: Fired {
+                    trigger: serde_json::from_str(&row.get::<_, String>(4)?)?,
+                    depth: row.get(5)?,
+                    outcome: serde_json::from_str(&row.get::<_, String>(6)?)?,
+                },
+            });
+        }
+        Ok(firings)
+    }
+
+    /// A project's runs that have not ended, or have an event from `time` on. The oldest first.
+    pub fn runs_since(&self, project: &ProjectKey, time: Timestamp) -> Result<Vec<RunRow>, Error> {
+        let mut select = self.connection.prepare_cached(
+            "SELECT number FROM runs WHERE project = ?1 AND (NOT ended OR updated_ms >= ?2)
+             ORDER BY number",
+        )?;
+        let mut runs = Vec::new();
+        for number in
+            select.query_map(params![project.0, time.as_millisecond()], |row| row.get(0))?
+        {
+            runs.extend(self.runs(RunFilter::Id(RunId(number?)), None)?);
+        }
+        Ok(runs)
+    }
+
+    /// Waits for a write that is under way. Its file changes before its rows can be read.
+    pub fn wait_for_writer(&mut self) -> Result<(), Error> {
+        Ok(self.write()?.rollback()?)
+    }
+}

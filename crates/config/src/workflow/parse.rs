@@ -1,0 +1,141 @@
+//! From a workflow's text to a [`Workflow`].
+
+use std::path::Path;
+
+use baton_core::run::{Mode, PROMPT_LIMIT};
+
+use super::{Concurrency, OnLimit, Prompt, Workflow, name_of, trigger};
+use crate::Error;
+use crate::budget::count_limit;
+use crate::yaml::{Document, Node};
+
+/// In characters. A run's name is this and its firing's number.
+const NAME_LIMIT: usize = 48;
+
+const MODES: [(&str, Mode); 2] = [("headless", Mode::Headless), ("attended", Mode::Attended)];
+const ON_LIMIT: [(&str, OnLimit); 3] =
+    [("queue", OnLimit::Queue), ("skip", OnLimit::Skip), ("replace", OnLimit::Replace)];
+
+impl Workflow {
+    pub fn parse(file: &Path, text: &str) -> Result<Self, Error> {
+        let invalid = |line: usize, problem: &str, fix: &str| Error::Invalid {
+            file: file.to_owned(),
+            line: line as u64,
+            problem: problem.to_owned(),
+            fix: fix.to_owned(),
+        };
+        let name = name_of(file);
+        let fits = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+        if name.chars().count() > NAME_LIMIT || name.starts_with('-') || !name.chars().all(fits) {
+            let problem = format!("a name has up to {NAME_LIMIT} letters, digits, dots, - and _");
+            return Err(invalid(1, &problem, "rename the file"));
+        }
+
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let lines: Vec<_> = text.lines().collect();
+        let is_fence = |line: &&str| line.trim_end() == "---";
+        let is_filled = |line: &&str| !line.trim().is_empty();
+        let open = lines.iter().position(is_filled).filter(|&first| is_fence(&lines[first]));
+        let Some(open) = open else {
+            let fix = "begin it with three lines: `---`, `on: manual` and `---`";
+            return Err(invalid(1, "the file does not begin with front matter", fix));
+        };
+        let Some(close) = (open + 1..lines.len()).find(|&index| is_fence(&lines[index])) else {
+            let fix = "put a line of `---` between the settings and the prompt";
+            return Err(invalid(open + 1, "the front matter is not closed", fix));
+        };
+        let body = &lines[close + 1..];
+        if !body.iter().any(is_filled) {
+            return Err(invalid(close + 1, "there is no prompt", "write it below this line"));
+        }
+        if body.iter().map(|line| line.len() + 1).sum::<usize>() > PROMPT_LIMIT {
+            let problem = format!("the prompt is over {PROMPT_LIMIT} bytes");
+            return Err(invalid(close + 2, &problem, "put the long part in a file, and name that"));
+        }
+
+        let mut workflow = Self {
+            name,
+            description: None,
+            prompt: Prompt::new(body.join("\n").trim()),
+            triggers: Vec::new(),
+            model: None,
+            mode: Mode::Headless,
+            budget: Vec::new(),
+            daily_runs: None,
+            concurrency: Concurrency { max: Some(1), on_limit: OnLimit::Queue },
+            tags: Vec::new(),
+            until: None,
+            warnings: Vec::new(),
+        };
+        // Blank lines stand in for those above, so that the numbers are the file's.
+        let front = "\n".repeat(open + 1) + &lines[open + 1..close].join("\n") + "\n";
+        workflow.read(Document::parse(file, &front)?.root())?;
+        Ok(workflow)
+    }
+
+    fn read(&mut self, root: Node<'_>) -> Result<(), Error> {
+        let [on, engine, extras, description] =
+            self.section(Some(root), ["on", "engine", "x-loopkeep", "description"])?;
+        self.description = optional(description)?;
+        if let Some(on) = on {
+            self.triggers = trigger::read(on, &mut self.warnings)?;
+        }
+
+        let [id, model] = match engine {
+            Some(id) if id.is_text() => [Some(id), None],
+            _ => self.section(engine, ["id", "model"])?,
+        };
+        id.map(|id| id.choice(&[("claude", ()), ("claude-code", ())])).transpose()?;
+        self.model = optional(model)?;
+
+        let [mode, budget, concurrency, tags, until] =
+            self.section(extras, ["execution_mode", "budget", "concurrency", "tags", "until"])?;
+        self.mode = mode.map_or(Ok(self.mode), |node| node.choice(&MODES))?;
+        self.tags = tags.map_or(Ok(Vec::new()), words)?;
+        self.until = optional(until)?;
+        if let Some(until) = until.filter(|_| self.mode == Mode::Attended) {
+            let problem = "an attended run ends when you say so, and takes no check";
+            return Err(until.invalid(problem, "remove `until`, or make it headless"));
+        }
+
+        let [time, steps, tokens, daily_runs] =
+            self.section(budget, ["time_ms", "steps", "tokens", "daily_runs"])?;
+        for (key, unit, node) in
+            [("time", "ms", time), ("steps", "", steps), ("tokens", "", tokens)]
+        {
+            let Some(node) = node else { continue };
+            let value = limit(node)?.map_or("off".to_owned(), |count| format!("{count}{unit}"));
+            self.budget.push(format!("{key}={value}"));
+        }
+        self.daily_runs = daily_runs.map(limit).transpose()?.flatten();
+
+        let [max, on_limit] = self.section(concurrency, ["max", "on_limit"])?;
+        self.concurrency = Concurrency {
+            max: max.map_or(Ok(self.concurrency.max), limit)?,
+            on_limit: on_limit.map_or(Ok(OnLimit::Queue), |node| node.choice(&ON_LIMIT))?,
+        };
+        Ok(())
+    }
+
+    fn section<'a, const N: usize>(
+        &mut self,
+        node: Option<Node<'a>>,
+        keys: [&'static str; N],
+    ) -> Result<[Option<Node<'a>>; N], Error> {
+        node.map_or(Ok([None; N]), |node| node.supported(keys, &mut self.warnings))
+    }
+}
+
+fn optional(node: Option<Node<'_>>) -> Result<Option<String>, Error> {
+    node.map(|node| Ok(node.text()?.trim().to_owned())).transpose()
+}
+
+/// One word, or a list of them.
+pub(super) fn words(node: Node<'_>) -> Result<Vec<String>, Error> {
+    let items = if node.is_text() { vec![node] } else { node.items("an entry")? };
+    items.into_iter().map(|item| Ok(item.text()?.trim().to_owned())).collect()
+}
+
+fn limit(node: Node<'_>) -> Result<Option<u64>, Error> {
+    count_limit(node.text()?).map_err(|error| node.invalid(&error, error.fix()))
+}

@@ -1,0 +1,60 @@
+//! Cron lines, in UTC.
+
+use baton_core::text;
+use croner::Cron;
+use croner::parser::{CronParser, Seconds, Year};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+
+use crate::Error;
+use crate::yaml::Node;
+
+/// All the cron lines of one workflow, so that two which meet fire once.
+#[derive(Clone, Debug, Default)]
+pub struct Schedule(Vec<(String, Cron)>);
+
+impl Schedule {
+    pub(super) fn add(&mut self, node: Node<'_>) -> Result<(), Error> {
+        let line = node.text()?.split_whitespace().collect::<Vec<_>>().join(" ");
+        let invalid = |why: &str| {
+            node.invalid(
+                format_args!("`{}` is not a cron line: {why}", text::gist(&line, 60)),
+                "write minute, hour, day, month and weekday, in UTC and in quotes: \"30 2 * * 1-5\"",
+            )
+        };
+        let fields = line.split(' ').count();
+        if fields != 5 && !line.starts_with('@') {
+            return Err(invalid(&format!("it has {}, not 5", text::count(fields, "field"))));
+        }
+        let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed);
+        let cron = parser.sloppy_ranges(true).build().parse(&line);
+        let cron = cron.map_err(|error| invalid(&text::gist(&error.to_string(), 120)))?;
+        if cron.find_next_occurrence(&utc(Timestamp::UNIX_EPOCH), true).is_err() {
+            return Err(invalid("that day never comes"));
+        }
+        self.0.push((line, cron));
+        Ok(())
+    }
+
+    pub fn lines(&self) -> Vec<&str> {
+        self.0.iter().map(|(line, _)| line.as_str()).collect()
+    }
+
+    pub fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
+        let next = self.0.iter().map(|(_, cron)| cron.find_next_occurrence(&utc(time), false));
+        next.flatten().map(|next| next.timestamp()).min()
+    }
+
+    /// The last time that is not after `time`, with the line that gives it.
+    pub fn latest(&self, time: Timestamp) -> Option<(Timestamp, &str)> {
+        let latest = self.0.iter().filter_map(|(line, cron)| {
+            Some((cron.find_previous_occurrence(&utc(time), true).ok()?.timestamp(), line.as_str()))
+        });
+        latest.max()
+    }
+}
+
+/// In whole seconds: a fraction would carry over into the times found.
+fn utc(time: Timestamp) -> ZonedDateTime {
+    Timestamp::from_second(time.as_second()).unwrap_or(time).to_zoned_datetime(TimeZone::UTC)
+}
