@@ -1,1 +1,0 @@
-//! The machine, driven by a model of its keeper.

@@ -1,0 +1,5 @@
+//! The machine in a simulated world: scripted where time must pass, and at random.
+
+mod random;
+mod time;
+mod world;

@@ -1,0 +1,105 @@
+//! Any inputs in any order, with keepers dying in between.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::world::{World, spec};
+use crate::call::Level;
+use crate::ids::CommitId;
+use crate::launch::Exit;
+use crate::run::machine::{AskId, Fault, Input, Signal};
+use crate::run::wire::{Order, RunTool};
+use crate::run::{Answer, Budget, Ending, Event, Mode, Phase, State, Update};
+
+const MOVES: u8 = 30;
+
+fn play(world: &mut World, choice: u8, flag: bool) {
+    match choice {
+        0..=4 => world.pending.pop_front().into_iter().for_each(|input| world.feed(input)),
+        5..=7 => world.rest(),
+        8 => world.order(Order::Pause),
+        9 => world.order(Order::Resume {
+            prompt: flag.then(|| "More.".into()),
+            budget: Budget::default(),
+        }),
+        10 => world.order(Order::TakeOver { here: flag }),
+        11 => world.order(Order::HandBack { summary: flag.then(|| "Mine.".into()) }),
+        12 => world.order(if flag { Order::Abort } else { Order::Finish }),
+        13 => world.order(Order::Steer { text: "Left.".into() }),
+        14 => {
+            world.order(Order::Update(Update { commit: CommitId("c".into()), name: "main".into() }))
+        }
+        15 | 16 => {
+            let answer = if flag {
+                Answer::Approve { for_run: false }
+            } else {
+                Answer::Deny { reason: None }
+            };
+            if let Some(&item) = world.run().inbox.keys().next_back() {
+                world.order(Order::Answer { item, answer });
+            }
+        }
+        17 => world.call(Level::AskFirst),
+        18 => world.call(if flag { Level::Deny } else { Level::Notify }),
+        19 | 20 => world.finish_turn(),
+        21 => world.engine_exits(if flag { Exit::Code(0) } else { Exit::Signal(9) }, flag),
+        22 => world.keeper_dies(),
+        23 => world.pass(if flag { 2 } else { 4_000 }),
+        24 => world.settles = flag,
+        25 => (world.check_passes, world.files) = (flag, world.files + 1),
+        26 => world.signal(Signal::Unresumable),
+        27 => {
+            let fault = if flag { Fault::Conversation } else { Fault::Limit { resets_at: None } };
+            world.signal(Signal::Failed(fault, "it failed".into()));
+        }
+        28 => {
+            let tool =
+                if flag { RunTool::EndRun } else { RunTool::EmitOutput { output: "x".into() } };
+            let ask = AskId(world.id());
+            world.signal(Signal::Tool { ask, tool });
+        }
+        _ => {
+            if let Some(client) = world.clients.pop_first() {
+                world.feed(Input::ClientLeft(client));
+            }
+        }
+    }
+}
+
+fn check_at_rest(world: &mut World) {
+    // Long enough for a restart's delay, and for a terminal that never comes.
+    world.pass(40);
+    world.rest();
+    let run = world.run();
+    assert!(world.clients.is_empty(), "an order is never answered");
+    assert_eq!(run.change, None);
+    assert_eq!(run.engine.is_some(), world.engine.is_some());
+    assert!(run.state() != State::Running || world.engine.is_some(), "nobody is at work");
+    assert_eq!(world.open_session().is_some(), matches!(run.phase, Phase::Live | Phase::TakenOver));
+
+    let started = world.count(|event| matches!(event, Event::TakeoverStarted(_)));
+    let ended = world.count(|event| matches!(event, Event::TakeoverEnded { .. }));
+    assert_eq!(started - ended, usize::from(run.phase == Phase::TakenOver));
+    // Invariant: no model judges.
+    if let (Some(goal), Phase::Ended(Ending::Completed)) = (&run.goal, run.phase) {
+        assert_eq!(goal.last().map(|last| &last.flaw), Some(&None));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1_500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn the_invariants_hold_whatever_happens(
+        kind in 0..3,
+        moves in prop::collection::vec((0..MOVES, any::<bool>()), 0..60),
+    ) {
+        let mut world = World::new(spec(if kind == 0 { Mode::Attended } else { Mode::Headless }, kind == 2));
+        for (choice, flag) in moves {
+            play(&mut world, choice, flag);
+        }
+        check_at_rest(&mut world);
+        world.keeper_dies();
+        check_at_rest(&mut world);
+    }
+}
