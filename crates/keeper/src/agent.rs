@@ -49,6 +49,11 @@ impl Line {
                 .ok_or(io::ErrorKind::UnexpectedEof.into())
         };
         exchange().unwrap_or_else(|error: io::Error| {
+            if error.kind() == io::ErrorKind::PermissionDenied {
+                return Err(Failure::caused("this command may not reach its run's keeper", &error).hint(
+                    "use the MCP tools, or have the person set `sandbox.network.allowAllUnixSockets` in Claude Code",
+                ));
+            }
             let run = self.socket.ancestors().nth(2).and_then(|folder| folder.file_name());
             let run = run.unwrap_or_default().display();
             Err(Failure::caused(format!("the keeper of {run} does not answer"), &error).hint(format!(

@@ -55,7 +55,7 @@ fn describe(here: &Workspace) -> Result<String, Failure> {
     if !project.is_git() {
         return Ok(format!("{}, a plain folder: runs work in place", project.root.display()));
     }
-    crate::start::head(here)?;
+    crate::origin::head(here)?;
     Ok(format!("{}, a git repository", project.root.display()))
 }
 

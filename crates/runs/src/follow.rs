@@ -54,9 +54,9 @@ impl Runs {
             let kept = control::is_kept(&self.home.run(id));
             self.catch_up(&mut log, &mut visit)?;
             let run = log.run().ok_or(RunError::Unknown(id))?;
-            if run.needs_keeper() && !kept {
+            if (run.is_astir() || run.is_paying()) && !kept {
                 self.order(id, Order::Recover)?;
-            } else if run.state().has_ended() && run.change.is_none() && run.owed.is_empty() {
+            } else if run.state().has_ended() && run.change.is_none() && !run.is_paying() {
                 self.see_keeper_off(run);
                 return Ok(Some(run.clone()));
             } else if timeout.is_some_and(|timeout| began.elapsed() >= timeout) {

@@ -8,9 +8,11 @@ mod follow;
 pub mod home;
 mod inbox;
 mod orders;
+mod origin;
 mod placement;
 mod start;
 pub mod story;
+mod update;
 mod view;
 pub mod workflows;
 
@@ -27,6 +29,7 @@ use baton_workspace::{Direct, Workspace};
 pub use doctor::examine;
 pub use inbox::{Detail, Shown};
 pub use orders::Outcome;
+pub use origin::Origin;
 pub use start::NewRun;
 pub use view::View;
 

@@ -17,6 +17,9 @@ use crate::placement::Placement;
 /// How long a command waits for a keeper that has nothing left to do to be gone.
 const LEAVING: Duration = Duration::from_millis(500);
 
+/// How long it waits for a team's server to hear of its order.
+const PAYING: Duration = Duration::from_secs(5);
+
 /// How an order has left its run.
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -94,6 +97,7 @@ impl Runs {
         turn: Turn,
     ) -> Result<Outcome, Failure> {
         let (id, here) = (spec.id, order == Order::TakeOver { here: true });
+        let is_answer = matches!(order, Order::Answer { .. });
         let mut exchange = Exchange::begin(id, self.home.run(id), order, &self.env)?;
         let (mut turn, mut opened) = (Some(turn), None);
         let was_here =
@@ -115,7 +119,11 @@ impl Runs {
                 Reply::Done => break,
             }
         }
-        let run = self.read(id)?;
+        let (mut run, began) = (self.read(id)?, Instant::now());
+        while run.is_paying() && !is_answer && began.elapsed() < PAYING {
+            std::thread::sleep(Duration::from_millis(20));
+            run = self.read(id)?;
+        }
         self.see_keeper_off(&run);
         let was_here = was_here(&opened);
         let directions = opened.map_or_else(|| self.directions(&run), |(_, directions)| directions);

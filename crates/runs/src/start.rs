@@ -4,29 +4,30 @@ use std::path::PathBuf;
 
 use baton_config::{Config, Gate, Job};
 use baton_core::failure::{Context, Failure};
-use baton_core::ids::{CommitId, RunId, StreamId, TaskNumber};
+use baton_core::ids::{RunId, StreamId, TaskNumber};
 use baton_core::record::Digest;
 use baton_core::run::wire::Order;
 use baton_core::run::{Mode, OnAsk, Spec, Workflow, Worktree, notes};
 use baton_core::text;
 use baton_keeper::os;
 use baton_ledger::RunFilter;
-use baton_tasks::kept::{self, Standing};
+use baton_tasks::Store;
 use baton_workspace::Workspace;
 use uuid::Uuid;
 
 use crate::find::LAST;
 use crate::orders::{check_text, with_settings};
 use crate::placement::Placement;
-use crate::{Outcome, Runs};
+use crate::{Origin, Outcome, Runs};
 
 /// The longest name of a run, in characters.
 const NAME_LIMIT: usize = 60;
 
 #[derive(Clone, Debug, Default)]
 pub struct NewRun {
-    /// Only a run that continues a Task can do without.
+    /// Only a run that continues a Task or a conversation can do without.
     pub prompt: Option<String>,
+    pub origin: Origin,
     pub task: Option<TaskNumber>,
     pub until: Option<String>,
     pub workflow: Option<Workflow>,
@@ -43,9 +44,7 @@ pub struct NewRun {
 impl Runs {
     /// Returns when the engine has started, or has left this terminal again.
     pub fn start(&mut self, new: NewRun) -> Result<Outcome, Failure> {
-        let continuing = new.task.map(|_| notes::CONTINUE.into());
-        let prompt = new.prompt.or(continuing).unwrap_or_default();
-        check_text("prompt", &prompt)?;
+        new.prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;
         new.until.iter().try_for_each(|check| check_text("check", check))?;
         if new.until.is_some() && new.mode == Mode::Attended {
             return Err(Failure::new("an attended run ends when you say so, and takes no check")
@@ -69,11 +68,32 @@ impl Runs {
             return Err(Failure::new("with no multiplexer an attended run takes this terminal")
                 .hint("leave out `--detach`, or install tmux"));
         }
+        let store = Store::locate(&self.home, &here, &self.env)?;
+        // Better to hear now that a team's server is away than from the inbox.
+        store.is_shared().then(|| store.open()).transpose()?;
         let task =
             new.task.map(|task| self.continued(task, &here, new.until.is_some())).transpose()?;
+        let adopted = match &new.origin {
+            Origin::Conversation(name) => Some(self.adopted(name.as_deref(), &here)?),
+            _ => None,
+        };
+        let prompt = match (new.prompt, &adopted) {
+            (Some(prompt), _) => prompt,
+            (None, Some(adopted)) => {
+                format!("Finish what this conversation began: {}", adopted.about)
+            }
+            (None, None) if task.is_some() => notes::CONTINUE.into(),
+            (None, None) => return Err(Failure::new("the prompt is empty")),
+        };
         let base = match task.as_ref().and_then(|task| task.commit.clone()) {
-            None => project.is_git().then(|| self.base(&here)).transpose()?,
-            commit => commit,
+            Some(commit) if new.origin == Origin::Head => {
+                self.audience.say(&format!(
+                    "It starts from the Task's last checkpoint commit, {}.",
+                    commit.short()
+                ));
+                Some(commit)
+            }
+            _ => self.base(&new.origin, &here)?,
         };
         let turn = self.claim_folder(&project, None)?;
 
@@ -84,7 +104,11 @@ impl Runs {
             None => (project.root.clone(), None),
             Some(base) => {
                 let (workdir, branch) = self.free_place(&here, id, mark)?;
-                (workdir, Some(Worktree { branch, base }))
+                let from = match new.origin {
+                    Origin::Revision(revision) => Some(revision),
+                    _ => here.branch()?,
+                };
+                (workdir, Some(Worktree { branch, base, from }))
             }
         };
         let spec = Spec {
@@ -98,6 +122,8 @@ impl Runs {
             worktree,
             task: task.as_ref().map_or_else(|| StreamId(Uuid::new_v4()), |task| task.stream),
             continues_task: task.is_some(),
+            shared_ledger: store.is_shared(),
+            adopted,
             until: new.until,
             workflow: new.workflow,
             agent: format!("{id}@{}-{mark}", text::clip(&os::hostname(), 32)),
@@ -105,44 +131,6 @@ impl Runs {
             on_ask: new.on_ask,
         };
         self.send(&spec, Order::Start(Box::new(spec.clone())), turn)
-    }
-
-    fn continued(
-        &mut self,
-        number: TaskNumber,
-        here: &Workspace,
-        checked: bool,
-    ) -> Result<Standing, Failure> {
-        let task = kept::find(&mut self.ledger, here, number)?;
-        let mut live =
-            self.ledger.runs(RunFilter::NotEnded, None)?.into_iter().map(|row| row.summary);
-        if let Some(run) =
-            live.find(|run| run.task == Some(number) && run.project == here.project().root)
-        {
-            let id = run.id;
-            return Err(Failure::new(format!("{id} is on Task {number}, and is {}", run.state))
-                .hint(format!("go on with that run, or end it with `lk abort {id}`")));
-        }
-        if let Some(commit) = &task.commit {
-            if !here.has_commit(commit)? {
-                let failure = format!(
-                    "Task {number}'s last checkpoint commit, {commit}, is not in this clone"
-                );
-                return Err(Failure::new(failure).hint("fetch it from the clone that made it"));
-            }
-            self.audience.say(&format!(
-                "It starts from Task {number}'s last checkpoint commit, {}.",
-                commit.short()
-            ));
-        }
-        // A command that somebody else stored is not run unasked.
-        if let Some(check) = task.check.as_ref().filter(|_| !checked) {
-            let until = text::shell_word(check);
-            self.audience.warn(&format!(
-                "Task {number} has a check, which this run does not use: `--until {until}` would"
-            ));
-        }
-        Ok(task)
     }
 
     fn check_name(&self, name: &str, here: &Workspace) -> Result<(), Failure> {
@@ -166,18 +154,6 @@ impl Runs {
             .hint("choose another `--name`"))
     }
 
-    fn base(&mut self, here: &Workspace) -> Result<CommitId, Failure> {
-        let head = head(here)?;
-        if here.is_dirty()? {
-            self.audience.warn(&format!(
-                "the run starts from HEAD ({}); your uncommitted changes stay here, and the agent \
-                 does not see them",
-                head.short()
-            ));
-        }
-        Ok(head)
-    }
-
     /// A folder and a branch that nothing has. Run numbers repeat across homes, and after a reset.
     fn free_place(
         &self,
@@ -199,11 +175,4 @@ impl Runs {
         let leaf = if taken { format!("{id}-{mark}") } else { id.to_string() };
         Ok((parent.join(&leaf), format!("{prefix}{leaf}")))
     }
-}
-
-pub(crate) fn head(here: &Workspace) -> Result<CommitId, Failure> {
-    here.head()?.ok_or_else(|| {
-        Failure::new("this repository has no commit yet, and a run starts from one")
-            .hint("make the first with `git add -A && git commit -m 'Start'`")
-    })
 }

@@ -1,6 +1,7 @@
 //! `lk`, the person's command: runs, the inbox and take-over.
 
 mod abort;
+mod adopt;
 mod answer;
 mod app;
 mod approve;
@@ -28,6 +29,7 @@ mod show;
 mod status;
 mod steer;
 mod take_over;
+mod update;
 mod wait;
 
 use std::process::ExitCode;
@@ -51,6 +53,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Adopt(adopt::Args),
     Runs(runs::Args),
     Status(status::Args),
     Show(show::Args),
@@ -69,6 +72,7 @@ enum Command {
     Resume(resume::Args),
     Finish(finish::Args),
     Abort(abort::Args),
+    Update(update::Args),
     #[command(flatten)]
     Home(home::Command),
     #[command(flatten)]
@@ -92,6 +96,8 @@ impl Command {
     fn decides(&self) -> bool {
         match self {
             Self::Run(_)
+            | Self::Adopt(_)
+            | Self::Update(_)
             | Self::Approve(_)
             | Self::Deny(_)
             | Self::Answer(_)
@@ -142,6 +148,8 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
     }
     match command {
         Command::Run(args) => run::run(args),
+        Command::Adopt(args) => adopt::run(args),
+        Command::Update(args) => update::run(args),
         Command::Runs(args) => runs::run(args),
         Command::Status(args) => status::run(args),
         Command::Show(args) => show::run(args),

@@ -6,7 +6,7 @@ use baton::output;
 use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
 use baton_core::run::{Mode, OnAsk};
-use baton_runs::NewRun;
+use baton_runs::{NewRun, Origin, Runs};
 
 use crate::{console, render, wait};
 
@@ -17,13 +17,28 @@ use crate::{console, render, wait};
 /// not the run. Exits as `lk wait` does.
 #[derive(clap::Args)]
 pub struct Args {
+    /// A file of .loopkeep/workflows/, by name. Options override what it sets
+    #[arg(conflicts_with = "prompt", required_unless_present_any = ["prompt", "task"])]
+    workflow: Option<String>,
+    #[command(flatten)]
+    options: Options,
+    /// Start from this commit, and not from HEAD
+    #[arg(long, value_name = "REF", conflicts_with = "dirty")]
+    from: Option<String>,
+    /// Start from the checkout as it is, with uncommitted and untracked files
+    #[arg(long)]
+    dirty: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
     /// What the agent is to do
-    #[arg(short, long, allow_hyphen_values = true, required_unless_present = "task")]
+    #[arg(short, long, allow_hyphen_values = true)]
     prompt: Option<String>,
     /// Complete only when this shell line passes, and recover from failures on the way
     #[arg(long, value_name = "CMD", conflicts_with = "attended")]
     until: Option<String>,
-    /// Continue this Task from its last checkpoint commit, with a fresh agent
+    /// Continue this Task, by default from its last checkpoint commit
     #[arg(long, value_name = "N")]
     task: Option<TaskNumber>,
     /// Run with nobody at the keyboard (the default)
@@ -59,36 +74,44 @@ enum Asking {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut runs = console::open()?;
-    let outcome = runs.start(NewRun {
-        prompt: args.prompt,
-        task: args.task,
-        until: args.until,
-        workflow: None,
-        name: args.name,
-        mode: if args.attended { Mode::Attended } else { Mode::Headless },
-        model: args.model,
-        budget: args.budget,
-        on_ask: match args.on_ask {
-            Asking::Wait => OnAsk::Wait,
-            Asking::Deny => OnAsk::Deny,
-        },
-        detach: args.detach,
-    })?;
-    let id = outcome.run.spec.id;
-    if outcome.was_here {
-        return wait::report(runs.follow(id, None, |_, _| ())?, id);
+    let new = args.workflow.map(|name| runs.workflow(&name)).transpose()?.unwrap_or_default();
+    let origin = args.from.map(Origin::Revision).or(args.dirty.then_some(Origin::Dirty));
+    args.options.start(runs, NewRun { origin: origin.unwrap_or_default(), ..new })
+}
+
+impl Options {
+    /// Starts `new` with these laid over it.
+    pub fn start(self, mut runs: Runs, new: NewRun) -> Result<ExitCode, Failure> {
+        let mode =
+            self.attended.then_some(Mode::Attended).or(self.headless.then_some(Mode::Headless));
+        let outcome = runs.start(NewRun {
+            prompt: self.prompt.or(new.prompt),
+            task: self.task,
+            until: self.until.or(new.until),
+            name: self.name.or(new.name),
+            mode: mode.unwrap_or(new.mode),
+            model: self.model.or(new.model),
+            budget: [new.budget, self.budget].concat(),
+            on_ask: match self.on_ask {
+                Asking::Wait => OnAsk::Wait,
+                Asking::Deny => OnAsk::Deny,
+            },
+            detach: self.detach,
+            ..new
+        })?;
+        let id = outcome.run.spec.id;
+        if outcome.was_here {
+            return wait::report(runs.follow(id, None, |_, _| ())?, id);
+        }
+        output::progress(render::run::started(&outcome.run));
+        console::point_to_pane(&outcome);
+        if self.detach {
+            output::progress(format_args!("`lk logs -f {id}` follows it."));
+            return Ok(ExitCode::SUCCESS);
+        }
+        output::progress(format_args!(
+            "Ctrl-C stops following; the run goes on. `lk take-over {id}` gives you the wheel."
+        ));
+        wait::follow(&mut runs, id, 0)
     }
-    output::progress(render::run::started(&outcome.run));
-    console::point_to_pane(&outcome);
-    if args.detach {
-        output::progress(format_args!("`lk logs -f {id}` follows it."));
-        return Ok(ExitCode::SUCCESS);
-    }
-    output::progress(format_args!(
-        "Ctrl-C stops following; the run goes on. `lk take-over {id}` gives you the wheel."
-    ));
-    let ended = runs.follow(id, None, |logged, seq| {
-        render::event::progress(&logged, seq).into_iter().for_each(output::progress);
-    })?;
-    wait::report(ended, id)
 }

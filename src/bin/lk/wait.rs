@@ -7,6 +7,7 @@ use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{Run, State};
 use baton_core::text::visible;
+use baton_runs::Runs;
 
 use crate::console::Target;
 use crate::render;
@@ -36,6 +37,15 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         output::json(&runs.show(id)?.0)?;
         return Ok(code(ended.as_ref()));
     }
+    report(ended, id)
+}
+
+/// Shows the events after position `after` as they come, then how the run ended.
+pub fn follow(runs: &mut Runs, id: RunId, after: u64) -> Result<ExitCode, Failure> {
+    let ended = runs.follow(id, None, |logged, seq| {
+        let line = render::event::progress(&logged, seq).filter(|_| logged.record.position > after);
+        line.into_iter().for_each(output::progress);
+    })?;
     report(ended, id)
 }
 

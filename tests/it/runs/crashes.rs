@@ -142,7 +142,7 @@ fn a_take_overs_pane_outlives_its_keeper() {
 fn a_run_whose_session_somebody_ended_can_not_write_in_it() {
     let scene = Scene::new();
     let (write, hold) = bash("memprove checkpoint create --open late").held();
-    scene.model.script([write]);
+    scene.model.script([write, baton_testkit::hang()]);
     let run = Run::start(&scene, "Go.");
     hold.wait_until_reached();
 
@@ -150,10 +150,10 @@ fn a_run_whose_session_somebody_ended_can_not_write_in_it() {
     scene.memprove(end).env("MEMPROVE_AGENT_NAME", "night-watch").ok();
     hold.release();
 
-    run.lk("wait").run();
-    let refused = scene.model.last().last_tool_result();
-    assert!(refused.is_error);
-    assert_has(&refused.text, &["night-watch"]);
+    run.wait_for("state", "paused");
+    assert_has(&run.field("reason"), &["night-watch"]);
+    let pack = scene.memprove(["pack", "--json", "--task", "1"]).json();
+    assert_eq!(pack["statements"], baton_testkit::json!([]));
 }
 
 #[test]

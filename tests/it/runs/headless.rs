@@ -126,6 +126,10 @@ fn pause_stops_everything_and_resume_continues_the_same_conversation() {
     assert_eq!(run.field("conversation"), conversation);
     assert_eq!(run.sessions(), ["orchestrator ended", "orchestrator ended"]);
     let served = scene.model.requests().len() as u64;
+    let one_turn = Run::start(&scene, "Say something.");
+    one_turn.completes();
+    let cost = |run: &Run<'_>| run.show()["usage"]["cost_usd"].as_f64().unwrap();
+    assert_eq!((cost(&run) / cost(&one_turn)).round() as u64, served);
     assert_eq!(
         run.show()["usage"]["tokens"],
         served * (Model::INPUT_TOKENS + Model::OUTPUT_TOKENS)
@@ -199,7 +203,7 @@ fn a_budget_stops_a_run_after_a_commit_and_resume_can_raise_it() {
 fn bad_input_is_refused_before_a_run_exists() {
     let scene = Scene::new();
     let check = |args: &[&str], code, says: &str| _ = scene.lk(args).run().exits(code).says(says);
-    check(&["run"], 2, "--prompt");
+    check(&["run"], 2, "required");
     check(&["run", "-p", " "], 1, "the prompt is empty");
     check(&["run", "-p", &"x".repeat(100_001)], 1, "over 100000 bytes");
     check(&["run", "-p", "x", "--name", "12"], 1, "another run");

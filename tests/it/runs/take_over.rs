@@ -196,6 +196,8 @@ fn the_folder_trust_dialog_is_announced_and_left_to_the_person() {
     );
     wait_until("the offer", || {
         pane.keys(["Escape"]);
+        // The client ignores a burst of them.
+        run.lk("wait").args(["--timeout", "1s"]).run();
         pane.screen().contains("Hand the run back")
     });
     assert_has(&run.hand_back("Nothing.").text(), &["Rework the parser.", "sleep 86403"]);

@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, Change, Closing, End, Holder, Item, ItemId, Spec, Usage};
+use super::{Answer, Budget, Change, Closing, End, Holder, Item, ItemId, Spec, Update, Usage};
 use crate::call::{Ruling, ToolName};
 use crate::content::{ContentId, FileChange};
 use crate::ids::{CommitId, ConversationId, TaskNumber};
@@ -50,6 +50,10 @@ pub enum Event {
     #[serde(rename = "takeover.ended")]
     TakeoverEnded { handed_back: bool, summary: Option<String>, files: Vec<FileChange> },
 
+    #[serde(rename = "setup.started")]
+    SetupStarted { floor: FloorLevel },
+    #[serde(rename = "base.merged")]
+    Updated(Merged),
     #[serde(rename = "check.started")]
     CheckStarted { floor: FloorLevel },
     /// See [`super::Goal::touched`].
@@ -130,6 +134,19 @@ pub enum Event {
     /// The Task has all that the events up to this position owe it.
     #[serde(rename = "task.synced")]
     TaskSynced { through: u64, task: Option<TaskNumber> },
+    /// Until the next `task.synced`, what the run owes its Task waits.
+    #[serde(rename = "task.unreachable")]
+    TaskUnreachable { cause: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Merged {
+    #[serde(flatten)]
+    pub update: Update,
+    /// Git's merge stays in progress until the agent has resolved these.
+    pub conflicts: Vec<String>,
+    /// The run had completed, and goes on only for its check.
+    pub checks_again: bool,
 }
 
 /// Words for the agent. They wait in the stream until it has read them.

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::{
-    Aftermath, Answer, Baseline, Budget, Change, Closing, Event, Goal, Holder, Item, ItemId,
-    Message, MessageKind, Owed, Phase, Spec, State, Usage,
+    Aftermath, Answer, Baseline, Budget, Change, Closing, Ending, Event, Goal, Holder, Item,
+    ItemId, Merged, Message, MessageKind, Owed, Phase, Spec, State, Usage,
 };
 use crate::call::{Level, RuleId};
 use crate::ids::{CommitId, ConversationId, SessionId, StreamId, TaskNumber};
@@ -42,6 +42,8 @@ pub struct Run {
     pub engine: Option<OpenEngine>,
     pub floor: Option<FloorLevel>,
     pub conversation: Option<ConversationId>,
+    /// The part of `usage.cost_usd` that was spent in it.
+    pub conversation_cost: f64,
     /// The last conversation that the agent was given the Pack in.
     pub briefed: Option<ConversationId>,
     pub turn: Holder,
@@ -58,6 +60,12 @@ pub struct Run {
 
     pub last_commit: Option<CommitId>,
     pub takeover: Option<Baseline>,
+    /// An update that the agent has not been told of.
+    pub untold_update: Option<Merged>,
+    /// An update has left conflicts, and the run has not completed since.
+    pub merging: bool,
+    /// The position of the last `run.resumed`, or 0.
+    pub resumed_at: u64,
 
     pub task: Option<TaskNumber>,
     pub session: Option<SessionId>,
@@ -65,6 +73,8 @@ pub struct Run {
     pub(super) former_session: Option<SessionId>,
     /// The outbox: what the Task has yet to be told.
     pub owed: Vec<Owed>,
+    /// See [`Event::TaskUnreachable`].
+    pub cut_off: bool,
 }
 
 /// What keeps a run from recovering for ever. The person's resume clears it.
@@ -105,6 +115,7 @@ impl Run {
             engine: None,
             floor: None,
             conversation: None,
+            conversation_cost: 0.0,
             briefed: None,
             turn: Holder::Agent,
             mail: BTreeMap::from([(1, prompt)]),
@@ -114,6 +125,10 @@ impl Run {
             never_ran: Vec::new(),
             last_commit: spec.worktree.as_ref().map(|worktree| worktree.base.clone()),
             takeover: None,
+            untold_update: None,
+            merging: false,
+            resumed_at: 0,
+            cut_off: false,
             task: None,
             session: None,
             former_session: None,
@@ -133,7 +148,7 @@ impl Run {
         match event {
             Event::Started => self.enter(Phase::Live, None),
             Event::Resumed { budget } => {
-                self.budget = *budget;
+                (self.budget, self.resumed_at) = (*budget, self.position);
                 self.enter(Phase::Live, None);
                 self.never_ran.clear();
             }
@@ -143,10 +158,22 @@ impl Run {
             }
             Event::Ended(end) => {
                 self.enter(Phase::Ended(end.state), Some(&end.reason));
+                self.merging &= end.state != Ending::Completed;
                 self.released = end.conversation == Aftermath::Released;
             }
             Event::Closing => self.closing = true,
-            Event::CheckStarted { floor } => self.floor = Some(*floor),
+            Event::CheckStarted { floor } | Event::SetupStarted { floor } => {
+                self.floor = Some(*floor)
+            }
+            Event::Updated(merged) => {
+                self.spec
+                    .worktree
+                    .iter_mut()
+                    .for_each(|worktree| worktree.base = merged.update.commit.clone());
+                (self.change, self.merging) = (None, !merged.conflicts.is_empty());
+                self.untold_update = Some(merged.clone());
+            }
+            Event::TaskUnreachable { .. } => self.cut_off = true,
             Event::ChangeRequested(change) => self.change = Some(change.clone()),
             Event::ChangeClosed { .. } | Event::EngineRestarting { .. } => self.change = None,
             Event::Committed { saved, .. } => self.last_commit = Some(saved.commit.clone()),
@@ -159,10 +186,15 @@ impl Run {
                 self.engine = Some(OpenEngine { driver: *driver, seat: seat.clone() });
                 self.conversation = Some(*conversation);
                 self.floor = Some(*floor);
+                self.untold_update.take_if(|_| *driver == Holder::Agent);
             }
             Event::EngineExited { .. } => self.engine = None,
-            Event::ConversationChanged { conversation } => self.conversation = Some(*conversation),
-            Event::ConversationLost | Event::AgentReplaced { .. } => self.conversation = None,
+            Event::ConversationChanged { conversation } => {
+                (self.conversation, self.conversation_cost) = (Some(*conversation), 0.0)
+            }
+            Event::ConversationLost | Event::AgentReplaced { .. } => {
+                (self.conversation, self.conversation_cost) = (None, 0.0)
+            }
             Event::Briefed => self.briefed = self.conversation,
             Event::TurnChanged { turn } => self.turn = *turn,
             Event::MessageQueued(message) => _ = self.mail.insert(self.position, message.clone()),
@@ -171,7 +203,10 @@ impl Run {
                 self.gather(format!("{tool}: {}", text::gist(subject, 200)));
             }
             Event::OutputEmitted { output } => self.deliverable = Some(output.clone()),
-            Event::UsageRecorded(usage) => self.usage += *usage,
+            Event::UsageRecorded(usage) => {
+                self.usage += *usage;
+                self.conversation_cost += usage.cost_usd;
+            }
             Event::ItemOpened(item) => _ = self.inbox.insert(ItemId(self.position), item.clone()),
             Event::AnswerOffered { item, offer } => {
                 self.grant(*item, offer);
@@ -218,6 +253,7 @@ impl Run {
         let Some(goal) = &mut self.goal else { return };
         match event {
             Event::ChangeRequested(Change::Check) => goal.due = true,
+            Event::Updated(merged) => goal.due = merged.checks_again || goal.baseline().is_none(),
             Event::EngineStarted { driver: Holder::Agent, .. } => goal.due = false,
             Event::CheckFinished { observed, touched } => goal.record(observed, touched),
             _ if person_spoke => goal.renew(),
@@ -259,13 +295,22 @@ impl Run {
             && self.engine.is_some()
     }
 
-    /// Whether a free lock means that the run's keeper died.
-    pub fn needs_keeper(&self) -> bool {
+    /// Whether the Task has yet to hear of something, and can be expected to soon.
+    pub fn is_paying(&self) -> bool {
+        !self.owed.is_empty() && !self.cut_off
+    }
+
+    /// Whether it needs a keeper for more than what it owes its Task.
+    pub fn is_astir(&self) -> bool {
         self.phase == Phase::Live
             || self.resume_at.is_some()
             || self.change.is_some()
             || self.engine.is_some()
-            || !self.owed.is_empty()
+    }
+
+    /// Whether a free lock means that the run's keeper died.
+    pub fn needs_keeper(&self) -> bool {
+        self.is_astir() || !self.owed.is_empty()
     }
 
     /// Whose work is in the workdir, unsaved.

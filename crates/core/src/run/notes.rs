@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Change, Goal, Holder, MessageKind, Mode, Run, State};
+use super::{Adopted, Change, Goal, Holder, Merged, MessageKind, Mode, Run, State};
 use crate::content::{ChangeKind, FileChange};
 use crate::text;
 
@@ -117,6 +117,34 @@ pub fn resumed(run: &Run) -> String {
         run.state(),
         never_ran(run)
     )
+}
+
+pub fn adopted(run: &Run, adopted: &Adopted) -> String {
+    let (old, new) = (adopted.folder.display(), run.spec.workdir.display());
+    let place = match run.spec.worktree {
+        Some(_) => format!(
+            " You now work in {new}, which has the files as they just were in {old}. Leave that \
+             folder alone, and read every earlier path under it as the same path under the new one."
+        ),
+        None => String::new(),
+    };
+    format!(
+        "[Baton] The person has handed this conversation over, and it goes on as {}.{place}",
+        run.spec.id
+    )
+}
+
+pub fn updated(Merged { update, conflicts, checks_again }: &Merged) -> String {
+    let (name, commit) = (text::one_line(&update.name), update.commit.short());
+    let mut note = format!(
+        "[Baton] The person has had {name} ({commit}) merged into your branch. Whatever you had \
+         running was stopped. Read files again before you rely on them.\n"
+    );
+    list(&mut note, "The merge stopped on conflicts in", conflicts.iter().cloned());
+    if !conflicts.is_empty() {
+        note.push_str("Resolve them so that both sides' work holds. Baton concludes the merge when you stop.\n");
+    }
+    note + if *checks_again { "" } else { "Then finish whatever is left of the task." }
 }
 
 pub fn restarted(cause: &str) -> String {
@@ -250,6 +278,7 @@ pub fn commit_message(run: &Run, change: &Change) -> String {
             let occasion = match change {
                 Change::End(end) => State::from(end.state).to_string(),
                 Change::Pause { .. } => "paused".into(),
+                Change::Update(_) => "before an update".into(),
                 Change::Check => "before its check".into(),
                 Change::Restart { .. } => "before a restart".into(),
                 Change::TakeOver => "before a take-over".into(),

@@ -74,7 +74,7 @@ impl Run {
             }
             Event::KeeperAlive => self.owe_in_session(|session| Entry::Heartbeat { session }),
             Event::TaskSynced { through, task } => {
-                self.task = task.or(self.task);
+                (self.task, self.cut_off) = (task.or(self.task), false);
                 self.owed.retain(|owed| owed.position > *through);
             }
             _ => {}

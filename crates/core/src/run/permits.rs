@@ -36,13 +36,14 @@ impl Run {
 
             (Order::Resume { .. }, Live) if attended => "type in its pane".into(),
             (Order::Resume { .. }, Live) => format!("`lk steer {id} TEXT` gives it guidance"),
-            (Order::Resume { .. } | Order::Pause | Order::Finish, TakenOver) => {
+            (Order::Resume { .. } | Order::Pause | Order::Finish | Order::Update(_), TakenOver) => {
                 format!("`lk hand-back {id}` returns it to the agent; `lk abort {id}` ends it")
             }
             (Order::Pause, Paused) if self.resume_at.is_some() => return Ok(()),
             (Order::Pause, Queued | Paused | Ended(_)) | (Order::Finish, Queued | Ended(_)) => {
                 format!("`lk resume {id}` lets it go on")
             }
+            (Order::Update(_), Ended(_)) if self.engine.is_some() => "close its pane first".into(),
             (Order::HandBack { .. }, phase) if phase != TakenOver => {
                 format!("only a run that you took over can be handed back: `lk take-over {id}`")
             }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Budget;
-use crate::ids::{CommitId, RunId, StreamId};
+use crate::ids::{CommitId, ConversationId, RunId, StreamId};
 use crate::project::Project;
 
 /// The longest prompt, guidance or summary, in bytes. A pane gets its prompt as one argument,
@@ -34,6 +34,9 @@ pub struct Spec {
     pub workflow: Option<Workflow>,
     /// The Task was there before the run.
     pub continues_task: bool,
+    /// The Task is on a team's server. Where that is, is never written down.
+    pub shared_ledger: bool,
+    pub adopted: Option<Adopted>,
 }
 
 impl Spec {
@@ -41,6 +44,21 @@ impl Spec {
     pub fn recovers(&self) -> bool {
         self.mode == Mode::Headless && (self.until.is_some() || self.workflow.is_some())
     }
+}
+
+/// The refs under this hold the last checkpoint commit of each of the Task's runs, on a team's remote.
+pub fn sync_refs(task: StreamId) -> String {
+    format!("refs/baton/tasks/{task}")
+}
+
+/// The person's own conversation, of which the run's is a fork.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Adopted {
+    pub conversation: ConversationId,
+    /// The top of the working copy that it was in.
+    pub folder: PathBuf,
+    /// The start of its first prompt.
+    pub about: String,
 }
 
 /// The workflow that a run came from.
@@ -55,7 +73,10 @@ pub struct Workflow {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Worktree {
     pub branch: String,
+    /// The commit that the run started from, or was last updated with.
     pub base: CommitId,
+    /// The branch that it started from.
+    pub from: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::ids::CommitId;
+
 /// Who has the work, or whose turn it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -120,8 +122,17 @@ pub enum Change {
         summary: Option<String>,
     },
     End(End),
+    Update(Update),
     /// Only saves: the pane that an ended run left open has closed.
     Save,
+}
+
+/// A commit to merge into a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Update {
+    pub commit: CommitId,
+    /// What the person calls it.
+    pub name: String,
 }
 
 impl Change {

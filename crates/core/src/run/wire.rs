@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, ItemId, Spec};
+use super::{Answer, Budget, ItemId, Spec, Update};
 use crate::failure::Failure;
 use crate::launch::Environment;
 
@@ -48,6 +48,7 @@ pub enum Order {
     HandBack {
         summary: Option<String>,
     },
+    Update(Update),
     /// Only waits until the keeper has dealt with whatever a dead one left.
     Recover,
 }

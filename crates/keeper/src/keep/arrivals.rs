@@ -11,7 +11,7 @@ use std::time::Duration;
 use baton_config::RunFiles;
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::{FromLauncher, Seat};
-use baton_core::run::machine::{AskId, ClientId, Input};
+use baton_core::run::machine::{AskId, ClientId, Input, Payment};
 use baton_core::run::wire::Request;
 
 use super::log;
@@ -40,7 +40,10 @@ pub enum Arrival {
         complaint: String,
     },
     CarriedOut(Box<Input>),
-    ChoreDone(Box<Input>),
+    /// What a thread has found out.
+    Input(Box<Input>),
+    Paid(Result<Payment, Failure>),
+    Briefing(AskId, String),
 }
 
 pub enum News {
@@ -69,6 +72,10 @@ impl Post {
     /// The loop only stops listening when the process is about to end.
     pub fn send(&self, arrival: Arrival) {
         let _ = self.sender.send(arrival);
+    }
+
+    pub fn input(&self, input: Input) {
+        self.send(Arrival::Input(Box::new(input)));
     }
 
     pub fn new_id(&self) -> u64 {

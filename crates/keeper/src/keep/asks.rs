@@ -6,10 +6,10 @@ use std::os::unix::net::UnixStream;
 use baton_core::call::{Level, RuleId, Ruling, ToolCall};
 use baton_core::failure::Failure;
 use baton_core::run::machine::{AskId, Input, Machine, Response, Signal};
-use baton_ledger::Ledger;
 use baton_tasks::Supervised;
 
 use super::arrivals::Post;
+use super::clerk::Errand;
 use super::site::Site;
 use super::{Keeper, status};
 use crate::engine::{Dialogue, Host, Output};
@@ -152,18 +152,18 @@ impl Keeper {
 
     /// On a thread of its own, so that a snapshot of a large repository keeps no tool call waiting.
     fn serve_tasks(&mut self, request: baton_tasks::Request, stream: UnixStream) {
-        let (workspace, supervised) = (self.site.workspace(), self.supervised());
-        let path = self.site.home.ledger();
+        let (supervised, post) = (self.supervised(), self.post.clone());
+        let errand = Errand::new(self.machine.run(), &self.site);
         std::thread::spawn(move || {
-            let serve = || {
-                baton_tasks::serve(
-                    &mut Ledger::open(&path)?,
-                    &workspace?,
-                    Some(&supervised),
-                    request,
-                )
-            };
-            let _ = channel::send(stream, &serve());
+            let served = errand.and_then(|errand| {
+                errand.with_store(|store, workspace| {
+                    baton_tasks::serve(store, workspace, Some(&supervised), request)
+                })
+            });
+            let _ = channel::send(stream, &served);
+            if served.is_err() {
+                post.input(Input::SessionInDoubt);
+            }
         });
     }
 }

@@ -1,6 +1,6 @@
 //! Running the check of `--until`. The agent may have written it, so it runs in the sandbox.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
@@ -10,9 +10,9 @@ use baton_core::launch::Environment;
 use baton_core::run::machine::Checked;
 use baton_core::run::{Goal, bears_on_check};
 use baton_tasks::Watch;
-use baton_tasks::capture::{self, Capture};
 use baton_workspace::Workspace;
 
+use super::chore;
 use super::site::Site;
 
 /// How many changed test files the record names.
@@ -30,8 +30,7 @@ pub struct Check {
 impl Check {
     pub fn prepare(site: &Site, goal: &Goal) -> Result<Self, Failure> {
         site.ensure_workdir()?;
-        let mut command = site.shell(&goal.command)?;
-        command.stdin(Stdio::null());
+        let command = site.shell(&goal.command)?;
         Ok(Self {
             line: goal.command.clone(),
             baseline: goal.baseline().map(|baseline| baseline.content.clone()),
@@ -48,10 +47,7 @@ impl Check {
         // In a plain folder, this keeps the list of files that the comparison needs.
         let content = workspace.snapshot(&[])?;
         let watch = Watch::start(workspace.clone(), workspace.top(), words, &[])?;
-        let (limit, cancel) = (Some(limit), Some(cancel));
-        let capture =
-            Capture { command, format: None, junit: None, env: &env, echo: false, limit, cancel };
-        let observed = watch.finish(capture::run(capture)?, None)?;
+        let observed = watch.finish(chore::capture(command, &env, limit, cancel)?, None)?;
         let changed =
             baseline.map(|baseline| workspace.changes(&baseline, &content)).transpose()?;
         let changed = changed.flatten().unwrap_or_default().into_iter();

@@ -1,12 +1,18 @@
 //! Long work in the workdir that must not keep the loop from obeying the person.
 
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
+use baton_core::evidence::Outcome;
+use baton_core::failure::Failure;
+use baton_core::launch::Environment;
 use baton_core::run::machine::Input;
+use baton_tasks::capture::{self, Capture};
 
-use super::arrivals::{Arrival, Post};
+use super::arrivals::Post;
 
 /// Dropping it returns when none of its processes is left.
 pub struct Chore {
@@ -20,9 +26,9 @@ impl Chore {
         let cancelled = Arc::<AtomicBool>::default();
         let (flag, post) = (cancelled.clone(), post.clone());
         let worker = std::thread::spawn(move || {
-            let report = Arrival::ChoreDone(Box::new(work(&flag)));
+            let report = work(&flag);
             // Sending may wait for the loop, which may be waiting for this thread.
-            std::thread::spawn(move || post.send(report));
+            std::thread::spawn(move || post.input(report));
         });
         Self { cancelled, worker: Some(worker) }
     }
@@ -33,4 +39,24 @@ impl Drop for Chore {
         self.cancelled.store(true, Ordering::Relaxed);
         self.worker.take().into_iter().for_each(|worker| _ = worker.join());
     }
+}
+
+/// Runs a chore's command, with the secrets of `env` masked in what is kept of its output.
+pub fn capture(
+    mut command: Command,
+    env: &Environment,
+    limit: Duration,
+    cancel: &AtomicBool,
+) -> Result<Outcome, Failure> {
+    command.stdin(Stdio::null());
+    let (limit, cancel) = (Some(limit), Some(cancel));
+    Ok(capture::run(Capture {
+        command,
+        format: None,
+        junit: None,
+        env,
+        echo: false,
+        limit,
+        cancel,
+    })?)
 }

@@ -1,13 +1,18 @@
 //! Carrying out what the machine asks for.
 
+use std::sync::atomic::AtomicBool;
+
 use baton_core::failure::Failure;
 use baton_core::run::Holder;
-use baton_core::run::machine::{AskId, ClientId, Effect, Input, Response};
+use baton_core::run::machine::{AskId, ClientId, Effect, Input};
 use baton_core::run::wire::{Order, Reply};
 use baton_tasks::kept;
 
+use super::arrivals::Arrival;
 use super::check::Check;
 use super::chore::Chore;
+use super::clerk::Errand;
+use super::furnish::{self, Furnishing};
 use super::{Keeper, settle};
 use crate::launcher;
 
@@ -37,16 +42,18 @@ impl Keeper {
             Effect::Settle(change) => {
                 self.carried.cancel();
                 self.chore = None;
-                let settled = settle::settle(
-                    self.machine.run(),
-                    &change,
-                    &self.site,
-                    &mut self.journal.ledger,
-                );
+                let settled = settle::settle(self.machine.run(), &change, &self.site);
                 self.notice_changes();
                 self.inputs.push_front(Input::Settled(settled));
             }
             Effect::Check { id } => self.check(id),
+            Effect::Furnish { id } => {
+                let furnishing = Furnishing::prepare(&self.site);
+                self.begin_chore(move |cancel| Input::Furnished {
+                    id,
+                    result: furnishing.and_then(|it| it.run(cancel)),
+                });
+            }
             Effect::CarryOut { ask, id, call } => {
                 self.carried.begin(ask, id, call, self.site.engine_env(), &self.post);
             }
@@ -56,7 +63,7 @@ impl Keeper {
     fn prepare(&mut self, client: ClientId, order: &Order) -> Result<(), Failure> {
         let (driver, is_new_start) = match order {
             Order::Start(_) | Order::Resume { .. } => (Holder::Agent, true),
-            Order::HandBack { .. } => (Holder::Agent, false),
+            Order::HandBack { .. } | Order::Update(_) => (Holder::Agent, false),
             Order::TakeOver { .. } => (Holder::Person, false),
             _ => return Ok(()),
         };
@@ -66,7 +73,7 @@ impl Keeper {
             self.clients.take_env(client).filter(|_| is_new_start || !self.site.env_is_given);
         // A take-over that is then refused must leave a live run its policy.
         if callers.is_some() || driver == Holder::Agent {
-            self.site.reload(callers.unwrap_or_else(|| self.site.env.clone()));
+            self.site.reload(callers);
             self.inputs.push_back(Input::Equipped(self.site.equipment()));
         }
         self.site.admits(driver)?;
@@ -75,6 +82,9 @@ impl Keeper {
         }
         if matches!(order, Order::HandBack { .. }) {
             settle::check_finished(&self.site)?;
+        }
+        if driver == Holder::Agent && furnish::is_needed(&self.site)? {
+            self.inputs.push_back(Input::Bare);
         }
         if is_new_start {
             self.site
@@ -87,21 +97,34 @@ impl Keeper {
 
     fn check(&mut self, id: u64) {
         let Some(goal) = &self.machine.run().goal else { return };
-        let (check, files) = (Check::prepare(&self.site, goal), self.site.files.clone());
+        let check = Check::prepare(&self.site, goal);
+        self.begin_chore(move |cancel| Input::Checked {
+            id,
+            result: check.and_then(|it| it.run(cancel)),
+        });
+    }
+
+    fn begin_chore(&mut self, work: impl FnOnce(&AtomicBool) -> Input + Send + 'static) {
+        let files = self.site.files.clone();
         self.chore = Some(Chore::begin(&self.post, move |cancel| {
-            let result = check.and_then(|check| check.run(cancel));
+            let report = work(cancel);
             launcher::sweep(&files);
-            Input::Checked { id, result }
+            report
         }));
     }
 
     fn brief(&mut self, ask: AskId) {
-        let supervised = self.supervised();
-        let briefing = self.site.workspace().and_then(|workspace| {
-            kept::briefing(&mut self.journal.ledger, &workspace, &supervised, BRIEFING_LIMIT)
+        let (supervised, post) = (self.supervised(), self.post.clone());
+        let errand = Errand::new(self.machine.run(), &self.site);
+        std::thread::spawn(move || {
+            let briefing = errand.and_then(|errand| {
+                errand.with_store(|store, workspace| {
+                    kept::briefing(store, workspace, &supervised, BRIEFING_LIMIT)
+                })
+            });
+            let text = briefing
+                .unwrap_or_else(|failure| format!("The Task's Pack could not be read: {failure}"));
+            post.send(Arrival::Briefing(ask, text));
         });
-        let text = briefing
-            .unwrap_or_else(|failure| format!("The Task's Pack could not be read: {failure}"));
-        self.respond(ask, Response::Text(text));
     }
 }

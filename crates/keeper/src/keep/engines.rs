@@ -96,6 +96,9 @@ impl Keeper {
             self.inputs.push_back(Input::Engine(Signal::Unresumable));
             return Ok(());
         }
+        if let Some(original) = start.fork_of.filter(|original| !claude.can_resume(*original)) {
+            return Err(Failure::new(format!("the adopted conversation, {original}, is gone")));
+        }
         let (mut launch, dialogue) = self.site.launch(self.machine.run(), start)?;
         if start.seat == Seat::Headless {
             let pipes = Pipes::spawn(&self.site, &self.post)?;

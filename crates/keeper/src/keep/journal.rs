@@ -1,13 +1,8 @@
-//! The keeper's writes: to the run's stream, and from there to the Task's.
+//! The keeper's writes to its run's stream.
 
 use baton_core::failure::{Context, Failure};
-use baton_core::run::machine::Input;
 use baton_core::run::{Event, Run, Spec};
 use baton_ledger::{Append, Appended, Ledger};
-use baton_tasks::kept;
-
-use super::log;
-use super::site::Site;
 
 pub struct Journal {
     pub ledger: Ledger,
@@ -50,25 +45,5 @@ impl Journal {
                 run.spec.id
             ))),
         }
-    }
-
-    /// Tells the Task what the run owes it. `None` if that is nothing.
-    pub fn pay_task(&mut self, run: &Run, site: &Site) -> Option<Input> {
-        let through = run.owed.last().filter(|_| !self.is_blank())?.position;
-        let (mut task, mut ended_by, mut refusal) = (None, None, None);
-        for owed in &run.owed {
-            let applied = site.workspace().and_then(|workspace| {
-                kept::apply(&mut self.ledger, &workspace, run.spec.task, &owed.key, &owed.entry)
-            });
-            match applied {
-                // Only the last entry can be about the Session that is open now.
-                Ok(applied) => (task, ended_by) = (Some(applied.number), applied.ended_elsewhere),
-                Err(failure) => {
-                    log(format_args!("the Task refused {}: {failure}", owed.key));
-                    refusal = Some(failure);
-                }
-            }
-        }
-        Some(Input::TaskSynced { through, task, ended_by, refusal })
     }
 }

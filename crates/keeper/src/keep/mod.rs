@@ -9,9 +9,12 @@ mod asks;
 mod carry_out;
 mod check;
 mod chore;
+mod clerk;
 mod clients;
 mod effects;
 mod engines;
+mod furnish;
+mod inherited;
 mod journal;
 mod opening;
 mod pipes;
@@ -24,7 +27,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use baton_core::failure::Failure;
-use baton_core::run::machine::{Input, Machine, Now};
+use baton_core::run::machine::{Input, Machine, Now, Response};
 
 use self::arrivals::{Arrival, Post};
 pub use self::opening::keep;
@@ -46,6 +49,7 @@ struct Keeper {
     engines: engines::Engines,
     carried: carry_out::Carried,
     chore: Option<chore::Chore>,
+    clerk: clerk::Clerk,
 }
 
 impl Keeper {
@@ -57,7 +61,11 @@ impl Keeper {
     ) -> Result<(), Failure> {
         loop {
             self.work_off()?;
-            let finished = self.machine.is_done() || self.journal.is_blank();
+            self.clerk.look_out(self.machine.run(), &self.site, &self.post);
+            // Without the server's address the debts are left to a keeper that has it.
+            let settled =
+                || self.machine.run().owed.is_empty() || self.site.shared_store().is_err();
+            let finished = (self.machine.is_done() && settled()) || self.journal.is_blank();
             if finished && early.is_empty() && self.clients.is_empty() && self.engines.is_empty() {
                 return Ok(());
             }
@@ -79,7 +87,12 @@ impl Keeper {
     fn patience(&self) -> Duration {
         let timer = self.machine.deadline().map(|at| at.saturating_sub(self.began.elapsed()));
         let poll = self.engines.wants_poll().then_some(POLL);
-        timer.into_iter().chain(poll).min().unwrap_or(Duration::MAX)
+        timer
+            .into_iter()
+            .chain(poll)
+            .chain(self.clerk.patience(self.machine.run()))
+            .min()
+            .unwrap_or(Duration::MAX)
     }
 
     fn receive(&mut self, arrival: Arrival) {
@@ -97,7 +110,9 @@ impl Keeper {
                 self.with_dialogue(|dialogue, host| dialogue.read_line(&line, host))
             }
             Arrival::Drained { complaint } => self.drained(complaint),
-            Arrival::ChoreDone(input) => self.inputs.push_back(*input),
+            Arrival::Input(input) => self.inputs.push_back(*input),
+            Arrival::Paid(result) => self.inputs.push_back(self.clerk.paid(result)),
+            Arrival::Briefing(ask, text) => self.respond(ask, Response::Text(text)),
             Arrival::CarriedOut(input) => {
                 self.carried.finish();
                 self.site.accept_changes();
@@ -111,13 +126,16 @@ impl Keeper {
         while let Some(input) = self.inputs.pop_front() {
             let mut effects = Vec::new();
             let mut next = Some(input);
-            // The Task learns of a Session before the engine that will write in it starts.
+            // A local Task is up to date before any order is acknowledged.
             while let Some(input) = next {
                 let step = self.machine.step(now(self.began), input);
                 self.journal.commit(&step.events, self.machine.run())?;
                 announce::new_items(&step.events, self.machine.run(), &self.journal, &self.site);
                 effects.extend(step.effects);
-                next = self.journal.pay_task(self.machine.run(), &self.site);
+                let (run, blank) = (self.machine.run(), self.journal.is_blank());
+                next = (!blank)
+                    .then(|| self.clerk.pay(run, &self.site, &mut self.journal.ledger, &self.post))
+                    .flatten();
             }
             // The answer to an effect comes before whatever else is waiting.
             let waiting = std::mem::take(&mut self.inputs);

@@ -54,6 +54,7 @@ pub fn keep(home: Home, id: RunId, env: Environment) -> Result<(), Failure> {
         machine: Machine::new(run, survivor, site.equipment(), super::now(began)),
         began,
         chore: None,
+        clerk: super::clerk::Clerk::new(),
         journal,
         site,
         post,

@@ -6,12 +6,12 @@ use baton_core::content::ContentId;
 use baton_core::failure::Failure;
 use baton_core::run::machine::Settlement;
 use baton_core::run::notes::{self, Account, Work};
-use baton_core::run::{Baseline, Change, Run, Saved};
+use baton_core::run::{Baseline, Change, End, Ending, Run, Saved, Update};
 use baton_core::text;
-use baton_ledger::Ledger;
 use baton_tasks::kept::{self, FactStanding};
-use baton_workspace::{Checkpoint, CheckpointRequest};
+use baton_workspace::{Checkpoint, CheckpointRequest, Merge};
 
+use super::clerk::Errand;
 use super::log;
 use super::site::Site;
 
@@ -29,30 +29,29 @@ pub fn check_finished(site: &Site) -> Result<(), Failure> {
     .hint(format!("{}; then `lk hand-back {id}`", unfinished.advice())))
 }
 
-pub fn settle(
-    run: &Run,
-    change: &Change,
-    site: &Site,
-    ledger: &mut Ledger,
-) -> Result<Settlement, Failure> {
+pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Failure> {
     let mut settlement = Settlement::default();
     match change {
         Change::HandBack { .. } => check_finished(site).and_then(|()| site.ensure_workdir())?,
-        Change::TakeOver => site.ensure_workdir()?,
+        Change::TakeOver | Change::Update(_) => site.ensure_workdir()?,
+        Change::Check | Change::End(End { state: Ending::Completed, .. }) if run.merging => {
+            settlement.conflicts = site.workspace()?.conclude_merge()?;
+        }
         _ => {}
     }
     let checkpoint = save(run, change, site, &mut settlement)?;
-    if *change == Change::TakeOver {
+    if let Change::Update(update) = change {
+        merge(update, site, &mut settlement)?;
+    } else if *change == Change::TakeOver {
         settlement.baseline = Baseline {
             commit: checkpoint.map(|checkpoint| checkpoint.commit),
             checkout: checkout(site),
-            stale: stale_facts(run, site, ledger).map(|fact| fact.number).collect(),
+            stale: stale_facts(run, site).map(|fact| fact.number).collect(),
         };
     } else if let Some(baseline) = &run.takeover {
         let work =
             checkpoint.map(|checkpoint| work(baseline, checkpoint, site)).transpose()?.flatten();
-        let stale =
-            stale_facts(run, site, ledger).filter(|fact| !baseline.stale.contains(&fact.number));
+        let stale = stale_facts(run, site).filter(|fact| !baseline.stale.contains(&fact.number));
         let line = |fact: FactStanding| {
             let (number, words) = (fact.number, text::clip(&fact.text, 200));
             format!("#{number} 「{words}」; check again with `memprove run -- {}`", fact.command)
@@ -112,6 +111,16 @@ fn save(
     Ok(Some(checkpoint))
 }
 
+fn merge(update: &Update, site: &Site, settlement: &mut Settlement) -> Result<(), Failure> {
+    let subject = format!("loopkeep: merge {} into {}", text::gist(&update.name, 80), site.spec.id);
+    match site.workspace()?.merge(&update.commit, &subject)? {
+        Merge::UpToDate => {}
+        Merge::Done(commit) => settlement.merge = Some(Saved { commit, subject }),
+        Merge::Conflicts(files) => settlement.conflicts = files,
+    }
+    Ok(())
+}
+
 fn work(baseline: &Baseline, checkpoint: Checkpoint, site: &Site) -> Result<Option<Work>, Failure> {
     let Some(from) = &baseline.commit else { return Ok(None) };
     let to = &checkpoint.commit;
@@ -132,12 +141,9 @@ fn checkout(site: &Site) -> Option<ContentId> {
     snapshot.map_err(log).ok()
 }
 
-fn stale_facts(
-    run: &Run,
-    site: &Site,
-    ledger: &mut Ledger,
-) -> impl Iterator<Item = FactStanding> + use<> {
-    let facts =
-        site.workspace().and_then(|workspace| kept::facts(ledger, &workspace, run.spec.task));
+fn stale_facts(run: &Run, site: &Site) -> impl Iterator<Item = FactStanding> + use<> {
+    let facts = Errand::new(run, site).and_then(|errand| {
+        errand.with_store(|store, workspace| kept::facts(store, workspace, run.spec.task))
+    });
     facts.map_err(log).unwrap_or_default().into_iter().filter(|fact| fact.stale)
 }

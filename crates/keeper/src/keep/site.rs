@@ -13,27 +13,13 @@ use baton_core::launch::{Environment, FloorLevel, Launch, Replacement, Seat, Wal
 use baton_core::record::Digest;
 use baton_core::run::machine::{Equipment, Start};
 use baton_core::run::{Holder, Run, Spec};
-use baton_workspace::{Runner, Workspace};
+use baton_tasks::Store;
+use baton_workspace::{Direct, Runner, Workspace};
 
+use super::inherited;
 use crate::engine::{Claude, Dialogue};
 use crate::sandbox::{self, Sandbox, Unavailable};
 use crate::{Programs, agent, launcher};
-
-/// Variables that would point the agent at the caller's repository, Session or Task.
-const NOT_INHERITED: [&str; 12] = [
-    "GIT_COMMON_DIR",
-    "GIT_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_WORK_TREE",
-    "MEMPROVE_AGENT_NAME",
-    "MEMPROVE_AGENT_ROLE",
-    "MEMPROVE_CLIENT_SESSION",
-    "MEMPROVE_PARENT_SESSION",
-    "MEMPROVE_TASK",
-    "OLDPWD",
-];
 
 pub struct Site {
     pub home: Home,
@@ -41,6 +27,8 @@ pub struct Site {
     pub spec: Spec,
     pub programs: Programs,
     pub env: Environment,
+    /// `env` as it came, with what no process of the run may have.
+    callers_env: Environment,
     /// Whether `env` came with an order that starts an engine, and not from whichever command
     /// happened to start this keeper.
     pub env_is_given: bool,
@@ -48,6 +36,8 @@ pub struct Site {
     pub gate: Gate,
     /// Why no agent may start: config or policy could not be read, and the floor stands alone.
     broken: Option<Failure>,
+    /// Where the run's Task is on a team's server.
+    store: Option<Result<Store, Failure>>,
     sandbox: Result<Sandbox, Unavailable>,
     fingerprint: BTreeMap<PathBuf, Digest>,
     claude: OnceCell<Claude>,
@@ -60,13 +50,18 @@ impl Site {
     }
 
     /// Reads config and policy as they are now. They then stay as they are until the next time.
-    pub fn reload(&mut self, env: Environment) {
+    pub fn reload(&mut self, env: Option<Environment>) {
+        let env = env.unwrap_or_else(|| self.callers_env.clone());
         *self = Self::load(self.home.clone(), self.spec.clone(), self.programs.clone(), env);
         self.env_is_given = true;
     }
 
     fn load(home: Home, spec: Spec, programs: Programs, mut env: Environment) -> Self {
-        NOT_INHERITED.iter().for_each(|name| env.remove(name));
+        let checkout =
+            Workspace::at(spec.project.clone(), spec.project.root.clone(), Arc::new(Direct));
+        let store = spec.shared_ledger.then(|| Store::locate(&home, &checkout, &env));
+        let callers_env = env.clone();
+        inherited::drop_callers_own(&mut env);
         env.set("PWD", &spec.workdir);
         let workflow = spec.workflow.as_ref();
         let tags = workflow.map(|workflow| workflow.tags.clone()).unwrap_or_default();
@@ -83,6 +78,8 @@ impl Site {
         });
         Self {
             files: home.run(spec.id),
+            store,
+            callers_env,
             sandbox: Sandbox::probe(&env),
             fingerprint: gate.fingerprint(),
             env_is_given: false,
@@ -104,10 +101,25 @@ impl Site {
         Equipment { floor, idle_timeout, stall_timeout }
     }
 
+    /// `None` for a local Task. One that is on a server never falls back to the local ledger.
+    pub fn shared_store(&self) -> Result<Option<Store>, Failure> {
+        match self.store.clone().transpose()? {
+            Some(store) if !store.is_shared() => Err(Failure::new(format!(
+                "the Task of {} is on a team's server, and nothing here says where that is",
+                self.spec.id
+            ))
+            .hint("set MEMPROVE_LEDGER_URL, or `ledger.url` in your config")),
+            store => Ok(store),
+        }
+    }
+
     /// Whether an engine may start for `driver`.
     pub fn admits(&self, driver: Holder) -> Result<(), Failure> {
         if let Some(broken) = self.broken.as_ref().filter(|_| driver == Holder::Agent) {
             return Err(broken.clone());
+        }
+        if driver == Holder::Agent {
+            self.shared_store()?;
         }
         match &self.sandbox {
             Err(unavailable) if self.config.require_kernel => {
@@ -123,7 +135,25 @@ impl Site {
         let weak_floor = self.sandbox.as_ref().err().map(|unavailable| {
             format!("the gate alone holds the floor, since {unavailable}; {}", unavailable.fix())
         });
-        self.config.warnings.iter().chain(self.gate.warnings()).cloned().chain(weak_floor).collect()
+        let dropped = self.own_code_only(&mut self.env.clone());
+        let dropped = (!dropped.is_empty()).then(|| {
+            format!("so that the run tests its own code and not the main checkout's, it goes without {}", dropped.join(", "))
+        });
+        self.config
+            .warnings
+            .iter()
+            .chain(self.gate.warnings())
+            .cloned()
+            .chain(weak_floor)
+            .chain(dropped)
+            .collect()
+    }
+
+    /// A checkout that holds the home folder holds all of the person's tools too.
+    fn own_code_only(&self, env: &mut Environment) -> Vec<String> {
+        let root = &self.spec.project.root;
+        let applies = self.spec.worktree.is_some() && !self.home.user.starts_with(root);
+        if applies { inherited::drop_ways_into(root, env) } else { Vec::new() }
     }
 
     /// A note about protected files that have changed since they were last looked at.
@@ -227,9 +257,10 @@ impl Site {
             let _ = std::fs::remove_file(&link);
             std::os::unix::fs::symlink(&self.programs.memprove, &link).context(&failed)?;
         }
-        let mut path = OsString::from(bin);
-        path.extend([":", self.env.get("PATH").unwrap_or("/usr/bin:/bin")].map(OsString::from));
         let mut env = self.env.clone();
+        self.own_code_only(&mut env);
+        let mut path = OsString::from(bin);
+        path.extend([":", env.get("PATH").unwrap_or("/usr/bin:/bin")].map(OsString::from));
         env.set("PATH", path);
         env.set(agent::SOCKET_VARIABLE, self.files.agent_socket());
         Ok(env)

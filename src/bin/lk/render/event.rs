@@ -2,7 +2,7 @@
 
 use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
 use baton_core::call::Level;
-use baton_core::run::{Answer, Closing, Event, Holder, Item, MessageKind, State};
+use baton_core::run::{Answer, Closing, Event, Holder, Item, Merged, MessageKind, State};
 use baton_core::text::{self, gist, one_line, visible};
 use baton_ledger::Logged;
 use jiff::tz::TimeZone;
@@ -40,6 +40,12 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         Event::Paused { reason, .. } => {
             format!("{}: {}{}", state(State::Paused), one_line(reason), super::run::waking(run))
         }
+        Event::SetupStarted { .. } => "setting the worktree up".into(),
+        Event::Updated(Merged { update, conflicts, .. }) => {
+            let files = Some(gist(&conflicts.join(", "), WIDTH)).filter(|files| !files.is_empty());
+            let files = files.map(|files| format!("; {WARN}conflicts{WARN:#} in {files}"));
+            format!("merged {}{}", one_line(&update.name), files.unwrap_or_default())
+        }
         Event::CheckStarted { .. } => {
             format!("{BOLD}check{BOLD:#} {}", gist(&run.goal.as_ref()?.command, WIDTH))
         }
@@ -59,7 +65,7 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         Event::Ended(end) => format!("{}: {}", state(end.state.into()), one_line(&end.reason)),
         Event::KeeperLost => format!("{BAD}the keeper died{BAD:#}"),
         Event::ChangeClosed { refusal } => {
-            format!("not handed back: {}", one_line(refusal.as_ref()?))
+            format!("refused: {}", one_line(refusal.as_ref()?))
         }
         Event::Committed { saved, .. } => {
             format!("checkpoint commit {}: {}", saved.commit.short(), one_line(&saved.subject))
@@ -108,7 +114,9 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
                 run.usage.tokens,
             )
         }
-        Event::ToolFinished { ok: false, .. } => format!("{DIM}  returned an error{DIM:#}"),
+        Event::ToolFinished { ok: false, .. } => {
+            format!("{DIM}  refused, stopped or failed{DIM:#}")
+        }
         Event::CarriedOut { ok, .. } => {
             format!(
                 "the keeper carried the call out; it {}",
@@ -125,6 +133,7 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         Event::ItemClosed { closing, .. } => format!("item {seq} {}", closed(closing)),
         Event::Closing
         | Event::GoalMet
+        | Event::TaskUnreachable { .. }
         | Event::ChangeRequested(_)
         | Event::EngineStarted { .. }
         | Event::EngineExited { .. }

@@ -79,10 +79,8 @@ fn next(run: &Run) -> Option<String> {
         State::Queued | State::Paused | State::Interrupted | State::Failed => {
             format!("`lk resume {id}` continues it")
         }
-        State::Completed | State::Aborted => {
-            let branch = &run.spec.worktree.as_ref().filter(|_| has_work(run))?.branch;
-            format!("`lk diff {id}` shows its work; `git merge {branch}` brings it home")
-        }
+        State::Completed | State::Aborted => has_work(run)
+            .then(|| format!("`lk diff {id}` shows its work; `lk land {id}` brings it home"))?,
         State::Running => return None,
     })
 }

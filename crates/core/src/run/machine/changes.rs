@@ -4,7 +4,9 @@ use super::{Effect, Machine, Response, Settlement};
 use crate::failure::Failure;
 use crate::run::notes::{self, Account};
 use crate::run::wire::Reply;
-use crate::run::{Aftermath, Change, Closing, Ending, Event, Holder, ItemId, MessageKind, Phase};
+use crate::run::{
+    Aftermath, Change, Closing, End, Ending, Event, Holder, ItemId, MessageKind, Phase,
+};
 use crate::text;
 
 impl Machine {
@@ -33,7 +35,7 @@ impl Machine {
             self.stop();
         } else if !self.settling {
             self.settling = true;
-            (self.checking, self.clock.not_before) = (None, None);
+            (self.chore, self.clock.not_before) = (None, None);
             self.effect(Effect::Settle(change));
         }
     }
@@ -60,7 +62,10 @@ impl Machine {
         let settlement = match result {
             Ok(settlement) => settlement,
             // The agent must not go on with a wrong picture. Every other change only stops it.
-            Err(failure) if matches!(change, Change::HandBack { .. }) => {
+            Err(failure) if matches!(change, Change::HandBack { .. } | Change::Update(_)) => {
+                if self.run.phase == Phase::Live {
+                    self.post(MessageKind::Note, notes::restarted("for an update, which failed"));
+                }
                 self.record(Event::ChangeClosed { refusal: Some(failure.to_string()) });
                 return self.fail_errand(failure);
             }
@@ -72,14 +77,22 @@ impl Machine {
                 settlement
             }
         };
-        let Settlement { saved, baseline, account, warnings } = settlement;
+        let Settlement { saved, baseline, account, merge, conflicts, warnings } = settlement;
         if let Some(saved) = saved.filter(|s| Some(&s.commit) != self.run.last_commit.as_ref()) {
             let line = format!("Saved as {}: {}", saved.commit.short(), saved.subject);
             self.record(Event::Committed { by: self.run.holder(), saved });
             self.reply(Reply::Said(line));
         }
         warnings.into_iter().for_each(|warning| self.warn(warning));
+        let would_complete =
+            matches!(change, Change::Check | Change::End(End { state: Ending::Completed, .. }));
+        if would_complete && !conflicts.is_empty() && self.engine.is_none() {
+            let reason =
+                format!("the agent left conflicts in {}", text::clip(&conflicts.join(", "), 300));
+            return self.request(Change::end(Ending::Interrupted, reason));
+        }
         match change {
+            Change::Update(update) => self.updated(update, merge, conflicts),
             Change::Pause { reason, resume_at } => self.record(Event::Paused { reason, resume_at }),
             Change::Restart { cause, fresh } => self.restarted(cause, fresh),
             Change::TakeOver => self.record(Event::TakeoverStarted(baseline)),

@@ -29,16 +29,16 @@ impl Machine {
             Some(item) => self.record(Event::ItemClosed { item, closing: Closing::Withdrawn }),
             None => {}
         }
-        if due && self.checking.is_none() {
+        if due && self.chore.is_none() {
             self.record(Event::CheckStarted { floor: self.equipment.floor });
-            self.checking = Some(self.run.position);
+            self.chore = Some(self.run.position);
             self.effect(Effect::Check { id: self.run.position });
         }
-        self.checking.is_some()
+        self.chore.is_some()
     }
 
     pub(super) fn checked(&mut self, id: u64, result: Result<Checked, Failure>) {
-        if self.checking.take_if(|checking| *checking == id).is_none() {
+        if self.chore.take_if(|chore| *chore == id).is_none() {
             return;
         }
         let Checked { observed, touched } = match result {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::Checked;
 use crate::call::{Ruling, ToolCall};
 use crate::failure::Failure;
-use crate::ids::{ConversationId, TaskNumber};
+use crate::ids::{ConversationId, SessionId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, Seat};
 use crate::run::notes::{Account, Letter};
 use crate::run::wire::{Order, Reply, RunTool};
@@ -43,6 +43,8 @@ pub enum Input {
     Prepared(Result<(), Failure>),
     ClientLeft(ClientId),
     Equipped(Equipment),
+    /// The worktree has yet to be furnished.
+    Bare,
 
     TerminalOpened(Seat),
     TerminalClosed,
@@ -62,23 +64,36 @@ pub enum Input {
         id: u64,
         result: Result<Checked, Failure>,
     },
+    /// With warnings.
+    Furnished {
+        id: u64,
+        result: Result<Vec<String>, Failure>,
+    },
     CarriedOut {
         ask: AskId,
         call: CallId,
         ok: bool,
         output: String,
     },
-    /// `ended_by` names somebody else who has ended the run's Session.
-    TaskSynced {
-        through: u64,
-        task: Option<TaskNumber>,
-        ended_by: Option<String>,
-        refusal: Option<Failure>,
-    },
+    /// A failure means that the Task can't be reached for now.
+    Paid(Result<Payment, Failure>),
+    /// There is a sign that somebody has ended the run's Session.
+    SessionInDoubt,
     /// Something that the person should find in the inbox.
     Noticed(String),
     /// [`super::Machine::deadline`] has passed.
     Tick,
+}
+
+/// What the Task has been told.
+#[derive(Clone, Debug, Default)]
+pub struct Payment {
+    pub through: u64,
+    pub task: Option<TaskNumber>,
+    /// A Session of the run that somebody else has ended, and who.
+    pub ended: Option<(SessionId, String)>,
+    /// About what was refused, and will not be tried again.
+    pub complaints: Vec<String>,
 }
 
 /// What an engine does, in words that fit any engine.
@@ -99,6 +114,10 @@ pub enum Signal {
         through: u64,
     },
     Said(String),
+    /// What the whole conversation has cost, with the turns that were cut off before their result.
+    Billed {
+        total_usd: f64,
+    },
     Used {
         tokens: u64,
         cost_usd: f64,
@@ -206,6 +225,10 @@ pub struct Settlement {
     pub baseline: Baseline,
     /// For a take-over that ends.
     pub account: Account,
+    /// The commit that an update made.
+    pub merge: Option<Saved>,
+    /// The files that an update has left in conflict, now or earlier.
+    pub conflicts: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -215,6 +238,8 @@ pub struct Start {
     pub seat: Seat,
     pub conversation: ConversationId,
     pub resume: bool,
+    /// The conversation begins as a copy of this one.
+    pub fork_of: Option<ConversationId>,
     /// The prompt of an engine in a pane.
     pub prompt: Option<String>,
 }
@@ -238,6 +263,9 @@ pub enum Effect {
     Settle(Change),
     /// Runs the goal's check. A [`Effect::Settle`] ends one that is under way.
     Check {
+        id: u64,
+    },
+    Furnish {
         id: u64,
     },
     CarryOut {

@@ -16,18 +16,19 @@ mod staffing;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod workdir;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 pub use checks::Checked;
 pub use io::{
-    AskId, Call, ClientId, Effect, Equipment, Fault, Input, Now, Opening, Prompter, Response,
-    Settlement, Signal, Stage, Start, Step,
+    AskId, Call, ClientId, Effect, Equipment, Fault, Input, Now, Opening, Payment, Prompter,
+    Response, Settlement, Signal, Stage, Start, Step,
 };
 
 use super::wire::{Order, Reply};
-use super::{Aftermath, CallId, Change, Ending, Event, Item, ItemId, Phase, Run, Usage};
+use super::{Aftermath, CallId, Change, Ending, Event, Item, ItemId, Mode, Phase, Run, Usage};
 use crate::failure::Failure;
 use crate::launch::Seat;
 
@@ -46,8 +47,9 @@ pub struct Machine {
     errand: Option<Errand>,
     queue: VecDeque<(ClientId, Order)>,
     settling: bool,
-    /// The check under way, by the position at which it started.
-    checking: Option<u64>,
+    /// The check or the furnishing under way, by the position at which it started.
+    chore: Option<u64>,
+    bare: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -121,7 +123,8 @@ impl Machine {
             errand: None,
             queue: VecDeque::new(),
             settling: false,
-            checking: None,
+            chore: None,
+            bare: false,
             run,
         };
         match (&machine.run.engine, survivor) {
@@ -161,9 +164,9 @@ impl Machine {
         matches!(self.terminal, Terminal::Awaited { .. })
     }
 
-    /// Whether the keeper has nothing left to do.
+    /// Whether the keeper has nothing left to do, but for what the run owes its Task.
     pub fn is_done(&self) -> bool {
-        !self.run.needs_keeper() && self.terminal == Terminal::None && self.errand.is_none()
+        !self.run.is_astir() && self.terminal == Terminal::None && self.errand.is_none()
     }
 
     pub fn step(&mut self, now: Now, input: Input) -> Step {
@@ -181,12 +184,15 @@ impl Machine {
             Input::Exited { exit, closed, complaint } => self.exited(exit, closed, &complaint),
             Input::Engine(signal) => self.signal(signal),
             Input::Settled(settlement) => self.settled(settlement),
+            Input::Bare => self.bare = true,
+            Input::Furnished { id, result } => self.furnished(id, result),
             Input::Checked { id, result } => self.checked(id, result),
             Input::CarriedOut { ask, call, ok, output } => self.carried_out(ask, call, ok, &output),
-            Input::TaskSynced { through, task, ended_by, refusal } => {
-                self.record(Event::TaskSynced { through, task });
-                self.task_answered(ended_by, refusal);
+            Input::Paid(payment) => self.paid(payment),
+            Input::SessionInDoubt if self.is_steady() && self.run.owed.is_empty() => {
+                self.record(Event::KeeperAlive)
             }
+            Input::SessionInDoubt => {}
             Input::Noticed(text) => self.note(text),
             Input::Tick => {}
         }
@@ -209,17 +215,34 @@ impl Machine {
             {
                 return;
             }
+            // The command that is to bring a terminal stays, unless another has something to say.
+            let attended = self.run.spec.mode == Mode::Attended;
+            if attended && self.chore.is_some() && self.client().is_some() && self.queue.is_empty()
+            {
+                return;
+            }
             self.finish_errand();
             let Some((client, order)) = self.queue.pop_front() else { return };
             self.begin_errand(client, order);
         }
     }
 
-    fn task_answered(&mut self, ended_by: Option<String>, refusal: Option<Failure>) {
-        if let Some(failure) = refusal {
-            self.note(format!("The run's Task could not be brought up to date: {failure}"));
-        }
-        if let Some(who) = ended_by.filter(|_| self.is_steady()) {
+    fn paid(&mut self, payment: Result<Payment, Failure>) {
+        let Payment { through, task, ended, complaints } = match payment {
+            Ok(payment) => payment,
+            Err(_) if self.run.cut_off => return,
+            Err(failure) => {
+                self.record(Event::TaskUnreachable { cause: failure.to_string() });
+                return self.note(format!(
+                    "The run's Task will be brought up to date once it can be reached: {failure}"
+                ));
+            }
+        };
+        self.record(Event::TaskSynced { through, task });
+        complaints.into_iter().for_each(|complaint| self.note(complaint));
+        if let Some((_, who)) =
+            ended.filter(|(ended, _)| self.is_steady() && self.run.session == Some(*ended))
+        {
             let reason = format!("its Session was ended by {who}");
             self.note(format!("The run is paused: {reason}."));
             self.request(Change::pause(reason));

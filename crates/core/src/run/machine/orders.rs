@@ -61,6 +61,9 @@ impl Machine {
             Order::Start(_) => {
                 self.record(Event::Started);
                 self.reply(Reply::Created);
+                if let Some(adopted) = &self.run.spec.adopted {
+                    self.post(MessageKind::Note, notes::adopted(&self.run, adopted));
+                }
             }
             Order::Resume { prompt, budget } => self.resume(prompt, budget)?,
             Order::Pause => self.request(Change::pause("the person paused it")),
@@ -70,6 +73,7 @@ impl Machine {
             Order::Answer { item, answer } => self.answer(item, answer)?,
             Order::TakeOver { here } => self.take_over(here),
             Order::HandBack { summary } => self.request(Change::HandBack { summary }),
+            Order::Update(update) => self.request(Change::Update(update)),
             Order::Recover => {}
         }
         Ok(())

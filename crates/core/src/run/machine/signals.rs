@@ -27,6 +27,11 @@ impl Machine {
                 self.clock.unrecorded.tokens += tokens;
                 self.clock.unrecorded.cost_usd += cost_usd;
             }
+            // An adopted conversation's total is not all the run's.
+            Signal::Billed { total_usd } if live && self.run.spec.adopted.is_none() => {
+                let unrecorded = &mut self.clock.unrecorded.cost_usd;
+                *unrecorded = unrecorded.max(total_usd - self.run.conversation_cost);
+            }
             Signal::Call(call) => self.gate(*call),
             Signal::Finished { call, ok } => self.finished(call, ok),
             Signal::Tool { ask, tool } => self.tool(ask, tool),
@@ -41,6 +46,7 @@ impl Machine {
             Signal::Unresumable
             | Signal::Said(_)
             | Signal::Used { .. }
+            | Signal::Billed { .. }
             | Signal::Working
             | Signal::Asking
             | Signal::Rested { .. }

@@ -21,6 +21,9 @@ impl Machine {
             return self.hand_mail();
         }
         let opens = self.errand.as_ref().is_some_and(|errand| errand.opens);
+        if self.run.phase == Phase::Live && self.furnish() {
+            return;
+        }
         match (self.run.phase, self.run.spec.mode) {
             (Phase::Live, Mode::Headless) => {
                 let id = self.run.spec.id;
@@ -89,6 +92,9 @@ impl Machine {
             if self.run.briefed != Some(conversation) && !told {
                 self.post(MessageKind::Recap, notes::recap(&self.run));
             }
+            if let Some(merged) = &self.run.untold_update {
+                self.post(MessageKind::Note, notes::updated(merged));
+            }
             let letter = notes::letter(&self.run, 0);
             self.set_turn(if letter.is_some() { Holder::Agent } else { Holder::Person });
             if let Some(letter) = letter.filter(|_| seat != Seat::Headless) {
@@ -102,7 +108,9 @@ impl Machine {
         let floor = self.equipment.floor;
         self.record(Event::EngineStarted { driver, conversation, seat: seat.clone(), floor });
         let resume = known.is_some();
-        self.effect(Effect::Launch(Start { driver, seat, conversation, resume, prompt }));
+        let adopted = self.run.spec.adopted.as_ref().filter(|_| !resume && !self.run.has_begun());
+        let fork_of = adopted.map(|adopted| adopted.conversation);
+        self.effect(Effect::Launch(Start { driver, seat, conversation, resume, fork_of, prompt }));
     }
 
     pub(super) fn launched(&mut self) {

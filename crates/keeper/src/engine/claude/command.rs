@@ -51,6 +51,13 @@ impl Claude {
             if start.resume { "--resume" } else { "--session-id" },
             &start.conversation.to_string(),
         ]);
+        if let Some(original) = start.fork_of {
+            add(&["--resume", &original.to_string(), "--fork-session"]);
+        }
+        if run.spec.adopted.is_some() {
+            // Or the engine would go on replaying the person's system prompt, without the run's.
+            add(&["--system-prompt-snapshot", "off"]);
+        }
         if let Some(model) = &run.spec.model {
             add(&[&format!("--model={model}")]);
         }

@@ -29,6 +29,13 @@ impl Files {
         self.folder.join("sessions")
     }
 
+    /// Of every folder's conversations.
+    pub fn transcripts(&self) -> Vec<PathBuf> {
+        entries(&self.folder.join("projects"))
+            .flat_map(|project| files_in(&project, "jsonl"))
+            .collect()
+    }
+
     /// Whether the conversation has a transcript with a message in it. In a terminal, the engine's
     /// exit code for a missing one is the same as for a declined trust dialog, so this asks first.
     pub fn holds(&self, conversation: ConversationId) -> bool {
@@ -39,12 +46,8 @@ impl Files {
         let is_message = |line: Vec<u8>| {
             serde_json::from_slice::<Row>(&line).is_ok_and(|row| row.r#type == "user")
         };
-        let projects =
-            std::fs::read_dir(self.folder.join("projects")).into_iter().flatten().flatten();
-        projects
-            .filter_map(|project| {
-                File::open(project.path().join(format!("{conversation}.jsonl"))).ok()
-            })
+        entries(&self.folder.join("projects"))
+            .filter_map(|project| File::open(project.join(format!("{conversation}.jsonl"))).ok())
             .any(|file| BufReader::new(file).split(b'\n').map_while(Result::ok).any(is_message))
     }
 
@@ -67,4 +70,12 @@ impl Files {
             project.root.ancestors().take(reach).filter_map(|f| state.projects.get(f));
         folders.any(|folder| folder.has_trust_dialog_accepted)
     }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+pub fn files_in(folder: &Path, extension: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
+    entries(folder).filter(move |path| path.extension().is_some_and(|found| found == extension))
 }

@@ -146,6 +146,7 @@ pub struct TurnResult {
     pub terminal_reason: Option<String>,
     pub startup_failure_reason: Option<String>,
     pub api_error: Option<String>,
+    pub total_cost_usd: Option<f64>,
     pub api_error_status: Option<u16>,
     pub result: Option<String>,
     #[serde(default)]

@@ -2,6 +2,7 @@
 
 mod calls;
 mod command;
+mod conversations;
 mod dialogue;
 mod faults;
 mod files;

@@ -225,6 +225,7 @@ impl Dialogue {
         let totals = result.model_usage_since_last_result.values();
         let added = self.tokens.result(totals.clone());
         self.used(added, totals.map(|total| total.cost_usd).sum());
+        self.signals.extend(result.total_cost_usd.map(|total_usd| Signal::Billed { total_usd }));
         let how = result.terminal_reason.as_deref();
         // `subtype` says "success" after an API error too.
         self.stream.ended_well = !result.is_error && how.is_none_or(|how| how == "completed");

@@ -16,6 +16,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::Dialogue;
+use super::files::files_in;
 use super::message::Message;
 use crate::channel;
 
@@ -140,13 +141,6 @@ impl Watch {
             .filter(|status| status.session_id == *conversation)
             .max_by_key(|status| status.status_updated_at)
     }
-}
-
-fn files_in(folder: &Path, extension: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .map(|entry| entry.path())
-        .filter(move |path| path.extension().is_some_and(|e| e == extension))
 }
 
 impl Dialogue {
