@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use baton_core::failure::Hinted;
+use tokio_postgres::error::SqlState;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,14 +17,51 @@ pub enum Error {
     Sqlite(#[from] rusqlite::Error),
     #[error("a summary in the ledger is malformed")]
     Summary(#[from] serde_json::Error),
+    #[error("{problem}")]
+    Url { problem: String, fix: &'static str },
+    #[error("could not read the authorities in {}: {reason}", file.display())]
+    Roots { file: PathBuf, reason: String },
+    #[error("could not prepare a connection")]
+    Runtime(#[source] std::io::Error),
+    #[error("the team's ledger at {server} is unreachable: {reason}")]
+    Unreachable { server: String, reason: String, wrote: bool },
+    #[error("the team's ledger at {server} can't be used: {reason}")]
+    Refused { server: String, reason: String, code: Option<SqlState> },
+    #[error(
+        "the team's ledger at {server} has format {found}, and this Baton reads up to format {known}"
+    )]
+    NewerServer { server: String, found: u32, known: u32 },
+    #[error("the team's ledger has a column of the wrong type")]
+    Column(#[from] tokio_postgres::Error),
 }
 
 impl Hinted for Error {
     fn hint(&self) -> Option<String> {
         Some(match self {
-            Self::Newer { .. } => "upgrade Baton; the ledger was left untouched".into(),
+            Self::Url { fix, .. } => (*fix).into(),
+            Self::Roots { .. } => "give `sslrootcert` the path of a PEM file".into(),
+            Self::Unreachable { wrote: false, .. } => {
+                "nothing was recorded, here or there; try again once `memprove doctor` reaches it".into()
+            }
+            Self::Unreachable { wrote: true, .. } => {
+                "it may have recorded this write; once it is back, read `memprove pack` before you repeat it".into()
+            }
+            Self::Refused { code: Some(SqlState::INSUFFICIENT_PRIVILEGE), .. } => {
+                "connect as the role that owns the database, or its schema `baton`".into()
+            }
+            Self::Refused { code: Some(SqlState::INVALID_CATALOG_NAME), .. } => {
+                "create it with `createdb`; Baton creates only its tables".into()
+            }
+            Self::Refused { .. } => {
+                "check the user, password, `sslmode` and `sslrootcert` in MEMPROVE_LEDGER_URL, or else in `ledger.url`".into()
+            }
+            Self::Newer { .. } | Self::NewerServer { .. } => "upgrade Baton; the ledger was left untouched".into(),
             Self::Summary(_) => "`lk doctor` rebuilds the summaries".into(),
             _ => "`memprove doctor` checks the ledger and its folder".into(),
         })
+    }
+
+    fn is_transient(&self) -> bool {
+        matches!(self, Self::Unreachable { .. })
     }
 }

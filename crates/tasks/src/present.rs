@@ -1,6 +1,6 @@
 //! Looking at the working copy, as far as the verdicts need it.
 
-use baton_core::task::{Evidence, Present, Standing, Statement, Task};
+use baton_core::task::{Absent, Evidence, Present, Standing, Statement, Task, TaskState};
 use baton_workspace::Workspace;
 
 /// Each look-up of changed files runs git, so a Pack makes only the newest few.
@@ -17,6 +17,23 @@ pub fn contents<'a>(
     let snapshot = |scope: &[String]| Some((scope.to_vec(), workspace.snapshot(scope).ok()?));
     let contents = task.scopes(evidence).into_iter().filter_map(snapshot).collect();
     Present { contents, ..Present::default() }
+}
+
+/// Whether an open Task's work is known to be missing here.
+pub fn absent(workspace: &Workspace, task: &Task, present: &Present) -> Option<Absent> {
+    if task.state != TaskState::Open || task.broken.is_some() {
+        return None;
+    }
+    if let Some((commit, _)) = &task.commit {
+        let lacks = matches!(workspace.has_commit(commit), Ok(false));
+        return lacks.then(|| Absent::Commit(commit.clone()));
+    }
+    let latest = task.evidence.all().last()?;
+    let now = present.content_for(latest)?;
+    let is_known = latest.ran_on(now)
+        || present.changed_since(latest).is_some()
+        || !matches!(workspace.changes(&Present::key(latest).1, now), Ok(None));
+    (!is_known).then_some(Absent::Content(latest.number))
 }
 
 /// Names the files that made the newest of these statements stale.

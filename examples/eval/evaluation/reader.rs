@@ -97,7 +97,9 @@ impl Reader {
                 calls.push(bash(hint.replace("TEXT", "gone")));
             }
         }
-        calls.push(bash(between(sent, "To work on this Task, `", "`").unwrap_or("memprove begin")));
+        let advice = between(sent, "To work on this Task, ", ";");
+        let begin = advice.and_then(|advice| between(advice, "(or `", "`"));
+        calls.push(bash(begin.unwrap_or("memprove begin")));
         Some(calls)
     }
 }

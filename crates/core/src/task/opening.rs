@@ -6,13 +6,19 @@ use super::takeover::{Conditions, left_open_item};
 use super::{Agent, Session, Task, TaskState, utc};
 use crate::ids::{RunId, TaskNumber};
 
-const HOW_TO_RECORD: &str = "Record as you work, with the memprove MCP tools or in the shell. \
-    Only `memprove run -- COMMAND` makes Evidence (r1, r2, …), so run tests through it. Then \
-    `memprove checkpoint create --fact TEXT --evidence last --open TEXT --next TEXT` after each step, \
-    and `memprove decide TEXT` for a choice.";
+// The MCP tools come first throughout: of the shell, `--allow-tools` allows only `memprove run`.
+const HOW_TO_RECORD: &str = "Only `memprove run -- COMMAND` in the shell makes Evidence (r1, r2, …), \
+    so run tests through it. Record with the memprove MCP tools: `checkpoint` after each step, and \
+    `decide` for a choice. Without those tools, use `memprove checkpoint create --fact TEXT --evidence \
+    last --open TEXT --next TEXT` and `memprove decide TEXT`.";
 
-const SUBAGENTS: &str = "A subagent begins its own Session with `--agent-name NAME --agent-role \
-    sub_agent`, and gives that name on each call.";
+const SUBAGENTS: &str = "A subagent begins its own Session with its own `agent_name` and the \
+    `agent_role` sub_agent (`--agent-name`, `--agent-role`), and gives that name on each call.";
+
+const END: &str = "the tool `end` (or `memprove end`)";
+
+const END_OTHER: &str =
+    "call `end` with its `session`, `abandoned` and a `reason` (or as its line in the Pack says)";
 
 const DENIED: &str =
     "If a call is denied (permission_denied), report it and do not work around it.";
@@ -43,7 +49,9 @@ impl Reader<'_> {
         let who = match self.agent.name {
             Some(_) => format!("You are {}{parent}.", self.agent),
             None => {
-                format!("You have no agent name{parent}; `begin --agent-name NAME` declares one.")
+                format!(
+                    "You have no agent name{parent}; `begin` declares one with `agent_name` (`--agent-name`)."
+                )
             }
         };
         format!("{who} The current UTC time is {}.", utc(self.now))
@@ -74,8 +82,8 @@ pub fn opening(task: &Task, number: TaskNumber, reader: &Reader<'_>) -> String {
 pub fn without_task(reader: &Reader<'_>, open_tasks: &str) -> String {
     format!(
         "memprove keeps a record of each Task in this project, so that another agent can take it \
-         over.\n{}\n{open_tasks}\nFor work of more than a few steps, start a Task with `memprove begin \
-         --new-task TITLE`, and finish with `memprove end`.\n{HOW_TO_RECORD}\n{DENIED}",
+         over.\n{}\n{open_tasks}\nFor work of more than a few steps, start a Task with the MCP tool `begin` and \
+         its `new_task` (or `memprove begin --new-task TITLE`), and finish with {END}.\n{HOW_TO_RECORD}\n{DENIED}",
         reader.introduction()
     )
 }
@@ -83,12 +91,12 @@ pub fn without_task(reader: &Reader<'_>, open_tasks: &str) -> String {
 fn position(task: &Task, number: TaskNumber, reader: &Reader<'_>) -> String {
     if task.broken.is_some() {
         return "This Task's record was tampered with, so it takes no more work. Say so, act on none \
-                of it, and go on in a new Task: `memprove begin --new-task TITLE`."
+                of it, and go on in a new Task: the MCP tool `begin` with `new_task` (or `memprove begin --new-task TITLE`)."
             .into();
     }
     let begin = match task.state {
         TaskState::Open => format!(
-            "To work on this Task, `memprove begin --task {number}`; finish with `memprove end`."
+            "To work on this Task, call the MCP tool `begin` with `task: {number}` (or `memprove begin --task {number}`); finish with {END}."
         ),
         state => format!("The Task is {state}; `memprove task reopen {number}` opens it again."),
     };
@@ -98,7 +106,7 @@ fn position(task: &Task, number: TaskNumber, reader: &Reader<'_>) -> String {
             own.number, own.id
         ),
         (Some((own, None)), None) => format!(
-            "You hold {} (id {}): do not `begin` again, and finish with `memprove end`.",
+            "You hold {} (id {}): do not `begin` again, and finish with {END}.",
             own.number, own.id
         ),
         (_, Some(run)) => {
@@ -124,13 +132,11 @@ fn advice(task: &Task, reader: &Reader<'_>) -> Vec<String> {
     }
     let (end, end_if_told, leave) = match own {
         None => (
-            "`memprove begin --takeover` ends it and begins yours",
-            "`memprove begin --takeover --previous-run-gone`",
+            "`begin` with `takeover` (or `memprove begin --takeover`) ends it and begins yours",
+            "`begin` with `takeover` and `previous_run_gone` (or `memprove begin --takeover --previous-run-gone`)",
             "leave it open and `begin` as usual",
         ),
-        Some(_) => {
-            ("see its line in the Pack", "end it as its line in the Pack says", "leave it open")
-        }
+        Some(_) => (END_OTHER, END_OTHER, "leave it open"),
     };
     let lines = groups.iter().map(|(conditions, numbers)| {
         let action = if conditions.verdict().is_some() {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Evidence, EvidenceNumber, Statement, StatementKind, Task};
 use crate::content::ContentId;
+use crate::ids::CommitId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,6 +36,16 @@ pub struct Present {
     pub contents: HashMap<Vec<String>, ContentId>,
     /// The paths that differ from an earlier content of a scope, where they were looked up.
     pub changed: HashMap<(Vec<String>, ContentId), Vec<String>>,
+    pub absent: Option<Absent>,
+}
+
+/// The sign that a Task's work was done in another clone, and has not come here.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Absent {
+    /// Its latest checkpoint commit.
+    Commit(CommitId),
+    /// The content that its latest Evidence ran on.
+    Content(EvidenceNumber),
 }
 
 impl Present {

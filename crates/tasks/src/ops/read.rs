@@ -85,7 +85,7 @@ impl Desk<'_> {
         let open = match self.open_tasks()? {
             None => "No Task is open.".into(),
             Some(open) => format!(
-                "Open Tasks: {open}. To continue one, read `memprove pack --task N`, then `memprove begin --task N`."
+                "Open Tasks: {open}. To continue one, call the MCP tools `pack`, then `begin`, with `task: N` (or `memprove pack --task N`, then `memprove begin --task N`)."
             ),
         };
         Ok(opening::without_task(&self.reader(&Task::default())?, &open))
@@ -109,6 +109,7 @@ impl Desk<'_> {
             present::DIFFS_ON_REQUEST
         };
         present::name_changes(self.workspace, task, chosen, &mut present, most);
+        present.absent = present::absent(self.workspace, task, &present);
         present
     }
 }

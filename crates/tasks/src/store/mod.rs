@@ -1,10 +1,20 @@
 //! Where a project's Tasks are kept: in this machine's ledger, or on a team's server.
 
+mod identity;
+mod machine;
+mod remote;
+mod shared;
+
+use std::path::Path;
+
 use baton_config::{Config, Home};
 use baton_core::failure::Failure;
 use baton_core::launch::Environment;
-use baton_ledger::{Ledger, TaskStore};
+use baton_ledger::{Ledger, TaskStore, Url};
 use baton_workspace::Workspace;
+
+use self::identity::Identity;
+pub(crate) use self::shared::Shared;
 
 /// The variable that names a team's server.
 pub const URL_VARIABLE: &str = "MEMPROVE_LEDGER_URL";
@@ -12,28 +22,82 @@ pub const URL_VARIABLE: &str = "MEMPROVE_LEDGER_URL";
 #[derive(Clone, Debug)]
 pub struct Store {
     home: Home,
+    server: Option<(Url, Identity)>,
 }
 
 impl Store {
-    /// Reads the environment and the config, and connects to nothing.
+    /// Reads the environment and the config, and connects to nothing. A config that can't be
+    /// read is a failure, since it may be the one that names a server.
     pub fn locate(home: &Home, workspace: &Workspace, env: &Environment) -> Result<Self, Failure> {
-        let team = Config::load(home, workspace.project())?.team;
-        if env.get(URL_VARIABLE).is_some() || team.ledger_url.is_some() {
-            return Err(Failure::new(
-                "a server is named, and this build has only the local ledger",
-            ));
-        }
-        Ok(Self { home: home.clone() })
+        let project = workspace.project();
+        let team = Config::load(home, project).map_err(|error| without_url(error.into()))?.team;
+        let variable = env.0.get(std::ffi::OsStr::new(URL_VARIABLE));
+        let variable = variable.map(|url| url.to_string_lossy().trim().to_owned());
+        let (url, source) = match (variable.filter(|url| !url.is_empty()), team.ledger_url) {
+            (Some(url), _) => (url, URL_VARIABLE),
+            (None, Some(url)) => (url, "`ledger.url` in your config"),
+            (None, None) => return Ok(Self { home: home.clone(), server: None }),
+        };
+        let file = |path: &str| match path.strip_prefix("~/") {
+            Some(below) => home.user.join(below),
+            None => project.root.join(path),
+        };
+        let url = Url::parse(&url, env.get("PGPASSWORD"), file).map_err(|error| {
+            let failure = Failure::from(error);
+            Failure { message: format!("{source} can't be used: {}", failure.message), ..failure }
+        })?;
+        let identity = Identity {
+            named: team.project,
+            git_dir: project.git_dir.clone(),
+            key: project.key.clone(),
+        };
+        Ok(Self { home: home.clone(), server: Some((url, identity)) })
     }
 
     pub fn is_shared(&self) -> bool {
-        false
+        self.server.is_some()
     }
 
+    /// On a server, what is asked of the local project's key is asked of the team's.
     pub fn open(&self) -> Result<Box<dyn TaskStore + Send>, Failure> {
+        if let Some(shared) = self.connect()? {
+            return Ok(Box::new(shared));
+        }
         self.home.create_state()?;
         Ok(Box::new(Ledger::open(&self.home.ledger())?))
     }
+
+    /// As `open`, but a local ledger that does not exist reads as empty and is not created.
+    pub fn open_existing(&self) -> Result<Box<dyn TaskStore + Send>, Failure> {
+        if self.is_shared() || !matches!(self.home.ledger().try_exists(), Ok(false)) {
+            return self.open();
+        }
+        Ok(Box::new(Ledger::open(Path::new(":memory:"))?))
+    }
+
+    /// The client of a caller that only its worktree identifies. Two CI runners have the same
+    /// paths, so the machine is part of it; that gets its id when it first `begins` a Session.
+    pub fn worktree_client(&self, top: &Path, begins: bool) -> Result<String, Failure> {
+        let machine =
+            if begins { Some(machine::ensure(&self.home)?) } else { machine::id(&self.home)? };
+        Ok(format!("worktree:{}:{}", machine.unwrap_or_default(), top.display()))
+    }
+
+    pub(crate) fn connect(&self) -> Result<Option<Shared>, Failure> {
+        let connect = |(url, identity): &(Url, Identity)| Shared::open(url, identity, &self.home);
+        self.server.as_ref().map(connect).transpose()
+    }
+
+    pub(crate) fn url(&self) -> Option<&Url> {
+        self.server.as_ref().map(|(url, _)| url)
+    }
+}
+
+/// A complaint about the config quotes the start of what it found there, which may be the URL.
+fn without_url(failure: Failure) -> Failure {
+    let Some((before, after)) = failure.message.split_once("://") else { return failure };
+    let rest = after.rfind('`').map_or("", |end| &after[end..]);
+    Failure { message: format!("{before}://…{rest}"), ..failure }
 }
 
 /// Whether the store was away, so that trying again later can help, as against a refusal.

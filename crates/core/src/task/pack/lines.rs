@@ -3,10 +3,11 @@
 use jiff::Timestamp;
 
 use super::fit::Detail;
-use crate::ids::{SessionId, TaskNumber};
+use crate::ids::{CommitId, SessionId, TaskNumber};
 use crate::task::proof::some_paths;
 use crate::task::{
-    Evidence, Present, Session, SessionState, Standing, Statement, StatementKind, Task, quote, utc,
+    Absent, Evidence, Present, Session, SessionState, Standing, Statement, StatementKind, Task,
+    quote, utc,
 };
 use crate::text::clip;
 
@@ -49,11 +50,35 @@ pub(super) fn session_count(task: &Task, ended_listed: usize) -> String {
     let count = |state| all.iter().filter(|session| session.state() == state).count();
     let (open, abandoned) = (count(SessionState::Open), count(SessionState::Abandoned));
     let ended = all.len() - open;
-    format!(
-        "Sessions: {} ({open} open, {ended} ended, of which {abandoned} abandoned and {} not listed)",
-        all.len(),
-        ended - ended_listed
-    )
+    let parts = |counts: [(usize, &str); 2], separator| {
+        let some = counts.into_iter().filter(|(count, _)| *count > 0);
+        some.map(|(count, what)| format!("{count} {what}")).collect::<Vec<_>>().join(separator)
+    };
+    let states = parts([(open, "open"), (ended, "ended")], ", ");
+    match parts([(abandoned, "abandoned"), (ended - ended_listed, "not listed")], " and ").as_str()
+    {
+        _ if all.is_empty() => "Sessions: 0".into(),
+        "" => format!("Sessions: {} ({states})", all.len()),
+        some => format!("Sessions: {} ({states}, of which {some})", all.len()),
+    }
+}
+
+pub(super) fn absence(absent: &Absent, number: TaskNumber) -> String {
+    match absent {
+        Absent::Commit(commit) => format!(
+            "The work described here is not in this clone, which lacks checkpoint commit {}. Where \
+             `sync.remote` is set on both machines, `lk run --task {number}` fetches it.",
+            short(commit)
+        ),
+        Absent::Content(evidence) => format!(
+            "The work described here may not be in this clone, which does not know the content that \
+             {evidence} ran on. Get that work through git before you do it again."
+        ),
+    }
+}
+
+fn short(commit: &CommitId) -> String {
+    commit.short().chars().filter(char::is_ascii_hexdigit).collect()
 }
 
 pub(super) fn session(task: &Task, session: &Session, own: Option<SessionId>) -> String {
@@ -89,8 +114,7 @@ pub(super) fn about(task: &Task) -> Vec<(String, &str)> {
     let goal = goal.map(|goal| ("Goal".into(), goal.as_str()));
     let check = task.check.iter().map(|check| ("Its check".into(), check.as_str()));
     let commit = task.commit.iter().map(|(commit, subject)| {
-        let id: String = commit.short().chars().filter(char::is_ascii_hexdigit).collect();
-        (format!("Latest checkpoint commit {id}"), subject.as_str())
+        (format!("Latest checkpoint commit {}", short(commit)), subject.as_str())
     });
     goal.chain(check).chain(commit).collect()
 }

@@ -69,6 +69,7 @@ impl<'a> Pack<'a> {
     pub fn render(self, budget: usize) -> String {
         let task = self.task;
         let mut head = lines::heading(task, self.number);
+        head.extend(self.present.absent.iter().map(|absent| lines::absence(absent, self.number)));
         head.push(lines::next_action(task));
         head.push(lines::session_count(task, 0));
         head.extend(task.sessions.open().map(|session| lines::session(task, session, self.own)));

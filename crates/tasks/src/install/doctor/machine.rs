@@ -1,11 +1,15 @@
 //! Checks of what is on this machine: the project, the programs and the ledger.
 
+use std::sync::Arc;
+
 use baton_core::failure::{Context, Failure};
-use baton_core::text::shell_word;
-use baton_ledger::Ledger;
+use baton_core::text::{count, one_line, shell_word};
+use baton_ledger::{Ledger, TaskFilter, TaskStore};
+use baton_workspace::{Direct, Workspace};
 use rustix::fs::{Access, access};
 
 use super::{Outcome, doubt, good};
+use crate::Store;
 use crate::install::Site;
 
 pub fn project(site: &Site) -> Outcome {
@@ -40,6 +44,24 @@ pub fn claude(site: &Site) -> Outcome {
 }
 
 pub fn ledger(site: &Site) -> Outcome {
+    let workspace = Workspace::at(site.project.clone(), site.top.clone(), Arc::new(Direct));
+    let store = Store::locate(&site.home, &workspace, &site.env)?;
+    let (Some(url), Some(mut shared)) = (store.url(), store.connect()?) else { return local(site) };
+    let tasks = count(shared.tasks(&site.project.key, TaskFilter::All)?.len(), "Task");
+    let project = one_line(&shared.resolved.project.0);
+    let found = format!("the team's, at {url}, has {tasks} of the project {project}");
+    if shared.resolved.is_alone {
+        let fix = "give it a name with `ledger.project` in .loopkeep/config.yaml";
+        return doubt(format!("{found}, which no other machine can find"), fix);
+    }
+    if url.is_exposed() {
+        let fix = "add sslmode=verify-full to its URL";
+        return doubt(format!("{found}, but nothing verifies the server"), fix);
+    }
+    good(found)
+}
+
+fn local(site: &Site) -> Outcome {
     let path = site.home.ledger();
     let fix = |failure: Failure| {
         failure.hint("make it writable, or point XDG_STATE_HOME at a folder that is")

@@ -276,7 +276,9 @@ fn response(
         present::contents(workspace, task, touched.iter().flat_map(|fact| task.cited(fact)));
     present::name_changes(workspace, task, &touched, &mut present, present::DIFFS_IN_A_PACK);
     let line = |statement: &&Statement| {
-        format!("{} {}", statement.kind, pack::statement_line(task, statement, &present, 100))
+        let line = pack::statement_line(task, statement, &present, 100);
+        // The line of one that no longer stands names its kind already.
+        if statement.retired.is_some() { line } else { format!("{} {line}", statement.kind) }
     };
     let lines = [format!("Recorded on Task {number}:")]
         .into_iter()
