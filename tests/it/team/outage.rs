@@ -52,10 +52,10 @@ fn a_write_whose_reply_is_lost_is_acknowledged_and_recorded_once() {
         proxy.arm(WRITE, Fault::DropReply);
         by(&scene, "a", line).ok();
         assert!(proxy.has_struck(), "{line}");
-by(&scene, "a", line).env_remove(URL).ok();
+        by(&scene, "a", line).env_remove(URL).ok();
     }
     assert_eq!(column(&scene, "statements", "text"), ["once"]);
     assert_eq!(column(&scene, "sessions", "state"), ["ended"]);
     let undisturbed = by(&scene, "a", "ledger verify").env_remove(URL).ok().stdout;
-assert_eq!(by(&scene, "a", "ledger verify").ok().stdout, undisturbed);
+    assert_eq!(by(&scene, "a", "ledger verify").ok().stdout, undisturbed);
 }
