@@ -1,1 +1,7 @@
 //! Workflows, triggers and the daemon.
+
+mod daemon;
+mod files;
+mod limits;
+mod support;
+mod triggers;

@@ -11,10 +11,6 @@ impl Prompt {
         Self(text.to_owned())
     }
 
-    pub fn as_written(&self) -> &str {
-        &self.0
-    }
-
     /// Fills each `{{ trigger }}` and `{{ trigger.PATH }}`. What goes in is not read again.
     pub fn expand(&self, trigger: &Value) -> String {
         let mut pieces = self.0.split("{{");

@@ -10,7 +10,7 @@ use std::io::{self, BufReader, ErrorKind, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use baton_config::Home;
@@ -24,7 +24,7 @@ pub use serve::serve;
 pub use unit::systemd_unit;
 
 /// The arguments that make `lk` the daemon.
-const FOREGROUND: [&str; 3] = ["daemon", "start", "--foreground"];
+pub(crate) const FOREGROUND: [&str; 3] = ["daemon", "start", "--foreground"];
 /// How long the daemon may take to answer.
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -52,7 +52,7 @@ fn socket(home: &Home) -> PathBuf {
     home.state.join("daemon.sock")
 }
 
-fn open_log(home: &Home) -> io::Result<File> {
+pub(crate) fn open_log(home: &Home) -> io::Result<File> {
     File::options().create(true).append(true).open(log_file(home))
 }
 
@@ -91,7 +91,7 @@ pub fn ensure(home: &Home, env: &Environment) -> Result<(), Failure> {
     let log = open_log(home).context(failed)?;
     let mut command = Command::new(Programs::locate()?.lk);
     command.args(FOREGROUND).env_clear().envs(&env.0).current_dir("/");
-    command.stdin(OwnedFd::from(theirs)).stdout(log.try_clone().context(failed)?).stderr(log);
+    command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(log);
     os::spawn_detached(&mut command).context(failed)?;
     drop(command);
 

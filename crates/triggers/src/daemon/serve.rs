@@ -14,6 +14,10 @@ use baton_keeper::{channel, os};
 use jiff::Timestamp;
 
 use super::{PATIENCE, Request, Status, socket};
+use crate::cycle::Cycle;
+use crate::host::Host;
+use crate::revive::revive;
+use crate::watch::Wake;
 
 /// Is the daemon until somebody stops it. `app` is called once, before anybody is answered.
 pub fn serve(
@@ -23,22 +27,33 @@ pub fn serve(
 ) -> Result<(), Failure> {
     home.create_state()?;
     let _lock = lock(home)?;
+    let (host, (wake, woken)) = (Host { home: home.clone(), env: env.clone() }, mpsc::channel());
+    let version = env!("CARGO_PKG_VERSION");
+    host.log(format_args!(
+        "the daemon of Baton {version} starts as process {}",
+        std::process::id()
+    ));
+    let cycle = Cycle::new(host.clone(), wake.clone())?;
     let listener = os::socket::listen(&socket(home)).context("the daemon could not listen")?;
     let status = Status {
         pid: std::process::id(),
-        version: env!("CARGO_PKG_VERSION").into(),
+        version: version.into(),
         started_at: Timestamp::now(),
         app_failure: app(home.clone(), env.clone()).err(),
     };
-    status.app_failure.iter().for_each(|failure| eprintln!("the app is not served: {failure}"));
-    let (wake, woken) = mpsc::channel();
+    if let Some(failure) = &status.app_failure {
+        host.log(format_args!("the app is not served: {failure}"));
+    }
     thread::spawn(move || {
         for caller in listener.incoming().flatten() {
             let (status, wake) = (status.clone(), wake.clone());
             thread::spawn(move || answer(caller, &status, &wake));
         }
     });
-    woken.recv().context("the daemon stopped listening")
+    revive(&host).unwrap_or_else(|failure| host.log(failure));
+    let ended = cycle.run(&woken);
+    host.log("the daemon stops");
+    ended
 }
 
 /// Waits out a daemon that is just starting or leaving.
@@ -60,12 +75,12 @@ fn lock(home: &Home) -> Result<File, Failure> {
     }
 }
 
-fn answer(caller: UnixStream, status: &Status, wake: &Sender<()>) {
+fn answer(caller: UnixStream, status: &Status, wake: &Sender<Wake>) {
     let request = channel::send(&caller, status)
         .and_then(|()| channel::receive(&mut BufReader::new(&caller)));
     if let Ok(Some(Request::Stop)) = request {
         // The caller learns of the end when the process's exit closes this.
         std::mem::forget(caller);
-        _ = wake.send(());
+        _ = wake.send(Wake::Stop);
     }
 }

@@ -1,0 +1,221 @@
+//! From recorded firings to runs, within each workflow's limits.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use baton_config::workflow::{self, OnLimit, Workflow};
+use baton_core::failure::Failure;
+use baton_core::ids::RunId;
+use baton_core::project::Project;
+use baton_core::run::State;
+use baton_keeper::control;
+use baton_ledger::firings::{Firing, Outcome};
+use baton_ledger::{Ledger, RunFilter};
+use baton_runs::NewRun;
+use baton_runs::workflows::{Load, new_run};
+use baton_workspace::{Direct, Workspace};
+
+use crate::host::Host;
+
+/// How many firings of one workflow may wait.
+const MAX_QUEUED: usize = 20;
+/// How many of the latest run numbers may belong to a start that is under way.
+const UNDER_WAY: usize = 50;
+
+/// What still waits after a round.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Left {
+    Nothing,
+    Queued,
+    /// An earlier daemon asked for a run, and it is not yet known whether that came about.
+    Starting,
+}
+
+pub fn dispatch(host: &Host, ledger: &mut Ledger) -> Result<Left, Failure> {
+    ledger.wait_for_writer()?;
+    let mut queues = BTreeMap::<_, Vec<_>>::new();
+    for firing in ledger.open_firings()? {
+        queues.entry((firing.project.clone(), firing.workflow.clone())).or_default().push(firing);
+    }
+    if !queues.is_empty() {
+        // A run whose keeper has died must not keep its place.
+        host.runs(Path::new("/"), None)?;
+    }
+    let mut dispatcher = Dispatcher { host, ledger };
+    queues.values().try_fold(Left::Nothing, |left, queue| Ok(left.max(dispatcher.serve(queue)?)))
+}
+
+struct Dispatcher<'a> {
+    host: &'a Host,
+    ledger: &'a mut Ledger,
+}
+
+impl Dispatcher<'_> {
+    /// One workflow's open firings, the oldest first.
+    fn serve(&mut self, queue: &[Firing]) -> Result<Left, Failure> {
+        let found = self.trusted(&queue[0]);
+        let mut waiting: Vec<&Firing> = Vec::new();
+        for (index, firing) in queue.iter().enumerate() {
+            if firing.fired.outcome == Outcome::Starting {
+                // In this order: a keeper that is gone now has written all that it ever will.
+                let is_unsure = self.is_start_under_way()?;
+                if let Some(run) = self.run_of(firing)? {
+                    self.settle(firing, Outcome::Started { run })?;
+                    continue;
+                } else if is_unsure {
+                    return Ok(Left::Starting);
+                }
+                self.ledger.settle(firing.number, &Outcome::Queued)?;
+            }
+            let outcome = match &found {
+                Err(reason) => skipped(reason),
+                Ok((project, workflow)) => {
+                    let is_last = index + 1 == queue.len();
+                    self.decide(project, workflow, firing, &waiting, is_last)
+                        .unwrap_or_else(|failure| Outcome::Failed { reason: failure.to_string() })
+                }
+            };
+            match outcome {
+                Outcome::Queued => waiting.push(firing),
+                outcome => self.settle(firing, outcome)?,
+            }
+        }
+        Ok(if waiting.is_empty() { Left::Nothing } else { Left::Queued })
+    }
+
+    /// The workflow as its file has it now, or why that may not run.
+    fn trusted(&self, firing: &Firing) -> Result<(Project, Workflow), Failure> {
+        let project = Workspace::discover(&firing.project, Arc::new(Direct))?.project().clone();
+        let written = workflow::find(&self.host.home, &project, &firing.workflow)?;
+        if !written.trusted {
+            return Err(Failure::new("its file is not trusted as it is now").hint("lk trust"));
+        }
+        Ok((project, written.workflow?))
+    }
+
+    fn decide(
+        &mut self,
+        project: &Project,
+        workflow: &Workflow,
+        firing: &Firing,
+        waiting: &[&Firing],
+        is_last: bool,
+    ) -> Result<Outcome, Failure> {
+        let load = Load::read(self.ledger, project, &workflow.name)?;
+        if let Some(reason) = load.spent(workflow) {
+            return Ok(skipped(reason));
+        }
+        let is_free = match (workflow.concurrency.on_limit, load.full(workflow)) {
+            (OnLimit::Skip, Some(reason)) => return Ok(skipped(reason)),
+            (OnLimit::Replace, _) if !is_last => return Ok(skipped("a later firing replaced it")),
+            (OnLimit::Replace, Some(_)) => self.make_room(project, workflow, &load)?,
+            (_, full) => full.is_none(),
+        };
+        if is_free && waiting.is_empty() && !self.is_occupied(project)? {
+            return self.start(workflow, firing).map(|run| Outcome::Started { run });
+        }
+        let is_timed = |firing: &Firing| firing.fired.trigger["type"] == "schedule";
+        Ok(match waiting.iter().find(|earlier| is_timed(earlier) && is_timed(firing)) {
+            Some(earlier) => skipped(format_args!("firing {} is still queued", earlier.number)),
+            None if waiting.len() < MAX_QUEUED => Outcome::Queued,
+            None => skipped(format_args!("{MAX_QUEUED} firings are queued already")),
+        })
+    }
+
+    /// Aborts the oldest runs that triggers started. One that the person started or holds is theirs.
+    fn make_room(
+        &self,
+        project: &Project,
+        workflow: &Workflow,
+        load: &Load,
+    ) -> Result<bool, Failure> {
+        let max = workflow.concurrency.max.unwrap_or(u64::MAX);
+        let excess = (load.active.len() as u64 + 1).saturating_sub(max) as usize;
+        let firings = self.ledger.firings(&project.root, &workflow.name, u32::MAX)?;
+        let was_fired = |run| firings.iter().any(|f| f.fired.outcome == Outcome::Started { run });
+        let ours =
+            load.active.iter().filter(|run| run.state != State::TakenOver && was_fired(run.id));
+        let doomed: Vec<_> = ours.take(excess).map(|run| run.id).collect();
+        if doomed.len() < excess {
+            return Ok(false);
+        }
+        let mut runs = self.host.runs(&project.root, None)?;
+        for id in doomed {
+            match runs.abort(id) {
+                Ok(_) => self.host.log(format_args!("aborted {id}, to replace it")),
+                Err(_) if runs.read(id)?.state().has_ended() => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        Ok(true)
+    }
+
+    /// A plain folder takes one run at a time, of whatever workflow.
+    fn is_occupied(&self, project: &Project) -> Result<bool, Failure> {
+        if project.is_git() {
+            return Ok(false);
+        }
+        let mut rows = self.ledger.runs(RunFilter::NotEnded, None)?;
+        rows.extend(self.ledger.runs(RunFilter::Kept, None)?);
+        Ok(rows.iter().any(|row| row.summary.project == project.root))
+    }
+
+    /// Returns once the run exists. Its setup and first check can take long, so a thread sees to them.
+    fn start(&mut self, workflow: &Workflow, firing: &Firing) -> Result<RunId, Failure> {
+        self.ledger.settle(firing.number, &Outcome::Starting)?;
+        let name = run_name(firing);
+        let new = new_run(workflow, &firing.fired.trigger, firing.fired.depth);
+        let new = NewRun { name: Some(name.clone()), detach: true, ..new };
+        let (host, root, (birth, born)) =
+            (self.host.clone(), firing.project.clone(), mpsc::channel());
+        thread::spawn(move || {
+            let started =
+                host.runs(&root, Some(birth.clone())).and_then(|mut runs| runs.start(new));
+            if let Err(failure) = started {
+                host.log(format_args!("{name}: {failure}"));
+                _ = birth.send(Err(failure));
+            }
+        });
+        born.recv().unwrap_or_else(|_| Err(Failure::new("the start ended without a run")))
+    }
+
+    /// Whether a keeper is alive whose run is not listed yet.
+    fn is_start_under_way(&self) -> Result<bool, Failure> {
+        let last = self.ledger.last_run()?.map_or(0, |run| run.0);
+        for id in (1..=last).rev().take(UNDER_WAY).map(RunId) {
+            let is_listed = !self.ledger.runs(RunFilter::Id(id), None)?.is_empty();
+            if !is_listed && control::is_kept(&self.host.home.run(id)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn run_of(&self, firing: &Firing) -> Result<Option<RunId>, Failure> {
+        let rows = self.ledger.runs(RunFilter::Named(&run_name(firing)), None)?;
+        let run = rows.into_iter().find(|row| {
+            row.summary.workflow.as_ref() == Some(&firing.workflow)
+                && row.summary.project == firing.project
+        });
+        Ok(run.map(|row| row.summary.id))
+    }
+
+    fn settle(&mut self, firing: &Firing, outcome: Outcome) -> Result<(), Failure> {
+        self.ledger.settle(firing.number, &outcome)?;
+        let Firing { number, workflow, project, .. } = firing;
+        self.host
+            .log(format_args!("{workflow} in {}, firing {number}: {outcome}", project.display()));
+        Ok(())
+    }
+}
+
+/// By this, the next daemon finds the run of a firing that a killed one was starting.
+fn run_name(firing: &Firing) -> String {
+    format!("{}-{}", firing.workflow, firing.number)
+}
+
+fn skipped(reason: impl ToString) -> Outcome {
+    Outcome::Skipped { reason: reason.to_string() }
+}

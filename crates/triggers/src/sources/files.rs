@@ -1,0 +1,148 @@
+//! `file-watch`. The mark is the size and time of each matching file.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use baton_config::workflow::Patterns;
+use baton_core::failure::Failure;
+use baton_core::run::State;
+use baton_ledger::{RunLog, RunRow};
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::{Look, git};
+use crate::cycle::Due;
+
+const MAX_FILES: usize = 20_000;
+const MAX_FOLDERS: usize = 5_000;
+/// How many changed paths a trigger names.
+const NAMED: usize = 100;
+
+type Stamps = BTreeMap<String, (u64, i64, i64)>;
+
+/// `stirred` is when the last event came, which is all that is known of when a file was deleted.
+pub fn look(
+    look: &mut Look<'_>,
+    paths: &Patterns,
+    debounce: Duration,
+    stirred: Timestamp,
+) -> Result<bool, Failure> {
+    let stamps = scan(look, paths)?;
+    let Some(before) = look.mark::<Stamps>()? else { return look.advance(&stamps, Vec::new()) };
+    let root = &look.project.root;
+    let when = |path: &String| {
+        let file = fs::symlink_metadata(root.join(path)).ok()?;
+        Timestamp::new(file.ctime(), file.ctime_nsec() as i32)
+            .ok()
+            .filter(|t| *t <= Timestamp::now())
+    };
+    let all: BTreeSet<_> = before.keys().chain(stamps.keys()).collect();
+    let changed = all.into_iter().filter(|path| before.get(*path) != stamps.get(*path));
+    let changed: Vec<_> = changed.map(|path| (path, when(path))).collect();
+    if changed.is_empty() {
+        return Ok(false);
+    }
+    // A folder that was new had no watch, so it may still be filling.
+    let quiet_at = changed.iter().filter_map(|(_, time)| (*time)?.checked_add(debounce).ok()).max();
+    if quiet_at.is_some_and(|time| time > Timestamp::now()) {
+        look.again = Due::at(quiet_at);
+        return Ok(false);
+    }
+
+    // Only in a plain folder does a run work on the watched files.
+    let earliest = changed.iter().map(|(_, time)| time.unwrap_or(stirred)).min().unwrap_or(stirred);
+    let runs = match look.project.is_git() {
+        true => Vec::new(),
+        false => look.ledger.runs_since(&look.project.key, earliest)?,
+    };
+    let is_own = |row: &RunRow| row.summary.workflow.as_ref() == Some(&look.source.workflow);
+    let (own, others): (Vec<_>, Vec<_>) = changed
+        .into_iter()
+        .map(|(path, time)| {
+            (path, runs.iter().find(|row| was_at_work(row, time.unwrap_or(stirred))))
+        })
+        .partition(|(_, maker)| maker.is_some_and(is_own));
+    let changed = if others.is_empty() { own } else { others };
+    let maker = changed.iter().map(|(_, maker)| maker.map(|row| row.summary.id)).min().flatten();
+    let maker = maker.map(|id| RunLog::read(look.ledger, id)).transpose()?;
+    let named: Vec<_> = changed.iter().take(NAMED).map(|(path, _)| path).collect();
+    let trigger = json!({
+        "type": "file-watch", "root": root.to_string_lossy(), "paths": named, "count": changed.len(),
+    });
+    let fired = look.changed_by(maker.as_ref(), trigger);
+    look.advance(&stamps, vec![fired])
+}
+
+fn was_at_work(row: &RunRow, time: Timestamp) -> bool {
+    let has_stopped = row.summary.state.has_ended() || row.summary.state == State::Paused;
+    row.created <= time && (!has_stopped || time <= row.updated)
+}
+
+/// Whether an event at `path` may have changed what a scan finds.
+pub fn concerns(paths: &Patterns, root: &Path, path: &Path) -> bool {
+    path.strip_prefix(root).is_ok_and(|relative| {
+        is_watched(paths, relative) || is_searched(paths, relative, false) && path.is_dir()
+    })
+}
+
+fn scan(look: &mut Look<'_>, paths: &Patterns) -> Result<Stamps, Failure> {
+    let (project, home) = (look.project, &look.host.home);
+    let mut ignored = HashSet::new();
+    if project.is_git() {
+        let question =
+            ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        ignored.extend(git::ask(&project.root, &question)?.into_iter().map(PathBuf::from));
+    }
+    let (mut stamps, mut pending) = (Stamps::new(), vec![project.root.clone()]);
+    while let Some(folder) = pending.pop() {
+        look.watch(&folder)?;
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let path = entry.path();
+            let relative = path.strip_prefix(&project.root).unwrap_or(&path);
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                let is_batons = path == home.state || path == home.worktrees;
+                if !is_batons && is_searched(paths, relative, ignored.contains(relative)) {
+                    pending.push(path);
+                }
+            } else if is_watched(paths, relative)
+                && let Ok(file) = entry.metadata()
+            {
+                let stamp = (file.len(), file.mtime(), file.mtime_nsec());
+                stamps.insert(relative.to_string_lossy().into_owned(), stamp);
+            }
+            if stamps.len() > MAX_FILES || look.folders.len() > MAX_FOLDERS {
+                let size = format!("over {MAX_FILES} files or {MAX_FOLDERS} folders");
+                return Err(
+                    Failure::new(format!("`{paths}` covers {size}")).hint("narrow the paths")
+                );
+            }
+        }
+    }
+    Ok(stamps)
+}
+
+/// A pattern that is a folder's name stands for all that is in it.
+fn is_watched(paths: &Patterns, file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let is_editors = name.starts_with(".#")
+        || name.ends_with(['~', '#'])
+        || name.starts_with('.') && [".swp", ".swo", ".swx"].iter().any(|end| name.ends_with(end));
+    let matches = paths.matches(file) || paths.globs().any(|glob| file.starts_with(glob));
+    matches && !is_editors && name != ".git"
+}
+
+/// A folder that git ignores is searched only where a pattern spells it out.
+fn is_searched(paths: &Patterns, folder: &Path, is_ignored: bool) -> bool {
+    let leads_there = |glob: &str| {
+        let is_fixed = |step: &&str| !step.contains(['*', '?', '[', '{', '\\']);
+        let fixed: PathBuf = glob.split('/').take_while(is_fixed).collect();
+        let is_in_reach = glob.contains("**")
+            || fixed == Path::new(glob)
+            || folder.components().count() < glob.split('/').count();
+        fixed.starts_with(folder) || !is_ignored && folder.starts_with(&fixed) && is_in_reach
+    };
+    !folder.ends_with(".git") && paths.globs().any(leads_there)
+}
