@@ -14,7 +14,7 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{NewRun, Runs};
+use crate::{NewRun, Origin, Runs};
 
 /// What `lk workflows --json` prints for each.
 #[derive(Clone, Debug, Serialize)]
@@ -75,8 +75,15 @@ impl Load {
 /// The run that `trigger` asks of a workflow, after `depth` runs that each led to the next.
 pub fn new_run(workflow: &Workflow, trigger: &Value, depth: u32) -> NewRun {
     let Workflow { name, tags, until, mode, model, budget, .. } = workflow.clone();
+    // The agent has to see what fired it.
+    let origin = match trigger["commit"].as_str() {
+        Some(commit) => Origin::Revision(commit.to_owned()),
+        None if trigger["type"] == "file-watch" => Origin::Dirty,
+        None => Origin::Head,
+    };
     NewRun {
         prompt: Some(workflow.prompt.expand(trigger)),
+        origin,
         until,
         workflow: Some(run::Workflow { name, tags, depth }),
         mode,
@@ -114,7 +121,8 @@ impl Runs {
         let mut warnings = Vec::new();
         let all = workflow::list(&self.home, project, &mut warnings)?;
         warnings.iter().for_each(|warning| self.audience.warn(warning));
-        all.into_iter().map(|written| self.listed(project, written)).collect()
+        let names: Vec<_> = all.iter().map(|written| written.name.clone()).collect();
+        all.into_iter().map(|written| self.listed(project, written, &names)).collect()
     }
 
     /// The newest first.
@@ -128,15 +136,19 @@ impl Runs {
         Ok(self.ledger.firings(&project.root, &name, limit)?)
     }
 
-    fn listed(&self, project: &Project, written: Written) -> Result<Listed, Failure> {
+    fn listed(
+        &self,
+        project: &Project,
+        written: Written,
+        names: &[String],
+    ) -> Result<Listed, Failure> {
         let Written { name, file, trusted, workflow } = written;
         let workflow = workflow.map_err(Failure::from);
         let usable = workflow.as_ref().ok();
         let triggers = usable.map_or(&[][..], |workflow| &workflow.triggers);
         let mut warnings = usable.map(|workflow| workflow.warnings.clone()).unwrap_or_default();
-        if !project.is_git() && triggers.iter().any(|t| matches!(t, Trigger::Commit { .. })) {
-            warnings.push(format!("{}: a plain folder has no commits to fire for", file.display()));
-        }
+        let idle = triggers.iter().filter_map(|trigger| in_vain(trigger, project, names));
+        warnings.extend(idle.map(|why| format!("{}: {why}", file.display())));
         Ok(Listed {
             description: usable.and_then(|workflow| workflow.description.clone()),
             triggers: triggers.iter().map(Trigger::to_string).collect(),
@@ -153,5 +165,19 @@ impl Runs {
             trusted,
             warnings,
         })
+    }
+}
+
+/// Why a trigger waits for what can't happen in this project, whose workflows are `names`.
+fn in_vain(trigger: &Trigger, project: &Project, names: &[String]) -> Option<String> {
+    match trigger {
+        Trigger::Commit { .. } if !project.is_git() => {
+            Some("a plain folder has no commits to fire for".to_owned())
+        }
+        Trigger::RunCompleted { workflows, .. } => workflows
+            .iter()
+            .find(|wanted| !names.iter().any(|name| name.eq_ignore_ascii_case(wanted)))
+            .map(|missing| format!("there is no workflow `{}` to follow", text::gist(missing, 60))),
+        _ => None,
     }
 }

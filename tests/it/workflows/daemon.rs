@@ -138,3 +138,18 @@ fn after_a_reboot_only_the_runs_that_recover_by_themselves_go_on() {
     stop(&scene);
     assert_eq!([plain.field("state"), held.field("state")], ["interrupted", "taken-over"]);
 }
+
+#[test]
+fn an_attended_workflow_opens_a_pane_that_outlives_the_daemon() {
+    let front = format!("{ON_COMMIT}\nx-loopkeep: {{ execution_mode: attended }}");
+    let scene = watched(Scene::builder(), &[("pair", &front, "Let us look.")]);
+
+    commit(&scene, "One");
+
+    let run = started(&scene, "pair", 1);
+    run.wait_for("turn", "person");
+    stop(&scene);
+    run.pane().wait_for_prompt();
+    run.pane().type_line("Still there?");
+    scene.model.wait_for_text("Still there?");
+}

@@ -59,8 +59,10 @@ fn a_commit_fires_as_data_but_not_on_another_branch_or_after_a_reset() {
     stop(&scene);
     commit(&scene, "First missed");
     commit(&scene, "Second missed");
+    scene.git(["checkout", "-q", "--detach", "HEAD~"]).ok();
     start(&scene);
-    assert_eq!(firing(&scene, "review", 2, "started")["trigger"]["subject"], "Second missed");
+    let base = started(&scene, "review", 2).field("base");
+    assert_eq!(base, scene.git(["rev-parse", "release/1"]).ok().stdout.trim());
     assert_eq!(firings(&scene, "review").len(), 2);
 }
 
@@ -92,7 +94,9 @@ fn changed_files_fire_once_when_they_settle_also_in_new_folders_and_after_a_stop
         scene.write(file, "1");
     }
 
-    started(&scene, "import", 1).completes();
+    let run = started(&scene, "import", 1);
+    run.completes();
+    assert!(run.path("data/new/a.csv").exists());
     assert_has(&scene.model.last().text(), &[r#"Import ["data/new/a.csv","inbox/b.txt"]"#]);
     scene.sh("rm -r data && mkdir -p data/new").ok();
     firing(&scene, "import", 2, "started");
