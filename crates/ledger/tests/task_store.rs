@@ -25,7 +25,7 @@ macro_rules! on_both_stores {
             #[test]
             fn postgres() {
                 let postgres = Postgres::new();
-                let url = Url::parse(&postgres.url(), None, |file| file.into()).unwrap();
+                let url = Url::parse(&postgres.url(), |file| file.into()).unwrap();
                 $scenario(&|| Box::new(Server::open(&url).unwrap()));
             }
         }

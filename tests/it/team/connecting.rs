@@ -75,8 +75,8 @@ fn a_refusal_names_its_cause_but_not_the_password_and_nothing_goes_local() {
 
     scene.write(scene.home().join(PERSONAL), format!("ledger:\n  url: {url}"));
     begin().env_remove(URL).ok();
-    let apart = url.replace(&format!(":{password}"), "");
-    by(&scene, "a", "task list").env(URL, apart).env("PGPASSWORD", password).ok().says("Dates");
+    scene.sh("cd ~/.config/loopkeep && mv config.yaml config.yml").ok();
+    begin().env_remove(URL).run().exits(1).says("rename it to config.yaml");
     by(&scene, "a", "run -- printenv MEMPROVE_LEDGER_URL").ok();
     discreet(by(&scene, "a", "ledger export").ok()).says("[masked]");
     discreet(by(&scene, "a", "doctor").run()).says(&format!(

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
-use baton_testkit::{Postgres, Ran, Scene, wait_for, wait_until};
+use baton_testkit::{Postgres, Ran, Scene, bash, text, wait_for, wait_until};
 
 use super::support::{by, column, has_local_ledger, machine};
 
@@ -117,4 +117,34 @@ fn racing_clients_end_the_old_session_once_and_lose_nothing_across_a_restart() {
         assert!(recorded == 1 || (recorded == 0 && !acknowledged), "{agent}: {recorded}");
     }
     by(scene, "reader", "ledger verify").ok();
+}
+
+/// The two jobs of docs/teams.md differ only in how the Task travels; this is the one without a server.
+#[test]
+fn a_runner_continues_an_exported_task_and_its_work_comes_home() {
+    let laptop =
+        Scene::builder().file(".loopkeep/config.yaml", "sync: { remote: origin }\n").build();
+    let remote = format!("file://{}/remote.git", laptop.root().display());
+    laptop.git(["clone", "-q", "--bare", ".", "../remote.git"]).ok();
+    laptop.git(["remote", "add", "origin", &remote]).ok();
+    laptop.model.script([bash("echo one > first"), text("Half done.")]);
+    laptop.lk(["run", "-p", "Write two files."]).ok();
+    let export = laptop.memprove(["ledger", "export", "--task", "1"]).ok().stdout;
+
+    let runner = Scene::builder().plain().build();
+    std::fs::remove_file(runner.path("README.md")).unwrap();
+    runner.git(["clone", "-q", "--depth=1", &remote, "."]).ok();
+    runner.memprove(["ledger", "import", "-"]).stdin(export).ok();
+    let absent = "is not in this clone";
+    runner.memprove(["pack", "--task", "1"]).ok().says(absent).says("lk run --task 1");
+    runner.model.script([bash("cp first second"), text("Done.")]);
+    runner.lk(["run", "--task", "1", "--until", "test -f second", "--on-ask", "deny"]).ok();
+    assert!(!runner.model.last().text().contains(absent));
+
+    let export = runner.memprove(["ledger", "export"]).ok().stdout;
+    laptop.memprove(["ledger", "import", "-"]).stdin(export).ok();
+    laptop.git(["config", "user.name", "Tester"]).ok();
+    laptop.git(["config", "user.email", "tester@example.invalid"]).ok();
+    laptop.lk(["land", "--task", "1"]).ok();
+    assert_eq!(laptop.read("second"), "one\n");
 }

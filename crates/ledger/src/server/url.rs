@@ -24,12 +24,8 @@ pub struct Url {
 }
 
 impl Url {
-    /// `password` serves where the URL has none, and `locate` finds the file that `sslrootcert` names.
-    pub fn parse(
-        url: &str,
-        password: Option<&str>,
-        locate: impl Fn(&str) -> PathBuf,
-    ) -> Result<Self, Error> {
+    /// `locate` finds the file that `sslrootcert` names.
+    pub fn parse(url: &str, locate: impl Fn(&str) -> PathBuf) -> Result<Self, Error> {
         let rest = ["postgres://", "postgresql://"].iter().find_map(|s| url.strip_prefix(s));
         let rest = rest.ok_or_else(|| invalid("it does not start with postgres://", FORM))?;
         let (login, place) = rest.split_at(rest.find('@').map_or(0, |at| at + 1));
@@ -62,9 +58,6 @@ impl Url {
             return Err(invalid("it names no host", FORM));
         }
         config.ssl_mode(mode);
-        if let Some(password) = password.filter(|_| config.get_password().is_none()) {
-            config.password(password);
-        }
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(CONNECT_LIMIT);
         }
@@ -149,7 +142,7 @@ mod tests {
     use super::*;
 
     fn parse(url: &str) -> Result<Url, Error> {
-        Url::parse(url, Some("fallback"), |file| file.into())
+        Url::parse(url, |file| file.into())
     }
 
     #[test]
@@ -158,7 +151,6 @@ mod tests {
             ("postgres://u:hunter2@db/x", "hunter2"),
             ("postgresql://u:hunter2/?#%40@db:5432/x?sslmode=Require", "hunter2/?#@"),
             ("postgres://db/x?user=u&password=hunter2&sslrootcert=system", "hunter2"),
-            ("postgres://u@db/x", "fallback"),
         ] {
             let url = parse(url).unwrap();
             assert_eq!(url.config.get_password(), Some(password.as_bytes()));

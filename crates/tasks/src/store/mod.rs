@@ -7,7 +7,7 @@ mod shared;
 
 use std::path::Path;
 
-use baton_config::{Config, Home};
+use baton_config::{CONFIG, Config, Home};
 use baton_core::failure::Failure;
 use baton_core::launch::Environment;
 use baton_ledger::{Ledger, TaskStore, Url};
@@ -22,7 +22,7 @@ pub const URL_VARIABLE: &str = "MEMPROVE_LEDGER_URL";
 #[derive(Clone, Debug)]
 pub struct Store {
     home: Home,
-    server: Option<(Url, Identity)>,
+    server: Option<Box<(Url, Identity)>>,
 }
 
 impl Store {
@@ -36,13 +36,13 @@ impl Store {
         let (url, source) = match (variable.filter(|url| !url.is_empty()), team.ledger_url) {
             (Some(url), _) => (url, URL_VARIABLE),
             (None, Some(url)) => (url, "`ledger.url` in your config"),
-            (None, None) => return Ok(Self { home: home.clone(), server: None }),
+            (None, None) => return Self::local(home),
         };
         let file = |path: &str| match path.strip_prefix("~/") {
             Some(below) => home.user.join(below),
             None => project.root.join(path),
         };
-        let url = Url::parse(&url, env.get("PGPASSWORD"), file).map_err(|error| {
+        let url = Url::parse(&url, file).map_err(|error| {
             let failure = Failure::from(error);
             Failure { message: format!("{source} can't be used: {}", failure.message), ..failure }
         })?;
@@ -51,7 +51,16 @@ impl Store {
             git_dir: project.git_dir.clone(),
             key: project.key.clone(),
         };
-        Ok(Self { home: home.clone(), server: Some((url, identity)) })
+        Ok(Self { home: home.clone(), server: Some(Box::new((url, identity))) })
+    }
+
+    fn local(home: &Home) -> Result<Self, Failure> {
+        let misnamed = home.config.join(CONFIG).with_extension("yml");
+        if std::fs::read_to_string(&misnamed).is_ok_and(|text| text.contains("postgres")) {
+            let problem = format!("{} seems to name a server, but is not read", misnamed.display());
+            return Err(Failure::new(problem).hint(format!("rename it to {CONFIG}")));
+        }
+        Ok(Self { home: home.clone(), server: None })
     }
 
     pub fn is_shared(&self) -> bool {
@@ -85,11 +94,11 @@ impl Store {
 
     pub(crate) fn connect(&self) -> Result<Option<Shared>, Failure> {
         let connect = |(url, identity): &(Url, Identity)| Shared::open(url, identity, &self.home);
-        self.server.as_ref().map(connect).transpose()
+        self.server.as_deref().map(connect).transpose()
     }
 
     pub(crate) fn url(&self) -> Option<&Url> {
-        self.server.as_ref().map(|(url, _)| url)
+        self.server.as_deref().map(|(url, _)| url)
     }
 }
 
