@@ -106,6 +106,7 @@ impl Gate {
                 .map(real)
                 .collect(),
             protected,
+            secret: Self::secret(home),
             env: job.env.clone(),
             workflow: job.workflow,
             tags: job.tags,
@@ -116,6 +117,16 @@ impl Gate {
             written,
             workflows,
             binaries,
+        }
+    }
+
+    /// The personal config and its folder, if the file holds a server's URL, even in a comment.
+    pub fn secret(home: &Home) -> Vec<PathBuf> {
+        let file = home.config.join(CONFIG);
+        let text = files::read(&file).ok().flatten().unwrap_or_default();
+        match ["postgres://", "postgresql://"].iter().any(|scheme| text.contains(scheme)) {
+            true => vec![file, home.config.clone()],
+            false => Vec::new(),
         }
     }
 

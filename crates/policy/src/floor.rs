@@ -27,6 +27,9 @@ pub(crate) fn findings(steps: &[Step], site: &Site, paths: &mut Paths<'_>) -> Ve
             Basis::Floor,
         )];
     }
+    if let Some(refusal) = secret(steps, site, paths) {
+        return vec![refusal];
+    }
     let mut writes = steps
         .iter()
         .flat_map(|step| step.touches.iter().map(move |touch| (step, touch)))
@@ -44,6 +47,16 @@ pub(crate) fn findings(steps: &[Step], site: &Site, paths: &mut Paths<'_>) -> Ve
         Some(Finding::new(step.subject(), Level::AskFirst, "floor:files", &reason, Basis::Floor))
     });
     hit.into_iter().collect()
+}
+
+/// A write counts too: once approved it runs outside the sandbox, and the agent gets its output.
+fn secret(steps: &[Step], site: &Site, paths: &mut Paths<'_>) -> Option<Finding> {
+    let secret: Vec<_> = site.secret.iter().map(|path| paths.resolve(path)).collect();
+    let is_secret = |place: &Place| secret.contains(&place.real);
+    let names_it = |step: &&Step| step.touches.iter().flat_map(|touch| &touch.place).any(is_secret);
+    let step = steps.iter().find(names_it)?;
+    let reason = "the person's own config holds the password of the team's ledger";
+    Some(Finding::new(step.subject(), Level::Deny, "floor:password", reason, Basis::Floor))
 }
 
 /// Each protected path as it is spelled, as the link that it may be, and as where that leads.

@@ -16,6 +16,8 @@ pub struct Site {
     pub temporary: Vec<PathBuf>,
     /// The floor, as it is spelled. Links are followed anew for each call.
     pub protected: Vec<PathBuf>,
+    /// What holds the password of a team's ledger, so that no call may even read it.
+    pub secret: Vec<PathBuf>,
     pub env: Environment,
     pub workflow: Option<String>,
     pub tags: Vec<String>,

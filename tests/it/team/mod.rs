@@ -2,6 +2,7 @@
 
 mod connecting;
 mod outage;
+mod password;
 mod projects;
 mod proxy;
 mod support;

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use baton_config::{Home, RunFiles};
+use baton_config::{Gate, Home, POLICY, RunFiles};
 use baton_core::launch::{Environment, Walls};
 use baton_core::project::Project;
 
@@ -33,6 +33,12 @@ pub fn walls(plan: &Plan<'_>) -> io::Result<Walls> {
         ..Walls::default()
     };
     walls.hidden.extend(crate::pane::sockets(plan.env));
+
+    // The folder too: a mount on the file alone would vanish when an editor replaces it.
+    let secret = Gate::secret(plan.home);
+    let policy = plan.home.config.join(POLICY);
+    walls.visible.extend(Some(policy).filter(|file| !secret.is_empty() && file.is_file()));
+    walls.hidden.extend(secret);
 
     // `git clean` or a change of branch removes `.loopkeep/`, and a mount on it too. A mount on the
     // whole checkout stays. It can't be had where the agent works, or keeps its own files.
