@@ -143,8 +143,7 @@ fn a_runner_continues_an_exported_task_and_its_work_comes_home() {
 
     let export = runner.memprove(["ledger", "export"]).ok().stdout;
     laptop.memprove(["ledger", "import", "-"]).stdin(export).ok();
-    laptop.git(["config", "user.name", "Tester"]).ok();
-    laptop.git(["config", "user.email", "tester@example.invalid"]).ok();
-    laptop.lk(["land", "--task", "1"]).ok();
-    assert_eq!(laptop.read("second"), "one\n");
+    laptop.memprove(["pack", "--task", "1"]).ok().says("(completed on r1)");
+    laptop.git(["fetch", "-q", "origin", "refs/baton/*:refs/baton/*"]).ok();
+    laptop.git(["log", "--all", "--name-only", "--format="]).ok().says("second");
 }
