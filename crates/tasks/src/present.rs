@@ -19,16 +19,16 @@ pub fn contents<'a>(
     Present { contents, ..Present::default() }
 }
 
-/// Whether an open Task's work is known to be missing here.
+/// Whether a Task's work is known to be missing here.
 pub fn absent(workspace: &Workspace, task: &Task, present: &Present) -> Option<Absent> {
-    if task.state != TaskState::Open || task.broken.is_some() {
+    if task.broken.is_some() {
         return None;
     }
     if let Some((commit, _)) = &task.commit {
         let lacks = matches!(workspace.has_commit(commit), Ok(false));
         return lacks.then(|| Absent::Commit(commit.clone()));
     }
-    let latest = task.evidence.all().last()?;
+    let latest = task.evidence.all().last().filter(|_| task.state == TaskState::Open)?;
     let now = present.content_for(latest)?;
     let is_known = latest.ran_on(now)
         || present.changed_since(latest).is_some()

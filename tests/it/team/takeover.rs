@@ -143,7 +143,8 @@ fn a_runner_continues_an_exported_task_and_its_work_comes_home() {
 
     let export = runner.memprove(["ledger", "export"]).ok().stdout;
     laptop.memprove(["ledger", "import", "-"]).stdin(export).ok();
-    laptop.memprove(["pack", "--task", "1"]).ok().says("(completed on r1)");
+    laptop.memprove(["pack", "--task", "1"]).ok().says("(completed on r2)").says(absent);
     laptop.git(["fetch", "-q", "origin", "refs/baton/*:refs/baton/*"]).ok();
+    assert!(!laptop.memprove(["pack", "--task", "1"]).ok().stdout.contains(absent));
     laptop.git(["log", "--all", "--name-only", "--format="]).ok().says("second");
 }

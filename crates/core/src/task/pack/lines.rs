@@ -66,8 +66,9 @@ pub(super) fn session_count(task: &Task, ended_listed: usize) -> String {
 pub(super) fn absence(absent: &Absent, number: TaskNumber) -> String {
     match absent {
         Absent::Commit(commit) => format!(
-            "The work described here is not in this clone, which lacks checkpoint commit {}. Where \
-             `sync.remote` is set on both machines, `lk run --task {number}` fetches it.",
+            "Unless it was landed, the work described here is not in this clone, which lacks checkpoint \
+             commit {}. With `sync.remote` set on both machines, `lk run --task {number}` and `lk land \
+             --task {number}` fetch it.",
             short(commit)
         ),
         Absent::Content(evidence) => format!(
