@@ -1,0 +1,36 @@
+//! What the person can do with a run, as its keeper would rule.
+
+use baton_core::run::Run;
+use baton_core::run::wire::Order;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Finish,
+    TakeOver,
+    HandBack,
+    Pause,
+    Resume,
+    /// A resume with a prompt.
+    FollowUp,
+    Steer,
+    Abort,
+}
+
+impl Action {
+    pub fn is_open_to(self, run: &Run) -> bool {
+        let resume = |prompt| Order::Resume { prompt, budget: run.budget };
+        let order = match self {
+            Self::Finish => Order::Finish,
+            Self::TakeOver => Order::TakeOver { here: false },
+            Self::HandBack => Order::HandBack { summary: None },
+            Self::Pause => Order::Pause,
+            Self::Resume => resume(None),
+            Self::FollowUp => resume(Some(String::new())),
+            Self::Steer => Order::Steer { text: String::new() },
+            Self::Abort => Order::Abort,
+        };
+        run.permits(&order).is_ok()
+    }
+}

@@ -1,0 +1,165 @@
+//! A run's events as a reader follows them: without the bookkeeping, and each call or question
+//! together with what came of it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use baton_core::call::{Ruling, ToolName};
+use baton_core::run::{CallId, Closing, Event, Holder, Item, ItemId, MessageKind, Saved, State};
+use baton_ledger::Logged;
+use jiff::Timestamp;
+
+/// How many entries a page has.
+const PAGE: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub time: Timestamp,
+    pub what: Happening,
+}
+
+#[derive(Clone, Debug)]
+pub enum Happening {
+    /// The prompt, a follow-up or guidance.
+    Told(String),
+    Said(String),
+    Called {
+        tool: ToolName,
+        subject: String,
+        by_subagent: bool,
+        ruling: Ruling,
+        ok: Option<bool>,
+    },
+    /// An approval stands in place of its call, and has that call's result.
+    Asked {
+        item: Box<Item>,
+        closing: Option<Closing>,
+        ok: Option<bool>,
+    },
+    Committed {
+        by: Holder,
+        saved: Saved,
+    },
+    Checked {
+        command: String,
+        result: String,
+        passed: bool,
+        baseline: bool,
+    },
+    TakenOver,
+    HandedBack {
+        summary: Option<String>,
+        files: usize,
+    },
+    Entered {
+        state: State,
+        reason: Option<String>,
+    },
+    /// Something went wrong on the way, in a sentence.
+    Setback(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Entries {
+    pub all: Vec<Entry>,
+    calls: HashMap<CallId, usize>,
+    items: HashMap<ItemId, usize>,
+}
+
+impl Entries {
+    /// The indices of the page that ends before `end`, or of the latest.
+    pub fn page(&self, end: Option<usize>) -> Range<usize> {
+        let end = end.map_or(self.all.len(), |end| end.min(self.all.len()));
+        end.saturating_sub(PAGE)..end
+    }
+
+    /// The end of a page that has this entry in its middle, unless the latest page has it.
+    pub fn end_around(&self, index: usize) -> Option<usize> {
+        (index + PAGE < self.all.len()).then_some(index + PAGE / 2)
+    }
+
+    pub(super) fn follow(&mut self, logged: &Logged<'_>) {
+        let next = self.all.len();
+        match logged.event {
+            Event::ToolCalled { call, .. } => _ = self.calls.insert(call.clone(), next),
+            Event::ItemOpened(Item::Notified { .. }) => return,
+            Event::ItemOpened(Item::Approval { call, .. })
+                if let Some(&index) = self.calls.get(call)
+                    && let Happening::Called { .. } = self.all[index].what
+                    && let Some(asked) = happening(logged) =>
+            {
+                self.all[index].what = asked;
+                self.items.insert(ItemId(logged.record.position), index);
+                return;
+            }
+            Event::ItemOpened(_) => _ = self.items.insert(ItemId(logged.record.position), next),
+            Event::ToolFinished { call, ok: result } | Event::CarriedOut { call, ok: result } => {
+                if let Some(index) = self.calls.remove(call)
+                    && let Happening::Called { ok, .. } | Happening::Asked { ok, .. } =
+                        &mut self.all[index].what
+                {
+                    *ok = Some(*result);
+                }
+            }
+            Event::ItemClosed { item, closing: how } => {
+                if let Some(index) = self.items.remove(item)
+                    && let Happening::Asked { closing, .. } = &mut self.all[index].what
+                {
+                    *closing = Some(how.clone());
+                }
+            }
+            _ => {}
+        }
+        self.all.extend(happening(logged).map(|what| Entry { time: logged.record.time, what }));
+    }
+}
+
+fn happening(Logged { event, run, .. }: &Logged<'_>) -> Option<Happening> {
+    Some(match event {
+        Event::Created(spec) => Happening::Told(spec.prompt.clone()),
+        Event::MessageQueued(message)
+            if matches!(message.kind, MessageKind::FollowUp | MessageKind::Guidance) =>
+        {
+            Happening::Told(message.text.clone())
+        }
+        Event::AgentSaid { text } => Happening::Said(text.clone()),
+        Event::ToolCalled { tool, subject, subagent, ruling, .. } => Happening::Called {
+            tool: tool.clone(),
+            subject: subject.clone(),
+            by_subagent: subagent.is_some(),
+            ruling: ruling.clone(),
+            ok: None,
+        },
+        Event::ItemOpened(item) => {
+            Happening::Asked { item: Box::new(item.clone()), closing: None, ok: None }
+        }
+        Event::Committed { by, saved } => Happening::Committed { by: *by, saved: saved.clone() },
+        Event::CheckFinished { .. } => {
+            let goal = run.goal.as_ref()?;
+            let last = goal.last()?;
+            Happening::Checked {
+                command: goal.command.clone(),
+                result: last.result(),
+                passed: last.flaw.is_none(),
+                baseline: goal.baseline() == Some(last),
+            }
+        }
+        Event::TakeoverStarted(_) => Happening::TakenOver,
+        Event::TakeoverEnded { handed_back: true, summary, files } => {
+            Happening::HandedBack { summary: summary.clone(), files: files.len() }
+        }
+        Event::Resumed { .. } | Event::Paused { .. } | Event::Ended(_) => {
+            Happening::Entered { state: run.state(), reason: run.reason.clone() }
+        }
+        Event::ChangeClosed { refusal } => {
+            Happening::Setback(format!("Not handed back: {}", refusal.as_ref()?))
+        }
+        Event::EngineRetrying { cause } => Happening::Setback(format!("Retrying after {cause}")),
+        Event::EngineRestarting { cause, .. } => Happening::Setback(format!("Restarting: {cause}")),
+        Event::AgentReplaced { why } => {
+            Happening::Setback(format!("A fresh agent takes over from the Pack: {why}"))
+        }
+        Event::KeeperLost => Happening::Setback("The keeper died".into()),
+        _ => return None,
+    })
+}
