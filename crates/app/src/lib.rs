@@ -1,10 +1,74 @@
-//! The local web app.
+//! The local web app: pages rendered from what [`baton_runs::Runs`] reads, and forms that call its
+//! operations. It decides nothing itself.
 
+mod access;
+mod acts;
+mod guard;
+mod live;
+mod pages;
+mod text;
+mod visit;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::{get, post};
 use baton_config::Home;
-use baton_core::failure::Failure;
+use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
+use baton_core::run::PROMPT_LIMIT;
+
+pub use access::Access;
+
+/// Room for the longest prompt with every byte percent-encoded, and the fields around it.
+const BODY_LIMIT: usize = 4 * PROMPT_LIMIT;
+
+struct App {
+    home: Home,
+    env: Environment,
+    access: Access,
+    pulses: live::Pulses,
+}
 
 /// Serves the app on threads of its own, for as long as the daemon's process lives.
-pub fn spawn(_home: Home, _env: Environment) -> Result<(), Failure> {
-    Ok(())
+pub fn spawn(home: Home, env: Environment) -> Result<(), Failure> {
+    let failed = "could not start the app";
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().context(failed)?;
+    let (listener, access) = Access::listen(&home)?;
+    listener.set_nonblocking(true).context(failed)?;
+    let listener =
+        runtime.block_on(async { tokio::net::TcpListener::from_std(listener) }).context(failed)?;
+    let app = Arc::new(App { home, env, access, pulses: live::Pulses::default() });
+    let watched = Arc::clone(&app);
+    std::thread::Builder::new().spawn(move || live::watch(&watched)).context(failed)?;
+    let serve = move || runtime.block_on(async { axum::serve(listener, router(app)).await });
+    std::thread::Builder::new().spawn(serve).map(drop).context(failed)
+}
+
+fn router(app: Arc<App>) -> Router {
+    let asset = |kind, body: &'static str| get(async move || ([(CONTENT_TYPE, kind)], body));
+    let routes = Router::new()
+        .route("/", get(pages::inbox::all))
+        .route("/inbox/{seq}", get(pages::inbox::one).post(acts::answer))
+        .route("/runs", get(pages::runs::list))
+        .route("/new", get(pages::runs::new).post(acts::start))
+        .route("/runs/{run}", get(pages::run::conversation))
+        .route("/runs/{run}/changes", get(pages::run::changes))
+        .route("/runs/{run}/{action}", post(acts::order))
+        .route("/tasks", get(pages::tasks::list))
+        .route("/tasks/{project}/{task}", get(pages::tasks::one))
+        .route("/tasks/{project}/{task}/{evidence}", get(pages::tasks::evidence))
+        .route("/events", get(live::events))
+        .route("/app.css", asset("text/css; charset=utf-8", include_str!("../assets/app.css")))
+        .route("/app.js", asset("text/javascript", include_str!("../assets/app.js")))
+        .route("/icon.svg", asset("image/svg+xml", include_str!("../assets/icon.svg")));
+    Router::new()
+        .nest(&app.access.base(), routes)
+        .fallback(pages::missing)
+        .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(axum::middleware::from_fn_with_state(Arc::clone(&app), guard::guard))
+        .with_state(app)
 }

@@ -1,19 +1,55 @@
 //! `lk app`
 
-use std::process::ExitCode;
+use std::process::{self, ExitCode, Stdio};
 
+use baton::output;
+use baton_app::Access;
+use baton_config::Home;
 use baton_core::failure::Failure;
+use baton_keeper::os;
+use baton_triggers::daemon;
+
+use crate::console;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Open the web app: the inbox, runs and Tasks of all your projects
+    ///
+    /// Starts the daemon if it is not running. The app listens on 127.0.0.1 only.
+    App {
+        /// Print the address instead. Whoever has it can decide for you
+        #[arg(long)]
+        print_url: bool,
+    },
+}
 
 impl Command {
     /// Whether only the person may use this.
     pub fn decides(&self) -> bool {
-        match *self {}
+        true
     }
 }
 
-pub fn run(command: Command) -> Result<ExitCode, Failure> {
-    match command {}
+pub fn run(Command::App { print_url }: Command) -> Result<ExitCode, Failure> {
+    if let Err(failure) = console::open()?.remember_project() {
+        output::warn(&format!("the app will not list this project: {failure}"));
+    }
+    let home = Home::locate()?;
+    daemon::ensure(&home, &console::environment())?;
+    if let Some(failure) = daemon::status(&home)?.and_then(|status| status.app_failure) {
+        return Err(failure.hint("`lk daemon stop`, then `lk app`, tries again"));
+    }
+    let access = Access::read(&home)?;
+    if print_url {
+        output::line(access.url());
+        return Ok(ExitCode::SUCCESS);
+    }
+    let by_hand = "`lk app --print-url` gives an address to paste into a browser";
+    let mut open = process::Command::new("xdg-open");
+    open.arg(access.write_door(&home)?);
+    open.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    os::spawn_detached(&mut open)
+        .map_err(|error| Failure::caused("could not run xdg-open", &error).hint(by_hand))?;
+    output::progress(format_args!("Opening the app. If no page appears, {by_hand}."));
+    Ok(ExitCode::SUCCESS)
 }

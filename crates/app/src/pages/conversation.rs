@@ -1,0 +1,148 @@
+//! A page of a run's entries, in words.
+
+use askama::Template;
+use baton_core::call::{Level, ToolName};
+use baton_core::run::{Answer, Closing, Item, State};
+use baton_core::text::{clip, count};
+use baton_runs::story::{Entry, Happening, Story};
+
+use crate::text::{Markdown, local, sentence};
+
+/// How many characters of a call or a message the page shows, so that a page stays small.
+const CALL_SHOWN: usize = 2000;
+const WORDS_SHOWN: usize = 20_000;
+
+#[derive(Default)]
+struct Line {
+    index: usize,
+    time: String,
+    /// Where it differs from the line before.
+    day: Option<String>,
+    class: &'static str,
+    who: String,
+    text: String,
+    prose: Option<Markdown>,
+    /// What came of it, and the class that colours that.
+    outcome: Option<(&'static str, String)>,
+}
+
+#[derive(Template)]
+#[template(path = "conversation.html")]
+pub struct Conversation {
+    run: String,
+    lines: Vec<Line>,
+    earlier: usize,
+    /// The end of the next page, unless this is the latest.
+    later: Option<usize>,
+    is_working: bool,
+}
+
+impl Conversation {
+    pub fn new(Story { run, entries, .. }: &Story, end: Option<usize>) -> Self {
+        let (page, workdir) = (entries.page(end), format!("{}/", run.spec.workdir.display()));
+        let mut last_day = String::new();
+        let line = |index: usize| {
+            let Entry { time, what } = &entries.all[index];
+            let today = local(*time, "%A, %-d %B");
+            let day = (today != last_day).then(|| today.clone());
+            last_day = today;
+            Line { index, time: local(*time, "%H:%M:%S"), day, ..describe(what, &workdir) }
+        };
+        Self {
+            run: run.spec.id.to_string(),
+            earlier: page.start,
+            later: (page.end < entries.all.len()).then(|| page.end + page.len().max(1)),
+            is_working: run.is_working(),
+            lines: page.map(line).collect(),
+        }
+    }
+}
+
+fn describe(what: &Happening, workdir: &str) -> Line {
+    let line = |class, who: &str, text: &str| Line {
+        class,
+        who: who.into(),
+        text: clip(text.trim(), WORDS_SHOWN).into(),
+        ..Line::default()
+    };
+    let call = |subject: &str| clip(&subject.replace(workdir, ""), CALL_SHOWN).into_owned();
+    match what {
+        Happening::Told(text) => line("told", "You", text),
+        Happening::Said(text) => Line {
+            prose: Some(Markdown(clip(text, WORDS_SHOWN).into())),
+            ..line("said", "Agent", "")
+        },
+        Happening::Called { tool, subject, by_subagent, ruling, ok } => {
+            let rule = ruling.rule.as_ref().map_or("the default level", |rule| &rule.0);
+            let outcome = match (ruling.level, ok) {
+                (Level::Deny, _) => Some(("bad", format!("refused by {rule}"))),
+                (_, Some(false)) => Some(("bad", "error".into())),
+                _ => by_subagent.then(|| ("quiet", "subagent".into())),
+            };
+
+            Line { outcome, ..line("call", short(tool), &call(subject)) }
+        }
+        Happening::Asked { item, closing, ok } => {
+            let asked = match &**item {
+                Item::Approval { held, .. } => {
+                    line("call held", short(&held.tool), &call(&held.action.subject()))
+                }
+                Item::Question { text, .. } | Item::Doubt { text, .. } => {
+                    line("held", "Asked", text)
+                }
+                Item::Note { text } => line("remark", "Note", text),
+                item => line("remark", "Note", &item.summary()),
+            };
+            let outcome = match (closing, ok) {
+                (Some(Closing::Answered(Answer::Approve { .. })), Some(false)) => {
+                    ("bad", "approved, and returned an error".into())
+                }
+                _ => closed(closing.as_ref()),
+            };
+            Line { outcome: item.blocks().then_some(outcome), ..asked }
+        }
+        Happening::Committed { saved, .. } => {
+            line("remark", "Commit", &format!("{} {}", saved.commit.short(), saved.subject))
+        }
+        Happening::Checked { command, result, passed, baseline } => Line {
+            outcome: Some((if *passed { "good" } else { "bad" }, result.clone())),
+            ..line("call check", if *baseline { "Baseline" } else { "Check" }, &call(command))
+        },
+        Happening::TakenOver => line("turn", "You", "took over"),
+        Happening::HandedBack { summary, files } => {
+            let files = (*files > 0).then(|| format!(" {}", count(*files, "changed file")));
+            let summary = summary.as_ref().map(|summary| format!(": {summary}"));
+            let words = [Some("handed back".into()), files, summary];
+            line("turn", "You", &words.into_iter().flatten().collect::<String>())
+        }
+        Happening::Entered { state: State::Running, .. } => line("remark", "Resumed", ""),
+        Happening::Entered { state, reason } => line(
+            "remark entered",
+            &sentence(&state.to_string()),
+            reason.as_deref().unwrap_or_default(),
+        ),
+        Happening::Setback(words) => line("held", "Setback", words),
+    }
+}
+
+/// Without an MCP tool's server.
+fn short(tool: &ToolName) -> &str {
+    tool.0.rsplit('/').next().unwrap_or_default()
+}
+
+fn closed(closing: Option<&Closing>) -> (&'static str, String) {
+    let with = |verb: &str, text: &str| format!("{verb}: {}", clip(text, CALL_SHOWN));
+    match closing {
+        None => ("wait", "waits for you".into()),
+        Some(Closing::InPane) => ("yours", "answered in the pane".into()),
+        Some(Closing::Withdrawn) => ("quiet", "withdrawn".into()),
+        Some(Closing::Answered(answer)) => match answer {
+            Answer::Approve { for_run: false } | Answer::Ack => ("good", "approved".into()),
+            Answer::Approve { for_run: true } => ("good", "approved for this run".into()),
+            Answer::Deny { reason: None } => ("bad", "denied".into()),
+            Answer::Deny { reason: Some(text) } => ("bad", with("denied", text)),
+            Answer::Steer { text } => ("yours", with("steered", text)),
+            Answer::Reply { text } => ("yours", with("answered", text)),
+        },
+    }
+}

@@ -1,0 +1,117 @@
+//! What needs the person.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::{Path, Query, State};
+use axum::response::Response;
+use baton_core::failure::Failure;
+use baton_core::ids::RunId;
+use baton_core::run::{ItemKind, Summary};
+use baton_ledger::InboxRow;
+use baton_runs::story::Known;
+use baton_runs::{Detail, Shown};
+use serde::Deserialize;
+
+use super::diff::Sheet;
+use super::runs::Row;
+use super::{Section, page};
+use crate::App;
+use crate::text::{Ago, under_home};
+use crate::visit::Visit;
+
+/// Each card reads its run's whole stream, so later items are only listed.
+const IN_FULL: usize = 12;
+
+#[derive(Template)]
+#[template(path = "card.html")]
+pub struct Card {
+    row: InboxRow,
+    detail: Detail,
+    run: Summary,
+    project: String,
+    opened: Ago,
+    /// Where a command would run, unless that is the top of the run's workdir.
+    elsewhere: Option<String>,
+    sheet: Option<Sheet>,
+}
+
+impl Card {
+    fn read(visit: &Visit, seq: u32, page: Option<usize>) -> Result<Self, Failure> {
+        let Shown { row, detail } = visit.runs.item(seq)?;
+        let run = visit.runs.find(&row.run.to_string())?;
+        let (mut elsewhere, mut sheet) = (None, None);
+        if let Detail::Approval { cwd, diff, .. } = &detail {
+            elsewhere = (*cwd != run.workdir).then(|| under_home(cwd, &visit.app.home.user));
+            sheet = diff.as_ref().map(|diff| {
+                let inside = diff.strip_prefix(&format!("--- {}/", run.workdir.display()));
+                let inside = inside.map(|rest| format!("--- {rest}"));
+                Sheet::new(inside.as_ref().unwrap_or(diff), page, format!("inbox/{seq}?page="))
+            });
+        }
+        let (project, opened) = (Known::at(&run.project).name, Ago(row.opened));
+        Ok(Self { row, detail, run, project, opened, elsewhere, sheet })
+    }
+}
+
+/// Open items: those that block an agent before the notes, and the oldest first.
+#[derive(Template)]
+#[template(path = "items.html")]
+pub struct Items {
+    cards: Vec<Card>,
+    rest: Vec<InboxRow>,
+}
+
+impl Items {
+    pub fn read(visit: &Visit, of: Option<RunId>) -> Result<Self, Failure> {
+        let mut rows = visit.runs.inbox()?;
+        rows.retain(|row| of.is_none_or(|run| run == row.run));
+        rows.sort_by_key(|row| row.kind == ItemKind::Note);
+        let mut items = Self { cards: Vec::new(), rest: Vec::new() };
+        for row in rows {
+            // The page of one that can't be read says why.
+            match (items.cards.len() < IN_FULL).then(|| Card::read(visit, row.seq, None)) {
+                Some(Ok(card)) => items.cards.push(card),
+                _ => items.rest.push(row),
+            }
+        }
+        Ok(items)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.cards.is_empty() && self.rest.is_empty()
+    }
+}
+
+#[derive(Template)]
+#[template(path = "inbox.html")]
+struct Inbox {
+    items: Items,
+    /// The runs that have not ended.
+    rows: Vec<Row>,
+}
+
+pub async fn all(State(app): State<Arc<App>>) -> Response {
+    page(app, Section::Inbox, |visit| {
+        let rows = visit.runs.not_ended()?.into_iter().map(Row::new).collect();
+        Ok(("Inbox".into(), Inbox { items: Items::read(visit, None)?, rows }))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+pub struct Paged {
+    page: Option<usize>,
+}
+
+pub async fn one(
+    State(app): State<Arc<App>>,
+    Path(seq): Path<u32>,
+    Query(paged): Query<Paged>,
+) -> Response {
+    page(app, Section::Inbox, move |visit| {
+        let items = Items { cards: vec![Card::read(visit, seq, paged.page)?], rest: Vec::new() };
+        Ok((format!("Item {seq}"), Inbox { items, rows: Vec::new() }))
+    })
+    .await
+}

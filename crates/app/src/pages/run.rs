@@ -1,0 +1,137 @@
+//! One run.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::{Path, Query, State};
+use axum::response::Response;
+use baton_core::failure::Failure;
+use baton_core::launch::FloorLevel;
+use baton_core::run::{self, BudgetKey, Holder, Summary, notes};
+use baton_runs::story::{Action, Known, Story, Stretch};
+use serde::Deserialize;
+
+use super::conversation::Conversation;
+use super::diff::Sheet;
+use super::inbox::Items;
+use super::standing::Standing;
+use super::timeline::Timeline;
+use super::{Section, page};
+use crate::App;
+use crate::text::{Markdown, local, under_home};
+use crate::visit::Visit;
+
+enum Tab {
+    Conversation(Conversation),
+    Changes {
+        stretches: Vec<(usize, &'static str, String)>,
+        chosen: usize,
+        sheet: Result<Sheet, Failure>,
+    },
+}
+
+#[derive(Template)]
+#[template(path = "run.html")]
+struct Page {
+    whole: run::Run,
+    run: Summary,
+    project: Known,
+    standing: Standing,
+    workdir: String,
+    /// The command that reaches its pane.
+    directions: Option<String>,
+    deliverable: Option<Markdown>,
+    items: Items,
+    timeline: Timeline,
+    tab: Tab,
+}
+
+impl Page {
+    fn read(
+        visit: &Visit,
+        name: &str,
+        tab: impl FnOnce(&Story) -> Tab,
+    ) -> Result<(String, Self), Failure> {
+        let story = visit.runs.story(visit.runs.find(name)?.id)?;
+        let (timeline, tab) = (Timeline::new(&story), tab(&story));
+        let Story { run: whole, summary: run, .. } = story;
+        let page = Self {
+            project: Known::at(&run.project),
+            standing: Standing::of(&run),
+            workdir: under_home(&run.workdir, &visit.app.home.user),
+            directions: visit.runs.directions(&whole),
+            deliverable: run.deliverable.clone().map(Markdown),
+            items: Items::read(visit, Some(run.id))?,
+            whole,
+            run,
+            timeline,
+            tab,
+        };
+        Ok((page.run.name.clone(), page))
+    }
+
+    fn can(&self, action: Action) -> bool {
+        action.is_open_to(&self.whole)
+    }
+
+    fn is_spent(&self) -> bool {
+        self.run.budget.spent(&BudgetKey::ALL, &self.run.usage).is_some()
+    }
+
+    fn floor(&self) -> Option<&'static str> {
+        self.run.floor.map(|level| if level == FloorLevel::Kernel { "kernel" } else { "gate" })
+    }
+
+    fn changed_test_files(&self) -> Vec<String> {
+        let checks = self.run.check.iter();
+        checks.flat_map(|check| &check.changed_test_files).map(notes::file_line).collect()
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Part {
+    end: Option<usize>,
+    /// Counted from 1.
+    stretch: Option<usize>,
+    page: Option<usize>,
+}
+
+pub async fn conversation(
+    State(app): State<Arc<App>>,
+    Path(name): Path<String>,
+    Query(part): Query<Part>,
+) -> Response {
+    page(app, Section::Runs, move |visit| {
+        Page::read(visit, &name, |story| Tab::Conversation(Conversation::new(story, part.end)))
+    })
+    .await
+}
+
+pub async fn changes(
+    State(app): State<Arc<App>>,
+    Path(name): Path<String>,
+    Query(part): Query<Part>,
+) -> Response {
+    page(app, Section::Runs, move |visit| {
+        Page::read(visit, &name, |Story { run, lanes, .. }| {
+            let chosen = part.stretch.filter(|n| *n <= lanes.stretches.len()).unwrap_or(0);
+            let patch = match chosen.checked_sub(1) {
+                Some(index) => visit.runs.diff_of(&run.spec, &lanes.stretches[index]),
+                None => visit.runs.diff(&run.spec, false),
+            };
+            let address = format!("runs/{}/changes?stretch={chosen}&page=", run.spec.id);
+            let sheet =
+                patch.map(|patch| Sheet::new(&String::from_utf8_lossy(&patch), part.page, address));
+            let choice = |(number, stretch): (usize, &Stretch)| {
+                let (class, who) = match stretch.holder {
+                    Holder::Agent => ("agent", "Agent"),
+                    Holder::Person => ("person", "You"),
+                };
+                (number, class, format!("{who}, from {}", local(stretch.began, "%H:%M")))
+            };
+            let stretches = (1..).zip(&lanes.stretches).map(choice).collect();
+            Tab::Changes { stretches, chosen, sheet }
+        })
+    })
+    .await
+}

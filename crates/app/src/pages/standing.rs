@@ -1,0 +1,53 @@
+//! How a run stands, in the words and meters that its row and its page share.
+
+use baton_core::run::{BudgetKey, Holder, State, Summary};
+
+use crate::text::{amount, local, sentence};
+
+pub struct Meter {
+    pub label: &'static str,
+    pub used: String,
+    pub limit: Option<String>,
+    pub percent: u64,
+}
+
+pub struct Standing {
+    pub state: State,
+    /// Whose turn it is, or why the run has stopped.
+    pub words: String,
+    pub is_yours: bool,
+    pub meters: [Meter; 3],
+}
+
+impl Standing {
+    pub fn of(run: &Summary) -> Self {
+        let yours = |words: &str| (words.to_owned(), true);
+        let (mut words, is_yours) = match (run.state, run.turn) {
+            (State::Running, Some(Holder::Person)) => yours("Your turn"),
+            (State::Waiting, _) => yours("Needs your decision"),
+            (State::TakenOver, _) => yours("You hold it"),
+            (State::Running, _) => ("Agent's turn".into(), false),
+            _ => (sentence(run.reason.as_deref().unwrap_or_default()), false),
+        };
+        if let Some(time) = run.resume_at {
+            words += &local(time, "; goes on by itself at %a %H:%M");
+        }
+        let meter = |label, key: BudgetKey, used: u64| {
+            let show = |n| if key == BudgetKey::Time { key.amount(n) } else { amount(n) };
+            let limit = run.budget.limit(key);
+            let percent = limit.map_or(0, |limit| used.saturating_mul(100) / limit.max(1));
+            Meter { label, used: show(used), limit: limit.map(show), percent: percent.min(100) }
+        };
+        let meters = [
+            meter("Time", BudgetKey::Time, run.usage.active_ms),
+            meter("Steps", BudgetKey::Steps, run.usage.steps),
+            meter("Tokens", BudgetKey::Tokens, run.usage.tokens),
+        ];
+        Self { state: run.state, words, is_yours, meters }
+    }
+
+    /// The limit that is nearest.
+    pub fn tightest(&self) -> Option<&Meter> {
+        self.meters.iter().filter(|meter| meter.limit.is_some()).max_by_key(|meter| meter.percent)
+    }
+}

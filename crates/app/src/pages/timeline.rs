@@ -1,0 +1,153 @@
+//! The lanes, laid out in percent of the width.
+//!
+//! A span's width goes with the square root of its length, so that a night's wait leaves room for
+//! the minutes of work around it.
+
+use std::time::Duration;
+
+use askama::Template;
+use baton_core::run::{Holder, State};
+use baton_core::text::{self, clip};
+use baton_runs::story::{Happening, Lane, Span, Story};
+use jiff::Timestamp;
+
+use crate::text::{between, local};
+
+/// Bars or marks that are nearer than this could not be told apart, and are drawn as one.
+const GRAIN: f64 = 0.2;
+/// The room that a bar's label needs, and that a time on the axis does.
+const LABEL_ROOM: f64 = 5.0;
+const TICK_ROOM: f64 = 9.0;
+
+struct Bar {
+    x: f64,
+    width: f64,
+    label: Option<String>,
+    title: String,
+    stretch: usize,
+}
+
+struct Track {
+    name: &'static str,
+    class: &'static str,
+    total: String,
+    bars: Vec<Bar>,
+}
+
+struct Mark {
+    x: f64,
+    class: &'static str,
+    title: String,
+    address: String,
+}
+
+#[derive(Template)]
+#[template(path = "timeline.html")]
+pub struct Timeline {
+    run: String,
+    tracks: [Track; 3],
+    marks: [(&'static str, Vec<Mark>); 2],
+    ticks: Vec<(f64, String)>,
+    end: String,
+}
+
+struct Placed<'a> {
+    span: &'a Span,
+    ended: Timestamp,
+    x: f64,
+    width: f64,
+}
+
+fn place(spans: &[Span], now: Timestamp) -> Vec<Placed<'_>> {
+    let weight =
+        |span: &Span| (between(span.began, span.ended.unwrap_or(now)).as_secs_f64() + 0.001).sqrt();
+    let (whole, mut x) = (spans.iter().map(weight).sum::<f64>(), 0.0);
+    let placed = spans.iter().map(|span| {
+        let width = 100.0 * weight(span) / whole;
+        x += width;
+        Placed { span, ended: span.ended.unwrap_or(now), x: x - width, width }
+    });
+    placed.collect()
+}
+
+fn duration(length: Duration) -> String {
+    if length.as_secs() == 0 { "<1s".into() } else { text::duration(length) }
+}
+
+fn position(placed: &[Placed<'_>], time: Timestamp) -> f64 {
+    placed.get(placed.partition_point(|p| p.ended < time)).map_or(100.0, |p| {
+        let part = |to| between(p.span.began, to).as_secs_f64();
+        p.x + p.width * part(time) / part(p.ended).max(0.001)
+    })
+}
+
+fn track(placed: &[Placed<'_>], lane: Lane, name: &'static str, class: &'static str) -> Track {
+    let (mut bars, mut total) = (Vec::<Bar>::new(), Duration::ZERO);
+    for &Placed { span, ended, x, width } in placed.iter().filter(|p| p.span.lane == lane) {
+        total += between(span.began, ended);
+        let length = duration(between(span.began, ended));
+        if let Some(last) = bars.last_mut().filter(|last| x + width - last.x < GRAIN) {
+            last.width = GRAIN;
+            continue;
+        }
+        let doing = match (lane, span.state) {
+            (Lane::Agent, _) => "The agent at work".into(),
+            (Lane::Person, State::TakenOver) => "Taken over by you".into(),
+            (Lane::Person, _) => "Your turn".into(),
+            (_, State::Waiting) => "Waiting in the inbox".into(),
+            (_, state) => format!("The run was {state}"),
+        };
+        let title = format!("{doing}: {length} from {}", local(span.began, "%a %H:%M:%S"));
+        let label = (width >= LABEL_ROOM).then_some(length);
+        bars.push(Bar { x, width: width.max(GRAIN), label, title, stretch: span.stretch + 1 });
+    }
+    let total = if bars.is_empty() { String::new() } else { duration(total) };
+    Track { name, class, total, bars }
+}
+
+impl Timeline {
+    pub fn new(Story { run, lanes, entries, .. }: &Story) -> Self {
+        let (spans, now) = (lanes.spans(), Timestamp::now());
+        let placed = place(spans, now);
+        let (mut commits, mut checks) = (Vec::<Mark>::new(), Vec::new());
+        for (index, entry) in entries.all.iter().enumerate() {
+            let (marks, class, title) = match &entry.what {
+                Happening::Committed { by, saved } => (
+                    &mut commits,
+                    if *by == Holder::Agent { "agent" } else { "person" },
+                    format!("Commit {}: {}", saved.commit.short(), clip(&saved.subject, 200)),
+                ),
+                Happening::Checked { result, passed, .. } => {
+                    (&mut checks, if *passed { "good" } else { "bad" }, format!("Check: {result}"))
+                }
+                _ => continue,
+            };
+            let x = position(&placed, entry.time);
+            let page = entries.end_around(index).map(|end| format!("?end={end}"));
+            let address = format!("runs/{}{}#entry-{index}", run.spec.id, page.unwrap_or_default());
+            marks.pop_if(|last| x - last.x < GRAIN && last.class == class);
+            marks.push(Mark { x, class, title, address });
+        }
+        let ended = spans.last().and_then(|last| last.ended);
+        let length = spans.first().map(|first| between(first.began, ended.unwrap_or(now)));
+        let format = match length.unwrap_or_default().as_secs() {
+            ..1800 => "%H:%M:%S",
+            1800..43200 => "%H:%M",
+            _ => "%a %H:%M",
+        };
+        let mut ticks = Vec::<(f64, String)>::new();
+        for Placed { span, x, .. } in placed.iter().filter(|p| p.x < 100.0 - 2.0 * TICK_ROOM) {
+            if ticks.last().is_none_or(|(last, _)| x - last >= TICK_ROOM) {
+                ticks.push((*x, local(span.began, format)));
+            }
+        }
+        let tracks = [
+            track(&placed, Lane::Agent, "Agent", "agent"),
+            track(&placed, Lane::Person, "You", "person"),
+            track(&placed, Lane::Waiting, "Waiting", "idle"),
+        ];
+        let end = ended.map_or("now".into(), |ended| local(ended, format));
+        let marks = [("Commits", commits), ("Checks", checks)];
+        Self { run: run.spec.id.to_string(), tracks, marks, ticks, end }
+    }
+}

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# What the app's tests, its screenshot and the check of its script need. Source it after lib.sh.
+
+PLAYWRIGHT_VERSION=1.64.1
+TYPESCRIPT_VERSION=5.9.3
+OXLINT_VERSION=1.14.0
+
+npm_install() {
+    npm install --prefix "$1" --loglevel=error --ignore-scripts --no-audit --no-fund --no-package-lock \
+        --save-exact "${@:2}"
+}
+
+install_playwright() { npm_install "$1" "playwright-core@$PLAYWRIGHT_VERSION"; }
+
+install_script_checkers() { npm_install "$1" "typescript@$TYPESCRIPT_VERSION" "oxlint@$OXLINT_VERSION"; }
+
+need_browser() {
+    need_programs node:nodejs npm chromium
+    need_tool playwright "$PLAYWRIGHT_VERSION" install_playwright
+}
+
+check_app_script() {
+    local script=crates/app/assets/app.js bin=$TOOLS/script-checkers/node_modules/.bin
+    need_programs node:nodejs npm
+    need_tool script-checkers "$TYPESCRIPT_VERSION $OXLINT_VERSION" install_script_checkers
+    "$bin/tsc" --allowJs --checkJs --noEmit --strict --target es2024 --moduleDetection force "$script"
+    "$bin/oxlint" --deny-warnings "$script" tests/it/app
+}

@@ -1,0 +1,114 @@
+//! Deciding in the inbox, in one tab that is never reloaded.
+
+use baton_testkit::{Scene, bash, json, text, tool, write};
+
+use super::{Browser, MARKUP, address, is_sound};
+use crate::runs::support::{Run, assert_has};
+
+#[test]
+fn the_inbox_decides_once_keeps_what_is_typed_and_outlives_the_daemon() {
+    let policy = format!(
+        "version: 1\nrules:\n  - id: ask-first\n    match: {{ tool: [bash, write] }}\n    \
+         level: ask-first\n    reason: '{MARKUP}'\n"
+    );
+    let scene = Scene::builder().file(".loopkeep/policy.yaml", &policy).build();
+    // As `lk app` opens it: through the private page.
+    scene.write_executable(scene.bin().join("xdg-open"), "#!/bin/sh\n");
+    scene.lk(["app"]).ok();
+    let browser = Browser::open(&scene, &format!("file://{}/app.html", scene.state().display()));
+    browser.see("main", "Nothing needs you");
+    assert_eq!(
+        browser.js("return page.evaluate(() => (self.first = true) && document.cookie)"),
+        ""
+    );
+    scene.model.script([
+        bash(format!("echo once >> log # {MARKUP} \u{202e}")),
+        bash("touch steered"),
+        write(format!("{MARKUP}.txt"), &format!("{MARKUP}\n")),
+        bash("touch denied"),
+        tool("mcp__loopkeep__notify_human", json!({ "message": MARKUP })),
+        tool("mcp__loopkeep__ask_human", json!({ "question": MARKUP, "options": ["No", MARKUP] })),
+        bash("touch never"),
+        text("Done."),
+    ]);
+    let run = Run::start_with(&scene, MARKUP, &["--name", MARKUP]);
+
+    is_sound(&browser, &[".command", ".rule", ".card header a", ".runs"]);
+    browser.see(".command", "\\u{202e}");
+    assert_eq!(browser.js("return page.title()"), "(1) Inbox · Baton");
+    // More tabs than a browser has connections for one server, and they are all kept current.
+    browser.js(
+        "for (let n = 0; n < 6; n++) await (await context.newPage()).goto(page.url() + 'runs/99');",
+    );
+    another_origin_gets_nothing(&browser, &run);
+    browser.js("await page.getByRole('button', { name: 'Approve', exact: true }).dblclick()");
+    browser.see(".command", "touch steered");
+    assert_eq!(scene.read(run.path("log")), "once\n");
+
+    browser.js("for (const tab of context.pages().slice(1, -1)) await tab.close()");
+
+    // No key decides until an item is chosen. What is typed survives updates and a new daemon.
+    browser.js("for (const key of 'ajs') await page.keyboard.press(key); await page.keyboard.type('Use a ')");
+    scene.lk(["daemon", "stop"]).ok();
+    browser.see("#offline", "does not answer");
+    address(&scene);
+    run.lk("steer").arg("An event, to update the page.").ok();
+    browser.js("await page.locator('#offline').waitFor({ state: 'hidden' });
+         await page.waitForResponse(page.url());
+         await page.keyboard.type('draft.');
+         await page.keyboard.press('Control+Enter')");
+    assert_has(
+        &scene.model.wait_for_text("Use a draft.").last_tool_result().text,
+        &["Use a draft."],
+    );
+
+    // Decided elsewhere, it leaves, and what was typed for it is not lost.
+    is_sound(&browser, &[".file h3", ".added"]);
+    browser.fill("Guidance", "Half a thought");
+    scene.lk(["approve", &run.wait_for_item("approval")]).ok();
+    browser.see(".command", "touch denied");
+    browser.see(".notice", "Half a thought");
+    browser.js("for (const key of 'jd') await page.keyboard.press(key)");
+
+    is_sound(&browser, &[".card.note .words", ".question .words", ".option"]);
+    browser.js("const tab = context.pages()[1];
+         while (!(await tab.title()).startsWith('(2) ')) await tab.waitForResponse(tab.url());
+         await tab.close()");
+    browser.click("Clear");
+    browser.js("await page.locator('.option').last().click()");
+    browser.see(".command", "touch never");
+    assert_has(&scene.model.last().last_tool_result().text, &[MARKUP]);
+    assert!(run.inbox("note").is_empty());
+    assert_eq!(browser.js("return page.evaluate(() => self.first)"), true);
+
+    browser.click("Take over");
+    browser.see(".seat", "tmux attach");
+    assert_eq!(run.field("state"), "taken-over");
+    assert!(["steered", "denied", "never"].iter().all(|file| !run.path(file).exists()));
+    for outcome in ["approved", "steered: Use a draft.", "denied", "withdrawn"] {
+        browser.see(".outcome", outcome);
+    }
+    is_sound(&browser, &["h1", ".told", ".call", ".outcome"]);
+}
+
+/// A server on another port, as an agent might start for the person to look at.
+fn another_origin_gets_nothing(browser: &Browser, run: &Run<'_>) {
+    let target = format!("{}inbox/{}", browser.base, run.wait_for_item("approval"));
+    let seen = browser.js(&format!(
+        "let cookies = '';
+         const server = require('http').createServer((request, response) => {{
+           cookies += request.headers.cookie ?? '';
+           response.setHeader('content-type', 'text/html');
+           response.end('<form method=post action={target}><button name=choice value=approve>Go');
+         }});
+         await new Promise((listening) => server.listen(0, '127.0.0.1', listening));
+         const tab = await context.newPage();
+         await tab.goto(`http://127.0.0.1:${{server.address().port}}/`);
+         const [answer] = await Promise.all([tab.waitForResponse('{target}'), tab.click('button')]);
+         await tab.close();
+         server.close();
+         return [answer.status(), cookies]"
+    ));
+    assert_eq!(seen, json!([403, ""]));
+    assert!(!run.path("log").exists());
+}

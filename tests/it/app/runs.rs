@@ -1,0 +1,138 @@
+//! Starting runs, changing hands, and reading their Tasks.
+
+use baton_testkit::{Scene, bash, json, text};
+
+use super::{MARKUP, is_sound, open};
+use crate::runs::support::{Run, assert_has, emit, long_command};
+use crate::runs::until;
+
+const FILES: &str = "return page.locator('.file h3 code').allInnerTexts()";
+const BUTTONS: &str = "return page.locator('#heading button').allInnerTexts()";
+
+#[test]
+fn a_run_is_started_taken_over_and_handed_back_and_each_stretch_has_its_diff() {
+    let scene = until::project().build();
+    let browser = open(&scene);
+    let fact = format!(
+        "memprove run -- echo '{MARKUP}'; memprove checkpoint create --fact '{MARKUP}' --evidence last"
+    );
+    scene.model.script([bash(fact), long_command()]);
+
+    browser.click("Start a run");
+    browser.fill("Prompt", MARKUP);
+    browser.fill("Check", until::CHECK);
+    browser.fill("Budget", "steps=many");
+    browser.click("Start run");
+    browser.see(".notice.problem", "many");
+    browser.fill("Budget", "steps=10");
+    browser.click("Start run");
+    browser.see(".call", "sleep 86403");
+    let run = Run { scene: &scene, id: "run_000001".into() };
+    run.wait_for_long_command();
+    assert_eq!(browser.js(BUTTONS), json!(["Take over", "Pause", "Abort"]));
+
+    // Where no pane can be opened, the page gives the command.
+    scene.unlink("tmux");
+    browser.click("Take over");
+    browser.see(".notice.problem pre", "lk take-over run_000001");
+    scene.link("tmux", baton_testkit::tools::system("tmux"));
+    browser.js("for (const close of await page.locator('.close').all()) await page.keyboard.press('Escape')");
+    browser.click("Take over");
+    browser.see(".seat", "tmux attach");
+    run.pane().wait_for_prompt();
+    run.write(&format!("{MARKUP}.txt"), MARKUP);
+    scene.model.script([until::fix(), emit(&format!("**Fixed** {MARKUP}")), text(MARKUP)]);
+    browser.fill("Summary", &format!("Mine: {MARKUP}"));
+    browser.click("Hand back");
+
+    browser.see(".subtitle", "completed");
+    assert_has(&scene.model.last().text(), &["Mine: "]);
+    is_sound(&browser, &["h1", "#deliverable", ".said", ".turn"]);
+    browser.see("#deliverable strong", "Fixed");
+    let drawn = "return Promise.all(['.lane.agent rect', '.lane.person rect', '.marks .agent', \
+                 '.marks .person', '.marks .bad', '.marks .good'].map((s) => page.locator(s).count()))";
+    assert_eq!(browser.js(drawn), json!([2, 1, 2, 1, 1, 1]));
+    let mine = format!("{MARKUP}.txt");
+    browser.click("Changes");
+    assert_eq!(browser.js(FILES), json!([mine, "calc.py", "unfinished.txt"]));
+    is_sound(&browser, &[".index", ".added"]);
+    for (stretch, file) in [(1, "unfinished.txt"), (2, &mine), (3, "calc.py")] {
+        browser.go(&format!("runs/1/changes?stretch={stretch}"));
+        assert_eq!(browser.js(FILES), json!([file]));
+    }
+
+    // The fact was made on the files that the checkout still has.
+    let helper = [
+        "begin",
+        "--task",
+        "1",
+        "--agent-role",
+        "sub_agent",
+        "--parent-session",
+        "1",
+        "--agent-name",
+        MARKUP,
+    ];
+    scene.memprove(["task", "reopen", "--task", "1"]).ok();
+    scene.memprove(helper).ok();
+    browser.click("Task 1 and its Pack");
+    browser.see(".statements .stale + div", "Changed since:");
+    browser.see(".statements .wait", "calc.py");
+    browser.see(".tree", "Person");
+    is_sound(&browser, &["h1", ".statements .words", "#pack", ".tree ul"]);
+    browser.click("In your checkout");
+    browser.see(".statements .verified + div", MARKUP);
+    browser.click("Evidence r2");
+    is_sound(&browser, &[".command", "pre.panel"]);
+    browser.click("Tasks");
+    is_sound(&browser, &[".list"]);
+}
+
+#[test]
+fn an_attended_run_is_finished_and_a_workflows_run_is_paused_resumed_and_aborted() {
+    let workflow = format!("---\ndescription: '{MARKUP}'\n---\nTidy up.\n");
+    let scene = Scene::builder().file(".loopkeep/workflows/tidy.md", &workflow).build();
+    scene.model.script([emit("The answer."), text("Over to you.")]);
+    let attended = Run::start_with(&scene, "Begin.", &["--attended"]);
+    let browser = open(&scene);
+
+    browser.click("Begin.");
+    browser.see(".subtitle", "Your turn");
+    browser.see("#deliverable", "The answer.");
+    browser.click("Finish");
+    browser.see(".subtitle", "completed");
+    assert_eq!(attended.field("state"), "completed");
+    assert!(attended.pane().is_open());
+
+    scene.model.script([long_command(), long_command()]);
+    browser.click("New run");
+    is_sound(&browser, &["#workflows"]);
+    browser.click("Start tidy");
+    browser.see(".call", "sleep 86403");
+    let run = Run { scene: &scene, id: "run_000002".into() };
+    assert_eq!(run.field("workflow"), "tidy");
+    browser.fill("Message", "Mind the tests.");
+    browser.click("Changes");
+    browser.click("Conversation");
+    browser.click("Send guidance");
+    browser.see(".told", "Mind the tests.");
+    browser.click("Pause");
+    browser.see(".subtitle", "paused");
+    assert_eq!(browser.js(BUTTONS), json!(["Resume", "Take over", "Abort"]));
+    browser.click("Resume");
+    run.wait_for_long_command();
+    scene.model.wait_for_text("Mind the tests.");
+    browser.click("Abort");
+    browser.see(".subtitle", "aborted");
+    assert!(run.sleeps().is_empty());
+
+    browser.click("Runs");
+    is_sound(&browser, &[]);
+    browser.js("await page.getByLabel('Completed').check();
+         await page.locator('#run_000002').waitFor({ state: 'detached' });
+         await page.locator('#run_000001').waitFor();
+         await page.getByLabel('Find a run').fill('tidy')");
+    browser.see("main", "No run matches");
+    browser.go("runs/99");
+    browser.see("h1", "no run `99`");
+}
