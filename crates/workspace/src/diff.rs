@@ -39,6 +39,21 @@ impl Workspace {
     pub fn delta(&self, from: &CommitId, to: &CommitId, max_patch_bytes: usize) -> Result<Delta> {
         self.common_dir()?;
         let differences = self.differences(&from.0, &to.0, "--find-renames")?;
+        let (patch, cut) = self
+            .diff_tree(&["--patch", "--find-renames"], &from.0, &to.0)
+            // Git holds both sides of a file in memory, unless it takes the file for binary.
+            .settings(&["core.bigFileThreshold=16m"])
+            .stream(|output| patch::bounded(output, max_patch_bytes))?;
+        Ok(Delta {
+            files: differences.into_iter().map(|difference| difference.change).collect(),
+            commits: self.commits(from, to)?,
+            patch,
+            cut,
+        })
+    }
+
+    /// Those that `to` has and `from` lacks, oldest first: the latest [`MAX_DELTA_COMMITS`].
+    pub fn commits(&self, from: &CommitId, to: &CommitId) -> Result<Vec<CommitLine>> {
         let log = self
             .git(&["rev-list", "--reverse", "--topo-order", "--no-commit-header"])
             .args(["--format=%H %<(500,trunc)%s", &format!("--max-count={MAX_DELTA_COMMITS}")])
@@ -48,17 +63,7 @@ impl Workspace {
             let (id, subject) = line.split_once(' ')?;
             Some(CommitLine { id: CommitId(id.into()), subject: subject.trim_end().into() })
         };
-        let (patch, cut) = self
-            .diff_tree(&["--patch", "--find-renames"], &from.0, &to.0)
-            // Git holds both sides of a file in memory, unless it takes the file for binary.
-            .settings(&["core.bigFileThreshold=16m"])
-            .stream(|output| patch::bounded(output, max_patch_bytes))?;
-        Ok(Delta {
-            files: differences.into_iter().map(|difference| difference.change).collect(),
-            commits: git::text(&log).lines().filter_map(commit).collect(),
-            patch,
-            cut,
-        })
+        Ok(git::text(&log).lines().filter_map(commit).collect())
     }
 
     /// The first paragraph of a commit's message, as one line.
@@ -91,7 +96,7 @@ impl Workspace {
         Ok(std::iter::from_fn(|| Difference::read(&mut fields)).collect())
     }
 
-    fn diff_tree(&self, options: &[&str], from: &str, to: &str) -> Git {
+    pub(crate) fn diff_tree(&self, options: &[&str], from: &str, to: &str) -> Git {
         self.git(&["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"])
             .args(options)
             .args(["--end-of-options", from, to, "--"])

@@ -22,6 +22,11 @@ pub enum Error {
     Bare(PathBuf),
     #[error("the scope {0:?} is not inside the project")]
     Scope(String),
+    #[error(
+        "the scope {0:?} has only ignored files, which are no part of the content, so Evidence on \
+         it could never go stale"
+    )]
+    IgnoredScope(String),
     #[error("{} holds more than {limit}, the limit for a folder without git", folder.display())]
     TooLarge { folder: PathBuf, limit: String },
 }
@@ -36,7 +41,7 @@ impl Error {
 impl Hinted for Error {
     fn hint(&self) -> Option<String> {
         Some(match self {
-            Self::NoGit(_) => "install git 2.36 or newer, and check that it is on PATH".into(),
+            Self::NoGit(_) => "install git 2.38 or newer, and check that it is on PATH".into(),
             Self::Git { folder, .. } => format!(
                 "check the repository with `git -C {} status`",
                 shell_word(&folder.to_string_lossy())
@@ -45,6 +50,9 @@ impl Hinted for Error {
             Self::NotGit(_) => "run `git init` there and make a first commit".into(),
             Self::Bare(_) => "go to one of the folders in `git worktree list`".into(),
             Self::Scope(_) => "give a path below the project's top folder, without `..`".into(),
+            Self::IgnoredScope(_) => {
+                "name the sources that those files are made from, or leave out `--scope`".into()
+            }
             Self::TooLarge { .. } => {
                 "run `git init` there, or list generated files in a `.gitignore`".into()
             }

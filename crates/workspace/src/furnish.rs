@@ -46,6 +46,19 @@ impl Workspace {
         git::fields(&list.unwrap_or_default()).map(|path| git::path(path).to_owned()).collect()
     }
 
+    /// The copies that were written after the worktree was furnished, and differ from `from`'s.
+    pub(crate) fn edited_copies(&self, from: &Self) -> BTreeSet<PathBuf> {
+        let written = |file: PathBuf| file.symlink_metadata().and_then(|file| file.modified()).ok();
+        let furnished = git_dir(&self.top).ok().and_then(|own| written(own.join(MARKER)));
+        let mut copies = self.included();
+        copies.retain(|path| {
+            let read = |top: &Path| fs::read(top.join(path)).ok();
+            written(self.top.join(path)).is_some_and(|time| Some(time) >= furnished)
+                && read(&self.top) != read(&from.top)
+        });
+        copies
+    }
+
     fn copy_included(&self, from: &Self) -> Result<Vec<String>> {
         let named = from.listed(&["--others", "--ignored", "--exclude-from", INCLUDE_FILE])?;
         let wanted = &(&named - &from.unignored()?) - &self.listed(&["--cached"])?;

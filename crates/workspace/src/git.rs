@@ -1,5 +1,6 @@
 //! Running git so that the person's settings apply and their programs don't.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -13,7 +14,7 @@ use crate::{Error, Result, Runner};
 
 /// Variables that would aim git elsewhere, backdate a commit or change what an argument means. Git
 /// sets several of them for its hooks and aliases, from where Baton may be called.
-const INHERITED: &[&str] = &[
+pub const INHERITED: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_ATTR_SOURCE",
     "GIT_AUTHOR_DATE",
@@ -129,6 +130,21 @@ impl Git {
 
     pub fn line(self) -> Result<String> {
         self.bytes().map(|output| first_line(&output))
+    }
+
+    /// Reads the paths that a command lists with `-z`.
+    pub fn paths(self) -> Result<BTreeSet<PathBuf>> {
+        Ok(fields(&self.bytes()?).map(|field| path(field).to_owned()).collect())
+    }
+
+    /// For a command that says "no" by exiting with 1, and has output either way.
+    pub fn verdict(self) -> Result<(bool, Vec<u8>)> {
+        let mut output = Vec::new();
+        let (status, result) = self.execute(|stdout| stdout.read_to_end(&mut output))?;
+        if status.code() != Some(1) || output.is_empty() {
+            result?;
+        }
+        Ok((status.success(), output))
     }
 
     /// For a question that git answers with "no" by exiting with 1.

@@ -1,7 +1,7 @@
 //! Git repositories and plain folders: snapshots, worktrees, commits and diffs.
 //!
 //! Git's own command does the work, started through a [`Runner`]. Reading never takes the lock of
-//! a working copy's index, and nothing here runs a hook, a signer or an external diff.
+//! a working copy's index, and nothing but a landing runs a hook or a signer.
 
 mod checkpoint;
 mod diff;
@@ -9,11 +9,13 @@ mod discover;
 mod error;
 mod furnish;
 mod git;
+mod land;
 mod lock;
 mod merge;
 mod patch;
 mod plain;
 mod remote;
+mod retire;
 mod scope;
 mod snapshot;
 mod stage;
@@ -26,13 +28,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
+use baton_core::ids::CommitId;
 use baton_core::project::Project;
 
 pub use checkpoint::{Checkpoint, CheckpointRequest};
 pub use diff::{CommitLine, Delta, MAX_DELTA_COMMITS};
 pub use error::{Error, Result};
+pub use land::{LandRequest, Landing, Obstacle};
 pub use merge::Merge;
 pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
+pub use retire::{Beyond, Unheld};
 pub use stage::MAX_UNTRACKED_BYTES;
 pub use state::Unfinished;
 
@@ -59,18 +64,26 @@ pub struct Workspace {
     top: PathBuf,
     runner: Arc<dyn Runner>,
     manifests: Option<PathBuf>,
+    /// The commit whose files stand in for those on disk in a snapshot.
+    pinned: Option<CommitId>,
 }
 
 impl Workspace {
     /// A working copy that was discovered or created earlier. Reads nothing.
     pub fn at(project: Project, top: PathBuf, runner: Arc<dyn Runner>) -> Self {
-        Self { project, top, runner, manifests: None }
+        Self { project, top, runner, manifests: None, pinned: None }
     }
 
     /// Where a plain folder's snapshots keep their file lists, which [`Self::changes`] needs.
     #[must_use]
     pub fn with_manifests(self, folder: PathBuf) -> Self {
         Self { manifests: Some(folder), ..self }
+    }
+
+    /// This working copy, with the snapshots that a clean checkout of `commit` would give.
+    #[must_use]
+    pub fn as_of(&self, commit: &CommitId) -> Self {
+        Self { pinned: Some(commit.clone()), ..self.clone() }
     }
 
     pub fn project(&self) -> &Project {
@@ -83,7 +96,7 @@ impl Workspace {
 
     /// The working copy at `path`, which is absolute or relative to this one's top.
     fn with_top(&self, path: &Path) -> Self {
-        Self { top: self.top.join(path), ..self.clone() }
+        Self { top: self.top.join(path), pinned: None, ..self.clone() }
     }
 
     fn git(&self, args: &[&str]) -> git::Git {

@@ -33,6 +33,9 @@ pub fn snapshot(top: &Path, scope: &Scope, manifests: Option<&Path>) -> Result<C
             }
         }
     }
+    if manifest.is_empty() {
+        scope.refuse_if_ignored(top)?;
+    }
     let hash = hex::encode(Sha256::digest(&manifest));
     if let Some(folder) = manifests {
         // Without the manifest a change is still noticed; only its files go unnamed.

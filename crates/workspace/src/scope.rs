@@ -39,6 +39,18 @@ impl Scope {
         self.0.is_empty()
     }
 
+    /// For a scope in which a snapshot found nothing: any file that is there must be ignored.
+    pub fn refuse_if_ignored(&self, top: &Path) -> Result<()> {
+        let has_files = |path: &&PathBuf| {
+            let walk = ignore::WalkBuilder::new(top.join(path)).standard_filters(false).build();
+            walk.flatten().any(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
+        };
+        match self.0.iter().find(has_files) {
+            Some(path) => Err(Error::IgnoredScope(path.to_string_lossy().into_owned())),
+            None => Ok(()),
+        }
+    }
+
     /// Whether `path` is in the scope, or is a folder on the way to it.
     pub fn touches(&self, path: &Path) -> bool {
         self.is_whole() || self.0.iter().any(|own| path.starts_with(own) || own.starts_with(path))

@@ -7,6 +7,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use baton_core::content::{ContentId, FileChange};
+use baton_core::ids::CommitId;
 
 use crate::diff::Difference;
 use crate::discover::is_working_copy;
@@ -43,10 +44,29 @@ impl Workspace {
     }
 
     fn tree(&self, scope: &Scope) -> Result<String> {
-        let mut stage = Stage::copy(self)?;
+        let mut stage = match &self.pinned {
+            Some(commit) => self.stage_commit(commit, scope)?,
+            None => Stage::copy(self)?,
+        };
         let submodules = if scope.is_whole() { Vec::new() } else { stage.submodules()? };
         let pathspecs = scope.pathspecs(&self.top, &submodules);
-        let survey = stage.survey(&pathspecs)?;
+        if self.pinned.is_none() {
+            self.stage_files(&stage, scope, &pathspecs)?;
+        }
+        if !scope.is_whole() {
+            let entries =
+                stage.git(&["ls-files", "-z", "--stage", "--"]).args(pathspecs).bytes()?;
+            if entries.is_empty() && self.pinned.is_none() {
+                scope.refuse_if_ignored(&self.top)?;
+            }
+            stage = Stage::empty(self)?;
+            stage.git(&["update-index", "-z", "--index-info"]).input(entries).run()?;
+        }
+        stage.git(&["write-tree", "--missing-ok"]).line()
+    }
+
+    fn stage_files(&self, stage: &Stage, scope: &Scope, pathspecs: &[&Path]) -> Result<()> {
+        let survey = stage.survey(pathspecs)?;
         stage.remove(survey.deleted.iter().chain(&survey.personal))?;
         stage.hash(
             survey.touched.iter().filter(|path| !is_personal(path)).chain(&survey.untracked),
@@ -60,15 +80,23 @@ impl Workspace {
             let content = plain::snapshot(&self.top.join(path), &scope.within(path), None)?;
             links.push(self.link(path, content.0)?);
         }
-        stage.set(&links)?;
+        stage.set(&links)
+    }
 
-        if !scope.is_whole() {
-            let entries =
-                stage.git(&["ls-files", "-z", "--stage", "--"]).args(pathspecs).bytes()?;
-            stage = Stage::empty(self)?;
-            stage.git(&["update-index", "-z", "--index-info"]).input(entries).run()?;
+    fn stage_commit(&self, commit: &CommitId, scope: &Scope) -> Result<Stage<'_>> {
+        let stage = Stage::empty(self)?;
+        stage.git(&["read-tree", &commit.0]).run()?;
+        let paths = stage.git(&["ls-files", "-z"]).paths()?;
+        stage.remove(paths.iter().filter(|path| is_personal(path)))?;
+        let mut links = Vec::new();
+        for (path, commit) in self.links_in(commit)? {
+            let inner = self.with_top(&path);
+            if scope.touches(&path) && inner.offers(&commit) {
+                links.push(self.link(&path, inner.as_of(&commit).tree(&scope.within(&path))?)?);
+            }
         }
-        stage.git(&["write-tree", "--missing-ok"]).line()
+        stage.set(&links)?;
+        Ok(stage)
     }
 
     /// An entry for a folder with a snapshot of its own. An id of another kind than this

@@ -151,6 +151,10 @@ impl<'a> Stage<'a> {
         self.update(self.adding(&["--info-only"]), git::terminated(paths))
     }
 
+    pub fn add<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
+        self.update(self.adding(&[]).settings(DURABLE), git::terminated(paths))
+    }
+
     fn adding(&self, options: &[&str]) -> Git {
         // `--remove` is for a file that has gone since the survey.
         let git = self.git(&["update-index", "--add", "--remove", "--replace"]);
@@ -226,7 +230,7 @@ impl Survey {
 }
 
 /// What is at `path`, if git could hold it: no pipe or socket, and nothing beyond a link.
-fn find(top: &Path, path: &Path) -> Option<Metadata> {
+pub fn find(top: &Path, path: &Path) -> Option<Metadata> {
     let found = top.join(path).symlink_metadata().ok()?;
     let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     let ordinary = found.is_file() || found.is_dir() || found.is_symlink();
@@ -254,8 +258,7 @@ impl Workspace {
             }
         }
         stage.remove(&survey.deleted)?;
-        let paths = git::terminated(survey.touched.iter().chain(paths));
-        stage.update(stage.adding(&[]).settings(DURABLE), paths)?;
+        stage.add(survey.touched.iter().chain(paths))?;
         left_out.sort();
         Ok(Stored {
             tree: stage.git(&["write-tree"]).settings(DURABLE).line()?,

@@ -57,12 +57,38 @@ impl Workspace {
         Ok(())
     }
 
+    /// Gets a commit from another copy of this submodule, with those of its own submodules.
+    pub(crate) fn take_commit(&self, commit: &CommitId, from: &Self) -> Result<()> {
+        if !is_working_copy(&self.top) || !from.offers(commit) {
+            return Ok(());
+        }
+        if !self.offers(commit) {
+            let refspec = format!("{commit}:refs/baton/landed/{commit}");
+            self.fetch_refs(&from.top.to_string_lossy(), &refspec)?;
+        }
+        for (path, commit) in self.links_in(commit)? {
+            self.with_top(&path).take_commit(&commit, &from.with_top(&path))?;
+        }
+        Ok(())
+    }
+
+    /// The submodules of a commit, each with the commit that it records.
+    pub(crate) fn links_in(&self, commit: &CommitId) -> Result<Vec<(PathBuf, CommitId)>> {
+        let entries = self.git(&["ls-tree", "-r", "-z", &commit.0]).bytes()?;
+        let link = |line: &[u8]| {
+            let mut parts = line.strip_prefix(b"160000 commit ")?.splitn(2, |&byte| byte == b'\t');
+            let commit = CommitId(git::text(parts.next()?));
+            Some((git::path(parts.next()?).to_owned(), commit))
+        };
+        Ok(git::fields(&entries).filter_map(link).collect())
+    }
+
     /// Git writes the index when the first checkout is complete.
     fn is_filled(&self) -> bool {
         git_dir(&self.top).is_ok_and(|own| own.join("index").exists())
     }
 
-    fn offers(&self, commit: &CommitId) -> bool {
+    pub(crate) fn offers(&self, commit: &CommitId) -> bool {
         is_working_copy(&self.top) && self.has_commit(commit).unwrap_or(false)
     }
 

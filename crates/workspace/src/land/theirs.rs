@@ -1,0 +1,90 @@
+//! Git as the person has set it up: their identity, hooks and signer.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{Read, Seek};
+use std::process::Stdio;
+
+use baton_core::ids::CommitId;
+use tempfile::NamedTempFile;
+
+use super::{LandRequest, Landing};
+use crate::git::{self, DURABLE, INHERITED};
+use crate::{Error, Result, Workspace};
+
+/// How many lines of a refusal are kept, the last ones.
+const LINES_KEPT: usize = 60;
+
+/// The error is what git and its hooks printed.
+type Outcome<T = ()> = Result<Result<T, String>>;
+
+impl Workspace {
+    /// `pre-commit` runs for a merge too, since it has seen none of the checkpoint commits.
+    pub(super) fn commit_as_person(&self, request: &LandRequest) -> Outcome {
+        if !request.squash
+            && let refused @ Err(_) = self.hook("pre-merge-commit", &[])?
+        {
+            return Ok(refused);
+        }
+        let file = message_file(request.message)?;
+        let commit = ["commit", "--quiet", "--cleanup=whitespace", "--file"].map(OsStr::new);
+        self.as_person(&[&commit[..], &[file.path().as_ref()]].concat())
+    }
+
+    /// Of the hooks only `commit-msg` runs: the others would look at the checkout's files.
+    pub(super) fn commit_tree_as_person(
+        &self,
+        landing: &Landing,
+        message: &str,
+    ) -> Outcome<CommitId> {
+        let file = message_file(message)?;
+        if let Err(said) = self.hook("commit-msg", &[file.path().as_ref()])? {
+            return Ok(Err(said));
+        }
+        // Unlike `git commit`, this command does not read the setting.
+        let signs = self.git(&["config", "--type=bool", "commit.gpgSign"]).answer()?;
+        let commit = self
+            .git(&["commit-tree", &landing.tree, "-p", &landing.onto.0])
+            .args(signs.filter(|signs| signs == "true").map(|_| "--gpg-sign"))
+            .args([OsStr::new("-F"), file.path().as_ref()])
+            .settings(DURABLE);
+        match commit.line() {
+            Err(Error::Git { said, .. }) => Ok(Err(said)),
+            commit => Ok(Ok(CommitId(commit?))),
+        }
+    }
+
+    pub(super) fn hook(&self, name: &str, args: &[&OsStr]) -> Outcome {
+        let run = ["hook", "run", "--ignore-missing", name, "--"].map(OsStr::new);
+        self.as_person(&[&run, args].concat())
+    }
+
+    fn as_person(&self, args: &[&OsStr]) -> Outcome {
+        let mut command = self.runner.command("git");
+        for name in INHERITED {
+            command.env_remove(name);
+        }
+        // A pipe would stay open for as long as something that a hook left in the background.
+        let mut said = Vec::new();
+        let mut run = || {
+            let mut log = tempfile::tempfile()?;
+            command.arg("-C").arg(&self.top).args(args).stdin(Stdio::null());
+            let status = command.stdout(log.try_clone()?).stderr(log.try_clone()?).status()?;
+            log.rewind()?;
+            log.read_to_end(&mut said).map(|_| status)
+        };
+        if run().map_err(Error::NoGit)?.success() {
+            return Ok(Ok(()));
+        }
+        let said = git::text(&said);
+        let lines: Vec<_> = said.trim().lines().collect();
+        Ok(Err(lines[lines.len().saturating_sub(LINES_KEPT)..].join("\n")))
+    }
+}
+
+fn message_file(message: &str) -> Result<NamedTempFile> {
+    let text = format!("{}\n", message.replace('\0', "").trim());
+    NamedTempFile::with_prefix("baton-message-")
+        .and_then(|file| fs::write(&file, text).map(|()| file))
+        .map_err(Error::io("write a file in", &std::env::temp_dir()))
+}

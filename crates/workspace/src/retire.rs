@@ -1,0 +1,166 @@
+//! Removing a run's worktree, and finding what would be lost with it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use baton_core::ids::CommitId;
+
+use crate::discover::git_dir;
+use crate::lock::removed;
+use crate::merge::names;
+use crate::stage::{Stage, Stored};
+use crate::{Error, Result, Unfinished, Workspace, git};
+
+/// Something that only a worktree has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unheld {
+    Unfinished(Unfinished),
+    Uncommitted(Vec<String>),
+    /// See [`crate::Checkpoint::left_out`].
+    LeftOut(Vec<String>),
+    /// Copies from `.worktreeinclude` that have been edited.
+    Included(Vec<String>),
+    /// A detached HEAD that no ref reaches.
+    Commit(CommitId),
+    /// It has commits that are neither pushed nor in the main checkout's copy.
+    Submodule(String),
+    /// Another worktree, inside this one.
+    Worktree(PathBuf),
+    /// With `git worktree lock`.
+    Locked,
+    /// The folder is not one of the project's worktrees, so git can't tell.
+    Unknown,
+}
+
+/// How a working copy's files differ from a commit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Beyond {
+    pub changed: Vec<String>,
+    pub left_out: Vec<String>,
+}
+
+impl Workspace {
+    pub fn beyond(&self, commit: &CommitId) -> Result<Beyond> {
+        let Stored { tree, left_out } = self.store()?;
+        let changed = self.diff_tree(&["--name-only", "-z"], &commit.0, &tree).paths()?;
+        Ok(Beyond { changed: names(&changed), left_out })
+    }
+
+    /// The first reason to keep this worktree. Ignored files are none, except edited copies.
+    pub fn unheld(&self) -> Result<Option<Unheld>> {
+        let head = if self.is_linked() { self.head()? } else { None };
+        let Some(head) = head else { return Ok(Some(Unheld::Unknown)) };
+        let own = git_dir(&self.top)?;
+        if own.join("locked").exists() {
+            return Ok(Some(Unheld::Locked));
+        }
+        if let Some(unfinished) = self.unfinished()? {
+            return Ok(Some(Unheld::Unfinished(unfinished)));
+        }
+        let Beyond { mut changed, left_out } = self.beyond(&head)?;
+        if changed.is_empty() {
+            let staged = ["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"];
+            changed = names(&self.git(&staged).paths()?);
+        }
+        let main = self.with_top(&self.project.root);
+        let edited = self.edited_copies(&main);
+        let mut stores = submodule_stores(&own);
+        Ok(if !changed.is_empty() {
+            Some(Unheld::Uncommitted(changed))
+        } else if !left_out.is_empty() {
+            Some(Unheld::LeftOut(left_out))
+        } else if !edited.is_empty() {
+            Some(Unheld::Included(names(&edited)))
+        } else if !self.holds(&head, &["refs/heads", "refs/tags", "refs/remotes", "refs/baton"])? {
+            Some(Unheld::Commit(head))
+        } else if let Some(path) = self.unheld_submodule(&main, &mut stores)? {
+            Some(Unheld::Submodule(path.to_string_lossy().into_owned()))
+        } else if let Some(store) = stores.first() {
+            // No longer checked out, so there is no telling which copy it could be compared with.
+            Some(Unheld::Submodule(store.to_string_lossy().into_owned()))
+        } else {
+            self.inner_worktree()?.map(Unheld::Worktree)
+        })
+    }
+
+    /// Removes this worktree with all that is in it, or what an interrupted removal has left.
+    /// The branch stays.
+    pub fn remove_worktree(&self) -> Result<()> {
+        let doomed = self.top.with_added_extension("removing");
+        removed(fs::remove_dir_all(&doomed), &doomed)?;
+        if self.is_linked() {
+            let own = git_dir(&self.top)?;
+            // A half-removed worktree would pass for one whose files somebody deleted.
+            fs::rename(&self.top, &doomed).map_err(Error::io("move", &self.top))?;
+            removed(fs::remove_dir_all(&own), &own)?;
+        }
+        removed(fs::remove_dir_all(&doomed), &doomed)
+    }
+
+    /// The room that the files take on disk, ignored ones included.
+    pub fn disk_bytes(&self) -> u64 {
+        let walk = ignore::WalkBuilder::new(&self.top).standard_filters(false).build();
+        let mut seen = BTreeSet::new();
+        let files = walk.flatten().filter_map(|entry| entry.metadata().ok());
+        let once = files.filter(|file| file.nlink() == 1 || seen.insert(file.ino()));
+        once.map(|file| file.blocks() * 512).sum()
+    }
+
+    fn holds(&self, commit: &CommitId, under: &[&str]) -> Result<bool> {
+        let holders = self.git(&["for-each-ref", "--count=1", "--contains", &commit.0]);
+        Ok(!holders.args(under).bytes()?.is_empty())
+    }
+
+    /// Takes the git directory of each submodule that it has looked at out of `stores`.
+    fn unheld_submodule(
+        &self,
+        main: &Self,
+        stores: &mut BTreeSet<PathBuf>,
+    ) -> Result<Option<PathBuf>> {
+        for path in Stage::copy(self)?.submodules()? {
+            let (inner, theirs) = (self.with_top(&path), main.with_top(&path));
+            let Ok(store) = git_dir(&inner.top) else { continue };
+            stores.remove(&store);
+            let unpushed = inner.git(&["rev-list", "--all", "--not", "--remotes"]).bytes()?;
+            let unpushed = git::text(&unpushed);
+            if !unpushed.is_empty() {
+                let tips = inner.git(&["rev-list", "--no-walk", "--all"]).bytes()?;
+                let tips = git::text(&tips);
+                let tips = tips.lines().filter(|tip| unpushed.contains(tip));
+                // This fails where the main checkout lacks the submodule or a commit.
+                let lost = theirs.git(&["rev-list", "-1"]).args(tips).args(["--not", "--all"]);
+                if !lost.bytes().is_ok_and(|lost| lost.is_empty()) {
+                    return Ok(Some(path));
+                }
+            }
+            if let Some(deeper) = inner.unheld_submodule(&theirs, stores)? {
+                return Ok(Some(path.join(deeper)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn inner_worktree(&self) -> Result<Option<PathBuf>> {
+        let list = self.git(&["worktree", "list", "--porcelain", "-z"]).bytes()?;
+        let tops = git::fields(&list).filter_map(|field| field.strip_prefix(b"worktree "));
+        let inside = |top: &&Path| *top != self.top && top.starts_with(&self.top) && top.exists();
+        Ok(tops.map(git::path).find(inside).map(Path::to_owned))
+    }
+}
+
+/// The git directories of the submodules that were ever checked out. A name may have slashes.
+fn submodule_stores(git_dir: &Path) -> BTreeSet<PathBuf> {
+    let (mut stores, mut folders) = (BTreeSet::new(), vec![git_dir.join("modules")]);
+    while let Some(folder) = folders.pop() {
+        if !folder.join("HEAD").is_file() {
+            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            folders.extend(entries.map(|entry| entry.path()));
+        } else if folder.join("index").exists() {
+            folders.push(folder.join("modules"));
+            stores.insert(folder);
+        }
+    }
+    stores
+}
