@@ -37,7 +37,7 @@ pub use error::{Error, Result};
 pub use land::{LandRequest, Landing, Obstacle};
 pub use merge::Merge;
 pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
-pub use retire::{Beyond, Unheld};
+pub use retire::{Beyond, Unheld, disk_bytes};
 pub use stage::MAX_UNTRACKED_BYTES;
 pub use state::Unfinished;
 

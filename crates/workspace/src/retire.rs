@@ -88,7 +88,7 @@ impl Workspace {
     /// Removes this worktree with all that is in it, or what an interrupted removal has left.
     /// The branch stays.
     pub fn remove_worktree(&self) -> Result<()> {
-        let doomed = self.top.with_added_extension("removing");
+        let doomed = Self::removal_of(&self.top);
         removed(fs::remove_dir_all(&doomed), &doomed)?;
         if self.is_linked() {
             let own = git_dir(&self.top)?;
@@ -99,13 +99,9 @@ impl Workspace {
         removed(fs::remove_dir_all(&doomed), &doomed)
     }
 
-    /// The room that the files take on disk, ignored ones included.
-    pub fn disk_bytes(&self) -> u64 {
-        let walk = ignore::WalkBuilder::new(&self.top).standard_filters(false).build();
-        let mut seen = BTreeSet::new();
-        let files = walk.flatten().filter_map(|entry| entry.metadata().ok());
-        let once = files.filter(|file| file.nlink() == 1 || seen.insert(file.ino()));
-        once.map(|file| file.blocks() * 512).sum()
+    /// Where the worktree at `top` is while it is being removed.
+    pub fn removal_of(top: &Path) -> PathBuf {
+        top.with_added_extension("removing")
     }
 
     fn holds(&self, commit: &CommitId, under: &[&str]) -> Result<bool> {
@@ -163,4 +159,13 @@ fn submodule_stores(git_dir: &Path) -> BTreeSet<PathBuf> {
         }
     }
     stores
+}
+
+/// The room that a folder's files take on disk, ignored ones included.
+pub fn disk_bytes(folder: &Path) -> u64 {
+    let walk = ignore::WalkBuilder::new(folder).standard_filters(false).build();
+    let mut seen = BTreeSet::new();
+    let files = walk.flatten().filter_map(|entry| entry.metadata().ok());
+    let once = files.filter(|file| file.nlink() == 1 || seen.insert(file.ino()));
+    once.map(|file| file.blocks() * 512).sum()
 }

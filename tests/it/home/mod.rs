@@ -1,1 +1,7 @@
 //! Bringing work home.
+
+mod clean;
+mod init;
+mod land;
+mod refusals;
+mod support;

@@ -5,6 +5,7 @@ mod diffs;
 mod discovery;
 mod furnishing;
 mod inner_repositories;
+mod landings;
 mod merges;
 mod plain_folders;
 mod recovery;

@@ -208,3 +208,20 @@ fn a_repository_with_no_commit_has_content_too() {
     assert_eq!(fresh.workspace().head().unwrap(), None);
     assert!(!fresh.top.join(".git/index").exists());
 }
+
+#[test]
+fn a_scope_of_only_ignored_files_is_refused() {
+    for folder in [Folder::repository(), Folder::plain()] {
+        folder.write(".gitignore", "build/\n*.log\n");
+        ["a.txt", "build/out", "logs/a.log"].iter().for_each(|path| folder.write(path, "x"));
+        for path in ["build", "build/out", "logs"] {
+            let refusal = folder.workspace().snapshot(&[path.into()]).unwrap_err();
+            assert!(
+                matches!(&refusal, baton_workspace::Error::IgnoredScope(named) if named == path),
+                "{refusal}"
+            );
+        }
+        assert_eq!(folder.scoped(&["build", "a.txt"]), folder.scoped(&["a.txt"]));
+        assert_eq!(folder.changes(&["a.txt"], || folder.remove("a.txt")), ["D a.txt"]);
+    }
+}

@@ -15,3 +15,6 @@
 
 # How you hear of a new inbox item: desktop, off, or a command, which needs `lk trust`.
 #inbox: { announce: desktop }
+
+# A shell line that prepares each new worktree, which needs `lk trust`. Default: off.
+#setup: make setup

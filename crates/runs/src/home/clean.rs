@@ -1,0 +1,129 @@
+//! Removing the worktrees of runs that have ended, where nothing is lost by it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use baton_core::failure::Failure;
+use baton_core::ids::RunId;
+use baton_core::run::{Spec, State};
+use baton_keeper::control;
+use baton_ledger::RunFilter;
+use baton_workspace::{Direct, Unheld, Workspace};
+use serde::Serialize;
+
+use super::refusals::some;
+use crate::Runs;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sweep {
+    Run(RunId),
+    Project,
+    Everything,
+}
+
+/// One worktree, as `lk clean --json` lists it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Cleaned {
+    pub run: RunId,
+    pub state: State,
+    pub workdir: PathBuf,
+    pub bytes: u64,
+    #[serde(flatten)]
+    pub fate: Fate,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "fate", content = "reason", rename_all = "snake_case")]
+pub enum Fate {
+    Removed,
+    /// In a dry run.
+    Removable,
+    Kept(String),
+}
+
+impl Runs {
+    /// The oldest first, without the runs that have no worktree. Branches and records stay.
+    pub fn clean(&mut self, sweep: Sweep, dry_run: bool) -> Result<Vec<Cleaned>, Failure> {
+        let rows = match sweep {
+            Sweep::Run(id) => self.ledger.runs(RunFilter::Id(id), None)?,
+            Sweep::Everything => self.ledger.runs(RunFilter::All, None)?,
+            Sweep::Project => {
+                self.ledger.runs(RunFilter::Project(&self.here()?.project().key), None)?
+            }
+        };
+        let mut all = Vec::new();
+        for run in rows.into_iter().rev().map(|row| row.summary) {
+            let half_removed = Workspace::removal_of(&run.workdir).exists();
+            if run.branch.is_none() || !run.workdir.exists() && !half_removed {
+                continue;
+            }
+            let bytes = baton_workspace::disk_bytes(&run.workdir);
+            // One worktree that can't be read must not keep the others from being cleaned.
+            let fate = self.clean_one(run.id, dry_run);
+            let fate = fate.unwrap_or_else(|failure| Fate::Kept(failure.to_string()));
+            all.push(Cleaned { run: run.id, state: run.state, workdir: run.workdir, bytes, fate });
+        }
+        Ok(all)
+    }
+
+    fn clean_one(&self, id: RunId, dry_run: bool) -> Result<Fate, Failure> {
+        let Spec { project, workdir, .. } = self.read(id)?.spec;
+        let worktree = Workspace::at(project, workdir.clone(), Arc::new(Direct));
+        let mut reason = self.in_use(id)?;
+        if reason.is_none() && workdir.exists() {
+            // Reading the files takes a while, in which the run may have been resumed.
+            reason = worktree.unheld()?.map(explain).or(self.in_use(id)?);
+        }
+        Ok(match reason {
+            Some(reason) => Fate::Kept(reason),
+            None if dry_run => Fate::Removable,
+            None => worktree.remove_worktree().map(|()| Fate::Removed)?,
+        })
+    }
+
+    fn in_use(&self, id: RunId) -> Result<Option<String>, Failure> {
+        let run = self.read(id)?;
+        self.see_keeper_off(&run);
+        Ok(if !run.state().has_ended() {
+            Some("it has not ended".into())
+        } else if run.engine.is_some() {
+            Some("its conversation is still open; close that pane".into())
+        } else if control::is_kept(&self.home.run(id)) {
+            Some("its keeper is still at work".into())
+        } else {
+            occupant(&run.spec.workdir).map(|process| format!("{process} is working in it"))
+        })
+    }
+}
+
+/// A process whose current folder is in `folder`, such as a shell or a server.
+fn occupant(folder: &Path) -> Option<String> {
+    std::fs::read_dir("/proc").ok()?.flatten().find_map(|process| {
+        let pid: u32 = process.file_name().to_str()?.parse().ok()?;
+        process.path().join("cwd").read_link().ok().filter(|cwd| cwd.starts_with(folder))?;
+        let name = std::fs::read_to_string(process.path().join("comm")).ok()?;
+        Some(format!("{} (pid {pid})", name.trim()))
+    })
+}
+
+fn explain(unheld: Unheld) -> String {
+    match unheld {
+        Unheld::Unfinished(unfinished) => format!("it has {unfinished}; {}", unfinished.advice()),
+        Unheld::Uncommitted(files) => format!("commit or undo its changes to {}", some(&files)),
+        Unheld::LeftOut(files) => format!("no commit holds {}; save or delete that", some(&files)),
+        Unheld::Included(files) => {
+            format!("its copy of {} was edited; save or delete that", some(&files))
+        }
+        Unheld::Commit(commit) => {
+            format!("no ref holds its HEAD; `git branch NAME {}` would", commit.short())
+        }
+        Unheld::Submodule(path) => {
+            format!("only it has some commits of the submodule {path}; land or push them")
+        }
+        Unheld::Worktree(path) => format!("another worktree is inside it: {}", path.display()),
+        Unheld::Locked => "it is locked; `git worktree unlock` lifts that".into(),
+        Unheld::Unknown => {
+            "its repository no longer knows it; look through it and delete it yourself".into()
+        }
+    }
+}
