@@ -60,9 +60,13 @@ fn a_worktree_stays_while_it_has_work_that_no_ref_holds() {
 #[test]
 fn a_worktree_stays_while_its_pane_is_open() {
     let scene = Scene::new();
-    let run = Run::busy(&scene, "Work.");
-    run.take_over();
+    scene.model.script([text("Over to you.")]);
+    let run = Run::start_with(&scene, "Begin.", &["--attended"]);
+    let pane = run.pane();
+    pane.wait_for("Over to you.");
     run.lk("finish").ok();
     run.lk("clean").run().exits(1).says("close that pane");
-    assert!(run.path("unfinished.txt").exists());
+    pane.kill();
+    run.leaves_no_process();
+    run.lk("clean").ok().says("removed");
 }

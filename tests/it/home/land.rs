@@ -115,6 +115,21 @@ fn a_branch_for_a_pull_request_comes_with_a_description_and_leaves_the_checkout_
 }
 
 #[test]
+fn a_dirty_run_lands_on_the_checkout_that_it_started_from() {
+    let scene = person(Scene::builder());
+    scene.write("README.md", "Begun\n");
+    scene.write("new.txt", "Begun\n");
+    scene.model.script([bash("echo Finished >> new.txt"), text("Done.")]);
+    let run = Run::start_with(&scene, "Finish it.", &["--dirty"]);
+    run.completes();
+
+    run.lk("land").arg("--squash").ok();
+    assert_eq!([scene.read("README.md"), scene.read("new.txt")], ["Begun\n", "Begun\nFinished\n"]);
+    assert_eq!(git(&scene, "status --porcelain"), "");
+    assert_eq!(git(&scene, "log -1 --format=%B"), "Finish it");
+}
+
+#[test]
 fn lfs_files_survive_a_worktree_a_checkpoint_commit_and_landing() {
     let scene = person(Scene::builder());
     git(&scene, "lfs install");

@@ -13,7 +13,7 @@ use super::work::Work;
 use super::{Record, Source, writing};
 use crate::Runs;
 use crate::orders::check_text;
-use crate::start::head;
+use crate::origin::head;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Way {
