@@ -123,6 +123,8 @@ fn a_dirty_run_lands_on_the_checkout_that_it_started_from() {
     let run = Run::start_with(&scene, "Finish it.", &["--dirty"]);
     run.completes();
 
+    let page = run.lk("land").args(["--branch", "pr"]).ok().stdout;
+    assert_has(&page, &["2 commits, 1 of them made by a person", " work in progress"]);
     run.lk("land").arg("--squash").ok();
     assert_eq!([scene.read("README.md"), scene.read("new.txt")], ["Begun\n", "Begun\nFinished\n"]);
     assert_eq!(git(&scene, "status --porcelain"), "");

@@ -54,6 +54,7 @@ fn whatever_stops_a_landing_changes_nothing() {
     let before = everything(&scene);
     let mut landing = run.lk("land").into_std().process_group(0).spawn().unwrap();
     wait_until("the hook", || scene.exists("../started"));
+    run.lk("land").run().exits(1).says("another landing");
     kill_process_group(Pid::from_child(&landing), Signal::INT).unwrap();
     assert_eq!(landing.wait().unwrap().code(), Some(1));
     assert_eq!(everything(&scene), before);

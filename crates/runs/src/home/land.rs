@@ -1,6 +1,6 @@
 //! Landing: a run's or a Task's work becomes a commit of the person's.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::{CommitId, RunId};
@@ -52,9 +52,12 @@ impl Runs {
     pub fn land(&mut self, land: &Land) -> Result<Landed, Failure> {
         land.message.iter().try_for_each(|message| check_text("message", message))?;
         let here = self.here()?;
-        let _turn = File::open(here.top())
-            .and_then(|top| top.lock().map(|()| top))
-            .context(format_args!("could not lock {}", here.top().display()))?;
+        let top = here.top().display();
+        let turn = File::open(here.top()).context(format_args!("could not open {top}"))?;
+        if matches!(turn.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(Failure::new(format!("another landing is under way in {top}"))
+                .hint("land again when that one is done"));
+        }
         let work = self.work(land.source, &here)?;
         let branch = destination(&land.way, &here)?;
         let onto = head(&here)?;

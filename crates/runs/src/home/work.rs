@@ -11,6 +11,9 @@ use baton_workspace::{Beyond, CommitLine, Direct, Workspace};
 use super::refusals::some;
 use crate::Runs;
 
+/// How the subject begins of the commit that holds the uncommitted work which a run started from.
+const HANDED_OVER: &str = "loopkeep: work in progress";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     Run(RunId),
@@ -127,7 +130,7 @@ impl Runs {
         Ok(rows.into_iter().map(|row| row.summary).filter(|run| run.task == Some(task)).collect())
     }
 
-    /// Those of `commits` that were made while the person had the work, or by hand on the run's
+    /// Those of `commits` that the person handed over, made in a take-over, or made by hand on the run's
     /// branch after its last checkpoint commit.
     pub(super) fn by_the_person(
         &self,
@@ -152,6 +155,9 @@ impl Runs {
                 theirs.extend(here.commits(&from, &to)?);
             }
         }
+        let is_base = |id| work.runs.iter().any(|run| run.base.as_ref() == Some(id));
+        let handed_over = commits.iter().filter(|commit| commit.subject.starts_with(HANDED_OVER));
+        theirs.extend(handed_over.filter(|commit| is_base(&commit.id)).cloned());
         Ok(commits.iter().filter(|commit| theirs.contains(commit)).cloned().collect())
     }
 }

@@ -93,7 +93,8 @@ pub(super) fn description(landed: &Landed, work: &Work, commits: usize) -> Strin
         theirs => format!("Squashed from {all}, {theirs} of them made by a person:\n"),
     }];
     who.extend(landed.persons_commits.iter().map(|CommitLine { id, subject }| {
-        format!("- {} {}", id.short(), plain(subject.strip_prefix(TAKE_OVER).unwrap_or(subject)))
+        let words = [TAKE_OVER, CHECKPOINT].iter().find_map(|start| subject.strip_prefix(start));
+        format!("- {} {}", id.short(), plain(words.unwrap_or(subject)))
     }));
     section("Commits", who, None);
     page
