@@ -18,7 +18,7 @@ use crate::{Programs, channel, os};
 pub const KEEP_VERB: &str = "__keep";
 
 /// How long a keeper may take to listen.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(20);
 /// How long a keeper that was just started has to take the lock, before another is started.
 const HEAD_START: Duration = Duration::from_secs(2);
 
@@ -55,7 +55,13 @@ impl Exchange {
             }
             if began.elapsed() > PATIENCE {
                 let failure = Failure::new(format!("the keeper of {run} does not answer"));
-                return Err(failure.hint(format!("its log is {}", files.log().display())));
+                let cure = keeper_pid(&files)
+                    .map(|pid| format!("`kill -9 {pid}` interrupts the run, and loses nothing; "));
+                return Err(failure.hint(format!(
+                    "{}its log is {}",
+                    cure.unwrap_or_default(),
+                    files.log().display()
+                )));
             }
             if !is_kept(&files) && started.is_none_or(|started| started.elapsed() > HEAD_START) {
                 start_keeper(run, &files, env)?;
@@ -88,7 +94,9 @@ impl Exchange {
 /// `None` also where the keeper was on its way out, and so has seen nothing.
 fn greet(files: &RunFiles) -> Option<(BufReader<UnixStream>, Greeting)> {
     let mut replies = BufReader::new(os::socket::connect(&files.control_socket()).ok()?);
+    replies.get_ref().set_read_timeout(Some(PATIENCE)).ok()?;
     let greeting = channel::receive(&mut replies).ok()??;
+    replies.get_ref().set_read_timeout(None).ok()?;
     Some((replies, greeting))
 }
 

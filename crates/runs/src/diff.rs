@@ -9,7 +9,7 @@ use baton_workspace::{Direct, Workspace};
 use crate::Runs;
 
 impl Runs {
-    /// From the commit that the run started on to its files as they are now, or to its branch if
+    /// From the commit that the run started on to its files as they are now, or to its last commit if
     /// the worktree is gone.
     pub fn diff(&self, spec: &Spec, stat: bool) -> Result<Vec<u8>, Failure> {
         let Some(worktree) = &spec.worktree else {
@@ -26,7 +26,9 @@ impl Runs {
             at(&spec.workdir).diff_working(&worktree.base, stat)?
         } else {
             let branch = format!("refs/heads/{}", worktree.branch);
-            at(&spec.project.root).diff_commits(&worktree.base, &branch, stat)?
+            let checkout = at(&spec.project.root);
+            let last = checkout.resolve(&branch)?.or(self.read(spec.id)?.last_commit);
+            checkout.diff_commits(&worktree.base, &last.map_or(branch, |last| last.0), stat)?
         })
     }
 }

@@ -39,6 +39,10 @@ impl Runs {
         self.order(id, Order::Finish)
     }
 
+    pub fn replace(&mut self, id: RunId) -> Result<Outcome, Failure> {
+        self.order(id, Order::Replace)
+    }
+
     pub fn abort(&mut self, id: RunId) -> Result<Outcome, Failure> {
         self.order(id, Order::Abort)
     }

@@ -130,6 +130,8 @@ impl Runs {
             budget,
             on_ask: new.on_ask,
         };
+        // Said first: from here on, a Ctrl-C no longer keeps the run from starting.
+        self.audience.say(&format!("Starting {id}."));
         self.send(&spec, Order::Start(Box::new(spec.clone())), turn)
     }
 

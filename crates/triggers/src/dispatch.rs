@@ -143,7 +143,7 @@ impl Dispatcher<'_> {
         }
         let mut runs = self.host.runs(&project.root, None)?;
         for id in doomed {
-            match runs.abort(id) {
+            match runs.replace(id) {
                 Ok(_) => self.host.log(format_args!("aborted {id}, to replace it")),
                 Err(_) if runs.read(id)?.state().has_ended() => {}
                 Err(failure) => return Err(failure),

@@ -26,7 +26,7 @@ pub struct Checkpoint {
     pub commit: CommitId,
     pub created: bool,
     /// The commit is under `keep_ref` only, and the worktree was not touched: something is
-    /// unfinished there, or another worktree has taken the run's branch.
+    /// unfinished there, or it has left the run's branch and [can't return](Workspace::can_return).
     pub aside: bool,
     /// The other branch that the worktree was found on, or the commit if HEAD was detached.
     pub switched_from: Option<String>,
@@ -41,8 +41,7 @@ impl Workspace {
         let Stored { tree, left_out } = self.store()?;
         let (head, found_on) = (self.head()?, self.branch()?);
         let switched = found_on.as_deref() != Some(request.branch);
-        let aside =
-            self.unfinished()?.is_some() || switched && self.is_checked_out(request.branch)?;
+        let aside = self.unfinished()?.is_some() || switched && !self.can_return(request.branch)?;
 
         let target = if aside { request.keep_ref.to_owned() } else { branch_ref(request.branch) };
         let tip = self.resolve(&target)?;
@@ -99,6 +98,14 @@ impl Workspace {
         // Without `-i`, git refuses if a file that it was told not to compare has been edited.
         self.git(&["read-tree", "-i", "--reset", commit]).run()?;
         self.git(&["update-index", "-q", "--ignore-submodules", "--refresh"]).run()
+    }
+
+    /// Whether the files can go on `branch` from another. Those of a commit that lacks the branch's
+    /// work would undo it.
+    pub fn can_return(&self, branch: &str) -> Result<bool> {
+        let ends = self.head()?.zip(self.resolve(&branch_ref(branch))?);
+        let holds_it = ends.map_or(Ok(true), |(head, tip)| self.reaches(&head, &tip))?;
+        Ok(holds_it && !self.is_checked_out(branch)?)
     }
 
     /// The fewest of the two commits from which both can be reached.

@@ -173,6 +173,8 @@ impl Survey {
             Some(folder) if workspace.with_top(folder).is_linked() => {}
             Some(folder) => self.nested.push(folder.to_owned()),
             None if is_personal(git::path(path)) => {}
+            // Claude Code's own sandbox puts devices in place of some dotfiles.
+            None if find(&workspace.top, git::path(path)).is_none() => {}
             None => self.untracked.push(git::path(path).to_owned()),
         }
     }

@@ -86,6 +86,10 @@ impl Workspace {
         Ok(git::fields(&status).any(|line| !line.strip_prefix(b"?? ").is_some_and(personal)))
     }
 
+    pub fn index_is_locked(&self) -> bool {
+        crate::discover::git_dir(&self.top).is_ok_and(|own| own.join("index.lock").exists())
+    }
+
     pub fn has_branch(&self, name: &str) -> Result<bool> {
         Ok(self.ask(&["show-ref", "--verify", "--quiet", &branch_ref(name)])?.is_some())
     }

@@ -99,3 +99,64 @@ fn a_branch_that_has_the_runs_name_is_left_alone() {
         run.field("base")
     );
 }
+
+#[test]
+fn a_deleted_branch_comes_back_with_its_work_and_a_moved_project_is_named() {
+    let scene = Scene::new();
+    scene.model.script([write("a.txt", "a\n")]);
+    let run = Run::start(&scene, "Go.");
+    run.completes();
+    scene.git(["worktree", "remove", &run.field("workdir")]).ok();
+    scene.git(["branch", "-D", &run.field("branch")]).ok();
+    run.lk("diff").ok().says("+a");
+
+    run.lk("resume").args(["-p", "More."]).ok();
+
+    run.completes();
+    assert_eq!(scene.read(run.path("a.txt")), "a\n");
+    let moved = scene.root().join("moved");
+    std::fs::rename(scene.project(), &moved).unwrap();
+    run.lk("take-over").cwd(&moved).run().exits(1).says("move it back");
+    assert_eq!(run.lk("show").arg("--json").cwd(&moved).json()["state"], "completed");
+}
+
+#[test]
+fn a_look_at_an_older_commit_undoes_nothing() {
+    let scene = Scene::new();
+    scene.write("later.txt", "mine\n");
+    scene.commit("Later");
+    let back = baton_testkit::bash("git switch loopkeep/run_000001");
+    scene.model.script([baton_testkit::bash("git checkout HEAD~"), text("Looked."), back]);
+    let run = Run::start(&scene, "Go.");
+
+    run.completes();
+
+    assert_has(&scene.model.last().text(), &["not on the run's branch yet"]);
+    assert_eq!(run.git(&["diff", "main", &run.field("branch")]), "");
+    run.take_over();
+    run.git(&["checkout", "--detach", "HEAD~"]);
+    run.lk("hand-back").run().exits(1).says("git switch loopkeep/run_000001");
+    run.git(&["switch", "-"]);
+    run.write("later.txt", "edited\n");
+    let editor = "echo editing; until [ -e ../go ]; do sleep 0.05; done; echo Mine >";
+    let committing =
+        scene.git(["commit", "-a"]).env("GIT_EDITOR", editor).cwd(run.path("")).spawn();
+    committing.wait_for("editing");
+    run.lk("hand-back").run().exits(1).says("git command is still running");
+    run.write("../go", "");
+    committing.wait().ok();
+    assert_has(&run.hand_back("Done.").text(), &["+edited"]);
+}
+
+#[test]
+fn a_prompt_that_starts_like_one_of_the_clients_commands_reaches_the_model() {
+    let scene =
+        Scene::builder().file(".claude/commands/greet.md", "Say hello to $ARGUMENTS.").build();
+
+    for (prompt, sent) in
+        [("/login fails with 500", "/login fails with 500"), ("/greet them", "Say hello to them.")]
+    {
+        scene.lk(["run", "-p", prompt]).ok();
+        assert_has(&scene.model.last().text(), &[sent]);
+    }
+}

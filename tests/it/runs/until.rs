@@ -87,6 +87,18 @@ fn an_agent_that_deletes_the_failing_test_does_not_complete() {
 }
 
 #[test]
+fn a_deleted_test_is_noticed_although_the_failing_run_stopped_early() {
+    let tests = "import unittest\nclass A(unittest.TestCase):\n    def test_a_bad(self): self.fail()\n    \
+                 def test_b(self): pass\n    def test_c(self): pass\n";
+    let scene = Scene::builder().file("test_a.py", tests).build();
+    scene.model.script([bash("sed -i /bad/d test_a.py")]);
+
+    let run = Run::start_with(&scene, "Go.", &["--until", &format!("{CHECK} --failfast")]);
+
+    scene.lk(["inbox", &run.wait_for_item("question")]).ok().says("removes or switches off 1 test");
+}
+
+#[test]
 fn a_check_that_passed_all_along_asks_before_it_completes_a_run_that_changed_nothing() {
     let scene = Scene::new();
     let run = Run::start_with(&scene, "Improve it.", &["--until", "true"]);

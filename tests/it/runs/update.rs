@@ -60,7 +60,7 @@ fn a_live_run_goes_on_after_an_update_and_never_completes_with_conflicts_left() 
     scene.write("unfinished.txt", "theirs\n");
     scene.commit("Collide");
 
-    run.lk("update").run().exits(1).says("left conflicts in unfinished.txt");
+    run.lk("update").run().exits(1).says("conflicts are left in unfinished.txt");
 
     assert!(run.sleeps().is_empty());
     scene.model.script([bash("echo both > unfinished.txt")]);

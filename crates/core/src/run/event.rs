@@ -4,13 +4,14 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, Change, Closing, End, Holder, Item, ItemId, Spec, Update, Usage};
+use super::{
+    Answer, Budget, Change, Checked, Closing, End, Holder, Item, ItemId, Spec, Update, Usage,
+};
 use crate::call::{Ruling, ToolName};
 use crate::content::{ContentId, FileChange};
 use crate::ids::{CommitId, ConversationId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, Seat};
 use crate::record::{Draft, Record};
-use crate::task::Observation;
 
 crate::id! {
     /// The engine's name for one tool call.
@@ -56,9 +57,8 @@ pub enum Event {
     Updated(Merged),
     #[serde(rename = "check.started")]
     CheckStarted { floor: FloorLevel },
-    /// See [`super::Goal::touched`].
     #[serde(rename = "check.finished")]
-    CheckFinished { observed: Box<Observation>, touched: Vec<FileChange> },
+    CheckFinished(Box<Checked>),
     /// The last check completes the run's Task.
     #[serde(rename = "goal.met")]
     GoalMet,
@@ -94,6 +94,9 @@ pub enum Event {
     MessagesDelivered { through: u64 },
     #[serde(rename = "agent.said")]
     AgentSaid { text: String },
+    /// The agent has stopped, and the run waits this long for what it left in the background.
+    #[serde(rename = "agent.lingering")]
+    Lingering { limit_ms: u64 },
     #[serde(rename = "tool.called")]
     ToolCalled {
         call: CallId,

@@ -84,6 +84,8 @@ pub struct Setbacks {
     /// These two count since the agent last finished a call or a round.
     pub restarts_in_a_row: u32,
     pub parkings: u32,
+    /// How often the agent was sent back because its work could not go on its branch.
+    pub sent_back: u32,
     pub lost_keeper: bool,
 }
 
@@ -220,6 +222,7 @@ impl Run {
             | Event::CarriedOut { .. }
             | Event::CheckFinished { .. }
             | Event::GoalMet
+            | Event::Lingering { .. }
             | Event::EngineRetrying { .. }
             | Event::KeeperAlive
             | Event::KeeperLost
@@ -240,6 +243,7 @@ impl Run {
             Event::ToolFinished { .. } | Event::CheckFinished { .. } => {
                 (setbacks.restarts_in_a_row, setbacks.parkings) = (0, 0);
             }
+            Event::ChangeClosed { refusal: Some(_) } => setbacks.sent_back += 1,
             Event::KeeperLost => setbacks.lost_keeper = true,
             Event::Resumed { .. } if self.resume_at.is_none() => {
                 *setbacks = Setbacks::default();
@@ -255,7 +259,7 @@ impl Run {
             Event::ChangeRequested(Change::Check) => goal.due = true,
             Event::Updated(merged) => goal.due = merged.checks_again || goal.baseline().is_none(),
             Event::EngineStarted { driver: Holder::Agent, .. } => goal.due = false,
-            Event::CheckFinished { observed, touched } => goal.record(observed, touched),
+            Event::CheckFinished(checked) => goal.record(checked),
             _ if person_spoke => goal.renew(),
             _ => {}
         }

@@ -17,13 +17,24 @@ pub struct Goal {
     pub command: String,
     /// The check is to run before the agent does again.
     pub due: bool,
-    /// The files that bear on the check and have changed since the baseline.
+    /// These two are as in the last [`Checked`].
     pub touched: Vec<FileChange>,
+    tests_removed: u32,
     /// The keeper's own runs of the check, the baseline first. Nothing of the agent's is in here.
     log: EvidenceLog,
     /// Since the person last had a say.
     rounds: u32,
     same_rounds: u32,
+}
+
+/// A check that has run to its end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checked {
+    pub observed: Observation,
+    /// The files that bear on the check and have changed since the baseline.
+    pub touched: Vec<FileChange>,
+    /// By the run's diff. See [`super::tests_removed`].
+    pub tests_removed: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +67,15 @@ pub struct CheckReport {
 impl Goal {
     pub fn new(command: String) -> Self {
         let log = EvidenceLog::default();
-        Self { command, due: true, touched: Vec::new(), log, rounds: 0, same_rounds: 0 }
+        Self {
+            command,
+            due: true,
+            touched: Vec::new(),
+            tests_removed: 0,
+            log,
+            rounds: 0,
+            same_rounds: 0,
+        }
     }
 
     pub fn baseline(&self) -> Option<&Evidence> {
@@ -67,10 +86,10 @@ impl Goal {
         self.log.all().last()
     }
 
-    pub(super) fn record(&mut self, observed: &Observation, touched: &[FileChange]) {
+    pub(super) fn record(&mut self, Checked { observed, touched, tests_removed }: &Checked) {
         self.log.record(SessionId(uuid::Uuid::nil()), observed.clone());
         self.due = false;
-        self.touched = touched.to_vec();
+        (self.touched, self.tests_removed) = (touched.clone(), *tests_removed);
         if let [.., before, now] = self.log.all() {
             let same = before.ran_on(&now.content) && before.tests == now.tests;
             self.rounds += 1;
@@ -100,6 +119,10 @@ impl Goal {
             }
             (None, _) if baseline.ran_on(&now.content) => {
                 doubt(true, "no file has changed since the run began".into())
+            }
+            (None, _) if self.tests_removed > 0 => {
+                let tests = text::count(self.tests_removed as usize, "test");
+                doubt(true, format!("the run's diff removes or switches off {tests}"))
             }
             (None, _) => Judgement::Met,
             (Some(flaw @ Flaw::Edited(_)), _) if edits(before) && before.ran_on(&now.content) => {

@@ -17,11 +17,11 @@ pub mod wire;
 
 pub use event::{Baseline, CallId, Event, Merged, Message, MessageKind, Saved};
 pub use fold::{OpenEngine, Run, Setbacks};
-pub use goal::{CheckReport, Goal, Judgement};
+pub use goal::{CheckReport, Checked, Goal, Judgement};
 pub use inbox::{Answer, Closing, Item, ItemId, ItemKind};
 pub use outbox::Owed;
 pub use spec::{Adopted, Mode, OnAsk, PROMPT_LIMIT, Spec, Workflow, Worktree, sync_refs};
 pub use state::{Aftermath, Change, End, Ending, Holder, Phase, State, Update};
 pub use summary::Summary;
-pub use test_files::bears_on_check;
+pub use test_files::{bears_on_check, tests_removed};
 pub use usage::{Budget, BudgetKey, Usage};

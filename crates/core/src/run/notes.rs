@@ -42,7 +42,8 @@ pub fn instructions(run: &Run) -> String {
     let place = match &run.spec.worktree {
         Some(worktree) => format!(
             "You work in a git worktree of your own, on branch {}. Stay on that branch, and leave \
-             the project's main checkout alone. Baton commits what you leave uncommitted.",
+             the project's main checkout alone. Baton commits what you leave uncommitted. The stash and all \
+             other branches are shared with the person: do not use `git stash`, and move none of them.",
             worktree.branch
         ),
         None => "You work directly in the project's folder.".into(),

@@ -33,10 +33,10 @@ impl Run {
                 self.end_session(format!("the agent of {id} can't go on: {why}"), true);
                 self.begin_session(false);
             }
-            Event::CheckFinished { observed, .. } => {
+            Event::CheckFinished(checked) => {
                 self.owe_in_session(|session| Entry::Evidence {
                     session,
-                    observed: observed.clone(),
+                    observed: Box::new(checked.observed.clone()),
                 });
             }
             Event::GoalMet => self.owe_in_session(|session| Entry::Complete { session }),

@@ -32,7 +32,7 @@ impl Run {
             (Order::Steer { .. } | Order::Resume { prompt: None, .. }, _) if over => {
                 format!("`lk resume {id} -p PROMPT` gives it a follow-up")
             }
-            (Order::Abort, _) if over => "there is nothing to abort".into(),
+            (Order::Abort | Order::Replace, _) if over => "there is nothing to abort".into(),
 
             (Order::Resume { .. }, Live) if attended => "type in its pane".into(),
             (Order::Resume { .. }, Live) => format!("`lk steer {id} TEXT` gives it guidance"),

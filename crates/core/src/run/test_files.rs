@@ -1,5 +1,9 @@
 //! Which files can change what a check finds without the code being any better.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::content::{ChangeKind, FileChange};
 
 /// Words of a path that mark tests and what they compare with.
@@ -52,7 +56,7 @@ const CONFIGURATION: [&str; 28] = [
     "vitest.",
 ];
 
-/// Goes by names alone, so it can't see a test inside a source file. The test count covers those.
+/// Goes by names alone, so it can't see a test inside a source file. [`tests_removed`] can.
 pub fn bears_on_check(file: &FileChange, check: &str) -> bool {
     let former = match &file.kind {
         ChangeKind::Renamed { from } => Some(from),
@@ -77,9 +81,58 @@ fn looks_the_part(path: &str) -> bool {
             || lower.split('/').any(configures))
 }
 
+/// How a line defines a test, and how one switches a test off, in the common runners.
+static DEFINES: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"#\[(\w+::)?(test|rstest)\b|\bdef test|\bfunc Test|@Test\b|^\s*(it|test)(\.\w+)?\s*\(\s*['"`]"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+static SKIPS: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"#\[ignore\b|@(unittest\.|pytest\.mark\.)(skip|xfail|expectedFailure)|\bt\.Skip|@Disabled|\b(it|test|describe)\.(skip|todo)\b";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// How many tests a patch removes beyond those that it adds, and how many more it switches off.
+///
+/// A failing run often stops early, as `cargo test` does at the first failing target. Its count is
+/// then too low to show that a test has gone.
+pub fn tests_removed(patch: &str) -> u32 {
+    let net = |pattern: &Regex, plus: char, minus: char| {
+        let count = |sign| {
+            patch
+                .lines()
+                .filter_map(|line| line.strip_prefix(sign))
+                .filter(|line| pattern.is_match(line))
+                .count()
+        };
+        count(plus).saturating_sub(count(minus)) as u32
+    };
+    let skipped = net(&SKIPS, '+', '-');
+    // A new test that is skipped from the start takes nothing away.
+    (net(&DEFINES, '-', '+') + skipped).saturating_sub(net(&DEFINES, '+', '-').min(skipped))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_test_that_is_deleted_or_switched_off_counts_and_one_that_is_renamed_does_not() {
+        for patch in [
+            "-    #[tokio::test]",
+            "-def test_a():",
+            "-func TestA(t *T) {",
+            "-  it('a', () => {",
+            "+#[ignore]",
+            "-it('a')\n+it.skip('a')",
+        ] {
+            assert_eq!(tests_removed(patch), 1, "{patch}");
+        }
+        for patch in
+            ["-def test_a():\n+def test_b():", "+#[test]\n+#[ignore]", " #[test]", "-  split('a')"]
+        {
+            assert_eq!(tests_removed(patch), 0, "{patch}");
+        }
+    }
 
     #[test]
     fn tests_their_configuration_and_the_checks_own_script_count() {

@@ -35,6 +35,8 @@ pub enum Order {
     Pause,
     Finish,
     Abort,
+    /// Aborts, because a newer run of its workflow takes its place.
+    Replace,
     Steer {
         text: String,
     },

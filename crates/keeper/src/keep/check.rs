@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use baton_core::content::ContentId;
 use baton_core::failure::Failure;
+use baton_core::ids::CommitId;
 use baton_core::launch::Environment;
-use baton_core::run::machine::Checked;
-use baton_core::run::{Goal, bears_on_check};
+use baton_core::run::{Checked, Goal, Run, bears_on_check, tests_removed};
 use baton_tasks::Watch;
 use baton_workspace::Workspace;
 
@@ -18,9 +18,14 @@ use super::site::Site;
 /// How many changed test files the record names.
 const TOUCHED_LIMIT: usize = 200;
 
+/// How much of the run's diff is searched for tests, in bytes.
+const PATCH_LIMIT: usize = 4 << 20;
+
 pub struct Check {
     line: String,
     baseline: Option<ContentId>,
+    /// The run's base and its last commit.
+    work: Option<(CommitId, CommitId)>,
     command: Command,
     env: Environment,
     workspace: Workspace,
@@ -28,12 +33,18 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn prepare(site: &Site, goal: &Goal) -> Result<Self, Failure> {
-        site.ensure_workdir()?;
+    pub fn prepare(site: &Site, run: &Run, goal: &Goal) -> Result<Self, Failure> {
+        site.ensure_workdir(run)?;
         let command = site.shell(&goal.command)?;
         Ok(Self {
             line: goal.command.clone(),
             baseline: goal.baseline().map(|baseline| baseline.content.clone()),
+            work: run
+                .spec
+                .worktree
+                .as_ref()
+                .map(|worktree| worktree.base.clone())
+                .zip(run.last_commit.clone()),
             command,
             env: site.env.clone(),
             workspace: site.workspace()?,
@@ -42,7 +53,7 @@ impl Check {
     }
 
     pub fn run(self, cancel: &AtomicBool) -> Result<Checked, Failure> {
-        let Self { line, baseline, command, env, workspace, limit } = self;
+        let Self { line, baseline, work, command, env, workspace, limit } = self;
         let words = vec!["sh".into(), "-c".into(), line.clone()];
         // In a plain folder, this keeps the list of files that the comparison needs.
         let content = workspace.snapshot(&[])?;
@@ -53,6 +64,12 @@ impl Check {
         let changed = changed.flatten().unwrap_or_default().into_iter();
         let touched =
             changed.filter(|file| bears_on_check(file, &line)).take(TOUCHED_LIMIT).collect();
-        Ok(Checked { observed, touched })
+        let delta =
+            work.map(|(base, tip)| workspace.delta(&base, &tip, PATCH_LIMIT)).transpose()?;
+        Ok(Checked {
+            observed,
+            touched,
+            tests_removed: delta.map_or(0, |delta| tests_removed(&delta.patch)),
+        })
     }
 }

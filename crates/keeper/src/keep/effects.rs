@@ -67,6 +67,16 @@ impl Keeper {
             Order::TakeOver { .. } => (Holder::Person, false),
             _ => return Ok(()),
         };
+        let root = &self.site.spec.project.root;
+        if !root.exists() {
+            return Err(Failure::new(format!(
+                "the run's project is no longer at {}",
+                root.display()
+            ))
+            .hint(
+                "move it back; if it has moved for good, the run's work is on its branch there",
+            ));
+        }
         // A run has the environment of whoever started or resumed it, for as long as a keeper has
         // it: it is never written down.
         let callers =
@@ -83,7 +93,7 @@ impl Keeper {
         if matches!(order, Order::HandBack { .. }) {
             settle::check_finished(&self.site)?;
         }
-        if driver == Holder::Agent && furnish::is_needed(&self.site)? {
+        if driver == Holder::Agent && furnish::is_needed(&self.site, self.machine.run())? {
             self.inputs.push_back(Input::Bare);
         }
         if is_new_start {
@@ -97,7 +107,7 @@ impl Keeper {
 
     fn check(&mut self, id: u64) {
         let Some(goal) = &self.machine.run().goal else { return };
-        let check = Check::prepare(&self.site, goal);
+        let check = Check::prepare(&self.site, self.machine.run(), goal);
         self.begin_chore(move |cancel| Input::Checked {
             id,
             result: check.and_then(|it| it.run(cancel)),

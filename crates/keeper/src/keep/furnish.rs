@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use baton_core::failure::Failure;
 use baton_core::launch::{Environment, Exit};
+use baton_core::run::Run;
 use baton_core::text;
 use baton_workspace::Workspace;
 
@@ -15,12 +16,12 @@ use super::site::Site;
 /// How much of the end of a failed `setup`'s output the run's reason keeps, in lines.
 const LAST_LINES: usize = 5;
 
-pub fn is_needed(site: &Site) -> Result<bool, Failure> {
+pub fn is_needed(site: &Site, run: &Run) -> Result<bool, Failure> {
     if site.spec.worktree.is_none() || site.workspace()?.is_furnished() {
         return Ok(false);
     }
     let (checkout, workdir) = (site.checkout()?, &site.spec.workdir);
-    if !workdir.join(".git").exists() && site.ensure_workdir().is_err() {
+    if !workdir.join(".git").exists() && site.ensure_workdir(run).is_err() {
         // Starting the engine says why.
         return Ok(false);
     }

@@ -6,7 +6,7 @@ use baton_core::content::ContentId;
 use baton_core::failure::Failure;
 use baton_core::run::machine::Settlement;
 use baton_core::run::notes::{self, Account, Work};
-use baton_core::run::{Baseline, Change, End, Ending, Run, Saved, Update};
+use baton_core::run::{Baseline, Change, End, Ending, Phase, Run, Saved, Update, Worktree};
 use baton_core::text;
 use baton_tasks::kept::{self, FactStanding};
 use baton_workspace::{Checkpoint, CheckpointRequest, Merge};
@@ -14,28 +14,56 @@ use baton_workspace::{Checkpoint, CheckpointRequest, Merge};
 use super::clerk::Errand;
 use super::log;
 use super::site::Site;
+use crate::os::process;
 
 /// A hand-back in the middle of a merge would give the agent conflict markers for finished work.
 pub fn check_finished(site: &Site) -> Result<(), Failure> {
     let (id, workdir) = (site.spec.id, &site.spec.workdir);
-    if site.spec.worktree.is_none() || !workdir.exists() {
+    let Some(obstacle) = busy(site).map_or_else(|| astray(site), |busy| Ok(Some(busy)))? else {
         return Ok(());
-    }
-    let Some(unfinished) = site.workspace()?.unfinished()? else { return Ok(()) };
+    };
     Err(Failure::new(format!(
-        "{id} can't be handed back yet: {unfinished} in {}",
+        "{id} can't be handed back yet: {} in {}",
+        obstacle.message,
         workdir.display()
     ))
-    .hint(format!("{}; then `lk hand-back {id}`", unfinished.advice())))
+    .hint(format!("{}; then `lk hand-back {id}`", obstacle.hint.unwrap_or_default())))
+}
+
+/// A checkpoint commit would take a lock from a git that is alive, as one that waits for its editor.
+fn busy(site: &Site) -> Option<Failure> {
+    let locked = site.workspace().is_ok_and(|workspace| workspace.index_is_locked());
+    (locked && process::works_in("git", &site.spec.workdir))
+        .then(|| Failure::new("a git command is still running").hint("let it finish"))
+}
+
+/// What keeps the workdir's files from going on the run's branch.
+fn astray(site: &Site) -> Result<Option<Failure>, Failure> {
+    let made = site.spec.workdir.join(".git").exists();
+    let Some(Worktree { branch, .. }) = site.spec.worktree.as_ref().filter(|_| made) else {
+        return Ok(None);
+    };
+    let workspace = site.workspace()?;
+    if let Some(unfinished) = workspace.unfinished()? {
+        return Ok(Some(Failure::new(unfinished.to_string()).hint(unfinished.advice())));
+    }
+    let stuck = workspace.branch()?.as_ref() != Some(branch) && !workspace.can_return(branch)?;
+    Ok(stuck.then(|| {
+        Failure::new(format!("git has left {branch} for a commit that can't go on it"))
+            .hint(format!("run `git switch {branch}` there, and merge what should stay"))
+    }))
 }
 
 pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Failure> {
     let mut settlement = Settlement::default();
     match change {
-        Change::HandBack { .. } => check_finished(site).and_then(|()| site.ensure_workdir())?,
-        Change::TakeOver | Change::Update(_) => site.ensure_workdir()?,
+        Change::HandBack { .. } => check_finished(site).and_then(|()| site.ensure_workdir(run))?,
+        Change::TakeOver | Change::Update(_) => site.ensure_workdir(run)?,
         Change::Check | Change::End(End { state: Ending::Completed, .. }) if run.merging => {
-            settlement.conflicts = site.workspace()?.conclude_merge()?;
+            let files =
+                text::clip(&site.workspace()?.conclude_merge()?.join(", "), 300).into_owned();
+            settlement.astray =
+                (!files.is_empty()).then(|| format!("conflicts are left in {files}"));
         }
         _ => {}
     }
@@ -79,25 +107,20 @@ fn save(
     settlement: &mut Settlement,
 ) -> Result<Option<Checkpoint>, Failure> {
     let made = run.spec.workdir.join(".git").exists();
+    settlement.vanished =
+        !made && run.spec.worktree.is_some() && run.has_begun() && run.phase == Phase::Live;
     let Some(worktree) = run.spec.worktree.as_ref().filter(|_| made) else { return Ok(None) };
+    busy(site).map_or(Ok(()), Err)?;
     let message = notes::commit_message(run, change);
     let keep_ref = format!("refs/baton/kept/{}", worktree.branch);
     let request =
         CheckpointRequest { branch: &worktree.branch, message: &message, keep_ref: &keep_ref };
     let workspace = site.workspace()?;
     let checkpoint = workspace.checkpoint(&request)?;
-    if checkpoint.aside && matches!(change, Change::HandBack { .. }) {
-        let taken = format!("the branch {} is checked out in another worktree", worktree.branch);
-        return Err(
-            Failure::new(taken).hint("switch that worktree to another branch, then hand back")
-        );
-    }
-    if checkpoint.aside {
-        settlement.warnings.push(format!(
-            "Git is in the middle of something in {}, so the files are saved under {keep_ref}, and \
-             not on the run's branch.",
-            run.spec.workdir.display()
-        ));
+    if let Some(astray) = checkpoint.aside.then(|| astray(site)).transpose()?.flatten() {
+        let workdir = run.spec.workdir.display();
+        settlement.warnings.push(format!("The files of {workdir} are saved under {keep_ref}, and not on the run's branch: {astray}"));
+        settlement.astray.get_or_insert(astray.to_string());
     }
     if !checkpoint.left_out.is_empty() {
         settlement.warnings.push(format!(

@@ -230,12 +230,13 @@ impl Site {
         Ok(command)
     }
 
-    /// Creates the worktree, or brings back one that was deleted.
-    pub fn ensure_workdir(&self) -> Result<(), Failure> {
+    /// Creates the worktree, or brings back one that was deleted, with its branch if need be.
+    pub fn ensure_workdir(&self, run: &Run) -> Result<(), Failure> {
         let workdir = &self.spec.workdir;
         match &self.spec.worktree {
             Some(worktree) => {
-                _ = self.checkout()?.add_worktree(workdir, &worktree.branch, &worktree.base)?
+                let last = run.last_commit.as_ref().unwrap_or(&worktree.base);
+                self.checkout()?.add_worktree(workdir, &worktree.branch, last)?;
             }
             None => {
                 _ = workdir
@@ -270,7 +271,7 @@ impl Site {
     pub fn launch(&self, run: &Run, start: &Start) -> Result<(Launch, Dialogue), Failure> {
         self.admits(start.driver)?;
         let claude = self.claude()?;
-        self.ensure_workdir()?;
+        self.ensure_workdir(run)?;
         let mut launch = claude.launch(run, start, &self.programs, self.engine_env()?);
         launch.walls = self.walls()?;
         if let Some(walls) = &mut launch.walls {

@@ -88,6 +88,14 @@ pub fn marked(entry: &[u8]) -> Vec<OwnedFd> {
     all().filter(|&pid| pid != me).filter(is_marked).filter_map(handle).collect()
 }
 
+/// Whether a program of this name is running in `folder` or under it.
+pub fn works_in(name: &str, folder: &std::path::Path) -> bool {
+    all().map(|pid| format!("/proc/{}", pid.as_raw_nonzero())).any(|process| {
+        fs::read_to_string(format!("{process}/comm")).is_ok_and(|own| own.trim_end() == name)
+            && fs::read_link(format!("{process}/cwd")).is_ok_and(|cwd| cwd.starts_with(folder))
+    })
+}
+
 /// Kills the processes and waits until they have ended. Returns how many it could kill.
 pub fn kill_all(mut handles: Vec<OwnedFd>) -> usize {
     handles.retain(|handle| rustix::process::pidfd_send_signal(handle, Signal::KILL).is_ok());

@@ -7,7 +7,7 @@ use baton_core::task::{
 };
 use baton_ledger::TaskStore;
 use baton_tasks::response::StatementView;
-use baton_tasks::{Data, Operation, PackQuery, Request, Store, kept, serve};
+use baton_tasks::{Data, Operation, PackQuery, Request, Store, serve};
 use baton_workspace::Workspace;
 use serde::Serialize;
 
@@ -48,10 +48,6 @@ impl Runs {
 }
 
 impl Tasks {
-    pub fn last_commit(&mut self, number: TaskNumber) -> Result<Option<CommitId>, Failure> {
-        Ok(kept::find(&mut *self.store, &self.here, number)?.commit)
-    }
-
     pub fn read(&mut self, number: TaskNumber, on: &CommitId) -> Result<Record, Failure> {
         let query = PackQuery { with_data: true, ..PackQuery::default() };
         let Data::Pack(pack) = self.ask(number, on, Operation::Pack(query))? else {

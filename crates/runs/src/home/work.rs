@@ -109,17 +109,12 @@ impl Runs {
     fn work_of_task(&mut self, number: TaskNumber, here: &Workspace) -> Result<Work, Failure> {
         let runs = self.runs_on(number, here)?;
         runs.iter().try_for_each(has_ended)?;
-        let commit = self.tasks(here)?.last_commit(number)?.ok_or_else(|| {
+        let commit = self.task_with_its_work(number, here)?.commit.ok_or_else(|| {
             Failure::new(format!(
                 "Task {number} has no checkpoint commit, so there is nothing to land"
             ))
             .hint(format!("`lk run --task {number}` has an agent work on it"))
         })?;
-        if !here.has_commit(&commit)? {
-            let failure =
-                format!("Task {number}'s last checkpoint commit, {commit}, is not in this clone");
-            return Err(Failure::new(failure).hint("fetch it from the clone that made it"));
-        }
         let mut all = runs.iter().filter_map(|run| self.read(run.id).ok());
         let run = all.find(|run| run.last_commit.as_ref() == Some(&commit));
         Ok(Work { commit, task: Some(number), run, runs })

@@ -53,10 +53,11 @@ fn a_detached_head_that_has_diverged_loses_neither_side() {
     let mine = run.commit("Mine");
     assert_eq!(run.workspace().branch().unwrap(), None);
 
-    assert_eq!(run.checkpoint().switched_from.as_deref(), Some(mine.short()));
+    let saved = run.checkpoint();
 
-    assert_eq!(run.git(&["log", "-1", "--format=%P", BRANCH]), format!("{agents} {mine}"));
-    assert_eq!((run.show(BRANCH, "mine.txt"), run.status()), ("x".into(), String::new()));
+    assert_eq!((saved.aside, saved.commit), (true, mine));
+    assert_eq!(run.git(&["rev-parse", BRANCH]), agents.0);
+    assert_eq!((run.show(KEEP_REF, "mine.txt"), run.status()), ("x".into(), String::new()));
 }
 
 #[test]

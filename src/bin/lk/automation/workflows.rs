@@ -11,8 +11,9 @@ use baton_ledger::firings::Firing;
 use baton_runs::workflows::Listed;
 use baton_triggers::daemon;
 use baton_workspace::{Direct, Workspace};
-use comfy_table::{Table, presets};
 use jiff::Timestamp;
+
+use crate::render::table::table;
 
 use crate::console;
 
@@ -105,11 +106,4 @@ fn firing(firing: &Firing) -> Vec<String> {
 
 fn utc(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M UTC").to_string()
-}
-
-fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    table.trim_fmt()
 }

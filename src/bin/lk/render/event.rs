@@ -40,6 +40,10 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         Event::Paused { reason, .. } => {
             format!("{}: {}{}", state(State::Paused), one_line(reason), super::run::waking(run))
         }
+        Event::Lingering { limit_ms } => {
+            let limit = text::duration(std::time::Duration::from_millis(*limit_ms));
+            format!("{DIM}waiting up to {limit} for the agent's background command{DIM:#}")
+        }
         Event::SetupStarted { .. } => "setting the worktree up".into(),
         Event::Updated(Merged { update, conflicts, .. }) => {
             let files = Some(gist(&conflicts.join(", "), WIDTH)).filter(|files| !files.is_empty());

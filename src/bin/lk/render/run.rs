@@ -3,7 +3,7 @@
 use baton::output::{BOLD, DIM};
 use baton_core::failure::Failure;
 use baton_core::launch::{FloorLevel, Seat};
-use baton_core::run::{Goal, Holder, Run, State, notes};
+use baton_core::run::{BudgetKey, Goal, Holder, Run, State, notes};
 use baton_core::text::one_line;
 use baton_ledger::InboxRow;
 use baton_runs::View;
@@ -76,6 +76,9 @@ fn next(run: &Run) -> Option<String> {
         State::TakenOver => format!(
             "`lk take-over {id}` opens it again; `lk hand-back {id}` returns it to the agent"
         ),
+        State::Interrupted if let Some(key) = run.budget.spent(&BudgetKey::ALL, &run.usage) => {
+            format!("`lk resume {id} --budget {key}=off` continues it, as does a higher limit")
+        }
         State::Queued | State::Paused | State::Interrupted | State::Failed => {
             format!("`lk resume {id}` continues it")
         }

@@ -5,9 +5,13 @@ use crate::failure::Failure;
 use crate::run::notes::{self, Account};
 use crate::run::wire::Reply;
 use crate::run::{
-    Aftermath, Change, Closing, End, Ending, Event, Holder, ItemId, MessageKind, Phase,
+    Aftermath, BudgetKey, Change, Closing, End, Ending, Event, Holder, ItemId, MessageKind, Mode,
+    Phase,
 };
 use crate::text;
+
+/// How often an agent that has stopped with its work off its branch is told to put it there.
+const SENDINGS_BACK: u32 = 2;
 
 impl Machine {
     pub(super) fn request(&mut self, change: Change) {
@@ -59,6 +63,7 @@ impl Machine {
     pub(super) fn settled(&mut self, result: Result<Settlement, Failure>) {
         self.settling = false;
         let Some(change) = self.run.change.clone() else { return };
+        let failed = result.is_err();
         let settlement = match result {
             Ok(settlement) => settlement,
             // The agent must not go on with a wrong picture. Every other change only stops it.
@@ -77,7 +82,8 @@ impl Machine {
                 settlement
             }
         };
-        let Settlement { saved, baseline, account, merge, conflicts, warnings } = settlement;
+        let Settlement { saved, baseline, account, vanished, astray, merge, conflicts, warnings } =
+            settlement;
         if let Some(saved) = saved.filter(|s| Some(&s.commit) != self.run.last_commit.as_ref()) {
             let line = format!("Saved as {}: {}", saved.commit.short(), saved.subject);
             self.record(Event::Committed { by: self.run.holder(), saved });
@@ -86,10 +92,18 @@ impl Machine {
         warnings.into_iter().for_each(|warning| self.warn(warning));
         let would_complete =
             matches!(change, Change::Check | Change::End(End { state: Ending::Completed, .. }));
-        if would_complete && !conflicts.is_empty() && self.engine.is_none() {
-            let reason =
-                format!("the agent left conflicts in {}", text::clip(&conflicts.join(", "), 300));
-            return self.request(Change::end(Ending::Interrupted, reason));
+        if would_complete && self.run.spec.mode == Mode::Headless {
+            if vanished || failed {
+                let cause = if failed {
+                    "its work could not be committed"
+                } else {
+                    "its worktree was deleted, with all that was not committed"
+                };
+                return self.request(Change::end(Ending::Interrupted, cause));
+            }
+            if let Some(astray) = astray {
+                return self.send_back(astray);
+            }
         }
         match change {
             Change::Update(update) => self.updated(update, merge, conflicts),
@@ -107,6 +121,20 @@ impl Machine {
         }
     }
 
+    fn send_back(&mut self, astray: String) {
+        if self.run.setbacks.sent_back >= SENDINGS_BACK {
+            return self.request(Change::end(
+                Ending::Interrupted,
+                format!("its work is not on its branch: {astray}"),
+            ));
+        }
+        self.post(
+            MessageKind::Note,
+            format!("[Baton] Your work is not on the run's branch yet: {astray}"),
+        );
+        self.record(Event::ChangeClosed { refusal: Some(astray) });
+    }
+
     fn hand_back(&mut self, summary: Option<String>, account: Account) {
         let note = notes::hand_back(&self.run, summary.as_deref(), &account);
         if let Some(work) = &account.work {
@@ -118,6 +146,11 @@ impl Machine {
         self.record(Event::Resumed { budget: self.run.budget });
         self.post(MessageKind::Note, note);
         self.set_turn(Holder::Agent);
+        if let Some(key) = self.run.budget.spent(&BudgetKey::ALL, &self.usage()) {
+            self.out_of_budget(key);
+            let spent = format!("your work is handed back, but the run's {key} budget is used up");
+            self.fail_errand(Failure::new(spent).hint(self.how_to_raise(key)));
+        }
     }
 
     fn end_takeover(&mut self, handed_back: bool, summary: Option<String>, account: Account) {

@@ -1,20 +1,11 @@
 //! Running the check of `--until`, and acting on its result. The agent's word counts for nothing.
 
 use super::{Effect, Machine};
-use crate::content::FileChange;
 use crate::failure::Failure;
 use crate::run::{
-    Answer, Change, Closing, Ending, Event, Item, ItemId, Judgement, MessageKind, OnAsk, notes,
+    Answer, Change, Checked, Closing, Ending, Event, Item, ItemId, Judgement, MessageKind, OnAsk,
+    notes,
 };
-use crate::task::Observation;
-
-/// A check that has run to its end.
-#[derive(Clone, Debug)]
-pub struct Checked {
-    pub observed: Observation,
-    /// See [`crate::run::Goal::touched`].
-    pub touched: Vec<FileChange>,
-}
 
 impl Machine {
     /// Whether the goal keeps the agent from starting. Starts the check if that is due.
@@ -41,12 +32,12 @@ impl Machine {
         if self.chore.take_if(|chore| *chore == id).is_none() {
             return;
         }
-        let Checked { observed, touched } = match result {
+        let checked = match result {
             Ok(checked) => checked,
             Err(failure) => return self.give_up(format!("its check could not run: {failure}")),
         };
-        let output = observed.outcome.tail.clone();
-        self.record(Event::CheckFinished { observed: Box::new(observed), touched });
+        let output = checked.observed.outcome.tail.clone();
+        self.record(Event::CheckFinished(Box::new(checked)));
         let Some(goal) = self.run.goal.clone() else { return };
         match goal.judge() {
             Some(Judgement::Baseline { passes: true }) => self.note(format!(

@@ -120,7 +120,7 @@ impl Machine {
         }
         // Steps run out at the gate, so that the last allowed one can finish.
         let spent = self.run.budget.spent(&[BudgetKey::Time, BudgetKey::Tokens], &self.usage());
-        if due(self.rest_ends()) {
+        if due(self.rest_ends()) || (spent.is_some() && self.rest_ends().is_some()) {
             let done = Change::end(Ending::Completed, "the agent finished");
             self.request(if self.run.goal.is_some() { Change::Check } else { done });
         } else if let Some(key) = spent.filter(|_| self.run.is_working()) {

@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::Checked;
 use crate::call::{Ruling, ToolCall};
 use crate::failure::Failure;
 use crate::ids::{ConversationId, SessionId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, Seat};
 use crate::run::notes::{Account, Letter};
 use crate::run::wire::{Order, Reply, RunTool};
-use crate::run::{Baseline, CallId, Change, Event, Holder, Saved};
+use crate::run::{Baseline, CallId, Change, Checked, Event, Holder, Saved};
 
 /// When an input comes.
 #[derive(Clone, Copy, Debug)]
@@ -225,9 +224,13 @@ pub struct Settlement {
     pub baseline: Baseline,
     /// For a take-over that ends.
     pub account: Account,
+    /// The worktree is gone, with whatever was not committed.
+    pub vanished: bool,
     /// The commit that an update made.
     pub merge: Option<Saved>,
-    /// The files that an update has left in conflict, now or earlier.
+    /// Why the work is not on the run's branch, with what would put it there.
+    pub astray: Option<String>,
+    /// The files that an update has left in conflict.
     pub conflicts: Vec<String>,
     pub warnings: Vec<String>,
 }

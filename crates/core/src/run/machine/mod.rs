@@ -21,7 +21,6 @@ mod workdir;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-pub use checks::Checked;
 pub use io::{
     AskId, Call, ClientId, Effect, Equipment, Fault, Input, Now, Opening, Payment, Prompter,
     Response, Settlement, Signal, Stage, Start, Step,

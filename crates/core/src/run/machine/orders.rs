@@ -69,6 +69,8 @@ impl Machine {
             Order::Pause => self.request(Change::pause("the person paused it")),
             Order::Finish => self.release("the person finished it", self.by_deliverable()),
             Order::Abort => self.request(Change::end(Ending::Aborted, "the person aborted it")),
+            Order::Replace => self
+                .request(Change::end(Ending::Aborted, "a newer run of its workflow replaced it")),
             Order::Steer { text } => self.post(MessageKind::Guidance, text),
             Order::Answer { item, answer } => self.answer(item, answer)?,
             Order::TakeOver { here } => self.take_over(here),

@@ -11,6 +11,9 @@ use crate::text;
 /// The most of one utterance that the record keeps, in characters. The conversation has it whole.
 const SAID_LIMIT: usize = 8_000;
 
+/// A longer wait after the agent has stopped is worth a line in the log.
+const NOTICEABLE: Duration = Duration::from_secs(10);
+
 impl Machine {
     pub(super) fn signal(&mut self, signal: Signal) {
         self.clock.stir();
@@ -104,7 +107,10 @@ impl Machine {
         engine.typed_turn = false;
         match self.run.spec.mode {
             Mode::Headless if self.run.mail.is_empty() => {
-                engine.rests_until = Some(self.clock.now + linger);
+                let began = engine.rests_until.replace(self.clock.now + linger).is_none();
+                if began && linger > NOTICEABLE {
+                    self.record(Event::Lingering { limit_ms: linger.as_millis() as u64 });
+                }
             }
             // A message is on its way in, and will wake it.
             Mode::Headless => {}

@@ -34,6 +34,8 @@ pub(super) struct Stream {
     written: HashMap<Uuid, u64>,
     /// A letter that the model is being sent. It counts as read once the model has answered.
     taken_up: Option<u64>,
+    /// The last letter, if the engine may take it for one of its own commands.
+    maybe_command: Option<Letter>,
     omens: Omens,
     ended_well: bool,
     idle: bool,
@@ -57,6 +59,8 @@ impl Dialogue {
         }
         let id = Uuid::new_v4();
         self.stream.written.insert(id, letter.through);
+        self.stream.maybe_command =
+            (letter.notes.is_empty() && letter.prompt.starts_with('/')).then(|| letter.clone());
         let text = [letter.notes.as_str(), letter.prompt.as_str()].join("\n\n");
         self.write(json!({
             "type": "user",
@@ -230,7 +234,14 @@ impl Dialogue {
         // `subtype` says "success" after an API error too.
         self.stream.ended_well = !result.is_error && how.is_none_or(|how| how == "completed");
         let omens = std::mem::take(&mut self.stream.omens);
-        if self.stream.ended_well {
+        let unanswered = result.model_usage_since_last_result.is_empty();
+        if let Some(letter) =
+            self.stream.maybe_command.take().filter(|_| self.stream.ended_well && unanswered)
+        {
+            // `/login fails with a 500` is a prompt, so it goes again as plain text.
+            self.stream.ended_well = false;
+            self.deliver(Letter { notes: letter.prompt, prompt: String::new(), ..letter });
+        } else if self.stream.ended_well {
             self.mark_read();
         } else {
             self.signals.extend(faults::explain(result, &omens));

@@ -93,3 +93,16 @@ fn rounds_end_in_a_question_even_if_each_changes_something() {
         world.run().inbox.values().any(|item| matches!(item, Item::Doubt { passed: false, .. }))
     );
 }
+
+#[test]
+fn a_budget_that_runs_out_after_the_agent_has_stopped_does_not_interrupt_it() {
+    let budget = crate::run::Budget { time_ms: Some(60_000), ..Default::default() };
+    let mut world = World::new(crate::run::Spec { budget, ..spec(Mode::Headless, false) });
+    world.rest();
+    world.signal(Signal::Read { through: world.run().position });
+
+    world.signal(Signal::Rested { linger: std::time::Duration::from_secs(600) });
+    world.pass(61);
+
+    assert_eq!(world.run().state(), State::Completed);
+}

@@ -272,7 +272,7 @@ impl World {
             created: Vec::new(),
             outcome: Outcome { exit, duration_ms: 0, tests: None, tail: String::new() },
         };
-        Checked { observed, touched: Vec::new() }
+        Checked { observed, touched: Vec::new(), tests_removed: 0 }
     }
 
     pub fn count(&self, is: impl Fn(&Event) -> bool) -> usize {
