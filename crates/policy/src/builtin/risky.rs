@@ -13,6 +13,8 @@ const DEPLOY: BuiltIn = ask("builtin:deploy", "it deploys");
 const CLOUD: BuiltIn = ask("builtin:cloud", "it can change a cloud service or another machine");
 const DATABASE: BuiltIn = ask("builtin:database", "it can change a database");
 const SUDO: BuiltIn = ask("builtin:sudo", "it runs as another user");
+const SHARED: BuiltIn =
+    ask("builtin:shared-git", "it can drop stashes, branches or worktrees that are not the run's");
 const UNKNOWN_VERB: BuiltIn = ask(UNREADABLE, "its subcommand is only known when it runs");
 
 #[derive(Clone, Copy)]
@@ -22,6 +24,8 @@ enum When {
     Verb(&'static str),
     /// The subcommand is one of the first list, and a later operand one of the second.
     Pair(&'static str, &'static str),
+    /// The subcommand is one of the first list, and an option one of the second.
+    Flagged(&'static str, &'static str),
     /// Some operand is one of these.
     Any(&'static str),
     /// An operand is a script or target with one of these in its name.
@@ -36,7 +40,7 @@ enum When {
     Remote,
 }
 
-use When::{Always, Any, NotQuerying, NotReading, Pair, Posting, Remote, Target, Verb};
+use When::{Always, Any, Flagged, NotQuerying, NotReading, Pair, Posting, Remote, Target, Verb};
 
 const RUNNERS: &str = "npm pnpm yarn bun make gmake just task rake gradle gradlew mvn mvnw sbt";
 
@@ -45,6 +49,10 @@ const TABLE: &[(&str, When, BuiltIn)] = &[
     ("sudo sudoedit doas su pkexec run0", Always, SUDO),
     ("git hg", Verb("push send-pack http-push send-email"), PUSH),
     ("git", Pair("subtree lfs svn", "push dcommit"), PUSH),
+    ("git", Verb("update-ref filter-branch filter-repo"), SHARED),
+    ("git", Pair("stash worktree remote reflog", "drop clear remove rm prune set-url expire"), SHARED),
+    ("git", Flagged("branch tag", "-D -f -M --force"), SHARED),
+    ("git", Flagged("tag", "-d --delete"), SHARED),
     ("jj", Pair("git", "push"), PUSH),
     ("gh glab hub", Pair("pr mr", "merge accept"), MERGE),
     ("gh glab", Pair("release", "create upload edit delete"), PUBLISH),
@@ -130,6 +138,10 @@ fn listed(program: &str, args: &[String]) -> Option<BuiltIn> {
         Always => true,
         Verb(verbs) => has(verb, verbs),
         Pair(first, second) => has(verb, first) && has(later, second),
+        Flagged(verbs, options) => {
+            has(verb, verbs)
+                && args.iter().any(|arg| options.split(' ').any(|option| option == arg))
+        }
         Any(verbs) => has(&operands, verbs),
         Target(name) => {
             !has(verb, "install add i remove test view info why")
