@@ -67,7 +67,7 @@ fn malformed(file: &Path, error: &serde_saphyr::Error) -> Error {
         )
     } else {
         (
-            format!("this is not valid YAML: {}", text::gist(&said, 200)),
+            format!("this is not valid YAML: {}", excerpt(&said, 200)),
             "indent with spaces, give each key once, and quote a value that starts with * or holds a colon",
         )
     };
@@ -101,7 +101,7 @@ impl<'a> Node<'a> {
     fn wrong_type(self, wanted: &str, fix: impl Into<String>) -> Error {
         let found = match self.value {
             Value::Empty => "nothing".to_owned(),
-            Value::Text(value) => format!("`{}`", text::gist(value, 40)),
+            Value::Text(value) => format!("`{}`", excerpt(value, 40)),
             Value::List(_) => "a list".to_owned(),
             Value::Map(_) => "keys".to_owned(),
         };
@@ -119,7 +119,7 @@ impl<'a> Node<'a> {
         keys: [&'static str; N],
     ) -> Result<[Option<Self>; N], Error> {
         self.pick(keys, |node, key| {
-            let problem = format!("`{}` is not a key of {}", text::gist(key, 40), self.name);
+            let problem = format!("`{}` is not a key of {}", excerpt(key, 40), self.name);
             Err(node.invalid(problem, suggest(key, &keys)))
         })
     }
@@ -138,7 +138,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn unsupported(self, written: &str, known: &[&str]) -> String {
-        let (origin, gist) = (self.origin(), text::gist(written, 40));
+        let (origin, gist) = (self.origin(), excerpt(written, 40));
         format!("{origin}: `{gist}` is not supported, and is ignored: {}", suggest(written, known))
     }
 
@@ -233,7 +233,7 @@ impl<'a> Node<'a> {
         let chosen = choices.iter().find(|(name, _)| same(name, text)).map(|(_, value)| *value);
         chosen.ok_or_else(|| {
             self.invalid(
-                format_args!("{} can't be `{}`", self.name, text::gist(text, 40)),
+                format_args!("{} can't be `{}`", self.name, excerpt(text, 40)),
                 suggest(text, &names),
             )
         })
@@ -249,6 +249,14 @@ impl<'a> Node<'a> {
 }
 
 /// Letter case, and `-` for `_`, make no difference to a key or a choice.
+/// A misplaced URL may hold a password.
+fn excerpt(written: &str, length: usize) -> String {
+    written.split_once("://").map_or_else(
+        || text::gist(written, length),
+        |(scheme, _)| text::gist(scheme, length) + "://…",
+    )
+}
+
 pub(crate) fn same(known: &str, written: &str) -> bool {
     known.replace('-', "_").eq_ignore_ascii_case(&written.trim().replace('-', "_"))
 }

@@ -30,7 +30,7 @@ impl Store {
     /// read is a failure, since it may be the one that names a server.
     pub fn locate(home: &Home, workspace: &Workspace, env: &Environment) -> Result<Self, Failure> {
         let project = workspace.project();
-        let team = Config::load(home, project).map_err(|error| without_url(error.into()))?.team;
+        let team = Config::load(home, project)?.team;
         let variable = env.0.get(std::ffi::OsStr::new(URL_VARIABLE));
         let variable = variable.map(|url| url.to_string_lossy().trim().to_owned());
         let (url, source) = match (variable.filter(|url| !url.is_empty()), team.ledger_url) {
@@ -100,13 +100,6 @@ impl Store {
     pub(crate) fn url(&self) -> Option<&Url> {
         self.server.as_deref().map(|(url, _)| url)
     }
-}
-
-/// A complaint about the config quotes the start of what it found there, which may be the URL.
-fn without_url(failure: Failure) -> Failure {
-    let Some((before, after)) = failure.message.split_once("://") else { return failure };
-    let rest = after.rfind('`').map_or("", |end| &after[end..]);
-    Failure { message: format!("{before}://…{rest}"), ..failure }
 }
 
 /// Whether the store was away, so that trying again later can help, as against a refusal.
