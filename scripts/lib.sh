@@ -110,7 +110,7 @@ need_scene_tools() {
 
 need_test_tools() {
     need_scene_tools
-    need_programs node:nodejs npm git-lfs
+    need_programs node:nodejs npm git-lfs socat /usr/bin/pip3:python3-pip
     need_tool mcp-sdk "$MCP_SDK_VERSION" install_mcp_sdk
     need_tool zellij "$ZELLIJ_VERSION" install_zellij
     if ! have cargo-nextest; then

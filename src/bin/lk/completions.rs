@@ -13,16 +13,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    // The generator would offer the hidden verbs too.
-    let cli = crate::Cli::command();
-    let public = cli.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
-    let mut script = Vec::new();
-    clap_complete::generate(
-        args.shell,
-        &mut clap::Command::new("lk").subcommands(public),
-        "lk",
-        &mut script,
-    );
+    let script = baton::manual::completions(&crate::Cli::command(), "lk", args.shell);
     output::line(String::from_utf8_lossy(&script).trim_end());
     Ok(ExitCode::SUCCESS)
 }

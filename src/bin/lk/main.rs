@@ -32,11 +32,12 @@ mod take_over;
 mod update;
 mod wait;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use baton_core::failure::Failure;
 use baton_keeper::{agent, control, engine};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Supervise Claude Code on your repositories: start runs, answer them, take over and hand back.
 #[derive(Parser)]
@@ -89,6 +90,10 @@ enum Command {
     Launch(launch::Args),
     #[command(name = engine::TOOLS_VERB, hide = true)]
     Tools,
+    #[command(name = baton::manual::VERB, hide = true)]
+    Manual {
+        share: PathBuf,
+    },
 }
 
 impl Command {
@@ -124,6 +129,7 @@ impl Command {
             | Self::Completions(_)
             | Self::Keep(_)
             | Self::Launch(_)
+            | Self::Manual { .. }
             | Self::Tools => false,
         }
     }
@@ -176,6 +182,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Completions(args) => completions::run(args),
         Command::Keep(args) => internal::keep::run(args),
         Command::Launch(args) => launch::run(args),
+        Command::Manual { share } => baton::manual::write(Cli::command(), "lk", &share),
         Command::Tools => internal::tools::run(),
     }
 }

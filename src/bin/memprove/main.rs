@@ -16,6 +16,7 @@ mod send;
 mod setup;
 mod task;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use baton_core::failure::Failure;
@@ -74,6 +75,8 @@ enum Command {
     Mcp(mcp::Command),
     #[command(flatten)]
     Setup(setup::Command),
+    #[command(name = baton::manual::VERB, hide = true)]
+    Manual { share: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -97,6 +100,7 @@ fn dispatch(command: Command, matches: &ArgMatches) -> Result<ExitCode, Failure>
         Command::Ledger(command) => ledger::run(command),
         Command::Hook(command) => hook::run(command),
         Command::Mcp(command) => mcp::run(command),
+        Command::Manual { share } => baton::manual::write(Cli::command(), "memprove", &share),
         Command::Setup(command) => setup::run(command),
     }
 }
