@@ -2,12 +2,20 @@
 
 mod app;
 mod client;
+mod crashes;
 mod eval;
+mod fuzz;
 mod home;
 mod launcher;
+mod manual;
 mod rules;
 mod runs;
 mod setup;
 mod tasks;
 mod team;
 mod workflows;
+
+/// A number that a script can raise for a longer run of a seeded test.
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect("a whole number"))
+}
