@@ -31,7 +31,9 @@ impl Browser {
             .spawn();
         let mut browser = Self { driver: driver.into(), steps: 0.into(), base: String::new() };
         browser.js(&format!("await page.goto({}, {{ waitUntil: 'commit' }})", json!(address)));
-        let base = browser.js("await page.waitForSelector('main'); return page.url()");
+        let base = browser.js(
+            "await page.waitForSelector('main'); await page.waitForLoadState(); return page.url()",
+        );
         browser.base = base.as_str().expect("a page has an address").to_owned();
         browser
     }

@@ -36,9 +36,13 @@ fn the_inbox_decides_once_keeps_what_is_typed_and_outlives_the_daemon() {
     is_sound(&browser, &[".command", ".rule", ".card header a", ".runs"]);
     browser.see(".command", "\\u{202e}");
     assert_eq!(browser.js("return page.title()"), "(1) Inbox · Baton");
-    // More tabs than a browser has connections for one server, and they are all kept current.
+    // More tabs than a browser has connections for one server, hidden as if behind this one.
     browser.js(
-        "for (let n = 0; n < 6; n++) await (await context.newPage()).goto(page.url() + 'runs/99');",
+        "for (let n = 0; n < 6; n++) {
+           const tab = await context.newPage();
+           await tab.goto(page.url() + 'runs/99');
+           await tab.evaluate(() => void Object.defineProperty(document, 'hidden', { value: true }));
+         }",
     );
     another_origin_gets_nothing(&browser, &run);
     browser.js("await page.getByRole('button', { name: 'Approve', exact: true }).dblclick()");

@@ -36,7 +36,7 @@ fn a_run_is_started_taken_over_and_handed_back_and_each_stretch_has_its_diff() {
     browser.click("Take over");
     browser.see(".notice.problem pre", "lk take-over run_000001");
     scene.link("tmux", baton_testkit::tools::system("tmux"));
-    browser.js("for (const close of await page.locator('.close').all()) await page.keyboard.press('Escape')");
+    browser.js("await page.keyboard.press('Escape')");
     browser.click("Take over");
     browser.see(".seat", "tmux attach");
     run.pane().wait_for_prompt();
@@ -99,6 +99,7 @@ fn an_attended_run_is_finished_and_a_workflows_run_is_paused_resumed_and_aborted
     browser.click("Begin.");
     browser.see(".subtitle", "Your turn");
     browser.see("#deliverable", "The answer.");
+    browser.see(".said", "Over to you.");
     browser.click("Finish");
     browser.see(".subtitle", "completed");
     assert_eq!(attended.field("state"), "completed");
@@ -125,6 +126,12 @@ fn an_attended_run_is_finished_and_a_workflows_run_is_paused_resumed_and_aborted
     browser.click("Abort");
     browser.see(".subtitle", "aborted");
     assert!(run.sleeps().is_empty());
+    scene.write("theirs.txt", "From main.\n");
+    scene.commit("Add theirs");
+    run.lk("update").ok();
+    browser.see(".log", "Merged");
+    browser.go("runs/2/changes?stretch=1");
+    browser.see("#work", "includes what lk update merged in");
 
     browser.click("Runs");
     is_sound(&browser, &[]);

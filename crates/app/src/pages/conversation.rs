@@ -2,7 +2,7 @@
 
 use askama::Template;
 use baton_core::call::{Level, ToolName};
-use baton_core::run::{Answer, Closing, Item, State};
+use baton_core::run::{Answer, Closing, Item, Merged, State};
 use baton_core::text::{clip, count};
 use baton_runs::story::{Entry, Happening, Story};
 
@@ -108,6 +108,11 @@ fn describe(what: &Happening, workdir: &str) -> Line {
             outcome: Some((if *passed { "good" } else { "bad" }, result.clone())),
             ..line("call check", if *baseline { "Baseline" } else { "Check" }, &call(command))
         },
+        Happening::Updated(Merged { update, conflicts, .. }) => {
+            let files = clip(&conflicts.join(", "), CALL_SHOWN).into_owned();
+            let outcome = (!files.is_empty()).then(|| ("wait", format!("conflicts in {files}")));
+            Line { outcome, ..line("remark", "Merged", &update.name) }
+        }
         Happening::TakenOver => line("turn", "You", "took over"),
         Happening::HandedBack { summary, files } => {
             let files = (*files > 0).then(|| format!(" {}", count(*files, "changed file")));

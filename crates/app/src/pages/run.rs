@@ -26,6 +26,7 @@ enum Tab {
     Changes {
         stretches: Vec<(usize, &'static str, String)>,
         chosen: usize,
+        was_updated: bool,
         sheet: Result<Sheet, Failure>,
     },
 }
@@ -115,8 +116,10 @@ pub async fn changes(
     page(app, Section::Runs, move |visit| {
         Page::read(visit, &name, |Story { run, lanes, .. }| {
             let chosen = part.stretch.filter(|n| *n <= lanes.stretches.len()).unwrap_or(0);
-            let patch = match chosen.checked_sub(1) {
-                Some(index) => visit.runs.diff_of(&run.spec, &lanes.stretches[index]),
+            let stretch = chosen.checked_sub(1).map(|index| &lanes.stretches[index]);
+            let was_updated = stretch.is_some_and(|stretch| stretch.was_updated);
+            let patch = match stretch {
+                Some(stretch) => visit.runs.diff_of(&run.spec, stretch),
                 None => visit.runs.diff(&run.spec, false),
             };
             let address = format!("runs/{}/changes?stretch={chosen}&page=", run.spec.id);
@@ -130,7 +133,7 @@ pub async fn changes(
                 (number, class, format!("{who}, from {}", local(stretch.began, "%H:%M")))
             };
             let stretches = (1..).zip(&lanes.stretches).map(choice).collect();
-            Tab::Changes { stretches, chosen, sheet }
+            Tab::Changes { stretches, chosen, was_updated, sheet }
         })
     })
     .await

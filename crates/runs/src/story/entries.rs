@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use baton_core::call::{Ruling, ToolName};
-use baton_core::run::{CallId, Closing, Event, Holder, Item, ItemId, MessageKind, Saved, State};
+use baton_core::run::{
+    CallId, Closing, Event, Holder, Item, ItemId, Merged, MessageKind, Saved, State,
+};
 use baton_ledger::Logged;
 use jiff::Timestamp;
 
@@ -46,6 +48,7 @@ pub enum Happening {
         passed: bool,
         baseline: bool,
     },
+    Updated(Merged),
     TakenOver,
     HandedBack {
         summary: Option<String>,
@@ -152,12 +155,16 @@ fn happening(Logged { event, run, .. }: &Logged<'_>) -> Option<Happening> {
             Happening::Entered { state: run.state(), reason: run.reason.clone() }
         }
         Event::ChangeClosed { refusal } => {
-            Happening::Setback(format!("Not handed back: {}", refusal.as_ref()?))
+            Happening::Setback(format!("Not carried out: {}", refusal.as_ref()?))
         }
         Event::EngineRetrying { cause } => Happening::Setback(format!("Retrying after {cause}")),
         Event::EngineRestarting { cause, .. } => Happening::Setback(format!("Restarting: {cause}")),
         Event::AgentReplaced { why } => {
             Happening::Setback(format!("A fresh agent takes over from the Pack: {why}"))
+        }
+        Event::Updated(merged) => Happening::Updated(merged.clone()),
+        Event::TaskUnreachable { cause } => {
+            Happening::Setback(format!("The Task is out of reach for now: {cause}"))
         }
         Event::KeeperLost => Happening::Setback("The keeper died".into()),
         _ => return None,

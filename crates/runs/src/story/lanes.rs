@@ -34,6 +34,8 @@ pub struct Stretch {
     pub from: Option<CommitId>,
     /// `None` there too, and for the last stretch.
     pub to: Option<CommitId>,
+    /// An update was merged in, so not all of its changes are the holder's.
+    pub was_updated: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -59,7 +61,17 @@ impl Lanes {
             if let Some(last) = self.stretches.last_mut() {
                 last.to.clone_from(&from);
             }
-            self.stretches.push(Stretch { holder: run.holder(), began: time, from, to: None });
+            let holder = run.holder();
+            self.stretches.push(Stretch {
+                holder,
+                began: time,
+                from,
+                to: None,
+                was_updated: false,
+            });
+        }
+        if let (Event::Updated(_), Some(last)) = (event, self.stretches.last_mut()) {
+            last.was_updated = true;
         }
         let (lane, stretch) = (lane(run), self.stretches.len().saturating_sub(1));
         if let Some(last) = self.spans.last_mut() {
