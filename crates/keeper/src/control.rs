@@ -27,6 +27,13 @@ pub fn is_kept(files: &RunFiles) -> bool {
     os::lock::is_held(&files.keeper_lock())
 }
 
+/// Keeps any keeper from starting until it is dropped. `None` if the run has one.
+pub fn keep_out(files: &RunFiles) -> Result<Option<impl Sized + use<>>, Failure> {
+    files.create()?;
+    os::lock::try_take(&files.keeper_lock())
+        .context(format_args!("could not lock {}", files.keeper_lock().display()))
+}
+
 pub fn keeper_pid(files: &RunFiles) -> Option<u32> {
     std::fs::read_to_string(files.keeper_lock()).ok().filter(|_| is_kept(files))?.parse().ok()
 }

@@ -13,6 +13,9 @@ use baton_workspace::Workspace;
 
 use crate::Runs;
 
+/// The subject of the commit that holds the uncommitted work which a run starts from.
+pub(crate) const HANDED_OVER: &str = "loopkeep: work in progress, as it was handed over";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Origin {
     #[default]
@@ -58,8 +61,7 @@ impl Runs {
                     ))
                     .hint(unfinished.advice()));
                 }
-                let saved =
-                    here.commit_as_is("loopkeep: work in progress, as it was handed over")?;
+                let saved = here.commit_as_is(HANDED_OVER)?;
                 if !saved.left_out.is_empty() {
                     self.audience
                         .warn(&format!("the run does not get: {}", saved.left_out.join(", ")));

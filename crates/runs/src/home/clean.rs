@@ -69,10 +69,11 @@ impl Runs {
     fn clean_one(&self, id: RunId, dry_run: bool) -> Result<Fate, Failure> {
         let Spec { project, workdir, .. } = self.read(id)?.spec;
         let worktree = Workspace::at(project, workdir.clone(), Arc::new(Direct));
-        let mut reason = self.in_use(id)?;
+        self.see_keeper_off(&self.read(id)?);
+        let alone = control::keep_out(&self.home.run(id))?;
+        let mut reason = self.in_use(id, alone.is_none())?;
         if reason.is_none() && workdir.exists() {
-            // Reading the files takes a while, in which the run may have been resumed.
-            reason = worktree.unheld()?.map(explain).or(self.in_use(id)?);
+            reason = worktree.unheld()?.map(explain);
         }
         Ok(match reason {
             Some(reason) => Fate::Kept(reason),
@@ -81,14 +82,13 @@ impl Runs {
         })
     }
 
-    fn in_use(&self, id: RunId) -> Result<Option<String>, Failure> {
+    fn in_use(&self, id: RunId, kept: bool) -> Result<Option<String>, Failure> {
         let run = self.read(id)?;
-        self.see_keeper_off(&run);
         Ok(if !run.state().has_ended() {
             Some("it has not ended".into())
         } else if run.engine.is_some() {
             Some("its conversation is still open; close that pane".into())
-        } else if control::is_kept(&self.home.run(id)) {
+        } else if kept {
             Some("its keeper is still at work".into())
         } else {
             occupant(&run.spec.workdir).map(|process| format!("{process} is working in it"))

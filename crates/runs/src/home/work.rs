@@ -10,9 +10,7 @@ use baton_workspace::{Beyond, CommitLine, Direct, Workspace};
 
 use super::refusals::some;
 use crate::Runs;
-
-/// How the subject begins of the commit that holds the uncommitted work which a run started from.
-const HANDED_OVER: &str = "loopkeep: work in progress";
+use crate::origin::HANDED_OVER;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
