@@ -11,6 +11,7 @@ mod manual;
 mod rules;
 mod runs;
 mod setup;
+mod stored;
 mod tasks;
 mod team;
 mod workflows;
