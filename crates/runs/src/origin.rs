@@ -1,6 +1,7 @@
 //! What a run starts from: a commit, the checkout as it is, a Task or a conversation.
 
 use baton_config::Config;
+use baton_core::content::ChangeKind;
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, TaskNumber};
 use baton_core::run::{Adopted, sync_refs};
@@ -54,7 +55,7 @@ impl Runs {
                 head
             }
             Origin::Dirty | Origin::Conversation(_) => {
-                head(here)?;
+                let head = head(here)?;
                 if let Some(unfinished) = here.unfinished()? {
                     return Err(Failure::new(format!(
                         "your checkout can't be handed over: {unfinished}"
@@ -66,9 +67,35 @@ impl Runs {
                     self.audience
                         .warn(&format!("the run does not get: {}", saved.left_out.join(", ")));
                 }
+                self.name_new_files(&head, &saved.commit, here)?;
                 saved.commit
             }
         }))
+    }
+
+    /// One of them may be a scratch file, or hold a key.
+    fn name_new_files(
+        &mut self,
+        head: &CommitId,
+        saved: &CommitId,
+        here: &Workspace,
+    ) -> Result<(), Failure> {
+        let files = here.delta(head, saved, 0)?.files;
+        let new: Vec<_> = files
+            .iter()
+            .filter(|file| file.kind == ChangeKind::Added)
+            .map(|file| file.path.as_str())
+            .collect();
+        if !new.is_empty() {
+            let pushed = Config::load(&self.home, here.project())?.team.remote;
+            let (count, names) =
+                (text::count(new.len(), "new file"), text::gist(&new.join(", "), 600));
+            self.audience.say(&format!(
+                "The run's branch gets {count} of yours{}: {names}",
+                pushed.map_or("", |_| ", which `sync.remote` will push")
+            ));
+        }
+        Ok(())
     }
 
     pub(crate) fn adopted(

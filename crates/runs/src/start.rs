@@ -108,7 +108,7 @@ impl Runs {
                     Origin::Revision(revision) => Some(revision),
                     _ => here.branch()?,
                 };
-                (workdir, Some(Worktree { branch, base, from }))
+                (workdir, Some(Worktree { branch, base, from, checkout: here.top().to_owned() }))
             }
         };
         let spec = Spec {

@@ -41,7 +41,15 @@ impl Workspace {
         let Stored { tree, left_out } = self.store()?;
         let (head, found_on) = (self.head()?, self.branch()?);
         let switched = found_on.as_deref() != Some(request.branch);
-        let aside = self.unfinished()?.is_some() || switched && !self.can_return(request.branch)?;
+        // A checkpoint that was cut short has moved the branch already, and not yet HEAD.
+        let is_there = || -> Result<bool> {
+            let tip = self.resolve(&branch_ref(request.branch))?;
+            let same =
+                tip.map(|tip| self.tree_of(&tip)).transpose()?.is_some_and(|has| has == tree);
+            Ok(same && !self.is_checked_out(request.branch)?)
+        };
+        let aside = self.unfinished()?.is_some()
+            || switched && !self.can_return(request.branch)? && !is_there()?;
 
         let target = if aside { request.keep_ref.to_owned() } else { branch_ref(request.branch) };
         let tip = self.resolve(&target)?;

@@ -144,3 +144,19 @@ fn an_editable_install_of_the_main_checkout_can_not_pass_for_the_runs_code() {
         run.lk("abort").ok();
     }
 }
+
+#[test]
+fn a_path_into_the_linked_worktree_that_a_run_is_started_in_is_dropped_too() {
+    let scene = Scene::new();
+    let feature = scene.root().join("feature");
+    scene.git(["worktree", "add", "-q"]).arg(&feature).ok();
+    scene.model.script([bash("echo path=$PYTHONPATH.")]);
+
+    scene
+        .lk(["run", "-p", "Go."])
+        .cwd(&feature)
+        .env("PYTHONPATH", format!("{}:/opt", feature.display()))
+        .ok();
+
+    assert_eq!(scene.model.last().last_tool_result().text, "path=/opt.");
+}

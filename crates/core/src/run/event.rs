@@ -46,6 +46,9 @@ pub enum Event {
         #[serde(flatten)]
         saved: Saved,
     },
+    /// To a team's remote. After a `failure`, the run's next stop tries again.
+    #[serde(rename = "checkpoint.pushed")]
+    Pushed { commit: CommitId, failure: Option<String> },
     #[serde(rename = "takeover.started")]
     TakeoverStarted(Baseline),
     #[serde(rename = "takeover.ended")]

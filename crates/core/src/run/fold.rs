@@ -59,6 +59,8 @@ pub struct Run {
     pub never_ran: Vec<String>,
 
     pub last_commit: Option<CommitId>,
+    /// The last checkpoint commit, until it is on a team's remote, and why a push has failed.
+    pub unpushed: Option<(CommitId, Option<String>)>,
     pub takeover: Option<Baseline>,
     /// An update that the agent has not been told of.
     pub untold_update: Option<Merged>,
@@ -126,6 +128,7 @@ impl Run {
             granted: Vec::new(),
             never_ran: Vec::new(),
             last_commit: spec.worktree.as_ref().map(|worktree| worktree.base.clone()),
+            unpushed: None,
             takeover: None,
             untold_update: None,
             merging: false,
@@ -178,7 +181,13 @@ impl Run {
             Event::TaskUnreachable { .. } => self.cut_off = true,
             Event::ChangeRequested(change) => self.change = Some(change.clone()),
             Event::ChangeClosed { .. } | Event::EngineRestarting { .. } => self.change = None,
-            Event::Committed { saved, .. } => self.last_commit = Some(saved.commit.clone()),
+            Event::Committed { saved, .. } => {
+                self.last_commit = Some(saved.commit.clone());
+                self.unpushed = Some((saved.commit.clone(), None));
+            }
+            Event::Pushed { commit, failure } if self.last_commit.as_ref() == Some(commit) => {
+                self.unpushed = failure.clone().map(|failure| (commit.clone(), Some(failure)));
+            }
             Event::TakeoverStarted(baseline) => {
                 self.enter(Phase::TakenOver, None);
                 self.takeover = Some(baseline.clone());
@@ -222,6 +231,7 @@ impl Run {
             | Event::CarriedOut { .. }
             | Event::CheckFinished { .. }
             | Event::GoalMet
+            | Event::Pushed { .. }
             | Event::Lingering { .. }
             | Event::EngineRetrying { .. }
             | Event::KeeperAlive
@@ -302,6 +312,14 @@ impl Run {
     /// Whether the Task has yet to hear of something, and can be expected to soon.
     pub fn is_paying(&self) -> bool {
         !self.owed.is_empty() && !self.cut_off
+    }
+
+    /// What a team has not got of this run, though it should have.
+    pub fn unshared(&self) -> Option<String> {
+        let task = self
+            .cut_off
+            .then(|| "its Task is not up to date, since its ledger can't be reached".into());
+        self.unpushed.clone().and_then(|(_, failure)| failure).or(task)
     }
 
     /// Whether it needs a keeper for more than what it owes its Task.

@@ -77,6 +77,8 @@ pub struct Worktree {
     pub base: CommitId,
     /// The branch that it started from.
     pub from: Option<String>,
+    /// The working copy that it was started in.
+    pub checkout: PathBuf,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

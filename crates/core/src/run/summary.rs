@@ -36,6 +36,8 @@ pub struct Summary {
     pub pane: Option<String>,
     pub floor: Option<FloorLevel>,
     pub deliverable: Option<String>,
+    /// See [`Run::unshared`].
+    pub unshared: Option<String>,
     pub usage: Usage,
     pub budget: Budget,
 }
@@ -67,6 +69,7 @@ impl Run {
             }),
             floor: self.floor,
             deliverable: self.deliverable.clone(),
+            unshared: self.unshared(),
             usage: self.usage,
             budget: self.budget,
         }

@@ -20,6 +20,8 @@ use super::site::Site;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(30);
+/// The waits before the tries of one push.
+const PUSH_WAITS: [Duration; 3] = [Duration::ZERO, Duration::from_secs(1), Duration::from_secs(3)];
 /// How often a live run looks whether somebody has ended its Session.
 const LOOKOUT: Duration = Duration::from_secs(10);
 
@@ -29,8 +31,13 @@ pub struct Errand {
     workspace: Workspace,
     task: StreamId,
     owed: Vec<Owed>,
-    /// The remote that checkpoint commits go to, and the ref there.
-    push: Option<(String, String)>,
+    push: Option<Push>,
+}
+
+struct Push {
+    remote: String,
+    commit: CommitId,
+    to_ref: String,
 }
 
 enum Place {
@@ -41,7 +48,12 @@ enum Place {
 impl Errand {
     pub fn new(run: &Run, site: &Site) -> Result<Self, Failure> {
         let task = run.spec.task;
-        let to_ref = || format!("{}/{}", sync_refs(task), run.stream);
+        let has_stopped = run
+            .owed
+            .iter()
+            .any(|owed| matches!(owed.entry, Entry::Commit { .. } | Entry::EndSession { .. }));
+        let due = site.config.team.remote.clone().zip(run.unpushed.clone()).filter(|_| has_stopped);
+        let to_ref = format!("{}/{}", sync_refs(task), run.stream);
         Ok(Self {
             place: site
                 .shared_store()?
@@ -49,7 +61,7 @@ impl Errand {
             workspace: site.workspace()?,
             task,
             owed: run.owed.clone(),
-            push: site.config.team.remote.clone().map(|remote| (remote, to_ref())),
+            push: due.map(|(remote, (commit, _))| Push { remote, commit, to_ref }),
         })
     }
 
@@ -66,21 +78,14 @@ impl Errand {
         act: impl FnOnce(&mut dyn TaskStore, &Workspace) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let mut store = self.open()?;
-        self.pay(&mut *store, |_| None)?;
+        self.pay(&mut *store)?;
         act(&mut *store, &self.workspace)
     }
 
-    /// Fails only where another try can help. `before` may add a complaint for each commit.
-    fn pay(
-        &self,
-        store: &mut dyn TaskStore,
-        before: impl Fn(&CommitId) -> Option<String>,
-    ) -> Result<Payment, Failure> {
+    /// Fails only where another try can help.
+    fn pay(&self, store: &mut dyn TaskStore) -> Result<Payment, Failure> {
         let mut payment = Payment::default();
         for Owed { key, position, entry } in &self.owed {
-            if let Entry::Commit { commit, .. } = entry {
-                payment.complaints.extend(before(commit));
-            }
             match kept::apply(store, &self.workspace, self.task, key, entry) {
                 Ok(applied) => {
                     payment.task = Some(applied.number);
@@ -96,12 +101,24 @@ impl Errand {
         Ok(payment)
     }
 
-    fn pay_and_push(&self) -> Result<Payment, Failure> {
-        self.pay(&mut *self.open()?, |commit| {
-            let (remote, to_ref) = self.push.as_ref()?;
-            let failure = Failure::from(self.workspace.push_commit(remote, commit, &format!("+{to_ref}")).err()?);
-            Some(format!("Checkpoint commit {} is only in this clone, until it is pushed to {to_ref}: {failure}", commit.short()))
-        })
+    fn push(&self) -> Option<Input> {
+        let Push { remote, commit, to_ref } = self.push.as_ref()?;
+        let mut failure = None;
+        for wait in PUSH_WAITS {
+            std::thread::sleep(wait);
+            failure = self
+                .workspace
+                .push_commit(remote, commit, &format!("+{to_ref}"))
+                .err()
+                .map(Failure::from);
+            if failure.is_none() {
+                break;
+            }
+        }
+        let failure = failure.map(|failure| {
+            format!("its last checkpoint commit is only in this clone, until `git push REMOTE +{commit}:{to_ref}`: {failure}")
+        });
+        Some(Input::Pushed { commit: commit.clone(), failure })
     }
 
     /// By the listing alone, which is cheap and decides nothing.
@@ -143,13 +160,17 @@ impl Clerk {
             return None;
         }
         let result = match Errand::new(run, site) {
-            Ok(errand @ Errand { place: Place::Local(_), push: None, .. }) => {
-                errand.pay(ledger, |_| None)
-            }
+            Ok(errand @ Errand { place: Place::Local(_), push: None, .. }) => errand.pay(ledger),
             Ok(errand) => {
                 self.paying = true;
                 let post = post.clone();
-                std::thread::spawn(move || post.send(Arrival::Paid(errand.pay_and_push())));
+                std::thread::spawn(move || {
+                    // First, so that no Task names a commit that is still on its way.
+                    errand.push().into_iter().for_each(|pushed| post.input(pushed));
+                    post.send(Arrival::Paid(
+                        errand.open().and_then(|mut store| errand.pay(&mut *store)),
+                    ));
+                });
                 return None;
             }
             Err(failure) => Err(failure),

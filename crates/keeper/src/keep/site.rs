@@ -137,7 +137,10 @@ impl Site {
         });
         let dropped = self.own_code_only(&mut self.env.clone());
         let dropped = (!dropped.is_empty()).then(|| {
-            format!("so that the run tests its own code and not the main checkout's, it goes without {}", dropped.join(", "))
+            format!(
+                "so that the run tests its own code and not your checkout's, it goes without {}",
+                dropped.join(", ")
+            )
         });
         self.config
             .warnings
@@ -151,9 +154,13 @@ impl Site {
 
     /// A checkout that holds the home folder holds all of the person's tools too.
     fn own_code_only(&self, env: &mut Environment) -> Vec<String> {
-        let root = &self.spec.project.root;
-        let applies = self.spec.worktree.is_some() && !self.home.user.starts_with(root);
-        if applies { inherited::drop_ways_into(root, env) } else { Vec::new() }
+        let checkouts = self
+            .spec
+            .worktree
+            .iter()
+            .flat_map(|worktree| [&self.spec.project.root, &worktree.checkout]);
+        let checkouts = checkouts.filter(|checkout| !self.home.user.starts_with(checkout));
+        checkouts.flat_map(|checkout| inherited::drop_ways_into(checkout, env)).collect()
     }
 
     /// A note about protected files that have changed since they were last looked at.

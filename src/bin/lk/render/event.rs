@@ -137,6 +137,7 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         Event::ItemClosed { closing, .. } => format!("item {seq} {}", closed(closing)),
         Event::Closing
         | Event::GoalMet
+        | Event::Pushed { .. }
         | Event::TaskUnreachable { .. }
         | Event::ChangeRequested(_)
         | Event::EngineStarted { .. }

@@ -47,9 +47,10 @@ pub fn waking(run: &Run) -> String {
     run.resume_at.map(|at| format!("; it goes on by itself at {}", local(at))).unwrap_or_default()
 }
 
-/// What the keeper's own check found.
-fn check(run: &Run) -> Vec<(&'static str, Option<String>)> {
-    let Some(report) = run.goal.as_ref().map(Goal::report) else { return Vec::new() };
+/// What the keeper's own check found, and what a team has not got.
+fn findings(run: &Run) -> Vec<(&'static str, Option<String>)> {
+    let unshared = ("not shared", run.unshared());
+    let Some(report) = run.goal.as_ref().map(Goal::report) else { return vec![unshared] };
     let files =
         report.changed_test_files.iter().map(|file| ("test files", Some(notes::file_line(file))));
     let unchanged = report.result.is_some() && report.changed_test_files.is_empty();
@@ -59,7 +60,7 @@ fn check(run: &Run) -> Vec<(&'static str, Option<String>)> {
         ("last result", report.result.clone()),
         ("test files", unchanged.then(|| "none changed, nor the check's configuration".into())),
     ];
-    results.into_iter().chain(files).collect()
+    results.into_iter().chain(files).chain([unshared]).collect()
 }
 
 fn field((name, value): (&str, Option<String>)) -> Option<String> {
@@ -98,7 +99,7 @@ fn has_work(run: &Run) -> bool {
 pub fn ended(run: &Run) -> String {
     let next = next(run).map(|next| format!("\n{next}.")).unwrap_or_default();
     let check: String =
-        check(run).into_iter().filter_map(field).map(|line| format!("\n{line}")).collect();
+        findings(run).into_iter().filter_map(field).map(|line| format!("\n{line}")).collect();
     format!(
         "{BOLD}{}{BOLD:#} {} {DIM}({}){DIM:#}{check}{next}",
         run.spec.id,
@@ -141,7 +142,7 @@ pub fn details(
         .iter()
         .map(|item| ("inbox", Some(format!("{} {}: {}", item.kind, item.seq, item.summary))));
     let mut lines = vec![format!("{BOLD}{}{BOLD:#} {}", summary.id, standing(run))];
-    lines.extend(fields.into_iter().chain(check(run)).chain(waiting).filter_map(field));
+    lines.extend(fields.into_iter().chain(findings(run)).chain(waiting).filter_map(field));
     lines.extend(
         summary
             .deliverable

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::call::{Ruling, ToolCall};
 use crate::failure::Failure;
-use crate::ids::{ConversationId, SessionId, TaskNumber};
+use crate::ids::{CommitId, ConversationId, SessionId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, Seat};
 use crate::run::notes::{Account, Letter};
 use crate::run::wire::{Order, Reply, RunTool};
@@ -76,6 +76,10 @@ pub enum Input {
     },
     /// A failure means that the Task can't be reached for now.
     Paid(Result<Payment, Failure>),
+    Pushed {
+        commit: CommitId,
+        failure: Option<String>,
+    },
     /// There is a sign that somebody has ended the run's Session.
     SessionInDoubt,
     /// Something that the person should find in the inbox.

@@ -188,6 +188,10 @@ impl Machine {
             Input::Checked { id, result } => self.checked(id, result),
             Input::CarriedOut { ask, call, ok, output } => self.carried_out(ask, call, ok, &output),
             Input::Paid(payment) => self.paid(payment),
+            Input::Pushed { commit, failure } => {
+                failure.iter().for_each(|failure| self.note(failure.clone()));
+                self.record(Event::Pushed { commit, failure });
+            }
             Input::SessionInDoubt if self.is_steady() && self.run.owed.is_empty() => {
                 self.record(Event::KeeperAlive)
             }
