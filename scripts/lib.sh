@@ -76,10 +76,13 @@ install_claude() {
     rm "$archive"
 }
 
-install_mcp_sdk() {
+# npm_install FOLDER PACKAGE...
+npm_install() {
     npm install --prefix "$1" --loglevel=error --ignore-scripts --no-audit --no-fund --no-package-lock \
-        --save-exact "@modelcontextprotocol/sdk@$MCP_SDK_VERSION"
+        --save-exact "${@:2}"
 }
+
+install_mcp_sdk() { npm_install "$1" "@modelcontextprotocol/sdk@$MCP_SDK_VERSION"; }
 
 install_zellij() {
     if have micromamba &&

@@ -5,11 +5,6 @@ PLAYWRIGHT_VERSION=1.64.1
 TYPESCRIPT_VERSION=5.9.3
 OXLINT_VERSION=1.14.0
 
-npm_install() {
-    npm install --prefix "$1" --loglevel=error --ignore-scripts --no-audit --no-fund --no-package-lock \
-        --save-exact "${@:2}"
-}
-
 install_playwright() { npm_install "$1" "playwright-core@$PLAYWRIGHT_VERSION"; }
 
 install_script_checkers() { npm_install "$1" "typescript@$TYPESCRIPT_VERSION" "oxlint@$OXLINT_VERSION"; }

@@ -93,7 +93,8 @@ fn whatever_follows_a_call_on_the_floor_never_hides_it() {
 fn a_summary_reads_the_same_however_it_arrives_and_its_tail_is_bounded_text() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/crates/core/tests/runners");
     let files = std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
-    let mut files: Vec<_> = files.filter(|file| file.extension().unwrap() == "txt").collect();
+    let mut files: Vec<_> =
+        files.filter(|file| file.extension().is_some_and(|kind| kind == "txt")).collect();
     files.sort();
     let outputs: Vec<String> =
         files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
