@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -88,12 +89,18 @@ pub fn marked(entry: &[u8]) -> Vec<OwnedFd> {
     all().filter(|&pid| pid != me).filter(is_marked).filter_map(handle).collect()
 }
 
-/// Whether a program of this name is running in `folder` or under it.
-pub fn works_in(name: &str, folder: &std::path::Path) -> bool {
-    all().map(|pid| format!("/proc/{}", pid.as_raw_nonzero())).any(|process| {
-        fs::read_to_string(format!("{process}/comm")).is_ok_and(|own| own.trim_end() == name)
-            && fs::read_link(format!("{process}/cwd")).is_ok_and(|cwd| cwd.starts_with(folder))
+/// The name and pid of each process whose current folder is `folder` or under it.
+pub fn occupants(folder: &Path) -> impl Iterator<Item = (String, i32)> {
+    all().map(|pid| pid.as_raw_nonzero().get()).filter_map(move |pid| {
+        fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|cwd| cwd.starts_with(folder))?;
+        let name = fs::read(format!("/proc/{pid}/comm")).ok()?;
+        Some((String::from_utf8_lossy(name.trim_ascii_end()).into_owned(), pid))
     })
+}
+
+/// Whether a program of this name is running in `folder` or under it.
+pub fn works_in(name: &str, folder: &Path) -> bool {
+    occupants(folder).any(|(own, _)| own == name)
 }
 
 /// Kills the processes and waits until they have ended. Returns how many it could kill.

@@ -1,12 +1,12 @@
 //! Removing the worktrees of runs that have ended, where nothing is lost by it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{Spec, State};
-use baton_keeper::control;
+use baton_keeper::{control, os};
 use baton_ledger::RunFilter;
 use baton_workspace::{Direct, Unheld, Workspace};
 use serde::Serialize;
@@ -91,19 +91,10 @@ impl Runs {
         } else if kept {
             Some("its keeper is still at work".into())
         } else {
-            occupant(&run.spec.workdir).map(|process| format!("{process} is working in it"))
+            let occupant = os::occupants(&run.spec.workdir).next();
+            occupant.map(|(name, pid)| format!("{name} (pid {pid}) is working in it"))
         })
     }
-}
-
-/// A process whose current folder is in `folder`, such as a shell or a server.
-fn occupant(folder: &Path) -> Option<String> {
-    std::fs::read_dir("/proc").ok()?.flatten().find_map(|process| {
-        let pid: u32 = process.file_name().to_str()?.parse().ok()?;
-        process.path().join("cwd").read_link().ok().filter(|cwd| cwd.starts_with(folder))?;
-        let name = std::fs::read_to_string(process.path().join("comm")).ok()?;
-        Some(format!("{} (pid {pid})", name.trim()))
-    })
 }
 
 fn explain(unheld: Unheld) -> String {
