@@ -13,7 +13,9 @@ use baton_keeper::Programs;
 use baton_keeper::engine::Claude;
 use baton_keeper::sandbox::Sandbox;
 use baton_ledger::{Append, Ledger, RunError, RunLog};
-use baton_tasks::install::doctor::{Check, Report, Status};
+use baton_tasks::Store;
+use baton_tasks::install::doctor::{self, Check, Report, Status};
+use baton_tasks::install::{Program, Site};
 use baton_workspace::{Direct, Workspace};
 
 use crate::placement;
@@ -40,7 +42,15 @@ pub fn examine(home: &Home, env: &Environment, cwd: &Path) -> Report {
         Some(("panes", panes(env, &settings))),
         Some(("ledger", ledger(home).map_err(fails))),
     ];
-    let checks: Vec<Check> = findings.into_iter().flatten().map(check).collect();
+    let mut checks: Vec<Check> = findings.into_iter().flatten().map(check).collect();
+    // A config that can't be read has been named already.
+    if let Some(here) = here.as_ref().ok().filter(|here| Config::load(home, here.project()).is_ok())
+    {
+        checks.extend(
+            team(home, env, here)
+                .unwrap_or_else(|failure| Some(check(("team", Err(fails(failure)))))),
+        );
+    }
     Report { ok: checks.iter().all(|check| check.status != Status::Fail), checks }
 }
 
@@ -96,6 +106,22 @@ fn panes(env: &Environment, config: &Config) -> Finding {
         Some(multiplexer) => format!("{multiplexer}, in {}:{}", config.mux.space, config.mux.tab),
         None => "no multiplexer, so a conversation opens in this terminal".into(),
     })
+}
+
+/// What `memprove doctor` finds of the team's server, where there is one.
+fn team(home: &Home, env: &Environment, here: &Workspace) -> Result<Option<Check>, Failure> {
+    if !Store::locate(home, here, env)?.is_shared() {
+        return Ok(None);
+    }
+    let site = Site {
+        project: here.project().clone(),
+        top: here.top().to_owned(),
+        home: home.clone(),
+        program: Program::new(Programs::locate()?.memprove)?,
+        env: env.clone(),
+    };
+    let ledger = doctor::examine(&site).checks.into_iter().find(|check| check.name == "ledger");
+    Ok(ledger.map(|check| Check { name: "team", ..check }))
 }
 
 fn ledger(home: &Home) -> Result<String, Failure> {
