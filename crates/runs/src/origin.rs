@@ -166,7 +166,7 @@ impl Runs {
         let mut live =
             self.ledger.runs(RunFilter::NotEnded, None)?.into_iter().map(|row| row.summary);
         if let Some(run) =
-            live.find(|run| run.task == Some(number) && run.project == here.project().root)
+            live.find(|run| run.project == here.project().root && self.is_on(run, task.stream))
         {
             let id = run.id;
             return Err(Failure::new(format!("{id} is on Task {number}, and is {}", run.state))

@@ -1,14 +1,15 @@
-//! What a keeper writes to its run's Task, and reads from it.
+//! What a keeper writes to its run's Task, and what it and a landing read from that.
 
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, StreamId, TaskNumber};
 use baton_core::task::{
-    Agent, Caller, Client, EndedBy, Entry, Event, Evidence, Role, Session, StatementKind, Task,
-    TaskState, Verdict,
+    self, Agent, Caller, Client, EndedBy, Entry, Event, Evidence, Present, Role, Session,
+    StatementKind, Task, TaskState, Verdict,
 };
 use baton_core::text;
 use baton_ledger::TaskStore;
 use baton_workspace::Workspace;
+use serde::Serialize;
 
 use crate::desk::{Asker, Desk, Found};
 use crate::ops::end_with_children;
@@ -40,6 +41,16 @@ pub struct Standing {
     pub check: Option<String>,
     /// Its last checkpoint commit.
     pub commit: Option<CommitId>,
+}
+
+/// The Evidence that would complete the Task: the newest that holds, or else the newest.
+#[derive(Clone, Debug, Serialize)]
+pub struct Proof {
+    pub command: String,
+    pub result: String,
+    pub verdict: Verdict,
+    /// The files that made it stale, where they are known.
+    pub changed: Vec<String>,
 }
 
 /// Refuses a Task whose record does not hold.
@@ -183,6 +194,52 @@ pub fn facts(
         }
     });
     Ok(facts.collect())
+}
+
+/// `None` where neither tests nor the Task's check ever ran on all of the files.
+pub fn proof(
+    store: &mut dyn TaskStore,
+    workspace: &Workspace,
+    task: StreamId,
+) -> Result<Option<Proof>, Failure> {
+    let (task, mut present) = (load(store, task)?, Present::default());
+    for scope in task.scopes(task.completing_runs()) {
+        present.contents.insert(scope.to_vec(), workspace.snapshot(scope)?);
+    }
+    let mut runs = task.completing_runs();
+    let holding = runs.find(|run| task.standing_of(run, &present) == task::Standing::Verified);
+    let Some(run) = holding.or_else(|| task.completing_runs().next()) else { return Ok(None) };
+    let standing = task.standing_of(run, &present);
+    let changed = match (standing, present.content_for(run)) {
+        (task::Standing::Stale(_), Some(now)) => workspace.changes(&Present::key(run).1, now)?,
+        _ => None,
+    };
+    let is_check = |check: &&String| run.invocation.is_check(check);
+    let check = task.check.as_ref().filter(is_check).cloned();
+    Ok(Some(Proof {
+        command: check.unwrap_or_else(|| run.invocation.line()),
+        result: match standing {
+            task::Standing::Overruled(later) => format!("it passed, and then failed in {later}"),
+            _ => run.result(),
+        },
+        verdict: standing.verdict(),
+        changed: changed.into_iter().flatten().map(|change| change.path).collect(),
+    }))
+}
+
+pub fn open_sessions(store: &mut dyn TaskStore, task: StreamId) -> Result<Vec<Session>, Failure> {
+    Ok(load(store, task)?.sessions.open().cloned().collect())
+}
+
+/// The checkpoint commits of all the Task's runs, on whatever machine.
+pub fn commits(store: &mut dyn TaskStore, task: StreamId) -> Result<Vec<CommitId>, Failure> {
+    let mut commits = Vec::new();
+    store.read_task(task, &mut |record| {
+        if let Ok(Event::Committed { commit, .. }) = serde_json::from_str(record.body) {
+            commits.push(commit);
+        }
+    })?;
+    Ok(commits)
 }
 
 fn desk<'a>(

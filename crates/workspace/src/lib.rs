@@ -34,7 +34,7 @@ use baton_core::project::Project;
 pub use checkpoint::{Checkpoint, CheckpointRequest};
 pub use diff::{CommitLine, Delta, MAX_DELTA_COMMITS};
 pub use error::{Error, Result};
-pub use land::{LandRequest, Landing, Obstacle};
+pub use land::{LandRequest, Landing, Obstacle, landed_work};
 pub use merge::Merge;
 pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
 pub use retire::{Beyond, Unheld, disk_bytes};

@@ -2,7 +2,7 @@
 
 use baton_testkit::{Scene, bash, text};
 
-use super::support::{everything, finished, git, hook, person, sign};
+use super::support::{everything, finished, git, hook, message, person, sign};
 use crate::runs::support::{Run, assert_has, assert_lacks};
 use crate::runs::until::{self, CHECK, task_state};
 
@@ -53,7 +53,7 @@ fn a_squash_onto_a_moved_branch_tells_of_stale_evidence_and_changed_rules() {
     assert_has(&ran.stdout, &["does not hold", "other.py", "Task 1 is closed"]);
     assert_has(&ran.stderr, &["changes the rules", ".loopkeep/policy.yaml"]);
     assert_eq!(
-        git(&scene, "log -1 --format=%B"),
+        message(&scene),
         "Fix the mean\n\nFix the mean. It rounds down.\n\n# Keep the tests\n\n\
          - Divide exactly\n- Add a policy"
     );
@@ -128,7 +128,7 @@ fn a_dirty_run_lands_on_the_checkout_that_it_started_from() {
     run.lk("land").arg("--squash").ok();
     assert_eq!([scene.read("README.md"), scene.read("new.txt")], ["Begun\n", "Begun\nFinished\n"]);
     assert_eq!(git(&scene, "status --porcelain"), "");
-    assert_eq!(git(&scene, "log -1 --format=%B"), "Finish it");
+    assert_eq!(message(&scene), "Finish it");
 }
 
 #[test]

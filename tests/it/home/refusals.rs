@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use baton_testkit::{Scene, wait_until};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::support::{everything, finished, git, hook, person};
+use super::support::{everything, finished, git, hook, message, person};
 use crate::runs::until::task_state;
 
 /// Invariant: the person's things are theirs.
@@ -71,5 +71,5 @@ fn whatever_stops_a_landing_changes_nothing() {
 
     git(&scene, "reset --hard HEAD^");
     run.lk("land").args(["--squash", "--message", "fix: rearrange"]).ok();
-    assert_eq!(git(&scene, "log -1 --format=%B"), "fix: rearrange");
+    assert_eq!(message(&scene), "fix: rearrange");
 }

@@ -25,6 +25,12 @@ pub fn finished<'a>(scene: &'a Scene, prompt: &str, line: &str) -> Run<'a> {
     run
 }
 
+/// That of the landing at HEAD, without the trailer.
+#[track_caller]
+pub fn message(scene: &Scene) -> String {
+    git(scene, "log -1 --format=%B").rsplit_once("\n\nBaton-Work: ").unwrap().0.to_owned()
+}
+
 pub fn hook(scene: &Scene, name: &str, script: &str) {
     scene.write_executable(format!(".git/hooks/{name}"), &format!("#!/bin/sh\n{script}\n"));
 }

@@ -192,3 +192,24 @@ fn only_a_text_that_was_trusted_fires() {
     scene.lk(["untrust"]).ok();
     wait_until("the end of trust", || log(&scene).contains("watching 0 triggers"));
 }
+
+#[test]
+fn landing_a_run_does_not_fire_its_workflow() {
+    let scene = watched(Scene::builder(), &[("tidy", ON_COMMIT, "Tidy up.")]);
+    scene.sh("git config user.name Person && git config user.email p@example.invalid").ok();
+    scene.model.script([bash("echo tidy > new.txt"), text("Done.")]);
+    commit(&scene, "The person's");
+    let run = started(&scene, "tidy", 1);
+    run.completes();
+
+    let ways = [&["--branch", "pr"][..], &["--squash", "-m", "Tidy"], &[]];
+    for (way, nth) in ways.into_iter().zip(2..) {
+        run.lk("land").args(way).ok();
+        assert_has(&skipped(&scene, "tidy", nth), &["the work of run_000001"]);
+        if way.contains(&"--squash") {
+            scene.git(["reset", "-q", "--hard", "HEAD^"]).ok();
+        }
+    }
+    commit(&scene, &format!("A teammate's landing\n\nBaton-Work: {}", "1".repeat(40)));
+    started(&scene, "tidy", 5);
+}

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Budget, CheckReport, Goal, Holder, Mode, Phase, Run, State, Usage};
-use crate::ids::{CommitId, ConversationId, RunId, TaskNumber};
+use crate::ids::{CommitId, ConversationId, RunId, StreamId, TaskNumber};
 use crate::launch::{FloorLevel, Seat};
 use crate::text;
 
@@ -27,7 +27,10 @@ pub struct Summary {
     pub turn: Option<Holder>,
     /// Whether `usage.active_ms` is growing.
     pub working: bool,
+    /// The Task's number when the run last wrote to it. An import may have given it another.
     pub task: Option<TaskNumber>,
+    /// The Task in whichever store. `None` in a listing that an older Baton wrote.
+    pub task_id: Option<StreamId>,
     pub project: PathBuf,
     pub workdir: PathBuf,
     pub branch: Option<String>,
@@ -58,6 +61,7 @@ impl Run {
             turn: (self.phase == Phase::Live).then_some(self.turn),
             working: self.is_working(),
             task: self.task,
+            task_id: Some(self.spec.task),
             project: self.spec.project.root.clone(),
             workdir: self.spec.workdir.clone(),
             branch: worktree.map(|worktree| worktree.branch.clone()),

@@ -5,9 +5,12 @@ use std::fs::{File, TryLockError};
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::{CommitId, RunId};
 use baton_core::run::State;
+use baton_core::task::TaskState;
+use baton_core::text;
 use baton_workspace::{CommitLine, LandRequest, Landing, Workspace};
 use serde::Serialize;
 
+use super::authors::Bases;
 use super::refusals::{refusal, some};
 use super::work::Work;
 use super::{Record, Source, writing};
@@ -62,32 +65,52 @@ impl Runs {
         let branch = destination(&land.way, &here)?;
         let onto = head(&here)?;
         let refused = |obstacle| refusal(obstacle, &work);
-        let landing = here.plan_landing(&onto, &work.commit)?.map_err(refused)?;
-        let commits = here.commits(&onto, &work.commit)?;
-        let record = work.task.map(|task| self.tasks(&here)?.read(task, &onto)).transpose()?;
+        let bases = Bases::of(&work, &onto, &here)?;
+        let mut landing = here.plan_landing(&onto, &work.commit, &bases.all)?.map_err(refused)?;
+        let mut commits = here.commits(&onto, &work.commit)?;
+        let is_idle = |base: &CommitId| *base == work.commit && commits.is_empty();
+        if work.runs.last().and_then(|first| first.base.as_ref()).is_some_and(is_idle) {
+            return Err(Failure::new(format!("{} has changed nothing", work.name())));
+        }
+        if let Some(held) = &landing.held {
+            let old = here.commits(&onto, held)?;
+            commits.retain(|commit| !old.contains(commit));
+        }
+        let brought_along = self.brought_along(&work, &bases, &onto, &commits, &here)?;
+        let record =
+            work.task.as_ref().map(|task| self.open_task(task, &here)?.read(&onto)).transpose()?;
         let mut landed = Landed {
             run: work.run.as_ref().map(|run| run.spec.id),
             branch,
             commit: None,
             files: landing.files(),
-            persons_commits: self.by_the_person(&work, &commits, &here)?,
+            persons_commits: self.by_the_person(&work, &commits, &brought_along, &here)?,
             task: None,
             description: None,
         };
-        let is_idle = |base: &CommitId| *base == work.commit && commits.is_empty();
-        if work.runs.last().and_then(|first| first.base.as_ref()).is_some_and(is_idle) {
-            return Err(Failure::new(format!("{} has changed nothing", work.name())));
-        }
         if landed.files.is_empty() && matches!(land.way, Way::Branch(_)) {
             return Err(Failure::new(format!("HEAD has all the work of {} already", work.name()))
                 .hint("switch to the branch that the pull request is to go into"));
         }
 
-        if !landed.files.is_empty() {
+        let mut edited = Vec::new();
+        if !matches!(land.way, Way::Branch(_)) {
+            edited = here.plan_leftovers(&mut landing, &bases.handed_over)?;
+        }
+        if landed.files.is_empty() {
+            here.clear_leftovers(&landing)?;
+        } else {
             let written = || writing::message(&land.way, &work, record.as_ref(), &commits);
             let message = land.message.clone().unwrap_or_else(written);
-            landed.commit = Some(commit(&land.way, &message, &landing, &work, &here)?);
+            landed.commit = Some(commit(&land.way, &message, &landing, &work, &bases, &here)?);
             self.point_out(&landing, &work);
+            self.point_out_older(&brought_along, &work);
+        }
+        if !edited.is_empty() {
+            self.audience.warn(&format!(
+                "{} removed or undid what you handed over in these files, but you have changed them \
+                 since, so they stay: {}", work.name(), some(&edited)
+            ));
         }
         let result = landed.commit.clone().unwrap_or(onto);
         if let Err(failure) = self.settle_task(&mut landed, &land.way, &result, &work, &here) {
@@ -108,11 +131,36 @@ impl Runs {
         work: &Work,
         here: &Workspace,
     ) -> Result<(), Failure> {
-        let Some(number) = work.task else { return Ok(()) };
-        let mut tasks = self.tasks(here)?;
-        let record = landed.task.insert(tasks.read(number, result)?);
-        let in_use = work.runs.iter().any(|run| !run.state.has_ended());
-        if in_use || matches!(way, Way::Branch(_)) { Ok(()) } else { tasks.end(record, result) }
+        let Some(task) = &work.task else { return Ok(()) };
+        let mut task = self.open_task(task, here)?;
+        let record = landed.task.insert(task.read(result)?);
+        if record.state != TaskState::Open || matches!(way, Way::Branch(_)) {
+            return Ok(());
+        }
+        let why = if let Some(run) = work.runs.iter().find(|run| !run.state.has_ended()) {
+            format!("{} is on it, and is {}", run.id, run.state)
+        } else if let Some(held) = self.held(&mut task, &work.runs)? {
+            format!("{}; {}", held.message, held.hint.unwrap_or_default())
+        } else {
+            return task.end(record, result);
+        };
+        self.audience.warn(&format!("the Task stays open, because {why}"));
+        Ok(())
+    }
+
+    fn point_out_older(&mut self, commits: &[CommitLine], work: &Work) {
+        if commits.is_empty() {
+            return;
+        }
+        let line = |commit: &CommitLine| {
+            format!("{} {}", commit.id.short(), text::gist(&commit.subject, 60))
+        };
+        self.audience.warn(&format!(
+            "this also brings {} that {} started from and HEAD lacked: {}",
+            text::count(commits.len(), "commit"),
+            work.name(),
+            some(&commits.iter().map(line).collect::<Vec<_>>())
+        ));
     }
 
     fn point_out(&mut self, landing: &Landing, work: &Work) {
@@ -168,6 +216,7 @@ fn commit(
     message: &str,
     landing: &Landing,
     work: &Work,
+    bases: &Bases,
     here: &Workspace,
 ) -> Result<CommitId, Failure> {
     if let Some(worktree) = work.worktree() {
@@ -176,15 +225,8 @@ fn commit(
     let result = if let Way::Branch(name) = way {
         here.land_on_new_branch(landing, name, message)?
     } else {
-        let mut handed_over = Vec::new();
-        for base in work.runs.iter().filter_map(|run| run.base.as_ref()) {
-            let is_part = here.has_commit(base)? && here.reaches(&work.commit, base)?;
-            if is_part && !here.reaches(&landing.onto, base)? {
-                handed_over.push(base.clone());
-            }
-        }
         let squash = *way == Way::Squash;
-        here.land(landing, &LandRequest { message, squash, handed_over: &handed_over })?
+        here.land(landing, &LandRequest { message, squash, handed_over: &bases.all })?
     };
     result.map_err(|obstacle| refusal(obstacle, work))
 }

@@ -1,5 +1,6 @@
 //! Bringing a run's work home, and clearing up after it.
 
+mod authors;
 mod clean;
 mod land;
 mod refusals;
@@ -7,8 +8,9 @@ mod task;
 mod work;
 mod writing;
 
+pub use baton_tasks::kept::Proof;
 pub use clean::{Cleaned, Fate, Sweep};
 pub use land::{Land, Landed, Way};
 pub use refusals::some as some_paths;
-pub use task::{Proof, Record};
+pub use task::Record;
 pub use work::Source;

@@ -23,7 +23,7 @@ pub(super) fn refusal(obstacle: Obstacle, work: &Work) -> Failure {
     let nothing = |why: &str| Failure::new(format!("nothing has changed, because {why}"));
     match obstacle {
         Obstacle::Conflicts(files) => {
-            let hint = match (&work.run, work.task) {
+            let hint = match (&work.run, work.task_number()) {
                 (None, Some(task)) => format!(
                     "`lk run --task {task}` continues it here; `lk update` on that run then has \
                      the agent resolve this"
@@ -42,7 +42,7 @@ pub(super) fn refusal(obstacle: Obstacle, work: &Work) -> Failure {
                 .hint("commit it, or unstage it with `git restore --staged :/`; then land again")
         }
         Obstacle::Refused { said, edits } => {
-            let mend = match (&work.run, work.task) {
+            let mend = match (&work.run, work.task_number()) {
                 (None, Some(task)) => format!("lk run --task {task} -p TEXT"),
                 _ => format!("lk resume {name} -p TEXT"),
             };

@@ -2,10 +2,11 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, StreamId, TaskNumber};
-use baton_core::task::{
-    Agent, Caller, Loader, Present, Role, Standing, StatementKind, TaskState, Verdict,
-};
-use baton_ledger::TaskStore;
+use baton_core::run::{Run, Summary};
+use baton_core::task::{Agent, Caller, Role, Session, StatementKind, TaskState, Verdict};
+use baton_core::text;
+use baton_ledger::{Ledger, TaskFilter, TaskStore};
+use baton_tasks::kept::{self, Proof};
 use baton_tasks::response::StatementView;
 use baton_tasks::{Data, Operation, PackQuery, Request, Store, serve};
 use baton_workspace::Workspace;
@@ -26,37 +27,119 @@ pub struct Record {
     pub open_items: Vec<String>,
 }
 
-/// The Evidence that would complete the Task: the newest that holds, or else the newest.
-#[derive(Clone, Debug, Serialize)]
-pub struct Proof {
-    pub command: String,
-    pub result: String,
-    pub verdict: Verdict,
-    /// The files that made it stale, where they are known.
-    pub changed: Vec<String>,
+/// A Task, and the store that has it. Its number means nothing in any other.
+#[derive(Clone)]
+pub(super) struct Filed {
+    pub number: TaskNumber,
+    pub stream: StreamId,
+    /// `None` for this machine's ledger, where the current store is a server.
+    pub store: Option<Store>,
 }
 
-pub(super) struct Tasks {
+pub(super) struct OpenTask {
     store: Box<dyn TaskStore + Send>,
     here: Workspace,
+    number: TaskNumber,
+    stream: StreamId,
 }
 
 impl Runs {
-    pub(super) fn tasks(&self, here: &Workspace) -> Result<Tasks, Failure> {
-        Ok(Tasks { store: Store::locate(&self.home, here, &self.env)?.open()?, here: here.clone() })
+    pub(crate) fn is_on(&self, run: &Summary, task: StreamId) -> bool {
+        run.task_id.or_else(|| Some(self.read(run.id).ok()?.spec.task)) == Some(task)
+    }
+
+    /// `None` where the run never got to open its Task.
+    pub(super) fn task_of(
+        &mut self,
+        run: &Run,
+        here: &Workspace,
+    ) -> Result<Option<Filed>, Failure> {
+        let (id, stream) = (run.spec.id, run.spec.task);
+        let number_in = |store: &mut dyn TaskStore| -> Result<_, Failure> {
+            let rows = store.tasks(&here.project().key, TaskFilter::Stream(stream))?;
+            Ok(rows.first().map(|row| row.number))
+        };
+        let store = Store::locate(&self.home, here, &self.env)?;
+        // The local ledger may keep an old copy of a Task that was moved to the server.
+        if (store.is_shared() || !run.spec.shared_ledger)
+            && let Some(number) = number_in(&mut *store.open()?)?
+        {
+            return Ok(Some(Filed { number, stream, store: Some(store) }));
+        }
+        if !run.spec.shared_ledger {
+            let Some(number) = number_in(&mut self.ledger)? else { return Ok(None) };
+            self.audience.warn(&format!(
+                "{id} is on Task {number} of this machine's own ledger, not on one of the team's"
+            ));
+            return Ok(Some(Filed { number, stream, store: None }));
+        }
+        let (problem, hint) = match store.is_shared() {
+            true if run.task.is_none() => return Ok(None),
+            true => (
+                "the one that is named here does not have it in this project",
+                "set MEMPROVE_LEDGER_URL and `ledger.project` as they were for the run",
+            ),
+            false => (
+                "nothing here says where that is",
+                "set MEMPROVE_LEDGER_URL, or `ledger.url` in your config",
+            ),
+        };
+        Err(Failure::new(format!("the Task of {id} is on a team's server, and {problem}"))
+            .hint(hint))
+    }
+
+    pub(super) fn open_task(&self, task: &Filed, here: &Workspace) -> Result<OpenTask, Failure> {
+        let store = match &task.store {
+            Some(store) => store.open()?,
+            None => Box::new(Ledger::open(&self.home.ledger())?),
+        };
+        Ok(OpenTask { store, here: here.clone(), number: task.number, stream: task.stream })
+    }
+
+    /// Names a Session that is open on the Task, and how to end it. Those of `runs` that have
+    /// ended don't count: their keepers are about to end them.
+    pub(super) fn held(
+        &self,
+        task: &mut OpenTask,
+        runs: &[Summary],
+    ) -> Result<Option<Failure>, Failure> {
+        let mut ending = Vec::new();
+        for run in runs.iter().filter(|run| run.state.has_ended()) {
+            let Ok(run) = self.read(run.id) else { continue };
+            ending
+                .extend(run.owed.iter().filter_map(|owed| owed.entry.session()).chain(run.session));
+        }
+        let mut open = kept::open_sessions(&mut *task.store, task.stream)?;
+        open.retain(|open| {
+            !ending.iter().any(|id| open.id == *id || open.agent.parent == Some(*id))
+        });
+        let task = task.number;
+        Ok(open.first().map(|Session { number, agent, .. }| {
+            let agent = text::one_line(&agent.to_string()).into_owned();
+            Failure::new(format!("{number} of Task {task} is still open, held by {agent}")).hint(format!(
+                "wait for it, or end it where it works; if it is gone, `memprove session end {} \
+                 --task {task} --abandoned --reason TEXT` ends it",
+                number.0
+            ))
+        }))
     }
 }
 
-impl Tasks {
-    pub fn read(&mut self, number: TaskNumber, on: &CommitId) -> Result<Record, Failure> {
+impl OpenTask {
+    pub fn checkpoint_commits(&mut self) -> Result<Vec<CommitId>, Failure> {
+        kept::commits(&mut *self.store, self.stream)
+    }
+
+    pub fn read(&mut self, on: &CommitId) -> Result<Record, Failure> {
+        let number = self.number;
         let query = PackQuery { with_data: true, ..PackQuery::default() };
-        let Data::Pack(pack) = self.ask(number, on, Operation::Pack(query))? else {
+        let Data::Pack(pack) = self.ask(on, Operation::Pack(query))? else {
             return Err(Failure::new(format!("Task {number} gave no Pack")));
         };
         let of = |kind| pack.statements.iter().filter(move |statement| statement.kind == kind);
         Ok(Record {
             number,
-            proof: self.proof(pack.id, on)?,
+            proof: kept::proof(&mut *self.store, &self.here.as_of(on), self.stream)?,
             facts: of(StatementKind::Fact).cloned().collect(),
             open_items: of(StatementKind::OpenItem).map(|item| item.text.clone()).collect(),
             title: pack.title,
@@ -65,58 +148,23 @@ impl Tasks {
         })
     }
 
-    /// Completes an open Task whose proof holds on `landed`, and closes any other open one.
+    /// Completes the open Task if its proof holds on `landed`, and closes it otherwise.
     pub fn end(&mut self, record: &mut Record, landed: &CommitId) -> Result<(), Failure> {
         let (operation, state) = match &record.proof {
-            _ if record.state != TaskState::Open => return Ok(()),
             Some(Proof { verdict: Verdict::Verified, .. }) => {
                 (Operation::Complete, TaskState::Completed)
             }
             _ => (Operation::Close { reason: format!("landed as {landed}") }, TaskState::Closed),
         };
-        self.ask(record.number, landed, operation)?;
+        self.ask(landed, operation)?;
         record.state = state;
         Ok(())
     }
 
-    fn ask(
-        &mut self,
-        number: TaskNumber,
-        on: &CommitId,
-        operation: Operation,
-    ) -> Result<Data, Failure> {
+    fn ask(&mut self, on: &CommitId, operation: Operation) -> Result<Data, Failure> {
         let given = Agent { name: Some("lk land".into()), role: Role::Human, parent: None };
         let caller = Caller { given, ..Caller::default() };
-        let request = Request { caller, task: Some(number), operation };
+        let request = Request { caller, task: Some(self.number), operation };
         Ok(serve(&mut *self.store, &self.here.as_of(on), None, request)?.data)
-    }
-
-    fn proof(&mut self, stream: StreamId, on: &CommitId) -> Result<Option<Proof>, Failure> {
-        let mut loader = Loader::new(stream);
-        let head = self.store.read_task(stream, &mut |record| loader.follow(&record))?;
-        let task = loader.finish(head)?;
-        let (workspace, mut present) = (self.here.as_of(on), Present::default());
-        for scope in task.scopes(task.completing_runs()) {
-            present.contents.insert(scope.to_vec(), workspace.snapshot(scope)?);
-        }
-        let mut runs = task.completing_runs();
-        let holding = runs.find(|run| task.standing_of(run, &present) == Standing::Verified);
-        let Some(run) = holding.or_else(|| task.completing_runs().next()) else { return Ok(None) };
-        let standing = task.standing_of(run, &present);
-        let changed = match (standing, present.content_for(run)) {
-            (Standing::Stale(_), Some(now)) => workspace.changes(&Present::key(run).1, now)?,
-            _ => None,
-        };
-        let is_check = |check: &&String| run.invocation.is_check(check);
-        let check = task.check.as_ref().filter(is_check).cloned();
-        Ok(Some(Proof {
-            command: check.unwrap_or_else(|| run.invocation.line()),
-            result: match standing {
-                Standing::Overruled(later) => format!("it passed, and then failed in {later}"),
-                _ => run.result(),
-            },
-            verdict: standing.verdict(),
-            changed: changed.into_iter().flatten().map(|change| change.path).collect(),
-        }))
     }
 }

@@ -1,16 +1,18 @@
-//! What there is to land, and whose commits it is made of.
+//! What there is to land.
 
 use std::sync::Arc;
 
 use baton_core::failure::Failure;
-use baton_core::ids::{CommitId, RunId, TaskNumber};
-use baton_core::run::{Event, Holder, Run, Summary};
+use baton_core::ids::{CommitId, RunId, StreamId, TaskNumber};
+use baton_core::run::{Run, Summary};
 use baton_ledger::RunFilter;
-use baton_workspace::{Beyond, CommitLine, Direct, Workspace};
+use baton_tasks::Store;
+use baton_workspace::{Beyond, Direct, Workspace};
 
 use super::refusals::some;
+use super::task::Filed;
 use crate::Runs;
-use crate::origin::HANDED_OVER;
+use crate::origin::head;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -21,7 +23,7 @@ pub enum Source {
 
 pub(super) struct Work {
     pub commit: CommitId,
-    pub task: Option<TaskNumber>,
+    pub task: Option<Filed>,
     /// The run that has the commit on its branch, where that run was on this machine.
     pub run: Option<Run>,
     /// All runs on this machine that the work may have come from, the newest first.
@@ -31,11 +33,15 @@ pub(super) struct Work {
 impl Work {
     /// As in "the work of run_000012".
     pub fn name(&self) -> String {
-        match (&self.run, self.task) {
+        match (&self.run, self.task_number()) {
             (Some(run), _) => run.spec.id.to_string(),
             (None, Some(task)) => format!("Task {task}"),
             (None, None) => self.commit.short().into(),
         }
+    }
+
+    pub fn task_number(&self) -> Option<TaskNumber> {
+        self.task.as_ref().map(|task| task.number)
     }
 
     pub fn worktree(&self) -> Option<Workspace> {
@@ -97,62 +103,62 @@ impl Runs {
                         .hint("fetch it from a clone that has it"));
                 }
             };
-        let runs = match run.task {
-            Some(task) => self.runs_on(task, here)?,
-            None => vec![run.summary()],
-        };
-        Ok(Work { commit, task: run.task, run: Some(run), runs })
+        let (task, runs) = (self.task_of(&run, here)?, self.runs_on(run.spec.task, here)?);
+        Ok(Work { commit, task, run: Some(run), runs })
     }
 
     fn work_of_task(&mut self, number: TaskNumber, here: &Workspace) -> Result<Work, Failure> {
-        let runs = self.runs_on(number, here)?;
+        let standing = self.task_with_its_work(number, here)?;
+        let store = Some(Store::locate(&self.home, here, &self.env)?);
+        let task = Filed { number, stream: standing.stream, store };
+        let runs = self.runs_on(task.stream, here)?;
         runs.iter().try_for_each(has_ended)?;
-        let commit = self.task_with_its_work(number, here)?.commit.ok_or_else(|| {
+        if let Some(held) = self.held(&mut self.open_task(&task, here)?, &runs)? {
+            return Err(held);
+        }
+        let commit = standing.commit.ok_or_else(|| {
             Failure::new(format!(
                 "Task {number} has no checkpoint commit, so there is nothing to land"
             ))
             .hint(format!("`lk run --task {number}` has an agent work on it"))
         })?;
-        let mut all = runs.iter().filter_map(|run| self.read(run.id).ok());
-        let run = all.find(|run| run.last_commit.as_ref() == Some(&commit));
-        Ok(Work { commit, task: Some(number), run, runs })
-    }
-
-    fn runs_on(&self, task: TaskNumber, here: &Workspace) -> Result<Vec<Summary>, Failure> {
-        let rows = self.ledger.runs(RunFilter::Project(&here.project().key), None)?;
-        Ok(rows.into_iter().map(|row| row.summary).filter(|run| run.task == Some(task)).collect())
-    }
-
-    /// Those of `commits` that the person handed over, made in a take-over, or made by hand on the run's
-    /// branch after its last checkpoint commit.
-    pub(super) fn by_the_person(
-        &self,
-        work: &Work,
-        commits: &[CommitLine],
-        here: &Workspace,
-    ) -> Result<Vec<CommitLine>, Failure> {
-        let mut stretches = Vec::new();
-        for run in &work.runs {
-            let mut last = run.base.clone();
-            self.replay(run.id, |logged, _| {
-                let Event::Committed { by, saved } = logged.event else { return };
-                let from = last.replace(saved.commit.clone()).filter(|_| *by == Holder::Person);
-                stretches.extend(from.map(|from| (from, saved.commit.clone())));
-            })?;
-        }
-        let last = work.run.as_ref().and_then(|run| run.last_commit.clone());
-        stretches.extend(last.map(|last| (last, work.commit.clone())));
-        let mut theirs = Vec::new();
-        for (from, to) in stretches {
-            if here.has_commit(&from)? && here.has_commit(&to)? {
-                theirs.extend(here.commits(&from, &to)?);
+        let all: Vec<_> = runs.iter().filter_map(|run| self.read(run.id).ok()).collect();
+        let made_it = |run: &Run| run.last_commit.as_ref() == Some(&commit);
+        for run in &all {
+            if !has_later_commits(run, &commit, here)? {
+                continue;
             }
+            let id = run.spec.id;
+            let problem = format!(
+                "the branch of {id} has commits that Task {number}'s last checkpoint commit lacks"
+            );
+            if made_it(run) {
+                return Err(Failure::new(problem).hint(format!("`lk land {id}` lands them too")));
+            }
+            self.audience.warn(&format!("{problem}; `lk land {id}` lands those"));
         }
-        let is_base = |id| work.runs.iter().any(|run| run.base.as_ref() == Some(id));
-        let handed_over = commits.iter().filter(|commit| commit.subject.starts_with(HANDED_OVER));
-        theirs.extend(handed_over.filter(|commit| is_base(&commit.id)).cloned());
-        Ok(commits.iter().filter(|commit| theirs.contains(commit)).cloned().collect())
+        let run = all.into_iter().find(made_it);
+        Ok(Work { commit, task: Some(task), run, runs })
     }
+
+    fn runs_on(&self, task: StreamId, here: &Workspace) -> Result<Vec<Summary>, Failure> {
+        let rows = self.ledger.runs(RunFilter::Project(&here.project().key), None)?;
+        Ok(rows.into_iter().map(|row| row.summary).filter(|run| self.is_on(run, task)).collect())
+    }
+}
+
+/// Whether commits were put on the run's branch after it ended, which neither `work` nor HEAD has.
+fn has_later_commits(run: &Run, work: &CommitId, here: &Workspace) -> Result<bool, Failure> {
+    let Some(worktree) = &run.spec.worktree else { return Ok(false) };
+    let Some(tip) = here.resolve(&format!("refs/heads/{}", worktree.branch))? else {
+        return Ok(false);
+    };
+    for holder in [run.last_commit.as_ref().unwrap_or(&worktree.base), work, &head(here)?] {
+        if here.has_commit(holder)? && here.reaches(holder, &tip)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn has_ended(run: &Summary) -> Result<(), Failure> {

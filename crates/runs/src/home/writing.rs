@@ -14,7 +14,7 @@ const GOAL_LIMIT: usize = 4000;
 const STEPS_LISTED: usize = 30;
 
 /// How the subject of every checkpoint commit begins, and that of one with a hand-back's summary.
-const CHECKPOINT: &str = "loopkeep: ";
+pub(super) const CHECKPOINT: &str = "loopkeep: ";
 const TAKE_OVER: &str = "loopkeep: human take-over: ";
 
 /// The work's subject line, and its goal where that says more.

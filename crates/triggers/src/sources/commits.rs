@@ -10,6 +10,7 @@ use baton_core::run::Run;
 use baton_core::text;
 use baton_ledger::firings::{Fired, Outcome};
 use baton_ledger::{RunFilter, RunLog};
+use baton_workspace::landed_work;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
@@ -87,7 +88,17 @@ fn new_commit(
         "type": "git", "event": "commit", "branch": branch, "commit": tip,
         "previous": before.get(branch), "author": author, "subject": subject,
     });
-    Ok(Some(look.changed_by(maker(look, tip)?.as_ref(), trigger)))
+    Ok(Some(look.changed_by(maker(look, &work_in(look, tip)?)?.as_ref(), trigger)))
+}
+
+/// The work that a commit of `lk land` stands for, where this clone has it. Any other is itself.
+fn work_in(look: &Look<'_>, commit: &str) -> Result<String, Failure> {
+    let root = &look.project.root;
+    let message = git::ask(root, &["rev-list", "-1", "--format=%B", commit, "--"])?;
+    let work = message.iter().rev().find_map(|line| landed_work(line)).map(|work| work.0);
+    let is_here =
+        |work: &String| git::ask(root, &["cat-file", "-e", &format!("{work}^{{commit}}")]).is_ok();
+    Ok(work.filter(is_here).unwrap_or_else(|| commit.into()))
 }
 
 /// The run that made a commit: its branch holds it or its worktree was at it, and its base lacks it.

@@ -2,8 +2,11 @@
 //!
 //! The merge is worked out without touching a file. Only here do hooks and signers run.
 
+mod leftovers;
+mod plan;
 mod swap;
 mod theirs;
+mod trailer;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -12,8 +15,9 @@ use std::path::PathBuf;
 use baton_core::ids::CommitId;
 
 use self::swap::Swap;
+pub use self::trailer::landed_work;
 use crate::discover::git_dir;
-use crate::git::{self, DURABLE};
+use crate::git::DURABLE;
 use crate::lock::removed;
 use crate::merge::names;
 use crate::stage::GITLINK;
@@ -25,8 +29,13 @@ use crate::{Error, Result, Workspace};
 pub struct Landing {
     pub onto: CommitId,
     pub work: CommitId,
+    /// A commit of the work whose content `onto` has, though not the commit itself.
+    pub held: Option<CommitId>,
     tree: String,
+    /// To the checkout and its index.
     changes: Vec<Change>,
+    /// Those of the changes that only take back uncommitted work, and so are not in the commit.
+    leftovers: BTreeSet<PathBuf>,
 }
 
 /// One path's entry in the merged tree. A deleted path has the mode `000000`.
@@ -64,7 +73,7 @@ pub struct LandRequest<'a> {
 
 impl Landing {
     pub fn files(&self) -> Vec<String> {
-        names(self.changes.iter().map(|change| &change.path))
+        names(&(&self.paths() - &self.leftovers))
     }
 
     /// Those that get another commit.
@@ -82,35 +91,6 @@ impl Landing {
 }
 
 impl Workspace {
-    /// What merging `work` into `onto` would give.
-    pub fn plan_landing(
-        &self,
-        onto: &CommitId,
-        work: &CommitId,
-    ) -> Result<Result<Landing, Obstacle>> {
-        let (clean, output) = self
-            .git(&["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"])
-            .args([&onto.0, &work.0])
-            .settings(DURABLE)
-            .verdict()?;
-        let mut fields = git::fields(&output).map(git::text);
-        let tree = fields.next().unwrap_or_default();
-        if !clean {
-            return Ok(Err(Obstacle::Conflicts(fields.collect())));
-        }
-        let raw = self.diff_tree(&["--raw", "-z", "--no-renames"], &onto.0, &tree).bytes()?;
-        let fields: Vec<_> = git::fields(&raw).collect();
-        let change = |[head, path]: &[&[u8]; 2]| {
-            let head = git::text(head);
-            let [_, mode, _, object, _] = head.split(' ').collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            Some(Change { path: git::path(path).into(), mode: mode.into(), object: object.into() })
-        };
-        let changes = fields.as_chunks().0.iter().filter_map(change).collect();
-        Ok(Ok(Landing { onto: onto.clone(), work: work.clone(), tree, changes }))
-    }
-
     /// Commits the landing in this working copy, whose HEAD it was planned on, as the person's
     /// own `git commit` would. Their other uncommitted files stay as they are.
     pub fn land(
@@ -131,7 +111,7 @@ impl Workspace {
                     fs::write(&file, text).map_err(Error::io("write", &file))?;
                 }
             }
-            self.commit_as_person(request)
+            self.commit_as_person(landing, request)
         });
         if let Some(head) = self.head()?.filter(|head| *head != landing.onto) {
             swap.finish();

@@ -25,11 +25,7 @@ impl Workspace {
         handed_over: &[CommitId],
     ) -> Result<Option<Obstacle>> {
         let paths = landing.paths();
-        let staged = |tree: &str| {
-            let compare = ["diff-index", "--cached", "--ignore-submodules=none", "--name-only"];
-            self.git(&compare).args(["-z", tree, "--"]).paths()
-        };
-        let mut lost_from_index = staged(&landing.onto.0)?;
+        let mut lost_from_index = self.staged(&landing.onto.0)?;
         let unrelated = &lost_from_index - &paths;
         if !unrelated.is_empty() {
             return Ok(Some(Obstacle::Staged(names(&unrelated))));
@@ -47,7 +43,7 @@ impl Workspace {
         }
         for holder in handed_over.iter().map(|commit| &commit.0).chain([&landing.tree]) {
             lost = &lost & &differing(holder)?;
-            lost_from_index = &lost_from_index & &staged(holder)?;
+            lost_from_index = &lost_from_index & &self.staged(holder)?;
         }
         lost.extend(lost_from_index);
         for Change { path, mode, .. } in &landing.changes {
@@ -64,6 +60,12 @@ impl Workspace {
             lost.extend(blocking.into_iter().filter(|path| !paths.contains(path)));
         }
         Ok((!lost.is_empty()).then(|| Obstacle::InTheWay(names(&lost))))
+    }
+
+    /// Where the index differs from `tree`.
+    pub(super) fn staged(&self, tree: &str) -> Result<BTreeSet<PathBuf>> {
+        let compare = ["diff-index", "--cached", "--ignore-submodules=none", "--name-only"];
+        self.git(&compare).args(["-z", tree, "--"]).paths()
     }
 
     /// `tree`, with the landing's paths as they are on disk, ignored or not.

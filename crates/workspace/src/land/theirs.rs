@@ -20,13 +20,13 @@ type Outcome<T = ()> = Result<Result<T, String>>;
 
 impl Workspace {
     /// `pre-commit` runs for a merge too, since it has seen none of the checkpoint commits.
-    pub(super) fn commit_as_person(&self, request: &LandRequest) -> Outcome {
+    pub(super) fn commit_as_person(&self, landing: &Landing, request: &LandRequest) -> Outcome {
         if !request.squash
             && let refused @ Err(_) = self.hook("pre-merge-commit", &[])?
         {
             return Ok(refused);
         }
-        let file = message_file(request.message)?;
+        let file = message_file(&self.with_trailer(request.message, landing)?)?;
         let commit = ["commit", "--quiet", "--cleanup=whitespace", "--file"].map(OsStr::new);
         self.as_person(&[&commit[..], &[file.path().as_ref()]].concat())
     }
@@ -37,7 +37,7 @@ impl Workspace {
         landing: &Landing,
         message: &str,
     ) -> Outcome<CommitId> {
-        let file = message_file(message)?;
+        let file = message_file(&self.with_trailer(message, landing)?)?;
         if let Err(said) = self.hook("commit-msg", &[file.path().as_ref()])? {
             return Ok(Err(said));
         }
@@ -82,8 +82,7 @@ impl Workspace {
     }
 }
 
-fn message_file(message: &str) -> Result<NamedTempFile> {
-    let text = format!("{}\n", message.replace('\0', "").trim());
+fn message_file(text: &[u8]) -> Result<NamedTempFile> {
     NamedTempFile::with_prefix("baton-message-")
         .and_then(|file| fs::write(&file, text).map(|()| file))
         .map_err(Error::io("write a file in", &std::env::temp_dir()))

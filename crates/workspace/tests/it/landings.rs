@@ -10,7 +10,7 @@ fn land(main: &Folder, run: &Folder, handed_over: &[CommitId]) -> Result<CommitI
     main.git(&["config", "user.name", "Person"]);
     main.git(&["config", "user.email", "person@example.invalid"]);
     let workspace = main.workspace();
-    let landing = workspace.plan_landing(&main.head(), &run.head()).unwrap()?;
+    let landing = workspace.plan_landing(&main.head(), &run.head(), handed_over).unwrap()?;
     workspace.take_submodule_commits(&landing, &run.workspace()).unwrap();
     workspace.land(&landing, &LandRequest { message: "Land", squash: false, handed_over }).unwrap()
 }

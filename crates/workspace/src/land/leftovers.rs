@@ -1,0 +1,64 @@
+//! Uncommitted work that was handed over, and that the run has deleted, renamed or undone.
+//!
+//! Neither the branch nor the merge has it, so the merge alone would leave it in the checkout.
+
+use std::collections::BTreeSet;
+
+use baton_core::ids::CommitId;
+
+use super::Landing;
+use super::swap::Swap;
+use crate::merge::names;
+use crate::stage::GITLINK;
+use crate::{Result, Workspace};
+
+impl Workspace {
+    /// Has the landing take back those files that are still as they were handed over. Returns the
+    /// others, which stay.
+    pub fn plan_leftovers(
+        &self,
+        landing: &mut Landing,
+        handed_over: &[CommitId],
+    ) -> Result<Vec<String>> {
+        let between =
+            |from: &str, to: &str| self.diff_tree(&["--name-only", "-z"], from, to).paths();
+        let mut edited = BTreeSet::new();
+        for CommitId(given) in handed_over {
+            let uncommitted = between(&format!("{given}^"), given)?;
+            let undone = &(&uncommitted & &between(given, &landing.work.0)?) - &landing.paths();
+            let mut changes = self.changes_to(given, &landing.tree)?;
+            changes.retain(|change| change.mode != GITLINK && undone.contains(&change.path));
+            if changes.is_empty() {
+                continue;
+            }
+            let candidates = Landing { changes, ..landing.clone() };
+            let files = self.tree_with_files(given, &candidates)?;
+            let staged = &self.staged(given)? & &self.staged(&landing.onto.0)?;
+            let changed_since = &between(given, &files)? | &staged;
+            let left = between(&files, &landing.tree)?;
+            for change in candidates.changes {
+                if !changed_since.contains(&change.path) {
+                    landing.leftovers.insert(change.path.clone());
+                    landing.changes.push(change);
+                } else if left.contains(&change.path) {
+                    edited.insert(change.path);
+                }
+            }
+        }
+        Ok(names(edited.difference(&landing.leftovers)))
+    }
+
+    /// For a landing that has nothing to commit.
+    pub fn clear_leftovers(&self, landing: &Landing) -> Result<()> {
+        if landing.leftovers.is_empty() {
+            return Ok(());
+        }
+        let mut swap = Swap::new(self, landing)?;
+        let applied = swap.apply();
+        match applied {
+            Ok(()) => swap.finish(),
+            Err(_) => swap.undo()?,
+        }
+        applied
+    }
+}

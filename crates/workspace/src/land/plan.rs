@@ -1,0 +1,99 @@
+//! Working out a landing's merge, without touching a file.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use baton_core::ids::CommitId;
+
+use super::{Change, Landing, Obstacle};
+use crate::git::{self, DURABLE};
+use crate::merge::names;
+use crate::{Result, Workspace};
+
+struct Merged {
+    tree: String,
+    conflicts: BTreeSet<PathBuf>,
+}
+
+impl Workspace {
+    /// What merging `work` into `onto` would give. `bases` are the commits that the work started
+    /// from and `onto` lacks, the newest first.
+    ///
+    /// A squash, or the person's own commit of what they handed over, gives `onto` the content of
+    /// one of the work's commits without its history. Git would see both sides make that change,
+    /// and call any further one a conflict. So such commits are merged first, one by one, and
+    /// the last is then the base.
+    pub fn plan_landing(
+        &self,
+        onto: &CommitId,
+        work: &CommitId,
+        bases: &[CommitId],
+    ) -> Result<Result<Landing, Obstacle>> {
+        let landed = self.landed(onto, work)?;
+        let steps =
+            if landed.is_empty() { bases.iter().rev().cloned().collect() } else { landed.clone() };
+        let (mut side, mut held) = (onto.clone(), None);
+        for step in steps {
+            let Some(tree) = self.tree_with(&side, &step, !landed.is_empty())? else { continue };
+            side = self.commit(&tree, &[&side, &step], "A step towards a landing")?;
+            if tree == self.tree_of(onto)? {
+                held = Some(step);
+            }
+        }
+        let Merged { tree, conflicts } = self.merged(&side, work)?;
+        if !conflicts.is_empty() {
+            return Ok(Err(Obstacle::Conflicts(names(&conflicts))));
+        }
+        let (changes, leftovers) = (self.changes_to(&onto.0, &tree)?, BTreeSet::new());
+        Ok(Ok(Landing { onto: onto.clone(), work: work.clone(), held, tree, changes, leftovers }))
+    }
+
+    /// The files of `onto` with `step` merged in, unless that is a true conflict. It is none where
+    /// the branch once had the content of `step`, and has since taken it further.
+    fn tree_with(
+        &self,
+        onto: &CommitId,
+        step: &CommitId,
+        was_landed: bool,
+    ) -> Result<Option<String>> {
+        let Merged { tree, conflicts } = self.merged(onto, step)?;
+        if conflicts.is_empty() {
+            return Ok(Some(tree));
+        }
+        let changed = self.diff_tree(&["--name-only", "-z"], &onto.0, &tree).paths()?;
+        let trees =
+            self.git(&["rev-list", "--format=%T", &format!("{step}..{onto}"), "--"]).bytes()?;
+        let own = self.tree_of(step)?;
+        let had_it = was_landed || git::text(&trees).lines().any(|tree| tree == own);
+        (had_it && changed.is_subset(&conflicts)).then(|| self.tree_of(onto)).transpose()
+    }
+
+    fn merged(&self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
+        let (clean, output) = self
+            .git(&["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"])
+            .args([&ours.0, &theirs.0])
+            .settings(DURABLE)
+            .verdict()?;
+        let mut fields = git::fields(&output);
+        let tree = fields.next().map(git::text).unwrap_or_default();
+        let mut conflicts: BTreeSet<_> = fields.map(|path| git::path(path).to_owned()).collect();
+        // Some conflicts, as of a folder that was split, are in no file.
+        if !clean && conflicts.is_empty() {
+            conflicts.insert("a renamed folder".into());
+        }
+        Ok(Merged { tree, conflicts })
+    }
+
+    pub(super) fn changes_to(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+        let raw = self.diff_tree(&["--raw", "-z", "--no-renames"], from, to).bytes()?;
+        let fields: Vec<_> = git::fields(&raw).collect();
+        let change = |[head, path]: &[&[u8]; 2]| {
+            let head = git::text(head);
+            let [_, mode, _, object, _] = head.split(' ').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            Some(Change { path: git::path(path).into(), mode: mode.into(), object: object.into() })
+        };
+        Ok(fields.as_chunks().0.iter().filter_map(change).collect())
+    }
+}
