@@ -16,6 +16,7 @@ use jiff::Timestamp;
 use crate::daemon::FOREGROUND;
 use crate::dispatch::{Left, dispatch};
 use crate::host::Host;
+use crate::outages::Outages;
 use crate::sources::Armed;
 use crate::watch::{Wake, Watch};
 
@@ -60,6 +61,7 @@ pub struct Cycle {
     armed: Vec<Armed>,
     /// Whether firings wait for runs to end.
     waiting: bool,
+    outages: Outages,
     reload: Due,
     dispatch: Due,
     upgrade: Due,
@@ -79,6 +81,7 @@ impl Cycle {
             started: Timestamp::now(),
             armed: Vec::new(),
             waiting: false,
+            outages: Outages::default(),
             reload: Due::default(),
             dispatch: Due::default(),
             upgrade: Due::default(),
@@ -159,7 +162,10 @@ impl Cycle {
         // A program whose file is gone can't start a keeper. Its firings stay queued for the next.
         if self.dispatch.take() && !self.is_replaced() {
             self.watch.add(&self.host.home.state)?;
-            let left = dispatch(&self.host, &mut self.ledger)?;
+            let left = dispatch(&self.host, &mut self.ledger, &mut self.outages)?;
+            if let Some(wait) = self.outages.next_try() {
+                self.dispatch.within(wait);
+            }
             self.waiting = left != Left::Nothing;
             match left {
                 Left::Nothing => {}

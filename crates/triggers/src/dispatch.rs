@@ -15,9 +15,11 @@ use baton_ledger::firings::{Firing, Outcome};
 use baton_ledger::{Ledger, RunFilter};
 use baton_runs::NewRun;
 use baton_runs::workflows::{Load, new_run};
+use baton_tasks::is_unreachable;
 use baton_workspace::{Direct, Workspace};
 
 use crate::host::Host;
+use crate::outages::Outages;
 
 /// How many firings of one workflow may wait.
 const MAX_QUEUED: usize = 20;
@@ -33,7 +35,7 @@ pub enum Left {
     Starting,
 }
 
-pub fn dispatch(host: &Host, ledger: &mut Ledger) -> Result<Left, Failure> {
+pub fn dispatch(host: &Host, ledger: &mut Ledger, outages: &mut Outages) -> Result<Left, Failure> {
     ledger.wait_for_writer()?;
     let mut queues = BTreeMap::<_, Vec<_>>::new();
     for firing in ledger.open_firings()? {
@@ -43,13 +45,15 @@ pub fn dispatch(host: &Host, ledger: &mut Ledger) -> Result<Left, Failure> {
         // A run whose keeper has died must not keep its place.
         host.runs(Path::new("/"), None)?;
     }
-    let mut dispatcher = Dispatcher { host, ledger };
+    outages.review(|project| queues.keys().any(|(root, _)| root == project));
+    let mut dispatcher = Dispatcher { host, ledger, outages };
     queues.values().try_fold(Left::Nothing, |left, queue| Ok(left.max(dispatcher.serve(queue)?)))
 }
 
 struct Dispatcher<'a> {
     host: &'a Host,
     ledger: &'a mut Ledger,
+    outages: &'a mut Outages,
 }
 
 impl Dispatcher<'_> {
@@ -73,8 +77,11 @@ impl Dispatcher<'_> {
                 Err(reason) => skipped(reason),
                 Ok((project, workflow)) => {
                     let is_last = index + 1 == queue.len();
-                    self.decide(project, workflow, firing, &waiting, is_last)
-                        .unwrap_or_else(|failure| Outcome::Failed { reason: failure.to_string() })
+                    match self.decide(project, workflow, firing, &waiting, is_last) {
+                        Ok(outcome) => outcome,
+                        Err(failure) if is_unreachable(&failure) => self.put_off(firing)?,
+                        Err(failure) => Outcome::Failed { reason: failure.to_string() },
+                    }
                 }
             };
             match outcome {
@@ -83,6 +90,17 @@ impl Dispatcher<'_> {
             }
         }
         Ok(if waiting.is_empty() { Left::Nothing } else { Left::Queued })
+    }
+
+    /// Keeps a firing queued while the team's server is away.
+    fn put_off(&mut self, firing: &Firing) -> Result<Outcome, Failure> {
+        self.ledger.settle(firing.number, &Outcome::Queued)?;
+        let seconds = self.outages.note(&firing.project).as_secs();
+        self.host.log(format_args!(
+            "{}: stays queued, and is tried again in {seconds} s",
+            run_name(firing)
+        ));
+        Ok(Outcome::Queued)
     }
 
     /// The workflow as its file has it now, or why that may not run.
@@ -113,7 +131,8 @@ impl Dispatcher<'_> {
             (OnLimit::Replace, Some(_)) => self.make_room(project, workflow, &load)?,
             (_, full) => full.is_none(),
         };
-        if is_free && waiting.is_empty() && !self.is_occupied(project)? {
+        let is_next = waiting.is_empty() && !self.outages.holds_back(&firing.project);
+        if is_free && is_next && !self.is_occupied(project)? {
             return self.start(workflow, firing).map(|run| Outcome::Started { run });
         }
         let is_timed = |firing: &Firing| firing.fired.trigger["type"] == "schedule";

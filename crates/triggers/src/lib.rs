@@ -8,6 +8,7 @@ mod cycle;
 pub mod daemon;
 mod dispatch;
 mod host;
+mod outages;
 mod revive;
 mod sources;
 mod watch;

@@ -1,6 +1,6 @@
 //! `concurrency` and `daily_runs`.
 
-use baton_testkit::{Scene, hang};
+use baton_testkit::{Postgres, Scene, hang, wait_until};
 
 use super::support::*;
 use crate::runs::support::assert_has;
@@ -64,4 +64,20 @@ fn replace_aborts_the_old_run_unless_the_person_has_it() {
     assert_eq!(skipped(&scene, "job", 3), "a later firing replaced it");
     firing(&scene, "job", 4, "queued");
     assert_eq!(second.field("state"), "taken-over");
+}
+
+#[test]
+fn a_firing_stays_queued_while_the_teams_server_is_away() {
+    let mut server = Postgres::new();
+    let builder = Scene::builder().env("MEMPROVE_LEDGER_URL", server.url());
+    let scene = watched(builder, &[("job", ON_COMMIT, "Work.")]);
+    server.stop();
+
+    commit(&scene, "During the outage");
+    wait_until("a second try", || log(&scene).contains("is tried again in 2 s"));
+    firing(&scene, "job", 1, "queued");
+    server.start();
+
+    started(&scene, "job", 1).completes();
+    assert_eq!(run_count(&scene), 1);
 }
