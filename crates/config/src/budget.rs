@@ -3,18 +3,10 @@
 use std::time::Duration;
 
 use baton_core::failure::Hinted;
+use baton_core::run::Budget;
 use baton_core::text;
-use serde::{Deserialize, Serialize};
 
 use crate::duration::{DurationError, parse_duration};
-
-/// `None` is no limit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Budget {
-    pub time: Option<Duration>,
-    pub steps: Option<u64>,
-    pub tokens: Option<u64>,
-}
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BudgetError {
@@ -45,19 +37,23 @@ impl Hinted for BudgetError {
     }
 }
 
-impl Budget {
-    /// Applies one `KEY=VALUE`. The value `off` lifts that limit.
-    pub fn set(&mut self, setting: &str) -> Result<(), BudgetError> {
+/// Applies each `KEY=VALUE`. The value `off` lifts that limit.
+pub fn with_limits(mut budget: Budget, settings: &[String]) -> Result<Budget, BudgetError> {
+    for setting in settings {
         let unknown = || BudgetError::Setting(text::gist(setting, 40));
         let (key, value) = setting.split_once('=').ok_or_else(unknown)?;
         match key.trim().to_lowercase().as_str() {
-            "time" => self.time = time_limit(value)?,
-            "steps" => self.steps = count_limit(value)?,
-            "tokens" => self.tokens = count_limit(value)?,
+            "time" => budget.time_ms = milliseconds_limit(value)?,
+            "steps" => budget.steps = count_limit(value)?,
+            "tokens" => budget.tokens = count_limit(value)?,
             _ => return Err(unknown()),
         }
-        Ok(())
     }
+    Ok(budget)
+}
+
+pub(crate) fn milliseconds_limit(value: &str) -> Result<Option<u64>, BudgetError> {
+    Ok(time_limit(value)?.map(|time| time.as_millis().try_into().unwrap_or(u64::MAX)))
 }
 
 pub(crate) fn is_off(value: &str) -> bool {

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use baton_core::project::Project;
+use baton_core::run::Budget;
 
-use crate::budget::{Budget, BudgetError, count_limit, is_off, time_limit};
+use crate::budget::{BudgetError, count_limit, is_off, milliseconds_limit, time_limit};
 use crate::files::{self, CONFIG, project_folder};
 use crate::trust::Trusted;
 use crate::yaml::{Document, Node};
@@ -152,7 +153,7 @@ impl Config {
         set(&mut self.mux.tab, tab, name)?;
 
         let [time, steps, tokens] = section(budget, ["time", "steps", "tokens"])?;
-        set(&mut self.budget.time, time, |node| limit(node, time_limit))?;
+        set(&mut self.budget.time_ms, time, |node| limit(node, milliseconds_limit))?;
         set(&mut self.budget.steps, steps, |node| limit(node, count_limit))?;
         set(&mut self.budget.tokens, tokens, |node| limit(node, count_limit))?;
 

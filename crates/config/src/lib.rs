@@ -12,7 +12,7 @@ mod trust;
 pub mod workflow;
 mod yaml;
 
-pub use budget::{Budget, BudgetError};
+pub use budget::{BudgetError, with_limits};
 pub use config::{Announce, Config, Mux, MuxDriver, Team};
 pub use duration::{DurationError, parse_duration};
 pub use error::Error;

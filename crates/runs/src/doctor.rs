@@ -120,8 +120,7 @@ fn team(home: &Home, env: &Environment, here: &Workspace) -> Result<Option<Check
         program: Program::new(Programs::locate()?.memprove)?,
         env: env.clone(),
     };
-    let ledger = doctor::examine(&site).checks.into_iter().find(|check| check.name == "ledger");
-    Ok(ledger.map(|check| Check { name: "team", ..check }))
+    Ok(Some(doctor::team(&site)))
 }
 
 fn ledger(home: &Home) -> Result<String, Failure> {

@@ -6,7 +6,7 @@ use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::Seat;
 use baton_core::run::wire::{Order, Reply};
-use baton_core::run::{Budget, Mode, PROMPT_LIMIT, Run, Spec};
+use baton_core::run::{Mode, PROMPT_LIMIT, Run, Spec};
 use baton_keeper::control::{self, Exchange};
 use baton_ledger::RunFilter;
 
@@ -60,9 +60,7 @@ impl Runs {
         settings: &[String],
     ) -> Result<Outcome, Failure> {
         prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;
-        let Budget { time_ms, steps, tokens } = self.read(id)?.budget;
-        let time = time_ms.map(Duration::from_millis);
-        let budget = with_settings(baton_config::Budget { time, steps, tokens }, settings)?;
+        let budget = baton_config::with_limits(self.read(id)?.budget, settings)?;
         self.order(id, Order::Resume { prompt, budget })
     }
 
@@ -166,13 +164,4 @@ pub(crate) fn check_text(what: &str, text: &str) -> Result<(), Failure> {
     } else {
         Ok(())
     }
-}
-
-pub(crate) fn with_settings(
-    mut budget: baton_config::Budget,
-    settings: &[String],
-) -> Result<Budget, Failure> {
-    settings.iter().try_for_each(|setting| budget.set(setting))?;
-    let time_ms = budget.time.map(|time| time.as_millis() as u64);
-    Ok(Budget { time_ms, steps: budget.steps, tokens: budget.tokens })
 }

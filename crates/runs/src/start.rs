@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use baton_config::{Config, Gate, Job};
+use baton_config::{Config, Gate, Job, with_limits};
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::{RunId, StreamId, TaskNumber};
 use baton_core::record::Digest;
@@ -16,7 +16,7 @@ use baton_workspace::Workspace;
 use uuid::Uuid;
 
 use crate::find::LAST;
-use crate::orders::{check_text, with_settings};
+use crate::orders::check_text;
 use crate::placement::Placement;
 use crate::{Origin, Outcome, Runs};
 
@@ -60,7 +60,7 @@ impl Runs {
         let job =
             Job { workdir: project.root.clone(), workflow: None, tags: Vec::new(), env: &self.env };
         Gate::load(&self.home, &project, job)?;
-        let budget = with_settings(config.budget, &new.budget)?;
+        let budget = with_limits(config.budget, &new.budget)?;
         if new.mode == Mode::Attended
             && self.placement(&project, false)? == Placement::Here
             && new.detach

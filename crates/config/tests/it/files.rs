@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use baton_config::{Announce, Budget, Config, MuxDriver, parse_duration};
+use baton_config::{Announce, Config, MuxDriver, parse_duration, with_limits};
 use baton_core::failure::Failure;
+use baton_core::run::Budget;
 
 use crate::{PROJECT, World};
 
@@ -28,17 +29,13 @@ fn lengths_of_time_read_as_people_write_them() {
 
 #[test]
 fn a_budget_flag_sets_or_lifts_one_limit() {
-    let mut budget = Budget { steps: Some(5), ..Budget::default() };
-    ["time=2h", "steps=off", "tokens=2_000"]
-        .iter()
-        .for_each(|setting| budget.set(setting).unwrap());
-    assert_eq!(
-        budget,
-        Budget { time: Some(Duration::from_secs(7200)), steps: None, tokens: Some(2000) }
-    );
-    assert!(
-        ["time=5", "cost=1", "steps", "steps=0"].iter().all(|setting| budget.set(setting).is_err())
-    );
+    let set = |settings: &str| {
+        let settings: Vec<String> = settings.split(' ').map(Into::into).collect();
+        with_limits(Budget { steps: Some(5), ..Budget::default() }, &settings)
+    };
+    let expected = Budget { time_ms: Some(7_200_000), steps: None, tokens: Some(2000) };
+    assert_eq!(set("time=2h steps=off tokens=2_000"), Ok(expected));
+    assert!(["time=5", "cost=1", "steps", "steps=0"].iter().all(|setting| set(setting).is_err()));
 }
 
 #[test]

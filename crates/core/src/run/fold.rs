@@ -6,17 +6,14 @@ use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::{
-    Aftermath, Answer, Baseline, Budget, Change, Closing, Ending, Event, Goal, Holder, Item,
-    ItemId, Merged, Message, MessageKind, Owed, Phase, Spec, State, Usage,
+    Aftermath, Answer, Baseline, Budget, Change, Ending, Event, Goal, Holder, Item, ItemId, Merged,
+    Message, MessageKind, Owed, Phase, Setbacks, Spec, State, Usage,
 };
 use crate::call::{Level, RuleId};
 use crate::ids::{CommitId, ConversationId, SessionId, StreamId, TaskNumber};
 use crate::launch::{FloorLevel, Seat};
 use crate::task::Entry;
 use crate::text;
-
-/// How many of the calls at level `notify` their note lists.
-const NOTIFIED_KEPT: usize = 20;
 
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -77,18 +74,6 @@ pub struct Run {
     pub owed: Vec<Owed>,
     /// See [`Event::TaskUnreachable`].
     pub cut_off: bool,
-}
-
-/// What keeps a run from recovering for ever. The person's resume clears it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Setbacks {
-    pub restarts: u32,
-    /// These two count since the agent last finished a call or a round.
-    pub restarts_in_a_row: u32,
-    pub parkings: u32,
-    /// How often the agent was sent back because its work could not go on its branch.
-    pub sent_back: u32,
-    pub lost_keeper: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -240,49 +225,9 @@ impl Run {
         }
     }
 
-    /// Sees the run as it was before the event.
-    fn fold_recovery(&mut self, event: &Event) {
-        let setbacks = &mut self.setbacks;
-        let mut person_spoke = false;
-        match event {
-            Event::EngineRestarting { .. } => {
-                setbacks.restarts += 1;
-                setbacks.restarts_in_a_row += 1;
-            }
-            Event::Paused { resume_at: Some(_), .. } => setbacks.parkings += 1,
-            Event::ToolFinished { .. } | Event::CheckFinished { .. } => {
-                (setbacks.restarts_in_a_row, setbacks.parkings) = (0, 0);
-            }
-            Event::ChangeClosed { refusal: Some(_) } => setbacks.sent_back += 1,
-            Event::KeeperLost => setbacks.lost_keeper = true,
-            Event::Resumed { .. } if self.resume_at.is_none() => {
-                *setbacks = Setbacks::default();
-                person_spoke = true;
-            }
-            Event::ItemClosed { item, .. } => {
-                person_spoke = matches!(self.inbox.get(item), Some(Item::Doubt { .. }));
-            }
-            _ => {}
-        }
-        let Some(goal) = &mut self.goal else { return };
-        match event {
-            Event::ChangeRequested(Change::Check) => goal.due = true,
-            Event::Updated(merged) => goal.due = merged.checks_again || goal.baseline().is_none(),
-            Event::EngineStarted { driver: Holder::Agent, .. } => goal.due = false,
-            Event::CheckFinished(checked) => goal.record(checked),
-            _ if person_spoke => goal.renew(),
-            _ => {}
-        }
-    }
-
     /// Whether an agent has read the run's prompt.
     pub fn has_begun(&self) -> bool {
         self.mail.values().all(|message| message.kind != MessageKind::Prompt)
-    }
-
-    /// Whether only its keeper's death, as in a reboot, stopped a run that recovers by itself.
-    pub fn awaits_recovery(&self) -> bool {
-        self.spec.recovers() && self.state() == State::Interrupted && self.setbacks.lost_keeper
     }
 
     pub fn state(&self) -> State {
@@ -296,30 +241,12 @@ impl Run {
         }
     }
 
-    /// The items that the person can still answer.
-    pub fn open_items(&self) -> impl Iterator<Item = (ItemId, &Item)> {
-        self.inbox.iter().filter(|(id, _)| !self.offers.contains_key(id)).map(|(id, i)| (*id, i))
-    }
-
     /// Whether the time budget's clock runs.
     pub fn is_working(&self) -> bool {
         self.state() == State::Running
             && self.turn == Holder::Agent
             && self.change.is_none()
             && self.engine.is_some()
-    }
-
-    /// Whether the Task has yet to hear of something, and can be expected to soon.
-    pub fn is_paying(&self) -> bool {
-        !self.owed.is_empty() && !self.cut_off
-    }
-
-    /// What a team has not got of this run, though it should have.
-    pub fn unshared(&self) -> Option<String> {
-        let task = self
-            .cut_off
-            .then(|| "its Task is not up to date, since its ledger can't be reached".into());
-        self.unpushed.clone().and_then(|(_, failure)| failure).or(task)
     }
 
     /// Whether it needs a keeper for more than what it owes its Task.
@@ -353,41 +280,5 @@ impl Run {
         self.closing = false;
         self.released = false;
         self.resume_at = None;
-    }
-
-    fn gather(&mut self, call: String) {
-        for item in self.inbox.values_mut() {
-            if let Item::Notified { count, latest } = item {
-                *count += 1;
-                latest.push(call);
-                latest.drain(..latest.len().saturating_sub(NOTIFIED_KEPT));
-                return;
-            }
-        }
-    }
-
-    fn grant(&mut self, item: ItemId, answer: &Answer) {
-        if let Answer::Approve { for_run: true } = answer
-            && let Some(Item::Approval { ruling, .. }) = self.inbox.get(&item)
-            && let Some(rule) = &ruling.rule
-            && !ruling.floor
-            && !self.granted.contains(rule)
-        {
-            self.granted.push(rule.clone());
-        }
-    }
-
-    fn close(&mut self, id: ItemId, closing: &Closing) {
-        if let Closing::Answered(answer) = closing {
-            self.grant(id, answer);
-        }
-        let offered = self.offers.remove(&id).is_some();
-        if let Some(item @ Item::Approval { .. }) = self.inbox.remove(&id)
-            && *closing == Closing::Withdrawn
-            && self.change.is_some()
-            && !offered
-        {
-            self.never_ran.push(item.summary());
-        }
     }
 }

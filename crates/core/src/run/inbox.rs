@@ -4,9 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::CallId;
+use super::{CallId, Run};
 use crate::call::{Ruling, ToolCall};
 use crate::text;
+
+/// How many of the calls at level `notify` their note lists.
+const NOTIFIED_KEPT: usize = 20;
 
 crate::id! {
     /// The position of the event that opened the item. The inbox's `seq` is an alias for it.
@@ -140,4 +143,47 @@ pub enum Closing {
     InPane,
     /// The engine stopped asking before any answer was seen to count.
     Withdrawn,
+}
+
+impl Run {
+    /// The items that the person can still answer.
+    pub fn open_items(&self) -> impl Iterator<Item = (ItemId, &Item)> {
+        self.inbox.iter().filter(|(id, _)| !self.offers.contains_key(id)).map(|(id, i)| (*id, i))
+    }
+
+    pub(super) fn gather(&mut self, call: String) {
+        for item in self.inbox.values_mut() {
+            if let Item::Notified { count, latest } = item {
+                *count += 1;
+                latest.push(call);
+                latest.drain(..latest.len().saturating_sub(NOTIFIED_KEPT));
+                return;
+            }
+        }
+    }
+
+    pub(super) fn grant(&mut self, item: ItemId, answer: &Answer) {
+        if let Answer::Approve { for_run: true } = answer
+            && let Some(Item::Approval { ruling, .. }) = self.inbox.get(&item)
+            && let Some(rule) = &ruling.rule
+            && !ruling.floor
+            && !self.granted.contains(rule)
+        {
+            self.granted.push(rule.clone());
+        }
+    }
+
+    pub(super) fn close(&mut self, id: ItemId, closing: &Closing) {
+        if let Closing::Answered(answer) = closing {
+            self.grant(id, answer);
+        }
+        let offered = self.offers.remove(&id).is_some();
+        if let Some(item @ Item::Approval { .. }) = self.inbox.remove(&id)
+            && *closing == Closing::Withdrawn
+            && self.change.is_some()
+            && !offered
+        {
+            self.never_ran.push(item.summary());
+        }
+    }
 }

@@ -81,6 +81,19 @@ impl Run {
         }
     }
 
+    /// Whether the Task has yet to hear of something, and can be expected to soon.
+    pub fn is_paying(&self) -> bool {
+        !self.owed.is_empty() && !self.cut_off
+    }
+
+    /// What a team has not got of this run, though it should have.
+    pub fn unshared(&self) -> Option<String> {
+        let task = self
+            .cut_off
+            .then(|| "its Task is not up to date, since its ledger can't be reached".into());
+        self.unpushed.clone().and_then(|(_, failure)| failure).or(task)
+    }
+
     pub(super) fn owe(&mut self, entry: Entry) {
         let nth = self.owed.iter().filter(|owed| owed.position == self.position).count();
         let key = format!("{}/{}/{nth}", self.stream, self.position);

@@ -87,6 +87,11 @@ pub fn examine(site: &Site) -> Report {
     Report { ok: checks.iter().all(|check| check.status != Status::Fail), checks }
 }
 
+/// The one check that `lk doctor` shares.
+pub fn team(site: &Site) -> Check {
+    check(("team", machine::ledger(site)))
+}
+
 fn check((name, outcome): (&'static str, Outcome)) -> Check {
     let (status, found) = match outcome {
         Ok(Finding::Good(detail)) => (Status::Ok, Failure::new(detail)),

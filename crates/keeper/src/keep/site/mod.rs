@@ -1,25 +1,26 @@
 //! The surroundings of a run: its environment, config, policy, sandbox and working copy.
 
+mod confined;
+mod engine;
+
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
 
 use baton_config::{Config, Gate, Home, Job, RunFiles};
-use baton_core::failure::{Context, Failure};
-use baton_core::launch::{Environment, FloorLevel, Launch, Replacement, Seat, Walls};
+use baton_core::failure::Failure;
+use baton_core::launch::{Environment, FloorLevel};
 use baton_core::record::Digest;
-use baton_core::run::machine::{Equipment, Start};
-use baton_core::run::{Holder, Run, Spec};
+use baton_core::run::machine::Equipment;
+use baton_core::run::{Holder, Spec};
 use baton_tasks::Store;
-use baton_workspace::{Direct, Runner, Workspace};
+use baton_workspace::{Direct, Workspace};
 
 use super::inherited;
-use crate::engine::{Claude, Dialogue};
-use crate::sandbox::{self, Sandbox, Unavailable};
-use crate::{Programs, agent, launcher};
+use crate::Programs;
+use crate::engine::Claude;
+use crate::sandbox::{Sandbox, Unavailable};
 
 pub struct Site {
     pub home: Home,
@@ -152,17 +153,6 @@ impl Site {
             .collect()
     }
 
-    /// A checkout that holds the home folder holds all of the person's tools too.
-    fn own_code_only(&self, env: &mut Environment) -> Vec<String> {
-        let checkouts = self
-            .spec
-            .worktree
-            .iter()
-            .flat_map(|worktree| [&self.spec.project.root, &worktree.checkout]);
-        let checkouts = checkouts.filter(|checkout| !self.home.user.starts_with(checkout));
-        checkouts.flat_map(|checkout| inherited::drop_ways_into(checkout, env)).collect()
-    }
-
     /// A note about protected files that have changed since they were last looked at.
     pub fn unapproved_changes(&mut self) -> Option<String> {
         let before = std::mem::replace(&mut self.fingerprint, self.gate.fingerprint());
@@ -189,138 +179,5 @@ impl Site {
         }
         let claude = Claude::find(&self.env, &self.home.user)?;
         Ok(self.claude.get_or_init(|| claude))
-    }
-
-    fn walls(&self) -> Result<Option<Walls>, Failure> {
-        let plan = sandbox::Plan {
-            home: &self.home,
-            project: &self.spec.project,
-            workdir: &self.spec.workdir,
-            files: &self.files,
-            protected: self.gate.protected(),
-            env: &self.env,
-        };
-        let walls = self.sandbox.is_ok().then(|| sandbox::walls(&plan)).transpose();
-        walls.context("could not prepare the floor's sandbox")
-    }
-
-    /// The run's workdir. Its git runs in the sandbox, since the agent can write filters and hooks.
-    pub fn workspace(&self) -> Result<Workspace, Failure> {
-        if let Some(workspace) = self.workspace.get() {
-            return Ok(workspace.clone());
-        }
-        let workspace = self.workspace_at(self.spec.workdir.clone())?;
-        Ok(self.workspace.get_or_init(|| workspace).clone())
-    }
-
-    pub fn checkout(&self) -> Result<Workspace, Failure> {
-        self.workspace_at(self.spec.project.root.clone())
-    }
-
-    fn workspace_at(&self, top: PathBuf) -> Result<Workspace, Failure> {
-        let runner = Arc::new(self.confined(self.env.clone())?);
-        Ok(Workspace::at(self.spec.project.clone(), top, runner)
-            .with_manifests(self.home.state.join("manifests")))
-    }
-
-    fn confined(&self, env: Environment) -> Result<Confined, Failure> {
-        Ok(Confined { sandbox: self.sandbox.as_ref().ok().cloned().zip(self.walls()?), env })
-    }
-
-    /// A shell line in the workdir, as confined as the agent's own. [`launcher::sweep`] ends what
-    /// it leaves behind.
-    pub fn shell(&self, line: &str) -> Result<Command, Failure> {
-        self.admits(Holder::Agent)?;
-        let mut command = self.confined(self.engine_env()?)?.command("sh");
-        command.args(["-c", "--", line]).current_dir(&self.spec.workdir);
-        command.env(launcher::MARKER, &self.files.folder);
-        Ok(command)
-    }
-
-    /// Creates the worktree, or brings back one that was deleted, with its branch if need be.
-    pub fn ensure_workdir(&self, run: &Run) -> Result<(), Failure> {
-        let workdir = &self.spec.workdir;
-        match &self.spec.worktree {
-            Some(worktree) => {
-                let last = run.last_commit.as_ref().unwrap_or(&worktree.base);
-                self.checkout()?.add_worktree(workdir, &worktree.branch, last)?;
-            }
-            None => {
-                _ = workdir
-                    .read_dir()
-                    .context(format_args!("could not open {}", workdir.display()))?
-            }
-        }
-        Ok(())
-    }
-
-    /// What the run's processes get: the caller's environment, with the way to this keeper and to
-    /// the `memprove` of the same release.
-    pub fn engine_env(&self) -> Result<Environment, Failure> {
-        let bin = self.files.agent_folder().join("bin");
-        let link = bin.join("memprove");
-        let failed = format!("could not create {}", link.display());
-        std::fs::create_dir_all(&bin).context(&failed)?;
-        if link.read_link().ok().as_ref() != Some(&self.programs.memprove) {
-            let _ = std::fs::remove_file(&link);
-            std::os::unix::fs::symlink(&self.programs.memprove, &link).context(&failed)?;
-        }
-        let mut env = self.env.clone();
-        self.own_code_only(&mut env);
-        let mut path = OsString::from(bin);
-        path.extend([":", env.get("PATH").unwrap_or("/usr/bin:/bin")].map(OsString::from));
-        env.set("PATH", path);
-        env.set(agent::SOCKET_VARIABLE, self.files.agent_socket());
-        Ok(env)
-    }
-
-    /// All that a launcher needs in order to start the engine.
-    pub fn launch(&self, run: &Run, start: &Start) -> Result<(Launch, Dialogue), Failure> {
-        self.admits(start.driver)?;
-        let claude = self.claude()?;
-        self.ensure_workdir(run)?;
-        let mut launch = claude.launch(run, start, &self.programs, self.engine_env()?);
-        launch.walls = self.walls()?;
-        if let Some(walls) = &mut launch.walls {
-            let statuses =
-                Replacement { target: claude.status_folder(), with: self.own_statuses() };
-            for folder in [&statuses.target, &statuses.with] {
-                std::fs::create_dir_all(folder)
-                    .context(format_args!("could not create {}", folder.display()))?;
-            }
-            walls.replaced.push(statuses);
-        }
-        let dialogue = match start.seat {
-            Seat::Headless => Dialogue::headless(self.spec.workdir.clone()),
-            Seat::Here | Seat::Pane(_) => self.dialogue_in_terminal(start.prompt.is_some()),
-        };
-        Ok((launch, dialogue))
-    }
-
-    fn own_statuses(&self) -> PathBuf {
-        self.files.folder.join("statuses")
-    }
-
-    pub fn dialogue_in_terminal(&self, launch_prompt: bool) -> Dialogue {
-        let shared =
-            self.claude().ok().filter(|_| self.sandbox.is_err()).map(Claude::status_folder);
-        let statuses = shared.unwrap_or_else(|| self.own_statuses());
-        Dialogue::in_terminal(self.spec.workdir.clone(), statuses, launch_prompt)
-    }
-}
-
-struct Confined {
-    sandbox: Option<(Sandbox, Walls)>,
-    env: Environment,
-}
-
-impl Runner for Confined {
-    fn command(&self, program: &str) -> Command {
-        let mut command = match &self.sandbox {
-            Some((sandbox, walls)) => sandbox.command(walls, program.as_ref()),
-            None => Command::new(program),
-        };
-        command.env_clear().envs(&self.env.0);
-        command
     }
 }
