@@ -1,5 +1,6 @@
 //! Looking at the working copy, as far as the verdicts need it.
 
+use baton_core::content::ContentId;
 use baton_core::task::{Absent, Evidence, Present, Standing, Statement, Task, TaskState};
 use baton_workspace::Workspace;
 
@@ -14,7 +15,29 @@ pub fn contents<'a>(
     task: &'a Task,
     evidence: impl Iterator<Item = &'a Evidence>,
 ) -> Present {
-    let snapshot = |scope: &[String]| Some((scope.to_vec(), workspace.snapshot(scope).ok()?));
+    contents_given(None, workspace, task, evidence)
+}
+
+/// Reads the whole content of a repository while `work` reads the ledger.
+pub fn whole_during<T>(workspace: &Workspace, work: impl FnOnce() -> T) -> (Option<ContentId>, T) {
+    std::thread::scope(|scope| {
+        let whole = workspace.project().is_git().then(|| scope.spawn(|| workspace.snapshot(&[])));
+        let done = work();
+        (whole.and_then(|whole| whole.join().ok()?.ok()), done)
+    })
+}
+
+/// As [`contents`], where the `whole` content may be known already.
+pub fn contents_given<'a>(
+    whole: Option<ContentId>,
+    workspace: &Workspace,
+    task: &'a Task,
+    evidence: impl Iterator<Item = &'a Evidence>,
+) -> Present {
+    let snapshot = |scope: &[String]| {
+        let known = whole.clone().filter(|_| scope.is_empty());
+        Some((scope.to_vec(), known.or_else(|| workspace.snapshot(scope).ok())?))
+    };
     let contents = task.scopes(evidence).into_iter().filter_map(snapshot).collect();
     Present { contents, ..Present::default() }
 }

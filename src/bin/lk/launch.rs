@@ -13,7 +13,7 @@ use baton_keeper::{launcher, pane, sandbox};
 /// As a shell exits when it can't start a program.
 const NOT_STARTED: u8 = 127;
 
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 pub struct Args {
     #[command(flatten)]
     part: Part,

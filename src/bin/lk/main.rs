@@ -86,8 +86,6 @@ enum Command {
     Completions(completions::Args),
     #[command(name = control::KEEP_VERB, hide = true)]
     Keep(internal::keep::Args),
-    #[command(name = "__launch", hide = true)]
-    Launch(launch::Args),
     #[command(name = engine::TOOLS_VERB, hide = true)]
     Tools,
     #[command(name = baton::manual::VERB, hide = true)]
@@ -128,7 +126,6 @@ impl Command {
             | Self::Doctor(_)
             | Self::Completions(_)
             | Self::Keep(_)
-            | Self::Launch(_)
             | Self::Manual { .. }
             | Self::Tools => false,
         }
@@ -136,10 +133,13 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    // These two start for every tool call and every second, so they skip building the parser.
+    // These start for every tool call, git command or second, so they skip building the parser.
     match std::env::args_os().nth(1) {
         Some(verb) if verb == engine::HOOK_VERB => internal::hook::run(),
         Some(verb) if verb == engine::STATUS_VERB => internal::status_line::run(),
+        Some(verb) if verb == "__launch" => {
+            baton::output::exit(launch::run(launch::Args::parse_from(std::env::args_os().skip(1))))
+        }
         _ => baton::output::exit(dispatch(Cli::parse().command)),
     }
 }
@@ -181,7 +181,6 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Keep(args) => internal::keep::run(args),
-        Command::Launch(args) => launch::run(args),
         Command::Manual { share } => baton::manual::write(Cli::command(), "lk", &share),
         Command::Tools => internal::tools::run(),
     }

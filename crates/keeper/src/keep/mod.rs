@@ -27,7 +27,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use baton_core::failure::Failure;
-use baton_core::run::machine::{Input, Machine, Now, Response};
+use baton_core::run::Event;
+use baton_core::run::machine::{Input, Machine, Now, Response, Step};
 
 use self::arrivals::{Arrival, Post};
 pub use self::opening::keep;
@@ -121,21 +122,34 @@ impl Keeper {
         }
     }
 
+    /// Makes the events durable, then starts on what they owe the Task.
+    fn commit(&mut self, events: &[Event]) -> Result<Option<Input>, Failure> {
+        let run = self.machine.run();
+        self.journal.commit(events, run)?;
+        announce::new_items(events, run, &self.journal, &self.site);
+        let exists = !self.journal.is_blank();
+        Ok(exists
+            .then(|| self.clerk.pay(run, &self.site, &mut self.journal.ledger, &self.post))
+            .flatten())
+    }
+
     /// Feeds the machine until nothing is left for it. Record, then act.
     fn work_off(&mut self) -> Result<(), Failure> {
-        while let Some(input) = self.inputs.pop_front() {
-            let mut effects = Vec::new();
-            let mut next = Some(input);
-            // A local Task is up to date before any order is acknowledged.
-            while let Some(input) = next {
+        while !self.inputs.is_empty() {
+            // Inputs that lead to no effect share the commit of the next one that does.
+            let Step { mut events, mut effects } = Step::default();
+            while effects.is_empty()
+                && let Some(input) = self.inputs.pop_front()
+            {
                 let step = self.machine.step(now(self.began), input);
-                self.journal.commit(&step.events, self.machine.run())?;
-                announce::new_items(&step.events, self.machine.run(), &self.journal, &self.site);
+                events.extend(step.events);
+                effects = step.effects;
+            }
+            // A local Task is up to date before any order is acknowledged.
+            while let Some(paid) = self.commit(&events)? {
+                let step = self.machine.step(now(self.began), paid);
+                events = step.events;
                 effects.extend(step.effects);
-                let (run, blank) = (self.machine.run(), self.journal.is_blank());
-                next = (!blank)
-                    .then(|| self.clerk.pay(run, &self.site, &mut self.journal.ledger, &self.post))
-                    .flatten();
             }
             // The answer to an effect comes before whatever else is waiting.
             let waiting = std::mem::take(&mut self.inputs);

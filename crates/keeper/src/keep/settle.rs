@@ -9,7 +9,7 @@ use baton_core::run::notes::{self, Account, Work};
 use baton_core::run::{Baseline, Change, End, Ending, Phase, Run, Saved, Update, Worktree};
 use baton_core::text;
 use baton_tasks::kept::{self, FactStanding};
-use baton_workspace::{Checkpoint, CheckpointRequest, Merge};
+use baton_workspace::{Checkpoint, CheckpointRequest, Merge, Workspace};
 
 use super::clerk::Errand;
 use super::log;
@@ -67,13 +67,16 @@ pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Fai
         }
         _ => {}
     }
+    // The person waits for both.
+    let main = (*change == Change::TakeOver).then(|| checkout(site)).flatten();
+    let main = std::thread::spawn(move || content(main));
     let checkpoint = save(run, change, site, &mut settlement)?;
     if let Change::Update(update) = change {
         merge(update, site, &mut settlement)?;
     } else if *change == Change::TakeOver {
         settlement.baseline = Baseline {
             commit: checkpoint.map(|checkpoint| checkpoint.commit),
-            checkout: checkout(site),
+            checkout: main.join().ok().flatten(),
             stale: stale_facts(run, site).map(|fact| fact.number).collect(),
         };
     } else if let Some(baseline) = &run.takeover {
@@ -85,7 +88,7 @@ pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Fai
             format!("#{number} 「{words}」; check again with `memprove run -- {}`", fact.command)
         };
         let idle = work.as_ref().is_some_and(|work| work.files.is_empty());
-        if idle && baseline.checkout.is_some() && checkout(site) != baseline.checkout {
+        if idle && baseline.checkout.is_some() && content(checkout(site)) != baseline.checkout {
             settlement.warnings.push(format!(
                 "You changed nothing in the run's workdir, {}, but the main checkout, {}, changed \
                  during the take-over. The agent does not see that. `lk take-over {}` lets you \
@@ -157,11 +160,13 @@ fn work(baseline: &Baseline, checkpoint: Checkpoint, site: &Site) -> Result<Opti
     }))
 }
 
-/// These two only add to what is said, so a failure does not stop the work from changing hands.
-fn checkout(site: &Site) -> Option<ContentId> {
-    site.spec.worktree.as_ref()?;
-    let snapshot = site.checkout().and_then(|checkout| Ok(checkout.snapshot(&[])?));
-    snapshot.map_err(log).ok()
+/// These only add to what is said, so a failure does not stop the work from changing hands.
+fn checkout(site: &Site) -> Option<Workspace> {
+    site.spec.worktree.as_ref().and_then(|_| site.checkout().map_err(log).ok())
+}
+
+fn content(checkout: Option<Workspace>) -> Option<ContentId> {
+    checkout?.snapshot(&[]).map_err(log).ok()
 }
 
 fn stale_facts(run: &Run, site: &Site) -> impl Iterator<Item = FactStanding> + use<> {

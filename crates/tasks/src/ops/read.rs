@@ -1,5 +1,6 @@
 //! The opening and the Pack. Nothing here writes.
 
+use baton_core::content::ContentId;
 use baton_core::failure::Failure;
 use baton_core::task::opening::{self, Reader};
 use baton_core::task::pack::{DEFAULT_BUDGET, Pack, Selection};
@@ -12,11 +13,12 @@ use crate::{Data, PackQuery, Response, present, views};
 
 impl Desk<'_> {
     pub(super) fn pack(&mut self, query: &PackQuery) -> Result<Response, Failure> {
-        let found = self.find_or_last()?;
+        let (whole, found) = present::whole_during(self.workspace, || self.find_or_last());
+        let found = found?;
         let Found { row, task } = &found;
         let chosen = query.selection.of(task);
         let reader = self.reader(task)?;
-        let mut present = self.present(task, &query.selection, &chosen);
+        let mut present = self.present(whole, task, &query.selection, &chosen);
         let pack = render(
             &found,
             &reader,
@@ -67,7 +69,7 @@ impl Desk<'_> {
         let reader = self.reader(task)?;
         let opening = opening::opening(task, row.number, &reader) + "\n\n";
         let selection = Selection::default();
-        let present = self.present(task, &selection, &selection.of(task));
+        let present = self.present(None, task, &selection, &selection.of(task));
         let budget = limit.saturating_sub(units(&opening));
         let whole = opening + &render(&found, &reader, &selection, &present, budget);
         if units(&whole) <= limit {
@@ -100,9 +102,16 @@ impl Desk<'_> {
         })
     }
 
-    fn present(&self, task: &Task, selection: &Selection, chosen: &[&Statement]) -> Present {
+    fn present(
+        &self,
+        whole: Option<ContentId>,
+        task: &Task,
+        selection: &Selection,
+        chosen: &[&Statement],
+    ) -> Present {
         let cited = chosen.iter().flat_map(|statement| task.cited(statement));
-        let mut present = present::contents(self.workspace, task, cited.chain(Pack::runs(task)));
+        let mut present =
+            present::contents_given(whole, self.workspace, task, cited.chain(Pack::runs(task)));
         let most = if selection.is_everything() {
             present::DIFFS_IN_A_PACK
         } else {
