@@ -171,7 +171,12 @@ impl<'a> Run<'a> {
     }
 
     pub fn engines(&self) -> Vec<Process> {
-        self.scene.processes().into_iter().filter(|process| process.name() == "claude").collect()
+        let mut all = self.scene.processes();
+        all.retain(|process| process.name() == "claude");
+        // A child looks like its parent until it has started its own program.
+        let pids: Vec<u32> = all.iter().map(|process| process.pid).collect();
+        all.retain(|process| !pids.contains(&process.ppid));
+        all
     }
 
     #[track_caller]
