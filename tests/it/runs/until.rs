@@ -176,3 +176,15 @@ fn a_fresh_agent_continues_a_task_from_its_last_checkpoint_commit() {
     assert_eq!(second.sessions(), ["orchestrator abandoned", "orchestrator ended"]);
     assert_eq!(task_state(&scene), "completed");
 }
+
+#[test]
+fn a_token_budget_stops_a_checked_run_for_good_and_says_so() {
+    let scene = project().build();
+    scene.model.script([write("notes.txt", "x\n"), bash("true"), baton_testkit::hang()]);
+
+    let run = Run::start_with(&scene, "Go.", &["--until", CHECK, "--budget", "tokens=2000"]);
+
+    run.lk("wait").run().exits(1).says("tokens budget of 2000").says("--budget tokens=");
+    assert_eq!(run.git(&["show", "HEAD:notes.txt"]), "x");
+    assert_eq!(run.events("engine.started").len(), 1);
+}
