@@ -20,4 +20,6 @@ check_app_script() {
     need_tool script-checkers "$TYPESCRIPT_VERSION $OXLINT_VERSION" install_script_checkers
     "$bin/tsc" --allowJs --checkJs --noEmit --strict --target es2024 --moduleDetection force "$script"
     "$bin/oxlint" --deny-warnings "$script" tests/it/app
+    # It names fields only in order to leave them out.
+    "$bin/oxlint" --deny-warnings --allow no-unused-vars crates/keeper/src/engine/claude/guard.js
 }
