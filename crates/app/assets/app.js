@@ -36,7 +36,7 @@ function tell({ lines, command }, isProblem) {
     notice.append(make("pre", { className: "command", textContent: command }), copy);
   }
   notice.append(make("button", { className: "close", textContent: "×", ariaLabel: "Close", onclick: () => notice.remove() }));
-  all(".passing").forEach((earlier) => earlier.remove());
+  all(".passing, .notice.problem:not([id], :has(.command))").forEach((earlier) => earlier.remove());
   byId("notices").append(notice);
   if (!isProblem && !command && !lines.some((line) => line.startsWith("Warning"))) {
     notice.classList.add("passing");
