@@ -73,7 +73,11 @@ impl Runs {
             Item::Approval { held, ruling, .. } => approval(held, ruling),
             Item::Question { text, options } => words(text, options),
             Item::Doubt { text, passed } => {
-                words(text, Item::doubt_options(passed).map(Into::into).into())
+                let options @ [yes, no] = Item::doubt_options(passed);
+                let choice = format!(
+                    "Answer `{yes}` or `{no}`. Anything else goes to the agent as guidance."
+                );
+                words(format!("{text}\n\n{choice}"), options.map(Into::into).into())
             }
             Item::Note { text } => words(text, Vec::new()),
             Item::Notified { count, latest } => {

@@ -200,6 +200,7 @@ fn a_budget_stops_a_run_after_a_commit_and_resume_can_raise_it() {
     run.lk("hand-back").run().exits(1).says("handed back, but the run's steps budget");
     run.lk("resume").args(["--budget", "steps=off", "--budget", "time=3s"]).ok();
     run.lk("wait").run().exits(1).says("time budget of 3s");
+    assert_lacks(&run.notes(), &["steps budget"]);
 }
 
 #[test]

@@ -106,7 +106,11 @@ fn a_check_that_passed_all_along_asks_before_it_completes_a_run_that_changed_not
     let seq = run.wait_for_item("question");
 
     assert_has(&run.notes(), &["passes already"]);
-    scene.lk(["inbox", &seq]).ok().says("no file has changed");
+    scene
+        .lk(["inbox", &seq])
+        .ok()
+        .says("no file has changed")
+        .says("goes to the agent as guidance");
     scene.lk(["approve", &seq]).ok();
     run.lk("wait").ok().says("the person accepted");
     assert_eq!(task_state(&scene), "completed");

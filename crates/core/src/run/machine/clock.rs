@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Machine, Now, Status, Terminal};
-use crate::run::{BudgetKey, Change, Ending, Event, Mode, Phase, Usage};
+use crate::run::{BudgetKey, Change, Closing, Ending, Event, Item, Mode, Phase, Usage};
 use crate::text;
 
 /// Well inside the 15 minutes after which the takeover rule takes a Session for gone.
@@ -16,6 +16,9 @@ const WALL_CHECK: Duration = Duration::from_secs(60);
 
 /// A tool call may rightly be silent for this many stall timeouts.
 const CALL_PATIENCE: u32 = 4;
+
+/// How the note about a spent budget begins.
+const OUT_OF_BUDGET: &str = "The run has stopped";
 
 pub(super) struct Clock {
     pub now: Duration,
@@ -144,8 +147,17 @@ impl Machine {
     pub(super) fn out_of_budget(&mut self, key: BudgetKey) {
         let limit = key.amount(self.run.budget.limit(key).unwrap_or_default());
         let reason = format!("its {key} budget of {limit} is used up");
-        self.note(format!("The run has stopped: {reason}; {}.", self.how_to_raise(key)));
+        self.note(format!("{OUT_OF_BUDGET}: {reason}; {}.", self.how_to_raise(key)));
         self.request(Change::end(Ending::Interrupted, reason));
+    }
+
+    pub(super) fn withdraw_budget_notes(&mut self) {
+        let is_one =
+            |item: &Item| matches!(item, Item::Note { text } if text.starts_with(OUT_OF_BUDGET));
+        let notes = self.run.inbox.iter().filter(|(_, item)| is_one(item)).map(|(id, _)| *id);
+        for item in notes.collect::<Vec<_>>() {
+            self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
+        }
     }
 
     pub(super) fn how_to_raise(&self, key: BudgetKey) -> String {

@@ -94,6 +94,7 @@ impl Machine {
         if (cut_off || silent) && self.run.has_begun() {
             self.post(MessageKind::Note, notes::resumed(&self.run));
         }
+        self.withdraw_budget_notes();
         self.record(Event::Resumed { budget });
         if let Some(prompt) = prompt {
             self.post(MessageKind::FollowUp, prompt);
