@@ -30,6 +30,8 @@ fn an_attended_run_opens_and_closing_its_pane_ends_it() {
 
     let person = attach(&scene, &started);
     person.wait_for("Over to you.");
+    // Zellij draws its tab bar in its own time.
+    person.wait_for("automation");
     assert_has(&person.wait_for("your turn"), &["painter", "automation"]);
     person.keys(["C-p"]);
     person.wait_for("Close");
