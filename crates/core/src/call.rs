@@ -70,14 +70,22 @@ pub enum Level {
     Deny,
 }
 
-impl fmt::Display for Level {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+impl Level {
+    pub const ALL: [Self; 4] = [Self::AutoApprove, Self::Notify, Self::AskFirst, Self::Deny];
+
+    pub fn name(self) -> &'static str {
+        match self {
             Self::AutoApprove => "auto-approve",
             Self::Notify => "notify",
             Self::AskFirst => "ask-first",
             Self::Deny => "deny",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }
 

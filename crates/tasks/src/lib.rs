@@ -1,5 +1,6 @@
 //! The Task operations that the CLI, MCP server, hook and keeper all call.
 
+mod asker;
 pub mod capture;
 mod desk;
 pub mod install;

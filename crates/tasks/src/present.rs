@@ -1,6 +1,7 @@
 //! Looking at the working copy, as far as the verdicts need it.
 
 use baton_core::content::ContentId;
+use baton_core::failure::Failure;
 use baton_core::task::{Absent, Evidence, Present, Standing, Statement, Task, TaskState};
 use baton_workspace::Workspace;
 
@@ -16,6 +17,12 @@ pub fn contents<'a>(
     evidence: impl Iterator<Item = &'a Evidence>,
 ) -> Present {
     contents_given(None, workspace, task, evidence)
+}
+
+/// What decides whether the Task can be completed. Here, files that cannot be read are a failure.
+pub fn for_completion(workspace: &Workspace, task: &Task) -> Result<Present, Failure> {
+    let whole = task.completing_runs().next().map(|_| workspace.snapshot(&[])).transpose()?;
+    Ok(contents_given(whole, workspace, task, task.completing_runs()))
 }
 
 /// Reads the whole content of a repository while `work` reads the ledger.

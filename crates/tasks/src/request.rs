@@ -75,6 +75,13 @@ pub struct Begin {
     pub previous_run_gone: bool,
 }
 
+impl Begin {
+    /// Whether it says that somebody dispatched the caller.
+    pub fn is_for_sub_agent(&self) -> bool {
+        self.role == Some(Role::SubAgent) || self.parent.is_some()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Checkpoint {

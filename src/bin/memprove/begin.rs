@@ -36,23 +36,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let Args {
-        new_task,
-        goal,
-        check,
-        agent_role: role,
-        parent_session: parent,
-        takeover,
-        previous_run_gone,
-        common,
-    } = args;
-    common.run(Operation::Begin(Begin {
-        new_task,
-        goal,
-        check,
-        role,
-        parent,
-        takeover,
-        previous_run_gone,
+    args.common.run(Operation::Begin(Begin {
+        new_task: args.new_task,
+        goal: args.goal,
+        check: args.check,
+        role: args.agent_role,
+        parent: args.parent_session,
+        takeover: args.takeover,
+        previous_run_gone: args.previous_run_gone,
     }))
 }

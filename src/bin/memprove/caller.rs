@@ -6,6 +6,7 @@ use std::str::FromStr;
 use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
 use baton_core::task::{Agent, Caller, Client};
+use baton_tasks::{Operation, Request};
 
 /// How this process came to be started by the engine, if it was.
 pub enum Door {
@@ -16,7 +17,7 @@ pub enum Door {
 }
 
 /// An empty variable counts as unset.
-pub fn variable(name: &str) -> Option<String> {
+fn variable(name: &str) -> Option<String> {
     let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
     (!value.is_empty()).then_some(value)
 }
@@ -31,17 +32,24 @@ fn parsed<T: FromStr<Err: Display>>(name: &str, what: &str) -> Result<Option<T>,
     variable(name).map(parse).transpose()
 }
 
-pub fn task() -> Result<Option<TaskNumber>, Failure> {
-    parsed("MEMPROVE_TASK", "a Task's number")
-}
-
-pub fn caller(door: Door) -> Result<Caller, Failure> {
+/// A request from whoever the environment says is calling, about `task` or else `MEMPROVE_TASK`.
+pub fn request(
+    door: Door,
+    task: Option<TaskNumber>,
+    operation: Operation,
+) -> Result<Request, Failure> {
     let given = Agent {
         name: variable("MEMPROVE_AGENT_NAME"),
         role: parsed("MEMPROVE_AGENT_ROLE", "valid")?.unwrap_or_default(),
         parent: parsed("MEMPROVE_PARENT_SESSION", "a Session's id, as `memprove begin` prints it")?,
     };
-    Ok(Caller { client: client(door), given, declared_name: None, session: None })
+    let caller = Caller { client: client(door), given, declared_name: None, session: None };
+    let starts_task = matches!(&operation, Operation::Begin(begin) if begin.new_task.is_some());
+    let task = match task {
+        None if !starts_task => parsed("MEMPROVE_TASK", "a Task's number")?,
+        named => named,
+    };
+    Ok(Request { caller, task, operation })
 }
 
 /// The key stays empty where only the worktree can stand for the client.

@@ -31,14 +31,10 @@ const HEADING: &str = "Common options";
 
 impl Common {
     pub fn request(&self, operation: Operation) -> Result<Request, Failure> {
-        let mut caller = caller::caller(Door::Shell)?;
-        (caller.declared_name, caller.session) = (self.agent_name.clone(), self.session);
-        let task = match (&operation, self.task) {
-            (Operation::Begin(begin), None) if begin.new_task.is_some() => None,
-            (_, None) => caller::task()?,
-            (_, named) => named,
-        };
-        Ok(Request { caller, task, operation })
+        let mut request = caller::request(Door::Shell, self.task, operation)?;
+        request.caller.declared_name.clone_from(&self.agent_name);
+        request.caller.session = self.session;
+        Ok(request)
     }
 
     pub fn ask(&self, operation: Operation) -> Result<Response, Failure> {

@@ -12,8 +12,8 @@ use baton::output;
 use baton_core::failure::{Context, Failure};
 use baton_core::text;
 use baton_keeper::agent::Line;
+use baton_tasks::Operation;
 use baton_tasks::limits::INPUT_BYTES;
-use baton_tasks::{Operation, Request};
 use serde::Deserialize;
 
 use crate::caller::{self, Door};
@@ -61,10 +61,10 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
             let _ = writeln!(std::io::stdout(), "{text}");
         }
         Command::SessionEnd => {
-            let quits =
-                |input: &Input| !matches!(input.reason.as_deref(), Some("clear" | "resume"));
-            if let Err(failure) = in_time(move |input| Operation::ClientLeft { quit: quits(input) })
-            {
+            let left = |input: &Input| Operation::ClientLeft {
+                quit: !matches!(input.reason.as_deref(), Some("clear" | "resume")),
+            };
+            if let Err(failure) = in_time(left) {
                 output::report(&failure);
             }
         }
@@ -73,9 +73,7 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
 }
 
 /// Gives up on input that never ends, a locked ledger or a slow repository alike.
-fn in_time(
-    operation: impl FnOnce(&Input) -> Operation + Send + 'static,
-) -> Result<String, Failure> {
+fn in_time(operation: fn(&Input) -> Operation) -> Result<String, Failure> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(answer(operation)));
     receiver
@@ -83,15 +81,14 @@ fn in_time(
         .context(format_args!("it had no answer within {} seconds", PATIENCE.as_secs()))?
 }
 
-fn answer(operation: impl FnOnce(&Input) -> Operation) -> Result<String, Failure> {
+fn answer(operation: fn(&Input) -> Operation) -> Result<String, Failure> {
     let input = input()?;
     if let Some(cwd) = &input.cwd {
         std::env::set_current_dir(cwd)
             .context(format_args!("could not enter {}", cwd.display()))?;
     }
     let operation = operation(&input);
-    let caller = caller::caller(Door::Hook(input.session_id))?;
-    Ok(send(Request { caller, task: caller::task()?, operation })?.text)
+    Ok(send(caller::request(Door::Hook(input.session_id), None, operation)?)?.text)
 }
 
 /// A person who tries the hook by hand gives none.

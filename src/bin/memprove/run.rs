@@ -6,12 +6,13 @@ use std::process::{Command, ExitCode};
 use baton::output;
 use baton_core::evidence::{Secrets, TestFormat};
 use baton_core::failure::Failure;
-use baton_core::launch::{Environment, Exit};
+use baton_core::launch::Exit;
 use baton_tasks::capture::{self, Capture};
 use baton_tasks::{Data, Operation, Watch};
 
 use crate::common::Common;
-use crate::send::{cwd, discover, send};
+use crate::here::{cwd, discover, environment};
+use crate::send::send;
 
 /// The exit code for a command that could not be started or recorded, as `env` and `timeout` have it.
 const NOT_RECORDED: u8 = 125;
@@ -59,7 +60,7 @@ fn record(
     let mut command = Command::new(program);
     command.args(arguments).env("MEMPROVE_RUN", "1");
     let cwd = cwd()?;
-    let env = &Environment(std::env::vars_os().collect());
+    let env = &environment();
     let watch = Watch::start(discover(&top)?, &cwd, Secrets::of(env).mask_words(&argv), &scope)?;
     let report = junit.as_ref().map(|file| cwd.join(file));
     let outcome = capture::run(Capture {

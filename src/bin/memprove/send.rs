@@ -1,15 +1,14 @@
 //! The one way from a request to its answer: through a run's keeper, or else to the ledger.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
 use baton_config::Home;
-use baton_core::failure::{Context, Failure};
+use baton_core::failure::Failure;
 use baton_core::launch::Environment;
 use baton_keeper::agent::{self, Line};
 use baton_ledger::{TaskFilter, TaskStore};
 use baton_tasks::{Operation, Request, Response, Store};
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
+
+use crate::here::{cwd, discover, environment};
 
 /// Sends a request made in the current folder.
 pub fn send(mut request: Request) -> Result<Response, Failure> {
@@ -17,7 +16,7 @@ pub fn send(mut request: Request) -> Result<Response, Failure> {
         return keeper.ask(&agent::Request::Tasks(Box::new(request)));
     }
     let home = Home::locate()?;
-    let env = Environment(std::env::vars_os().collect());
+    let env = environment();
     let (begins, starts_task) = match &request.operation {
         Operation::Begin(begin) => (true, begin.new_task.is_some()),
         operation => (false, matches!(operation, Operation::Import { .. })),
@@ -34,14 +33,6 @@ pub fn send(mut request: Request) -> Result<Response, Failure> {
     }
     let workspace = workspace.with_manifests(home.state.join("manifests"));
     baton_tasks::serve(&mut *tasks, &workspace, None, request)
-}
-
-pub fn cwd() -> Result<PathBuf, Failure> {
-    std::env::current_dir().context("could not find the current folder")
-}
-
-pub fn discover(folder: &Path) -> Result<Workspace, Failure> {
-    Ok(Workspace::discover(folder, Arc::new(Direct))?)
 }
 
 struct Above {

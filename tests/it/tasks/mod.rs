@@ -43,7 +43,7 @@ fn with_fact() -> Scene {
 }
 
 /// `memprove` with the words of `line`, from the named agent's own client.
-fn by(scene: &Scene, agent: &str, line: &str) -> Cmd {
+pub fn by(scene: &Scene, agent: &str, line: &str) -> Cmd {
     scene
         .memprove(line.split(' '))
         .env("MEMPROVE_AGENT_NAME", agent)
@@ -55,7 +55,7 @@ fn pack(scene: &Scene) -> Value {
 }
 
 /// One line for each item of an array in Task 1's `pack --json`, made of these fields.
-fn column(scene: &Scene, array: &str, fields: &[&str]) -> Vec<String> {
+pub fn column(scene: &Scene, array: &str, fields: &[&str]) -> Vec<String> {
     let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
     let line =
         |item: &Value| fields.iter().map(|field| word(&item[field])).collect::<Vec<_>>().join(" ");

@@ -155,10 +155,7 @@ fn a_keepers_entries_are_written_once_and_reach_the_next_agent() {
         assert!(briefing.contains(part), "{part} is not in {briefing}");
     }
     let facts = kept::facts(&mut run.ledger, &run.workspace, run.supervised.task).unwrap();
-    assert_eq!(
-        (facts[0].verified, facts[0].stale, facts[0].command.as_str()),
-        (false, true, "sh suite.sh")
-    );
+    assert_eq!((facts[0].stale, facts[0].command.as_str()), (true, "sh suite.sh"));
 }
 
 #[test]

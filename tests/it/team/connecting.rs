@@ -3,7 +3,8 @@
 use baton_testkit::{Postgres, json};
 
 use super::proxy::Proxy;
-use super::support::{PERSONAL, URL, by, discreet, has_local_ledger, machine};
+use super::support::{PERSONAL, URL, discreet, has_local_ledger, machine};
+use crate::tasks::by;
 
 #[test]
 fn tls_verifies_as_much_as_the_url_asks_for() {

@@ -5,7 +5,8 @@ use std::net::TcpListener;
 use baton_testkit::{Postgres, wait_until};
 
 use super::proxy::{Fault, Proxy};
-use super::support::{URL, by, column, discreet, has_local_ledger, machine};
+use super::support::{URL, discreet, has_local_ledger, machine};
+use crate::tasks::{by, column};
 
 const WRITE: &str = "SELECT baton.store(";
 
@@ -40,7 +41,7 @@ fn without_its_server_the_hook_says_so_and_a_write_fails_and_stays_unwritten() {
 
     postgres.start();
     by(&scene, "a", "checkpoint create --open kept").ok();
-    assert_eq!(column(&scene, "statements", "text"), ["kept"]);
+    assert_eq!(column(&scene, "statements", &["text"]), ["kept"]);
 }
 
 #[test]
@@ -54,8 +55,8 @@ fn a_write_whose_reply_is_lost_is_acknowledged_and_recorded_once() {
         assert!(proxy.has_struck(), "{line}");
         by(&scene, "a", line).env_remove(URL).ok();
     }
-    assert_eq!(column(&scene, "statements", "text"), ["once"]);
-    assert_eq!(column(&scene, "sessions", "state"), ["ended"]);
+    assert_eq!(column(&scene, "statements", &["text"]), ["once"]);
+    assert_eq!(column(&scene, "sessions", &["state"]), ["ended"]);
     let undisturbed = by(&scene, "a", "ledger verify").env_remove(URL).ok().stdout;
     assert_eq!(by(&scene, "a", "ledger verify").ok().stdout, undisturbed);
 }

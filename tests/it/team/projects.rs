@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use baton_testkit::{Postgres, Scene};
 
-use super::support::{URL, by, column, machine};
+use super::support::{URL, machine};
+use crate::tasks::{by, column};
 
 /// A clone of the scene's project, whose `origin` is then spelled as `remote`.
 fn clone(scene: &Scene, folder: &str, depth: &[&str], remote: &str) -> PathBuf {
@@ -74,7 +75,7 @@ fn tasks_move_between_stores_with_their_chains_and_an_edit_on_the_server_shows()
     by(&scene, "a", "ledger import -").stdin(export.clone()).ok();
     by(&scene, "a", "ledger import -").stdin(export.clone()).ok().says("0 new events");
     assert_eq!(by(&scene, "a", "ledger export").ok().stdout, export);
-    assert_eq!(column(&scene, "statements", "verdict"), ["verified"]);
+    assert_eq!(column(&scene, "statements", &["verdict"]), ["verified"]);
 
     by(&scene, "a", "decide shared").ok();
     let backup = by(&scene, "a", "ledger export").ok().stdout;

@@ -5,7 +5,8 @@ use std::thread;
 
 use baton_testkit::{Postgres, Ran, Scene, bash, text, wait_for, wait_until};
 
-use super::support::{by, column, has_local_ledger, machine};
+use super::support::{has_local_ledger, machine};
+use crate::tasks::{by, column};
 
 #[test]
 fn another_machine_takes_over_and_is_told_while_the_work_is_not_there() {
@@ -105,13 +106,13 @@ fn racing_clients_end_the_old_session_once_and_lose_nothing_across_a_restart() {
         racers.into_iter().map(|racer| racer.join().unwrap()).collect()
     });
 
-    let states = column(scene, "sessions", "state");
+    let states = column(scene, "sessions", &["state"]);
     assert_eq!((states.len(), &*states[0]), (33, "abandoned"));
     assert!(states[1..].iter().all(|state| state == "open"), "{states:?}");
     let endings = "SELECT count(*) FROM baton.events WHERE body LIKE '%unattended takeover:%'";
     assert_eq!(postgres.sql(endings), "1");
     assert!(results.iter().filter(|(_, ended_it, _)| *ended_it).count() <= 1);
-    let texts = column(scene, "statements", "text");
+    let texts = column(scene, "statements", &["text"]);
     for (agent, _, acknowledged) in &results {
         let recorded = texts.iter().filter(|text| *text == agent).count();
         assert!(recorded == 1 || (recorded == 0 && !acknowledged), "{agent}: {recorded}");

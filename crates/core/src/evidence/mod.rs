@@ -54,7 +54,7 @@ pub enum TestFormat {
 
 impl TestFormat {
     /// What `--test-format` takes. `go` covers `go-packages`, and JUnit comes from a file.
-    pub const CHOICES: [Self; 8] = [
+    const CHOICES: [Self; 8] = [
         Self::Cargo,
         Self::Nextest,
         Self::Pytest,
@@ -78,11 +78,6 @@ impl TestFormat {
             Self::Node => "node",
             Self::Junit => "junit",
         }
-    }
-
-    /// What is counted: `test` or `package`.
-    pub fn unit(self) -> &'static str {
-        if self == Self::GoPackages { "package" } else { "test" }
     }
 }
 

@@ -43,7 +43,7 @@ impl Reader<'_> {
     }
 
     /// Who is reading, and when.
-    pub fn introduction(&self) -> String {
+    fn introduction(&self) -> String {
         let parent =
             self.agent.parent.map(|id| format!(", parent Session {id}")).unwrap_or_default();
         let who = match self.agent.name {

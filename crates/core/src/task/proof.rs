@@ -41,7 +41,7 @@ impl Invocation {
     }
 
     /// Whether this is the shell line `check`, run from the top.
-    pub fn is_check(&self, check: &str) -> bool {
+    pub(super) fn is_check(&self, check: &str) -> bool {
         // A command is recorded with what looks like a secret masked.
         self.is_line(check) || self.is_line(&mask(check))
     }
@@ -95,7 +95,7 @@ impl Flaw {
     }
 
     /// Whether the command failed, rather than merely proving nothing.
-    pub fn is_failure(&self) -> bool {
+    fn is_failure(&self) -> bool {
         matches!(self, Self::Exit(_) | Self::FailedTests)
     }
 }

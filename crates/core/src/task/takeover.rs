@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{Agent, Session, SessionNumber, Sessions};
 
 /// A Session silent for longer than this looks gone.
-pub const SILENCE_SECONDS: i64 = 15 * 60;
+const SILENCE_SECONDS: i64 = 15 * 60;
 
 /// Why a Session looks gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -156,11 +156,22 @@ impl Task {
         })
     }
 
+    /// Whether this is a run of the Task's own check.
+    pub fn is_check(&self, run: &Evidence) -> bool {
+        self.check.as_ref().is_some_and(|check| run.invocation.is_check(check))
+    }
+
     /// The runs that would complete the Task if they held: tests or its own check, on everything.
     pub fn completing_runs(&self) -> impl Iterator<Item = &Evidence> {
-        self.evidence.all().iter().rev().filter(|run| {
-            let own = || self.check.as_ref().is_some_and(|check| run.invocation.is_check(check));
-            run.invocation.scope.is_empty() && (run.tests.is_some() || own())
+        let runs = self.evidence.all().iter().rev();
+        runs.filter(|run| {
+            run.invocation.scope.is_empty() && (run.tests.is_some() || self.is_check(run))
         })
+    }
+
+    /// The newest of those that holds, or else the newest, with how it stands.
+    pub fn proof(&self, present: &Present) -> Option<(&Evidence, Standing)> {
+        let runs = || self.completing_runs().map(|run| (run, self.standing_of(run, present)));
+        runs().find(|(_, standing)| *standing == Standing::Verified).or_else(|| runs().next())
     }
 }

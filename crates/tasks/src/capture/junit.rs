@@ -10,7 +10,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::Error;
 
-pub const MAX_REPORT_BYTES: u64 = 64 << 20;
+const MAX_REPORT_BYTES: u64 = 64 << 20;
 
 /// A report that is yet to be written.
 pub struct Report {

@@ -17,7 +17,6 @@ use baton_core::failure::Hinted;
 use baton_core::launch::{Environment, Exit};
 use baton_core::text;
 
-pub use junit::MAX_REPORT_BYTES;
 use junit::Report;
 use supervise::{Stop, Supervisor};
 

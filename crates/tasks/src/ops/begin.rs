@@ -11,7 +11,8 @@ use baton_core::text;
 use baton_ledger::TaskFilter;
 use uuid::Uuid;
 
-use crate::desk::{self, Asker, Desk, Found};
+use crate::asker::Asker;
+use crate::desk::{self, Desk, Found};
 use crate::response::Begun;
 use crate::writer::Writer;
 use crate::{Begin, Data, Response, limits};
@@ -83,10 +84,9 @@ impl Desk<'_> {
                 continue;
             }
             let Found { row, task } = self.read(row)?;
-            let own = match is_dispatched(&self.asker, begin) {
-                true => self.asker.open_session(&task),
-                false => self.asker.open_session(&task).or(context_session(&self.asker, &task)),
-            };
+            let context =
+                context_session(&self.asker, &task).filter(|_| !is_dispatched(&self.asker, begin));
+            let own = self.asker.open_session(&task).or(context);
             if let Some(own) = own.filter(|_| task.broken.is_none()) {
                 return Err(already_holds(own, row.number));
             }
@@ -97,8 +97,7 @@ impl Desk<'_> {
 
 /// Whether the caller says that it is somebody's subagent, under a name of its own.
 fn is_dispatched(asker: &Asker, begin: &Begin) -> bool {
-    asker.caller.declared_name.is_some()
-        && (begin.role == Some(Role::SubAgent) || begin.parent.is_some())
+    asker.caller.declared_name.is_some() && begin.is_for_sub_agent()
 }
 
 /// The open Session of the caller's client, whatever name this call declares.

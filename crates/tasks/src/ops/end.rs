@@ -2,10 +2,11 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::{SessionId, TaskNumber};
-use baton_core::task::{EndedBy, Event, Session, SessionRef, SessionState, Task};
+use baton_core::task::{EndedBy, Event, Session, SessionRef, SessionState, Task, TaskState};
 use baton_ledger::TaskFilter;
 
-use crate::desk::{self, Asker, Desk, Found};
+use crate::asker::{self, Asker};
+use crate::desk::{Desk, Found};
 use crate::response::Ended;
 use crate::writer::Writer;
 use crate::{Data, Response, limits};
@@ -61,7 +62,7 @@ impl Desk<'_> {
             }
             end_with_children(writer, target.id, false, reason.clone(), &by);
             let reminder = match writer.task.next_action() {
-                None if desk::open(&writer.task, row.number).is_ok() => {
+                None if writer.task.state == TaskState::Open => {
                     " The Task stays open, with no next action recorded."
                 }
                 _ => "",
@@ -133,7 +134,7 @@ fn target<'t>(
             .hint(format!("`memprove pack --task {number}` lists its open Sessions"))
     })?;
     if !session.is_open() {
-        return Err(Failure::new(desk::ending(session)).hint(format!(
+        return Err(Failure::new(asker::ending(session)).hint(format!(
             "nothing is left to end; `memprove begin --task {number}` begins your own"
         )));
     }

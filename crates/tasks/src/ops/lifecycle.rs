@@ -20,11 +20,7 @@ impl Desk<'_> {
             asker.not_taken_over(task, row.number)?;
             asker.not_sub_agent(task, "complete a Task")?;
             desk::open(task, row.number)?;
-            let mut present = present::contents(workspace, task, task.completing_runs());
-            if task.completing_runs().next().is_some() && !present.contents.contains_key(&[][..]) {
-                present.contents.insert(Vec::new(), workspace.snapshot(&[])?);
-            }
-            let proof = proof(task, row.number, &present)?;
+            let proof = proof(task, row.number, &present::for_completion(workspace, task)?)?;
             let own = asker.open_session(task).map(|own| own.id);
             let then = if own.is_some() && asker.run.is_none() {
                 " Finish with `memprove end`."
@@ -126,12 +122,8 @@ fn proof<'t>(
     number: TaskNumber,
     present: &Present,
 ) -> Result<&'t Evidence, Failure> {
-    if let Some(run) =
-        task.completing_runs().find(|run| task.standing_of(run, present) == Standing::Verified)
-    {
-        return Ok(run);
-    }
-    let why = match task.completing_runs().next().map(|run| (run, task.standing_of(run, present))) {
+    let why = match task.proof(present) {
+        Some((run, Standing::Verified)) => return Ok(run),
         None => "it has no Evidence of tests without a `--scope`".into(),
         Some((run, Standing::Stale(_))) => format!("files changed since {run}"),
         Some((run, Standing::Overruled(later))) => format!("{run}was overruled by {later}"),

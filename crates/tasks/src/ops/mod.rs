@@ -16,7 +16,8 @@ use baton_workspace::Workspace;
 
 pub(crate) use end::end_with_children;
 
-use crate::desk::{Asker, Desk};
+use crate::asker::Asker;
+use crate::desk::Desk;
 use crate::{Data, Operation, Request, Response, Supervised, limits};
 
 /// Carries out one request. Inside a run, the caller's Session and Task are the run's.

@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use baton::mcp::{Effect, Server};
 use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
+use baton_core::task::StatementNumber;
 use baton_core::task::pack::Selection;
-use baton_core::task::{Role, StatementNumber};
 use baton_tasks::{
-    Begin, Checkpoint, Data, Decision, Fact, Operation, PackQuery, Request, Response, Withdrawal,
+    Begin, Checkpoint, Data, Decision, Fact, Operation, PackQuery, Response, Withdrawal,
 };
 
 use self::input::{Label, Who, parse, parse_all};
@@ -54,41 +54,28 @@ fn server() -> Server {
 }
 
 fn ask(who: Who, operation: Operation) -> Result<Response, Failure> {
-    let mut caller = caller::caller(Door::Mcp)?;
-    (caller.declared_name, caller.session) = (who.agent_name, who.session.map(parse).transpose()?);
-    let mut task = who.task.map(TaskNumber);
-    match &operation {
-        Operation::Begin(begin) => {
-            // Only a subagent goes by another name than the one that the server was started with.
-            if caller.given.name.is_some()
-                && begin.role != Some(Role::SubAgent)
-                && begin.parent.is_none()
-            {
-                caller.declared_name = None;
-            }
-            task = task.or(caller::task()?.filter(|_| begin.new_task.is_none()));
-        }
-        _ => task = task.or(caller::task()?),
-    }
-    send(Request { caller, task, operation })
+    let mut request = caller::request(Door::Mcp, who.task.map(TaskNumber), operation)?;
+    // Only a subagent begins under another name than the one that the server was started with.
+    let keeps_name = request.caller.given.name.is_some()
+        && matches!(&request.operation, Operation::Begin(begin) if !begin.is_for_sub_agent());
+    request.caller.declared_name = who.agent_name.filter(|_| !keeps_name);
+    request.caller.session = who.session.map(parse).transpose()?;
+    send(request)
 }
 
-fn read(
-    who: Who,
-    budget: Option<usize>,
-    query: Option<String>,
-    claims: Option<Label>,
-) -> Result<Response, Failure> {
+fn read(input::Pack { budget, query, claims, who }: input::Pack) -> Result<Response, Failure> {
     let selection = Selection { query, claims: claims.map(parse).transpose()? };
     ask(who, Operation::Pack(PackQuery { budget, selection, with_data: false }))
 }
 
-fn pack(input::Pack { budget, query, claims, who }: input::Pack) -> Result<String, Failure> {
-    Ok(read(who, budget, query, claims)?.text)
+fn pack(input: input::Pack) -> Result<String, Failure> {
+    Ok(read(input)?.text)
 }
 
-fn claims(input::Pack { budget, query, claims, who }: input::Pack) -> Result<String, Failure> {
-    let response = read(who, budget, query.or(Some(String::new())), claims)?;
+fn claims(mut input: input::Pack) -> Result<String, Failure> {
+    // Any query, even an empty one, gives statements in full and nothing else.
+    input.query.get_or_insert_default();
+    let response = read(input)?;
     Ok(if let Data::Pack(view) = response.data { view.pack } else { response.text })
 }
 
@@ -126,19 +113,14 @@ fn checkpoint(input: input::Checkpoint) -> Result<String, Failure> {
     Ok(ask(input.who, Operation::Checkpoint(checkpoint))?.text)
 }
 
-fn decide(
-    input::Decide { text, rationale, supersedes, who }: input::Decide,
-) -> Result<String, Failure> {
-    Ok(ask(
-        who,
-        Operation::Decide(Decision { text, rationale, supersedes: parse_all(supersedes)? }),
-    )?
-    .text)
+fn decide(input: input::Decide) -> Result<String, Failure> {
+    let input::Decide { text, rationale, supersedes, who } = input;
+    let decision = Decision { text, rationale, supersedes: parse_all(supersedes)? };
+    Ok(ask(who, Operation::Decide(decision))?.text)
 }
 
-fn end(
-    input::End { reason, session, abandoned, task, agent_name }: input::End,
-) -> Result<String, Failure> {
+fn end(input: input::End) -> Result<String, Failure> {
+    let input::End { reason, session, abandoned, task, agent_name } = input;
     let operation = Operation::End { session: session.map(parse).transpose()?, abandoned, reason };
     Ok(ask(Who { task, agent_name, session: None }, operation)?.text)
 }

@@ -7,14 +7,14 @@ mod print_config;
 mod uninstall;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use baton::output;
 use baton_config::Home;
 use baton_core::failure::{Context, Failure};
 use baton_core::text::one_line;
 use baton_tasks::install::{Changed, Program, Site};
-use baton_workspace::{Direct, Workspace};
+
+use crate::here::{cwd, discover, environment};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,14 +63,13 @@ fn program() -> Result<Program, Failure> {
 }
 
 fn site() -> Result<Site, Failure> {
-    let folder = std::env::current_dir().context("could not find the current folder")?;
-    let workspace = Workspace::discover(&folder, Arc::new(Direct))?;
+    let workspace = discover(&cwd()?)?;
     Ok(Site {
         project: workspace.project().clone(),
         top: workspace.top().to_owned(),
         home: Home::locate()?,
         program: program()?,
-        env: std::env::vars_os().collect::<Vec<_>>().into(),
+        env: environment(),
     })
 }
 

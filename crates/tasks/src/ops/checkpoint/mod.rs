@@ -1,20 +1,17 @@
 //! Making, retiring and reaffirming statements: all of a batch, or none.
 
+mod batch;
 mod reaffirm;
 
 use baton_core::failure::Failure;
-use baton_core::ids::{SessionId, TaskNumber};
-use baton_core::task::{
-    Event, EvidenceNumber, SessionRef, Statement, StatementKind, StatementNumber, Task, pack,
-    takeover,
-};
+use baton_core::ids::TaskNumber;
+use baton_core::task::{Event, Statement, StatementKind, StatementNumber, Task, pack};
 use baton_workspace::Workspace;
 
-use super::evidence::passed;
-use crate::desk::{Asker, Desk, Found};
+use self::batch::Batch;
+use crate::desk::{Desk, Found};
 use crate::response::Stated;
-use crate::writer::Writer;
-use crate::{Checkpoint, Data, Decision, EvidenceRef, Response, limits, present, views};
+use crate::{Checkpoint, Data, Decision, Response, limits, present, views};
 
 impl Desk<'_> {
     pub(super) fn checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<Response, Failure> {
@@ -30,23 +27,15 @@ impl Desk<'_> {
             batch.superseding(&checkpoint.supersedes, |batch| {
                 for fact in &checkpoint.facts {
                     let evidence = batch.citations(&fact.evidence)?;
-                    batch.state(
-                        StatementKind::Fact,
-                        limits::text("a fact", &fact.text)?,
-                        evidence,
-                        None,
-                    );
+                    let text = limits::text("a fact", &fact.text)?;
+                    batch.state(StatementKind::Fact, text, evidence, None);
                 }
                 for text in &checkpoint.open {
                     batch.open_item(limits::text("an open item", text)?);
                 }
                 if let Some(text) = &checkpoint.next {
-                    batch.state(
-                        StatementKind::NextAction,
-                        limits::text("the next action", text)?,
-                        Vec::new(),
-                        None,
-                    );
+                    let text = limits::text("the next action", text)?;
+                    batch.state(StatementKind::NextAction, text, Vec::new(), None);
                 }
                 Ok(())
             })?;
@@ -112,154 +101,6 @@ fn check_size(checkpoint: &Checkpoint) -> Result<(), Failure> {
         return Ok(());
     };
     Err(Failure::new(problem).hint(hint))
-}
-
-struct Batch<'a> {
-    writer: &'a mut Writer,
-    asker: &'a Asker,
-    workspace: &'a Workspace,
-    session: SessionId,
-    touched: Vec<StatementNumber>,
-    notes: Vec<String>,
-}
-
-impl Batch<'_> {
-    fn state(
-        &mut self,
-        kind: StatementKind,
-        text: String,
-        evidence: Vec<EvidenceNumber>,
-        rationale: Option<String>,
-    ) {
-        self.emit_statement(Event::Stated {
-            session: self.session,
-            kind,
-            text,
-            evidence,
-            rationale,
-            while_open: None,
-        });
-    }
-
-    fn emit_statement(&mut self, event: Event) {
-        self.writer.emit(event);
-        self.touched.extend(self.writer.task.statements.last().map(|statement| statement.number));
-    }
-
-    /// A Session's first checkpoint notes each Session that it left open, unless the agent does.
-    fn start_checkpoint(&mut self, own_items: &[String]) {
-        let sessions = &self.writer.task.sessions;
-        let first = sessions.get(self.session).filter(|own| !own.has_checkpoint);
-        let earlier =
-            sessions.open().filter(|other| first.is_some_and(|own| other.number < own.number));
-        let mut left_open: Vec<_> = earlier.map(|other| other.number).collect();
-        left_open.retain(|other| {
-            !own_items.iter().any(|item| takeover::left_open_session(item) == Some(*other))
-        });
-        self.writer.emit(Event::CheckpointCreated { session: self.session });
-        left_open.into_iter().for_each(|other| self.open_item(takeover::left_open_item(other)));
-    }
-
-    /// The item for a Session left open stands at most once, and only while that Session is open.
-    fn open_item(&mut self, text: String) {
-        let task = &self.writer.task;
-        let about = takeover::left_open_session(&text)
-            .and_then(|other| task.sessions.find(SessionRef::Number(other)));
-        let (text, while_open) = match about {
-            None => (text, None),
-            Some(other) if !other.is_open() => {
-                return self
-                    .notes
-                    .push(format!("{} has ended, so it needs no open item.", other.number));
-            }
-            Some(other) => {
-                let standing = other.left_open_item.and_then(|item| task.statement(item));
-                if let Some(item) = standing.filter(|item| item.retired.is_none()) {
-                    return self.touched.push(item.number);
-                }
-                (takeover::left_open_item(other.number), Some(other.id))
-            }
-        };
-        let (session, kind) = (self.session, StatementKind::OpenItem);
-        self.emit_statement(Event::Stated {
-            session,
-            kind,
-            text,
-            evidence: Vec::new(),
-            rationale: None,
-            while_open,
-        });
-    }
-
-    fn citations(&self, cited: &[EvidenceRef]) -> Result<Vec<EvidenceNumber>, Failure> {
-        if cited.is_empty() {
-            return Err(Failure::new("a fact needs Evidence, and one cites none").hint(
-                "`memprove run -- COMMAND`, then `--fact TEXT --evidence last`; what no command shows is an `--open` item",
-            ));
-        }
-        if cited.len() > limits::CITATIONS {
-            return Err(Failure::new(format!(
-                "a fact cites at most {} pieces of Evidence",
-                limits::CITATIONS
-            ))
-            .hint("split it into several facts"));
-        }
-        let numbers =
-            cited.iter().map(|which| Ok(passed(&self.writer.task, self.session, *which)?.number));
-        Ok(Vec::from_iter(numbers.collect::<Result<std::collections::BTreeSet<_>, Failure>>()?))
-    }
-
-    /// A statement that still stands, and that the caller may retire.
-    fn overrule(&mut self, number: StatementNumber) -> Result<&Statement, Failure> {
-        let task = &self.writer.task;
-        let statement = standing(task, number)?;
-        let author =
-            statement.session.and_then(|author| task.sessions.find(SessionRef::Number(author)));
-        let name = self.asker.agent(task).name;
-        let own = author.is_some_and(|author| {
-            author.id == self.session || (name.is_some() && author.agent.name == name)
-        });
-        if !own && matches!(statement.kind, StatementKind::Fact | StatementKind::Decision) {
-            self.asker.not_sub_agent(
-                task,
-                &format!("overrule another agent's {} ({number})", statement.kind),
-            )?;
-        }
-        self.touched.push(number);
-        Ok(statement)
-    }
-
-    /// Retires `old` in favour of what `make` states: of the same kind, where there is one.
-    fn superseding(
-        &mut self,
-        old: &[StatementNumber],
-        make: impl FnOnce(&mut Self) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        let kinds = old
-            .iter()
-            .map(|number| Ok(self.overrule(*number)?.kind))
-            .collect::<Result<Vec<_>, Failure>>()?;
-        let before = self.writer.task.statements.len();
-        make(self)?;
-        for (statement, kind) in old.iter().copied().zip(kinds) {
-            let new = &self.writer.task.statements[before..];
-            if let Some(by) =
-                new.iter().find(|new| new.kind == kind).or(new.first()).map(|new| new.number)
-            {
-                self.writer.emit(Event::Superseded { session: self.session, statement, by });
-            }
-        }
-        Ok(())
-    }
-}
-
-fn standing(task: &Task, number: StatementNumber) -> Result<&Statement, Failure> {
-    let problem = match task.statement(number).map(|statement| (statement, &statement.retired)) {
-        Some((statement, None)) => return Ok(statement),
-        Some((_, Some(retired))) => format!("{number} no longer stands ({retired})"),
-        None => format!("this Task has no statement {number}"),
-    };
-    Err(Failure::new(problem).hint("`memprove pack` lists those that stand; nothing was recorded"))
 }
 
 fn response(

@@ -3,7 +3,7 @@
 use baton_core::failure::Failure;
 use baton_core::task::{Event, EvidenceNumber, Present, Standing, Statement, StatementKind, Task};
 
-use super::{Batch, standing};
+use super::batch::{Batch, standing};
 use crate::{Checkpoint, present};
 
 impl Batch<'_> {

@@ -1,0 +1,146 @@
+//! A run's Task, as its keeper and a landing read it. The keeper's writes are in `entries`.
+
+mod entries;
+
+use baton_core::failure::Failure;
+use baton_core::ids::{CommitId, StreamId, TaskNumber};
+use baton_core::task::{
+    self, Caller, Client, Event, Present, Session, StatementKind, Task, Verdict,
+};
+use baton_ledger::TaskStore;
+use baton_workspace::Workspace;
+use serde::Serialize;
+
+pub use self::entries::{Applied, apply};
+use crate::asker::Asker;
+use crate::desk::{Desk, Found};
+use crate::writer::load;
+use crate::{Supervised, present};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FactStanding {
+    pub number: u32,
+    pub text: String,
+    pub stale: bool,
+    /// The commands that it cites, as one shell line.
+    pub command: String,
+}
+
+/// A Task that a run is to continue.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Standing {
+    pub stream: StreamId,
+    pub title: String,
+    pub check: Option<String>,
+    /// Its last checkpoint commit.
+    pub commit: Option<CommitId>,
+}
+
+/// The Evidence that would complete the Task: the newest that holds, or else the newest.
+#[derive(Clone, Debug, Serialize)]
+pub struct Proof {
+    pub command: String,
+    pub result: String,
+    pub verdict: Verdict,
+    /// The files that made it stale, where they are known.
+    pub changed: Vec<String>,
+}
+
+/// Refuses a Task whose record does not hold.
+pub fn find(
+    store: &mut dyn TaskStore,
+    workspace: &Workspace,
+    number: TaskNumber,
+) -> Result<Standing, Failure> {
+    let Found { row, task } =
+        Desk { named: Some(number), ..desk(store, workspace, None) }.find()?;
+    crate::desk::intact(&task, number)?;
+    let Task { title, check, commit, .. } = task;
+    Ok(Standing { stream: row.stream, title, check, commit: commit.map(|(commit, _)| commit) })
+}
+
+/// The opening and the Pack for a run's agent.
+pub fn briefing(
+    store: &mut dyn TaskStore,
+    workspace: &Workspace,
+    supervised: &Supervised,
+    max_utf16_units: usize,
+) -> Result<String, Failure> {
+    desk(store, workspace, Some(*supervised)).briefing(max_utf16_units)
+}
+
+/// How each fact that still stands fares on the workspace's present content.
+pub fn facts(
+    store: &mut dyn TaskStore,
+    workspace: &Workspace,
+    task: StreamId,
+) -> Result<Vec<FactStanding>, Failure> {
+    let task = load(store, task)?;
+    let present =
+        present::contents(workspace, &task, task.live().flat_map(|fact| task.cited(fact)));
+    let facts = task.live().filter(|statement| statement.kind == StatementKind::Fact).map(|fact| {
+        let commands: Vec<_> =
+            task.cited(fact).map(|evidence| evidence.invocation.line()).collect();
+        FactStanding {
+            number: fact.number.0,
+            text: fact.text.clone(),
+            stale: task.standing(fact, &present).verdict() == Verdict::Stale,
+            command: commands.join(" && "),
+        }
+    });
+    Ok(facts.collect())
+}
+
+/// `None` where neither tests nor the Task's check ever ran on all of the files.
+pub fn proof(
+    store: &mut dyn TaskStore,
+    workspace: &Workspace,
+    task: StreamId,
+) -> Result<Option<Proof>, Failure> {
+    let task = load(store, task)?;
+    let present = present::for_completion(workspace, &task)?;
+    let Some((run, standing)) = task.proof(&present) else { return Ok(None) };
+    let changed = match (standing, present.content_for(run)) {
+        (task::Standing::Stale(_), Some(now)) => workspace.changes(&Present::key(run).1, now)?,
+        _ => None,
+    };
+    let check = task.check.clone().filter(|_| task.is_check(run));
+    Ok(Some(Proof {
+        command: check.unwrap_or_else(|| run.invocation.line()),
+        result: match standing {
+            task::Standing::Overruled(later) => format!("it passed, and then failed in {later}"),
+            _ => run.result(),
+        },
+        verdict: standing.verdict(),
+        changed: changed.into_iter().flatten().map(|change| change.path).collect(),
+    }))
+}
+
+pub fn open_sessions(store: &mut dyn TaskStore, task: StreamId) -> Result<Vec<Session>, Failure> {
+    Ok(load(store, task)?.sessions.open().cloned().collect())
+}
+
+/// The checkpoint commits of all the Task's runs, on whatever machine.
+pub fn commits(store: &mut dyn TaskStore, task: StreamId) -> Result<Vec<CommitId>, Failure> {
+    let mut commits = Vec::new();
+    store.read_task(task, &mut |record| {
+        if let Ok(Event::Committed { commit, .. }) = serde_json::from_str(record.body) {
+            commits.push(commit);
+        }
+    })?;
+    Ok(commits)
+}
+
+fn desk<'a>(
+    store: &'a mut dyn TaskStore,
+    workspace: &'a Workspace,
+    run: Option<Supervised>,
+) -> Desk<'a> {
+    let client = run.and_then(|run| run.session).map(Client::of_run).unwrap_or_default();
+    Desk {
+        store,
+        workspace,
+        asker: Asker { caller: Caller { client, ..Caller::default() }, run },
+        named: None,
+    }
+}
