@@ -6,7 +6,9 @@ use baton_core::failure::Hinted;
 use baton_core::run::Budget;
 use baton_core::text;
 
+use crate::Error;
 use crate::duration::{DurationError, parse_duration};
+use crate::yaml::Node;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BudgetError {
@@ -21,7 +23,7 @@ pub enum BudgetError {
 }
 
 impl BudgetError {
-    pub(crate) fn fix(&self) -> &'static str {
+    fn fix(&self) -> &'static str {
         match self {
             Self::Setting(_) => "write it like --budget time=2h",
             Self::Time(_) => "write a length with its unit, like 30m, or off",
@@ -54,6 +56,14 @@ pub fn with_limits(mut budget: Budget, settings: &[String]) -> Result<Budget, Bu
 
 pub(crate) fn milliseconds_limit(value: &str) -> Result<Option<u64>, BudgetError> {
     Ok(time_limit(value)?.map(|time| time.as_millis().try_into().unwrap_or(u64::MAX)))
+}
+
+/// A limit in a file, with the line of a mistake in it.
+pub(crate) fn read_limit<T>(
+    node: Node<'_>,
+    parse: fn(&str) -> Result<T, BudgetError>,
+) -> Result<T, Error> {
+    parse(node.text()?).map_err(|error| node.invalid(&error, error.fix()))
 }
 
 pub(crate) fn is_off(value: &str) -> bool {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use baton_core::project::Project;
 use baton_core::run::Budget;
 
-use crate::budget::{BudgetError, count_limit, is_off, milliseconds_limit, time_limit};
+use crate::budget::{count_limit, is_off, milliseconds_limit, read_limit, time_limit};
 use crate::files::{self, CONFIG, project_folder};
 use crate::trust::Trusted;
 use crate::yaml::{Document, Node};
@@ -145,7 +145,7 @@ impl Config {
             ])?;
 
         let [idle_timeout] = section(attended, ["idle_timeout"])?;
-        set(&mut self.idle_timeout, idle_timeout, |node| limit(node, time_limit))?;
+        set(&mut self.idle_timeout, idle_timeout, |node| read_limit(node, time_limit))?;
 
         let [driver, space, tab] = section(mux, ["driver", "space", "tab"])?;
         set(&mut self.mux.driver, driver, |node| node.choice(&DRIVERS))?;
@@ -153,17 +153,17 @@ impl Config {
         set(&mut self.mux.tab, tab, name)?;
 
         let [time, steps, tokens] = section(budget, ["time", "steps", "tokens"])?;
-        set(&mut self.budget.time_ms, time, |node| limit(node, milliseconds_limit))?;
-        set(&mut self.budget.steps, steps, |node| limit(node, count_limit))?;
-        set(&mut self.budget.tokens, tokens, |node| limit(node, count_limit))?;
+        set(&mut self.budget.time_ms, time, |node| read_limit(node, milliseconds_limit))?;
+        set(&mut self.budget.steps, steps, |node| read_limit(node, count_limit))?;
+        set(&mut self.budget.tokens, tokens, |node| read_limit(node, count_limit))?;
 
         let [timeout] = section(until, ["timeout"])?;
         set(&mut self.check_timeout, timeout, |node| {
-            limit(node, time_limit)?
+            read_limit(node, time_limit)?
                 .ok_or_else(|| node.invalid("a check needs a time limit", "write one, like 2h"))
         })?;
         let [stall_timeout] = section(recovery, ["stall_timeout"])?;
-        set(&mut self.stall_timeout, stall_timeout, |node| limit(node, time_limit))?;
+        set(&mut self.stall_timeout, stall_timeout, |node| read_limit(node, time_limit))?;
 
         if let [Some(require_kernel)] = section(floor, ["require_kernel"])? {
             self.require_kernel |= require_kernel.flag()?;
@@ -175,7 +175,7 @@ impl Config {
             }
         }
         if let Some(node) = setup.and_then(Node::filled) {
-            let line = Some(node.text()?.trim().to_owned()).filter(|line| !is_off(line));
+            let line = Some(node.trimmed()?).filter(|line| !is_off(line));
             if line.is_none() || self.admits(node, source, "command") {
                 self.setup = line;
             }
@@ -231,16 +231,12 @@ fn set<'a, T>(
     Ok(())
 }
 
-fn limit<T>(node: Node<'_>, parse: fn(&str) -> Result<T, BudgetError>) -> Result<T, Error> {
-    parse(node.text()?).map_err(|error| node.invalid(&error, error.fix()))
-}
-
 fn name(node: Node<'_>) -> Result<String, Error> {
-    let name = node.text()?.trim();
+    let name = node.trimmed()?;
     if name.contains(char::is_control) {
         return Err(node.invalid("a name can't hold control characters", "write it on one line"));
     }
-    Ok(name.to_owned())
+    Ok(name)
 }
 
 fn optional_name(node: Node<'_>) -> Result<Option<String>, Error> {

@@ -15,9 +15,8 @@ use baton_policy::{Disk, Entry, Layer, Policy, Site, Verdict};
 use crate::files::{self, CONFIG, LOCAL_POLICY, POLICY, project_folder};
 use crate::policy_file::Reader;
 use crate::trust::{self, Trusted};
+use crate::workflow::{MAX_ENTRIES, WORKFLOWS};
 use crate::{Error, Home};
-
-const MAX_WORKFLOWS: usize = 1000;
 
 /// What a gate needs to know of its run.
 #[derive(Clone, Debug)]
@@ -81,7 +80,7 @@ impl Gate {
             .iter()
             .flat_map(|program| ["lk", "memprove"].map(|name| program.with_file_name(name)))
             .collect();
-        let workflows = folder.join("workflows");
+        let workflows = folder.join(WORKFLOWS);
 
         let mut protected = vec![folder, home.config.clone(), home.state.clone()];
         protected.extend(binaries.iter().cloned());
@@ -157,7 +156,7 @@ impl Gate {
     /// A digest of each protected file that exists, the ledger and the runs' own files aside.
     pub fn fingerprint(&self) -> BTreeMap<PathBuf, Digest> {
         let workflows = RealDisk
-            .list(&self.workflows, MAX_WORKFLOWS)
+            .list(&self.workflows, MAX_ENTRIES)
             .into_iter()
             .map(|name| self.workflows.join(name));
         let written = self.written.iter().cloned().chain(workflows).filter_map(|file| {

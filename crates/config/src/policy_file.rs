@@ -11,13 +11,6 @@ use baton_policy::{
 use crate::Error;
 use crate::yaml::{Document, Node, nearest};
 
-const LEVELS: [(&str, Level); 4] = [
-    ("auto-approve", Level::AutoApprove),
-    ("notify", Level::Notify),
-    ("ask-first", Level::AskFirst),
-    ("deny", Level::Deny),
-];
-
 /// Every rule is asked about every part of every call.
 const MAX_RULES: usize = 1000;
 
@@ -56,7 +49,7 @@ impl Reader {
         self.taken.extend(layer.rules.iter().map(|rule| rule.id.clone()));
         if let Some([Some(level)]) = defaults.map(|node| node.fields(["level"])).transpose()? {
             layer.default =
-                Some(DefaultLevel { level: level.choice(&LEVELS)?, origin: level.origin() });
+                Some(DefaultLevel { level: read_level(level)?, origin: level.origin() });
         }
         Ok(layer)
     }
@@ -82,20 +75,16 @@ impl Reader {
                 None => RuleId(format!("{label}:line-{}", node.origin().line)),
             },
             matcher: self.matcher(matcher)?,
-            level: level.choice(&LEVELS)?,
+            level: read_level(level)?,
             allow_override: allow_override.map_or(Ok(true), Node::flag)?,
-            reason: reason
-                .and_then(Node::filled)
-                .map(Node::text)
-                .transpose()?
-                .map(|reason| reason.trim().to_owned()),
+            reason: reason.and_then(Node::filled).map(Node::trimmed).transpose()?,
             origin: node.origin(),
         })
     }
 
     /// `approve --for-run` goes by id, so no rule may share one with another layer's rule.
     fn id(&self, label: &str, node: Node<'_>) -> Result<RuleId, Error> {
-        let id = RuleId(node.text()?.trim().to_owned());
+        let id = RuleId(node.trimmed()?);
         let reserved = id.0 == "default"
             || ["builtin:", "floor:", "local:", "personal:", "project:"]
                 .iter()
@@ -106,14 +95,13 @@ impl Reader {
     fn matcher(&mut self, node: Node<'_>) -> Result<Matcher, Error> {
         let [tool, command, contains, paths, workflow, tags] =
             node.fields(["tool", "command", "contains", "paths", "workflow", "tags"])?;
-        let word = |node: Node<'_>| Ok(node.text()?.trim().to_owned());
         Ok(Matcher {
             tools: list(tool, |node| self.tool(node))?,
             commands: list(command, |node| self.phrase(node))?,
             contains: list(contains, |node| Ok(node.text()?.to_owned()))?,
             paths: list(paths, |node| pattern(node, PathPattern::new))?,
-            workflows: list(workflow, word)?,
-            tags: list(tags, word)?,
+            workflows: list(workflow, Node::trimmed)?,
+            tags: list(tags, Node::trimmed)?,
         })
     }
 
@@ -148,6 +136,10 @@ impl Reader {
         }
         Ok(Phrase::new(words))
     }
+}
+
+fn read_level(node: Node<'_>) -> Result<Level, Error> {
+    node.choice(&Level::ALL.map(|level| (level.name(), level)))
 }
 
 fn list<'a, T>(

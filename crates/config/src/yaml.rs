@@ -227,6 +227,10 @@ impl<'a> Node<'a> {
         }
     }
 
+    pub fn trimmed(self) -> Result<String, Error> {
+        Ok(self.text()?.trim().to_owned())
+    }
+
     pub fn choice<T: Copy>(self, choices: &[(&'static str, T)]) -> Result<T, Error> {
         let text = self.text()?;
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
@@ -248,8 +252,7 @@ impl<'a> Node<'a> {
     }
 }
 
-/// Letter case, and `-` for `_`, make no difference to a key or a choice.
-/// A misplaced URL may hold a password.
+/// Stops at a URL, since a misplaced one may hold a password.
 fn excerpt(written: &str, length: usize) -> String {
     written.split_once("://").map_or_else(
         || text::gist(written, length),
@@ -257,6 +260,7 @@ fn excerpt(written: &str, length: usize) -> String {
     )
 }
 
+/// Letter case, and `-` for `_`, make no difference to a key or a choice.
 pub(crate) fn same(known: &str, written: &str) -> bool {
     known.replace('-', "_").eq_ignore_ascii_case(&written.trim().replace('-', "_"))
 }

@@ -94,6 +94,11 @@ impl Step {
         Self { kind, words, spelled: Vec::new(), touches }
     }
 
+    /// The same step under the words that rules go by. Those that it had become its spelling.
+    pub fn reworded(self, words: Vec<String>) -> Self {
+        Self { spelled: self.words, words, ..self }
+    }
+
     /// A few words that stand for the step in an explanation.
     pub fn subject(&self) -> String {
         match self.kind {

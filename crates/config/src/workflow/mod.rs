@@ -24,8 +24,8 @@ pub use prompt::Prompt;
 pub use schedule::Schedule;
 pub use trigger::{Patterns, Trigger};
 
-const WORKFLOWS: &str = "workflows";
-const MAX_ENTRIES: usize = 1000;
+pub(crate) const WORKFLOWS: &str = "workflows";
+pub(crate) const MAX_ENTRIES: usize = 1000;
 
 #[derive(Clone, Debug)]
 pub struct Workflow {

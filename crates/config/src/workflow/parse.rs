@@ -6,7 +6,7 @@ use baton_core::run::{Mode, PROMPT_LIMIT};
 
 use super::{Concurrency, OnLimit, Prompt, Workflow, name_of, trigger};
 use crate::Error;
-use crate::budget::count_limit;
+use crate::budget::{count_limit, read_limit};
 use crate::yaml::{Document, Node};
 
 /// In characters. A run's name is this and its firing's number.
@@ -127,15 +127,15 @@ impl Workflow {
 }
 
 fn optional(node: Option<Node<'_>>) -> Result<Option<String>, Error> {
-    node.map(|node| Ok(node.text()?.trim().to_owned())).transpose()
+    node.map(Node::trimmed).transpose()
 }
 
 /// One word, or a list of them.
 pub(super) fn words(node: Node<'_>) -> Result<Vec<String>, Error> {
     let items = if node.is_text() { vec![node] } else { node.items("an entry")? };
-    items.into_iter().map(|item| Ok(item.text()?.trim().to_owned())).collect()
+    items.into_iter().map(Node::trimmed).collect()
 }
 
 fn limit(node: Node<'_>) -> Result<Option<u64>, Error> {
-    count_limit(node.text()?).map_err(|error| node.invalid(&error, error.fix()))
+    read_limit(node, count_limit)
 }

@@ -142,14 +142,9 @@ fn file_watch(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Trigger, Er
         .ok_or_else(|| entry.invalid("file-watch needs paths", "add `paths: [\"src/**\"]`"))?;
     let milliseconds = |node: Node<'_>| {
         let count = node.text()?.trim().replace('_', "").parse().ok();
-        count.filter(|count| *count <= MAX_DEBOUNCE_MS).map(Duration::from_millis).ok_or_else(
-            || {
-                node.invalid(
-                    "debounce_ms needs milliseconds, up to a day",
-                    "write digits, like 2000",
-                )
-            },
-        )
+        let problem = "debounce_ms needs milliseconds, up to a day";
+        let length = count.filter(|count| *count <= MAX_DEBOUNCE_MS).map(Duration::from_millis);
+        length.ok_or_else(|| node.invalid(problem, "write digits, like 2000"))
     };
     let debounce = debounce.map_or(Ok(DEBOUNCE), milliseconds)?;
     Ok(Trigger::FileWatch { paths: Patterns::read(paths)?, debounce })

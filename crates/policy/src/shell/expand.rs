@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::state::{Values, unknown};
-use super::syntax::{CLOSE, COMMA, Change, GLOB, OPEN, Part, SPLIT, Word};
+use super::state::{Values, cost_of, unknown};
+use super::syntax::{CLOSE, COMMA, Change, GLOB, OPEN, Part, SPLIT, Word, is_name};
 use super::walk::Walk;
 use crate::step::HOLE;
 
@@ -36,6 +36,11 @@ impl Arg {
     /// A variable that is set for one command, unless it is a list of folders to search.
     pub fn setting(name: &str, value: &str) -> Option<Self> {
         (!name.ends_with("PATH") || !value.contains(':')).then(|| Self::unmarked(value))
+    }
+
+    /// The two sides of `NAME=VALUE`.
+    pub fn assignment(&self) -> Option<(&str, &str)> {
+        self.text.split_once('=').filter(|(name, _)| is_name(name))
     }
 
     pub fn marked(&self) -> String {
@@ -113,12 +118,10 @@ impl Walk<'_, '_> {
         let mut values = vec![String::new()];
         for part in word {
             let ends = self.part(part);
-            let size =
-                |values: &Values| values.iter().map(|value| 1 + value.len() / 64).sum::<usize>();
             if let [end] = &ends[..] {
                 values.iter_mut().for_each(|value| value.push_str(end));
-                self.spend(values.len() * size(&ends));
-            } else if self.spend(size(&values) * ends.len() + size(&ends) * values.len()) {
+                self.spend(values.len() * cost_of(&ends));
+            } else if self.spend(cost_of(&values) * ends.len() + cost_of(&ends) * values.len()) {
                 values = values
                     .iter()
                     .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")))

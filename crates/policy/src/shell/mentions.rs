@@ -86,7 +86,7 @@ impl Walk<'_, '_> {
     pub fn mentions_in_code(&mut self, code: &str) -> Vec<Touch> {
         let mut touches = self.mentions_in(code);
         let names = names(code);
-        let protected = floor::protected(self.site, self.paths);
+        let protected = self.protected();
         if names.iter().any(|name| among(name, REMOVING)) {
             for touch in &mut touches {
                 let holds =

@@ -13,6 +13,15 @@ pub(super) fn unknown() -> Values {
     vec![HOLE.into()]
 }
 
+/// The work of handling a text of this many bytes.
+pub(super) fn cost(bytes: usize) -> usize {
+    1 + bytes / 64
+}
+
+pub(super) fn cost_of(values: &Values) -> usize {
+    values.iter().map(|value| cost(value.len())).sum()
+}
+
 const MAX_FOLDERS: usize = 16;
 
 #[derive(Clone)]
@@ -57,7 +66,7 @@ impl State {
                 .or_insert_with(|| Rc::clone(theirs));
             if !Rc::ptr_eq(ours, theirs) {
                 let mut both: Values = ours.iter().chain(theirs.iter()).cloned().collect();
-                work += both.iter().map(|value| 1 + value.len() / 64).sum::<usize>();
+                work += cost_of(&both);
                 both.sort();
                 both.dedup();
                 *ours = Rc::new(both);

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::expand::Arg;
 use super::walk::Walk;
-use crate::floor;
 use crate::paths::{MAX_PATH, tidy};
 use crate::step::{Access, HOLE, Kind, Touch, among};
 
@@ -106,7 +105,7 @@ impl Walk<'_, '_> {
         for cwd in self.state.cwds.clone().into_iter().flatten() {
             if tidy(&cwd) != self.site.workdir {
                 let touch = Touch::at(Access::Name, &cwd, self.paths);
-                let protected = floor::protected(self.site, self.paths);
+                let protected = self.protected();
                 let inside = |path: &Path| protected.iter().any(|kept| path.starts_with(kept));
                 touches.extend(
                     touch.place.as_ref().is_some_and(|place| inside(&place.real)).then_some(touch),

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use super::expand::Arg;
 use super::mentions::tokens;
 use super::parse::{MAX_DEPTH, parse};
-use super::state::{State, Values, add_folders, unknown};
+use super::state::{State, Values, add_folders, cost, cost_of, unknown};
 use super::syntax::{Body, Command, Joint, Pipeline, Redirect, Script, Word};
+use crate::floor;
 use crate::paths::Paths;
 use crate::site::Site;
 use crate::step::{Access, Kind, Step};
@@ -59,7 +60,11 @@ impl<'a, 'disk> Walk<'a, 'disk> {
     }
 
     pub fn spend_on(&mut self, text: &str) -> bool {
-        self.spend(1 + text.len() / 64)
+        self.spend(cost(text.len()))
+    }
+
+    pub fn protected(&mut self) -> Vec<PathBuf> {
+        floor::protected(self.site, self.paths)
     }
 
     pub fn record(&mut self, step: Step) {
@@ -168,7 +173,7 @@ impl<'a, 'disk> Walk<'a, 'disk> {
     }
 
     fn command(&mut self, command: &Command, input: &Values) -> Values {
-        if !self.spend(input.iter().map(|text| 1 + text.len() / 64).sum()) {
+        if !self.spend(cost_of(input)) {
             return unknown();
         }
         let (redirection, given) = self.redirects(&command.redirects);

@@ -4,7 +4,7 @@ mod compound;
 mod redirect;
 mod word;
 
-use super::syntax::{Body, Command, Joint, Pipeline, Script, Word, is_name, only};
+use super::syntax::{Body, Command, Joint, Pipeline, Script, Word, in_name, is_name, only};
 use redirect::Heredoc;
 
 pub(super) const MAX_DEPTH: usize = 24;
@@ -210,7 +210,7 @@ impl<'a> Parser<'a> {
 
     fn assignment(&mut self) -> Parsed<Option<(String, Word)>> {
         let start = self.rest;
-        let name = self.take_while(|c| c.is_ascii_alphanumeric() || c == '_');
+        let name = self.take_while(in_name);
         let appends = self.eat("+=");
         if !is_name(name) || !(appends || self.eat("=")) {
             self.rest = start;

@@ -1,7 +1,9 @@
 //! Words: quotes, escapes, variables and substitutions.
 
 use super::{Parsed, Parser, Unreadable, ends_word};
-use crate::shell::syntax::{CLOSE, COMMA, Change, GLOB, OPEN, Part, Script, Word, is_name};
+use crate::shell::syntax::{
+    CLOSE, COMMA, Change, GLOB, OPEN, Part, Script, Word, in_name, is_name,
+};
 use crate::step::HOLE;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,10 +29,6 @@ fn push(word: &mut Word, c: char) {
         Some(Part::Text(text)) => text.push(c),
         _ => word.push(Part::Text(c.into())),
     }
-}
-
-fn in_name(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
 }
 
 impl Parser<'_> {

@@ -5,7 +5,7 @@ use super::options::Options;
 use crate::paths::tidy;
 use crate::shell::expand::{Arg, texts};
 use crate::shell::state::{Values, unknown};
-use crate::shell::syntax::{SPLIT, is_name};
+use crate::shell::syntax::SPLIT;
 use crate::shell::walk::Walk;
 use crate::step::{Access, HOLE, Kind};
 
@@ -16,31 +16,22 @@ impl Walk<'_, '_> {
             "cd" | "pushd" | "popd" => self.change_folder(call.name, operands().first()),
             "export" | "declare" | "typeset" | "local" | "readonly" => {
                 for arg in call.args {
-                    if let Some((name, value)) =
-                        arg.text.split_once('=').filter(|(name, _)| is_name(name))
-                    {
-                        // An array's items have become arguments of their own.
-                        self.assign(
-                            name,
-                            if value.is_empty() {
-                                unknown()
-                            } else {
-                                vec![arg.with(value).marked()]
-                            },
-                        );
-                    }
+                    let Some((name, value)) = arg.assignment() else { continue };
+                    // An array's items have become arguments of their own.
+                    let values =
+                        if value.is_empty() { unknown() } else { vec![arg.with(value).marked()] };
+                    self.assign(name, values);
                 }
             }
             "unset" | "getopts" => {
                 operands().iter().for_each(|name| self.assign(&name.text, unknown()))
             }
             "read" | "mapfile" | "readarray" => self.read(call),
-            "printf" if call.args.first().is_some_and(|arg| arg.text == "-v") => {
-                call.args
-                    .iter()
-                    .skip(1)
-                    .take(1)
-                    .for_each(|name| self.assign(&name.text, unknown()));
+            "printf"
+                if let [flag, name, ..] = call.args
+                    && flag.text == "-v" =>
+            {
+                self.assign(&name.text, unknown())
             }
             "shift" => self.set_arguments(&vec![Arg::new(HOLE); 9]),
             "set" if call.args.first().is_some_and(|arg| arg.text == "--") => {
@@ -72,15 +63,8 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn set_arguments(&mut self, args: &[Arg]) {
-        self.assign(
-            "@",
-            vec![
-                args.iter()
-                    .map(|arg| format!("{SPLIT}{}", arg.marked()))
-                    .chain([SPLIT.into()])
-                    .collect(),
-            ],
-        );
+        let all = args.iter().map(|arg| format!("{SPLIT}{}", arg.marked()));
+        self.assign("@", vec![all.chain([SPLIT.into()]).collect()]);
         for (index, arg) in args.iter().take(9).enumerate() {
             self.assign(&(index + 1).to_string(), vec![arg.marked()]);
         }

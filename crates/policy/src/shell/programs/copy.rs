@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::Call;
 use super::options::Options;
-use crate::floor;
 use crate::paths::Entry;
 use crate::shell::expand::{Arg, text_of};
 use crate::shell::walk::Walk;
@@ -109,7 +108,7 @@ impl Walk<'_, '_> {
         if links {
             return self.paths.assume(&made.real, Entry::Link(Path::new(&source.text).to_owned()));
         }
-        let protected = floor::protected(self.site, self.paths);
+        let protected = self.protected();
         if let Some(program) = self
             .places(source)
             .into_iter()

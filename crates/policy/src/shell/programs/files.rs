@@ -2,7 +2,6 @@
 
 use super::Call;
 use super::options::Options;
-use crate::shell::expand::Arg;
 use crate::shell::walk::Walk;
 use crate::step::{Access, Kind, Step, Touch, among};
 
@@ -23,7 +22,8 @@ const PLAIN: &[(&str, &str, Access)] = &[
     ("sort tree", "-o --output -k -t -L -I -P", Access::Read),
     ("rm rmdir unlink trash", "", Access::Remove),
     ("tee mkfifo shred", "", Access::Write),
-    ("touch mkdir truncate", "-m -s -r -d -t --size --reference --date --mode", Access::Write),
+    ("touch truncate", "-s -r -d -t --size --reference --date", Access::Write),
+    ("mkdir", "-m --mode", Access::Write),
     ("chmod chown chgrp chattr setfacl", "", Access::Tree),
 ];
 
@@ -86,8 +86,6 @@ impl Walk<'_, '_> {
             "tar" => self.tar(call),
             name => {
                 let &(_, valued, access) = PLAIN.iter().find(|(names, ..)| among(name, names))?;
-                // To `touch`, `-m` takes no value.
-                let valued = if name == "touch" { valued.trim_start_matches("-m") } else { valued };
                 let options = Options::parse(call.args, valued);
                 [self.touch_all(access, &options.operands), self.outputs(call)].concat()
             }
@@ -152,7 +150,7 @@ impl Walk<'_, '_> {
         self.apart(|walk| {
             options.values("-C --directory").for_each(|folder| walk.go_to(folder));
             if options.has("-x --extract --get") {
-                touches.extend(walk.touch(Access::Fill, &Arg::new(".")));
+                touches.extend(walk.here(Access::Fill));
                 touches.extend(walk.touch_all(Access::Tree, &options.operands));
             } else if creates {
                 let access =

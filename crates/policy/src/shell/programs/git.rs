@@ -38,12 +38,8 @@ impl Walk<'_, '_> {
             }
             let verb = global.operands.first().map_or("", |verb| verb.text.as_str());
             let options = Options::parse(global.after(1), VALUED);
-            let mut step = call.step(Kind::Program, walk.git_touches(verb, &options));
-            step.spelled = std::mem::replace(
-                &mut step.words,
-                [vec!["git".to_owned()], texts(&global.operands)].concat(),
-            );
-            walk.record(step);
+            let step = call.step(Kind::Program, walk.git_touches(verb, &options));
+            walk.record(step.reworded([vec!["git".to_owned()], texts(&global.operands)].concat()));
             walk.git_commands(verb, global.after(1), &options);
             walk.git_output(verb, &options)
         }))

@@ -2,11 +2,11 @@
 
 use super::Call;
 use super::options::Options;
-use crate::shell::expand::Arg;
+use crate::shell::expand::{Arg, texts};
 use crate::shell::mentions::{names, tokens};
 use crate::shell::state::{Values, unknown};
 use crate::shell::walk::Walk;
-use crate::step::{Access, HOLE, Kind, Step, among};
+use crate::step::{Access, HOLE, Kind, Step, among, base_name};
 
 const SHELLS: &str = "sh bash dash zsh ksh ash fish source .";
 
@@ -108,19 +108,15 @@ impl Walk<'_, '_> {
             .collect();
         let options = Options::leading(&args, "-o -O --rcfile --init-file");
         self.dotglob |= options.values("-O").any(|option| option.text == "dotglob");
-        let (texts, input) = match options.operands.first() {
+        let (lines, input) = match options.operands.first() {
             Some(text) if options.has("-c") => (vec![text.text.clone()], call.input.clone()),
             _ if options.has("-n --version --help") => return None,
             Some(file) if file.text.starts_with("/dev/fd/") => (unknown(), unknown()),
             Some(file) if !is_input(file) && !options.has("-s") => {
-                let touches = self.named(call.args);
-                let mut step = call.step(Kind::Program, touches);
+                let step = call.step(Kind::Program, self.named(call.args));
                 // The script is the program, as it is in `./deploy.sh`.
-                let script = crate::step::base_name(&file.text).to_owned();
-                let words = std::iter::once(script)
-                    .chain(options.after(1).iter().map(|arg| arg.text.clone()));
-                step.spelled = std::mem::replace(&mut step.words, words.collect());
-                self.record(step);
+                let script = base_name(&file.text).to_owned();
+                self.record(step.reworded([vec![script], texts(options.after(1))].concat()));
                 return Some(unknown());
             }
             _ => (call.input.clone(), unknown()),
@@ -131,7 +127,7 @@ impl Walk<'_, '_> {
                 walk.assign("0", vec![name.marked()]);
                 walk.set_arguments(args);
             }
-            texts.iter().flat_map(|text| walk.shell_text(text, &input)).collect()
+            lines.iter().flat_map(|line| walk.shell_text(line, &input)).collect()
         };
         Some(if among(call.name, "source .") { follow(self) } else { self.apart(follow) })
     }

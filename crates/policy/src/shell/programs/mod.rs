@@ -11,7 +11,7 @@ mod search;
 mod wrappers;
 
 use super::expand::{Arg, texts};
-use super::state::{Values, unknown};
+use super::state::{Values, cost, unknown};
 use super::walk::Walk;
 use crate::step::{Access, HOLE, Kind, Step, Touch, among, base_name};
 
@@ -42,7 +42,7 @@ impl Walk<'_, '_> {
     pub(super) fn run(&mut self, argv: &[Arg], input: &Values) -> Values {
         self.deeper(|walk| {
             let Some((program, args)) = argv.split_first() else { return vec![String::new()] };
-            if !walk.spend(argv.iter().map(|arg| 1 + arg.text.len() / 64).sum()) {
+            if !walk.spend(argv.iter().map(|arg| cost(arg.text.len())).sum()) {
                 return unknown();
             }
             let name = walk.program_name(program);

@@ -36,23 +36,19 @@ impl Options {
             {
                 given.push((name.to_owned(), Some(arg.with(value))));
             } else if text.starts_with("--") {
-                given.push((
-                    text.to_owned(),
-                    among(text, valued).then(|| args.next().cloned()).flatten(),
-                ));
+                let value = among(text, valued).then(|| args.next().cloned()).flatten();
+                given.push((text.to_owned(), value));
             } else {
                 for (index, letter) in text.char_indices().skip(1).take(64) {
                     let (name, attached) =
                         (format!("-{letter}"), &text[index + letter.len_utf8()..]);
                     if among(&name, valued) {
-                        given.push((
-                            name,
-                            if attached.is_empty() {
-                                args.next().cloned()
-                            } else {
-                                Some(arg.with(attached))
-                            },
-                        ));
+                        let value = if attached.is_empty() {
+                            args.next().cloned()
+                        } else {
+                            Some(arg.with(attached))
+                        };
+                        given.push((name, value));
                         break;
                     }
                     given.push((name, None));

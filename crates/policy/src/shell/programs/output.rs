@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Call;
 use super::files::GREP_VALUED;
 use super::options::Options;
+use super::search::or_here;
 use crate::shell::expand::{Arg, text_of, texts};
 use crate::shell::state::{Values, unknown};
 use crate::shell::walk::Walk;
@@ -13,8 +14,6 @@ use crate::step::{HOLE, base_name};
 impl Walk<'_, '_> {
     pub(super) fn output(&mut self, call: Call<'_>) -> Values {
         let parse = |valued| Options::parse(call.args, valued);
-        let or_here =
-            |roots: &[Arg]| if roots.is_empty() { vec![Arg::new(".")] } else { roots.to_vec() };
         let output = match call.name {
             "true" | "false" | ":" | "test" | "[" | "set" => vec![String::new()],
             "echo" => {
@@ -50,17 +49,9 @@ impl Walk<'_, '_> {
                         .collect(),
                 }
             }
-            "dirname" => call
-                .args
-                .iter()
-                .map(|arg| {
-                    arg.with(arg.text.rsplit_once('/').map_or(
-                        if arg.text.contains(HOLE) { &arg.text } else { "." },
-                        |(folder, _)| folder,
-                    ))
-                    .marked()
-                })
-                .collect(),
+            "dirname" => {
+                call.args.iter().map(|arg| arg.with(dirname(&arg.text)).marked()).collect()
+            }
             "basename" => {
                 call.args.iter().take(1).map(|arg| base_name(&arg.text).to_owned()).collect()
             }
@@ -118,6 +109,14 @@ impl Walk<'_, '_> {
         let found =
             folders.map(|folder| Path::new(folder).join(name)).find(|path| self.paths.exists(path));
         found.as_ref().or(ours).map_or(format!("{HOLE}/{name}"), |path| text_of(path))
+    }
+}
+
+fn dirname(path: &str) -> &str {
+    match path.rsplit_once('/') {
+        Some((folder, _)) => folder,
+        None if path.contains(HOLE) => path,
+        None => ".",
     }
 }
 

@@ -3,15 +3,19 @@
 use std::path::PathBuf;
 
 use super::Call;
-use crate::floor;
 use crate::shell::expand::{Arg, text_of};
-use crate::shell::state::{Values, unknown};
+use crate::shell::state::{Values, cost, unknown};
 use crate::shell::walk::Walk;
 use crate::step::{Access, Kind, among};
 
 /// Stands for a file that a search finds, where it matters only which folder that is in.
 const SOME_FILE: &str = "…";
 const MAX_PROTECTED: usize = 200;
+
+/// A search that is given no root starts in the current folder.
+pub(super) fn or_here(roots: &[Arg]) -> Vec<Arg> {
+    if roots.is_empty() { vec![Arg::new(".")] } else { roots.to_vec() }
+}
 
 impl Walk<'_, '_> {
     pub(super) fn find(&mut self, call: Call<'_>) -> Option<Values> {
@@ -20,7 +24,7 @@ impl Walk<'_, '_> {
             &call.args[call.args.iter().take_while(|arg| among(&arg.text, "-H -L -P")).count()..];
         let (roots, tests) = args
             .split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
-        let roots = if roots.is_empty() { vec![Arg::new(".")] } else { roots.to_vec() };
+        let roots = or_here(roots);
         let after = |names: &'static str| {
             tests.windows(2).enumerate().filter(move |(_, pair)| among(&pair[0].text, names))
         };
@@ -74,9 +78,7 @@ impl Walk<'_, '_> {
             names.iter().map(|name| self.paths.wildcard(&name.text.to_lowercase())).collect();
         let wildcards = wildcards.unwrap_or_default();
         for root in roots {
-            if !self
-                .spend(stand_ins.iter().map(|name| 1 + (name.len() + root.text.len()) / 64).sum())
-            {
+            if !self.spend(stand_ins.iter().map(|name| cost(name.len() + root.text.len())).sum()) {
                 return unknown();
             }
             found.extend(
@@ -104,7 +106,7 @@ impl Walk<'_, '_> {
 
     /// The protected files and folders under a folder, and those on the way to them.
     fn protected_under(&mut self, folder: &std::path::Path) -> Vec<PathBuf> {
-        let mut all = floor::protected(self.site, self.paths);
+        let mut all = self.protected();
         all.retain(|kept| kept.starts_with(folder) && self.paths.exists(kept));
         let between: Vec<_> = all
             .iter()

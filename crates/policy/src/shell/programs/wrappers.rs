@@ -3,8 +3,8 @@
 use super::Call;
 use super::options::Options;
 use crate::shell::expand::{Arg, split, texts};
-use crate::shell::state::{Values, unknown};
-use crate::shell::syntax::{SPLIT, is_name};
+use crate::shell::state::{Values, cost, unknown};
+use crate::shell::syntax::SPLIT;
 use crate::shell::walk::Walk;
 use crate::step::among;
 
@@ -52,7 +52,7 @@ impl Walk<'_, '_> {
         }
         let inner = options.after(skipped);
         let settings =
-            inner.iter().take_while(|arg| arg.text == "-" || setting(arg).is_some()).count();
+            inner.iter().take_while(|arg| arg.text == "-" || arg.assignment().is_some()).count();
         let (settings, inner) = inner.split_at(settings);
         let mut step = call.wrapper(inner.len());
         step.touches =
@@ -64,7 +64,7 @@ impl Walk<'_, '_> {
         Some(self.apart(|walk| {
             options.values("-C -D --chdir --directory").for_each(|folder| walk.go_to(folder));
             let mut given = Vec::new();
-            for (name, value) in settings.iter().filter_map(setting) {
+            for (name, value) in settings.iter().filter_map(Arg::assignment) {
                 walk.assign(name, vec![value.to_owned()]);
                 given.extend(Arg::setting(name, value));
             }
@@ -131,15 +131,11 @@ impl Walk<'_, '_> {
         let item = Arg::unmarked(item);
         let fill = |arg: &Arg| {
             let size = arg.text.len() + arg.text.matches(mark).count() * item.text.len();
-            self.spend(1 + size / 64).then(|| Arg {
+            self.spend(cost(size)).then(|| Arg {
                 text: arg.text.replace(mark, &item.text),
                 glob: arg.glob || item.glob,
             })
         };
         command.iter().map(fill).collect()
     }
-}
-
-fn setting(arg: &Arg) -> Option<(&str, &str)> {
-    arg.text.split_once('=').filter(|(name, _)| is_name(name))
 }

@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 fn level() -> impl TypedValueParser<Value = Level> {
-    PossibleValuesParser::new(["auto-approve", "notify", "ask-first", "deny"])
+    PossibleValuesParser::new(Level::ALL.map(Level::name))
         .try_map(|name| serde_json::from_value::<Level>(name.to_lowercase().into()))
 }
 
