@@ -69,6 +69,19 @@ fn explain_gives_the_chain_with_file_and_line() {
 }
 
 #[test]
+fn no_option_of_memprove_run_hides_its_command_from_the_gate() {
+    let scene = Scene::new();
+    let help = scene.memprove(["run", "--help"]).ok().stdout;
+    let words: Vec<_> = help.split_whitespace().collect();
+    let valued = words.windows(2).filter(|two| two[0].starts_with("--") && two[1].starts_with('<'));
+    let options: String = valued.map(|two| format!("{} x ", two[0])).collect();
+    assert!(options.contains("--session"), "{help}");
+
+    let line = format!("memprove run {options}-- git push");
+    scene.lk(["policy", "test", "bash", "--command", &line, "--expect", "ask-first"]).ok();
+}
+
+#[test]
 fn a_wrong_expectation_or_a_broken_policy_exits_1() {
     let scene = Scene::new();
     let test =

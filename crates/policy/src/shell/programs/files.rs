@@ -2,6 +2,7 @@
 
 use super::Call;
 use super::options::Options;
+use crate::shell::expand::Arg;
 use crate::shell::walk::Walk;
 use crate::step::{Access, Kind, Step, Touch, among};
 
@@ -10,7 +11,7 @@ const INERT: &str = "echo printf true false : sleep pwd which type date whoami i
     printenv seq nproc ps pgrep set exit return wait break continue umask ulimit hash jobs expr \
     yes tr basename dirname mktemp free uptime let";
 
-pub(super) const GREP_VALUED: &str = "-e -f -m -A -B -C -g -t -T -d --regexp --file --include \
+const GREP_VALUED: &str = "-e -f -m -A -B -C -g -t -T -d --regexp --file --include \
     --exclude --exclude-dir --glob --type --max-count --max-depth";
 
 /// The programs, their options that take a value, and what they do to each operand.
@@ -41,6 +42,14 @@ const OUTPUTS: &[(&str, &str, Access)] = &[
     ("unzip patch", "-d --directory", Access::Fill),
 ];
 
+/// The options of `grep` or one of its kin, and the files that it searches.
+pub(super) fn searched(call: Call<'_>) -> (Options, Vec<Arg>) {
+    let options = Options::parse(call.args, if call.name == "jq" { "" } else { GREP_VALUED });
+    let has_pattern = options.has("-e -f --regexp --file --files");
+    let files = options.after(usize::from(!has_pattern)).to_vec();
+    (options, files)
+}
+
 impl Walk<'_, '_> {
     pub(super) fn file_program(&mut self, call: Call<'_>) -> Option<Step> {
         let touches = match call.name {
@@ -48,11 +57,8 @@ impl Walk<'_, '_> {
             "cp" | "mv" | "ln" | "link" | "install" => self.copy(call),
             "rsync" => return Some(call.step(Kind::Program, self.copy(call))),
             "grep" | "egrep" | "fgrep" | "rg" | "ag" | "jq" => {
-                let options =
-                    Options::parse(call.args, if call.name == "jq" { "" } else { GREP_VALUED });
-                let files =
-                    options.after(usize::from(!options.has("-e -f --regexp --file --files")));
-                (!options.has("--pre")).then(|| self.touch_all(Access::Read, files))?
+                let (options, files) = searched(call);
+                (!options.has("--pre")).then(|| self.touch_all(Access::Read, &files))?
             }
             "sed" | "awk" | "gawk" | "mawk" | "yq" => self.editor(call),
             "uniq" | "xxd" => {

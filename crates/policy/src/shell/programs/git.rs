@@ -100,7 +100,7 @@ impl Walk<'_, '_> {
             || verb == "config"
                 && (options.has("--get --get-all --get-regexp")
                     || first == "get"
-                    || operands.len() < 2 && !options.has("--unset"));
+                    || operands.len() < 2 && !options.has("--unset --unset-all --remove-section"));
         if reads || among(verb, "add commit") {
             // Most operands are revisions, so only those that exist are taken for paths.
             let named = self.touch_all(Access::Read, operands).into_iter();

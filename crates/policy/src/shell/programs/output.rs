@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Call;
-use super::files::GREP_VALUED;
+use super::files::searched;
 use super::options::Options;
 use super::search::or_here;
 use crate::shell::expand::{Arg, text_of, texts};
@@ -81,12 +81,11 @@ impl Walk<'_, '_> {
                 }
             }
             "grep" | "egrep" | "rg" => {
-                let options = parse(GREP_VALUED);
-                let roots = options.after(usize::from(!options.has("-e -f --files")));
+                let (options, roots) = searched(call);
                 let names: Vec<_> = options.values("--include").cloned().collect();
                 match options.has("-l -L --files --files-with-matches") {
                     true => self.files_under(
-                        &or_here(roots),
+                        &or_here(&roots),
                         &names,
                         call.name != "rg" || options.has("--hidden -u"),
                     ),

@@ -26,11 +26,11 @@ const WRAPPERS: &[(&str, &str, &str, usize)] = &[
     ("watch", "", "-n --interval", 0),
     ("xvfb-run", "", "-n -s --server-args", 0),
     ("npx bunx pnpx uvx", "", "-p --package --from --with --python -c --call", 0),
-    ("npm pnpm yarn", "exec dlx", "-p --package -w --workspace -c --call", 0),
-    ("uv poetry pipenv pdm pipx conda micromamba", "run", "--with --python --extra --group --project --directory --package --spec -p -n", 0),
+    ("npm pnpm yarn", "exec dlx", "-p --package -w --workspace -c --call -C --dir --cwd --prefix -F --filter", 0),
+    ("uv poetry pipenv pdm pipx conda micromamba", "run", "--with --python --extra --group --project --directory --package --spec --env-file -p -n --prefix --name", 0),
     ("bundle", "exec", "", 0),
     ("rustup", "run", "", 1),
-    ("memprove", "run", "--test-format --junit --scope --task", 0),
+    ("memprove", "run", "--test-format --junit --scope --task --agent-name --session", 0),
 ];
 
 impl Walk<'_, '_> {
