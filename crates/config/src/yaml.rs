@@ -54,11 +54,7 @@ impl<'a> Document<'a> {
 }
 
 fn malformed(file: &Path, error: &serde_saphyr::Error) -> Error {
-    let said = error.render_with_formatter(&UserMessageFormatter);
-    let (problem, fix) = if ["limit", "budget", "too large", "too complex"]
-        .iter()
-        .any(|word| said.contains(word))
-    {
+    let (problem, fix) = if is_over_a_limit(error) {
         (
             format!(
                 "with its aliases expanded, the file has over {MAX_NODES} values, 4 MiB or {MAX_DEPTH} levels"
@@ -66,6 +62,7 @@ fn malformed(file: &Path, error: &serde_saphyr::Error) -> Error {
             "use fewer aliases and less nesting",
         )
     } else {
+        let said = error.render_with_formatter(&UserMessageFormatter);
         (
             format!("this is not valid YAML: {}", excerpt(&said, 200)),
             "indent with spaces, give each key once, and quote a value that starts with * or holds a colon",
@@ -73,6 +70,20 @@ fn malformed(file: &Path, error: &serde_saphyr::Error) -> Error {
     };
     let line = error.location().map_or(1, |location| location.line().max(1));
     Error::Invalid { file: file.to_owned(), line, problem, fix: fix.to_owned() }
+}
+
+fn is_over_a_limit(error: &serde_saphyr::Error) -> bool {
+    use serde_saphyr::Error as E;
+    match error {
+        E::AliasError { error, .. } => is_over_a_limit(error),
+        // The scanner's own limit on nesting.
+        E::ExternalMessage { msg, .. } => msg.contains("limit exceeded"),
+        E::Budget { .. }
+        | E::AliasReplayLimitExceeded { .. }
+        | E::AliasExpansionLimitExceeded { .. }
+        | E::AliasReplayStackDepthExceeded { .. } => true,
+        _ => false,
+    }
 }
 
 /// A value, with the key that it stands under.
