@@ -18,8 +18,8 @@ impl Desk<'_> {
     /// The project's Tasks, the last written first.
     pub fn listed(&mut self, filter: TaskFilter) -> Result<Vec<(TaskRow, Summary)>, Failure> {
         let mut listed = Vec::new();
-        for mut row in self.store.tasks(&self.workspace.project().key, filter)? {
-            let summary = match row.summary.take() {
+        for row in self.store.tasks(&self.workspace.project().key, filter)? {
+            let summary = match row.summary.clone() {
                 Some(summary) => summary,
                 None => Summary::of(&load(self.store, row.stream)?),
             };
@@ -38,7 +38,10 @@ impl Desk<'_> {
     }
 
     pub fn read(&mut self, row: TaskRow) -> Result<Found, Failure> {
-        Ok(Found { task: load(self.store, row.stream)?, row })
+        let mut task = load(self.store, row.stream)?;
+        // No event names the worktree that a Task was imported into, and the next summary must.
+        task.worktrees.extend(row.summary.iter().flat_map(|summary| summary.worktrees.clone()));
+        Ok(Found { row, task })
     }
 
     /// The Tasks on which the caller's client has, or lately had, a Session in this state.

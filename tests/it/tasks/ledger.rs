@@ -85,6 +85,23 @@ fn an_export_carries_a_task_to_another_machine_and_back() {
 }
 
 #[test]
+fn any_character_survives_an_export() {
+    let (here, there) = (begun(), project());
+    let text: String = ('\u{1}'..='\u{a0}').chain(['\u{2028}', '\u{feff}', '.']).collect();
+    by(&here, "a", "checkpoint create --open").arg(text).ok();
+    by(&there, "b", "ledger import -").stdin(export(&here)).ok();
+}
+
+#[test]
+fn an_imported_task_stays_this_worktrees_before_anybody_begins_here() {
+    let (here, there) = (begun(), project());
+    by(&there, "b", "ledger import -").stdin(export(&here)).ok();
+    for line in ["ledger verify", "session end 1 --abandoned --reason gone", "begin"] {
+        by(&there, "b", line).ok();
+    }
+}
+
+#[test]
 fn a_damaged_export_imports_nothing() {
     let (here, there) = (with_fact(), project());
     by(&here, "b", "begin --new-task Second").ok();

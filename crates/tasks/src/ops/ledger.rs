@@ -5,9 +5,8 @@ use baton_core::task::Summary;
 use baton_core::text;
 use baton_ledger::{Listing, TaskFilter, TaskRow};
 
-use crate::desk::Desk;
+use crate::desk::{Desk, Found};
 use crate::response::{Audit, Integrity};
-use crate::writer::load;
 use crate::{Data, Response};
 
 impl Desk<'_> {
@@ -22,7 +21,7 @@ impl Desk<'_> {
     pub(super) fn verify(&mut self) -> Result<Response, Failure> {
         let (mut audits, mut lines) = (Vec::new(), Vec::new());
         for row in self.named_or_all()? {
-            let task = load(self.store, row.stream)?;
+            let Found { row, task } = self.read(row)?;
             let summary = &Summary::of(&task);
             let (number, events) = (row.number, task.head.position);
             if let Some(at) = task.broken {
