@@ -191,8 +191,12 @@ fn a_detached_process_leads_no_terminal_and_is_not_the_callers_child() {
     spawn_detached(&mut rig.scene.command("sleep").arg("600").into_std()).unwrap();
     let process = wait_for("the process", || rig.scene.processes_with("sleep 600").pop());
     assert_ne!(process.ppid, std::process::id());
-    let session = |pid| rustix::process::getsid(rustix::process::Pid::from_raw(pid)).unwrap();
-    assert_ne!(session(process.pid.cast_signed()), session(0));
+    // The session is the fourth field after the name, and is 0 if it began in another pid namespace.
+    let session = |pid: u32| {
+        let stat = rig.scene.read(format!("/proc/{pid}/stat"));
+        stat.rsplit_once(") ").unwrap().1.split(' ').nth(3).unwrap().to_owned()
+    };
+    assert_ne!(session(process.pid), session(std::process::id()));
     let missing = spawn_detached(&mut rig.scene.command("/no/program").into_std());
     assert_eq!(missing.unwrap_err().kind(), std::io::ErrorKind::NotFound);
 }

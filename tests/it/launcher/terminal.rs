@@ -182,6 +182,20 @@ fn an_offer_ends_with_its_keeper() {
 }
 
 #[test]
+fn a_launcher_works_in_a_pid_namespace_that_its_shell_is_outside_of() {
+    let rig = Rig::new();
+    let (shell, folder) = (rig.scene.shell(), rig.files.folder.display());
+    let inside = "bwrap --dev-bind / / --unshare-pid --proc /proc";
+    shell.type_line(&format!("{inside} lk __launch --run {folder} --pane tmux"));
+    let mut keeper = rig.accept();
+    keeper.launch(rig.script(FloorLevel::Gate, ECHOES));
+    shell.type_line("hello");
+    shell.wait_for("got hello");
+    keeper.send(ToLauncher::Stop);
+    assert_eq!(keeper.exit(), Exit::Signal(15));
+}
+
+#[test]
 fn an_idle_launcher_never_wakes() {
     let rig = Rig::new();
     let (pane, mut keeper) = rig.in_pane();

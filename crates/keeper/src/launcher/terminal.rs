@@ -52,10 +52,10 @@ pub struct Terminal {
 impl Terminal {
     /// The terminal on standard input, with the modes that it is to be left in.
     pub fn open() -> io::Result<Self> {
-        let group = rustix::process::getpgrp();
+        let group = crate::os::process::own_group();
         Ok(Self {
             modes: termios::tcgetattr(stdin())?,
-            foreground: termios::tcgetpgrp(stdin()).ok().filter(|&holder| holder == group),
+            foreground: termios::tcgetpgrp(stdin()).ok().filter(|&holder| Some(holder) == group),
             keys: Watch::new().ok().filter(|watch| watch.reads_of(stdin()).is_ok()),
             quiet_until: None,
             line: Vec::new(),

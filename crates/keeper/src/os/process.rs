@@ -20,6 +20,13 @@ pub fn own_handle() -> io::Result<OwnedFd> {
     Ok(rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty())?)
 }
 
+/// `None` if the group's leader is outside this pid namespace, as under `unshare --pid`.
+#[allow(unsafe_code)]
+pub fn own_group() -> Option<Pid> {
+    // SAFETY: it takes nothing and can't fail. Rustix's version takes the answer to be above 0.
+    Pid::from_raw(unsafe { libc::getpgrp() })
+}
+
 pub fn has_ended(handle: impl AsFd) -> bool {
     let mut watched = [PollFd::new(&handle, PollFlags::IN)];
     rustix::event::poll(&mut watched, Some(&Timespec::default())) == Ok(1)
