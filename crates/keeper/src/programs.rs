@@ -1,8 +1,9 @@
-//! Where Baton's two programs are.
+//! Where Baton's two programs are, and those that it starts.
 
 use std::path::PathBuf;
 
 use baton_core::failure::{Context, Failure};
+use baton_core::launch::Environment;
 
 #[derive(Clone, Debug)]
 pub struct Programs {
@@ -17,4 +18,11 @@ impl Programs {
         let lk = std::env::current_exe().context("could not find where `lk` is installed")?;
         Ok(Self { memprove: lk.with_file_name("memprove"), lk })
     }
+}
+
+/// Finds a program on `env`'s `PATH`. A relative entry is skipped: it could be an agent's workdir.
+pub fn installed(program: &str, env: &Environment) -> Option<PathBuf> {
+    std::env::split_paths(env.0.get(std::ffi::OsStr::new("PATH"))?)
+        .filter(|folder| folder.is_absolute())
+        .find_map(|folder| which::which(folder.join(program)).ok())
 }

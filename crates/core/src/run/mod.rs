@@ -1,5 +1,6 @@
 //! A run: its events, their fold, and the state machine that a keeper drives.
 
+mod commits;
 mod event;
 mod fold;
 mod goal;
@@ -16,6 +17,7 @@ mod test_files;
 mod usage;
 pub mod wire;
 
+pub use commits::commit_message;
 pub use event::{Baseline, CallId, Event, Merged, Message, MessageKind, Saved};
 pub use fold::{OpenEngine, Run};
 pub use goal::{CheckReport, Checked, Goal, Judgement};

@@ -11,7 +11,7 @@ use baton_ledger::InboxRow;
 use super::journal::Journal;
 use super::log;
 use super::site::Site;
-use crate::os;
+use crate::{os, programs};
 
 /// `run` has `events` folded in. An announcement that fails costs the run nothing.
 pub fn new_items(events: &[Event], run: &Run, journal: &Journal, site: &Site) {
@@ -35,8 +35,9 @@ fn announce(row: &InboxRow, site: &Site) -> Result<(), Failure> {
             command
         }
         Announce::Desktop => {
-            let found = which::which_in("notify-send", site.env.get("PATH"), &site.home.user);
-            let Ok(program) = found else { return Ok(()) };
+            let Some(program) = programs::installed("notify-send", &site.env) else {
+                return Ok(());
+            };
             // The body is markup, after backslash escapes.
             let body = row.summary.replace('\\', r"\\").replace('&', "&amp;").replace('<', "&lt;");
             let title = format!("{}: {} (lk inbox {})", row.run, row.kind, row.seq);

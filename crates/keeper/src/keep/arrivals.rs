@@ -39,7 +39,6 @@ pub enum Arrival {
     Drained {
         complaint: String,
     },
-    CarriedOut(Box<Input>),
     /// What a thread has found out.
     Input(Box<Input>),
     Paid(Result<Payment, Failure>),

@@ -2,13 +2,12 @@
 //!
 //! The sandbox would refuse it, so the keeper does it outside: once, and exactly as it was shown.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use baton_core::call::{Action, ToolCall};
@@ -18,54 +17,40 @@ use baton_core::run::CallId;
 use baton_core::run::machine::{AskId, Input};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::arrivals::{Arrival, Post};
+use super::arrivals::Post;
+use super::chore::Chore;
+use super::site::Site;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 /// How much of the end of a command's output the agent gets, in bytes.
 const OUTPUT_LIMIT: u64 = 16 << 10;
 
-/// The calls under way.
+/// The calls whose result the loop has yet to take in. A cancelled one still sends it.
 #[derive(Default)]
-pub struct Carried {
-    cancelled: Arc<AtomicBool>,
-    workers: Vec<JoinHandle<()>>,
-    unreported: usize,
-}
+pub struct Carried(BTreeMap<AskId, Option<Chore>>);
 
 impl Carried {
     pub fn is_busy(&self) -> bool {
-        self.unreported > 0
+        !self.0.is_empty()
     }
 
-    pub fn begin(
-        &mut self,
-        ask: AskId,
-        id: CallId,
-        call: ToolCall,
-        env: Result<Environment, Failure>,
-        post: &Post,
-    ) {
-        let (cancelled, post) = (self.cancelled.clone(), post.clone());
-        self.unreported += 1;
-        self.workers.push(std::thread::spawn(move || {
-            let result = env.and_then(|env| carry_out(&call, &env, &cancelled));
+    pub fn begin(&mut self, ask: AskId, id: CallId, call: ToolCall, site: &Site, post: &Post) {
+        let env = site.marked_env();
+        let chore = Chore::begin(post, move |cancelled| {
+            let result = env.and_then(|env| carry_out(&call, &env, cancelled));
             let (ok, output) = result.unwrap_or_else(|failure| (false, failure.to_string()));
-            let report =
-                Arrival::CarriedOut(Box::new(Input::CarriedOut { ask, call: id, ok, output }));
-            // Sending may wait for the loop, which may be waiting for this thread.
-            std::thread::spawn(move || post.send(report));
-        }));
+            Input::CarriedOut { ask, call: id, ok, output }
+        });
+        self.0.insert(ask, Some(chore));
     }
 
-    pub fn finish(&mut self) {
-        self.unreported -= 1;
-        self.workers.retain(|worker| !worker.is_finished());
+    pub fn finish(&mut self, ask: AskId) {
+        self.0.remove(&ask);
     }
 
     /// Returns when none of their processes is left.
     pub fn cancel(&mut self) {
-        std::mem::take(&mut self.cancelled).store(true, Ordering::Relaxed);
-        self.workers.drain(..).for_each(|worker| _ = worker.join());
+        self.0.values_mut().for_each(|chore| *chore = None);
     }
 }
 

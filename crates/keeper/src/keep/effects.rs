@@ -55,7 +55,7 @@ impl Keeper {
                 });
             }
             Effect::CarryOut { ask, id, call } => {
-                self.carried.begin(ask, id, call, self.site.engine_env(), &self.post);
+                self.carried.begin(ask, id, call, &self.site, &self.post);
             }
         }
     }

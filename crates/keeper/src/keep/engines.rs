@@ -59,7 +59,9 @@ impl Engines {
     }
 
     pub fn write(&mut self, line: String) {
-        self.headless().into_iter().for_each(|headless| headless.pipes.write(line.clone()));
+        if let Some(headless) = self.headless() {
+            headless.pipes.write(line);
+        }
     }
 
     pub fn offer(&self, notice: String) {

@@ -111,14 +111,15 @@ impl Keeper {
                 self.with_dialogue(|dialogue, host| dialogue.read_line(&line, host))
             }
             Arrival::Drained { complaint } => self.drained(complaint),
-            Arrival::Input(input) => self.inputs.push_back(*input),
-            Arrival::Paid(result) => self.inputs.push_back(self.clerk.paid(result)),
-            Arrival::Briefing(ask, text) => self.respond(ask, Response::Text(text)),
-            Arrival::CarriedOut(input) => {
-                self.carried.finish();
-                self.site.accept_changes();
+            Arrival::Input(input) => {
+                if let Input::CarriedOut { ask, .. } = *input {
+                    self.carried.finish(ask);
+                    self.site.accept_changes();
+                }
                 self.inputs.push_back(*input);
             }
+            Arrival::Paid(result) => self.inputs.push_back(self.clerk.paid(result)),
+            Arrival::Briefing(ask, text) => self.respond(ask, Response::Text(text)),
         }
     }
 

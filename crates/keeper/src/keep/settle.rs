@@ -6,7 +6,9 @@ use baton_core::content::ContentId;
 use baton_core::failure::Failure;
 use baton_core::run::machine::Settlement;
 use baton_core::run::notes::{self, Account, Work};
-use baton_core::run::{Baseline, Change, End, Ending, Phase, Run, Saved, Update, Worktree};
+use baton_core::run::{
+    Baseline, Change, End, Ending, Phase, Run, Saved, Update, Worktree, commit_message,
+};
 use baton_core::text;
 use baton_tasks::kept::{self, FactStanding};
 use baton_workspace::{Checkpoint, CheckpointRequest, Merge, Workspace};
@@ -114,7 +116,7 @@ fn save(
         !made && run.spec.worktree.is_some() && run.has_begun() && run.phase == Phase::Live;
     let Some(worktree) = run.spec.worktree.as_ref().filter(|_| made) else { return Ok(None) };
     busy(site).map_or(Ok(()), Err)?;
-    let message = notes::commit_message(run, change);
+    let message = commit_message(run, change);
     let keep_ref = format!("refs/baton/kept/{}", worktree.branch);
     let request =
         CheckpointRequest { branch: &worktree.branch, message: &message, keep_ref: &keep_ref };

@@ -1,7 +1,6 @@
-//! The environment that an engine gets, and the programs that one names.
+//! The part of an engine's environment that describes its terminal.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
 
 use baton_core::launch::Environment;
 
@@ -49,11 +48,4 @@ pub fn move_to_terminal(env: &mut Environment, own: &Environment) {
     env.0.retain(|name, _| !describes_terminal(name));
     let terminal = own.0.iter().filter(|(name, _)| describes_terminal(name));
     env.0.extend(terminal.map(|(name, value)| (name.clone(), value.clone())));
-}
-
-/// Finds a program on `env`'s `PATH`. A relative entry is skipped: it could be an agent's workdir.
-pub fn installed(program: &str, env: &Environment) -> Option<PathBuf> {
-    std::env::split_paths(env.0.get(OsStr::new("PATH"))?)
-        .filter(|folder| folder.is_absolute())
-        .find_map(|folder| which::which(folder.join(program)).ok())
 }

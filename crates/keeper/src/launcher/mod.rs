@@ -23,7 +23,6 @@ use std::path::Path;
 use baton_config::RunFiles;
 use baton_core::launch::Multiplexer;
 
-pub(crate) use self::environment::installed;
 pub use self::leftovers::{MARKER, engine_is_open, sweep};
 pub use self::serve::serve;
 pub use self::warden::ward;

@@ -82,7 +82,7 @@ impl Sandbox {
 
     pub(crate) fn find(env: &Environment, lk: File) -> Result<Self, Unavailable> {
         Ok(Self {
-            bwrap: crate::launcher::installed("bwrap", env).ok_or(Unavailable::Missing)?,
+            bwrap: crate::programs::installed("bwrap", env).ok_or(Unavailable::Missing)?,
             lk: Arc::new(lk.into()),
             starter: Arc::new(process::own_handle().map_err(refused)?),
         })

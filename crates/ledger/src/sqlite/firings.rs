@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use baton_core::ids::RunId;
-use baton_core::project::ProjectKey;
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Params, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Ledger, RunFilter, RunRow, streams};
+use super::{Ledger, streams};
 use crate::Error;
 
 /// How many of a workflow's firings are kept.
@@ -186,25 +185,5 @@ impl Ledger {
             });
         }
         Ok(firings)
-    }
-
-    /// A project's runs that have not ended, or have an event from `time` on. The oldest first.
-    pub fn runs_since(&self, project: &ProjectKey, time: Timestamp) -> Result<Vec<RunRow>, Error> {
-        let mut select = self.connection.prepare_cached(
-            "SELECT number FROM runs WHERE project = ?1 AND (NOT ended OR updated_ms >= ?2)
-             ORDER BY number",
-        )?;
-        let mut runs = Vec::new();
-        for number in
-            select.query_map(params![project.0, time.as_millisecond()], |row| row.get(0))?
-        {
-            runs.extend(self.runs(RunFilter::Id(RunId(number?)), None)?);
-        }
-        Ok(runs)
-    }
-
-    /// Waits for a write that is under way. Its file changes before its rows can be read.
-    pub fn wait_for_writer(&mut self) -> Result<(), Error> {
-        Ok(self.write()?.rollback()?)
     }
 }

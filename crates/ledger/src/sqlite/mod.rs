@@ -72,6 +72,11 @@ impl Ledger {
         transaction.commit()
     }
 
+    /// Waits for a write that is under way. Its file changes before its rows can be read.
+    pub fn wait_for_writer(&mut self) -> Result<(), Error> {
+        Ok(self.write()?.rollback()?)
+    }
+
     /// Takes the write lock at once: a reader that upgrades later fails instead of waiting.
     fn write(&mut self) -> rusqlite::Result<Transaction<'_>> {
         self.connection.transaction_with_behavior(TransactionBehavior::Immediate)

@@ -81,6 +81,21 @@ impl Ledger {
         Ok(runs)
     }
 
+    /// A project's runs that have not ended, or have an event from `time` on. The oldest first.
+    pub fn runs_since(&self, project: &ProjectKey, time: Timestamp) -> Result<Vec<RunRow>, Error> {
+        let mut select = self.connection.prepare_cached(
+            "SELECT number FROM runs WHERE project = ?1 AND (NOT ended OR updated_ms >= ?2)
+             ORDER BY number",
+        )?;
+        let mut runs = Vec::new();
+        for number in
+            select.query_map(params![project.0, time.as_millisecond()], |row| row.get(0))?
+        {
+            runs.extend(self.runs(RunFilter::Id(RunId(number?)), None)?);
+        }
+        Ok(runs)
+    }
+
     pub(crate) fn read_run(
         &self,
         stream: StreamId,

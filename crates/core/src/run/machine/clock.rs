@@ -17,9 +17,6 @@ const WALL_CHECK: Duration = Duration::from_secs(60);
 /// A tool call may rightly be silent for this many stall timeouts.
 const CALL_PATIENCE: u32 = 4;
 
-/// How the note about a spent budget begins.
-const OUT_OF_BUDGET: &str = "The run has stopped";
-
 pub(super) struct Clock {
     pub now: Duration,
     pub wall: Timestamp,
@@ -145,17 +142,24 @@ impl Machine {
     }
 
     pub(super) fn out_of_budget(&mut self, key: BudgetKey) {
-        let limit = key.amount(self.run.budget.limit(key).unwrap_or_default());
-        let reason = format!("its {key} budget of {limit} is used up");
-        self.note(format!("{OUT_OF_BUDGET}: {reason}; {}.", self.how_to_raise(key)));
+        let (reason, note) = self.used_up(key);
+        self.note(note);
         self.request(Change::end(Ending::Interrupted, reason));
     }
 
+    /// The run's reason for ending, and the inbox's note.
+    fn used_up(&self, key: BudgetKey) -> (String, String) {
+        let limit = key.amount(self.run.budget.limit(key).unwrap_or_default());
+        let reason = format!("its {key} budget of {limit} is used up");
+        let note = format!("The run has stopped: {reason}; {}.", self.how_to_raise(key));
+        (reason, note)
+    }
+
+    /// Comes before the budget is raised.
     pub(super) fn withdraw_budget_notes(&mut self) {
-        let is_one =
-            |item: &Item| matches!(item, Item::Note { text } if text.starts_with(OUT_OF_BUDGET));
-        let notes = self.run.inbox.iter().filter(|(_, item)| is_one(item)).map(|(id, _)| *id);
-        for item in notes.collect::<Vec<_>>() {
+        let ours = BudgetKey::ALL.map(|key| Item::Note { text: self.used_up(key).1 });
+        let open = self.run.inbox.iter().filter(|(_, item)| ours.contains(item));
+        for item in open.map(|(id, _)| *id).collect::<Vec<_>>() {
             self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
         }
     }

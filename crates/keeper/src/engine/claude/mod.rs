@@ -39,7 +39,7 @@ pub struct Claude {
 
 impl Claude {
     pub fn find(env: &Environment, home: &Path) -> Result<Self, Failure> {
-        let program = which::which_in("claude", env.get("PATH"), home).map_err(|_| {
+        let program = crate::programs::installed("claude", env).ok_or_else(|| {
             Failure::new("Claude Code is not installed: there is no `claude` on PATH")
                 .hint("install it with `npm install -g @anthropic-ai/claude-code`")
         })?;

@@ -50,13 +50,19 @@ impl Site {
         Ok(Confined { sandbox: self.sandbox.as_ref().ok().cloned().zip(self.walls()?), env })
     }
 
-    /// A shell line in the workdir, as confined as the agent's own. [`launcher::sweep`] ends what
-    /// it leaves behind.
+    /// The environment of what the keeper runs for the agent. [`launcher::sweep`] ends what that
+    /// leaves behind.
+    pub fn marked_env(&self) -> Result<Environment, Failure> {
+        let mut env = self.engine_env()?;
+        env.set(launcher::MARKER, &self.files.folder);
+        Ok(env)
+    }
+
+    /// A shell line in the workdir, as confined as the agent's own.
     pub fn shell(&self, line: &str) -> Result<Command, Failure> {
         self.admits(Holder::Agent)?;
-        let mut command = self.confined(self.engine_env()?)?.command("sh");
+        let mut command = self.confined(self.marked_env()?)?.command("sh");
         command.args(["-c", "--", line]).current_dir(&self.spec.workdir);
-        command.env(launcher::MARKER, &self.files.folder);
         Ok(command)
     }
 

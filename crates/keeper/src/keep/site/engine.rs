@@ -27,7 +27,7 @@ impl Site {
 
     /// What the run's processes get: the caller's environment, with the way to this keeper and to
     /// the `memprove` of the same release.
-    pub fn engine_env(&self) -> Result<Environment, Failure> {
+    pub(super) fn engine_env(&self) -> Result<Environment, Failure> {
         let bin = self.files.agent_folder().join("bin");
         let link = bin.join("memprove");
         let failed = format!("could not create {}", link.display());
