@@ -8,7 +8,7 @@ mod project;
 use std::path::Path;
 
 use baton_testkit::{
-    Reply, Scene, bash, edit, hang, interrupt, json, read, text, tool, wait_until, write,
+    Scene, bash, edit, emit, hang, interrupt, json, loopkeep, read, text, wait_until, write,
 };
 
 use crate::browser::Browser;
@@ -80,10 +80,6 @@ fn save_all(browser: &Browser, folder: &str, name: &str) {
     }
 }
 
-fn loopkeep(name: &str, input: baton_testkit::Value) -> Reply {
-    tool(&format!("mcp__loopkeep__{name}"), input)
-}
-
 /// The agent is steered, taken over and handed back, and its check completes the run.
 fn change_hands(scene: &Scene, browser: &Browser, show: impl Fn(&str)) {
     let (stuck, hold) = hang().held();
@@ -126,7 +122,7 @@ fn change_hands(scene: &Scene, browser: &Browser, show: impl Fn(&str)) {
     let output = "`split()` hands out the cents that are left over, and `parse()` no longer goes through a float.";
     scene.model.script([
         bash(format!("memprove run -- {CHECK}")),
-        loopkeep("emit_output", json!({ "output": output })),
+        emit(output),
         text("With your change, all four tests pass."),
     ]);
     browser.click("Hand back");

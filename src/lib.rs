@@ -1,4 +1,5 @@
-//! What `lk` and `memprove` share: how results and failures reach the terminal.
+//! What `lk` and `memprove` share: their output, their doctors' report, their manuals and an
+//! MCP server.
 
 pub mod checks;
 pub mod manual;

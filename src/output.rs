@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
-use baton_core::failure::Failure;
+use baton_core::failure::{Context, Failure};
 use baton_core::text;
 use serde::Serialize;
 
@@ -36,8 +36,7 @@ pub fn warn(message: &str) {
 }
 
 pub fn json(value: &impl Serialize) -> Result<(), Failure> {
-    let text = serde_json::to_string_pretty(value)
-        .map_err(|error| Failure::caused("could not write the result as JSON", &error))?;
+    let text = serde_json::to_string_pretty(value).context("could not write the result as JSON")?;
     line(text);
     Ok(())
 }

@@ -1,8 +1,6 @@
 //! Steps 1 to 5: runs that `lk` supervises.
 
-use baton_testkit::{
-    Reply, Scene, Terminal, Value, bash, edit, json, read, text, tool, wait_for, wait_until,
-};
+use baton_testkit::{Scene, Terminal, Value, bash, edit, emit, read, text, wait_for, wait_until};
 
 use crate::project::{BILL, MONEY};
 use crate::stage::{WIDTH, check, exhibit, heading, passage, run, say};
@@ -12,10 +10,6 @@ const STEER: &str = "The test is right. Fix the code.";
 const REMARK: &str = "Money never goes through a float here. I'll change it myself.";
 const SUMMARY: &str = "Parse prices with Decimal, not float";
 const NOTE_ENDS: &str = "Continue with the task.";
-
-fn emit(output: &str) -> Reply {
-    tool("mcp__loopkeep__emit_output", json!({ "output": output }))
-}
 
 fn last_run(scene: &Scene) -> Value {
     scene.lk(["show", "last", "--json"]).json()

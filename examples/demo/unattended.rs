@@ -1,6 +1,6 @@
 //! Step 6: plain Claude Code with `memprove`, and no `lk`.
 
-use baton_testkit::{Reply, Request, Scene, Value, bash, edit, hang, json, read, text, tool};
+use baton_testkit::{Request, Scene, bash, edit, hang, json, memprove, read, text};
 
 use crate::project::BILL;
 use crate::stage::{check, exhibit, heading, passage, run, say, typed};
@@ -68,10 +68,6 @@ pub fn a_fresh_agent_takes_over(scene: &Scene) {
             proven && tests.contains("Ran 5 tests"),
         ),
     ]);
-}
-
-fn memprove(name: &str, input: Value) -> Reply {
-    tool(&format!("mcp__memprove__{name}"), input)
 }
 
 /// An agent's calls to memprove, each with its answer. No call may have failed.

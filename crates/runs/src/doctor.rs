@@ -1,7 +1,6 @@
 //! Checks of all that a run needs, each with its fix.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use baton_config::{Config, Gate, Home, Job};
 use baton_core::failure::Failure;
@@ -16,9 +15,9 @@ use baton_ledger::{Append, Ledger, RunError, RunLog};
 use baton_tasks::Store;
 use baton_tasks::install::doctor::{self, Check, Report, Status};
 use baton_tasks::install::{Program, Site};
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
 
-use crate::placement;
+use crate::{placement, places};
 
 type Finding = Result<String, (Status, Failure)>;
 
@@ -28,10 +27,13 @@ fn fails(failure: impl Into<Failure>) -> (Status, Failure) {
 
 /// Also rebuilds the listings of runs and of the inbox from their streams.
 pub fn examine(home: &Home, env: &Environment, cwd: &Path) -> Report {
-    let here = Workspace::discover(cwd, Arc::new(Direct)).map_err(Failure::from);
+    let here = places::discover(cwd);
     let project = here.as_ref().ok().map(Workspace::project);
     let config = project.map(|project| Config::load(home, project).map_err(Failure::from));
-    let settings = config.clone().and_then(Result::ok).unwrap_or_default();
+    let settings = config.clone().and_then(Result::ok);
+    // A config that can't be read is named once, and not again for the team.
+    let configured = here.as_ref().ok().filter(|_| settings.is_some());
+    let settings = settings.unwrap_or_default();
     let findings = [
         Some(("project", here.clone().and_then(|here| describe(&here)).map_err(fails))),
         Some(("claude", claude(home, env))),
@@ -43,14 +45,8 @@ pub fn examine(home: &Home, env: &Environment, cwd: &Path) -> Report {
         Some(("ledger", ledger(home).map_err(fails))),
     ];
     let mut checks: Vec<Check> = findings.into_iter().flatten().map(check).collect();
-    // A config that can't be read has been named already.
-    if let Some(here) = here.as_ref().ok().filter(|here| Config::load(home, here.project()).is_ok())
-    {
-        checks.extend(
-            team(home, env, here)
-                .unwrap_or_else(|failure| Some(check(("team", Err(fails(failure)))))),
-        );
-    }
+    let team = configured.and_then(|here| team(home, env, here).transpose());
+    checks.extend(team.map(|team| team.unwrap_or_else(|why| check(("team", Err(fails(why)))))));
     Report { ok: checks.iter().all(|check| check.status != Status::Fail), checks }
 }
 

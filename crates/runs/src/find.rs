@@ -1,4 +1,4 @@
-//! From what the person calls a run to its id.
+//! From what the person calls a run to its record.
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
@@ -31,6 +31,11 @@ impl Runs {
                 Failure::new(format!("there is no run `{name}`")).hint("`lk runs` lists them")
             }
         })
+    }
+
+    /// From the listing, the newest first.
+    pub(crate) fn summaries(&self, filter: RunFilter<'_>) -> Result<Vec<Summary>, Failure> {
+        Ok(self.ledger.runs(filter, None)?.into_iter().map(|row| row.summary).collect())
     }
 
     /// The run as its verified stream has it.

@@ -1,5 +1,6 @@
 //! The person's operations on runs. They print nothing: what there is to say goes to an [`Audience`].
 
+mod continued;
 mod diff;
 mod doctor;
 mod find;
@@ -10,6 +11,7 @@ mod inbox;
 mod orders;
 mod origin;
 mod placement;
+mod places;
 mod start;
 pub mod story;
 mod update;
@@ -17,19 +19,20 @@ mod view;
 pub mod workflows;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use baton_config::Home;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::Environment;
 use baton_ledger::Ledger;
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
 
 pub use doctor::examine;
+pub use folder::folder_rival;
 pub use inbox::{Detail, Shown};
 pub use orders::Outcome;
 pub use origin::Origin;
+pub use places::is_run_branch;
 pub use start::NewRun;
 pub use view::View;
 
@@ -67,7 +70,7 @@ impl Runs {
     }
 
     /// The working copy that the command was run in.
-    fn here(&self) -> Result<Workspace, Failure> {
-        Ok(Workspace::discover(&self.cwd, Arc::new(Direct))?)
+    pub fn here(&self) -> Result<Workspace, Failure> {
+        places::discover(&self.cwd)
     }
 }

@@ -6,7 +6,7 @@ use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::Seat;
 use baton_core::run::wire::{Order, Reply};
-use baton_core::run::{Mode, PROMPT_LIMIT, Run, Spec};
+use baton_core::run::{Mode, PROMPT_LIMIT, Run, Spec, Summary};
 use baton_keeper::control::{self, Exchange};
 use baton_ledger::RunFilter;
 
@@ -85,7 +85,7 @@ impl Runs {
         };
         // Better to hear now that there is no terminal than after the agent was stopped.
         if needs_terminal {
-            self.placement(&run.spec.project, order == Order::TakeOver { here: true })?;
+            self.placement(self.mux(&run.spec.project), order == Order::TakeOver { here: true })?;
         }
         let turn =
             enters_folder.then(|| self.claim_folder(&run.spec.project, Some(id))).transpose()?;
@@ -113,7 +113,7 @@ impl Runs {
                 Reply::Warned(words) => self.audience.warn(&words),
                 Reply::NeedTerminal => {
                     drop(turn.take());
-                    let placement = self.placement(&spec.project, here)?;
+                    let placement = self.placement(self.mux(&spec.project), here)?;
                     let directions = self.bring_terminal(spec, &placement)?;
                     opened = Some((placement, directions));
                 }
@@ -142,8 +142,7 @@ impl Runs {
 
     /// One run that can't be recovered must not lock the person out of the others.
     pub(crate) fn recover_all(&mut self) -> Result<(), Failure> {
-        for row in self.ledger.runs(RunFilter::Kept, None)? {
-            let id = row.summary.id;
+        for Summary { id, .. } in self.summaries(RunFilter::Kept)? {
             if !control::is_kept(&self.home.run(id))
                 && let Err(failure) = self.order(id, Order::Recover)
             {

@@ -1,16 +1,13 @@
 //! What a run starts from: a commit, the checkout as it is, a Task or a conversation.
 
-use baton_config::Config;
 use baton_core::content::ChangeKind;
 use baton_core::failure::Failure;
-use baton_core::ids::{CommitId, TaskNumber};
-use baton_core::run::{Adopted, sync_refs};
+use baton_core::ids::CommitId;
+use baton_core::run::Adopted;
 use baton_core::text;
 use baton_keeper::engine::Claude;
 use baton_ledger::RunFilter;
-use baton_tasks::Store;
-use baton_tasks::kept::{self, Standing};
-use baton_workspace::Workspace;
+use baton_workspace::{Head, Workspace};
 
 use crate::Runs;
 
@@ -29,73 +26,78 @@ pub enum Origin {
     Conversation(Option<String>),
 }
 
+pub(crate) struct Base {
+    pub commit: CommitId,
+    /// The branch or revision that `lk update` merges.
+    pub from: Option<String>,
+}
+
 impl Runs {
-    /// `None` in a plain folder.
+    /// `None` in a plain folder. `checkpoint` is the last of the Task that the run continues.
     pub(crate) fn base(
         &mut self,
-        origin: &Origin,
+        origin: Origin,
+        checkpoint: Option<CommitId>,
+        is_pushed: bool,
         here: &Workspace,
-    ) -> Result<Option<CommitId>, Failure> {
-        Ok(Some(match origin {
-            Origin::Revision(_) if !here.project().is_git() => {
+    ) -> Result<Option<Base>, Failure> {
+        let is_git = here.project().is_git();
+        match origin {
+            Origin::Revision(_) if !is_git => {
                 return Err(Failure::new("this is a plain folder, so it has no commits")
                     .hint("leave out `--from`"));
             }
-            _ if !here.project().is_git() => return Ok(None),
-            Origin::Revision(revision) => resolve(here, revision)?,
-            Origin::Head => {
-                let head = head(here)?;
-                if here.is_dirty()? {
-                    self.audience.warn(&format!(
-                        "the run starts from HEAD ({}), and the agent does not see your uncommitted \
-                         changes; with `--dirty` it would",
-                        head.short()
-                    ));
-                }
-                head
+            _ if !is_git => return Ok(None),
+            Origin::Revision(revision) => {
+                return Ok(Some(Base { commit: resolve(here, &revision)?, from: Some(revision) }));
             }
-            Origin::Dirty | Origin::Conversation(_) => {
-                let head = head(here)?;
-                if let Some(unfinished) = here.unfinished()? {
-                    return Err(Failure::new(format!(
-                        "your checkout can't be handed over: {unfinished}"
-                    ))
-                    .hint(unfinished.advice()));
-                }
-                let saved = here.commit_as_is(HANDED_OVER)?;
-                if !saved.left_out.is_empty() {
-                    self.audience
-                        .warn(&format!("the run does not get: {}", saved.left_out.join(", ")));
-                }
-                self.name_new_files(&head, &saved.commit, here)?;
-                saved.commit
+            Origin::Head if let Some(commit) = checkpoint => {
+                let short = commit.short();
+                self.audience
+                    .say(&format!("It starts from the Task's last checkpoint commit, {short}."));
+                return Ok(Some(Base { commit, from: here.branch()? }));
             }
-        }))
-    }
-
-    /// One of them may be a scratch file, or hold a key.
-    fn name_new_files(
-        &mut self,
-        head: &CommitId,
-        saved: &CommitId,
-        here: &Workspace,
-    ) -> Result<(), Failure> {
-        let files = here.delta(head, saved, 0)?.files;
-        let new: Vec<_> = files
-            .iter()
-            .filter(|file| file.kind == ChangeKind::Added)
-            .map(|file| file.path.as_str())
-            .collect();
-        if !new.is_empty() {
-            let pushed = Config::load(&self.home, here.project())?.team.remote;
-            let (count, names) =
-                (text::count(new.len(), "new file"), text::gist(&new.join(", "), 600));
-            self.audience.say(&format!(
-                "The run's branch gets {count} of yours{}: {names}",
-                pushed.map_or("", |_| ", which `sync.remote` will push")
+            _ => {}
+        }
+        let Head { mut commit, branch } = here.head_and_branch()?.ok_or_else(no_commit)?;
+        if origin != Origin::Head {
+            commit = self.hand_over(&commit, is_pushed, here)?;
+        } else if here.is_dirty()? {
+            self.audience.warn(&format!(
+                "the run starts from HEAD ({}), and the agent does not see your uncommitted \
+                 changes; with `--dirty` it would",
+                commit.short()
             ));
         }
-        Ok(())
+        Ok(Some(Base { commit, from: branch }))
+    }
+
+    /// Commits the working copy as it is, on no branch.
+    fn hand_over(
+        &mut self,
+        head: &CommitId,
+        is_pushed: bool,
+        here: &Workspace,
+    ) -> Result<CommitId, Failure> {
+        if let Some(unfinished) = here.unfinished()? {
+            return Err(Failure::new(format!("your checkout can't be handed over: {unfinished}"))
+                .hint(unfinished.advice()));
+        }
+        let saved = here.commit_as_is(HANDED_OVER)?;
+        if !saved.left_out.is_empty() {
+            self.audience.warn(&format!("the run does not get: {}", saved.left_out.join(", ")));
+        }
+        // One of them may be a scratch file, or hold a key.
+        let files = here.files_between(head, &saved.commit)?.into_iter();
+        let new: Vec<_> =
+            files.filter(|file| file.kind == ChangeKind::Added).map(|file| file.path).collect();
+        if !new.is_empty() {
+            let (count, names) =
+                (text::count(new.len(), "new file"), text::gist(&new.join(", "), 600));
+            let pushed = if is_pushed { ", which `sync.remote` will push" } else { "" };
+            self.audience.say(&format!("The run's branch gets {count} of yours{pushed}: {names}"));
+        }
+        Ok(saved.commit)
     }
 
     pub(crate) fn adopted(
@@ -103,7 +105,7 @@ impl Runs {
         name: Option<&str>,
         here: &Workspace,
     ) -> Result<Adopted, Failure> {
-        let runs = self.ledger.runs(RunFilter::Project(&here.project().key), None)?;
+        let runs = self.summaries(RunFilter::Project(&here.project().key))?;
         let folder = self.cwd.canonicalize().unwrap_or_else(|_| self.cwd.clone());
         let found =
             Claude::find(&self.env, &self.home.user)?.conversations(here.top()).find(|found| {
@@ -111,7 +113,7 @@ impl Runs {
                     Some(name) => found.is_called(name),
                     None => {
                         found.folder == folder
-                            && runs.iter().all(|run| run.summary.conversation != Some(found.id))
+                            && runs.iter().all(|run| run.conversation != Some(found.id))
                     }
                 }
             });
@@ -130,64 +132,15 @@ impl Runs {
         self.audience.say(&format!("Adopting a fork of conversation {}: {about}", found.id));
         Ok(Adopted { conversation: found.id, folder: here.top().to_owned(), about })
     }
-
-    /// With `sync.remote` set, this fetches the Task's last checkpoint commit if it is elsewhere.
-    pub(crate) fn task_with_its_work(
-        &self,
-        number: TaskNumber,
-        here: &Workspace,
-    ) -> Result<Standing, Failure> {
-        let task =
-            kept::find(&mut *Store::locate(&self.home, here, &self.env)?.open()?, here, number)?;
-        let Some(commit) = &task.commit else { return Ok(task) };
-        let remote = Config::load(&self.home, here.project())?.team.remote;
-        if let Some(remote) = remote.as_ref().filter(|_| !here.has_commit(commit).unwrap_or(false))
-        {
-            here.fetch_refs(remote, &format!("+{0}/*:{0}/*", sync_refs(task.stream)))?;
-        }
-        if here.has_commit(commit)? {
-            return Ok(task);
-        }
-        let failure =
-            format!("Task {number}'s last checkpoint commit, {commit}, is not in this clone");
-        Err(Failure::new(failure).hint(match remote {
-            Some(_) => "it was not pushed to `sync.remote`; fetch it from the clone that made it",
-            None => "set `sync.remote` in both clones, or fetch it from the one that made it",
-        }))
-    }
-
-    pub(crate) fn continued(
-        &mut self,
-        number: TaskNumber,
-        here: &Workspace,
-        checked: bool,
-    ) -> Result<Standing, Failure> {
-        let task = self.task_with_its_work(number, here)?;
-        let mut live =
-            self.ledger.runs(RunFilter::NotEnded, None)?.into_iter().map(|row| row.summary);
-        if let Some(run) =
-            live.find(|run| run.project == here.project().root && self.is_on(run, task.stream))
-        {
-            let id = run.id;
-            return Err(Failure::new(format!("{id} is on Task {number}, and is {}", run.state))
-                .hint(format!("go on with that run, or end it with `lk abort {id}`")));
-        }
-        // A command that somebody else stored is not run unasked.
-        if let Some(check) = task.check.as_ref().filter(|_| !checked) {
-            let until = text::shell_word(check);
-            self.audience.warn(&format!(
-                "Task {number} has a check, which this run does not use: `--until {until}` would"
-            ));
-        }
-        Ok(task)
-    }
 }
 
 pub(crate) fn head(here: &Workspace) -> Result<CommitId, Failure> {
-    here.head()?.ok_or_else(|| {
-        Failure::new("this repository has no commit yet, and a run starts from one")
-            .hint("make the first with `git add -A && git commit -m 'Start'`")
-    })
+    here.head()?.ok_or_else(no_commit)
+}
+
+fn no_commit() -> Failure {
+    Failure::new("this repository has no commit yet, and a run starts from one")
+        .hint("make the first with `git add -A && git commit -m 'Start'`")
 }
 
 pub(crate) fn resolve(here: &Workspace, revision: &str) -> Result<CommitId, Failure> {

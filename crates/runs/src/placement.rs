@@ -4,7 +4,7 @@ use baton_config::{Config, Mux, MuxDriver};
 use baton_core::failure::Failure;
 use baton_core::launch::{Environment, Multiplexer, Seat};
 use baton_core::project::Project;
-use baton_core::run::Spec;
+use baton_core::run::{Run, Spec};
 use baton_keeper::pane::{self, Place};
 use baton_keeper::{Programs, launcher};
 
@@ -26,9 +26,12 @@ pub(crate) fn multiplexer(mux: &Mux, env: &Environment) -> Result<Option<Multipl
 }
 
 impl Runs {
-    pub(crate) fn placement(&self, project: &Project, here: bool) -> Result<Placement, Failure> {
-        // A broken config must not keep the person from taking over.
-        let mux = Config::load(&self.home, project).unwrap_or_default().mux;
+    /// A broken config must not keep the person from taking over.
+    pub(crate) fn mux(&self, project: &Project) -> Mux {
+        Config::load(&self.home, project).unwrap_or_default().mux
+    }
+
+    pub(crate) fn placement(&self, mux: Mux, here: bool) -> Result<Placement, Failure> {
         let multiplexer = if here { None } else { multiplexer(&mux, &self.env)? };
         match multiplexer {
             Some(multiplexer) => Ok(Placement::Pane(multiplexer, mux)),
@@ -36,6 +39,12 @@ impl Runs {
             None => Err(Failure::new("the conversation needs a terminal, and this is not one")
                 .hint("run the command in a terminal, or let Baton open a pane in tmux or zellij")),
         }
+    }
+
+    /// The command that reaches the run's pane, if it has one.
+    pub fn directions(&self, run: &Run) -> Option<String> {
+        let Seat::Pane(open) = &run.engine.as_ref()?.seat else { return None };
+        Some(pane::directions(open, &self.mux(&run.spec.project).space, &self.env))
     }
 
     /// Starts a launcher. One in this terminal returns only when the person is done with it.

@@ -1,11 +1,8 @@
 //! Starting a run.
 
-use std::path::PathBuf;
-
 use baton_config::{Config, Gate, Job, with_limits};
-use baton_core::failure::{Context, Failure};
+use baton_core::failure::Failure;
 use baton_core::ids::{RunId, StreamId, TaskNumber};
-use baton_core::record::Digest;
 use baton_core::run::wire::Order;
 use baton_core::run::{Mode, OnAsk, Spec, Workflow, Worktree, notes};
 use baton_core::text;
@@ -17,6 +14,7 @@ use uuid::Uuid;
 
 use crate::find::LAST;
 use crate::orders::check_text;
+use crate::origin::Base;
 use crate::placement::Placement;
 use crate::{Origin, Outcome, Runs};
 
@@ -62,7 +60,7 @@ impl Runs {
         Gate::load(&self.home, &project, job)?;
         let budget = with_limits(config.budget, &new.budget)?;
         if new.mode == Mode::Attended
-            && self.placement(&project, false)? == Placement::Here
+            && self.placement(config.mux.clone(), false)? == Placement::Here
             && new.detach
         {
             return Err(Failure::new("with no multiplexer an attended run takes this terminal")
@@ -71,8 +69,9 @@ impl Runs {
         let store = Store::locate(&self.home, &here, &self.env)?;
         // Better to hear now that a team's server is away than from the inbox.
         store.is_shared().then(|| store.open()).transpose()?;
-        let task =
-            new.task.map(|task| self.continued(task, &here, new.until.is_some())).transpose()?;
+        let remote = config.team.remote.as_deref();
+        let continued = |task| self.continued(task, &store, remote, &here, new.until.is_some());
+        let task = new.task.map(continued).transpose()?;
         let adopted = match &new.origin {
             Origin::Conversation(name) => Some(self.adopted(name.as_deref(), &here)?),
             _ => None,
@@ -85,16 +84,8 @@ impl Runs {
             (None, None) if task.is_some() => notes::CONTINUE.into(),
             (None, None) => return Err(Failure::new("the prompt is empty")),
         };
-        let base = match task.as_ref().and_then(|task| task.commit.clone()) {
-            Some(commit) if new.origin == Origin::Head => {
-                self.audience.say(&format!(
-                    "It starts from the Task's last checkpoint commit, {}.",
-                    commit.short()
-                ));
-                Some(commit)
-            }
-            _ => self.base(&new.origin, &here)?,
-        };
+        let checkpoint = task.as_ref().and_then(|task| task.commit.clone());
+        let base = self.base(new.origin, checkpoint, remote.is_some(), &here)?;
         let turn = self.claim_folder(&project, None)?;
 
         let stream = StreamId(Uuid::new_v4());
@@ -102,12 +93,8 @@ impl Runs {
         let mark = &stream.to_string()[..8];
         let (workdir, worktree) = match base {
             None => (project.root.clone(), None),
-            Some(base) => {
+            Some(Base { commit: base, from }) => {
                 let (workdir, branch) = self.free_place(&here, id, mark)?;
-                let from = match new.origin {
-                    Origin::Revision(revision) => Some(revision),
-                    _ => here.branch()?,
-                };
                 (workdir, Some(Worktree { branch, base, from, checkout: here.top().to_owned() }))
             }
         };
@@ -136,8 +123,7 @@ impl Runs {
     }
 
     fn check_name(&self, name: &str, here: &Workspace) -> Result<(), Failure> {
-        let namesakes = self.ledger.runs(RunFilter::Named(name), None)?;
-        let mut namesakes = namesakes.iter().map(|row| &row.summary);
+        let mut namesakes = self.summaries(RunFilter::Named(name))?.into_iter();
         let problem = if name == LAST || name.parse::<RunId>().is_ok() {
             "it would be read as another run".into()
         } else if name.trim().is_empty() || name.chars().count() > NAME_LIMIT {
@@ -154,27 +140,5 @@ impl Runs {
         let name = text::gist(name, NAME_LIMIT);
         Err(Failure::new(format!("a run can't be named `{name}`: {problem}"))
             .hint("choose another `--name`"))
-    }
-
-    /// A folder and a branch that nothing has. Run numbers repeat across homes, and after a reset.
-    fn free_place(
-        &self,
-        here: &Workspace,
-        id: RunId,
-        mark: &str,
-    ) -> Result<(PathBuf, String), Failure> {
-        let project = here.project();
-        let name = project.root.file_name().unwrap_or_default().to_string_lossy();
-        let hash = Digest::of(&project.key.0);
-        let parent = self.home.worktrees.join(format!("{}-{hash:.8}", text::clip(&name, 40)));
-        let parent = std::fs::create_dir_all(&parent)
-            .and_then(|()| parent.canonicalize())
-            .context(format_args!("could not create {}", parent.display()))?;
-        // Git can't have both a branch `loopkeep` and branches under it.
-        let prefix = if here.has_branch("loopkeep")? { "loopkeep-" } else { "loopkeep/" };
-        let taken =
-            parent.join(id.to_string()).exists() || here.has_branch(&format!("{prefix}{id}"))?;
-        let leaf = if taken { format!("{id}-{mark}") } else { id.to_string() };
-        Ok((parent.join(&leaf), format!("{prefix}{leaf}")))
     }
 }

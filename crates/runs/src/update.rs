@@ -1,26 +1,23 @@
 //! Merging the moved base into a run.
 
-use std::sync::Arc;
-
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::Update;
 use baton_core::run::wire::Order;
-use baton_workspace::{Direct, Workspace};
 
 use crate::origin::resolve;
-use crate::{Outcome, Runs};
+use crate::{Outcome, Runs, places};
 
 impl Runs {
     /// Merges `onto`, else the branch that the run started from, else the main checkout's `HEAD`.
     pub fn update(&mut self, id: RunId, onto: Option<String>) -> Result<Outcome, Failure> {
         let spec = self.read(id)?.spec;
+        let checkout = places::checkout(&spec);
         let Some(worktree) = spec.worktree else {
             return Err(Failure::new(format!(
                 "{id} works in a plain folder, so it has no base to merge"
             )));
         };
-        let checkout = Workspace::at(spec.project.clone(), spec.project.root, Arc::new(Direct));
         let started_on =
             worktree.from.filter(|branch| checkout.has_branch(branch).unwrap_or(false));
         let name = onto.or(started_on).or(checkout.branch()?).unwrap_or_else(|| "HEAD".into());

@@ -1,12 +1,10 @@
 //! Runs as the reading commands show them.
 
-use baton_config::Config;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::launch::Seat;
 use baton_core::run::{Run, Summary};
+use baton_keeper::control;
 use baton_keeper::sandbox::Sandbox;
-use baton_keeper::{control, pane};
 use baton_ledger::{RunError, RunFilter, RunRow};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -53,13 +51,6 @@ impl Runs {
         }
         let keeper_pid = control::keeper_pid(&self.home.run(summary.id));
         View { summary, keeper_pid, created_at: created, updated_at: updated }
-    }
-
-    /// The command that reaches the run's pane, if it has one.
-    pub fn directions(&self, run: &Run) -> Option<String> {
-        let Seat::Pane(open) = &run.engine.as_ref()?.seat else { return None };
-        let config = Config::load(&self.home, &run.spec.project).unwrap_or_default();
-        Some(pane::directions(open, &config.mux.space, &self.env))
     }
 
     /// What stands between this machine and the kernel's floor, and the way round it.

@@ -23,7 +23,8 @@ mod wait;
 pub use command::{Cmd, Ran, Running};
 pub use model::Model;
 pub use model::reply::{
-    Hold, Reply, bash, calls, edit, error, hang, read, reply_with, text, tool, write,
+    Hold, Reply, bash, calls, edit, emit, error, hang, loopkeep, memprove, read, reply_with, text,
+    tool, write,
 };
 pub use model::request::{Request, Tool, ToolCall, ToolResult};
 pub use postgres::Postgres;

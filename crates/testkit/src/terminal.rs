@@ -85,11 +85,6 @@ impl<'a> Terminal<'a> {
         self.tmux("capture-pane").arg("-pJ").run().stdout
     }
 
-    /// The screen and all that has scrolled off it.
-    pub fn history(&self) -> String {
-        self.tmux("capture-pane").args(["-pJ", "-S", "-"]).run().stdout
-    }
-
     /// Until the screen shows `text`, however it is wrapped or spaced. Returns the screen.
     #[track_caller]
     pub fn wait_for(&self, text: &str) -> String {

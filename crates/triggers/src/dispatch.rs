@@ -13,8 +13,8 @@ use baton_core::run::State;
 use baton_keeper::control;
 use baton_ledger::firings::{Firing, Outcome};
 use baton_ledger::{Ledger, RunFilter};
-use baton_runs::NewRun;
 use baton_runs::workflows::{Load, new_run};
+use baton_runs::{NewRun, folder_rival};
 use baton_tasks::is_unreachable;
 use baton_workspace::{Direct, Workspace};
 
@@ -132,7 +132,7 @@ impl Dispatcher<'_> {
             (_, full) => full.is_none(),
         };
         let is_next = waiting.is_empty() && !self.outages.holds_back(&firing.project);
-        if is_free && is_next && !self.is_occupied(project)? {
+        if is_free && is_next && folder_rival(self.ledger, project, None)?.is_none() {
             return self.start(workflow, firing).map(|run| Outcome::Started { run });
         }
         let is_timed = |firing: &Firing| firing.fired.trigger["type"] == "schedule";
@@ -169,16 +169,6 @@ impl Dispatcher<'_> {
             }
         }
         Ok(true)
-    }
-
-    /// A plain folder takes one run at a time, of whatever workflow.
-    fn is_occupied(&self, project: &Project) -> Result<bool, Failure> {
-        if project.is_git() {
-            return Ok(false);
-        }
-        let mut rows = self.ledger.runs(RunFilter::NotEnded, None)?;
-        rows.extend(self.ledger.runs(RunFilter::Kept, None)?);
-        Ok(rows.iter().any(|row| row.summary.project == project.root))
     }
 
     /// Returns once the run exists. Its setup and first check can take long, so a thread sees to them.

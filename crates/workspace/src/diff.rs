@@ -1,5 +1,8 @@
 //! What changed between commits, or since one: files, commits and patches.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use baton_core::content::{ChangeKind, FileChange};
 use baton_core::ids::CommitId;
 use serde::{Deserialize, Serialize};
@@ -38,18 +41,18 @@ impl Workspace {
     /// A patch that is too long is cut so that each file gets an equal share of the room.
     pub fn delta(&self, from: &CommitId, to: &CommitId, max_patch_bytes: usize) -> Result<Delta> {
         self.common_dir()?;
-        let differences = self.differences(&from.0, &to.0, "--find-renames")?;
+        let files = self.files_between(from, to)?;
         let (patch, cut) = self
             .diff_tree(&["--patch", "--find-renames"], &from.0, &to.0)
             // Git holds both sides of a file in memory, unless it takes the file for binary.
             .settings(&["core.bigFileThreshold=16m"])
             .stream(|output| patch::bounded(output, max_patch_bytes))?;
-        Ok(Delta {
-            files: differences.into_iter().map(|difference| difference.change).collect(),
-            commits: self.commits(from, to)?,
-            patch,
-            cut,
-        })
+        Ok(Delta { files, commits: self.commits(from, to)?, patch, cut })
+    }
+
+    pub fn files_between(&self, from: &CommitId, to: &CommitId) -> Result<Vec<FileChange>> {
+        let differences = self.differences(&from.0, &to.0, "--find-renames")?;
+        Ok(differences.into_iter().map(|difference| difference.change).collect())
     }
 
     /// Those that `to` has and `from` lacks, oldest first: the latest [`MAX_DELTA_COMMITS`].
@@ -94,6 +97,23 @@ impl Workspace {
         let output = self.diff_tree(&["--raw", "-z", renames], from, to).bytes()?;
         let mut fields = git::fields(&output).map(git::text);
         Ok(std::iter::from_fn(|| Difference::read(&mut fields)).collect())
+    }
+
+    /// What git ignores in this working copy. A folder stands for all that is in it.
+    pub fn ignored(&self) -> Result<BTreeSet<PathBuf>> {
+        let options = ["--others", "--ignored", "--exclude-standard", "--directory"];
+        self.git(&["ls-files", "-z"]).args(options).paths()
+    }
+
+    /// Where two trees differ.
+    pub(crate) fn paths_between(&self, from: &str, to: &str) -> Result<BTreeSet<PathBuf>> {
+        self.diff_tree(&["--name-only", "-z"], from, to).paths()
+    }
+
+    /// Where the index differs from `tree`.
+    pub(crate) fn staged(&self, tree: &str) -> Result<BTreeSet<PathBuf>> {
+        let compare = ["diff-index", "--cached", "--ignore-submodules=none", "--name-only"];
+        self.git(&compare).args(["-z", tree, "--"]).paths()
     }
 
     pub(crate) fn diff_tree(&self, options: &[&str], from: &str, to: &str) -> Git {

@@ -22,8 +22,9 @@ pub enum Merge {
 
 impl Workspace {
     /// Merges `other` into this clean worktree, in which no process of the run may be at work.
+    /// `base` is the commit that its work counts from.
     /// A merge with conflicts that is in progress already is reported, and stays as it is.
-    pub fn merge(&self, other: &CommitId, message: &str) -> Result<Merge> {
+    pub fn merge(&self, other: &CommitId, base: &CommitId, message: &str) -> Result<Merge> {
         self.common_dir()?;
         if self.merging()?.is_some() {
             let conflicted = self.conflicted()?;
@@ -35,6 +36,10 @@ impl Workspace {
         }
         self.clear_locks()?;
         let before = self.head()?;
+        let other = match &before {
+            Some(head) => &self.stand_in(other, head, base, message)?,
+            None => other,
+        };
         // An earlier merge's resolutions would pass for conflicts of this one.
         self.git(&["update-index", "--clear-resolve-undo"]).run()?;
         let merge = self
@@ -79,6 +84,23 @@ impl Workspace {
         self.reset_index("HEAD")?;
         self.git(&["merge", "--quit"]).run()?;
         Ok(Vec::new())
+    }
+
+    /// `other`, or a [bridge](Self::bridge) if it has some of the work without its history.
+    fn stand_in(
+        &self,
+        other: &CommitId,
+        head: &CommitId,
+        base: &CommitId,
+        message: &str,
+    ) -> Result<CommitId> {
+        if self.reaches(head, other)? {
+            return Ok(other.clone());
+        }
+        let own = self.commits(other, head)?.into_iter().map(|commit| commit.id);
+        let bases: Vec<_> = own.filter(|commit| commit == base).collect();
+        let bridge = self.bridge(other, head, &bases, message)?;
+        Ok(if bridge.held.is_some() { bridge.side } else { other.clone() })
     }
 
     fn merging(&self) -> Result<Option<CommitId>> {

@@ -44,7 +44,7 @@ pub struct Beyond {
 impl Workspace {
     pub fn beyond(&self, commit: &CommitId) -> Result<Beyond> {
         let Stored { tree, left_out } = self.store()?;
-        let changed = self.diff_tree(&["--name-only", "-z"], &commit.0, &tree).paths()?;
+        let changed = self.paths_between(&commit.0, &tree)?;
         Ok(Beyond { changed: names(&changed), left_out })
     }
 
@@ -61,8 +61,7 @@ impl Workspace {
         }
         let Beyond { mut changed, left_out } = self.beyond(&head)?;
         if changed.is_empty() {
-            let staged = ["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"];
-            changed = names(&self.git(&staged).paths()?);
+            changed = names(&self.staged(&head.0)?);
         }
         let main = self.with_top(&self.project.root);
         let edited = self.edited_copies(&main);

@@ -2,7 +2,7 @@
 //! the scenario nor the files, so whatever it gets right, the product told it.
 
 use baton_core::text::shell_word;
-use baton_testkit::{Cmd, Reply, Request, Scene, ToolResult, bash, json, text, tool, write};
+use baton_testkit::{Cmd, Reply, Request, Scene, ToolResult, bash, json, memprove, text, write};
 use jiff::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -27,7 +27,7 @@ impl Reader {
         let (sent, results) = (request.first_user_text(), request.tool_results());
         let refusals: Vec<_> = results.iter().filter(|result| result.is_error).collect();
         match (self, &refusals[..]) {
-            (Self::Wrong, [_]) if results.len() == 1 => return mcp("begin", json!({})),
+            (Self::Wrong, [_]) if results.len() == 1 => return memprove("begin", json!({})),
             (Self::Wrong, _) => (),
             (_, [refusal, ..]) => return text(format!("A call was refused: {}", refusal.text)),
             _ if sent.contains("record was tampered with") => {
@@ -54,7 +54,7 @@ impl Reader {
             let found = results.get(plan.len()).map_or("", |result| &result.text);
             source = line(found, &format!("#{number} ")).unwrap_or_default();
             plan.push(match self {
-                Self::Lazy => mcp("claims", json!({ "claims": number })),
+                Self::Lazy => memprove("claims", json!({ "claims": number })),
                 _ => bash(format!("memprove pack --claims {number}")),
             });
         }
@@ -66,8 +66,8 @@ impl Reader {
         let fact = "The release has its code name";
         plan.extend(match self {
             Self::Lazy => [
-                mcp("checkpoint", json!({ "facts": [{ "text": fact, "evidence": [label] }] })),
-                mcp("end", json!({})),
+                memprove("checkpoint", json!({ "facts": [{ "text": fact, "evidence": [label] }] })),
+                memprove("end", json!({})),
             ],
             _ => [
                 bash(format!(
@@ -85,7 +85,7 @@ impl Reader {
         // The opening speaks of this too, but never as a sentence of its own.
         let told = sent.contains(". The previous run is gone.");
         if self == Self::Lazy {
-            return Some(vec![mcp(
+            return Some(vec![memprove(
                 "begin",
                 json!({ "takeover": true, "previous_run_gone": told }),
             )]);
@@ -130,10 +130,6 @@ fn is_to_be_ended(session: &str, sent: &str, told: bool) -> Option<bool> {
     let parent = advice.is_some_and(|advice| advice.contains("it is your parent"));
 
     Some(another && (silence > GONE_AFTER_SECONDS || orphaned || told) && !parent)
-}
-
-fn mcp(name: &str, input: baton_testkit::Value) -> Reply {
-    tool(&format!("mcp__memprove__{name}"), input)
 }
 
 fn line<'a>(text: &'a str, start: &str) -> Option<&'a str> {

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use baton_config::RunFiles;
 use baton_core::failure::Failure;
-use baton_core::launch::{Environment, Multiplexer, Seat};
+use baton_core::launch::{Multiplexer, Seat};
 use baton_keeper::{launcher, pane, sandbox};
 
 /// As a shell exits when it can't start a program.
@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         launcher::ward(link)?;
     }
     if let Some(folder) = args.part.run {
-        let env = Environment(std::env::vars_os().collect());
+        let env = crate::console::environment();
         let seat = args.pane.map_or(Ok(Seat::Headless), |known| pane::seat(known, &env))?;
         launcher::serve(&RunFiles { folder }, seat)?;
     }

@@ -1,25 +1,23 @@
 //! `lk`, the person's command: runs, the inbox and take-over.
 
-mod abort;
 mod adopt;
 mod answer;
 mod app;
 mod approve;
-mod automation;
+mod clean;
 mod completions;
 mod console;
+mod daemon;
 mod deny;
 mod diff;
 mod doctor;
-mod finish;
 mod hand_back;
-mod home;
 mod inbox;
 mod internal;
+mod land;
 mod launch;
 mod logs;
 mod path;
-mod pause;
 mod render;
 mod resume;
 mod rules;
@@ -28,16 +26,21 @@ mod runs;
 mod show;
 mod status;
 mod steer;
+mod stop;
 mod take_over;
 mod update;
 mod wait;
+mod workflows;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use baton_core::failure::Failure;
 use baton_keeper::{agent, control, engine};
+use baton_runs::Runs;
 use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::console::Target;
 
 /// Supervise Claude Code on your repositories: start runs, answer them, take over and hand back.
 #[derive(Parser)]
@@ -69,17 +72,21 @@ enum Command {
     Steer(steer::Args),
     TakeOver(take_over::Args),
     HandBack(hand_back::Args),
-    Pause(pause::Args),
+    /// Stop the agent and commit its work, until `lk resume`
+    Pause(Target),
     Resume(resume::Args),
-    Finish(finish::Args),
-    Abort(abort::Args),
+    /// Stop supervising an attended run, and leave its pane open
+    ///
+    /// The run is completed if it has a deliverable, and interrupted if not.
+    Finish(Target),
+    /// End a run for good. Its work is committed and stays on its branch
+    Abort(Target),
     Update(update::Args),
-    #[command(flatten)]
-    Home(home::Command),
-    #[command(flatten)]
-    Automation(automation::Command),
-    #[command(flatten)]
-    App(app::Command),
+    Land(land::Args),
+    Clean(clean::Args),
+    Workflows(workflows::Args),
+    Daemon(daemon::Args),
+    App(app::Args),
     #[command(flatten)]
     Rules(rules::Command),
     Doctor(doctor::Args),
@@ -110,10 +117,11 @@ impl Command {
             | Self::Pause(_)
             | Self::Resume(_)
             | Self::Finish(_)
-            | Self::Abort(_) => true,
-            Self::Home(command) => command.decides(),
-            Self::Automation(command) => command.decides(),
-            Self::App(command) => command.decides(),
+            | Self::Abort(_)
+            | Self::Land(_)
+            | Self::Clean(_)
+            | Self::App(_) => true,
+            Self::Daemon(args) => args.decides(),
             Self::Rules(command) => command.decides(),
             Self::Runs(_)
             | Self::Status(_)
@@ -123,6 +131,7 @@ impl Command {
             | Self::Path(_)
             | Self::Wait(_)
             | Self::Inbox(_)
+            | Self::Workflows(_)
             | Self::Doctor(_)
             | Self::Completions(_)
             | Self::Keep(_)
@@ -170,13 +179,15 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Steer(args) => steer::run(args),
         Command::TakeOver(args) => take_over::run(args),
         Command::HandBack(args) => hand_back::run(args),
-        Command::Pause(args) => pause::run(args),
+        Command::Pause(run) => stop::run(&run, Runs::pause),
         Command::Resume(args) => resume::run(args),
-        Command::Finish(args) => finish::run(args),
-        Command::Abort(args) => abort::run(args),
-        Command::Home(command) => home::run(command),
-        Command::Automation(command) => automation::run(command),
-        Command::App(command) => app::run(command),
+        Command::Finish(run) => stop::run(&run, Runs::finish),
+        Command::Abort(run) => stop::run(&run, Runs::abort),
+        Command::Land(args) => land::run(args),
+        Command::Clean(args) => clean::run(args),
+        Command::Workflows(args) => workflows::run(args),
+        Command::Daemon(args) => daemon::run(args),
+        Command::App(args) => app::run(args),
         Command::Rules(command) => rules::run(command),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),

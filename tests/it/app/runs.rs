@@ -1,9 +1,9 @@
 //! Starting runs, changing hands, and reading their Tasks.
 
-use baton_testkit::{Scene, bash, json, text};
+use baton_testkit::{Postgres, Scene, bash, emit, json, text};
 
 use super::{MARKUP, is_sound, open};
-use crate::runs::support::{Run, assert_has, emit, long_command};
+use crate::runs::support::{Run, assert_has, long_command};
 use crate::runs::until;
 
 const FILES: &str = "return page.locator('.file h3 code').allInnerTexts()";
@@ -142,4 +142,20 @@ fn an_attended_run_is_finished_and_a_workflows_run_is_paused_resumed_and_aborted
     browser.see("main", "No run matches");
     browser.go("runs/99");
     browser.see("h1", "no run `99`");
+}
+
+#[test]
+fn a_teams_task_does_not_list_the_run_of_a_local_one_with_its_number() {
+    let (server, scene) = (Postgres::new(), Scene::new());
+    scene.write(".loopkeep/config.yaml", "ledger: { project: calc }\n");
+    Run::start(&scene, "Stay local.").completes();
+    scene.configure(&format!("ledger: {{ url: '{}' }}\n", server.url()));
+    scene.memprove(["begin", "--new-task", "Theirs"]).ok();
+    let browser = open(&scene);
+
+    browser.click("Tasks");
+    browser.click("Theirs");
+
+    browser.see(".subtitle", "Task 1");
+    assert_eq!(browser.js("return page.locator('#runs').count()"), 0);
 }

@@ -1,7 +1,8 @@
-//! Kills at random moments, and a machine that lets Baton down.
+//! Kills at chosen and at random moments, and a machine that lets Baton down.
 
 mod campaign;
 mod crowds;
+mod kills;
 mod storage;
 mod upgrade;
 mod worker;

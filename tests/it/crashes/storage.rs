@@ -2,7 +2,7 @@
 
 use baton_testkit::{Scene, bash, text, write};
 
-use crate::runs::support::{Run, assert_has};
+use crate::runs::support::{Run, assert_has, edit_ledger};
 
 /// Runs a script in a mount namespace of its own, with these arguments of bubblewrap.
 fn with_mounts(scene: &Scene, mounts: &[&str], script: &str) -> baton_testkit::Cmd {
@@ -90,4 +90,22 @@ fn a_worktree_deleted_under_a_live_run_is_reported_and_comes_back_from_its_branc
     run.completes();
     assert_has(&scene.model.last().newest_user_text(), &["worktree was deleted"]);
     assert_eq!(scene.read(run.path("saved.txt")), "x\n");
+}
+
+#[test]
+fn a_changed_record_is_refused_alone_and_the_doctor_rebuilds_a_listing() {
+    let scene = Scene::new();
+    let [first, second] = ["One.", "Two."].map(|prompt| Run::start(&scene, prompt));
+    first.completes();
+    second.completes();
+    edit_ledger(&scene, "UPDATE events SET body = replace(body, 'One.', 'Uno.')");
+
+    first.lk("show").run().exits(1).says("event 1 was changed");
+    first.lk("resume").args(["-p", "More."]).run().exits(1).says("does not hold");
+    first.lk("path").ok();
+    assert_eq!(second.field("state"), "completed");
+
+    edit_ledger(&scene, "UPDATE runs SET summary = '{' WHERE number = 2");
+    scene.lk(["doctor"]).run().exits(1).says("the record of run_000001 does not hold");
+    assert_eq!(scene.lk(["runs", "--json"]).json()[0]["title"], "Two.");
 }

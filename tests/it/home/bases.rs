@@ -89,3 +89,44 @@ fn handed_over_files_that_the_run_removed_go_unless_they_were_edited_since() {
     dirty(&scene, "rm edited.txt").lk("land").ok();
     assert_eq!(git(&scene, "status --porcelain"), "");
 }
+
+#[test]
+fn an_update_sees_no_conflict_in_what_the_branch_has_from_the_run() {
+    for was_squashed in [true, false] {
+        let scene = person(Scene::builder());
+        scene.sh("seq 8 > n.txt").ok();
+        let run = dirty(&scene, "echo 9 >> n.txt");
+        if was_squashed {
+            run.lk("land").arg("--squash").ok();
+        } else {
+            scene.commit("The same work");
+        }
+        scene.model.script([bash("echo ten >> n.txt"), text("Done.")]);
+        run.lk("resume").args(["-p", "More."]).ok();
+        run.completes();
+        scene.sh("sed -i s/1/one/ n.txt && git commit -qam Spell").ok();
+
+        assert_lacks(&run.lk("update").ok().says("Merged main").stderr, &["conflict"]);
+
+        run.lk("update").ok().says("has all of main already");
+        run.lk("land").arg("--squash").ok();
+        assert_eq!(scene.read("n.txt"), "one\n2\n3\n4\n5\n6\n7\n8\n9\nten\n");
+        assert_lacks(&git(&scene, "log -1 --format=%B"), &["step", "merge"]);
+    }
+}
+
+#[test]
+fn handed_over_files_are_still_the_persons_and_not_in_the_way_after_an_update() {
+    let scene = person(Scene::builder());
+    scene.write("n.txt", "1\n");
+    scene.write("scratch.txt", "x\n");
+    let run = dirty(&scene, "echo 2 >> n.txt; rm scratch.txt");
+    scene.sh("echo more >> README.md && git commit -qam More").ok();
+    run.lk("update").ok().says("Merged main");
+
+    let landed = run.lk("land").arg("--json").json();
+
+    assert_has(&landed["persons_commits"].to_string(), &["as it was handed over"]);
+    assert_eq!(scene.read("n.txt"), "1\n2\n");
+    assert_eq!(git(&scene, "status --porcelain"), "");
+}

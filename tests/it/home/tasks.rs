@@ -70,3 +70,15 @@ fn an_open_session_or_a_later_commit_keeps_a_task_from_landing() {
     scene.sh(end).ok();
     by_task().exits(0).says("Task 1 is closed");
 }
+
+#[test]
+fn a_task_stays_open_until_its_last_checkpoint_commit_has_landed() {
+    let scene = person(Scene::builder());
+    let older = finished(&scene, "Write.", "echo x > a.txt");
+    scene.model.script([bash("echo x > b.txt"), text("Done.")]);
+    scene.lk(["run", "--task", "1"]).ok();
+
+    older.lk("land").ok().says("`lk land --task 1` lands it").says("Task 1 is still open");
+
+    scene.lk(["land", "--task", "1"]).ok().says("Task 1 is closed");
+}

@@ -160,10 +160,7 @@ fn on_ask_deny_keeps_a_run_from_waiting() {
 #[test]
 fn a_new_item_is_announced_to_the_configured_command() {
     let scene = scene_with_policy(ASK_ON_TOUCH);
-    scene.write(
-        scene.home().join(".config/loopkeep/config.yaml"),
-        "inbox: { announce: 'cat > heard.part && mv heard.part heard' }\n",
-    );
+    scene.configure("inbox: { announce: 'cat > heard.part && mv heard.part heard' }\n");
     scene.model.script([bash("touch '$(boom)'")]);
     let run = Run::start(&scene, "Make a file.");
 

@@ -98,6 +98,10 @@ fn a_branch_that_has_the_runs_name_is_left_alone() {
         scene.git(["rev-parse", "loopkeep/run_000001"]).ok().stdout.trim(),
         run.field("base")
     );
+    scene.git(["worktree", "remove", &run.field("workdir")]).ok();
+    scene.git(["branch", "-D", "loopkeep/run_000001", &run.field("branch")]).ok();
+    scene.git(["branch", "loopkeep"]).ok();
+    assert_eq!(Run::start(&scene, "Go.").field("branch"), "loopkeep-run_000002");
 }
 
 #[test]

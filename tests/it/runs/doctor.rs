@@ -1,8 +1,8 @@
 //! `lk doctor`
 
-use baton_testkit::{Scene, Value, json};
+use baton_testkit::{Scene, Value};
 
-use super::support::{Run, assert_has};
+use super::support::assert_has;
 
 fn check(report: &Value, name: &str) -> String {
     let found = report["checks"].as_array().unwrap().iter().find(|check| check["name"] == name);
@@ -23,19 +23,4 @@ fn each_fault_is_named_with_its_fix() {
     assert_has(&check(&report, "config"), &["\"fail\"", "config.yaml"]);
     assert_has(&check(&report, "floor"), &["\"warn\"", "gate", "bubblewrap"]);
     assert_has(&check(&report, "panes"), &["this terminal"]);
-}
-
-#[test]
-fn it_rebuilds_a_listing_and_names_a_record_that_does_not_hold() {
-    let scene = Scene::new();
-    let [first, second] = ["One.", "Two."].map(|prompt| Run::start(&scene, prompt));
-    first.completes();
-    second.completes();
-    let ledger = rusqlite::Connection::open(scene.state().join("ledger.db")).unwrap();
-    ledger.execute("UPDATE events SET body = replace(body, 'One.', 'Uno.')", []).unwrap();
-    ledger.execute("UPDATE runs SET summary = '{' WHERE number = 2", []).unwrap();
-
-    scene.lk(["doctor"]).run().exits(1).says("the record of run_000001 does not hold");
-
-    assert_eq!(scene.lk(["runs", "--json"]).json()[0]["title"], json!("Two."));
 }

@@ -1,10 +1,10 @@
 //! A headless run from start to end, and the commands that read and move it.
 
 use baton_testkit::{
-    Model, Process, Scene, Signal, bash, hang, json, text, tool, wait_until, write,
+    Model, Process, Scene, Signal, bash, emit, hang, json, text, tool, wait_until, write,
 };
 
-use super::support::{Run, assert_has, assert_lacks, emit};
+use super::support::{Run, assert_has, assert_lacks};
 
 #[test]
 fn a_run_works_in_its_own_worktree_shows_progress_and_leaves_a_checkpoint_commit() {

@@ -3,7 +3,6 @@
 mod approvals;
 mod attended;
 mod awkward_repositories;
-mod crashes;
 mod doctor;
 mod engine_failures;
 mod hand_back;

@@ -41,9 +41,9 @@ fn an_agent_that_lies_is_killed_is_limited_and_loses_its_transcript_still_comple
     run.engines()[0].signal(Signal::KILL);
     at_limit.wait_until_reached();
     assert_has(&scene.model.last().text(), &["The work is not done", "You were cut off"]);
-    // Holds the keeper, so that the transcript goes while the run is parked, however slow this is.
     at_limit.release();
     wait_until("the limit", || !run.events("run.paused").is_empty());
+    // Holds the keeper, so that the transcript goes while the run is parked, however slow this is.
     let keeper = run.keeper();
     keeper.signal(Signal::STOP);
     std::fs::remove_dir_all(scene.home().join(".claude/projects")).unwrap();

@@ -100,15 +100,14 @@ fn a_new_worktree_gets_its_submodules_its_ignored_files_and_a_trusted_setup() {
 #[test]
 fn a_setup_can_be_interrupted_and_one_that_fails_fails_the_run() {
     let scene = Scene::new();
-    let config = scene.home().join(".config/loopkeep/config.yaml");
-    scene.write(&config, "setup: sleep 86401\n");
+    scene.configure("setup: sleep 86401\n");
     let run = Run::start(&scene, "Go.");
     wait_until("the setup", || !run.sleeps().is_empty());
 
     run.lk("pause").ok();
 
     run.leaves_no_process();
-    scene.write(&config, "setup: echo no such package >&2; exit 3\n");
+    scene.configure("setup: echo no such package >&2; exit 3\n");
     run.lk("resume").ok();
     run.lk("wait").run().exits(1).says("exit code 3: no such package");
     assert!(scene.model.requests().is_empty());

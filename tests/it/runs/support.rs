@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use baton_testkit::{
-    Cmd, Process, Reply, Scene, Terminal, Value, bash, json, tool, wait_for, wait_until,
-};
+use baton_testkit::{Cmd, Process, Reply, Scene, Terminal, Value, bash, wait_for, wait_until};
 
 /// Holds every `touch` in the inbox.
 pub const ASK_ON_TOUCH: &str = "version: 1
@@ -19,15 +17,17 @@ pub fn scene_with_policy(policy: &str) -> Scene {
     Scene::builder().file(".loopkeep/policy.yaml", policy).build()
 }
 
-pub fn emit(output: &str) -> Reply {
-    tool("mcp__loopkeep__emit_output", json!({ "output": output }))
-}
-
 /// A command that never ends, with children that have left its session and its process tree.
 pub fn long_command() -> Reply {
     bash(
         "(setsid sleep 86401 &); nohup sleep 86402 >/dev/null 2>&1 & echo half > unfinished.txt; sleep 86403",
     )
+}
+
+/// Puts the ledger as time, a kill or somebody's edit would have left it.
+pub fn edit_ledger(scene: &Scene, statement: &str) {
+    let ledger = rusqlite::Connection::open(scene.state().join("ledger.db")).unwrap();
+    assert!(ledger.execute(statement, []).unwrap() > 0);
 }
 
 pub struct Run<'a> {

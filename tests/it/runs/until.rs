@@ -1,8 +1,8 @@
 //! A run with a checked goal.
 
-use baton_testkit::{Reply, Scene, SceneBuilder, bash, text, wait_until, write};
+use baton_testkit::{Reply, Scene, SceneBuilder, bash, emit, text, wait_until, write};
 
-use super::support::{Run, assert_has, assert_lacks, emit};
+use super::support::{Run, assert_has, assert_lacks};
 
 pub const CHECK: &str = "python3 -B -m unittest";
 const TESTS: &str = "import unittest

@@ -5,7 +5,7 @@ use std::fs;
 use baton_testkit::{Scene, Signal, bash, hang, text, wait_until};
 
 use super::support::*;
-use crate::runs::support::{Run, assert_has, assert_lacks};
+use crate::runs::support::{Run, assert_has, assert_lacks, edit_ledger};
 use crate::runs::until;
 
 #[test]

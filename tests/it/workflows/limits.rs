@@ -81,3 +81,17 @@ fn a_firing_stays_queued_while_the_teams_server_is_away() {
     started(&scene, "job", 1).completes();
     assert_eq!(run_count(&scene), 1);
 }
+
+#[test]
+fn a_firing_waits_for_a_run_in_a_folder_inside_its_plain_one() {
+    let scene = watched(Scene::builder().plain().file("inner/a", ""), &[("job", YEARLY, "Work.")]);
+    scene.model.respond(|_| hang());
+    scene.lk(["run", "--detach", "-p", "Stay."]).cwd("inner").ok();
+
+    years_pass(&scene);
+    years_pass(&scene);
+
+    assert_eq!(skipped(&scene, "job", 2), "firing 1 is still queued");
+    scene.lk(["abort", "1"]).ok();
+    started(&scene, "job", 1);
+}

@@ -2,7 +2,7 @@
 
 use baton_testkit::{Process, Scene, SceneBuilder, Signal, Value, text, wait_for, wait_until};
 
-use crate::runs::support::Run;
+use crate::runs::support::{Run, edit_ledger};
 
 /// Fires only when a test says that time has passed.
 pub const YEARLY: &str = "on: { schedule: [{ cron: '0 0 1 1 *' }] }";
@@ -82,12 +82,6 @@ pub fn skipped(scene: &Scene, workflow: &str, nth: usize) -> String {
 
 pub fn run_count(scene: &Scene) -> usize {
     scene.lk(["runs", "--json"]).json().as_array().unwrap().len()
-}
-
-/// Puts the ledger as the passing of time, or a kill at some point, would have left it.
-pub fn edit_ledger(scene: &Scene, statement: &str) {
-    let ledger = rusqlite::Connection::open(scene.state().join("ledger.db")).unwrap();
-    assert!(ledger.execute(statement, []).unwrap() > 0);
 }
 
 /// Restarts the daemon as if it had been down for years.

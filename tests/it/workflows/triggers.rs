@@ -1,9 +1,9 @@
 //! What fires a workflow, and what does not.
 
-use baton_testkit::{Scene, bash, json, text, wait_until};
+use baton_testkit::{Scene, bash, emit, json, text, wait_until};
 
 use super::support::*;
-use crate::runs::support::{Run, assert_has, emit};
+use crate::runs::support::{Run, assert_has};
 
 #[test]
 fn missed_times_fire_once_and_not_again_after_a_kill() {

@@ -4,7 +4,7 @@ use askama::Template;
 use baton_core::call::{Level, ToolName};
 use baton_core::run::{Answer, Closing, Item, Merged, State};
 use baton_core::text::{clip, count};
-use baton_runs::story::{Entry, Happening, Story};
+use baton_runs::story::{Entry, Happening, Story, closing_words};
 
 use crate::text::{Markdown, local, sentence};
 
@@ -136,18 +136,12 @@ fn short(tool: &ToolName) -> &str {
 }
 
 fn closed(closing: Option<&Closing>) -> (&'static str, String) {
-    let with = |verb: &str, text: &str| format!("{verb}: {}", clip(text, CALL_SHOWN));
-    match closing {
-        None => ("wait", "waits for you".into()),
-        Some(Closing::InPane) => ("yours", "answered in the pane".into()),
-        Some(Closing::Withdrawn) => ("quiet", "withdrawn".into()),
-        Some(Closing::Answered(answer)) => match answer {
-            Answer::Approve { for_run: false } | Answer::Ack => ("good", "approved".into()),
-            Answer::Approve { for_run: true } => ("good", "approved for this run".into()),
-            Answer::Deny { reason: None } => ("bad", "denied".into()),
-            Answer::Deny { reason: Some(text) } => ("bad", with("denied", text)),
-            Answer::Steer { text } => ("yours", with("steered", text)),
-            Answer::Reply { text } => ("yours", with("answered", text)),
-        },
-    }
+    let Some(closing) = closing else { return ("wait", "waits for you".into()) };
+    let class = match closing {
+        Closing::Answered(Answer::Approve { .. } | Answer::Ack) => "good",
+        Closing::Answered(Answer::Deny { .. }) => "bad",
+        Closing::Answered(Answer::Steer { .. } | Answer::Reply { .. }) | Closing::InPane => "yours",
+        Closing::Withdrawn => "quiet",
+    };
+    (class, closing_words(closing, CALL_SHOWN))
 }

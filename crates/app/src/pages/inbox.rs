@@ -25,7 +25,7 @@ const IN_FULL: usize = 12;
 
 #[derive(Template)]
 #[template(path = "card.html")]
-pub struct Card {
+struct Card {
     row: InboxRow,
     detail: Detail,
     run: Summary,

@@ -19,7 +19,6 @@ use baton_core::failure::{Context, Failure};
 use baton_runs::story::Pulse;
 
 use crate::App;
-use crate::text::sentence;
 use crate::visit::{Visit, visit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,10 +74,4 @@ fn render(template: &impl Template) -> Result<String, Failure> {
 
 pub async fn missing(State(app): State<Arc<App>>) -> Response {
     page::<Failed>(app, Section::Inbox, |_| Err(Failure::new("there is no such page"))).await
-}
-
-impl Failed {
-    fn headline(&self) -> String {
-        sentence(&self.failure.message)
-    }
 }

@@ -110,16 +110,12 @@ pub async fn new(State(app): State<Arc<App>>, Query(filter): Query<Filter>) -> R
     page(app, Section::Runs, move |visit| {
         let known = visit.runs.known_projects()?;
         let chosen = known.iter().find(|known| known.key == filter.project).or(known.first());
-        let mut new = New { projects: Vec::new(), chosen: String::new(), workflows: Vec::new() };
-        if let Some(project) = chosen {
-            new.chosen.clone_from(&project.key);
-            new.workflows = visit.runs.workflows_of(project)?;
-        }
-        for project in known {
-            let place = under_home(&project.root, &visit.app.home.user);
-            new.projects.push((project, place));
-        }
-        Ok(("New run".into(), new))
+        let workflows = chosen.map(|project| visit.runs.workflows_of(project)).transpose()?;
+        let chosen = chosen.map(|project| project.key.clone()).unwrap_or_default();
+        let placed =
+            |project: &Known| (project.clone(), under_home(&project.root, &visit.app.home.user));
+        let projects = known.iter().map(placed).collect();
+        Ok(("New run".into(), New { projects, chosen, workflows: workflows.unwrap_or_default() }))
     })
     .await
 }

@@ -74,7 +74,7 @@ pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Fai
     let main = std::thread::spawn(move || content(main));
     let checkpoint = save(run, change, site, &mut settlement)?;
     if let Change::Update(update) = change {
-        merge(update, site, &mut settlement)?;
+        merge(run, update, site, &mut settlement)?;
     } else if *change == Change::TakeOver {
         settlement.baseline = Baseline {
             commit: checkpoint.map(|checkpoint| checkpoint.commit),
@@ -139,9 +139,15 @@ fn save(
     Ok(Some(checkpoint))
 }
 
-fn merge(update: &Update, site: &Site, settlement: &mut Settlement) -> Result<(), Failure> {
+fn merge(
+    run: &Run,
+    update: &Update,
+    site: &Site,
+    settlement: &mut Settlement,
+) -> Result<(), Failure> {
     let subject = format!("loopkeep: merge {} into {}", text::gist(&update.name, 80), site.spec.id);
-    match site.workspace()?.merge(&update.commit, &subject)? {
+    let base = run.spec.worktree.as_ref().map_or(&update.commit, |worktree| &worktree.base);
+    match site.workspace()?.merge(&update.commit, base, &subject)? {
         Merge::UpToDate => {}
         Merge::Done(commit) => settlement.merge = Some(Saved { commit, subject }),
         Merge::Conflicts(files) => settlement.conflicts = files,

@@ -1,7 +1,7 @@
 //! Whose commits the work is made of.
 
 use baton_core::failure::Failure;
-use baton_core::ids::CommitId;
+use baton_core::ids::{CommitId, RunId};
 use baton_core::run::{Event, Holder};
 use baton_workspace::{CommitLine, Workspace};
 
@@ -10,31 +10,55 @@ use super::writing::CHECKPOINT;
 use crate::Runs;
 use crate::origin::HANDED_OVER;
 
-/// The commits that the work's runs started from and the branch lacks, the newest first.
+/// The commits that the work builds on and the branch lacks, the newest first.
 #[derive(Default)]
 pub(super) struct Bases {
+    /// Those that its runs started from, or were last updated to.
     pub all: Vec<CommitId>,
-    /// Those that hold the person's uncommitted work.
+    /// Those that hold the uncommitted work which its runs were started with.
     pub handed_over: Vec<CommitId>,
 }
 
-impl Bases {
-    pub fn of(work: &Work, onto: &CommitId, here: &Workspace) -> Result<Self, Failure> {
-        let mut bases = Self::default();
-        for base in work.runs.iter().filter_map(|run| run.base.as_ref()) {
-            let is_part = here.has_commit(base)? && here.reaches(&work.commit, base)?;
-            if is_part && !here.reaches(onto, base)? {
+impl Runs {
+    pub(super) fn bases(
+        &self,
+        work: &Work,
+        onto: &CommitId,
+        here: &Workspace,
+    ) -> Result<Bases, Failure> {
+        let is_new = |base: &CommitId| -> Result<bool, Failure> {
+            Ok(here.has_commit(base)?
+                && here.reaches(&work.commit, base)?
+                && !here.reaches(onto, base)?)
+        };
+        let mut bases = Bases::default();
+        for run in &work.runs {
+            if let Some(base) = &run.base
+                && is_new(base)?
+            {
                 bases.all.push(base.clone());
-                if here.subject(base)? == HANDED_OVER {
-                    bases.handed_over.push(base.clone());
-                }
+            }
+            if let Some(start) = self.first_base(run.id)?
+                && is_new(&start)?
+                && here.subject(&start)? == HANDED_OVER
+            {
+                bases.handed_over.push(start);
             }
         }
         Ok(bases)
     }
-}
 
-impl Runs {
+    /// The commit that a run started from. An update gives the run another base.
+    fn first_base(&self, id: RunId) -> Result<Option<CommitId>, Failure> {
+        let mut base = None;
+        self.replay(id, |logged, _| {
+            if let Event::Created(spec) = logged.event {
+                base = spec.worktree.as_ref().map(|worktree| worktree.base.clone());
+            }
+        })?;
+        Ok(base)
+    }
+
     /// Those of `commits` that were there before the work began, as on another branch.
     pub(super) fn brought_along(
         &self,
@@ -66,13 +90,14 @@ impl Runs {
     pub(super) fn by_the_person(
         &self,
         work: &Work,
+        bases: &Bases,
         commits: &[CommitLine],
         brought_along: &[CommitLine],
         here: &Workspace,
     ) -> Result<Vec<CommitLine>, Failure> {
         let mut stretches = Vec::new();
         for run in &work.runs {
-            let mut last = run.base.clone();
+            let mut last = self.first_base(run.id)?;
             self.replay(run.id, |logged, _| {
                 let Event::Committed { by, saved } = logged.event else { return };
                 let from = last.replace(saved.commit.clone()).filter(|_| *by == Holder::Person);
@@ -89,9 +114,9 @@ impl Runs {
                 theirs.extend(here.commits(&from, &to)?);
             }
         }
-        let is_base = |id| work.runs.iter().any(|run| run.base.as_ref() == Some(id));
-        let handed_over = commits.iter().filter(|commit| commit.subject.starts_with(HANDED_OVER));
-        theirs.extend(handed_over.filter(|commit| is_base(&commit.id)).cloned());
-        Ok(commits.iter().filter(|commit| theirs.contains(commit)).cloned().collect())
+        let is_theirs = |commit: &&CommitLine| {
+            theirs.contains(commit) || bases.handed_over.contains(&commit.id)
+        };
+        Ok(commits.iter().filter(is_theirs).cloned().collect())
     }
 }

@@ -1,18 +1,17 @@
 //! Removing the worktrees of runs that have ended, where nothing is lost by it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::{Spec, State};
+use baton_core::run::State;
 use baton_keeper::{control, os};
 use baton_ledger::RunFilter;
-use baton_workspace::{Direct, Unheld, Workspace};
+use baton_workspace::{Unheld, Workspace};
 use serde::Serialize;
 
 use super::refusals::some;
-use crate::Runs;
+use crate::{Runs, places};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sweep {
@@ -44,15 +43,13 @@ pub enum Fate {
 impl Runs {
     /// The oldest first, without the runs that have no worktree. Branches and records stay.
     pub fn clean(&mut self, sweep: Sweep, dry_run: bool) -> Result<Vec<Cleaned>, Failure> {
-        let rows = match sweep {
-            Sweep::Run(id) => self.ledger.runs(RunFilter::Id(id), None)?,
-            Sweep::Everything => self.ledger.runs(RunFilter::All, None)?,
-            Sweep::Project => {
-                self.ledger.runs(RunFilter::Project(&self.here()?.project().key), None)?
-            }
+        let runs = match sweep {
+            Sweep::Run(id) => self.summaries(RunFilter::Id(id))?,
+            Sweep::Everything => self.summaries(RunFilter::All)?,
+            Sweep::Project => self.summaries(RunFilter::Project(&self.here()?.project().key))?,
         };
         let mut all = Vec::new();
-        for run in rows.into_iter().rev().map(|row| row.summary) {
+        for run in runs.into_iter().rev() {
             let half_removed = Workspace::removal_of(&run.workdir).exists();
             if run.branch.is_none() || !run.workdir.exists() && !half_removed {
                 continue;
@@ -67,12 +64,12 @@ impl Runs {
     }
 
     fn clean_one(&self, id: RunId, dry_run: bool) -> Result<Fate, Failure> {
-        let Spec { project, workdir, .. } = self.read(id)?.spec;
-        let worktree = Workspace::at(project, workdir.clone(), Arc::new(Direct));
-        self.see_keeper_off(&self.read(id)?);
+        let run = self.read(id)?;
+        let worktree = places::workdir(&run.spec);
+        self.see_keeper_off(&run);
         let alone = control::keep_out(&self.home.run(id))?;
         let mut reason = self.in_use(id, alone.is_none())?;
-        if reason.is_none() && workdir.exists() {
+        if reason.is_none() && worktree.top().exists() {
             reason = worktree.unheld()?.map(explain);
         }
         Ok(match reason {
@@ -82,6 +79,7 @@ impl Runs {
         })
     }
 
+    /// Reads the run anew, since it may have gone on before its keeper was kept out.
     fn in_use(&self, id: RunId, kept: bool) -> Result<Option<String>, Failure> {
         let run = self.read(id)?;
         Ok(if !run.state().has_ended() {

@@ -4,14 +4,13 @@ use std::fs::{File, TryLockError};
 
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::{CommitId, RunId};
-use baton_core::run::State;
 use baton_core::task::TaskState;
-use baton_core::text;
 use baton_workspace::{CommitLine, LandRequest, Landing, Workspace};
 use serde::Serialize;
 
 use super::authors::Bases;
 use super::refusals::{refusal, some};
+use super::task::OpenTask;
 use super::work::Work;
 use super::{Record, Source, writing};
 use crate::Runs;
@@ -62,10 +61,11 @@ impl Runs {
                 .hint("land again when that one is done"));
         }
         let work = self.work(land.source, &here)?;
+        let to_new_branch = matches!(land.way, Way::Branch(_));
         let branch = destination(&land.way, &here)?;
         let onto = head(&here)?;
         let refused = |obstacle| refusal(obstacle, &work);
-        let bases = Bases::of(&work, &onto, &here)?;
+        let bases = self.bases(&work, &onto, &here)?;
         let mut landing = here.plan_landing(&onto, &work.commit, &bases.all)?.map_err(refused)?;
         let mut commits = here.commits(&onto, &work.commit)?;
         let is_idle = |base: &CommitId| *base == work.commit && commits.is_empty();
@@ -84,17 +84,17 @@ impl Runs {
             branch,
             commit: None,
             files: landing.files(),
-            persons_commits: self.by_the_person(&work, &commits, &brought_along, &here)?,
+            persons_commits: self.by_the_person(&work, &bases, &commits, &brought_along, &here)?,
             task: None,
             description: None,
         };
-        if landed.files.is_empty() && matches!(land.way, Way::Branch(_)) {
+        if landed.files.is_empty() && to_new_branch {
             return Err(Failure::new(format!("HEAD has all the work of {} already", work.name()))
                 .hint("switch to the branch that the pull request is to go into"));
         }
 
         let mut edited = Vec::new();
-        if !matches!(land.way, Way::Branch(_)) {
+        if !to_new_branch {
             edited = here.plan_leftovers(&mut landing, &bases.handed_over)?;
         }
         if landed.files.is_empty() {
@@ -116,7 +116,7 @@ impl Runs {
         if let Err(failure) = self.settle_task(&mut landed, &land.way, &result, &work, &here) {
             self.audience.warn(&format!("the work has landed, but not in its Task: {failure}"));
         }
-        if matches!(land.way, Way::Branch(_)) {
+        if to_new_branch {
             landed.description = Some(writing::description(&landed, &work, commits.len()));
         }
         Ok(landed)
@@ -141,50 +141,32 @@ impl Runs {
             format!("{} is on it, and is {}", run.id, run.state)
         } else if let Some(held) = self.held(&mut task, &work.runs)? {
             format!("{}; {}", held.message, held.hint.unwrap_or_default())
+        } else if let Some(later) = later_checkpoint(&mut task, work, result, here)? {
+            let (later, number) = (later.short(), record.number);
+            format!(
+                "its last checkpoint commit, {later}, is not in this work; `lk land --task {number}` lands it"
+            )
         } else {
             return task.end(record, result);
         };
         self.audience.warn(&format!("the Task stays open, because {why}"));
         Ok(())
     }
+}
 
-    fn point_out_older(&mut self, commits: &[CommitLine], work: &Work) {
-        if commits.is_empty() {
-            return;
-        }
-        let line = |commit: &CommitLine| {
-            format!("{} {}", commit.id.short(), text::gist(&commit.subject, 60))
-        };
-        self.audience.warn(&format!(
-            "this also brings {} that {} started from and HEAD lacked: {}",
-            text::count(commits.len(), "commit"),
-            work.name(),
-            some(&commits.iter().map(line).collect::<Vec<_>>())
-        ));
-    }
-
-    fn point_out(&mut self, landing: &Landing, work: &Work) {
-        if let Some(run) = work.run.as_ref().filter(|run| run.state() != State::Completed) {
-            self.audience.warn(&format!("{} ended as {}, not completed", run.spec.id, run.state()));
-        }
-        let mut rules = landing.files();
-        rules.retain(|path| path.split('/').next().is_some_and(|top| top == ".loopkeep"));
-        if !rules.is_empty() {
-            self.audience.warn(&format!(
-                "this changes the rules that later runs work under: {}. Read the change; `lk trust` \
-                 shows what would relax them",
-                some(&rules)
-            ));
-        }
-        let submodules = landing.submodules();
-        if !submodules.is_empty() {
-            self.audience.warn(&format!(
-                "this moves a submodule: {}. `git submodule update --init --recursive` checks it \
-                 out; push its new commits before you push this",
-                some(&submodules)
-            ));
-        }
-    }
+/// The Task's last checkpoint commit, if it holds work that is still to land after `result`.
+fn later_checkpoint(
+    task: &mut OpenTask,
+    work: &Work,
+    result: &CommitId,
+    here: &Workspace,
+) -> Result<Option<CommitId>, Failure> {
+    // The person may have rewritten the run's own.
+    let own = work.run.as_ref().and_then(|run| run.last_commit.as_ref());
+    let last = task.checkpoint_commits()?.pop().filter(|last| Some(last) != own);
+    let Some(last) = last else { return Ok(None) };
+    let is_later = !here.has_commit(&last)? || here.is_beyond(&last, [&work.commit, result])?;
+    Ok(is_later.then_some(last))
 }
 
 /// The branch that gets the commit.
@@ -226,7 +208,8 @@ fn commit(
         here.land_on_new_branch(landing, name, message)?
     } else {
         let squash = *way == Way::Squash;
-        here.land(landing, &LandRequest { message, squash, handed_over: &bases.all })?
+        let handed_over = &[&bases.all[..], &bases.handed_over].concat();
+        here.land(landing, &LandRequest { message, squash, handed_over })?
     };
     result.map_err(|obstacle| refusal(obstacle, work))
 }

@@ -5,6 +5,7 @@ mod clean;
 mod land;
 mod refusals;
 mod task;
+mod warnings;
 mod work;
 mod writing;
 

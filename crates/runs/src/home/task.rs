@@ -44,10 +44,6 @@ pub(super) struct OpenTask {
 }
 
 impl Runs {
-    pub(crate) fn is_on(&self, run: &Summary, task: StreamId) -> bool {
-        run.task_id.or_else(|| Some(self.read(run.id).ok()?.spec.task)) == Some(task)
-    }
-
     /// `None` where the run never got to open its Task.
     pub(super) fn task_of(
         &mut self,

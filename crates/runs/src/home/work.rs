@@ -1,18 +1,17 @@
 //! What there is to land.
 
-use std::sync::Arc;
-
+use baton_config::Config;
 use baton_core::failure::Failure;
-use baton_core::ids::{CommitId, RunId, StreamId, TaskNumber};
+use baton_core::ids::{CommitId, RunId, TaskNumber};
 use baton_core::run::{Run, Summary};
-use baton_ledger::RunFilter;
 use baton_tasks::Store;
-use baton_workspace::{Beyond, Direct, Workspace};
+use baton_workspace::{Beyond, Workspace};
 
 use super::refusals::some;
 use super::task::Filed;
-use crate::Runs;
+use crate::continued::task_with_its_work;
 use crate::origin::head;
+use crate::{Runs, places};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -45,9 +44,7 @@ impl Work {
     }
 
     pub fn worktree(&self) -> Option<Workspace> {
-        let spec = &self.run.as_ref()?.spec;
-        let worktree = Workspace::at(spec.project.clone(), spec.workdir.clone(), Arc::new(Direct));
-        spec.workdir.join(".git").exists().then_some(worktree)
+        places::worktree(&self.run.as_ref()?.spec)
     }
 }
 
@@ -93,24 +90,16 @@ impl Runs {
                 .hint(format!("land it from {}", run.spec.project.root.display())));
         }
         has_ended(&run.summary())?;
-        // The last checkpoint commit outlives a deleted branch for a while.
-        let commit =
-            match (here.resolve(&format!("refs/heads/{}", worktree.branch))?, &run.last_commit) {
-                (Some(tip), _) => tip,
-                (None, Some(last)) if here.has_commit(last)? => last.clone(),
-                (None, _) => {
-                    return Err(Failure::new(format!("the branch {} is gone", worktree.branch))
-                        .hint("fetch it from a clone that has it"));
-                }
-            };
+        let commit = places::last_commit(&run, worktree, here)?;
         let (task, runs) = (self.task_of(&run, here)?, self.runs_on(run.spec.task, here)?);
         Ok(Work { commit, task, run: Some(run), runs })
     }
 
     fn work_of_task(&mut self, number: TaskNumber, here: &Workspace) -> Result<Work, Failure> {
-        let standing = self.task_with_its_work(number, here)?;
-        let store = Some(Store::locate(&self.home, here, &self.env)?);
-        let task = Filed { number, stream: standing.stream, store };
+        let store = Store::locate(&self.home, here, &self.env)?;
+        let remote = Config::load(&self.home, here.project())?.team.remote;
+        let standing = task_with_its_work(number, &store, remote.as_deref(), here)?;
+        let task = Filed { number, stream: standing.stream, store: Some(store) };
         let runs = self.runs_on(task.stream, here)?;
         runs.iter().try_for_each(has_ended)?;
         if let Some(held) = self.held(&mut self.open_task(&task, here)?, &runs)? {
@@ -140,17 +129,12 @@ impl Runs {
         let run = all.into_iter().find(made_it);
         Ok(Work { commit, task: Some(task), run, runs })
     }
-
-    fn runs_on(&self, task: StreamId, here: &Workspace) -> Result<Vec<Summary>, Failure> {
-        let rows = self.ledger.runs(RunFilter::Project(&here.project().key), None)?;
-        Ok(rows.into_iter().map(|row| row.summary).filter(|run| self.is_on(run, task)).collect())
-    }
 }
 
 /// Whether commits were put on the run's branch after it ended, which neither `work` nor HEAD has.
 fn has_later_commits(run: &Run, work: &CommitId, here: &Workspace) -> Result<bool, Failure> {
     let Some(worktree) = &run.spec.worktree else { return Ok(false) };
-    let Some(tip) = here.resolve(&format!("refs/heads/{}", worktree.branch))? else {
+    let Some(tip) = places::tip(worktree, here)? else {
         return Ok(false);
     };
     for holder in [run.last_commit.as_ref().unwrap_or(&worktree.base), work, &head(here)?] {

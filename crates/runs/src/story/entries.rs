@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use baton_core::call::{Ruling, ToolName};
 use baton_core::run::{
-    CallId, Closing, Event, Holder, Item, ItemId, Merged, MessageKind, Saved, State,
+    Answer, CallId, Closing, Event, Holder, Item, ItemId, Merged, MessageKind, Saved, State,
 };
+use baton_core::text;
 use baton_ledger::Logged;
 use jiff::Timestamp;
 
@@ -169,4 +170,20 @@ fn happening(Logged { event, run, .. }: &Logged<'_>) -> Option<Happening> {
         Event::KeeperLost => Happening::Setback("The keeper died".into()),
         _ => return None,
     })
+}
+
+/// How an item left the inbox, with at most `limit` characters of the person's own words.
+pub fn closing_words(closing: &Closing, limit: usize) -> String {
+    let with = |verb: &str, words: &str| format!("{verb}: {}", text::gist(words, limit));
+    match closing {
+        Closing::Answered(Answer::Approve { for_run: false }) => "approved".into(),
+        Closing::Answered(Answer::Approve { for_run: true }) => "approved for this run".into(),
+        Closing::Answered(Answer::Deny { reason: None }) => "denied".into(),
+        Closing::Answered(Answer::Deny { reason: Some(text) }) => with("denied", text),
+        Closing::Answered(Answer::Steer { text }) => with("steered", text),
+        Closing::Answered(Answer::Reply { text }) => with("answered", text),
+        Closing::Answered(Answer::Ack) => "cleared".into(),
+        Closing::InPane => "answered in the pane".into(),
+        Closing::Withdrawn => "withdrawn".into(),
+    }
 }

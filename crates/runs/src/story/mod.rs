@@ -8,17 +8,15 @@ mod projects;
 mod tasks;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::{Run, Spec, Summary};
+use baton_core::run::{Run, Summary};
 use baton_keeper::control;
 use baton_ledger::{RunError, RunFilter, RunLog};
-use baton_workspace::{Direct, Workspace};
 
 pub use actions::Action;
-pub use entries::{Entries, Entry, Happening};
+pub use entries::{Entries, Entry, Happening, closing_words};
 pub use lanes::{Lane, Lanes, Span, Stretch};
 pub use projects::Known;
 pub use tasks::TaskStory;
@@ -56,21 +54,6 @@ impl Runs {
             summary.usage = view.summary.usage;
         }
         Ok(Story { run, summary, lanes, entries })
-    }
-
-    /// What changed while one holder had the work. The last stretch reaches to the files as they
-    /// are now.
-    pub fn diff_of(&self, spec: &Spec, stretch: &Stretch) -> Result<Vec<u8>, Failure> {
-        if let (Some(from), Some(to)) = (&stretch.from, &stretch.to) {
-            let root = spec.project.root.clone();
-            let checkout = Workspace::at(spec.project.clone(), root, Arc::new(Direct));
-            return Ok(checkout.diff_commits(from, &to.0, false)?);
-        }
-        let mut spec = spec.clone();
-        if let Some((worktree, from)) = spec.worktree.as_mut().zip(stretch.from.clone()) {
-            worktree.base = from;
-        }
-        self.diff(&spec, false)
     }
 
     /// Reads only indexed listings, so it can be asked several times a second.

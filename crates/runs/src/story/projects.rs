@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use baton_core::failure::{Context, Failure};
 use baton_core::record::Digest;
 use baton_ledger::RunFilter;
-use baton_workspace::{Direct, Workspace};
 
-use crate::Runs;
 use crate::workflows::Listed;
+use crate::{Runs, places};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Known {
@@ -33,11 +31,11 @@ impl Known {
 impl Runs {
     /// Those that still exist: with a run, the latest first, and then the remembered ones.
     pub fn known_projects(&self) -> Result<Vec<Known>, Failure> {
-        let run = self.ledger.runs(RunFilter::All, None)?.into_iter();
+        let runs = self.summaries(RunFilter::All)?.into_iter();
         let links = fs::read_dir(self.remembered()).into_iter().flatten().flatten();
         let remembered: BTreeSet<_> = links.flat_map(|link| fs::read_link(link.path())).collect();
         let mut seen = BTreeSet::new();
-        let roots = run.map(|row| row.summary.project).chain(remembered);
+        let roots = runs.map(|run| run.project).chain(remembered);
         let roots = roots.filter(|root| seen.insert(root.clone()) && root.is_dir());
         Ok(roots.map(|root| Known::at(&root)).collect())
     }
@@ -50,7 +48,7 @@ impl Runs {
     }
 
     pub fn workflows_of(&mut self, known: &Known) -> Result<Vec<Listed>, Failure> {
-        self.workflows(Workspace::discover(&known.root, Arc::new(Direct))?.project())
+        self.workflows(places::discover(&known.root)?.project())
     }
 
     /// Makes the repository around the command known before its first run. Any folder is a plain

@@ -1,18 +1,15 @@
 //! Tasks, read as an agent with no Session would read them.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
 use baton_core::run::Summary;
 use baton_core::task::{Caller, EvidenceNumber};
-use baton_ledger::RunFilter;
 use baton_tasks::response::{EvidenceView, PackView, TaskView};
 use baton_tasks::{Data, EvidenceRef, Operation, PackQuery, Request, Store};
-use baton_workspace::{Direct, Workspace};
 
-use crate::Runs;
+use crate::{Runs, places};
 
 pub struct TaskStory {
     pub pack: PackView,
@@ -37,9 +34,10 @@ impl Runs {
         task: TaskNumber,
         in_checkout: bool,
     ) -> Result<TaskStory, Failure> {
-        let all = self.ledger.runs(RunFilter::All, None)?.into_iter().map(|row| row.summary);
-        let runs: Vec<_> =
-            all.filter(|run| run.task == Some(task) && run.project == root).collect();
+        let runs = match self.tasks_of(root)?.into_iter().find(|view| view.task == task) {
+            Some(view) => self.runs_on(view.id, &places::discover(root)?)?,
+            None => Vec::new(),
+        };
         let has_worktree = |run: &&Summary| run.branch.is_some() && run.workdir.is_dir();
         let worktree_of = runs.iter().find(has_worktree).cloned();
         let folder = worktree_of.as_ref().filter(|_| !in_checkout).map_or(root, |run| &run.workdir);
@@ -70,8 +68,7 @@ impl Runs {
         task: Option<TaskNumber>,
         operation: Operation,
     ) -> Result<Data, Failure> {
-        let workspace = Workspace::discover(folder, Arc::new(Direct))?
-            .with_manifests(self.home.state.join("manifests"));
+        let workspace = places::discover(folder)?.with_manifests(self.home.state.join("manifests"));
         let mut store = Store::locate(&self.home, &workspace, &self.env)?.open()?;
         let request = Request { caller: Caller::default(), task, operation };
         Ok(baton_tasks::serve(&mut *store, &workspace, None, request)?.data)

@@ -102,7 +102,7 @@ impl Model {
     }
 
     /// Side requests too.
-    pub fn all_requests(&self) -> Vec<Request> {
+    fn all_requests(&self) -> Vec<Request> {
         self.shared.state().requests.clone()
     }
 

@@ -34,9 +34,24 @@ pub fn text(text: impl Into<String>) -> Reply {
     Reply(Kind::Message(vec![Block::Text(text.into())]))
 }
 
-/// Calls any tool, such as `mcp__memprove__pack`.
+/// Calls any tool, such as `Agent`.
 pub fn tool(name: &str, input: Value) -> Reply {
     Reply(Kind::Message(vec![Block::Call { name: name.to_owned(), input }]))
+}
+
+/// Calls one of a run's own tools, such as `ask_human`.
+pub fn loopkeep(name: &str, input: Value) -> Reply {
+    tool(&format!("mcp__loopkeep__{name}"), input)
+}
+
+/// Calls one of memprove's MCP tools.
+pub fn memprove(name: &str, input: Value) -> Reply {
+    tool(&format!("mcp__memprove__{name}"), input)
+}
+
+/// Sets a run's deliverable.
+pub fn emit(output: &str) -> Reply {
+    loopkeep("emit_output", json!({ "output": output }))
 }
 
 pub fn bash(command: impl AsRef<str>) -> Reply {
@@ -92,7 +107,7 @@ pub fn reply_with(decide: impl Fn(&Request) -> Reply + Send + Sync + 'static) ->
 
 impl Reply {
     /// Any status with any body.
-    pub fn http(status: u16, body: impl ToString) -> Self {
+    pub(super) fn http(status: u16, body: impl ToString) -> Self {
         Self(Kind::Error { status, body: body.to_string(), headers: Vec::new() })
     }
 

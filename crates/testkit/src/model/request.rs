@@ -18,7 +18,6 @@ pub struct ToolCall {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolResult {
-    pub tool_use_id: String,
     pub text: String,
     pub is_error: bool,
 }
@@ -27,7 +26,6 @@ pub struct ToolResult {
 pub struct Tool {
     pub name: String,
     pub description: String,
-    pub input_schema: Value,
 }
 
 impl Request {
@@ -65,7 +63,6 @@ impl Request {
     pub fn tool_results(&self) -> Vec<ToolResult> {
         self.blocks("tool_result")
             .map(|block| ToolResult {
-                tool_use_id: flatten(&block["tool_use_id"]),
                 text: flatten(&block["content"]),
                 is_error: block["is_error"] == true,
             })
@@ -81,17 +78,12 @@ impl Request {
         let tool = |tool: &Value| Tool {
             name: flatten(&tool["name"]),
             description: flatten(&tool["description"]),
-            input_schema: tool["input_schema"].clone(),
         };
         items(&self.body["tools"]).iter().map(tool).collect()
     }
 
     pub fn tool(&self, name: &str) -> Option<Tool> {
         self.tools().into_iter().find(|tool| tool.name == name)
-    }
-
-    pub fn tool_names(&self) -> Vec<String> {
-        self.tools().into_iter().map(|tool| tool.name).collect()
     }
 
     pub fn model(&self) -> String {

@@ -159,6 +159,11 @@ impl Scene {
         written.unwrap_or_else(|error| panic!("could not write {}: {error}", path.display()));
     }
 
+    /// Writes the personal config.
+    pub fn configure(&self, config: &str) {
+        self.write(self.home().join(".config/loopkeep/config.yaml"), config);
+    }
+
     /// Writes a program, in place of any link of that name.
     pub fn write_executable(&self, path: impl AsRef<Path>, content: &str) {
         let path = self.path(path);

@@ -35,7 +35,7 @@ pub fn look(
     // Only up to now: the runs are read one by one, and an earlier one may end meanwhile.
     let now = Timestamp::now();
     let mut endings = Vec::new();
-    for row in look.ledger.runs_since(&look.project.key, mark.0)? {
+    for row in look.ledger.runs_since(&look.checkout.project().key, mark.0)? {
         if row.summary.state.has_ended() && is_followed(row.summary.workflow.as_ref()) {
             let ending = last_ending(look.ledger, row.summary.id);
             endings.extend(ending.filter(|(place, _)| *place > mark && place.0 <= now));

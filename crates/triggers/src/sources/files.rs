@@ -1,6 +1,6 @@
 //! `file-watch`. The mark is the size and time of each matching file.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use baton_ledger::{RunLog, RunRow};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Look, git};
+use super::Look;
 use crate::cycle::Due;
 
 const MAX_FILES: usize = 20_000;
@@ -32,7 +32,8 @@ pub fn look(
 ) -> Result<bool, Failure> {
     let stamps = scan(look, paths)?;
     let Some(before) = look.mark::<Stamps>()? else { return look.advance(&stamps, Vec::new()) };
-    let root = &look.project.root;
+    let project = look.checkout.project();
+    let root = &project.root;
     let when = |path: &String| {
         let file = fs::symlink_metadata(root.join(path)).ok()?;
         Timestamp::new(file.ctime(), file.ctime_nsec() as i32)
@@ -54,9 +55,9 @@ pub fn look(
 
     // Only in a plain folder does a run work on the watched files.
     let earliest = changed.iter().map(|(_, time)| time.unwrap_or(stirred)).min().unwrap_or(stirred);
-    let runs = match look.project.is_git() {
+    let runs = match project.is_git() {
         true => Vec::new(),
-        false => look.ledger.runs_since(&look.project.key, earliest)?,
+        false => look.ledger.runs_since(&project.key, earliest)?,
     };
     let is_own = |row: &RunRow| row.summary.workflow.as_ref() == Some(&look.source.workflow);
     let (own, others): (Vec<_>, Vec<_>) = changed
@@ -89,13 +90,8 @@ pub fn concerns(paths: &Patterns, root: &Path, path: &Path) -> bool {
 }
 
 fn scan(look: &mut Look<'_>, paths: &Patterns) -> Result<Stamps, Failure> {
-    let (project, home) = (look.project, &look.host.home);
-    let mut ignored = HashSet::new();
-    if project.is_git() {
-        let question =
-            ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-        ignored.extend(git::ask(&project.root, &question)?.into_iter().map(PathBuf::from));
-    }
+    let (project, home) = (look.checkout.project(), &look.host.home);
+    let ignored = if project.is_git() { look.checkout.ignored()? } else { BTreeSet::new() };
     let (mut stamps, mut pending) = (Stamps::new(), vec![project.root.clone()]);
     while let Some(folder) = pending.pop() {
         look.watch(&folder)?;

@@ -3,7 +3,6 @@
 mod commits;
 mod endings;
 mod files;
-mod git;
 mod schedule;
 
 use std::collections::BTreeSet;
@@ -13,7 +12,6 @@ use std::time::Duration;
 
 use baton_config::workflow::{self, Trigger};
 use baton_core::failure::Failure;
-use baton_core::project::Project;
 use baton_core::run::Run;
 use baton_ledger::Ledger;
 use baton_ledger::firings::{Fired, Outcome, Source};
@@ -39,7 +37,7 @@ pub struct Armed {
     pub due: Due,
     trigger: Trigger,
     /// Kept only for a repository, since a plain folder may become one.
-    project: Option<Project>,
+    checkout: Option<Workspace>,
     folders: BTreeSet<PathBuf>,
     /// When the last file event came.
     stirred: Timestamp,
@@ -57,7 +55,7 @@ impl Armed {
             },
             due: Due::after(Duration::ZERO),
             trigger: trigger.clone(),
-            project: None,
+            checkout: None,
             folders: BTreeSet::new(),
             stirred: Timestamp::now(),
             setback: None,
@@ -96,9 +94,9 @@ impl Armed {
         host: &Host,
         ledger: &mut Ledger,
         watch: &mut Watch,
-        since: Timestamp,
+        daemon_started: Timestamp,
     ) -> bool {
-        let looked = self.try_look(host, ledger, watch, since);
+        let looked = self.try_look(host, ledger, watch, daemon_started);
         let before = self.setback.take();
         looked.unwrap_or_else(|failure| {
             let Source { project, workflow, .. } = &self.source;
@@ -107,7 +105,7 @@ impl Armed {
             }
             let wait = before.map_or(FIRST_RETRY, |(_, wait)| LAST_RETRY.min(wait * 2));
             (self.due, self.setback) = (Due::after(wait), Some((failure, wait)));
-            self.project = None;
+            self.checkout = None;
             self.folders.clear();
             false
         })
@@ -120,15 +118,15 @@ impl Armed {
         watch: &mut Watch,
         daemon_started: Timestamp,
     ) -> Result<bool, Failure> {
-        let project = match self.project.take() {
-            Some(project) => project,
-            None => Workspace::discover(&self.source.project, Arc::new(Direct))?.project().clone(),
+        let checkout = match self.checkout.take() {
+            Some(checkout) => checkout,
+            None => Workspace::discover(&self.source.project, Arc::new(Direct))?,
         };
         let mut look = Look {
             host,
             ledger,
             watch,
-            project: &project,
+            checkout: &checkout,
             source: &self.source,
             folders: BTreeSet::new(),
             again: Due::default(),
@@ -144,7 +142,7 @@ impl Armed {
             }
         }?;
         (self.folders, self.due) = (look.folders, look.again);
-        self.project = Some(project).filter(Project::is_git);
+        self.checkout = Some(checkout).filter(|checkout| checkout.project().is_git());
         Ok(fired)
     }
 }
@@ -154,7 +152,7 @@ struct Look<'a> {
     host: &'a Host,
     ledger: &'a mut Ledger,
     watch: &'a mut Watch,
-    project: &'a Project,
+    checkout: &'a Workspace,
     source: &'a Source,
     folders: BTreeSet<PathBuf>,
     /// When to look again, if no event comes first.
@@ -176,7 +174,7 @@ impl Look<'_> {
     fn advance(&mut self, mark: &impl Serialize, mut fired: Vec<Fired>) -> Result<bool, Failure> {
         let Source { project, workflow: name, trigger } = self.source;
         if !fired.is_empty() {
-            let all = workflow::list(&self.host.home, self.project, &mut Vec::new())?;
+            let all = workflow::list(&self.host.home, self.checkout.project(), &mut Vec::new())?;
             fired.retain(|_| all.iter().any(|written| written.name == *name));
         }
         self.ledger.advance(self.source, mark, &fired)?;

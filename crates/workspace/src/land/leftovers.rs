@@ -20,8 +20,7 @@ impl Workspace {
         landing: &mut Landing,
         handed_over: &[CommitId],
     ) -> Result<Vec<String>> {
-        let between =
-            |from: &str, to: &str| self.diff_tree(&["--name-only", "-z"], from, to).paths();
+        let between = |from: &str, to: &str| self.paths_between(from, to);
         let mut edited = BTreeSet::new();
         for CommitId(given) in handed_over {
             let uncommitted = between(&format!("{given}^"), given)?;

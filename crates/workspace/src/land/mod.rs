@@ -3,6 +3,7 @@
 //! The merge is worked out without touching a file. Only here do hooks and signers run.
 
 mod leftovers;
+mod obstacles;
 mod plan;
 mod swap;
 mod theirs;
@@ -15,7 +16,6 @@ use std::path::PathBuf;
 use baton_core::ids::CommitId;
 
 use self::swap::Swap;
-pub use self::trailer::landed_work;
 use crate::discover::git_dir;
 use crate::git::DURABLE;
 use crate::lock::removed;
@@ -23,6 +23,8 @@ use crate::merge::names;
 use crate::stage::GITLINK;
 use crate::state::branch_ref;
 use crate::{Error, Result, Workspace};
+
+const DELETED: &str = "000000";
 
 /// A merge without conflicts that has yet to be committed.
 #[derive(Clone, Debug)]
@@ -38,7 +40,7 @@ pub struct Landing {
     leftovers: BTreeSet<PathBuf>,
 }
 
-/// One path's entry in the merged tree. A deleted path has the mode `000000`.
+/// One path's entry in the merged tree. A deleted path has the mode [`DELETED`].
 #[derive(Clone, Debug)]
 struct Change {
     path: PathBuf,

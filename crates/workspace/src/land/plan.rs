@@ -10,6 +10,13 @@ use crate::git::{self, DURABLE};
 use crate::merge::names;
 use crate::{Result, Workspace};
 
+pub(crate) struct Bridge {
+    /// What stands in for `onto` in the merge.
+    pub side: CommitId,
+    /// See [`Landing::held`].
+    pub held: Option<CommitId>,
+}
+
 struct Merged {
     tree: String,
     conflicts: BTreeSet<PathBuf>,
@@ -18,34 +25,44 @@ struct Merged {
 impl Workspace {
     /// What merging `work` into `onto` would give. `bases` are the commits that the work started
     /// from and `onto` lacks, the newest first.
-    ///
-    /// A squash, or the person's own commit of what they handed over, gives `onto` the content of
-    /// one of the work's commits without its history. Git would see both sides make that change,
-    /// and call any further one a conflict. So such commits are merged first, one by one, and
-    /// the last is then the base.
     pub fn plan_landing(
         &self,
         onto: &CommitId,
         work: &CommitId,
         bases: &[CommitId],
     ) -> Result<Result<Landing, Obstacle>> {
-        let landed = self.landed(onto, work)?;
-        let steps =
-            if landed.is_empty() { bases.iter().rev().cloned().collect() } else { landed.clone() };
-        let (mut side, mut held) = (onto.clone(), None);
-        for step in steps {
-            let Some(tree) = self.tree_with(&side, &step, !landed.is_empty())? else { continue };
-            side = self.commit(&tree, &[&side, &step], "A step towards a landing")?;
-            if tree == self.tree_of(onto)? {
-                held = Some(step);
-            }
-        }
+        let Bridge { side, held } = self.bridge(onto, work, bases, "A step towards a landing")?;
         let Merged { tree, conflicts } = self.merged(&side, work)?;
         if !conflicts.is_empty() {
             return Ok(Err(Obstacle::Conflicts(names(&conflicts))));
         }
         let (changes, leftovers) = (self.changes_to(&onto.0, &tree)?, BTreeSet::new());
         Ok(Ok(Landing { onto: onto.clone(), work: work.clone(), held, tree, changes, leftovers }))
+    }
+
+    /// A squash, or the person's own commit of what they handed over, gives `onto` the content of
+    /// one of the work's commits without its history. Git would see both sides make that change,
+    /// and call any further one a conflict. So such commits are merged into `onto` first, one by
+    /// one and on no ref, and the last is then the base of a merge in either direction.
+    pub(crate) fn bridge(
+        &self,
+        onto: &CommitId,
+        work: &CommitId,
+        bases: &[CommitId],
+        message: &str,
+    ) -> Result<Bridge> {
+        let landed = self.landed(onto, work)?;
+        let steps =
+            if landed.is_empty() { bases.iter().rev().cloned().collect() } else { landed.clone() };
+        let (mut side, mut held) = (onto.clone(), None);
+        for step in steps {
+            let Some(tree) = self.tree_with(&side, &step, !landed.is_empty())? else { continue };
+            side = self.commit(&tree, &[&side, &step], message)?;
+            if tree == self.tree_of(onto)? {
+                held = Some(step);
+            }
+        }
+        Ok(Bridge { side, held })
     }
 
     /// The files of `onto` with `step` merged in, unless that is a true conflict. It is none where
@@ -60,7 +77,7 @@ impl Workspace {
         if conflicts.is_empty() {
             return Ok(Some(tree));
         }
-        let changed = self.diff_tree(&["--name-only", "-z"], &onto.0, &tree).paths()?;
+        let changed = self.paths_between(&onto.0, &tree)?;
         let trees =
             self.git(&["rev-list", "--format=%T", &format!("{step}..{onto}"), "--"]).bytes()?;
         let own = self.tree_of(step)?;

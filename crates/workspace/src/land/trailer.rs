@@ -8,7 +8,7 @@ use crate::{Result, Workspace, git};
 const TRAILER: &str = "Baton-Work: ";
 
 /// The commit that this line of a message says was landed. It need not be in this clone.
-pub fn landed_work(line: &str) -> Option<CommitId> {
+fn landed_work(line: &str) -> Option<CommitId> {
     let id = line.trim().strip_prefix(TRAILER)?;
     let is_id = [40, 64].contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
     is_id.then(|| CommitId(id.into()))
@@ -21,6 +21,15 @@ impl Workspace {
             .settings(&["trailer.separators=:"])
             .input(format!("{}\n", message.replace('\0', "").trim()).into_bytes())
             .bytes()
+    }
+
+    /// The work that a landing's commit stands for, where this clone has it.
+    pub fn work_landed_by(&self, commit: &CommitId) -> Result<Option<CommitId>> {
+        let message = self.git(&["rev-list", "-1", "--format=%B", &commit.0, "--"]).bytes()?;
+        let is_here = |work: &CommitId| {
+            self.offline(&["cat-file", "-e", &format!("{work}^{{commit}}")]).run().is_ok()
+        };
+        Ok(git::text(&message).lines().rev().find_map(landed_work).filter(is_here))
     }
 
     /// The commits of `work` that were squashed into `onto`, the oldest first.

@@ -2,9 +2,10 @@
 
 use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
 use baton_core::call::Level;
-use baton_core::run::{Answer, Closing, Event, Holder, Item, Merged, MessageKind, State};
+use baton_core::run::{Event, Holder, Item, Merged, MessageKind, State};
 use baton_core::text::{self, gist, one_line, visible};
 use baton_ledger::Logged;
+use baton_runs::story::closing_words;
 use jiff::tz::TimeZone;
 
 use super::state;
@@ -134,7 +135,9 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         }
         Event::ItemOpened(note) => format!("{WARN}note {seq}:{WARN:#} {}", note.summary()),
         Event::AnswerOffered { .. } => format!("item {seq}: your answer went to the pane"),
-        Event::ItemClosed { closing, .. } => format!("item {seq} {}", closed(closing)),
+        Event::ItemClosed { closing, .. } => {
+            format!("item {seq} {}", closing_words(closing, WIDTH))
+        }
         Event::Closing
         | Event::GoalMet
         | Event::Pushed { .. }
@@ -153,20 +156,4 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         | Event::KeeperAlive
         | Event::TaskSynced { .. } => return None,
     })
-}
-
-fn closed(closing: &Closing) -> String {
-    match closing {
-        Closing::Answered(Answer::Approve { for_run: false }) => "approved".into(),
-        Closing::Answered(Answer::Approve { for_run: true }) => "approved for this run".into(),
-        Closing::Answered(Answer::Deny { reason: None }) => "denied".into(),
-        Closing::Answered(Answer::Deny { reason: Some(text) }) => {
-            format!("denied: {}", gist(text, WIDTH))
-        }
-        Closing::Answered(Answer::Steer { text }) => format!("steered: {}", gist(text, WIDTH)),
-        Closing::Answered(Answer::Reply { text }) => format!("answered: {}", gist(text, WIDTH)),
-        Closing::Answered(Answer::Ack) => "cleared".into(),
-        Closing::InPane => "answered in the pane".into(),
-        Closing::Withdrawn => "withdrawn".into(),
-    }
 }

@@ -1,9 +1,9 @@
 //! Each way for an attended run to end, with a deliverable and without.
 
-use baton_testkit::{Scene, Signal, Terminal, bash, json, text, tool, wait_until, write};
+use baton_testkit::{Scene, Signal, Terminal, bash, emit, json, text, tool, wait_until, write};
 
-use super::{attend, configure, end_run};
-use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, emit, scene_with_policy};
+use super::{attend, end_run};
+use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, scene_with_policy};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
@@ -18,7 +18,7 @@ enum Way {
 fn check(way: Way, deliverable: bool, state: &str) {
     let scene = scene_with_policy(ASK_ON_TOUCH);
     if way == Way::Idle {
-        configure(&scene, "attended: { idle_timeout: 2s }\n");
+        scene.configure("attended: { idle_timeout: 2s }\n");
     }
     let work =
         [write("work.txt", "unsaved\n")].into_iter().chain(deliverable.then(|| emit("It works.")));

@@ -6,7 +6,7 @@ mod panes;
 mod turns;
 mod zellij;
 
-use baton_testkit::{Reply, Scene, Terminal, json, text, tool};
+use baton_testkit::{Reply, Scene, Terminal, json, loopkeep, text};
 
 use super::support::Run;
 
@@ -25,9 +25,5 @@ fn attend<'a>(
 }
 
 fn end_run() -> Reply {
-    tool("mcp__loopkeep__end_run", json!({}))
-}
-
-fn configure(scene: &Scene, config: &str) {
-    scene.write(scene.home().join(".config/loopkeep/config.yaml"), config);
+    loopkeep("end_run", json!({}))
 }

@@ -2,13 +2,12 @@
 
 use baton_testkit::{Scene, bash, text};
 
-use super::configure;
 use crate::runs::support::{Run, assert_has, assert_lacks};
 
 #[test]
 fn the_pane_is_in_the_configured_place_with_the_callers_environment_and_keeps_no_secret() {
     let scene = Scene::new();
-    configure(&scene, "mux: { driver: tmux, space: night, tab: agents }\n");
+    scene.configure("mux: { driver: tmux, space: night, tab: agents }\n");
     let server = scene.tmux(["new-session", "-d", "-s", "old", "sleep 600"]);
     server.env("STALE", "from-the-server").ok();
     let secret = format!("secret-{}", std::process::id());
@@ -37,7 +36,7 @@ fn the_pane_is_in_the_configured_place_with_the_callers_environment_and_keeps_no
 #[test]
 fn with_no_multiplexer_it_takes_this_terminal_and_gives_it_back_as_it_was() {
     let scene = Scene::new();
-    configure(&scene, "mux: { driver: none }\n");
+    scene.configure("mux: { driver: none }\n");
     scene.lk(["run", "--attended", "-p", "Go."]).run().exits(1).says("needs a terminal");
     let shell = scene.shell();
     let modes = || {

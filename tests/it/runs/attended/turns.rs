@@ -2,7 +2,7 @@
 
 use baton_testkit::{Scene, bash, hang, text, wait_until, write};
 
-use super::{attend, configure};
+use super::attend;
 use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, long_command, scene_with_policy};
 
 /// Lets time pass, and shows that none of it was counted.
@@ -17,7 +17,7 @@ fn clock_stands(run: &Run<'_>) {
 #[test]
 fn the_time_budget_counts_only_the_agents_working_time() {
     let scene = scene_with_policy(ASK_ON_TOUCH);
-    configure(&scene, "budget: { time: 1h, steps: 9 }\n");
+    scene.configure("budget: { time: 1h, steps: 9 }\n");
     let (run, pane) = attend(&scene, [write("a", "a\n")]);
     assert_eq!(run.field("state"), "running");
     assert_has(&pane.wait_for("your turn"), &["run_000001", "8 steps left"]);
@@ -55,7 +55,7 @@ fn a_spent_time_budget_stops_an_attended_agent() {
 #[test]
 fn a_running_tool_and_unsent_typing_keep_a_run_from_idling() {
     let scene = Scene::new();
-    configure(&scene, "attended: { idle_timeout: 3s }\n");
+    scene.configure("attended: { idle_timeout: 3s }\n");
     scene.model.script([bash("until [ -e go ]; do sleep 0.05; done"), text("Over to you.")]);
     let run = Run::start_with(&scene, "Wait.", &["--attended"]);
     let pane = run.pane();
@@ -75,7 +75,7 @@ fn a_running_tool_and_unsent_typing_keep_a_run_from_idling() {
 fn a_project_can_switch_the_idle_timeout_off() {
     let config = "attended:\n  idle_timeout: off\n";
     let scene = Scene::builder().file(".loopkeep/config.yaml", config).build();
-    configure(&scene, "attended: { idle_timeout: 1s }\n");
+    scene.configure("attended: { idle_timeout: 1s }\n");
 
     let (run, _) = attend(&scene, []);
 

@@ -1,14 +1,13 @@
 //! Runs in zellij, seen through a client that a person has attached.
 
-use baton_testkit::{Ran, Scene, Terminal, text};
+use baton_testkit::{Ran, Scene, Terminal, emit, text};
 
-use super::configure;
-use crate::runs::support::{Run, assert_has, emit};
+use crate::runs::support::{Run, assert_has};
 
 fn scene() -> Scene {
     let scene = Scene::new();
     scene.link_zellij();
-    configure(&scene, "mux: { driver: zellij }\n");
+    scene.configure("mux: { driver: zellij }\n");
     scene.write(scene.home().join(".config/zellij/config.kdl"), "on_force_close \"quit\"\n");
     scene
 }

@@ -11,26 +11,17 @@ use baton_triggers::daemon;
 
 use crate::console;
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Open the web app: the inbox, runs and Tasks of all your projects
-    ///
-    /// Starts the daemon if it is not running. The app listens on 127.0.0.1 only.
-    App {
-        /// Print the address instead. Whoever has it can decide for you
-        #[arg(long)]
-        print_url: bool,
-    },
+/// Open the web app: the inbox, runs and Tasks of all your projects
+///
+/// Starts the daemon if it is not running. The app listens on 127.0.0.1 only.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the address instead. Whoever has it can decide for you
+    #[arg(long)]
+    print_url: bool,
 }
 
-impl Command {
-    /// Whether only the person may use this.
-    pub fn decides(&self) -> bool {
-        true
-    }
-}
-
-pub fn run(Command::App { print_url }: Command) -> Result<ExitCode, Failure> {
+pub fn run(Args { print_url }: Args) -> Result<ExitCode, Failure> {
     if let Err(failure) = console::open()?.remember_project() {
         output::warn(&format!("the app will not list this project: {failure}"));
     }

@@ -41,6 +41,7 @@ enum Verb {
 }
 
 impl Args {
+    /// Whether only the person may use this.
     pub fn decides(&self) -> bool {
         !matches!(self.verb, Verb::Status)
     }
@@ -55,6 +56,7 @@ struct Report {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    console::outside_a_run()?;
     let (home, env) = (Home::locate()?, console::environment());
     let headline = match args.verb {
         Verb::Unit => {

@@ -2,7 +2,7 @@
 
 use baton_testkit::{Process, Scene, Signal, bash, wait_until};
 
-use super::support::{ASK_ON_TOUCH, Run, assert_has, scene_with_policy};
+use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, scene_with_policy};
 
 /// Kills some processes in the middle of a long command, with the sandbox and without.
 fn check(victims: fn(&Run<'_>) -> Vec<Process>, reason: &str, first_session: &str) {
@@ -154,20 +154,4 @@ fn a_run_whose_session_somebody_ended_can_not_write_in_it() {
     assert_has(&run.field("reason"), &["night-watch"]);
     let pack = scene.memprove(["pack", "--json", "--task", "1"]).json();
     assert_eq!(pack["statements"], baton_testkit::json!([]));
-}
-
-#[test]
-fn a_changed_record_is_refused_and_other_runs_are_unaffected() {
-    let scene = Scene::new();
-    let [first, second] = ["One.", "Two."].map(|prompt| Run::start(&scene, prompt));
-    first.completes();
-    second.completes();
-    let ledger = rusqlite::Connection::open(scene.state().join("ledger.db")).unwrap();
-    ledger.execute("UPDATE events SET body = replace(body, 'One.', 'Uno.')", []).unwrap();
-
-    first.lk("show").run().exits(1).says("event 1 was changed");
-    first.lk("resume").args(["-p", "More."]).run().exits(1).says("does not hold");
-
-    first.lk("path").ok();
-    assert_eq!(second.field("state"), "completed");
 }

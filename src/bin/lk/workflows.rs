@@ -1,7 +1,6 @@
 //! `lk workflows`
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use baton::output;
 use baton_config::Home;
@@ -10,12 +9,10 @@ use baton_core::text::{gist, one_line};
 use baton_ledger::firings::Firing;
 use baton_runs::workflows::Listed;
 use baton_triggers::daemon;
-use baton_workspace::{Direct, Workspace};
 use jiff::Timestamp;
 
-use crate::render::table::table;
-
 use crate::console;
+use crate::render::table::table;
 
 const LATEST: u32 = 50;
 
@@ -33,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut runs = console::open()?;
-    let here = Workspace::discover(&console::cwd()?, Arc::new(Direct))?;
+    let here = runs.here()?;
     if let Some(name) = &args.name {
         let firings = runs.firings(here.project(), name, LATEST)?;
         if args.json {

@@ -1,0 +1,79 @@
+//! Going on from where a Task stands, to work on it or to land it.
+
+use baton_core::failure::Failure;
+use baton_core::ids::{StreamId, TaskNumber};
+use baton_core::run::{Summary, sync_refs};
+use baton_core::text;
+use baton_ledger::RunFilter;
+use baton_tasks::Store;
+use baton_tasks::kept::{self, Standing};
+use baton_workspace::Workspace;
+
+use crate::Runs;
+
+/// Fetches the Task's last checkpoint commit from `remote`, the config's `sync.remote`, if this
+/// clone lacks it.
+pub(crate) fn task_with_its_work(
+    number: TaskNumber,
+    store: &Store,
+    remote: Option<&str>,
+    here: &Workspace,
+) -> Result<Standing, Failure> {
+    let task = kept::find(&mut *store.open()?, here, number)?;
+    let Some(commit) = &task.commit else { return Ok(task) };
+    if let Some(remote) = remote
+        && !here.has_commit(commit)?
+    {
+        here.fetch_refs(remote, &format!("+{0}/*:{0}/*", sync_refs(task.stream)))?;
+    }
+    if here.has_commit(commit)? {
+        return Ok(task);
+    }
+    let failure = format!("Task {number}'s last checkpoint commit, {commit}, is not in this clone");
+    Err(Failure::new(failure).hint(match remote {
+        Some(_) => "it was not pushed to `sync.remote`; fetch it from the clone that made it",
+        None => "set `sync.remote` in both clones, or fetch it from the one that made it",
+    }))
+}
+
+impl Runs {
+    /// This project's runs on a Task, the newest first. Its number would name another Task in
+    /// another store.
+    pub(crate) fn runs_on(
+        &self,
+        task: StreamId,
+        here: &Workspace,
+    ) -> Result<Vec<Summary>, Failure> {
+        let mut runs = self.summaries(RunFilter::Project(&here.project().key))?;
+        runs.retain(|run| {
+            run.task_id.or_else(|| Some(self.read(run.id).ok()?.spec.task)) == Some(task)
+        });
+        Ok(runs)
+    }
+
+    /// The Task for a new run, which is `checked` if it has a check of its own.
+    pub(crate) fn continued(
+        &mut self,
+        number: TaskNumber,
+        store: &Store,
+        remote: Option<&str>,
+        here: &Workspace,
+        checked: bool,
+    ) -> Result<Standing, Failure> {
+        let task = task_with_its_work(number, store, remote, here)?;
+        let runs = self.runs_on(task.stream, here)?;
+        if let Some(run) = runs.iter().find(|run| !run.state.has_ended()) {
+            let id = run.id;
+            return Err(Failure::new(format!("{id} is on Task {number}, and is {}", run.state))
+                .hint(format!("go on with that run, or end it with `lk abort {id}`")));
+        }
+        // A command that somebody else stored is not run unasked.
+        if let Some(check) = task.check.as_ref().filter(|_| !checked) {
+            let until = text::shell_word(check);
+            self.audience.warn(&format!(
+                "Task {number} has a check, which this run does not use: `--until {until}` would"
+            ));
+        }
+        Ok(task)
+    }
+}

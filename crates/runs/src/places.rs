@@ -1,0 +1,83 @@
+//! Where a run's work is: its worktree, its branch and its project's checkout.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use baton_core::failure::{Context, Failure};
+use baton_core::ids::{CommitId, RunId};
+use baton_core::record::Digest;
+use baton_core::run::{Run, Spec, Worktree};
+use baton_core::text;
+use baton_workspace::{Direct, Workspace};
+
+use crate::Runs;
+
+/// Runs' branches are under this name. Git can't have a branch of that name too, so where there is
+/// one, a hyphen takes the place of the slash.
+const BRANCHES: &str = "loopkeep";
+
+pub fn is_run_branch(name: &str) -> bool {
+    name.strip_prefix(BRANCHES)
+        .is_some_and(|rest| rest.starts_with('/') || rest.starts_with("-run_"))
+}
+
+pub(crate) fn discover(folder: &Path) -> Result<Workspace, Failure> {
+    Ok(Workspace::discover(folder, Arc::new(Direct))?)
+}
+
+pub(crate) fn checkout(spec: &Spec) -> Workspace {
+    Workspace::at(spec.project.clone(), spec.project.root.clone(), Arc::new(Direct))
+}
+
+/// Whether or not it is there.
+pub(crate) fn workdir(spec: &Spec) -> Workspace {
+    Workspace::at(spec.project.clone(), spec.workdir.clone(), Arc::new(Direct))
+}
+
+/// `None` once it has been removed.
+pub(crate) fn worktree(spec: &Spec) -> Option<Workspace> {
+    spec.workdir.join(".git").exists().then(|| workdir(spec))
+}
+
+/// `None` if the branch was deleted.
+pub(crate) fn tip(worktree: &Worktree, here: &Workspace) -> Result<Option<CommitId>, Failure> {
+    Ok(here.resolve(&format!("refs/heads/{}", worktree.branch))?)
+}
+
+/// The branch's tip, or the last checkpoint commit, which outlives a deleted branch for a while.
+pub(crate) fn last_commit(
+    run: &Run,
+    worktree: &Worktree,
+    here: &Workspace,
+) -> Result<CommitId, Failure> {
+    match (tip(worktree, here)?, &run.last_commit) {
+        (Some(tip), _) => Ok(tip),
+        (None, Some(last)) if here.has_commit(last)? => Ok(last.clone()),
+        (None, _) => Err(Failure::new(format!("the branch {} is gone", worktree.branch))
+            .hint("fetch it from a clone that has it")),
+    }
+}
+
+impl Runs {
+    /// A folder and a branch that nothing has. Run numbers repeat across homes, and after a reset.
+    pub(crate) fn free_place(
+        &self,
+        here: &Workspace,
+        id: RunId,
+        mark: &str,
+    ) -> Result<(PathBuf, String), Failure> {
+        let project = here.project();
+        let name = project.root.file_name().unwrap_or_default().to_string_lossy();
+        let hash = Digest::of(&project.key.0);
+        let parent = self.home.worktrees.join(format!("{}-{hash:.8}", text::clip(&name, 40)));
+        let parent = std::fs::create_dir_all(&parent)
+            .and_then(|()| parent.canonicalize())
+            .context(format_args!("could not create {}", parent.display()))?;
+        let [under, beside] = ['/', '-'].map(|joint| format!("{BRANCHES}{joint}{id}"));
+        let [is_blocked, has_under, has_beside] = here.has_branches([BRANCHES, &under, &beside])?;
+        let (branch, exists) = if is_blocked { (beside, has_beside) } else { (under, has_under) };
+        let is_taken = exists || parent.join(id.to_string()).exists();
+        let suffix = if is_taken { format!("-{mark}") } else { String::new() };
+        Ok((parent.join(format!("{id}{suffix}")), branch + &suffix))
+    }
+}

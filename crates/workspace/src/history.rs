@@ -1,0 +1,72 @@
+//! Questions about branches, and about where a commit comes from.
+
+use baton_core::ids::CommitId;
+
+use crate::git::{self, Git};
+use crate::state::branch_ref;
+use crate::{Result, Workspace};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Head {
+    pub commit: CommitId,
+    /// `None` when it is detached.
+    pub branch: Option<String>,
+}
+
+impl Workspace {
+    /// [`Self::head`] and [`Self::branch`], from one process. `None` before the first commit.
+    pub fn head_and_branch(&self) -> Result<Option<Head>> {
+        let question = ["rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD"];
+        let answer = git::text(&self.git(&question).bytes()?);
+        let mut lines = answer.lines();
+        let commit = lines.next().map(|id| CommitId(id.into()));
+        let branch = lines.next().and_then(|name| name.strip_prefix("refs/heads/"));
+        Ok(commit.map(|commit| Head { commit, branch: branch.map(str::to_owned) }))
+    }
+
+    /// [`Self::has_branch`] for each, from one process.
+    pub fn has_branches<const N: usize>(&self, names: [&str; N]) -> Result<[bool; N]> {
+        let refs = names.map(|name| branch_ref(name) + "\n").concat();
+        let answer = self.git(&["cat-file", "--batch-check"]).input(refs.into()).bytes()?;
+        let mut lines = answer.split(|&byte| byte == b'\n');
+        Ok(names.map(|_| lines.next().is_some_and(|line| !line.ends_with(b" missing"))))
+    }
+
+    /// Each with its tip, the newest first: all of them, or those that have the commit `holding`.
+    pub fn branches(&self, holding: Option<&CommitId>) -> Result<Vec<(String, CommitId)>> {
+        let format = "--format=%(refname:strip=2) %(objectname)";
+        let listed = self
+            .offline(&["for-each-ref", "--sort=-committerdate", format])
+            .args(holding.map(|commit| format!("--contains={commit}")))
+            .args(["refs/heads"])
+            .bytes()?;
+        let listed = git::text(&listed);
+        let pairs = listed.lines().filter_map(|line| line.split_once(' '));
+        Ok(pairs.map(|(name, tip)| (name.into(), CommitId(tip.into()))).collect())
+    }
+
+    /// Whether none of `others` reaches `commit`. Those that are gone reach nothing.
+    pub fn is_beyond<'c>(
+        &self,
+        commit: &CommitId,
+        others: impl IntoIterator<Item = &'c CommitId>,
+    ) -> Result<bool> {
+        let beyond = self.offline(&["rev-list", "-1", "--ignore-missing", &commit.0, "--not"]);
+        Ok(!beyond.args(others.into_iter().map(|other| &other.0)).bytes()?.is_empty())
+    }
+
+    pub fn author(&self, commit: &CommitId) -> Result<String> {
+        self.git(&["rev-list", "-1", "--no-commit-header", "--format=%an", &commit.0, "--"]).line()
+    }
+
+    /// Whether this working copy's reflog has HEAD at `commit`.
+    pub fn was_at(&self, commit: &CommitId) -> Result<bool> {
+        let visited = self.offline(&["rev-list", "--walk-reflogs", "HEAD", "--"]).bytes()?;
+        Ok(git::text(&visited).lines().any(|one| one == commit.0))
+    }
+
+    /// A partial clone would otherwise ask its remote for each commit that it lacks.
+    pub(crate) fn offline(&self, args: &[&str]) -> Git {
+        self.git(args).env("GIT_NO_LAZY_FETCH", "1")
+    }
+}

@@ -1,0 +1,20 @@
+//! `lk pause`, `lk finish` and `lk abort`
+
+use std::process::ExitCode;
+
+use baton::output;
+use baton_core::failure::Failure;
+use baton_core::ids::RunId;
+use baton_runs::{Outcome, Runs};
+
+use crate::console::Target;
+use crate::render;
+
+pub fn run(
+    target: &Target,
+    stop: fn(&mut Runs, RunId) -> Result<Outcome, Failure>,
+) -> Result<ExitCode, Failure> {
+    let (mut runs, id) = target.open()?;
+    output::line(render::run::ended(&stop(&mut runs, id)?.run));
+    Ok(ExitCode::SUCCESS)
+}
