@@ -1,7 +1,8 @@
-//! What `lk` and `memprove` share: their output, their doctors' report, their manuals and an
-//! MCP server.
+//! What `lk` and `memprove` share: their surroundings, their output, their doctors' report, their
+//! manuals and an MCP server.
 
 pub mod checks;
+pub mod here;
 pub mod manual;
 pub mod mcp;
 pub mod output;

@@ -37,8 +37,13 @@ pub fn warn(message: &str) {
 
 pub fn json(value: &impl Serialize) -> Result<(), Failure> {
     let text = serde_json::to_string_pretty(value).context("could not write the result as JSON")?;
-    line(text);
+    json_text(&text);
     Ok(())
+}
+
+/// JSON allows a bare DEL, which [`line`] would drop.
+pub fn json_text(text: &str) {
+    line(text.replace('\u{7f}', "\\u007f"));
 }
 
 /// Says what happened, why, and what to run next.

@@ -26,7 +26,7 @@ pub fn run(Args { print_url }: Args) -> Result<ExitCode, Failure> {
         output::warn(&format!("the app will not list this project: {failure}"));
     }
     let home = Home::locate()?;
-    daemon::ensure(&home, &console::environment())?;
+    daemon::ensure(&home, &baton::here::environment())?;
     if let Some(failure) = daemon::status(&home)?.and_then(|status| status.app_failure) {
         return Err(failure.hint("`lk daemon stop`, then `lk app`, tries again"));
     }

@@ -1,13 +1,11 @@
 //! This process and its terminal, as the operations on runs see them.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
 
-use baton::output;
+use baton::{here, output};
 use baton_config::Home;
-use baton_core::failure::{Context, Failure};
+use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::launch::Environment;
 use baton_core::text::visible;
 use baton_keeper::agent;
 use baton_runs::{Audience, Outcome, Runs};
@@ -30,7 +28,7 @@ impl Target {
 
 pub fn open() -> Result<Runs, Failure> {
     outside_a_run()?;
-    Runs::open(Home::locate()?, environment(), cwd()?, Box::new(Console))
+    Runs::open(Home::locate()?, here::environment(), here::cwd()?, Box::new(Console))
 }
 
 pub fn outside_a_run() -> Result<(), Failure> {
@@ -39,14 +37,6 @@ pub fn outside_a_run() -> Result<(), Failure> {
             .hint("`memprove pack` shows this run's Task"));
     }
     Ok(())
-}
-
-pub fn cwd() -> Result<PathBuf, Failure> {
-    std::env::current_dir().context("could not find the current folder")
-}
-
-pub fn environment() -> Environment {
-    Environment(std::env::vars_os().collect())
 }
 
 /// Says where the conversation is, unless it was in this terminal.

@@ -57,7 +57,7 @@ struct Report {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     console::outside_a_run()?;
-    let (home, env) = (Home::locate()?, console::environment());
+    let (home, env) = (Home::locate()?, baton::here::environment());
     let headline = match args.verb {
         Verb::Unit => {
             output::line(daemon::systemd_unit(&Programs::locate()?.lk, &env));

@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         launcher::ward(link)?;
     }
     if let Some(folder) = args.part.run {
-        let env = crate::console::environment();
+        let env = baton::here::environment();
         let seat = args.pane.map_or(Ok(Seat::Headless), |known| pane::seat(known, &env))?;
         launcher::serve(&RunFiles { folder }, seat)?;
     }

@@ -42,8 +42,7 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
                         "Task {task} is tampered, so this export cannot be imported; `--task N` exports one Task"
                     ));
                 }
-                // Printing drops a bare DEL, which JSON allows and a hash covers.
-                output::line(export.replace('\u{7f}', "\\u007f"));
+                output::json_text(&export);
             }
             Ok(ExitCode::SUCCESS)
         }

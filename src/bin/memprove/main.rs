@@ -7,7 +7,6 @@ mod common;
 mod decide;
 mod end;
 mod evidence;
-mod here;
 mod hook;
 mod ledger;
 mod mcp;

@@ -11,8 +11,8 @@ use baton_tasks::capture::{self, Capture};
 use baton_tasks::{Data, Operation, Watch};
 
 use crate::common::Common;
-use crate::here::{cwd, discover, environment};
 use crate::send::send;
+use baton::here::{cwd, discover, environment};
 
 /// The exit code for a command that could not be started or recorded, as `env` and `timeout` have it.
 const NOT_RECORDED: u8 = 125;

@@ -8,7 +8,7 @@ use baton_ledger::{TaskFilter, TaskStore};
 use baton_tasks::{Operation, Request, Response, Store};
 use baton_workspace::Workspace;
 
-use crate::here::{cwd, discover, environment};
+use baton::here::{cwd, discover, environment};
 
 /// Sends a request made in the current folder.
 pub fn send(mut request: Request) -> Result<Response, Failure> {

@@ -85,10 +85,11 @@ fn an_export_carries_a_task_to_another_machine_and_back() {
 }
 
 #[test]
-fn any_character_survives_an_export() {
+fn any_character_survives_json_and_an_export() {
     let (here, there) = (begun(), project());
     let text: String = ('\u{1}'..='\u{a0}').chain(['\u{2028}', '\u{feff}', '.']).collect();
     by(&here, "a", "checkpoint create --open").arg(text).ok();
+    assert!(by(&here, "a", "pack --json").json().to_string().contains("~\u{7f}"));
     by(&there, "b", "ledger import -").stdin(export(&here)).ok();
 }
 

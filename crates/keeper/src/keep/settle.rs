@@ -9,6 +9,7 @@ use baton_core::run::notes::{self, Account, Work};
 use baton_core::run::{
     Baseline, Change, End, Ending, Phase, Run, Saved, Update, Worktree, commit_message,
 };
+use baton_core::task::quote;
 use baton_core::text;
 use baton_tasks::kept::{self, FactStanding};
 use baton_workspace::{Checkpoint, CheckpointRequest, Merge, Workspace};
@@ -86,8 +87,8 @@ pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Fai
             checkpoint.map(|checkpoint| work(baseline, checkpoint, site)).transpose()?.flatten();
         let stale = stale_facts(run, site).filter(|fact| !baseline.stale.contains(&fact.number));
         let line = |fact: FactStanding| {
-            let (number, words) = (fact.number, text::clip(&fact.text, 200));
-            format!("#{number} 「{words}」; check again with `memprove run -- {}`", fact.command)
+            let (number, words) = (fact.number, quote(&text::clip(&fact.text, 200)));
+            format!("#{number} {words}; check again with `memprove run -- {}`", fact.command)
         };
         let idle = work.as_ref().is_some_and(|work| work.files.is_empty());
         if idle && baseline.checkout.is_some() && content(checkout(site)) != baseline.checkout {

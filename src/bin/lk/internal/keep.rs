@@ -12,6 +12,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    baton_keeper::keep(Home::locate()?, args.run, crate::console::environment())?;
+    baton_keeper::keep(Home::locate()?, args.run, baton::here::environment())?;
     Ok(ExitCode::SUCCESS)
 }

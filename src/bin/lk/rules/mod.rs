@@ -6,11 +6,9 @@ mod trust;
 mod untrust;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use baton_config::Home;
-use baton_core::failure::{Context, Failure};
-use baton_workspace::{Direct, Workspace};
+use baton_core::failure::Failure;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -34,8 +32,8 @@ impl Command {
 
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
     let home = Home::locate()?;
-    let cwd = std::env::current_dir().context("could not find the current folder")?;
-    let workspace = Workspace::discover(&cwd, Arc::new(Direct))?;
+    let cwd = baton::here::cwd()?;
+    let workspace = baton::here::discover(&cwd)?;
     let project = workspace.project();
     match command {
         Command::Init => init::run(project),

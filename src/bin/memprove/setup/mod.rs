@@ -14,7 +14,7 @@ use baton_core::failure::{Context, Failure};
 use baton_core::text::one_line;
 use baton_tasks::install::{Changed, Program, Site};
 
-use crate::here::{cwd, discover, environment};
+use baton::here::{cwd, discover, environment};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

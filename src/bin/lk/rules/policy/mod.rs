@@ -9,7 +9,6 @@ use baton::output;
 use baton_config::{Gate, Home, Job};
 use baton_core::call::{Action, ToolCall};
 use baton_core::failure::Failure;
-use baton_core::launch::Environment;
 use baton_policy::{ToolPattern, Verdict, tool_name};
 use baton_workspace::Workspace;
 
@@ -57,7 +56,7 @@ pub fn run(
 
 impl Query {
     fn judge(&self, home: &Home, workspace: &Workspace, cwd: PathBuf) -> Result<Verdict, Failure> {
-        let env = Environment(std::env::vars_os().collect());
+        let env = baton::here::environment();
         let job = Job {
             workdir: workspace.top().to_owned(),
             workflow: self.workflow.clone(),
