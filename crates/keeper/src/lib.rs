@@ -10,6 +10,7 @@ pub mod os;
 pub mod pane;
 mod programs;
 pub mod sandbox;
+pub mod saving;
 
 pub use keep::keep;
 pub use programs::Programs;

@@ -4,6 +4,7 @@
 //! between two of them doubles nothing.
 
 use baton_core::ids::CommitId;
+use serde::{Deserialize, Serialize};
 
 use crate::discover::git_dir;
 use crate::git::{DURABLE, Git};
@@ -20,7 +21,7 @@ pub struct CheckpointRequest<'a> {
     pub keep_ref: &'a str,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
     /// Holds the files as they are now: a new commit, or one that did already.
     pub commit: CommitId,

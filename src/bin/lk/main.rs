@@ -35,8 +35,8 @@ mod workflows;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use baton_core::failure::Failure;
-use baton_keeper::{agent, control, engine};
+use baton_core::failure::{Context, Failure};
+use baton_keeper::{agent, control, engine, saving};
 use baton_runs::Runs;
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -146,6 +146,10 @@ fn main() -> ExitCode {
     match std::env::args_os().nth(1) {
         Some(verb) if verb == engine::HOOK_VERB => internal::hook::run(),
         Some(verb) if verb == engine::STATUS_VERB => internal::status_line::run(),
+        Some(verb) if verb == saving::VERB => {
+            let served = saving::serve().context("could not save a working copy");
+            baton::output::exit(served.map(|()| ExitCode::SUCCESS))
+        }
         Some(verb) if verb == "__launch" => {
             baton::output::exit(launch::run(launch::Args::parse_from(std::env::args_os().skip(1))))
         }

@@ -12,12 +12,13 @@ use baton_core::run::{
 use baton_core::task::quote;
 use baton_core::text;
 use baton_tasks::kept::{self, FactStanding};
-use baton_workspace::{Checkpoint, CheckpointRequest, Merge, Workspace};
+use baton_workspace::{Checkpoint, CheckpointRequest, Merge};
 
 use super::clerk::Errand;
 use super::log;
 use super::site::Site;
 use crate::os::process;
+use crate::saving::Saver;
 
 /// A hand-back in the middle of a merge would give the agent conflict markers for finished work.
 pub fn check_finished(site: &Site) -> Result<(), Failure> {
@@ -121,8 +122,7 @@ fn save(
     let keep_ref = format!("refs/baton/kept/{}", worktree.branch);
     let request =
         CheckpointRequest { branch: &worktree.branch, message: &message, keep_ref: &keep_ref };
-    let workspace = site.workspace()?;
-    let checkpoint = workspace.checkpoint(&request)?;
+    let (checkpoint, subject) = site.saver(&run.spec.workdir)?.checkpoint(request)?;
     if let Some(astray) = checkpoint.aside.then(|| astray(site)).transpose()?.flatten() {
         let workdir = run.spec.workdir.display();
         settlement.warnings.push(format!("The files of {workdir} are saved under {keep_ref}, and not on the run's branch: {astray}"));
@@ -135,7 +135,6 @@ fn save(
             text::clip(&checkpoint.left_out.join(", "), 1_000)
         ));
     }
-    let subject = workspace.subject(&checkpoint.commit)?;
     settlement.saved = Some(Saved { commit: checkpoint.commit.clone(), subject });
     Ok(Some(checkpoint))
 }
@@ -170,12 +169,12 @@ fn work(baseline: &Baseline, checkpoint: Checkpoint, site: &Site) -> Result<Opti
 }
 
 /// These only add to what is said, so a failure does not stop the work from changing hands.
-fn checkout(site: &Site) -> Option<Workspace> {
-    site.spec.worktree.as_ref().and_then(|_| site.checkout().map_err(log).ok())
+fn checkout(site: &Site) -> Option<Saver> {
+    site.spec.worktree.as_ref().and_then(|_| site.saver(&site.spec.project.root).map_err(log).ok())
 }
 
-fn content(checkout: Option<Workspace>) -> Option<ContentId> {
-    checkout?.snapshot(&[]).map_err(log).ok()
+fn content(checkout: Option<Saver>) -> Option<ContentId> {
+    checkout?.snapshot().map_err(log).ok()
 }
 
 fn stale_facts(run: &Run, site: &Site) -> impl Iterator<Item = FactStanding> + use<> {

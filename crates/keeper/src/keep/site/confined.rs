@@ -1,6 +1,6 @@
 //! What the keeper itself runs in the sandbox: git, a check and `setup`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use baton_workspace::{Runner, Workspace};
 use super::Site;
 use crate::launcher;
 use crate::sandbox::{self, Sandbox};
+use crate::saving::Saver;
 
 impl Site {
     pub(super) fn walls(&self) -> Result<Option<Walls>, Failure> {
@@ -44,6 +45,11 @@ impl Site {
         let runner = Arc::new(self.confined(self.env.clone())?);
         Ok(Workspace::at(self.spec.project.clone(), top, runner)
             .with_manifests(self.home.state.join("manifests")))
+    }
+
+    pub fn saver(&self, top: &Path) -> Result<Saver, Failure> {
+        let runner = Box::new(self.confined(self.env.clone())?);
+        Ok(Saver { project: self.spec.project.clone(), top: top.to_owned(), runner })
     }
 
     fn confined(&self, env: Environment) -> Result<Confined, Failure> {
