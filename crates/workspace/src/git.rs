@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use baton_core::text::{clip, visible};
 
@@ -52,6 +54,8 @@ const SETTINGS: &[&str] = &[
 /// Settings under which new objects and refs are on disk when git exits.
 pub const DURABLE: &[&str] = &["core.fsync=loose-object,reference", "core.fsyncMethod=batch"];
 
+/// How long the standard error of a git that has failed is read.
+const LAST_WORDS: Duration = Duration::from_secs(2);
 const NETWORK_SECONDS: u32 = 300;
 /// How `timeout` exits when the time is up.
 const TIMED_OUT: i32 = 124;
@@ -164,20 +168,19 @@ impl Git {
     ) -> Result<(ExitStatus, Result<T>)> {
         let Self { mut command, folder, args, input } = self;
         let (stdout, stdout_end) = io::pipe().map_err(Error::NoGit)?;
-        let (mut stderr, stderr_end) = io::pipe().map_err(Error::NoGit)?;
+        let (stderr, stderr_end) = io::pipe().map_err(Error::NoGit)?;
         command.args(&args).stdout(stdout_end).stderr(stderr_end);
         command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
         let mut child = command.spawn().map_err(Error::NoGit)?;
         // It holds the pipes' writing ends, and the reads below last until those are closed.
         drop(command);
 
-        let mut said = Vec::new();
+        let said = listen(stderr);
         let value = thread::scope(|scope| {
             if let Some(mut stdin) = child.stdin.take() {
                 // A git that stops reading gives the reason when it exits.
                 scope.spawn(move || stdin.write_all(&input));
             }
-            scope.spawn(|| stderr.read_to_end(&mut said));
             let mut stdout = BufReader::with_capacity(1 << 16, stdout);
             let value = read(&mut stdout)?;
             io::copy(&mut stdout, &mut io::sink()).map(|_| value)
@@ -186,7 +189,7 @@ impl Git {
         if status.success() {
             return Ok((status, value.map_err(Error::NoGit)));
         }
-        let said = match text(&said).trim() {
+        let said = match said().trim() {
             _ if status.code() == Some(TIMED_OUT) => {
                 format!("it did not finish within {NETWORK_SECONDS} seconds")
             }
@@ -195,6 +198,21 @@ impl Git {
         };
         let verb = args.first().map(|verb| text(verb.as_bytes())).unwrap_or_default();
         Ok((status, Err(Error::Git { verb, folder, said })))
+    }
+}
+
+/// Reads git's standard error, and gives a way to get it once git has exited. A filter or a hook
+/// may have left a process behind that holds it open for good.
+fn listen(stderr: io::PipeReader) -> impl FnOnce() -> String {
+    let (sender, lines) = mpsc::channel();
+    thread::spawn(move || {
+        let mut lines = BufReader::new(stderr).split(b'\n').map_while(io::Result::ok);
+        lines.try_for_each(|line| sender.send(text(&line) + "\n"))
+    });
+    move || {
+        let deadline = Instant::now() + LAST_WORDS;
+        let next = || lines.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok();
+        std::iter::from_fn(next).collect()
     }
 }
 

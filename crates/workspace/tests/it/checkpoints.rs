@@ -2,7 +2,7 @@
 
 use baton_workspace::Unfinished;
 
-use crate::support::{BRANCH, Folder, KEEP_REF, ODD_NAMES};
+use crate::support::{BRANCH, Folder, KEEP_REF, ODD_NAMES, REQUEST};
 
 #[test]
 fn all_files_go_into_one_commit_and_no_change_makes_none() {
@@ -115,4 +115,23 @@ fn an_unfinished_operation_is_named_saved_aside_and_left_as_it_is() {
         assert_eq!(run.git(&["rev-parse", BRANCH]), tip.0);
         assert!(before == (own.files(), run.files()), "{command:?}");
     }
+}
+
+#[test]
+fn a_process_that_a_filter_leaves_behind_is_not_waited_for() {
+    let (main, run) = Folder::run();
+    // It ends with the test's folder, or else says that it was waited for.
+    let lingers = "(for _ in $(seq 600); do [ -d \"$HOME\" ] && sleep 0.1 || exit; done; \
+                   : > \"$HOME/waited\") >/dev/null </dev/null &";
+    main.git(&["config", "filter.f.required", "true"]);
+    run.write(".gitattributes", "*.dat filter=f\n");
+    run.write("a.dat", "x");
+
+    main.git(&["config", "filter.f.clean", &format!("{lingers} echo no key >&2; exit 1")]);
+    let refusal = run.workspace().checkpoint(&REQUEST).unwrap_err().to_string();
+    assert!(refusal.contains("no key"), "{refusal}");
+    main.git(&["config", "filter.f.clean", &format!("{lingers} cat")]);
+    assert!(run.checkpoint().created);
+
+    assert!(!main.top.with_file_name("waited").exists());
 }
