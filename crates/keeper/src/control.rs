@@ -1,7 +1,7 @@
 //! The control socket from the person's side: reaching a run's keeper, or starting one.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, ErrorKind};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -84,6 +84,14 @@ impl Exchange {
         channel::send(replies.get_ref(), &Request { order, env: env.clone() })
             .context(format_args!("could not reach the keeper of {run}"))?;
         Ok(Self { run, files, replies })
+    }
+
+    /// Whether no reply comes within `time`. It takes none.
+    pub fn stays_silent(&mut self, time: Duration) -> bool {
+        let limited = self.replies.get_ref().set_read_timeout(Some(time));
+        let heard = limited.and_then(|()| self.replies.fill_buf().map(drop));
+        let _ = self.replies.get_ref().set_read_timeout(None);
+        heard.is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
     }
 
     /// Waits for the next reply.

@@ -1,5 +1,6 @@
 //! The person's operations on runs. They print nothing: what there is to say goes to an [`Audience`].
 
+mod bases;
 mod continued;
 mod diff;
 mod doctor;

@@ -17,6 +17,9 @@ use crate::placement::Placement;
 /// How long a command waits for a keeper that has nothing left to do to be gone.
 const LEAVING: Duration = Duration::from_millis(500);
 
+/// How long it waits for a checkpoint commit before it says so. Stopping an engine takes less.
+const SLOW: Duration = Duration::from_secs(5);
+
 /// How long it waits for a team's server to hear of its order.
 const PAYING: Duration = Duration::from_secs(5);
 
@@ -105,7 +108,7 @@ impl Runs {
         let was_here =
             |opened: &Option<(Placement, _)>| matches!(opened, Some((Placement::Here, _)));
         loop {
-            match exchange.reply()? {
+            match self.next_reply(id, &mut exchange)? {
                 Reply::Created => self.audience.created(id),
                 // The launcher has shown these in this terminal.
                 Reply::Said(_) | Reply::Warned(_) if was_here(&opened) => {}
@@ -130,6 +133,16 @@ impl Runs {
         let was_here = was_here(&opened);
         let directions = opened.map_or_else(|| self.directions(&run), |(_, directions)| directions);
         Ok(Outcome { run, was_here, directions })
+    }
+
+    fn next_reply(&mut self, id: RunId, exchange: &mut Exchange) -> Result<Reply, Failure> {
+        if exchange.stays_silent(SLOW) && self.read(id).is_ok_and(|run| run.change.is_some()) {
+            self.audience.say(&format!(
+                "Still saving the work of {id}: large files or a slow git filter take time. \
+                 Ctrl-C only stops the waiting."
+            ));
+        }
+        exchange.reply()
     }
 
     /// So that a command which reports a run at rest leaves no process of it behind.

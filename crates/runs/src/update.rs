@@ -11,16 +11,20 @@ use crate::{Outcome, Runs, places};
 impl Runs {
     /// Merges `onto`, else the branch that the run started from, else the main checkout's `HEAD`.
     pub fn update(&mut self, id: RunId, onto: Option<String>) -> Result<Outcome, Failure> {
-        let spec = self.read(id)?.spec;
-        let checkout = places::checkout(&spec);
-        let Some(worktree) = spec.worktree else {
+        let run = self.read(id)?;
+        let checkout = places::checkout(&run.spec);
+        let Some(worktree) = &run.spec.worktree else {
             return Err(Failure::new(format!(
                 "{id} works in a plain folder, so it has no base to merge"
             )));
         };
         let started_on =
-            worktree.from.filter(|branch| checkout.has_branch(branch).unwrap_or(false));
+            worktree.from.clone().filter(|branch| checkout.has_branch(branch).unwrap_or(false));
         let name = onto.or(started_on).or(checkout.branch()?).unwrap_or_else(|| "HEAD".into());
-        self.order(id, Order::Update(Update { commit: resolve(&checkout, &name)?, name }))
+        let (commit, work) =
+            (resolve(&checkout, &name)?, places::last_commit(&run, worktree, &checkout)?);
+        let runs = self.runs_on(run.spec.task, &checkout)?;
+        let bases = self.bases(&runs, &work, &commit, &checkout)?.all;
+        self.order(id, Order::Update(Update { commit, name, bases }))
     }
 }

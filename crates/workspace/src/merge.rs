@@ -22,9 +22,9 @@ pub enum Merge {
 
 impl Workspace {
     /// Merges `other` into this clean worktree, in which no process of the run may be at work.
-    /// `base` is the commit that its work counts from.
+    /// `bases` are as for [`Self::plan_landing`].
     /// A merge with conflicts that is in progress already is reported, and stays as it is.
-    pub fn merge(&self, other: &CommitId, base: &CommitId, message: &str) -> Result<Merge> {
+    pub fn merge(&self, other: &CommitId, bases: &[CommitId], message: &str) -> Result<Merge> {
         self.common_dir()?;
         if self.merging()?.is_some() {
             let conflicted = self.conflicted()?;
@@ -37,7 +37,7 @@ impl Workspace {
         self.clear_locks()?;
         let before = self.head()?;
         let other = match &before {
-            Some(head) => &self.stand_in(other, head, base, message)?,
+            Some(head) => &self.stand_in(other, head, bases, message)?,
             None => other,
         };
         // An earlier merge's resolutions would pass for conflicts of this one.
@@ -86,21 +86,21 @@ impl Workspace {
         Ok(Vec::new())
     }
 
-    /// `other`, or a [bridge](Self::bridge) if it has some of the work without its history.
+    /// `other`, or a [bridge](Self::bridge) if that makes a difference to the merge.
     fn stand_in(
         &self,
         other: &CommitId,
         head: &CommitId,
-        base: &CommitId,
+        bases: &[CommitId],
         message: &str,
     ) -> Result<CommitId> {
         if self.reaches(head, other)? {
             return Ok(other.clone());
         }
-        let own = self.commits(other, head)?.into_iter().map(|commit| commit.id);
-        let bases: Vec<_> = own.filter(|commit| commit == base).collect();
-        let bridge = self.bridge(other, head, &bases, message)?;
-        Ok(if bridge.held.is_some() { bridge.side } else { other.clone() })
+        let side = self.bridge(other, head, bases, &format!("{message}, a first step"))?.side;
+        let matters =
+            side != *other && self.merged(head, &side)?.tree != self.merged(head, other)?.tree;
+        Ok(if matters { side } else { other.clone() })
     }
 
     fn merging(&self) -> Result<Option<CommitId>> {

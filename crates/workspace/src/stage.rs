@@ -62,7 +62,7 @@ pub fn entry(mode: &str, object: &str, path: &Path) -> OsString {
 impl<'a> Stage<'a> {
     pub fn empty(workspace: &'a Workspace) -> Result<Self> {
         let folder = TempDir::with_prefix("baton-index-")
-            .map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
+            .map_err(Error::io("create a folder in TMPDIR,", &std::env::temp_dir()))?;
         Ok(Self { workspace, folder })
     }
 

@@ -1,8 +1,10 @@
 //! Processes that die without warning.
 
+use std::path::PathBuf;
+
 use baton_testkit::{Process, Scene, Signal, bash, wait_until};
 
-use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, scene_with_policy};
+use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, long_command, scene_with_policy};
 
 /// Kills some processes in the middle of a long command, with the sandbox and without.
 fn check(victims: fn(&Run<'_>) -> Vec<Process>, reason: &str, first_session: &str) {
@@ -37,6 +39,7 @@ fn check(victims: fn(&Run<'_>) -> Vec<Process>, reason: &str, first_session: &st
             &scene.model.last().text(),
             &["Take your time.", "sleep 86403", "was interrupted"],
         );
+        assert!(!scene.model.last().contains("had saved this"));
         assert_eq!(run.field("conversation"), conversation);
     }
 }
@@ -74,6 +77,48 @@ fn the_next_command_ends_what_was_left_when_all_of_baton_was_killed() {
     check(batons, "its keeper died", "orchestrator abandoned");
 }
 
+/// The client saves its conversation a moment after the model has answered.
+#[test]
+fn what_a_killed_agent_had_read_and_not_yet_saved_is_told_again() {
+    for options in [&[][..], &["--attended"]] {
+        let scene = Scene::new();
+        scene.model.script([long_command()]);
+        let run = Run::start_with(&scene, "Say \"when\" —\n\tthen\\ go.", options);
+        run.wait_for_long_command();
+        run.take_over();
+        run.write("mine.txt", "mine\n");
+        let find = format!("find ~/.claude/projects -name {}.jsonl", run.field("conversation"));
+        let transcript = scene.sh(&find).ok().stdout.trim().to_owned();
+        let saved = || std::fs::read_to_string(&transcript).unwrap();
+        // Kills all, after the client has saved `text`. It then has, or is made to have, not.
+        let kill = |text: &str, is_kept: bool| {
+            run.wait_for_long_command();
+            wait_until("the transcript", || saved().matches(text).count() > 0);
+            let keeper = run.keeper();
+            keeper.signal(Signal::STOP);
+            run.engines().iter().for_each(|engine| engine.signal(Signal::KILL));
+            wait_until("the engine's end", || run.engines().is_empty() && run.sleeps().is_empty());
+            let all = saved();
+            let rows = all.split_inclusive('\n').take_while(|row| is_kept || !row.contains(text));
+            scene.write(&transcript, rows.collect::<String>());
+            keeper.signal(Signal::CONT);
+            run.wait_for("state", "interrupted");
+            scene.model.script([long_command()]);
+            run.lk("resume").ok();
+            run.wait_for_long_command();
+            scene.model.last().text()
+        };
+
+        scene.model.script([long_command()]);
+        run.lk("hand-back").args(["--summary", "A \"quoted\" café."]).ok();
+        let sent = kill("added mine.txt", false);
+        assert_has(&sent, &["had saved this note", "A \"quoted\" café.", "added mine.txt"]);
+
+        let sent = kill("added mine.txt", true);
+        assert_eq!(sent.matches("added mine.txt").count(), 1, "{sent}");
+    }
+}
+
 /// Invariant: silence never allows.
 #[test]
 fn a_call_that_was_held_when_the_keeper_died_never_runs() {
@@ -90,24 +135,30 @@ fn a_call_that_was_held_when_the_keeper_died_never_runs() {
     assert!(!run.path("held").exists() && !run.path("next").exists());
 }
 
-/// Invariant: record, then act.
-#[test]
-fn a_hand_back_whose_keeper_dies_half_way_is_finished_once() {
-    let scene = Scene::new();
-    // Holds the keeper's git after the person's commit is made, and before it is recorded.
+/// Holds the next checkpoint after its commit is made, and before that is recorded. The file that
+/// this gives is there for as long as it holds.
+fn hold_next_checkpoint(scene: &Scene) -> PathBuf {
     let (armed, reached) = (scene.root().join("armed"), scene.root().join("reached"));
     let git = baton_testkit::tools::system("git");
     let wrapper = scene.root().join("slow-git");
     let script = format!(
-        "#!/bin/sh\ncase \"$*\" in *read-tree*) rm {armed:?} 2>/dev/null && : > {reached:?} && sleep 600;; esac\nexec {git:?} \"$@\"\n"
+        "#!/bin/sh\ncase \"$*\" in *read-tree*) mv {armed:?} {reached:?} 2>/dev/null && \
+         while [ -e {reached:?} ]; do sleep 0.1; done;; esac\nexec {git:?} \"$@\"\n"
     );
     scene.write_executable(&wrapper, &script);
     scene.link("git", &wrapper);
+    scene.write(&armed, "");
+    reached
+}
+
+/// Invariant: record, then act.
+#[test]
+fn a_hand_back_whose_keeper_dies_half_way_is_finished_once() {
+    let scene = Scene::new();
     let run = Run::busy(&scene, "Go.");
     run.take_over();
     run.write("mine.txt", "mine\n");
-    let keeper = run.keeper();
-    scene.write(&armed, "");
+    let (keeper, reached) = (run.keeper(), hold_next_checkpoint(&scene));
 
     let handing = run.lk("hand-back").args(["--summary", "Once only."]).spawn();
     wait_until("the commit", || reached.exists());
@@ -118,6 +169,32 @@ fn a_hand_back_whose_keeper_dies_half_way_is_finished_once() {
     assert_eq!(run.subjects().iter().filter(|subject| subject.contains("Once only.")).count(), 1);
     assert_eq!(run.events("takeover.ended").len(), 1);
     assert_eq!(scene.model.last().text().matches("added mine.txt").count(), 1);
+}
+
+#[test]
+fn a_hand_back_whose_saving_is_slow_and_then_killed_says_so_and_can_be_repeated() {
+    for sandboxed in [true, false] {
+        let scene = Scene::new();
+        if !sandboxed {
+            scene.unlink("bwrap");
+        }
+        let run = Run::busy(&scene, "Go.");
+        run.take_over();
+        run.write("mine.txt", "mine\n");
+        let reached = hold_next_checkpoint(&scene);
+
+        let handing = run.lk("hand-back").spawn();
+        wait_until("the commit", || reached.exists());
+        handing.wait_for("Still saving the work");
+        let saves = |p: &&Process| p.argv.get(1).is_some_and(|verb| verb == "__save");
+        scene.processes().iter().find(saves).unwrap().signal(Signal::KILL);
+        handing.wait().exits(1).says("could not save the files");
+        std::fs::remove_file(reached).unwrap();
+        wait_until("git to end", || scene.processes_with("read-tree").is_empty());
+
+        assert_eq!(run.field("state"), "taken-over");
+        assert_has(&run.hand_back("Again.").text(), &["added mine.txt"]);
+    }
 }
 
 #[test]

@@ -130,3 +130,25 @@ fn handed_over_files_are_still_the_persons_and_not_in_the_way_after_an_update() 
     assert_eq!(scene.read("n.txt"), "1\n2\n");
     assert_eq!(git(&scene, "status --porcelain"), "");
 }
+
+#[test]
+fn a_commit_of_some_handed_over_work_is_no_conflict_before_or_after_an_update() {
+    for was_updated in [true, false] {
+        let scene = person(Scene::builder());
+        scene.sh("seq 3 > n.txt && git add n.txt && git commit -qm Count").ok();
+        scene.sh("sed -i s/2/mine/ n.txt && echo x > scratch.txt").ok();
+        let run = dirty(&scene, "sed -i s/mine/agent/ n.txt");
+        if was_updated {
+            scene.sh("echo more >> README.md && git commit -qm More README.md").ok();
+            run.lk("update").ok().says("Merged main");
+            assert_lacks(&run.subjects().join("\n"), &["step"]);
+        }
+        git(&scene, "commit -qam Mine");
+
+        run.lk("land").args(["--branch", "pr"]).ok();
+        assert_lacks(&run.lk("update").ok().says("Merged main").stderr, &["conflict"]);
+
+        run.lk("land").ok();
+        assert_eq!(scene.read("n.txt"), "1\nagent\n3\n");
+    }
+}

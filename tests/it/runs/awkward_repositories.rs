@@ -20,6 +20,22 @@ fn checkpoint_commits_need_no_identity_no_key_and_no_passing_hook() {
     assert_eq!(run.subjects().len(), 3, "{:?}", run.subjects());
 }
 
+#[test]
+fn work_that_could_not_be_committed_for_a_take_over_is_not_called_the_persons() {
+    let scene = Scene::new();
+    let run = Run::busy(&scene, "Go.");
+    scene.write(".git/info/attributes", "unfinished.txt filter=broken\n");
+    scene.git(["config", "filter.broken.clean", "false"]).ok();
+    scene.git(["config", "filter.broken.required", "true"]).ok();
+
+    run.lk("take-over").ok().says("is not committed").says("filter 'broken' failed");
+    run.lk("hand-back").run().exits(1).says("filter 'broken' failed");
+    scene.git(["config", "filter.broken.clean", "cat"]).ok();
+
+    let sent = run.hand_back("Mended the filter.").text();
+    assert_has(&sent, &["Your own last changes could not be committed", "added unfinished.txt"]);
+}
+
 /// Invariant: the person's things are theirs.
 #[test]
 fn a_dirty_checkout_is_untouched_and_the_run_starts_from_head() {

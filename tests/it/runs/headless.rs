@@ -28,7 +28,7 @@ fn a_run_works_in_its_own_worktree_shows_progress_and_leaves_a_checkpoint_commit
     let run = Run { scene: &scene, id: "run_000001".into() };
     assert!(!scene.exists("a.txt"));
     assert_eq!(run.git(&["show", "loopkeep/run_000001:a.txt"]), "one");
-    assert_eq!(run.subjects(), ["loopkeep: checkpoint, run_000001 completed"]);
+    assert_eq!(run.subjects(), ["loopkeep: checkpoint, run_000001 after its work"]);
     assert_eq!(run.git(&["status", "--short"]), "");
     assert_has(&run.notes(), &["Look at a.txt."]);
     assert_eq!(run.sessions(), ["orchestrator ended"]);

@@ -1,6 +1,6 @@
 //! What a checkpoint commit says.
 
-use super::{Change, Holder, Run, State};
+use super::{Change, End, Ending, Holder, Run, State};
 use crate::text;
 
 /// The message of the checkpoint commit that `change` makes.
@@ -16,6 +16,8 @@ pub fn commit_message(run: &Run, change: &Change) -> String {
         (Holder::Person, _) => (format!("loopkeep: checkpoint, work after {id} ended"), None),
         (Holder::Agent, _) => {
             let occasion = match change {
+                // Whether it completes depends on this commit.
+                Change::End(End { state: Ending::Completed, .. }) => "after its work".into(),
                 Change::End(end) => State::from(end.state).to_string(),
                 Change::Pause { .. } => "paused".into(),
                 Change::Update(_) => "before an update".into(),

@@ -188,6 +188,9 @@ pub struct Saved {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Baseline {
     pub commit: Option<CommitId>,
+    /// The checkpoint commit failed, so `commit` may lack the agent's last work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unsaved: bool,
     /// The main checkout, in case the person edits that by mistake.
     pub checkout: Option<ContentId>,
     /// The numbers of the facts that were stale already.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::call::{Level, RuleId};
 use crate::ids::{CommitId, ConversationId, SessionId, StreamId, TaskNumber};
-use crate::launch::{FloorLevel, Seat};
+use crate::launch::{Exit, FloorLevel, Seat};
 use crate::task::Entry;
 use crate::text;
 
@@ -46,6 +46,9 @@ pub struct Run {
     pub turn: Holder,
     /// Unread messages, by the position at which each was queued.
     pub mail: BTreeMap<u64, Message>,
+    /// What the last engine has read, until it exits in good order. It saves its conversation a
+    /// moment after the fact, so one that was killed may have lost the last of these.
+    pub read_lately: Vec<Message>,
 
     pub inbox: BTreeMap<ItemId, Item>,
     /// Open items whose answer is on its way to a dialog.
@@ -108,6 +111,7 @@ impl Run {
             briefed: None,
             turn: Holder::Agent,
             mail: BTreeMap::from([(1, prompt)]),
+            read_lately: Vec::new(),
             inbox: BTreeMap::new(),
             offers: BTreeMap::new(),
             granted: Vec::new(),
@@ -182,11 +186,18 @@ impl Run {
                 self.engine = Some(OpenEngine { driver: *driver, seat: seat.clone() });
                 self.conversation = Some(*conversation);
                 self.floor = Some(*floor);
+                self.read_lately.clear();
                 self.untold_update.take_if(|_| *driver == Holder::Agent);
             }
-            Event::EngineExited { .. } => self.engine = None,
+            Event::EngineExited { exit } => {
+                self.engine = None;
+                if matches!(exit, Some(Exit::Code(_))) {
+                    self.read_lately.clear();
+                }
+            }
             Event::ConversationChanged { conversation } => {
-                (self.conversation, self.conversation_cost) = (Some(*conversation), 0.0)
+                (self.conversation, self.conversation_cost) = (Some(*conversation), 0.0);
+                self.read_lately.clear();
             }
             Event::ConversationLost | Event::AgentReplaced { .. } => {
                 (self.conversation, self.conversation_cost) = (None, 0.0)
@@ -194,7 +205,10 @@ impl Run {
             Event::Briefed => self.briefed = self.conversation,
             Event::TurnChanged { turn } => self.turn = *turn,
             Event::MessageQueued(message) => _ = self.mail.insert(self.position, message.clone()),
-            Event::MessagesDelivered { through } => self.mail.retain(|at, _| at > through),
+            Event::MessagesDelivered { through } => {
+                let read = self.mail.extract_if(..=*through, |_, _| true);
+                self.read_lately.extend(read.map(|(_, message)| message));
+            }
             Event::ToolCalled { tool, subject, ruling, .. } if ruling.level == Level::Notify => {
                 self.gather(format!("{tool}: {}", text::gist(subject, 200)));
             }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Adopted, Goal, Merged, MessageKind, Mode, Run};
+use super::{Adopted, Goal, Merged, Message, MessageKind, Mode, Run};
 use crate::content::{ChangeKind, FileChange};
 use crate::text;
 
@@ -99,6 +99,19 @@ pub fn letter(run: &Run, after: u64) -> Option<Letter> {
         }
     }
     Some(Letter { through: through?, prompt: prompts.join("\n\n"), notes: notes.join("\n\n") })
+}
+
+/// For a message that the agent had read, and that its conversation has lost.
+pub fn again(Message { kind, text }: &Message) -> String {
+    let what = match kind {
+        MessageKind::Prompt | MessageKind::FollowUp => "prompt",
+        MessageKind::Guidance => "guidance from the person",
+        MessageKind::Note | MessageKind::Recap => "note",
+    };
+    format!(
+        "[Baton] You were cut off before your conversation had saved this {what}. You may have \
+         begun to act on it.\n{text}"
+    )
 }
 
 pub fn recap(run: &Run) -> String {
@@ -208,6 +221,12 @@ pub fn hand_back(run: &Run, summary: Option<&str>, account: &Account) -> String 
     );
     if let Some(summary) = summary {
         let _ = write!(note, "\nTheir summary:\n{}\n", quoted(summary));
+    }
+    if account.work.is_some() && run.takeover.as_ref().is_some_and(|baseline| baseline.unsaved) {
+        note.push_str(
+            "\nYour own last changes could not be committed before the take-over, so they are \
+             listed below among theirs.\n",
+        );
     }
     match &account.work {
         None => note.push_str(

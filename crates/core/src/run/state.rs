@@ -133,6 +133,9 @@ pub struct Update {
     pub commit: CommitId,
     /// What the person calls it.
     pub name: String,
+    /// The commits that the run's work builds on and this one lacks, the newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bases: Vec<CommitId>,
 }
 
 impl Change {

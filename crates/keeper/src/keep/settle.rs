@@ -7,7 +7,7 @@ use baton_core::failure::Failure;
 use baton_core::run::machine::Settlement;
 use baton_core::run::notes::{self, Account, Work};
 use baton_core::run::{
-    Baseline, Change, End, Ending, Phase, Run, Saved, Update, Worktree, commit_message,
+    Baseline, Change, End, Ending, Message, Phase, Run, Saved, Update, Worktree, commit_message,
 };
 use baton_core::task::quote;
 use baton_core::text;
@@ -59,7 +59,8 @@ fn astray(site: &Site) -> Result<Option<Failure>, Failure> {
 }
 
 pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Failure> {
-    let mut settlement = Settlement::default();
+    let mut settlement =
+        Settlement { forgotten: forgotten(run, site).unwrap_or_default(), ..Settlement::default() };
     match change {
         Change::HandBack { .. } => check_finished(site).and_then(|()| site.ensure_workdir(run))?,
         Change::TakeOver | Change::Update(_) => site.ensure_workdir(run)?,
@@ -76,10 +77,11 @@ pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Fai
     let main = std::thread::spawn(move || content(main));
     let checkpoint = save(run, change, site, &mut settlement)?;
     if let Change::Update(update) = change {
-        merge(run, update, site, &mut settlement)?;
+        merge(update, site, &mut settlement)?;
     } else if *change == Change::TakeOver {
         settlement.baseline = Baseline {
             commit: checkpoint.map(|checkpoint| checkpoint.commit),
+            unsaved: false,
             checkout: main.join().ok().flatten(),
             stale: stale_facts(run, site).map(|fact| fact.number).collect(),
         };
@@ -139,15 +141,9 @@ fn save(
     Ok(Some(checkpoint))
 }
 
-fn merge(
-    run: &Run,
-    update: &Update,
-    site: &Site,
-    settlement: &mut Settlement,
-) -> Result<(), Failure> {
+fn merge(update: &Update, site: &Site, settlement: &mut Settlement) -> Result<(), Failure> {
     let subject = format!("loopkeep: merge {} into {}", text::gist(&update.name, 80), site.spec.id);
-    let base = run.spec.worktree.as_ref().map_or(&update.commit, |worktree| &worktree.base);
-    match site.workspace()?.merge(&update.commit, base, &subject)? {
+    match site.workspace()?.merge(&update.commit, &update.bases, &subject)? {
         Merge::UpToDate => {}
         Merge::Done(commit) => settlement.merge = Some(Saved { commit, subject }),
         Merge::Conflicts(files) => settlement.conflicts = files,
@@ -169,6 +165,14 @@ fn work(baseline: &Baseline, checkpoint: Checkpoint, site: &Site) -> Result<Opti
 }
 
 /// These only add to what is said, so a failure does not stop the work from changing hands.
+fn forgotten(run: &Run, site: &Site) -> Option<Vec<Message>> {
+    let was_killed = run.engine.is_none() && !run.read_lately.is_empty();
+    let (conversation, claude) =
+        (run.conversation.filter(|_| was_killed)?, site.claude().map_err(log).ok()?);
+    // One that can't be resumed gives way to a fresh one, which gets the Pack.
+    claude.can_resume(conversation).then(|| claude.forgotten(conversation, &run.read_lately))
+}
+
 fn checkout(site: &Site) -> Option<Saver> {
     site.spec.worktree.as_ref().and_then(|_| site.saver(&site.spec.project.root).map_err(log).ok())
 }

@@ -1,64 +1,16 @@
 //! Whose commits the work is made of.
 
 use baton_core::failure::Failure;
-use baton_core::ids::{CommitId, RunId};
+use baton_core::ids::CommitId;
 use baton_core::run::{Event, Holder};
 use baton_workspace::{CommitLine, Workspace};
 
 use super::work::Work;
 use super::writing::CHECKPOINT;
 use crate::Runs;
-use crate::origin::HANDED_OVER;
-
-/// The commits that the work builds on and the branch lacks, the newest first.
-#[derive(Default)]
-pub(super) struct Bases {
-    /// Those that its runs started from, or were last updated to.
-    pub all: Vec<CommitId>,
-    /// Those that hold the uncommitted work which its runs were started with.
-    pub handed_over: Vec<CommitId>,
-}
+use crate::bases::Bases;
 
 impl Runs {
-    pub(super) fn bases(
-        &self,
-        work: &Work,
-        onto: &CommitId,
-        here: &Workspace,
-    ) -> Result<Bases, Failure> {
-        let is_new = |base: &CommitId| -> Result<bool, Failure> {
-            Ok(here.has_commit(base)?
-                && here.reaches(&work.commit, base)?
-                && !here.reaches(onto, base)?)
-        };
-        let mut bases = Bases::default();
-        for run in &work.runs {
-            if let Some(base) = &run.base
-                && is_new(base)?
-            {
-                bases.all.push(base.clone());
-            }
-            if let Some(start) = self.first_base(run.id)?
-                && is_new(&start)?
-                && here.subject(&start)? == HANDED_OVER
-            {
-                bases.handed_over.push(start);
-            }
-        }
-        Ok(bases)
-    }
-
-    /// The commit that a run started from. An update gives the run another base.
-    fn first_base(&self, id: RunId) -> Result<Option<CommitId>, Failure> {
-        let mut base = None;
-        self.replay(id, |logged, _| {
-            if let Event::Created(spec) = logged.event {
-                base = spec.worktree.as_ref().map(|worktree| worktree.base.clone());
-            }
-        })?;
-        Ok(base)
-    }
-
     /// Those of `commits` that were there before the work began, as on another branch.
     pub(super) fn brought_along(
         &self,

@@ -8,12 +8,12 @@ use baton_core::task::TaskState;
 use baton_workspace::{CommitLine, LandRequest, Landing, Workspace};
 use serde::Serialize;
 
-use super::authors::Bases;
 use super::refusals::{refusal, some};
 use super::task::OpenTask;
 use super::work::Work;
 use super::{Record, Source, writing};
 use crate::Runs;
+use crate::bases::Bases;
 use crate::orders::check_text;
 use crate::origin::head;
 
@@ -65,7 +65,7 @@ impl Runs {
         let branch = destination(&land.way, &here)?;
         let onto = head(&here)?;
         let refused = |obstacle| refusal(obstacle, &work);
-        let bases = self.bases(&work, &onto, &here)?;
+        let bases = self.bases(&work.runs, &work.commit, &onto, &here)?;
         let mut landing = here.plan_landing(&onto, &work.commit, &bases.all)?.map_err(refused)?;
         let mut commits = here.commits(&onto, &work.commit)?;
         let is_idle = |base: &CommitId| *base == work.commit && commits.is_empty();
@@ -208,8 +208,7 @@ fn commit(
         here.land_on_new_branch(landing, name, message)?
     } else {
         let squash = *way == Way::Squash;
-        let handed_over = &[&bases.all[..], &bases.handed_over].concat();
-        here.land(landing, &LandRequest { message, squash, handed_over })?
+        here.land(landing, &LandRequest { message, squash, handed_over: &bases.all })?
     };
     result.map_err(|obstacle| refusal(obstacle, work))
 }

@@ -17,8 +17,8 @@ pub(crate) struct Bridge {
     pub held: Option<CommitId>,
 }
 
-struct Merged {
-    tree: String,
+pub(crate) struct Merged {
+    pub tree: String,
     conflicts: BTreeSet<PathBuf>,
 }
 
@@ -85,7 +85,7 @@ impl Workspace {
         (had_it && changed.is_subset(&conflicts)).then(|| self.tree_of(onto)).transpose()
     }
 
-    fn merged(&self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
+    pub(crate) fn merged(&self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
         let (clean, output) = self
             .git(&["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"])
             .args([&ours.0, &theirs.0])

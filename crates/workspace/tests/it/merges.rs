@@ -8,7 +8,7 @@ use crate::support::{Folder, NOTHING};
 fn a_merge_into_a_run_needs_no_identity_hook_or_signer_and_moves_submodules() {
     let main = Folder::repository();
     main.with_submodule("lib");
-    let (run, base) = (main.worktree(), main.head());
+    let run = main.worktree();
     run.workspace().furnish(&main.workspace()).unwrap();
     run.write("run.txt", "run\n");
     run.checkpoint();
@@ -20,9 +20,9 @@ fn a_merge_into_a_run_needs_no_identity_hook_or_signer_and_moves_submodules() {
         main.git(&["config", key, value]);
     }
 
-    assert_eq!(run.workspace().merge(&moved, &base, "Update").unwrap(), Merge::Done(run.head()));
+    assert_eq!(run.workspace().merge(&moved, &[], "Update").unwrap(), Merge::Done(run.head()));
     assert_eq!((run.read("lib/a.txt"), run.status()), ("newer\n".into(), String::new()));
-    assert_eq!(run.workspace().merge(&moved, &base, "Update").unwrap(), Merge::UpToDate);
+    assert_eq!(run.workspace().merge(&moved, &[], "Update").unwrap(), Merge::UpToDate);
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn a_merge_into_a_run_is_concluded_only_without_markers() {
     let main = Folder::repository();
     main.write("a.txt", "<<<<<<< an example\none\n");
     main.commit("Explain markers");
-    let (run, base) = (main.worktree(), main.head());
+    let run = main.worktree();
     run.write("a.txt", "<<<<<<< an example\nrun\n");
     run.checkpoint();
     main.write("a.txt", "<<<<<<< an example\nmain\n");
@@ -38,7 +38,7 @@ fn a_merge_into_a_run_is_concluded_only_without_markers() {
 
     let workspace = run.workspace();
     for _ in 0..2 {
-        let merge = workspace.merge(&moved, &base, "Update").unwrap();
+        let merge = workspace.merge(&moved, &[], "Update").unwrap();
         assert_eq!(merge, Merge::Conflicts(vec!["a.txt".into()]));
         assert_eq!(workspace.conclude_merge().unwrap(), ["a.txt"]);
         assert_eq!(workspace.unfinished().unwrap(), Some(Unfinished::Merge));
@@ -51,5 +51,5 @@ fn a_merge_into_a_run_is_concluded_only_without_markers() {
         assert_eq!(run.git(&["rev-parse", "HEAD^2"]), moved.0);
         assert_eq!((workspace.unfinished().unwrap(), run.status()), (None, String::new()));
     }
-    assert_eq!(workspace.merge(&moved, &base, "Update").unwrap(), Merge::UpToDate);
+    assert_eq!(workspace.merge(&moved, &[], "Update").unwrap(), Merge::UpToDate);
 }

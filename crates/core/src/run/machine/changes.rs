@@ -79,11 +79,26 @@ impl Machine {
                 let warning = format!("The work in {workdir} is not committed: {failure}");
                 let mut settlement = Settlement { warnings: vec![warning], ..Default::default() };
                 settlement.baseline.commit = self.run.last_commit.clone();
+                settlement.baseline.unsaved = true;
                 settlement
             }
         };
-        let Settlement { saved, baseline, account, vanished, astray, merge, conflicts, warnings } =
-            settlement;
+        let Settlement {
+            saved,
+            baseline,
+            account,
+            vanished,
+            astray,
+            merge,
+            conflicts,
+            forgotten,
+            warnings,
+        } = settlement;
+        for note in forgotten.iter().map(notes::again) {
+            if self.run.mail.values().all(|unread| unread.text != note) {
+                self.post(MessageKind::Note, note);
+            }
+        }
         if let Some(saved) = saved.filter(|s| Some(&s.commit) != self.run.last_commit.as_ref()) {
             let line = format!("Saved as {}: {}", saved.commit.short(), saved.subject);
             self.record(Event::Committed { by: self.run.holder(), saved });

@@ -10,7 +10,7 @@ use crate::ids::{CommitId, ConversationId, SessionId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, Seat};
 use crate::run::notes::{Account, Letter};
 use crate::run::wire::{Order, Reply, RunTool};
-use crate::run::{Baseline, CallId, Change, Checked, Event, Holder, Saved};
+use crate::run::{Baseline, CallId, Change, Checked, Event, Holder, Message, Saved};
 
 /// When an input comes.
 #[derive(Clone, Copy, Debug)]
@@ -236,6 +236,8 @@ pub struct Settlement {
     pub astray: Option<String>,
     /// The files that an update has left in conflict.
     pub conflicts: Vec<String>,
+    /// Those of [`Run::read_lately`](crate::run::Run::read_lately) that the conversation lacks.
+    pub forgotten: Vec<Message>,
     pub warnings: Vec<String>,
 }
 

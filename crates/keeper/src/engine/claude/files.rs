@@ -39,16 +39,32 @@ impl Files {
     /// Whether the conversation has a transcript with a message in it. In a terminal, the engine's
     /// exit code for a missing one is the same as for a declined trust dialog, so this asks first.
     pub fn holds(&self, conversation: ConversationId) -> bool {
-        #[derive(Deserialize)]
-        struct Row {
-            r#type: String,
-        }
-        let is_message = |line: Vec<u8>| {
-            serde_json::from_slice::<Row>(&line).is_ok_and(|row| row.r#type == "user")
+        self.rows(conversation).any(|row| is_of(&row, &["user"]))
+    }
+
+    /// Those of `texts` that the model would not be sent again with the conversation.
+    pub fn lacks<'t>(&self, conversation: ConversationId, texts: &[&'t str]) -> Vec<&'t str> {
+        let as_stored = |text: &str| {
+            let quoted = serde_json::Value::from(text.trim()).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
         };
+        let mut sought: Vec<_> = texts.iter().map(|&text| (text, as_stored(text))).collect();
+        for row in self.rows(conversation) {
+            // Other rows have a message from when it is queued, which may be long before it is read.
+            sought.retain(|(_, stored)| {
+                !(row.contains(stored) && is_of(&row, &["user", "attachment"]))
+            });
+        }
+        sought.into_iter().map(|(text, _)| text).collect()
+    }
+
+    fn rows(&self, conversation: ConversationId) -> impl Iterator<Item = String> {
         entries(&self.folder.join("projects"))
-            .filter_map(|project| File::open(project.join(format!("{conversation}.jsonl"))).ok())
-            .any(|file| BufReader::new(file).split(b'\n').map_while(Result::ok).any(is_message))
+            .filter_map(move |project| {
+                File::open(project.join(format!("{conversation}.jsonl"))).ok()
+            })
+            .flat_map(|file| BufReader::new(file).split(b'\n').map_while(Result::ok))
+            .map(|row| String::from_utf8_lossy(&row).into_owned())
     }
 
     /// Trust is kept for a repository's main checkout. A plain folder also inherits it.
@@ -70,6 +86,14 @@ impl Files {
             project.root.ancestors().take(reach).filter_map(|f| state.projects.get(f));
         folders.any(|folder| folder.has_trust_dialog_accepted)
     }
+}
+
+fn is_of(row: &str, types: &[&str]) -> bool {
+    #[derive(Deserialize)]
+    struct Row {
+        r#type: String,
+    }
+    serde_json::from_str::<Row>(row).is_ok_and(|row| types.contains(&row.r#type.as_str()))
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

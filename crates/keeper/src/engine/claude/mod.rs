@@ -21,6 +21,7 @@ use baton_core::failure::{Context, Failure};
 use baton_core::ids::ConversationId;
 use baton_core::launch::Environment;
 use baton_core::project::Project;
+use baton_core::run::Message;
 use baton_core::text;
 
 pub use dialogue::Dialogue;
@@ -72,6 +73,15 @@ impl Claude {
 
     pub fn can_resume(&self, conversation: ConversationId) -> bool {
         self.files.holds(conversation)
+    }
+
+    /// Those of the messages that a conversation has read and, if it is resumed, will not have.
+    pub fn forgotten(&self, conversation: ConversationId, read: &[Message]) -> Vec<Message> {
+        // One of the engine's own commands is stored in another form.
+        let texts = read.iter().map(|message| message.text.as_str());
+        let texts: Vec<_> = texts.filter(|text| !text.starts_with('/')).collect();
+        let lacked = self.files.lacks(conversation, &texts);
+        read.iter().filter(|message| lacked.contains(&message.text.as_str())).cloned().collect()
     }
 
     /// What to tell a person before the engine opens in a terminal, if anything.
