@@ -1,13 +1,11 @@
 //! The reading commands on large ledgers and a large repository.
 
-use std::sync::Arc;
-
 use baton_core::ids::{RunId, StreamId};
 use baton_core::record::Draft;
 use baton_core::run::{Event, Run};
 use baton_ledger::{Append, Ledger, Listing, RunLog, TaskFilter, TaskStore};
 use baton_testkit::Scene;
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
 
 use crate::measure::{at_most, faster, interleaved, peak_mb, peer, process, under};
 
@@ -24,8 +22,7 @@ fn task_with(events: usize) -> Scene {
     let scene = Scene::new();
     scene.memprove(["begin", "--new-task", "Import CSV"]).ok();
     scene.sh(ROUND).ok();
-    let project =
-        &Workspace::discover(scene.project(), Arc::new(Direct)).unwrap().project().key.clone();
+    let project = &Workspace::containing(scene.project()).unwrap().project().key.clone();
     let mut ledger = open(&scene);
     let row = ledger.tasks(project, TaskFilter::All).unwrap().remove(0);
     let mut drafts = Vec::new();

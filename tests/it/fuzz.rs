@@ -1,7 +1,5 @@
 //! The parsers that we wrote, on damaged copies of real input. `scripts/fuzz` runs many more cases.
 
-use std::sync::Arc;
-
 use baton_config::{Gate, Home, Job};
 use baton_core::call::{Action, Level, Ruling, ToolCall, ToolName};
 use baton_core::evidence::{MAX_TAIL_BYTES, Secrets, Stream, Transcript};
@@ -9,7 +7,7 @@ use baton_core::launch::Environment;
 use baton_core::run::machine::{AskId, Response, Signal};
 use baton_keeper::engine::{Dialogue, Host, Output};
 use baton_testkit::{Scene, bash, text};
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
 use fastrand::Rng;
 
 use crate::setting;
@@ -69,8 +67,7 @@ fn whatever_follows_a_call_on_the_floor_never_hides_it() {
         worktrees: user.join("w"),
         user,
     };
-    let (here, env) =
-        (Workspace::discover(scene.project(), Arc::new(Direct)).unwrap(), Environment::default());
+    let (here, env) = (Workspace::containing(scene.project()).unwrap(), Environment::default());
     let job = Job { workdir: scene.project().into(), workflow: None, tags: Vec::new(), env: &env };
     let gate = Gate::load(&home, here.project(), job).unwrap();
     let lines = [

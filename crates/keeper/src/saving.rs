@@ -11,7 +11,6 @@ use std::sync::Arc;
 use baton_core::content::ContentId;
 use baton_core::failure::{Context, Failure};
 use baton_core::project::Project;
-use baton_core::text;
 use baton_workspace::{Checkpoint, CheckpointRequest, Direct, Runner, Workspace};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -24,7 +23,7 @@ pub const VERB: &str = "__save";
 
 #[derive(Serialize, Deserialize)]
 enum Job {
-    Checkpoint { branch: String, message: String, keep_ref: String },
+    Checkpoint(CheckpointRequest),
     Snapshot,
 }
 
@@ -38,9 +37,7 @@ pub(crate) struct Saver {
 impl Saver {
     /// [`Workspace::checkpoint`], with the subject of its commit.
     pub fn checkpoint(&self, request: CheckpointRequest) -> Result<(Checkpoint, String), Failure> {
-        let CheckpointRequest { branch, message, keep_ref } = request;
-        let [branch, message, keep_ref] = [branch, message, keep_ref].map(str::to_owned);
-        self.ask(&Job::Checkpoint { branch, message, keep_ref })
+        self.ask(&Job::Checkpoint(request))
     }
 
     /// [`Workspace::snapshot`], of all files.
@@ -60,9 +57,7 @@ impl Saver {
         let _ = child.stdin.take().map(|to| channel::send(to, &(&self.project, &self.top, job)));
         let output = child.wait_with_output().context(&failed)?;
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| {
-            let said = text::gist(&String::from_utf8_lossy(&output.stderr), 500);
-            let cause = if said.is_empty() { output.status.to_string() } else { said };
-            Err(Failure { causes: vec![cause], ..Failure::new(failed) })
+            Err(Failure { causes: vec![spawn::complaint(&output, 500)], ..Failure::new(failed) })
         })
     }
 }
@@ -74,16 +69,10 @@ pub fn serve() -> io::Result<()> {
     let (project, top, job) = serde_json::from_reader(io::stdin().lock())?;
     let workspace = Workspace::at(project, top, Arc::new(Direct));
     match job {
-        Job::Checkpoint { branch, message, keep_ref } => {
-            let request =
-                CheckpointRequest { branch: &branch, message: &message, keep_ref: &keep_ref };
-            let made = workspace.checkpoint(&request);
-            answer(
-                made.and_then(|made| {
-                    workspace.subject(&made.commit).map(|subject| (made, subject))
-                }),
-            )
-        }
+        Job::Checkpoint(request) => answer(workspace.checkpoint(&request).and_then(|made| {
+            let subject = workspace.subject(&made.commit)?;
+            Ok((made, subject))
+        })),
         Job::Snapshot => answer(workspace.snapshot(&[])),
     }
 }

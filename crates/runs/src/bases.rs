@@ -46,7 +46,7 @@ impl Runs {
     }
 
     /// The commit that a run started from. An update gives the run another base.
-    pub(crate) fn first_base(&self, id: RunId) -> Result<Option<CommitId>, Failure> {
+    fn first_base(&self, id: RunId) -> Result<Option<CommitId>, Failure> {
         let mut base = None;
         self.replay(id, |logged, _| {
             if let Event::Created(spec) = logged.event {

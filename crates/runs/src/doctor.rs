@@ -17,7 +17,7 @@ use baton_tasks::install::doctor::{self, Check, Report, Status};
 use baton_tasks::install::{Program, Site};
 use baton_workspace::Workspace;
 
-use crate::{placement, places};
+use crate::placement;
 
 type Finding = Result<String, (Status, Failure)>;
 
@@ -27,7 +27,7 @@ fn fails(failure: impl Into<Failure>) -> (Status, Failure) {
 
 /// Also rebuilds the listings of runs and of the inbox from their streams.
 pub fn examine(home: &Home, env: &Environment, cwd: &Path) -> Report {
-    let here = places::discover(cwd);
+    let here = Workspace::containing(cwd).map_err(Failure::from);
     let project = here.as_ref().ok().map(Workspace::project);
     let config = project.map(|project| Config::load(home, project).map_err(Failure::from));
     let settings = config.clone().and_then(Result::ok);

@@ -72,6 +72,6 @@ impl Runs {
 
     /// The working copy that the command was run in.
     pub fn here(&self) -> Result<Workspace, Failure> {
-        places::discover(&self.cwd)
+        Ok(Workspace::containing(&self.cwd)?)
     }
 }

@@ -1,6 +1,6 @@
 //! Where a run's work is: its worktree, its branch and its project's checkout.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use baton_core::failure::{Context, Failure};
@@ -19,10 +19,6 @@ const BRANCHES: &str = "loopkeep";
 pub fn is_run_branch(name: &str) -> bool {
     name.strip_prefix(BRANCHES)
         .is_some_and(|rest| rest.starts_with('/') || rest.starts_with("-run_"))
-}
-
-pub(crate) fn discover(folder: &Path) -> Result<Workspace, Failure> {
-    Ok(Workspace::discover(folder, Arc::new(Direct))?)
 }
 
 pub(crate) fn checkout(spec: &Spec) -> Workspace {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::thread;
 
 use baton_config::workflow::{self, OnLimit, Workflow};
@@ -16,7 +16,7 @@ use baton_ledger::{Ledger, RunFilter};
 use baton_runs::workflows::{Load, new_run};
 use baton_runs::{NewRun, folder_rival};
 use baton_tasks::is_unreachable;
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
 
 use crate::host::Host;
 use crate::outages::Outages;
@@ -105,7 +105,7 @@ impl Dispatcher<'_> {
 
     /// The workflow as its file has it now, or why that may not run.
     fn trusted(&self, firing: &Firing) -> Result<(Project, Workflow), Failure> {
-        let project = Workspace::discover(&firing.project, Arc::new(Direct))?.project().clone();
+        let project = Workspace::containing(&firing.project)?.project().clone();
         let written = workflow::find(&self.host.home, &project, &firing.workflow)?;
         if !written.trusted {
             return Err(Failure::new("its file is not trusted as it is now").hint("lk trust"));

@@ -12,13 +12,13 @@ use crate::stage::Stored;
 use crate::state::branch_ref;
 use crate::{Result, Workspace, lock};
 
-#[derive(Clone, Copy, Debug)]
-pub struct CheckpointRequest<'a> {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CheckpointRequest {
     /// The run's branch, the only one that may move.
-    pub branch: &'a str,
-    pub message: &'a str,
+    pub branch: String,
+    pub message: String,
     /// A full ref under `refs/baton/`, for files that can't go on the branch.
-    pub keep_ref: &'a str,
+    pub keep_ref: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,25 +39,26 @@ impl Workspace {
     /// Commits all files, tracked and untracked, less ignored, and leaves the worktree on the
     /// run's branch. No process of the run may be at work in it.
     pub fn checkpoint(&self, request: &CheckpointRequest) -> Result<Checkpoint> {
+        let CheckpointRequest { branch, message, keep_ref } = request;
         let Stored { tree, left_out } = self.store()?;
         let (head, found_on) = (self.head()?, self.branch()?);
-        let switched = found_on.as_deref() != Some(request.branch);
+        let switched = found_on.as_ref() != Some(branch);
         // A checkpoint that was cut short has moved the branch already, and not yet HEAD.
         let is_there = || -> Result<bool> {
-            let tip = self.resolve(&branch_ref(request.branch))?;
+            let tip = self.resolve(&branch_ref(branch))?;
             let same =
                 tip.map(|tip| self.tree_of(&tip)).transpose()?.is_some_and(|has| has == tree);
-            Ok(same && !self.is_checked_out(request.branch)?)
+            Ok(same && !self.is_checked_out(branch)?)
         };
-        let aside = self.unfinished()?.is_some()
-            || switched && !self.can_return(request.branch)? && !is_there()?;
+        let aside =
+            self.unfinished()?.is_some() || switched && !self.can_return(branch)? && !is_there()?;
 
-        let target = if aside { request.keep_ref.to_owned() } else { branch_ref(request.branch) };
+        let target = if aside { keep_ref.clone() } else { branch_ref(branch) };
         let tip = self.resolve(&target)?;
         let parents = self.independent(tip.as_ref(), head.as_ref())?;
         let (commit, created) = match parents[..] {
             [only] if self.tree_of(only)? == tree => (only.clone(), false),
-            _ => (self.commit(&tree, &parents, request.message)?, true),
+            _ => (self.commit(&tree, &parents, message)?, true),
         };
 
         if !aside && self.is_linked() {

@@ -7,9 +7,14 @@ use std::sync::Arc;
 use baton_core::project::{Project, ProjectKey};
 
 use crate::git::{self, Git};
-use crate::{Error, Result, Runner, Workspace};
+use crate::{Direct, Error, Result, Runner, Workspace};
 
 impl Workspace {
+    /// [`Self::discover`], with a git that is this process's plain child.
+    pub fn containing(dir: &Path) -> Result<Self> {
+        Self::discover(dir, Arc::new(Direct))
+    }
+
     /// The working copy that holds `dir`, or `dir` as a plain folder if it is in no repository.
     /// A repository that git can't or won't read is an error.
     pub fn discover(dir: &Path, runner: Arc<dyn Runner>) -> Result<Self> {

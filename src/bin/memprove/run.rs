@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
+use baton::here::{cwd, environment};
 use baton::output;
 use baton_core::evidence::{Secrets, TestFormat};
 use baton_core::failure::Failure;
 use baton_core::launch::Exit;
 use baton_tasks::capture::{self, Capture};
 use baton_tasks::{Data, Operation, Watch};
+use baton_workspace::Workspace;
 
 use crate::common::Common;
 use crate::send::send;
-use baton::here::{cwd, discover, environment};
 
 /// The exit code for a command that could not be started or recorded, as `env` and `timeout` have it.
 const NOT_RECORDED: u8 = 125;
@@ -61,7 +62,12 @@ fn record(
     command.args(arguments).env("MEMPROVE_RUN", "1");
     let cwd = cwd()?;
     let env = &environment();
-    let watch = Watch::start(discover(&top)?, &cwd, Secrets::of(env).mask_words(&argv), &scope)?;
+    let watch = Watch::start(
+        Workspace::containing(&top)?,
+        &cwd,
+        Secrets::of(env).mask_words(&argv),
+        &scope,
+    )?;
     let report = junit.as_ref().map(|file| cwd.join(file));
     let outcome = capture::run(Capture {
         command,

@@ -1,5 +1,6 @@
 //! The one way from a request to its answer: through a run's keeper, or else to the ledger.
 
+use baton::here::{cwd, environment};
 use baton_config::Home;
 use baton_core::failure::Failure;
 use baton_core::launch::Environment;
@@ -7,8 +8,6 @@ use baton_keeper::agent::{self, Line};
 use baton_ledger::{TaskFilter, TaskStore};
 use baton_tasks::{Operation, Request, Response, Store};
 use baton_workspace::Workspace;
-
-use baton::here::{cwd, discover, environment};
 
 /// Sends a request made in the current folder.
 pub fn send(mut request: Request) -> Result<Response, Failure> {
@@ -21,7 +20,7 @@ pub fn send(mut request: Request) -> Result<Response, Failure> {
         Operation::Begin(begin) => (true, begin.new_task.is_some()),
         operation => (false, matches!(operation, Operation::Import { .. })),
     };
-    let mut workspace = discover(&cwd()?)?;
+    let mut workspace = Workspace::containing(&cwd()?)?;
     let store = Store::locate(&home, &workspace, &env)?;
     // Only the first Task creates the ledger, so that reading leaves nothing behind.
     let mut tasks = if starts_task { store.open()? } else { store.open_existing()? };
@@ -50,7 +49,9 @@ fn enclosing(
     if start.project().is_git() || !own.tasks(&start.project().key, TaskFilter::All)?.is_empty() {
         return Ok(None);
     }
-    for workspace in start.top().ancestors().skip(1).filter_map(|folder| discover(folder).ok()) {
+    for workspace in
+        start.top().ancestors().skip(1).filter_map(|folder| Workspace::containing(folder).ok())
+    {
         let mut tasks = Store::locate(home, &workspace, env)?.open_existing()?;
         if !tasks.tasks(&workspace.project().key, TaskFilter::Active)?.is_empty() {
             return Ok(Some(Above { workspace, tasks }));

@@ -90,10 +90,11 @@ fn what_a_killed_agent_had_read_and_not_yet_saved_is_told_again() {
         let find = format!("find ~/.claude/projects -name {}.jsonl", run.field("conversation"));
         let transcript = scene.sh(&find).ok().stdout.trim().to_owned();
         let saved = || std::fs::read_to_string(&transcript).unwrap();
-        // Kills all, after the client has saved `text`. It then has, or is made to have, not.
+        // Kills the engine once it has saved `text`, and resumes. Unless `is_kept`, the transcript
+        // is first cut off before that text, as an earlier kill would have left it.
         let kill = |text: &str, is_kept: bool| {
             run.wait_for_long_command();
-            wait_until("the transcript", || saved().matches(text).count() > 0);
+            wait_until("the transcript", || saved().contains(text));
             let keeper = run.keeper();
             keeper.signal(Signal::STOP);
             run.engines().iter().for_each(|engine| engine.signal(Signal::KILL));

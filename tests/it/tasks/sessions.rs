@@ -5,7 +5,7 @@ use baton_core::record::{Draft, Head, Record};
 use baton_core::task::{Summary, Task};
 use baton_ledger::{Ledger, Listing, TaskStore};
 use baton_testkit::{Running, json};
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
 
 use super::*;
 
@@ -100,7 +100,7 @@ fn silent() -> Scene {
         record
     };
     let records: Vec<_> = drafts.iter().map(seal).collect();
-    let workspace = Workspace::discover(scene.project(), std::sync::Arc::new(Direct)).unwrap();
+    let workspace = Workspace::containing(scene.project()).unwrap();
     let listing =
         Listing { project: &workspace.project().key, summary: &Summary::of(&Task::default()) };
     assert!(ledger.restore_task(stream, 0, &records, listing).unwrap());

@@ -2,7 +2,6 @@
 
 use std::io::BufReader;
 use std::os::unix::net::UnixListener;
-use std::sync::Arc;
 
 use baton_core::ids::{CommitId, RunId, SessionId, StreamId};
 use baton_core::task::Entry;
@@ -10,7 +9,7 @@ use baton_keeper::channel;
 use baton_ledger::Ledger;
 use baton_tasks::{Request, Supervised, kept};
 use baton_testkit::{Ran, wait_until};
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
 use uuid::Uuid;
 
 use super::*;
@@ -31,7 +30,7 @@ impl Run {
         let (task, session) = (StreamId(Uuid::new_v4()), SessionId(Uuid::new_v4()));
         let mut run = Self {
             ledger: Ledger::open(&scene.state().join("ledger.db")).unwrap(),
-            workspace: Workspace::discover(scene.project(), Arc::new(Direct)).unwrap(),
+            workspace: Workspace::containing(scene.project()).unwrap(),
             listener: baton_keeper::os::socket::listen(&scene.root().join("agent.sock")).unwrap(),
             supervised: Supervised { run: RunId(1), task, session: Some(session), checked: false },
             session,

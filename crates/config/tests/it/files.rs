@@ -92,6 +92,7 @@ fn a_mistake_gets_its_file_its_line_and_a_fix() {
             "config.yaml:1: require_kernel needs true or false",
             "write true",
         ),
+        (OURS, "mux: {}\nmux: {}", "config.yaml:2: this is not valid YAML", "each key once"),
         (OURS, "budget:\nbudget:", "config.yaml:2: this is not valid YAML", "each key once"),
         (OURS, &bomb, "aliases expanded", "fewer aliases"),
         (OURS, &huge, "config.yaml is larger than 1 MiB", "shorten"),

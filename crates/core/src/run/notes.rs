@@ -222,18 +222,20 @@ pub fn hand_back(run: &Run, summary: Option<&str>, account: &Account) -> String 
     if let Some(summary) = summary {
         let _ = write!(note, "\nTheir summary:\n{}\n", quoted(summary));
     }
-    if account.work.is_some() && run.takeover.as_ref().is_some_and(|baseline| baseline.unsaved) {
-        note.push_str(
-            "\nYour own last changes could not be committed before the take-over, so they are \
-             listed below among theirs.\n",
-        );
-    }
     match &account.work {
         None => note.push_str(
             "\nThis folder is not a git repository, so there is no list of their changes. Read \
              files again before you rely on them.\n",
         ),
-        Some(work) => describe(&mut note, work),
+        Some(work) => {
+            if run.takeover.as_ref().is_some_and(|baseline| baseline.unsaved) {
+                note.push_str(
+                    "\nYour own last changes could not be committed before the take-over, so they \
+                     are listed below among theirs.\n",
+                );
+            }
+            describe(&mut note, work);
+        }
     }
     list(&mut note, "Facts that their changes made stale", account.stale.iter().cloned());
     note + "\nTheir changes stand: build on them and do not undo them. Continue with the task."

@@ -120,10 +120,12 @@ fn save(
         !made && run.spec.worktree.is_some() && run.has_begun() && run.phase == Phase::Live;
     let Some(worktree) = run.spec.worktree.as_ref().filter(|_| made) else { return Ok(None) };
     busy(site).map_or(Ok(()), Err)?;
-    let message = commit_message(run, change);
     let keep_ref = format!("refs/baton/kept/{}", worktree.branch);
-    let request =
-        CheckpointRequest { branch: &worktree.branch, message: &message, keep_ref: &keep_ref };
+    let request = CheckpointRequest {
+        branch: worktree.branch.clone(),
+        message: commit_message(run, change),
+        keep_ref: keep_ref.clone(),
+    };
     let (checkpoint, subject) = site.saver(&run.spec.workdir)?.checkpoint(request)?;
     if let Some(astray) = checkpoint.aside.then(|| astray(site)).transpose()?.flatten() {
         let workdir = run.spec.workdir.display();

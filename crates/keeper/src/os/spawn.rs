@@ -6,7 +6,7 @@
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Output};
 use std::sync::Arc;
 
 use rustix::io::FdFlags;
@@ -109,6 +109,12 @@ pub fn die_with_parent(command: &mut Command) {
 pub fn unprivileged(command: &mut Command) {
     // SAFETY: `renounce` only makes system calls.
     unsafe { command.pre_exec(super::privilege::renounce) };
+}
+
+/// Why a child failed: the gist of its standard error, or else how it ended.
+pub fn complaint(output: &Output, limit: usize) -> String {
+    let said = baton_core::text::gist(&String::from_utf8_lossy(&output.stderr), limit);
+    if said.is_empty() { output.status.to_string() } else { said }
 }
 
 /// The path by which a child that was passed `program` runs it, whatever it has mounted.

@@ -20,7 +20,6 @@ use std::sync::Arc;
 
 use baton_core::failure::Hinted;
 use baton_core::launch::{Environment, Walls};
-use baton_core::text;
 
 pub(crate) use self::inside::Seals;
 pub use self::inside::enter;
@@ -95,8 +94,7 @@ impl Sandbox {
         if output.status.success() {
             return Ok(self);
         }
-        let said = text::gist(&String::from_utf8_lossy(&output.stderr), 300);
-        Err(Unavailable::Refused(if said.is_empty() { output.status.to_string() } else { said }))
+        Err(Unavailable::Refused(spawn::complaint(&output, 300)))
     }
 
     /// Runs `program` within `walls`. The caller adds arguments, a folder and an environment.

@@ -49,11 +49,14 @@ impl Runs {
     ) -> Result<Vec<CommitLine>, Failure> {
         let mut stretches = Vec::new();
         for run in &work.runs {
-            let mut last = self.first_base(run.id)?;
-            self.replay(run.id, |logged, _| {
-                let Event::Committed { by, saved } = logged.event else { return };
-                let from = last.replace(saved.commit.clone()).filter(|_| *by == Holder::Person);
-                stretches.extend(from.map(|from| (from, saved.commit.clone())));
+            let mut last = None;
+            self.replay(run.id, |logged, _| match logged.event {
+                Event::Created(spec) => last = spec.worktree.as_ref().map(|it| it.base.clone()),
+                Event::Committed { by, saved } => {
+                    let from = last.replace(saved.commit.clone()).filter(|_| *by == Holder::Person);
+                    stretches.extend(from.map(|from| (from, saved.commit.clone())));
+                }
+                _ => {}
             })?;
         }
         let last = work.run.as_ref().and_then(|run| run.last_commit.clone());

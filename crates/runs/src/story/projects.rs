@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use baton_core::failure::{Context, Failure};
 use baton_core::record::Digest;
 use baton_ledger::RunFilter;
+use baton_workspace::Workspace;
 
+use crate::Runs;
 use crate::workflows::Listed;
-use crate::{Runs, places};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Known {
@@ -48,7 +49,7 @@ impl Runs {
     }
 
     pub fn workflows_of(&mut self, known: &Known) -> Result<Vec<Listed>, Failure> {
-        self.workflows(places::discover(&known.root)?.project())
+        self.workflows(Workspace::containing(&known.root)?.project())
     }
 
     /// Makes the repository around the command known before its first run. Any folder is a plain

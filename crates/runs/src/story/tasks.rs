@@ -8,8 +8,9 @@ use baton_core::run::Summary;
 use baton_core::task::{Caller, EvidenceNumber};
 use baton_tasks::response::{EvidenceView, PackView, TaskView};
 use baton_tasks::{Data, EvidenceRef, Operation, PackQuery, Request, Store};
+use baton_workspace::Workspace;
 
-use crate::{Runs, places};
+use crate::Runs;
 
 pub struct TaskStory {
     pub pack: PackView,
@@ -35,7 +36,7 @@ impl Runs {
         in_checkout: bool,
     ) -> Result<TaskStory, Failure> {
         let runs = match self.tasks_of(root)?.into_iter().find(|view| view.task == task) {
-            Some(view) => self.runs_on(view.id, &places::discover(root)?)?,
+            Some(view) => self.runs_on(view.id, &Workspace::containing(root)?)?,
             None => Vec::new(),
         };
         let has_worktree = |run: &&Summary| run.branch.is_some() && run.workdir.is_dir();
@@ -68,7 +69,8 @@ impl Runs {
         task: Option<TaskNumber>,
         operation: Operation,
     ) -> Result<Data, Failure> {
-        let workspace = places::discover(folder)?.with_manifests(self.home.state.join("manifests"));
+        let workspace =
+            Workspace::containing(folder)?.with_manifests(self.home.state.join("manifests"));
         let mut store = Store::locate(&self.home, &workspace, &self.env)?.open()?;
         let request = Request { caller: Caller::default(), task, operation };
         Ok(baton_tasks::serve(&mut *store, &workspace, None, request)?.data)

@@ -7,7 +7,6 @@ mod schedule;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use baton_config::workflow::{self, Trigger};
@@ -15,7 +14,7 @@ use baton_core::failure::Failure;
 use baton_core::run::Run;
 use baton_ledger::Ledger;
 use baton_ledger::firings::{Fired, Outcome, Source};
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -120,7 +119,7 @@ impl Armed {
     ) -> Result<bool, Failure> {
         let checkout = match self.checkout.take() {
             Some(checkout) => checkout,
-            None => Workspace::discover(&self.source.project, Arc::new(Direct))?,
+            None => Workspace::containing(&self.source.project)?,
         };
         let mut look = Look {
             host,

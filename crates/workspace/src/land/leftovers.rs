@@ -20,11 +20,11 @@ impl Workspace {
         landing: &mut Landing,
         handed_over: &[CommitId],
     ) -> Result<Vec<String>> {
-        let between = |from: &str, to: &str| self.paths_between(from, to);
         let mut edited = BTreeSet::new();
         for CommitId(given) in handed_over {
-            let uncommitted = between(&format!("{given}^"), given)?;
-            let undone = &(&uncommitted & &between(given, &landing.work.0)?) - &landing.paths();
+            let uncommitted = self.paths_between(&format!("{given}^"), given)?;
+            let undone =
+                &(&uncommitted & &self.paths_between(given, &landing.work.0)?) - &landing.paths();
             let mut changes = self.changes_to(given, &landing.tree)?;
             changes.retain(|change| change.mode != GITLINK && undone.contains(&change.path));
             if changes.is_empty() {
@@ -33,8 +33,8 @@ impl Workspace {
             let candidates = Landing { changes, ..landing.clone() };
             let files = self.tree_with_files(given, &candidates)?;
             let staged = &self.staged(given)? & &self.staged(&landing.onto.0)?;
-            let changed_since = &between(given, &files)? | &staged;
-            let left = between(&files, &landing.tree)?;
+            let changed_since = &self.paths_between(given, &files)? | &staged;
+            let left = self.paths_between(&files, &landing.tree)?;
             for change in candidates.changes {
                 if !changed_since.contains(&change.path) {
                     landing.leftovers.insert(change.path.clone());

@@ -2,7 +2,7 @@
 
 use baton_workspace::Unfinished;
 
-use crate::support::{BRANCH, Folder, KEEP_REF, ODD_NAMES, REQUEST};
+use crate::support::{BRANCH, Folder, KEEP_REF, ODD_NAMES, request};
 
 #[test]
 fn all_files_go_into_one_commit_and_no_change_makes_none() {
@@ -128,7 +128,7 @@ fn a_process_that_a_filter_leaves_behind_is_not_waited_for() {
     run.write("a.dat", "x");
 
     main.git(&["config", "filter.f.clean", &format!("{lingers} echo no key >&2; exit 1")]);
-    let refusal = run.workspace().checkpoint(&REQUEST).unwrap_err().to_string();
+    let refusal = run.workspace().checkpoint(&request()).unwrap_err().to_string();
     assert!(refusal.contains("no key"), "{refusal}");
     main.git(&["config", "filter.f.clean", &format!("{lingers} cat")]);
     assert!(run.checkpoint().created);

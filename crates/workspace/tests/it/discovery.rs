@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use baton_workspace::{Error, Workspace};
 
-use crate::support::{Folder, REQUEST};
+use crate::support::{BRANCH, Folder, request};
 
 #[test]
 fn subfolders_links_and_worktrees_belong_to_one_project() {
@@ -50,8 +50,8 @@ fn an_empty_dot_git_is_a_plain_folder_and_a_broken_one_is_an_error() {
 fn a_worktree_that_lost_its_link_is_not_taken_for_the_repository_around_it() {
     let (main, outer) = (Folder::repository(), Folder::repository());
     let run = outer.at("run");
-    let worktree = main.workspace().add_worktree(&run.top, REQUEST.branch, &main.head()).unwrap();
+    let worktree = main.workspace().add_worktree(&run.top, BRANCH, &main.head()).unwrap();
     run.remove(".git");
 
-    assert!(worktree.head().is_err() && worktree.checkpoint(&REQUEST).is_err());
+    assert!(worktree.head().is_err() && worktree.checkpoint(&request()).is_err());
 }

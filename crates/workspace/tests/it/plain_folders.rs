@@ -3,7 +3,7 @@
 use baton_core::ids::CommitId;
 use baton_workspace::{Error, MAX_PLAIN_BYTES};
 
-use crate::support::{Folder, NOTHING, REQUEST};
+use crate::support::{Folder, NOTHING, request};
 
 #[test]
 fn caches_do_not_count_and_nothing_is_written_in_the_folder() {
@@ -50,7 +50,7 @@ fn there_is_nothing_to_commit_or_compare() {
     assert_eq!((workspace.head().unwrap(), workspace.branch().unwrap()), (None, None));
     assert!(!workspace.is_dirty().unwrap() && workspace.unfinished().unwrap().is_none());
     for refusal in [
-        workspace.checkpoint(&REQUEST).err(),
+        workspace.checkpoint(&request()).err(),
         workspace.delta(&commit, &commit, 100).err(),
         workspace.diff_working(&commit, false).err(),
         workspace.subject(&commit).err(),

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use baton_workspace::{Runner, Workspace};
 
-use crate::support::{BRANCH, Folder, REQUEST, Sealed};
+use crate::support::{BRANCH, Folder, Sealed, request};
 
 /// Runs so many commands. Every later one is killed before it does anything.
 struct Crashing(Sealed, AtomicIsize);
@@ -39,7 +39,7 @@ fn a_checkpoint_cut_short_at_any_command_is_made_once() {
                 run.git(&["switch", "--detach"]);
             }
             run.write("a.txt", format!("round {commands}"));
-            let finished = crashing(&run, commands).checkpoint(&REQUEST).is_ok();
+            let finished = crashing(&run, commands).checkpoint(&request()).is_ok();
 
             let saved = run.checkpoint();
 

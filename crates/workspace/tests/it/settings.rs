@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use baton_workspace::Workspace;
 
-use crate::support::{Folder, REQUEST};
+use crate::support::{BRANCH, Folder, request};
 
 #[test]
 fn commits_are_the_persons_if_git_knows_them_and_else_batons() {
@@ -75,10 +75,10 @@ fn variables_that_a_git_hook_inherits_lead_nowhere() {
     let run = main.at("../run");
 
     let checkout = Workspace::discover(&main.top, Arc::new(env)).unwrap();
-    let worktree = checkout.add_worktree(&run.top, REQUEST.branch, &main.head()).unwrap();
+    let worktree = checkout.add_worktree(&run.top, BRANCH, &main.head()).unwrap();
     run.write("src/b.txt", "edited");
     assert_eq!(worktree.snapshot(&["src".into()]).unwrap(), run.scoped(&["src"]));
-    worktree.checkpoint(&REQUEST).unwrap();
+    worktree.checkpoint(&request()).unwrap();
 
     assert_eq!(run.show("HEAD", "src/b.txt"), "edited");
     let dates = run.git(&["log", "-1", "--format=%at %ct"]);

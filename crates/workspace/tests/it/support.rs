@@ -15,8 +15,14 @@ use tempfile::TempDir;
 
 pub const BRANCH: &str = "loopkeep/run_1";
 pub const KEEP_REF: &str = "refs/baton/kept/run_1";
-pub const REQUEST: CheckpointRequest =
-    CheckpointRequest { branch: BRANCH, message: "Save the work", keep_ref: KEEP_REF };
+
+pub fn request() -> CheckpointRequest {
+    CheckpointRequest {
+        branch: BRANCH.into(),
+        message: "Save the work".into(),
+        keep_ref: KEEP_REF.into(),
+    }
+}
 
 /// Starts programs with these variables and no others.
 #[derive(Clone)]
@@ -170,7 +176,7 @@ impl Folder {
 
     #[track_caller]
     pub fn checkpoint(&self) -> Checkpoint {
-        self.workspace().checkpoint(&REQUEST).unwrap()
+        self.workspace().checkpoint(&request()).unwrap()
     }
 
     /// Every file below, with its content.

@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use baton_config::Home;
 use baton_core::failure::Failure;
+use baton_workspace::Workspace;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -33,7 +34,7 @@ impl Command {
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
     let home = Home::locate()?;
     let cwd = baton::here::cwd()?;
-    let workspace = baton::here::discover(&cwd)?;
+    let workspace = Workspace::containing(&cwd)?;
     let project = workspace.project();
     match command {
         Command::Init => init::run(project),

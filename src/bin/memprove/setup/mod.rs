@@ -8,13 +8,13 @@ mod uninstall;
 
 use std::process::ExitCode;
 
+use baton::here::{cwd, environment};
 use baton::output;
 use baton_config::Home;
 use baton_core::failure::{Context, Failure};
 use baton_core::text::one_line;
 use baton_tasks::install::{Changed, Program, Site};
-
-use baton::here::{cwd, discover, environment};
+use baton_workspace::Workspace;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,7 +63,7 @@ fn program() -> Result<Program, Failure> {
 }
 
 fn site() -> Result<Site, Failure> {
-    let workspace = discover(&cwd()?)?;
+    let workspace = Workspace::containing(&cwd()?)?;
     Ok(Site {
         project: workspace.project().clone(),
         top: workspace.top().to_owned(),

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use baton_core::ids::ConversationId;
 use baton_core::launch::Environment;
 use baton_core::project::Project;
+use baton_core::run::Message;
 use serde::Deserialize;
 
 #[derive(Clone, Debug)]
@@ -42,20 +43,25 @@ impl Files {
         self.rows(conversation).any(|row| is_of(&row, &["user"]))
     }
 
-    /// Those of `texts` that the model would not be sent again with the conversation.
-    pub fn lacks<'t>(&self, conversation: ConversationId, texts: &[&'t str]) -> Vec<&'t str> {
+    /// Those of `read` that the model would not be sent again with the conversation.
+    pub fn lacks(&self, conversation: ConversationId, read: &[Message]) -> Vec<Message> {
         let as_stored = |text: &str| {
             let quoted = serde_json::Value::from(text.trim()).to_string();
             quoted[1..quoted.len() - 1].to_owned()
         };
-        let mut sought: Vec<_> = texts.iter().map(|&text| (text, as_stored(text))).collect();
+        // One of the engine's own commands is stored in another form.
+        let plain = read.iter().filter(|message| !message.text.starts_with('/'));
+        let mut sought: Vec<_> = plain.map(|message| (message, as_stored(&message.text))).collect();
         for row in self.rows(conversation) {
             // Other rows have a message from when it is queued, which may be long before it is read.
             sought.retain(|(_, stored)| {
                 !(row.contains(stored) && is_of(&row, &["user", "attachment"]))
             });
+            if sought.is_empty() {
+                break;
+            }
         }
-        sought.into_iter().map(|(text, _)| text).collect()
+        sought.into_iter().map(|(message, _)| message.clone()).collect()
     }
 
     fn rows(&self, conversation: ConversationId) -> impl Iterator<Item = String> {

@@ -77,11 +77,7 @@ impl Claude {
 
     /// Those of the messages that a conversation has read and, if it is resumed, will not have.
     pub fn forgotten(&self, conversation: ConversationId, read: &[Message]) -> Vec<Message> {
-        // One of the engine's own commands is stored in another form.
-        let texts = read.iter().map(|message| message.text.as_str());
-        let texts: Vec<_> = texts.filter(|text| !text.starts_with('/')).collect();
-        let lacked = self.files.lacks(conversation, &texts);
-        read.iter().filter(|message| lacked.contains(&message.text.as_str())).cloned().collect()
+        self.files.lacks(conversation, read)
     }
 
     /// What to tell a person before the engine opens in a terminal, if anything.
