@@ -172,6 +172,23 @@ fn a_new_item_is_announced_to_the_configured_command() {
 }
 
 #[test]
+fn by_default_a_new_item_goes_to_notify_send_as_text() {
+    let scene = scene_with_policy(ASK_ON_TOUCH);
+    let notes_arguments = "#!/bin/sh\nprintf '%s\\n' \"$@\" > heard.part && mv heard.part heard\n";
+    scene.write_executable(scene.bin().join("notify-send"), notes_arguments);
+    scene.model.script([bash("touch '<b>&'")]);
+    Run::start(&scene, "Make a file.");
+
+    let heard = scene.home().join("heard");
+    wait_until("the announcement", || heard.exists());
+
+    assert_eq!(
+        scene.read(heard),
+        "--app-name=Baton\n--\nrun_000001: approval (lk inbox 1)\nbash: touch '&lt;b>&amp;'\n"
+    );
+}
+
+#[test]
 fn the_persons_verbs_do_not_work_under_memprove_run() {
     let scene = scene_with_policy(ASK_ON_TOUCH);
     scene.model.script([bash("touch a")]);
