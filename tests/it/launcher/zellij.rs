@@ -31,6 +31,11 @@ fn a_pane_opened_with_nobody_attached_is_there_for_the_person_and_closes() {
     let person = rig.scene.terminal(["sh", "-c", &directions]);
     person.wait_for("-fix it;");
     person.wait_for(&format!("pane={}.", keeper.pane().id));
+    // Zellij may give a new client the focus of the tab's shell, which is on the left.
+    person.keys(["C-p"]);
+    person.wait_for("Close");
+    person.keys(["l", "Enter"]);
+    person.wait_for_screen("the normal mode", |screen| !screen.contains("Close"));
     person.keys(["hello", "Enter"]);
     person.wait_for("got hello");
     keeper.send(ToLauncher::Close { farewell: None });
