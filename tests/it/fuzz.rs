@@ -1,6 +1,6 @@
 //! The parsers that we wrote, on damaged copies of real input. `scripts/fuzz` runs many more cases.
 
-use baton_config::{Gate, Home, Job};
+use baton_config::{Gate, GateContext, Home};
 use baton_core::call::{Action, Level, Ruling, ToolCall, ToolName};
 use baton_core::evidence::{MAX_TAIL_BYTES, Secrets, Stream, Transcript};
 use baton_core::launch::Environment;
@@ -68,7 +68,12 @@ fn whatever_follows_a_call_on_the_floor_never_hides_it() {
         user,
     };
     let (here, env) = (Workspace::containing(scene.project()).unwrap(), Environment::default());
-    let job = Job { workdir: scene.project().into(), workflow: None, tags: Vec::new(), env: &env };
+    let job = GateContext {
+        workdir: scene.project().into(),
+        workflow: None,
+        tags: Vec::new(),
+        env: &env,
+    };
     let gate = Gate::load(&home, here.project(), job).unwrap();
     let lines = [
         include_str!("../../crates/config/tests/it/lines/ordinary.txt"),

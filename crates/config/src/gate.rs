@@ -20,7 +20,7 @@ use crate::{Error, Home};
 
 /// What a gate needs to know of its run.
 #[derive(Clone, Debug)]
-pub struct Job<'a> {
+pub struct GateContext<'a> {
     pub workdir: PathBuf,
     pub workflow: Option<String>,
     pub tags: Vec<String>,
@@ -38,7 +38,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn load(home: &Home, project: &Project, job: Job<'_>) -> Result<Self, Error> {
+    pub fn load(home: &Home, project: &Project, job: GateContext<'_>) -> Result<Self, Error> {
         let mut gate = Self::floor_only(home, project, job);
         let trusted = Trusted::read(home, project);
         let mut reader = Reader::default();
@@ -67,7 +67,7 @@ impl Gate {
     }
 
     /// A gate with no written rules. It reads no file, so it works beside a broken policy.
-    pub fn floor_only(home: &Home, project: &Project, job: Job<'_>) -> Self {
+    pub fn floor_only(home: &Home, project: &Project, job: GateContext<'_>) -> Self {
         let folder = project_folder(project);
         let mut written = Vec::from([POLICY, LOCAL_POLICY, CONFIG].map(|name| folder.join(name)));
         written.extend([

@@ -17,6 +17,6 @@ pub use config::{Announce, Config, Mux, MuxDriver, Team};
 pub use duration::{DurationError, parse_duration};
 pub use error::Error;
 pub use files::{CONFIG, LOCAL_POLICY, POLICY, project_folder};
-pub use gate::{Gate, Job};
+pub use gate::{Gate, GateContext};
 pub use home::{Home, RunFiles};
 pub use trust::{Change, Review, untrust};

@@ -16,6 +16,21 @@ crate::id! {
     RuleId(String)
 }
 
+crate::id! {
+    /// The engine's name for one tool call.
+    CallId(String)
+}
+
+/// An engine's own tools, under the names that policy uses.
+#[derive(Clone, Copy, Debug)]
+pub struct ToolCatalog {
+    /// Tools that change only the engine's own state, such as its to-do list.
+    pub bookkeeping: &'static [&'static str],
+    pub others: &'static [&'static str],
+    /// Variables in which the engine gives its commands the run's workdir.
+    pub workdir_variables: &'static [&'static str],
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ToolCall {
     pub tool: ToolName,
@@ -33,7 +48,7 @@ pub enum Action {
     Read { path: PathBuf },
     /// Replaces a file's whole content.
     Write { path: PathBuf, content: String },
-    /// Replaces `old` with `new` in a file: the only match, or `all` of them.
+    /// Replaces text in a file. How `old` is matched is up to the engine that made the call.
     Edit { path: PathBuf, old: String, new: String, all: bool },
     /// Changes a file in a way that only the engine can carry out, such as a notebook's cell.
     Modify { path: PathBuf, input: String },
@@ -42,6 +57,16 @@ pub enum Action {
 }
 
 impl Action {
+    /// The files that the call names as those that it changes.
+    pub fn changed_paths(&self) -> &[PathBuf] {
+        match self {
+            Self::Write { path, .. } | Self::Edit { path, .. } | Self::Modify { path, .. } => {
+                std::slice::from_ref(path)
+            }
+            Self::Shell { .. } | Self::Read { .. } | Self::Other { .. } => &[],
+        }
+    }
+
     /// The command, the path, or a few words.
     pub fn subject(&self) -> Cow<'_, str> {
         match self {

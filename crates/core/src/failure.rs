@@ -11,9 +11,35 @@ pub struct Failure {
     pub message: String,
     pub causes: Vec<String>,
     pub hint: Option<String>,
-    /// Something was away, and the same request may succeed later.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub transient: bool,
+    #[serde(default, skip_serializing_if = "FailureKind::is_other")]
+    pub kind: FailureKind,
+}
+
+/// What a caller needs to know in order to react to a failure without reading its message.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    /// A server did not answer.
+    Unreachable,
+    /// A ledger could not be read or written, as when it is read-only, full or of a newer format.
+    Storage,
+    TimedOut,
+    Cancelled,
+    /// The request itself is at fault, or nothing more is known.
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+impl FailureKind {
+    fn is_other(&self) -> bool {
+        *self == Self::Other
+    }
+
+    /// Whether the same request may succeed later.
+    pub fn is_retryable(self) -> bool {
+        !self.is_other()
+    }
 }
 
 /// A typed error that can become a [`Failure`] through `?`.
@@ -23,14 +49,14 @@ pub trait Hinted: Error {
         None
     }
 
-    fn is_transient(&self) -> bool {
-        false
+    fn kind(&self) -> FailureKind {
+        FailureKind::Other
     }
 }
 
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), causes: Vec::new(), hint: None, transient: false }
+        Self { message: message.into(), causes: Vec::new(), hint: None, kind: FailureKind::Other }
     }
 
     pub fn caused(message: impl Into<String>, cause: &dyn Error) -> Self {
@@ -53,7 +79,7 @@ impl<E: Hinted> From<E> for Failure {
             message: error.to_string(),
             causes: chain(error.source()),
             hint: error.hint(),
-            transient: error.is_transient(),
+            kind: Hinted::kind(&error),
         }
     }
 }

@@ -60,6 +60,14 @@ id! {
     CommitId(String)
 }
 
+impl StreamId {
+    /// An id that belongs to this purpose at this position of this stream alone.
+    pub fn derive(self, purpose: &str, position: u64) -> Uuid {
+        let id = Uuid::new_v5(&self.0, format!("{purpose} {position}").as_bytes());
+        uuid::Builder::from_random_bytes(id.into_bytes()).into_uuid()
+    }
+}
+
 impl CommitId {
     pub fn short(&self) -> &str {
         self.0.get(..10).unwrap_or(&self.0)

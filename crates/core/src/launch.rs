@@ -60,7 +60,7 @@ pub enum FloorLevel {
 
 /// What the sandbox keeps from a process tree. Everything else is as outside.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Walls {
+pub struct SandboxSpec {
     /// Can't be written, removed or renamed, whether or not they exist yet.
     pub read_only: Vec<PathBuf>,
     /// Writable again, though under a read-only path. A missing one is made, as a folder.
@@ -88,7 +88,8 @@ pub struct Launch {
     pub cwd: PathBuf,
     pub env: Environment,
     /// `None` where the gate alone holds the floor.
-    pub walls: Option<Walls>,
+    #[serde(rename = "walls")]
+    pub sandbox: Option<SandboxSpec>,
     /// Text for the person, printed before an engine in a terminal starts.
     pub banner: Option<String>,
 }
@@ -121,7 +122,7 @@ pub struct Pane {
 /// Where a launcher's engines run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Seat {
+pub enum TerminalKind {
     /// On the launcher's standard streams, which are the keeper's pipes.
     Headless,
     /// In the terminal of the command that asked for it.
@@ -163,7 +164,8 @@ pub enum ToLauncher {
 pub enum FromLauncher {
     /// First on every connection. `running` is true when a new keeper finds an engine at work.
     Attach {
-        seat: Seat,
+        #[serde(rename = "seat")]
+        terminal_kind: TerminalKind,
         running: bool,
     },
     Started,

@@ -30,11 +30,11 @@ pub enum Request {
 }
 
 /// The way to the keeper of the run that this process is inside.
-pub struct Line {
+pub struct AgentClient {
     socket: PathBuf,
 }
 
-impl Line {
+impl AgentClient {
     /// `None` outside a run.
     pub fn find() -> Option<Self> {
         std::env::var_os(SOCKET_VARIABLE).map(|socket| Self { socket: socket.into() })

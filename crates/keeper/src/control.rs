@@ -23,19 +23,19 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const HEAD_START: Duration = Duration::from_secs(2);
 
 /// Whether the run has a keeper. The lock is the kernel's, so this is never stale.
-pub fn is_kept(files: &RunFiles) -> bool {
+pub fn has_keeper(files: &RunFiles) -> bool {
     os::lock::is_held(&files.keeper_lock())
 }
 
 /// Keeps any keeper from starting until it is dropped. `None` if the run has one.
-pub fn keep_out(files: &RunFiles) -> Result<Option<impl Sized + use<>>, Failure> {
+pub fn block_keeper(files: &RunFiles) -> Result<Option<impl Sized + use<>>, Failure> {
     files.create()?;
     os::lock::try_take(&files.keeper_lock())
         .context(format_args!("could not lock {}", files.keeper_lock().display()))
 }
 
 pub fn keeper_pid(files: &RunFiles) -> Option<u32> {
-    std::fs::read_to_string(files.keeper_lock()).ok().filter(|_| is_kept(files))?.parse().ok()
+    std::fs::read_to_string(files.keeper_lock()).ok().filter(|_| has_keeper(files))?.parse().ok()
 }
 
 /// An order that a keeper has been given.
@@ -70,7 +70,7 @@ impl Exchange {
                     files.log().display()
                 )));
             }
-            if !is_kept(&files) && started.is_none_or(|started| started.elapsed() > HEAD_START) {
+            if !has_keeper(&files) && started.is_none_or(|started| started.elapsed() > HEAD_START) {
                 start_keeper(run, &files, env)?;
                 started = Some(Instant::now());
             }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use baton_core::failure::Hinted;
+use baton_core::failure::{FailureKind, Hinted};
 use tokio_postgres::error::SqlState;
 
 #[derive(Debug, thiserror::Error)]
@@ -61,7 +61,10 @@ impl Hinted for Error {
         })
     }
 
-    fn is_transient(&self) -> bool {
-        matches!(self, Self::Unreachable { .. })
+    fn kind(&self) -> FailureKind {
+        match self {
+            Self::Unreachable { .. } => FailureKind::Unreachable,
+            _ => FailureKind::Storage,
+        }
     }
 }

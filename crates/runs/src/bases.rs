@@ -2,7 +2,7 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, RunId};
-use baton_core::run::{Event, Summary};
+use baton_core::run::Summary;
 use baton_workspace::Workspace;
 
 use crate::Runs;
@@ -47,12 +47,6 @@ impl Runs {
 
     /// The commit that a run started from. An update gives the run another base.
     fn first_base(&self, id: RunId) -> Result<Option<CommitId>, Failure> {
-        let mut base = None;
-        self.replay(id, |logged, _| {
-            if let Event::Created(spec) = logged.event {
-                base = spec.worktree.as_ref().map(|worktree| worktree.base.clone());
-            }
-        })?;
-        Ok(base)
+        Ok(self.read(id)?.spec.worktree.map(|worktree| worktree.base))
     }
 }

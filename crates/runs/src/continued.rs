@@ -6,7 +6,7 @@ use baton_core::run::{Summary, sync_refs};
 use baton_core::text;
 use baton_ledger::RunFilter;
 use baton_tasks::Store;
-use baton_tasks::kept::{self, Standing};
+use baton_tasks::run_bridge::{self, TaskOverview};
 use baton_workspace::Workspace;
 
 use crate::Runs;
@@ -18,8 +18,8 @@ pub(crate) fn task_with_its_work(
     store: &Store,
     remote: Option<&str>,
     here: &Workspace,
-) -> Result<Standing, Failure> {
-    let task = kept::find(&mut *store.open()?, here, number)?;
+) -> Result<TaskOverview, Failure> {
+    let task = run_bridge::find(&mut *store.open()?, here, number)?;
     let Some(commit) = &task.commit else { return Ok(task) };
     if let Some(remote) = remote
         && !here.has_commit(commit)?
@@ -59,7 +59,7 @@ impl Runs {
         remote: Option<&str>,
         here: &Workspace,
         checked: bool,
-    ) -> Result<Standing, Failure> {
+    ) -> Result<TaskOverview, Failure> {
         let task = task_with_its_work(number, store, remote, here)?;
         let runs = self.runs_on(task.stream, here)?;
         if let Some(run) = runs.iter().find(|run| !run.state.has_ended()) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use baton_config::{Config, Gate, Home, Job};
+use baton_config::{Config, Gate, GateContext, Home};
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::Environment;
@@ -87,7 +87,7 @@ fn doubts(warnings: &[String]) -> Finding {
 }
 
 fn policy(home: &Home, project: &Project, env: &Environment) -> Finding {
-    let job = Job { workdir: project.root.clone(), workflow: None, tags: Vec::new(), env };
+    let job = GateContext { workdir: project.root.clone(), workflow: None, tags: Vec::new(), env };
     doubts(Gate::load(home, project, job).map_err(fails)?.warnings())
 }
 

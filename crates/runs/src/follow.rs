@@ -51,12 +51,15 @@ impl Runs {
         let mut log = RunLog::new(&self.ledger, id)?;
         loop {
             // Asked first: a keeper that ends well has written its last event before it lets go.
-            let kept = control::is_kept(&self.home.run(id));
+            let kept = control::has_keeper(&self.home.run(id));
             self.catch_up(&mut log, &mut visit)?;
             let run = log.run().ok_or(RunError::Unknown(id))?;
-            if (run.is_astir() || run.is_paying()) && !kept {
+            if (run.is_active() || run.outbox.is_flushing()) && !kept {
                 self.order(id, Order::Recover)?;
-            } else if run.state().has_ended() && run.change.is_none() && !run.is_paying() {
+            } else if run.state().has_ended()
+                && run.status.change.is_none()
+                && !run.outbox.is_flushing()
+            {
                 self.see_keeper_off(run);
                 return Ok(Some(run.clone()));
             } else if timeout.is_some_and(|timeout| began.elapsed() >= timeout) {

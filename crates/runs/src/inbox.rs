@@ -62,7 +62,7 @@ impl Runs {
 
     /// From the run's verified stream, which is also what an approval applies to.
     fn recorded(&self, row: &InboxRow) -> Result<Item, Failure> {
-        let item = self.read(row.run)?.inbox.remove(&row.item);
+        let item = self.read(row.run)?.inbox.items.remove(&row.item);
         item.ok_or_else(|| Failure::new(format!("item {} has just been closed", row.seq)))
     }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::launch::Seat;
+use baton_core::launch::TerminalKind;
 use baton_core::run::wire::{Order, Reply};
 use baton_core::run::{Mode, PROMPT_LIMIT, Run, Spec, Summary};
 use baton_keeper::control::{self, Exchange};
@@ -79,11 +79,15 @@ impl Runs {
 
     pub(crate) fn order(&mut self, id: RunId, order: Order) -> Result<Outcome, Failure> {
         let run = self.read(id)?;
-        let seatless = run.engine.as_ref().is_none_or(|engine| engine.seat == Seat::Headless);
+        let has_no_terminal = run
+            .conversation
+            .engine
+            .as_ref()
+            .is_none_or(|engine| engine.terminal_kind == TerminalKind::Headless);
         let (needs_terminal, enters_folder) = match order {
-            Order::TakeOver { here } => (here || seatless, true),
-            Order::Resume { .. } => (run.spec.mode == Mode::Attended && seatless, true),
-            Order::HandBack { .. } => (run.spec.mode == Mode::Attended && seatless, false),
+            Order::TakeOver { here } => (here || has_no_terminal, true),
+            Order::Resume { .. } => (run.spec.mode == Mode::Attended && has_no_terminal, true),
+            Order::HandBack { .. } => (run.spec.mode == Mode::Attended && has_no_terminal, false),
             _ => (false, false),
         };
         // Better to hear now that there is no terminal than after the agent was stopped.
@@ -125,7 +129,7 @@ impl Runs {
             }
         }
         let (mut run, began) = (self.read(id)?, Instant::now());
-        while run.is_paying() && !is_answer && began.elapsed() < PAYING {
+        while run.outbox.is_flushing() && !is_answer && began.elapsed() < PAYING {
             std::thread::sleep(Duration::from_millis(20));
             run = self.read(id)?;
         }
@@ -136,7 +140,8 @@ impl Runs {
     }
 
     fn next_reply(&mut self, id: RunId, exchange: &mut Exchange) -> Result<Reply, Failure> {
-        if exchange.stays_silent(SLOW) && self.read(id).is_ok_and(|run| run.change.is_some()) {
+        if exchange.stays_silent(SLOW) && self.read(id).is_ok_and(|run| run.status.change.is_some())
+        {
             self.audience.say(&format!(
                 "Still saving the work of {id}: large files or a slow git filter take time. \
                  Ctrl-C only stops the waiting."
@@ -148,7 +153,7 @@ impl Runs {
     /// So that a command which reports a run at rest leaves no process of it behind.
     pub(crate) fn see_keeper_off(&self, run: &Run) {
         let (files, began) = (self.home.run(run.spec.id), Instant::now());
-        while !run.needs_keeper() && control::is_kept(&files) && began.elapsed() < LEAVING {
+        while !run.needs_keeper() && control::has_keeper(&files) && began.elapsed() < LEAVING {
             std::thread::sleep(Duration::from_millis(2));
         }
     }
@@ -156,7 +161,7 @@ impl Runs {
     /// One run that can't be recovered must not lock the person out of the others.
     pub(crate) fn recover_all(&mut self) -> Result<(), Failure> {
         for Summary { id, .. } in self.summaries(RunFilter::Kept)? {
-            if !control::is_kept(&self.home.run(id))
+            if !control::has_keeper(&self.home.run(id))
                 && let Err(failure) = self.order(id, Order::Recover)
             {
                 self.audience

@@ -2,10 +2,10 @@
 
 use baton_config::{Config, Mux, MuxDriver};
 use baton_core::failure::Failure;
-use baton_core::launch::{Environment, Multiplexer, Seat};
+use baton_core::launch::{Environment, Multiplexer, TerminalKind};
 use baton_core::project::Project;
 use baton_core::run::{Run, Spec};
-use baton_keeper::pane::{self, Place};
+use baton_keeper::pane::{self, PaneLocation};
 use baton_keeper::{Programs, launcher};
 
 use crate::Runs;
@@ -43,7 +43,9 @@ impl Runs {
 
     /// The command that reaches the run's pane, if it has one.
     pub fn directions(&self, run: &Run) -> Option<String> {
-        let Seat::Pane(open) = &run.engine.as_ref()?.seat else { return None };
+        let TerminalKind::Pane(open) = &run.conversation.engine.as_ref()?.terminal_kind else {
+            return None;
+        };
         Some(pane::directions(open, &self.mux(&run.spec.project).space, &self.env))
     }
 
@@ -56,11 +58,15 @@ impl Runs {
     ) -> Result<Option<String>, Failure> {
         let files = self.home.run(spec.id);
         match placement {
-            Placement::Here => launcher::serve(&files, Seat::Here).map(|()| None),
+            Placement::Here => launcher::serve(&files, TerminalKind::Here).map(|()| None),
             Placement::Pane(multiplexer, mux) => {
                 let argv = launcher::command(&Programs::locate()?.lk, &files, Some(*multiplexer));
-                let place =
-                    Place { space: &mux.space, tab: &mux.tab, name: &spec.name, run: spec.id };
+                let place = PaneLocation {
+                    space: &mux.space,
+                    tab: &mux.tab,
+                    name: &spec.name,
+                    run: spec.id,
+                };
                 Ok(pane::open(*multiplexer, &place, &argv, &self.env)?.directions)
             }
         }

@@ -46,7 +46,7 @@ pub(crate) fn last_commit(
     worktree: &Worktree,
     here: &Workspace,
 ) -> Result<CommitId, Failure> {
-    match (tip(worktree, here)?, &run.last_commit) {
+    match (tip(worktree, here)?, &run.work.last_commit) {
         (Some(tip), _) => Ok(tip),
         (None, Some(last)) if here.has_commit(last)? => Ok(last.clone()),
         (None, _) => Err(Failure::new(format!("the branch {} is gone", worktree.branch))

@@ -1,10 +1,10 @@
 //! Starting a run.
 
-use baton_config::{Config, Gate, Job, with_limits};
+use baton_config::{Config, Gate, GateContext, with_limits};
 use baton_core::failure::Failure;
 use baton_core::ids::{RunId, StreamId, TaskNumber};
 use baton_core::run::wire::Order;
-use baton_core::run::{Mode, OnAsk, Spec, Workflow, Worktree, notes};
+use baton_core::run::{CONTINUE, Mode, OnAsk, Spec, Workflow, Worktree};
 use baton_core::text;
 use baton_keeper::os;
 use baton_ledger::RunFilter;
@@ -55,8 +55,12 @@ impl Runs {
         }
         // The keeper reads both again. A broken one should not use up a run's number.
         let config = Config::load(&self.home, &project)?;
-        let job =
-            Job { workdir: project.root.clone(), workflow: None, tags: Vec::new(), env: &self.env };
+        let job = GateContext {
+            workdir: project.root.clone(),
+            workflow: None,
+            tags: Vec::new(),
+            env: &self.env,
+        };
         Gate::load(&self.home, &project, job)?;
         let budget = with_limits(config.budget, &new.budget)?;
         if new.mode == Mode::Attended
@@ -81,7 +85,7 @@ impl Runs {
             (None, Some(adopted)) => {
                 format!("Finish what this conversation began: {}", adopted.about)
             }
-            (None, None) if task.is_some() => notes::CONTINUE.into(),
+            (None, None) if task.is_some() => CONTINUE.into(),
             (None, None) => return Err(Failure::new("the prompt is empty")),
         };
         let checkpoint = task.as_ref().and_then(|task| task.commit.clone());

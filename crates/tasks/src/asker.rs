@@ -8,7 +8,7 @@ use baton_core::task::{
 use baton_core::text;
 
 use crate::Supervised;
-use crate::desk::{intact, open};
+use crate::service::{intact, open};
 use crate::writer::Writer;
 
 /// The caller, and the run that it is in.

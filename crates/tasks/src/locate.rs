@@ -8,13 +8,13 @@ use baton_core::task::{SessionState, Summary, TaskState, quote};
 use baton_core::text;
 use baton_ledger::{TaskFilter, TaskRow};
 
-use crate::desk::{Desk, Found};
+use crate::service::{Found, TaskService};
 use crate::writer::load;
 
 /// How many open Tasks a message names.
 const LISTED: usize = 10;
 
-impl Desk<'_> {
+impl TaskService<'_> {
     /// The project's Tasks, the last written first.
     pub fn listed(&mut self, filter: TaskFilter) -> Result<Vec<(TaskRow, Summary)>, Failure> {
         let mut listed = Vec::new();

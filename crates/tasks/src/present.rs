@@ -2,7 +2,7 @@
 
 use baton_core::content::ContentId;
 use baton_core::failure::Failure;
-use baton_core::task::{Absent, Evidence, Present, Standing, Statement, Task, TaskState};
+use baton_core::task::{Absent, Evidence, EvidenceStatus, Present, Statement, Task, TaskState};
 use baton_workspace::Workspace;
 
 /// Each look-up of changed files runs git, so a Pack makes only the newest few.
@@ -76,7 +76,7 @@ pub fn name_changes(
 ) {
     let mut tried = Vec::new();
     for statement in statements.iter().rev() {
-        let Standing::Stale(number) = task.standing(statement, present) else { continue };
+        let EvidenceStatus::Stale(number) = task.status(statement, present) else { continue };
         let Some(evidence) = task.evidence.get(number) else { continue };
         let key = Present::key(evidence);
         if tried.contains(&key) {

@@ -1,6 +1,8 @@
 //! A Task's parts as `--json` shows them.
 
-use baton_core::task::{EndedBy, Evidence, Present, Session, Standing, Statement, Summary, Task};
+use baton_core::task::{
+    EndedBy, Evidence, EvidenceStatus, Present, Session, Statement, Summary, Task,
+};
 use baton_ledger::TaskRow;
 
 use crate::response::{Citation, SessionView, StatementView, TaskView};
@@ -42,9 +44,9 @@ pub fn session(session: &Session) -> SessionView {
 }
 
 pub fn statement(task: &Task, statement: &Statement, present: &Present) -> StatementView {
-    let standing = task.standing(statement, present);
+    let standing = task.status(statement, present);
     let stale = match standing {
-        Standing::Stale(number) => task.evidence.get(number),
+        EvidenceStatus::Stale(number) => task.evidence.get(number),
         _ => None,
     };
     let citation = |evidence: &Evidence| Citation {

@@ -7,6 +7,7 @@ use std::thread;
 
 use baton_config::workflow::{self, OnLimit, Workflow};
 use baton_core::failure::Failure;
+use baton_core::failure::FailureKind;
 use baton_core::ids::RunId;
 use baton_core::project::Project;
 use baton_core::run::State;
@@ -15,7 +16,6 @@ use baton_ledger::firings::{Firing, Outcome};
 use baton_ledger::{Ledger, RunFilter};
 use baton_runs::workflows::{Load, new_run};
 use baton_runs::{NewRun, folder_rival};
-use baton_tasks::is_unreachable;
 use baton_workspace::Workspace;
 
 use crate::host::Host;
@@ -79,7 +79,9 @@ impl Dispatcher<'_> {
                     let is_last = index + 1 == queue.len();
                     match self.decide(project, workflow, firing, &waiting, is_last) {
                         Ok(outcome) => outcome,
-                        Err(failure) if is_unreachable(&failure) => self.put_off(firing)?,
+                        Err(failure) if failure.kind == FailureKind::Unreachable => {
+                            self.put_off(firing)?
+                        }
                         Err(failure) => Outcome::Failed { reason: failure.to_string() },
                     }
                 }
@@ -195,7 +197,7 @@ impl Dispatcher<'_> {
         let last = self.ledger.last_run()?.map_or(0, |run| run.0);
         for id in (1..=last).rev().take(UNDER_WAY).map(RunId) {
             let is_listed = !self.ledger.runs(RunFilter::Id(id), None)?.is_empty();
-            if !is_listed && control::is_kept(&self.host.home.run(id)) {
+            if !is_listed && control::has_keeper(&self.host.home.run(id)) {
                 return Ok(true);
             }
         }

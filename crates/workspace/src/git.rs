@@ -76,7 +76,7 @@ impl Git {
 
     /// A git that may reach for the network. It asks nobody for anything, and is ended with all
     /// its helpers after [`NETWORK_SECONDS`].
-    pub fn distant(runner: &dyn Runner, top: &Path, args: &[&str]) -> Self {
+    pub fn networked(runner: &dyn Runner, top: &Path, args: &[&str]) -> Self {
         let mut command = runner.command("timeout");
         command.args(["--kill-after=5", &NETWORK_SECONDS.to_string(), "git"]);
         Self::with(command, top, args)

@@ -7,7 +7,6 @@ mod checkpoint;
 mod diff;
 mod discover;
 mod error;
-mod furnish;
 mod git;
 mod history;
 mod land;
@@ -18,6 +17,7 @@ mod plain;
 mod remote;
 mod retire;
 mod scope;
+mod setup;
 mod snapshot;
 mod stage;
 mod state;
@@ -31,6 +31,7 @@ use std::sync::Arc;
 
 use baton_core::ids::CommitId;
 use baton_core::project::Project;
+use baton_process::Limit;
 
 pub use checkpoint::{Checkpoint, CheckpointRequest};
 pub use diff::{CommitLine, Delta, MAX_DELTA_COMMITS};
@@ -39,7 +40,7 @@ pub use history::Head;
 pub use land::{LandRequest, Landing, Obstacle};
 pub use merge::Merge;
 pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
-pub use retire::{Beyond, Unheld, disk_bytes};
+pub use retire::{Beyond, RemovalBlocker, disk_bytes};
 pub use stage::MAX_UNTRACKED_BYTES;
 pub use state::Unfinished;
 
@@ -47,6 +48,11 @@ pub use state::Unfinished;
 /// keeper starts it in the sandbox. The system's temporary folder must be writable from there.
 pub trait Runner: Send + Sync {
     fn command(&self, program: &str) -> Command;
+
+    /// When the programs that it starts are to be stopped.
+    fn limit(&self) -> Limit {
+        Limit::default()
+    }
 }
 
 /// Starts programs as this process's plain children.

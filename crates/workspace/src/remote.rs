@@ -11,13 +11,13 @@ impl Workspace {
     pub fn push_commit(&self, remote: &str, commit: &CommitId, to_ref: &str) -> Result<()> {
         self.common_dir()?;
         if !self.using_lfs(&[&commit.0])?.is_empty() {
-            self.distant(&["lfs", "push", "--", remote, &commit.0]).run()?;
+            self.networked(&["lfs", "push", "--", remote, &commit.0]).run()?;
         }
         let refspec = match to_ref.strip_prefix('+') {
             Some(to_ref) => format!("+{commit}:{to_ref}"),
             None => format!("{commit}:{to_ref}"),
         };
-        self.distant(&["push", "--quiet", "--no-verify", "--no-signed", "--no-follow-tags"])
+        self.networked(&["push", "--quiet", "--no-verify", "--no-signed", "--no-follow-tags"])
             .args(["--recurse-submodules=no", "--", remote, &refspec])
             .run()
     }
@@ -26,7 +26,7 @@ impl Workspace {
     /// destination then names.
     pub fn fetch_refs(&self, remote: &str, refspec: &str) -> Result<()> {
         self.common_dir()?;
-        self.distant(&["fetch", "--quiet", "--no-tags", "--no-prune", "--update-shallow"])
+        self.networked(&["fetch", "--quiet", "--no-tags", "--no-prune", "--update-shallow"])
             .args(["--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance"])
             .args(["--refmap=", "--", remote, refspec])
             .settings(DURABLE)
@@ -39,7 +39,7 @@ impl Workspace {
         if tips.is_empty() {
             return Ok(());
         }
-        self.distant(&["lfs", "fetch", "--", remote]).args(tips).run()
+        self.networked(&["lfs", "fetch", "--", remote]).args(tips).run()
     }
 
     /// Those of the commits that give files to Git LFS. None where LFS is not set up.
@@ -57,7 +57,7 @@ impl Workspace {
         Ok(using)
     }
 
-    pub(crate) fn distant(&self, args: &[&str]) -> Git {
-        Git::distant(&*self.runner, &self.top, args)
+    pub(crate) fn networked(&self, args: &[&str]) -> Git {
+        Git::networked(&*self.runner, &self.top, args)
     }
 }

@@ -15,7 +15,7 @@ use crate::{Error, Result, Unfinished, Workspace, git};
 
 /// Something that only a worktree has.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Unheld {
+pub enum RemovalBlocker {
     Unfinished(Unfinished),
     Uncommitted(Vec<String>),
     /// See [`crate::Checkpoint::left_out`].
@@ -49,15 +49,15 @@ impl Workspace {
     }
 
     /// The first reason to keep this worktree. Ignored files are none, except edited copies.
-    pub fn unheld(&self) -> Result<Option<Unheld>> {
+    pub fn removal_blocker(&self) -> Result<Option<RemovalBlocker>> {
         let head = if self.is_linked() { self.head()? } else { None };
-        let Some(head) = head else { return Ok(Some(Unheld::Unknown)) };
+        let Some(head) = head else { return Ok(Some(RemovalBlocker::Unknown)) };
         let own = git_dir(&self.top)?;
         if own.join("locked").exists() {
-            return Ok(Some(Unheld::Locked));
+            return Ok(Some(RemovalBlocker::Locked));
         }
         if let Some(unfinished) = self.unfinished()? {
-            return Ok(Some(Unheld::Unfinished(unfinished)));
+            return Ok(Some(RemovalBlocker::Unfinished(unfinished)));
         }
         let Beyond { mut changed, left_out } = self.beyond(&head)?;
         if changed.is_empty() {
@@ -67,20 +67,20 @@ impl Workspace {
         let edited = self.edited_copies(&main);
         let mut stores = submodule_stores(&own);
         Ok(if !changed.is_empty() {
-            Some(Unheld::Uncommitted(changed))
+            Some(RemovalBlocker::Uncommitted(changed))
         } else if !left_out.is_empty() {
-            Some(Unheld::LeftOut(left_out))
+            Some(RemovalBlocker::LeftOut(left_out))
         } else if !edited.is_empty() {
-            Some(Unheld::Included(names(&edited)))
+            Some(RemovalBlocker::Included(names(&edited)))
         } else if !self.holds(&head, &["refs/heads", "refs/tags", "refs/remotes", "refs/baton"])? {
-            Some(Unheld::Commit(head))
+            Some(RemovalBlocker::Commit(head))
         } else if let Some(path) = self.unheld_submodule(&main, &mut stores)? {
-            Some(Unheld::Submodule(path.to_string_lossy().into_owned()))
+            Some(RemovalBlocker::Submodule(path.to_string_lossy().into_owned()))
         } else if let Some(store) = stores.first() {
             // No longer checked out, so there is no telling which copy it could be compared with.
-            Some(Unheld::Submodule(store.to_string_lossy().into_owned()))
+            Some(RemovalBlocker::Submodule(store.to_string_lossy().into_owned()))
         } else {
-            self.inner_worktree()?.map(Unheld::Worktree)
+            self.inner_worktree()?.map(RemovalBlocker::Worktree)
         })
     }
 

@@ -47,7 +47,7 @@ impl Workspace {
                 continue;
             }
             if !inner.has_commit(&commit)? {
-                let fetch = inner.distant(&["fetch", "--quiet", "--no-recurse-submodules", "--"]);
+                let fetch = inner.networked(&["fetch", "--quiet", "--no-recurse-submodules", "--"]);
                 let origin = if source.offers(&commit) { &source.top } else { Path::new("origin") };
                 fetch.args([origin.as_os_str(), commit.0.as_ref()]).run()?;
             }
@@ -106,7 +106,7 @@ impl Workspace {
             removed(fs::remove_dir_all(&store), &store)?;
         }
 
-        let update = self.distant(&["submodule", "--quiet", "update"]);
+        let update = self.networked(&["submodule", "--quiet", "update"]);
         if !source.offers(commit) {
             return update.settings(&["submodule.active=."]).args([Path::new("--"), path]).run();
         }

@@ -41,11 +41,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     } else {
         report(&all, args.dry_run);
     }
-    let refused = named.is_some() && !args.dry_run && all.iter().any(is_kept);
+    let refused = named.is_some() && !args.dry_run && all.iter().any(has_keeper);
     Ok(if refused { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn is_kept(worktree: &Cleaned) -> bool {
+fn has_keeper(worktree: &Cleaned) -> bool {
     matches!(worktree.fate, Fate::Kept(_))
 }
 
@@ -61,7 +61,7 @@ fn report(all: &[Cleaned], dry_run: bool) {
         };
         output::line(format_args!("{run}  {state:<11}  {:>9}  {}", size(*bytes), one_line(&fate)));
     }
-    let (kept, gone): (Vec<_>, Vec<_>) = all.iter().partition(|worktree| is_kept(worktree));
+    let (kept, gone): (Vec<_>, Vec<_>) = all.iter().partition(|worktree| has_keeper(worktree));
     let total = |some: Vec<&Cleaned>| {
         let bytes = some.iter().map(|worktree| worktree.bytes).sum();
         format!("{} in {}", size(bytes), text::count(some.len(), "worktree"))

@@ -32,7 +32,7 @@ pub fn open() -> Result<Runs, Failure> {
 }
 
 pub fn outside_a_run() -> Result<(), Failure> {
-    if agent::Line::find().is_some() {
+    if agent::AgentClient::find().is_some() {
         return Err(Failure::new("inside a run, the runs and the inbox are out of reach")
             .hint("`memprove pack` shows this run's Task"));
     }

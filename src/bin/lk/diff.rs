@@ -24,11 +24,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let (runs, id) = args.run.open()?;
-    let spec = runs.read(id)?.spec;
-    let patch = runs.diff(&spec, args.stat)?;
+    let run = runs.read(id)?;
+    let patch = runs.diff(&run, args.stat)?;
     let text = String::from_utf8_lossy(&patch);
     if args.json {
-        let base = spec.worktree.map(|worktree| worktree.base);
+        let base = run.work.base;
         output::json(&serde_json::json!({ "run": id, "base": base, "diff": text }))?;
     } else if patch.is_empty() {
         output::progress(format_args!("{id} has changed nothing."));

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use baton_config::RunFiles;
 use baton_core::failure::Failure;
-use baton_core::launch::{Multiplexer, Seat};
+use baton_core::launch::{Multiplexer, TerminalKind};
 use baton_keeper::{launcher, pane, sandbox};
 
 /// As a shell exits when it can't start a program.
@@ -52,12 +52,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         return Ok(ExitCode::from(NOT_STARTED));
     }
     if let Some(link) = args.part.ward {
-        launcher::ward(link)?;
+        launcher::run_reaper(link)?;
     }
     if let Some(folder) = args.part.run {
         let env = baton::here::environment();
-        let seat = args.pane.map_or(Ok(Seat::Headless), |known| pane::seat(known, &env))?;
-        launcher::serve(&RunFiles { folder }, seat)?;
+        let terminal_kind = args
+            .pane
+            .map_or(Ok(TerminalKind::Headless), |known| pane::terminal_kind(known, &env))?;
+        launcher::serve(&RunFiles { folder }, terminal_kind)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -158,7 +158,8 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<ExitCode, Failure> {
-    let is_agents = agent::Line::find().is_some() || std::env::var_os("MEMPROVE_RUN").is_some();
+    let is_agents =
+        agent::AgentClient::find().is_some() || std::env::var_os("MEMPROVE_RUN").is_some();
     if is_agents && command.decides() {
         return Err(Failure::new(
             "this command is the person's: it does not work inside a run or under `memprove run`",

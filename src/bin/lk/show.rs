@@ -25,8 +25,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     if args.json {
         output::json(&view)?;
     } else {
-        let obstacle =
-            (run.floor == Some(FloorLevel::Gate)).then(|| runs.floor_obstacle()).flatten();
+        let obstacle = (run.conversation.floor == Some(FloorLevel::Gate))
+            .then(|| runs.floor_obstacle())
+            .flatten();
         let items: Vec<_> = runs.inbox()?.into_iter().filter(|item| item.run == id).collect();
         output::line(render::run::details(&view, &run, runs.directions(&run), obstacle, &items));
     }

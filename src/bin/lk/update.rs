@@ -28,7 +28,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let before = runs.read(id)?.position;
     let outcome = runs.update(id, args.onto)?;
     console::point_to_pane(&outcome);
-    let went_on = outcome.run.phase == Phase::Live || outcome.run.resumed_at > before;
+    let went_on = outcome.run.status.phase == Phase::Live || outcome.run.status.resumed_at > before;
     if args.detach || !went_on {
         return Ok(ExitCode::SUCCESS);
     }

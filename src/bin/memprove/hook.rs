@@ -11,7 +11,7 @@ use std::time::Duration;
 use baton::output;
 use baton_core::failure::{Context, Failure};
 use baton_core::text;
-use baton_keeper::agent::Line;
+use baton_keeper::agent::AgentClient;
 use baton_tasks::Operation;
 use baton_tasks::limits::INPUT_BYTES;
 use serde::Deserialize;
@@ -47,7 +47,7 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::Setup(command) => return setup::run_hook(command),
         // A run's keeper injects the Pack and ends the Session itself.
-        _ if Line::find().is_some() => (),
+        _ if AgentClient::find().is_some() => (),
         Command::SessionStart => {
             let briefing = in_time(|_| Operation::ClientStarted { limit: OUTPUT_LIMIT });
             let text = briefing.unwrap_or_else(|failure| {

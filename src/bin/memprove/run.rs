@@ -9,7 +9,7 @@ use baton_core::evidence::{Secrets, TestFormat};
 use baton_core::failure::Failure;
 use baton_core::launch::Exit;
 use baton_tasks::capture::{self, Capture};
-use baton_tasks::{Data, Operation, Watch};
+use baton_tasks::{ContentObserver, Data, Operation};
 use baton_workspace::Workspace;
 
 use crate::common::Common;
@@ -62,7 +62,7 @@ fn record(
     command.args(arguments).env("MEMPROVE_RUN", "1");
     let cwd = cwd()?;
     let env = &environment();
-    let watch = Watch::start(
+    let watch = ContentObserver::start(
         Workspace::containing(&top)?,
         &cwd,
         Secrets::of(env).mask_words(&argv),

@@ -4,14 +4,14 @@ use baton::here::{cwd, environment};
 use baton_config::Home;
 use baton_core::failure::Failure;
 use baton_core::launch::Environment;
-use baton_keeper::agent::{self, Line};
+use baton_keeper::agent::{self, AgentClient};
 use baton_ledger::{TaskFilter, TaskStore};
 use baton_tasks::{Operation, Request, Response, Store};
 use baton_workspace::Workspace;
 
 /// Sends a request made in the current folder.
 pub fn send(mut request: Request) -> Result<Response, Failure> {
-    if let Some(keeper) = Line::find() {
+    if let Some(keeper) = AgentClient::find() {
         return keeper.ask(&agent::Request::Tasks(Box::new(request)));
     }
     let home = Home::locate()?;

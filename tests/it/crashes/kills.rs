@@ -90,9 +90,9 @@ fn what_a_killed_agent_had_read_and_not_yet_saved_is_told_again() {
         let find = format!("find ~/.claude/projects -name {}.jsonl", run.field("conversation"));
         let transcript = scene.sh(&find).ok().stdout.trim().to_owned();
         let saved = || std::fs::read_to_string(&transcript).unwrap();
-        // Kills the engine once it has saved `text`, and resumes. Unless `is_kept`, the transcript
+        // Kills the engine once it has saved `text`, and resumes. Unless `has_keeper`, the transcript
         // is first cut off before that text, as an earlier kill would have left it.
-        let kill = |text: &str, is_kept: bool| {
+        let kill = |text: &str, has_keeper: bool| {
             run.wait_for_long_command();
             wait_until("the transcript", || saved().contains(text));
             let keeper = run.keeper();
@@ -100,7 +100,8 @@ fn what_a_killed_agent_had_read_and_not_yet_saved_is_told_again() {
             run.engines().iter().for_each(|engine| engine.signal(Signal::KILL));
             wait_until("the engine's end", || run.engines().is_empty() && run.sleeps().is_empty());
             let all = saved();
-            let rows = all.split_inclusive('\n').take_while(|row| is_kept || !row.contains(text));
+            let rows =
+                all.split_inclusive('\n').take_while(|row| has_keeper || !row.contains(text));
             scene.write(&transcript, rows.collect::<String>());
             keeper.signal(Signal::CONT);
             run.wait_for("state", "interrupted");

@@ -40,7 +40,7 @@ fn a_person_works_in_a_pane_and_closes_it() {
     let (pane, mut keeper) = rig.in_pane();
     let mut launch = claude(&rig, &[]);
     // From a worktree too, "don't ask again" is kept in the main checkout.
-    launch.walls.as_mut().unwrap().writable.push(rig.scene.path(".claude"));
+    launch.sandbox.as_mut().unwrap().writable.push(rig.scene.path(".claude"));
     keeper.launch(launch);
     pane.wait_for_prompt();
     // It is back on the screen too soon to be seen there.

@@ -193,7 +193,7 @@ fn paths_can_be_made_writable_or_replaced_afterwards() {
     let (target, with) = (rig.scene.home().join(".tool/live"), rig.files.folder.join("live"));
     let mut launch = rig.script(FloorLevel::Kernel, "touch ~/.tool/live/a $MAIN/.tool/b");
     launch.env.set("MAIN", &rig.project.root);
-    let walls = launch.walls.as_mut().unwrap();
+    let walls = launch.sandbox.as_mut().unwrap();
     walls.writable.push(rig.scene.path(".tool"));
     walls.replaced.push(Replacement { target: target.clone(), with: with.clone() });
     let (_launcher, mut keeper) = rig.headless();

@@ -1,7 +1,7 @@
 //! However an engine or its launcher ends, nothing of the engine is left.
 
-use baton_core::launch::{Exit, FloorLevel, FromLauncher, Launch, Seat, ToLauncher};
-use baton_keeper::launcher::{engine_is_open, sweep};
+use baton_core::launch::{Exit, FloorLevel, FromLauncher, Launch, TerminalKind, ToLauncher};
+use baton_keeper::launcher::{engine_is_open, kill_leftovers};
 use baton_keeper::os::spawn_detached;
 use baton_testkit::{Running, Signal, wait_for, wait_until};
 
@@ -51,7 +51,7 @@ fn an_engine_gets_its_folder_environment_and_streams_and_no_other_descriptor() {
     let rig = Rig::new();
     for level in LEVELS {
         let (mut launcher, mut keeper) = rig.headless();
-        assert_eq!((&keeper.seat, keeper.running), (&Seat::Headless, false));
+        assert_eq!((&keeper.terminal_kind, keeper.running), (&TerminalKind::Headless, false));
         let script =
             "read line; echo $line $SECRET $PWD $(ls /proc/self/fd); echo err >&2; trap -p";
         let mut launch = rig.script(level, script);
@@ -121,7 +121,7 @@ fn a_launcher_killed_while_it_builds_the_sandbox_leaves_nothing() {
         std::thread::sleep(std::time::Duration::from_millis(delay));
         launcher.signal(Signal::KILL);
         wait_until("the launcher to end", || !launcher.is_running());
-        sweep(&rig.files);
+        kill_leftovers(&rig.files);
         // This returns only once nothing holds the launcher's output open.
         launcher.wait();
     }
@@ -133,7 +133,7 @@ fn sweep_ends_what_is_left_when_launcher_and_warden_are_killed_and_nothing_else(
     let (mut launcher, _keeper) = busy(&rig, FloorLevel::Gate);
     let mut bystander =
         rig.scene.command("cat").env("BATON_ENGINE_OF", "/other").stdin_open().spawn();
-    sweep(&rig.files);
+    kill_leftovers(&rig.files);
     assert_eq!(rig.strays(), 3, "an engine whose launcher lives is left alone");
 
     let warden = rig.scene.processes_with("engine.sh")[0].ppid;
@@ -143,7 +143,7 @@ fn sweep_ends_what_is_left_when_launcher_and_warden_are_killed_and_nothing_else(
     wait_until("the launcher to end", || !launcher.is_running());
     wait_until("the engine to end", || rig.scene.processes_with("engine.sh").is_empty());
     assert_eq!(rig.strays(), 3);
-    sweep(&rig.files);
+    kill_leftovers(&rig.files);
     assert_eq!(rig.strays(), 0);
     assert!(bystander.is_running());
 }
@@ -176,7 +176,7 @@ fn a_launch_that_fails_says_why_and_the_next_one_works() {
     check(Launch { program: "/no/engine".into(), ..good.clone() }, "start /no/engine: No such");
     check(Launch { cwd: "/no/folder".into(), ..good.clone() }, "enter /no/folder: No such");
     let mut impossible = good.clone();
-    impossible.walls.as_mut().unwrap().read_only.push(rig.workdir.join("README.md/under"));
+    impossible.sandbox.as_mut().unwrap().read_only.push(rig.workdir.join("README.md/under"));
     check(impossible, "bwrap: ");
     let mut bare = good.clone();
     bare.env.set("PATH", rig.scene.path_without(&["bwrap"]));

@@ -11,14 +11,15 @@ use baton_core::ids::RunId;
 use baton_core::launch::*;
 use baton_core::project::{Project, ProjectKey};
 use baton_keeper::os::socket;
-use baton_keeper::pane::{self, Opened, Place};
+use baton_keeper::pane::{self, Opened, PaneLocation};
 use baton_keeper::sandbox::{self, Plan};
 use baton_keeper::{channel, launcher};
 use baton_testkit::{DEADLINE, Running, Scene, Terminal, tools, wait_for, wait_until};
 
 pub const RUN: RunId = RunId(7);
 pub const LEVELS: [FloorLevel; 2] = [FloorLevel::Gate, FloorLevel::Kernel];
-pub const PLACE: Place = Place { space: "loopkeep", tab: "automation", name: "fix", run: RUN };
+pub const PLACE: PaneLocation =
+    PaneLocation { space: "loopkeep", tab: "automation", name: "fix", run: RUN };
 
 pub struct Rig {
     pub scene: Scene,
@@ -76,14 +77,14 @@ impl Rig {
         Environment(self.scene.env().iter().map(|(k, v)| (k.into(), v.clone())).collect())
     }
 
-    pub fn walls(&self) -> Walls {
+    pub fn walls(&self) -> SandboxSpec {
         let Self { home, project, workdir, files, scene, .. } = self;
         let binary = scene.home().join("bin/tool");
         let mut protected =
             vec![project.root.join(".loopkeep"), home.config.clone(), home.state.clone()];
         protected.extend(Some(binary).filter(|binary| binary.exists()));
         let env = &self.env();
-        sandbox::walls(&Plan { home, project, workdir, files, protected: &protected, env }).unwrap()
+        sandbox::spec(&Plan { home, project, workdir, files, protected: &protected, env }).unwrap()
     }
 
     /// A shell script as the engine. It is in a file, so that no command line but its own shows it.
@@ -95,7 +96,7 @@ impl Rig {
             args: vec![file.to_str().unwrap().to_owned()],
             cwd: self.workdir.clone(),
             env: self.env(),
-            walls: (level == FloorLevel::Kernel).then(|| self.walls()),
+            sandbox: (level == FloorLevel::Kernel).then(|| self.walls()),
             banner: None,
         }
     }
@@ -110,8 +111,10 @@ impl Rig {
         stream.set_read_timeout(Some(DEADLINE)).unwrap();
         let mut stream = BufReader::new(stream);
         let first = channel::receive(&mut stream).unwrap();
-        let Some(FromLauncher::Attach { seat, running }) = first else { panic!("{first:?}") };
-        Keeper { stream, seat, running }
+        let Some(FromLauncher::Attach { terminal_kind, running }) = first else {
+            panic!("{first:?}")
+        };
+        Keeper { stream, terminal_kind, running }
     }
 
     pub fn headless(&self) -> (Running, Keeper) {
@@ -121,7 +124,7 @@ impl Rig {
     pub fn open(
         &self,
         multiplexer: Multiplexer,
-        place: &Place,
+        place: &PaneLocation,
         env: &Environment,
     ) -> Result<Opened, Failure> {
         pane::open(multiplexer, place, &self.argv(Some(multiplexer)), env)
@@ -170,7 +173,7 @@ setsid sleep 600 &
 
 pub struct Keeper {
     stream: BufReader<UnixStream>,
-    pub seat: Seat,
+    pub terminal_kind: TerminalKind,
     pub running: bool,
 }
 
@@ -222,7 +225,9 @@ impl Keeper {
 
     #[track_caller]
     pub fn pane(&self) -> &Pane {
-        let Seat::Pane(pane) = &self.seat else { panic!("{:?} is no pane", self.seat) };
+        let TerminalKind::Pane(pane) = &self.terminal_kind else {
+            panic!("{:?} is no pane", self.terminal_kind)
+        };
         pane
     }
 }

@@ -3,7 +3,7 @@
 use baton_config::RunFiles;
 use baton_core::launch::Multiplexer::{Tmux, Zellij};
 use baton_core::launch::ToLauncher;
-use baton_keeper::pane::{self, Place};
+use baton_keeper::pane::{self, PaneLocation};
 
 use super::rig::{PLACE, Rig};
 
@@ -43,7 +43,7 @@ fn a_pane_is_named_can_be_reached_and_closes_whatever_the_config_says() {
 #[test]
 fn the_directions_lead_to_the_pane_and_none_are_given_for_one_in_view() {
     let rig = Rig::new();
-    rig.open(Tmux, &Place { tab: "other", ..PLACE }, &rig.env()).unwrap();
+    rig.open(Tmux, &PaneLocation { tab: "other", ..PLACE }, &rig.env()).unwrap();
     let _first = rig.accept();
     let directions = rig.open(Tmux, &PLACE, &rig.env()).unwrap().directions.unwrap();
     let keeper = rig.accept();
@@ -83,7 +83,7 @@ fn odd_characters_stay_text() {
     let odd = "-é #(touch ran) #{pid} ##[x] %d;";
     let mut keepers = Vec::new();
     for (space, tab) in [(odd, odd), (odd, odd), ("a.b:$c", "1\n"), ("a.b:$c", "1\n")] {
-        rig.open(Tmux, &Place { space, tab, name: odd, ..PLACE }, &rig.env()).unwrap();
+        rig.open(Tmux, &PaneLocation { space, tab, name: odd, ..PLACE }, &rig.env()).unwrap();
         keepers.push(rig.accept());
     }
     let expected =

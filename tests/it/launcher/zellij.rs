@@ -2,7 +2,7 @@
 
 use baton_core::launch::Multiplexer::Zellij;
 use baton_core::launch::{Exit, FloorLevel, FromLauncher, ToLauncher};
-use baton_keeper::pane::{self, Place};
+use baton_keeper::pane::{self, PaneLocation};
 use baton_testkit::wait_until;
 
 use super::rig::{PLACE, Rig};
@@ -18,7 +18,7 @@ fn rig() -> Rig {
 #[test]
 fn a_pane_opened_with_nobody_attached_is_there_for_the_person_and_closes() {
     let rig = rig();
-    let place = Place { space: "-my é #1;", tab: "-a \"b\" $c", name: "-fix it;", ..PLACE };
+    let place = PaneLocation { space: "-my é #1;", tab: "-a \"b\" $c", name: "-fix it;", ..PLACE };
     let directions = rig.open(Zellij, &place, &rig.env()).unwrap().directions.unwrap();
     let mut keeper = rig.accept();
     assert_eq!(keeper.pane().multiplexer, Zellij);

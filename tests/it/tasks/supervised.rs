@@ -7,7 +7,7 @@ use baton_core::ids::{CommitId, RunId, SessionId, StreamId};
 use baton_core::task::Entry;
 use baton_keeper::channel;
 use baton_ledger::Ledger;
-use baton_tasks::{Request, Supervised, kept};
+use baton_tasks::{Request, Supervised, run_bridge};
 use baton_testkit::{Ran, wait_until};
 use baton_workspace::Workspace;
 use uuid::Uuid;
@@ -43,7 +43,7 @@ impl Run {
     }
 
     fn apply(&mut self, key: &str, entry: Entry) -> Option<String> {
-        kept::apply(&mut self.ledger, &self.workspace, self.supervised.task, key, &entry)
+        run_bridge::apply(&mut self.ledger, &self.workspace, self.supervised.task, key, &entry)
             .unwrap()
             .ended_elsewhere
     }
@@ -143,7 +143,8 @@ fn a_keepers_entries_are_written_once_and_reach_the_next_agent() {
     assert_eq!(apply_all(), apply_all());
 
     run.supervised.session = Some(next);
-    let briefing = kept::briefing(&mut run.ledger, &run.workspace, &run.supervised, 5_000).unwrap();
+    let briefing =
+        run_bridge::briefing(&mut run.ledger, &run.workspace, &run.supervised, 5_000).unwrap();
     for part in [
         "agent「person」(human)",
         "「Dates」(open)",
@@ -153,7 +154,7 @@ fn a_keepers_entries_are_written_once_and_reach_the_next_agent() {
     ] {
         assert!(briefing.contains(part), "{part} is not in {briefing}");
     }
-    let facts = kept::facts(&mut run.ledger, &run.workspace, run.supervised.task).unwrap();
+    let facts = run_bridge::facts(&mut run.ledger, &run.workspace, run.supervised.task).unwrap();
     assert_eq!((facts[0].stale, facts[0].command.as_str()), (true, "sh suite.sh"));
 }
 

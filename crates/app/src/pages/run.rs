@@ -119,8 +119,8 @@ pub async fn changes(
             let stretch = chosen.checked_sub(1).map(|index| &lanes.stretches[index]);
             let was_updated = stretch.is_some_and(|stretch| stretch.was_updated);
             let patch = match stretch {
-                Some(stretch) => visit.runs.diff_of(&run.spec, stretch),
-                None => visit.runs.diff(&run.spec, false),
+                Some(stretch) => visit.runs.diff_of(run, stretch),
+                None => visit.runs.diff(run, false),
             };
             let address = format!("runs/{}/changes?stretch={chosen}&page=", run.spec.id);
             let sheet =

@@ -8,7 +8,7 @@ mod properties;
 use std::fs;
 use std::path::PathBuf;
 
-use baton_config::{Gate, Home, Job, Review};
+use baton_config::{Gate, GateContext, Home, Review};
 use baton_core::call::{Action, ToolCall, ToolName};
 use baton_core::launch::Environment;
 use baton_core::project::{Project, ProjectKey};
@@ -83,7 +83,7 @@ impl World {
     fn load(&self) -> Result<Gate, baton_config::Error> {
         let mut env = Environment::default();
         env.set("XDG_STATE_HOME", self.path("~/.local/state"));
-        let job = Job {
+        let job = GateContext {
             workdir: self.workdir.clone(),
             workflow: Some("nightly".into()),
             tags: vec!["deps".into()],

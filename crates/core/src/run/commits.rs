@@ -12,7 +12,9 @@ pub fn commit_message(run: &Run, change: &Change) -> String {
             let body = (subject != summary.trim()).then(|| text::visible(summary.trim()));
             (format!("loopkeep: human take-over: {subject}"), body)
         }
-        (Holder::Person, _) if run.takeover.is_some() => ("loopkeep: human take-over".into(), None),
+        (Holder::Person, _) if run.work.takeover.is_some() => {
+            ("loopkeep: human take-over".into(), None)
+        }
         (Holder::Person, _) => (format!("loopkeep: checkpoint, work after {id} ended"), None),
         (Holder::Agent, _) => {
             let occasion = match change {

@@ -4,19 +4,13 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Answer, Budget, Change, Checked, Closing, End, Holder, Item, ItemId, Spec, Update, Usage,
-};
-use crate::call::{Ruling, ToolName};
+use super::{Answer, Budget, Change, Closing, End, Holder, Item, ItemId, Spec, Update, Usage};
+use crate::call::{CallId, Ruling, ToolName};
 use crate::content::{ContentId, FileChange};
 use crate::ids::{CommitId, ConversationId, TaskNumber};
-use crate::launch::{Exit, FloorLevel, Seat};
+use crate::launch::{Exit, FloorLevel, TerminalKind};
 use crate::record::{Draft, Record};
-
-crate::id! {
-    /// The engine's name for one tool call.
-    CallId(String)
-}
+use crate::task::Observation;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type")]
@@ -67,7 +61,14 @@ pub enum Event {
     GoalMet,
 
     #[serde(rename = "engine.started")]
-    EngineStarted { driver: Holder, conversation: ConversationId, seat: Seat, floor: FloorLevel },
+    EngineStarted {
+        driver: Holder,
+        /// `None` for a new conversation of an engine that chooses its own ids.
+        conversation: Option<ConversationId>,
+        #[serde(rename = "seat")]
+        terminal_kind: TerminalKind,
+        floor: FloorLevel,
+    },
     /// `exit` is `None` when nobody saw it end.
     #[serde(rename = "engine.exited")]
     EngineExited { exit: Option<Exit> },
@@ -153,6 +154,16 @@ pub struct Merged {
     pub conflicts: Vec<String>,
     /// The run had completed, and goes on only for its check.
     pub checks_again: bool,
+}
+
+/// A check that has run to its end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checked {
+    pub observed: Observation,
+    /// The files that bear on the check and have changed since the baseline.
+    pub touched: Vec<FileChange>,
+    /// By the run's diff. See [`super::tests_removed`].
+    pub tests_removed: u32,
 }
 
 /// Words for the agent. They wait in the stream until it has read them.

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Change, Checked, Event, Holder};
 use crate::content::FileChange;
 use crate::ids::SessionId;
-use crate::task::{Evidence, EvidenceLog, Flaw, Observation};
+use crate::task::{Evidence, EvidenceLog, Flaw};
 use crate::text;
 
 /// How many checks in a row may find the same files and the same result.
@@ -25,16 +26,6 @@ pub struct Goal {
     /// Since the person last had a say.
     rounds: u32,
     same_rounds: u32,
-}
-
-/// A check that has run to its end.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Checked {
-    pub observed: Observation,
-    /// The files that bear on the check and have changed since the baseline.
-    pub touched: Vec<FileChange>,
-    /// By the run's diff. See [`super::tests_removed`].
-    pub tests_removed: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,7 +77,17 @@ impl Goal {
         self.log.all().last()
     }
 
-    pub(super) fn record(&mut self, Checked { observed, touched, tests_removed }: &Checked) {
+    pub(super) fn apply(&mut self, event: &Event) {
+        match event {
+            Event::ChangeRequested(Change::Check) => self.due = true,
+            Event::Updated(merged) => self.due = merged.checks_again || self.baseline().is_none(),
+            Event::EngineStarted { driver: Holder::Agent, .. } => self.due = false,
+            Event::CheckFinished(checked) => self.record(checked),
+            _ => {}
+        }
+    }
+
+    fn record(&mut self, Checked { observed, touched, tests_removed }: &Checked) {
         self.log.record(SessionId(uuid::Uuid::nil()), observed.clone());
         self.due = false;
         (self.touched, self.tests_removed) = (touched.clone(), *tests_removed);
@@ -102,7 +103,7 @@ impl Goal {
         (self.rounds, self.same_rounds) = (0, 0);
     }
 
-    /// Of the last result.
+    /// What the last result of the check means for the run. `None` before the baseline.
     pub fn judge(&self) -> Option<Judgement> {
         let (baseline, now) = self.baseline().zip(self.last())?;
         let [.., before, _] = self.log.all() else {

@@ -1,158 +1,60 @@
-//! What a run puts before the person, and how they answer.
+//! A run's open inbox items, and what the answers to earlier ones have left behind.
 
-use std::fmt;
+use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use super::{CallId, Run};
-use crate::call::{Ruling, ToolCall};
+use super::{Answer, Closing, Event, Item, ItemId};
+use crate::call::{Level, RuleId};
 use crate::text;
 
 /// How many of the calls at level `notify` their note lists.
 const NOTIFIED_KEPT: usize = 20;
 
-crate::id! {
-    /// The position of the event that opened the item. The inbox's `seq` is an alias for it.
-    #[derive(Copy)]
-    ItemId(u64)
+#[derive(Clone, Debug, Default)]
+pub struct Inbox {
+    pub items: BTreeMap<ItemId, Item>,
+    /// Open items whose answer is on its way to a dialog.
+    pub offers: BTreeMap<ItemId, Answer>,
+    /// Rules that `approve --for-run` has answered.
+    pub granted: Vec<RuleId>,
+    /// Calls that were held when the agent was last stopped, and so never ran.
+    pub never_ran: Vec<String>,
+    /// The open notes which say that a budget has stopped the run.
+    pub budget_notes: Vec<ItemId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Item {
-    Approval {
-        call: CallId,
-        held: ToolCall,
-        ruling: Ruling,
-    },
-    Question {
-        text: String,
-        options: Vec<String>,
-    },
-    /// The run's check does not settle whether the work is done.
-    Doubt {
-        text: String,
-        /// The check did not fail, so the person may accept its result.
-        passed: bool,
-    },
-    Note {
-        text: String,
-    },
-    /// The one note that gathers the calls at level `notify`, and keeps the latest of them.
-    Notified {
-        count: usize,
-        latest: Vec<String>,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ItemKind {
-    Approval,
-    Question,
-    Note,
-}
-
-impl ItemKind {
-    pub fn how_to_answer(self, seq: u32) -> String {
-        match self {
-            Self::Approval => {
-                format!("`lk approve {seq}`, `lk deny {seq}` or `lk approve {seq} --steer TEXT`")
-            }
-            Self::Question => format!("`lk answer {seq} TEXT`"),
-            Self::Note => format!("`lk approve {seq} --ack` clears it"),
-        }
-    }
-}
-
-impl fmt::Display for ItemKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Approval => "approval",
-            Self::Question => "question",
-            Self::Note => "note",
-        })
-    }
-}
-
-impl Item {
-    pub fn kind(&self) -> ItemKind {
-        match self {
-            Self::Approval { .. } => ItemKind::Approval,
-            Self::Question { .. } | Self::Doubt { .. } => ItemKind::Question,
-            Self::Note { .. } | Self::Notified { .. } => ItemKind::Note,
-        }
-    }
-
-    /// The answers that stand for `approve` and `deny`. Any other is guidance.
-    pub fn doubt_options(passed: bool) -> [&'static str; 2] {
-        [if passed { "complete" } else { "continue" }, "stop"]
-    }
-
-    /// Whether the agent can't go on until it is answered.
-    pub fn blocks(&self) -> bool {
-        self.kind() != ItemKind::Note
-    }
-
-    /// One line, safe to print.
-    pub fn summary(&self) -> String {
-        let whole = match self {
-            Self::Approval { held, .. } => held.to_string(),
-            Self::Question { text, .. } | Self::Doubt { text, .. } | Self::Note { text } => {
-                text.clone()
-            }
-            Self::Notified { count, latest } => {
-                let last = latest.last().map_or("", String::as_str);
-                format!("{} ran at level notify, last {last}", text::count(*count, "call"))
-            }
-        };
-        text::clip(&text::one_line(&text::clip(whole.trim(), 300)), 300).into_owned()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "answer", rename_all = "snake_case")]
-pub enum Answer {
-    Approve { for_run: bool },
-    Deny { reason: Option<String> },
-    Steer { text: String },
-    Reply { text: String },
-    Ack,
-}
-
-impl Answer {
-    pub fn fits(&self, item: &Item) -> bool {
-        let kind = item.kind();
-        match self {
-            _ if matches!(item, Item::Doubt { .. }) => *self != Self::Ack,
-            Self::Approve { .. } | Self::Steer { .. } => kind == ItemKind::Approval,
-            Self::Deny { .. } => kind != ItemKind::Note,
-            Self::Reply { .. } => kind == ItemKind::Question,
-            Self::Ack => kind == ItemKind::Note,
-        }
-    }
-}
-
-/// How an item left the inbox.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "how", rename_all = "snake_case")]
-pub enum Closing {
-    /// This answer from the inbox is the one that counted.
-    Answered(Answer),
-    /// The person used the engine's own dialog. The call's result shows which way they went.
-    InPane,
-    /// The engine stopped asking before any answer was seen to count.
-    Withdrawn,
-}
-
-impl Run {
+impl Inbox {
     /// The items that the person can still answer.
-    pub fn open_items(&self) -> impl Iterator<Item = (ItemId, &Item)> {
-        self.inbox.iter().filter(|(id, _)| !self.offers.contains_key(id)).map(|(id, i)| (*id, i))
+    pub fn answerable(&self) -> impl Iterator<Item = (ItemId, &Item)> {
+        self.items.iter().filter(|(id, _)| !self.offers.contains_key(id)).map(|(id, i)| (*id, i))
     }
 
-    pub(super) fn gather(&mut self, call: String) {
-        for item in self.inbox.values_mut() {
+    /// `is_changing` says whether a change of hands is under way.
+    pub(super) fn apply(&mut self, event: &Event, position: u64, is_changing: bool) {
+        match event {
+            Event::Resumed { .. } => self.never_ran.clear(),
+            Event::ToolCalled { tool, subject, ruling, .. } if ruling.level == Level::Notify => {
+                self.add_notified(format!("{tool}: {}", text::gist(subject, 200)));
+            }
+            Event::ItemOpened(item) => _ = self.items.insert(ItemId(position), item.clone()),
+            Event::AnswerOffered { item, offer } => {
+                self.grant(*item, offer);
+                self.offers.insert(*item, offer.clone());
+            }
+            Event::ItemClosed { item, closing } => self.close(*item, closing, is_changing),
+            _ => {}
+        }
+    }
+
+    /// A budget has stopped the run. The note that says so comes directly before that event.
+    pub(super) fn mark_budget_note(&mut self, position: u64) {
+        let id = ItemId(position - 1);
+        if matches!(self.items.get(&id), Some(Item::Note { .. })) {
+            self.budget_notes.push(id);
+        }
+    }
+
+    fn add_notified(&mut self, call: String) {
+        for item in self.items.values_mut() {
             if let Item::Notified { count, latest } = item {
                 *count += 1;
                 latest.push(call);
@@ -162,9 +64,9 @@ impl Run {
         }
     }
 
-    pub(super) fn grant(&mut self, item: ItemId, answer: &Answer) {
+    fn grant(&mut self, item: ItemId, answer: &Answer) {
         if let Answer::Approve { for_run: true } = answer
-            && let Some(Item::Approval { ruling, .. }) = self.inbox.get(&item)
+            && let Some(Item::Approval { ruling, .. }) = self.items.get(&item)
             && let Some(rule) = &ruling.rule
             && !ruling.floor
             && !self.granted.contains(rule)
@@ -173,14 +75,15 @@ impl Run {
         }
     }
 
-    pub(super) fn close(&mut self, id: ItemId, closing: &Closing) {
+    fn close(&mut self, id: ItemId, closing: &Closing, is_changing: bool) {
         if let Closing::Answered(answer) = closing {
             self.grant(id, answer);
         }
+        self.budget_notes.retain(|note| *note != id);
         let offered = self.offers.remove(&id).is_some();
-        if let Some(item @ Item::Approval { .. }) = self.inbox.remove(&id)
+        if let Some(item @ Item::Approval { .. }) = self.items.remove(&id)
             && *closing == Closing::Withdrawn
-            && self.change.is_some()
+            && is_changing
             && !offered
         {
             self.never_ran.push(item.summary());

@@ -6,27 +6,20 @@ use super::{Adopted, Goal, Merged, Message, MessageKind, Mode, Run};
 use crate::content::{ChangeKind, FileChange};
 use crate::text;
 
-/// The most of the person's diff that a hand-back note holds, in bytes. With the lists before it,
-/// the note then fits what an engine in a pane accepts from one hook.
-pub const PATCH_LIMIT: usize = 6_000;
-
-/// The prompt of a run that continues a Task, where the person gives none.
-pub const CONTINUE: &str = "Continue this Task from where its Pack says that it stands.";
-
 /// How many files, commits or facts one list names.
 const LISTED: usize = 40;
 
 /// What the person did during a take-over.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Account {
+pub struct TakeoverReport {
     /// `None` in a plain folder.
-    pub work: Option<Work>,
+    pub work: Option<PersonsChanges>,
     /// One line for each fact that the changes made stale.
     pub stale: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Work {
+pub struct PersonsChanges {
     pub files: Vec<FileChange>,
     /// One line for each commit, oldest first.
     pub commits: Vec<String>,
@@ -73,7 +66,7 @@ pub fn instructions(run: &Run) -> String {
 
 /// Unread messages, as an engine takes them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Letter {
+pub struct MessageBatch {
     /// The position of the last message in it.
     pub through: u64,
     /// What the person typed as a prompt, where the engine's own `/command` and `@file` apply.
@@ -83,10 +76,10 @@ pub struct Letter {
 }
 
 /// The messages queued after position `after`, or `None` if there are none.
-pub fn letter(run: &Run, after: u64) -> Option<Letter> {
+pub fn batch(run: &Run, after: u64) -> Option<MessageBatch> {
     let (mut prompts, mut notes) = (Vec::new(), Vec::new());
     let mut through = None;
-    for (&position, message) in run.mail.range(after + 1..) {
+    for (&position, message) in run.messages.pending.range(after + 1..) {
         through = Some(position);
         let text = message.text.clone();
         match message.kind {
@@ -98,7 +91,11 @@ pub fn letter(run: &Run, after: u64) -> Option<Letter> {
             }
         }
     }
-    Some(Letter { through: through?, prompt: prompts.join("\n\n"), notes: notes.join("\n\n") })
+    Some(MessageBatch {
+        through: through?,
+        prompt: prompts.join("\n\n"),
+        notes: notes.join("\n\n"),
+    })
 }
 
 /// For a message that the agent had read, and that its conversation has lost.
@@ -124,7 +121,8 @@ pub fn recap(run: &Run) -> String {
 
 /// For a run that goes on after a pause or an ending.
 pub fn resumed(run: &Run) -> String {
-    let reason = run.reason.as_deref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let reason =
+        run.status.reason.as_deref().map(|reason| format!(" ({reason})")).unwrap_or_default();
     format!(
         "[Baton] This run was {}{reason} and now goes on. Whatever you had running was stopped, so \
          check where it got to.{} Continue with the task.",
@@ -210,10 +208,10 @@ fn fenced(language: &str, content: &str) -> String {
 
 fn never_ran(run: &Run) -> String {
     let line = |call| format!(" This call was still waiting for approval and did not run: {call}.");
-    run.never_ran.iter().map(line).collect()
+    run.inbox.never_ran.iter().map(line).collect()
 }
 
-pub fn hand_back(run: &Run, summary: Option<&str>, account: &Account) -> String {
+pub fn hand_back(run: &Run, summary: Option<&str>, account: &TakeoverReport) -> String {
     let mut note = format!(
         "[Baton] The person took this run over and has now handed it back. Whatever you had \
          running was stopped.{}\n",
@@ -228,7 +226,7 @@ pub fn hand_back(run: &Run, summary: Option<&str>, account: &Account) -> String 
              files again before you rely on them.\n",
         ),
         Some(work) => {
-            if run.takeover.as_ref().is_some_and(|baseline| baseline.unsaved) {
+            if run.work.takeover.as_ref().is_some_and(|baseline| baseline.unsaved) {
                 note.push_str(
                     "\nYour own last changes could not be committed before the take-over, so they \
                      are listed below among theirs.\n",
@@ -241,7 +239,7 @@ pub fn hand_back(run: &Run, summary: Option<&str>, account: &Account) -> String 
     note + "\nTheir changes stand: build on them and do not undo them. Continue with the task."
 }
 
-fn describe(note: &mut String, work: &Work) {
+fn describe(note: &mut String, work: &PersonsChanges) {
     if let Some(branch) = &work.switched_from {
         let branch = text::one_line(branch);
         let _ = writeln!(note, "\nThey worked on {branch}; that work is now on the run's branch.");

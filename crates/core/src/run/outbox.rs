@@ -1,45 +1,80 @@
-//! What a run's events owe its Task.
+//! The writes to a run's Task that follow from the run's events.
 //!
-//! No transaction spans a run and a Task. The fold lists the debts, the keeper pays them, and
-//! `task.synced` strikes them off.
+//! No transaction spans a run and a Task. The fold lists the entries, the keeper flushes them, and
+//! `task.synced` removes them.
 
-use super::{Answer, Closing, Event, MessageKind, Run, State, notes};
-use crate::ids::SessionId;
+use super::{Answer, CONTINUE, Closing, Event, Holder, MessageKind, Spec, State};
+use crate::ids::{SessionId, StreamId, TaskNumber};
 use crate::task::Entry;
+use crate::text;
+
+#[derive(Clone, Debug)]
+pub struct Outbox {
+    /// What the Task has yet to be told, oldest first.
+    pub entries: Vec<OutboxEntry>,
+    /// The last flush failed, and the entries wait for another.
+    pub is_blocked: bool,
+    /// The Task's number at the last flush.
+    pub task: Option<TaskNumber>,
+    /// The run's open Session.
+    pub session: Option<SessionId>,
+    /// The Session that ended last, whose work a late checkpoint commit saves.
+    former_session: Option<SessionId>,
+    stream: StreamId,
+    position: u64,
+}
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Owed {
-    /// The same in every fold, so that a repeat after a crash writes once.
+pub struct OutboxEntry {
+    /// The idempotency key: the same in every fold, so that a repeat after a crash writes once.
     pub key: String,
     pub position: u64,
     pub entry: Entry,
 }
 
-impl Run {
-    pub(super) fn fold_outbox(&mut self, event: &Event) {
-        let id = self.spec.id;
+impl Outbox {
+    pub(super) fn new(stream: StreamId, spec: &Spec) -> Self {
+        let mut outbox = Self {
+            entries: Vec::new(),
+            is_blocked: false,
+            task: None,
+            session: None,
+            former_session: None,
+            stream,
+            position: 1,
+        };
+        if !spec.continues_task {
+            let title = text::gist(&spec.prompt, 80);
+            outbox.push(Entry::Open { title, goal: spec.prompt.clone() });
+        }
+        outbox
+    }
+
+    pub(super) fn apply(&mut self, event: &Event, position: u64, spec: &Spec) {
+        self.position = position;
+        let id = spec.id;
         match event {
             Event::Started => {
-                self.begin_session(false);
-                if let Some(command) = self.spec.until.clone() {
-                    self.owe(Entry::SetCheck { command });
+                self.begin_session(Holder::Agent, spec);
+                if let Some(command) = spec.until.clone() {
+                    self.push(Entry::SetCheck { command });
                 }
-                if self.spec.continues_task && self.spec.prompt != notes::CONTINUE {
-                    self.pass_on(&self.spec.prompt.clone());
+                if spec.continues_task && spec.prompt != CONTINUE {
+                    self.push_guidance(&spec.prompt.clone());
                 }
             }
-            Event::Resumed { .. } => self.begin_session(false),
+            Event::Resumed { .. } => self.begin_session(Holder::Agent, spec),
             Event::AgentReplaced { why } => {
                 self.end_session(format!("the agent of {id} can't go on: {why}"), true);
-                self.begin_session(false);
+                self.begin_session(Holder::Agent, spec);
             }
             Event::CheckFinished(checked) => {
-                self.owe_in_session(|session| Entry::Evidence {
+                self.push_in_session(|session| Entry::Evidence {
                     session,
                     observed: Box::new(checked.observed.clone()),
                 });
             }
-            Event::GoalMet => self.owe_in_session(|session| Entry::Complete { session }),
+            Event::GoalMet => self.push_in_session(|session| Entry::Complete { session }),
             Event::Paused { reason, .. } => {
                 self.end_session(format!("{id} paused: {reason}"), false)
             }
@@ -49,11 +84,11 @@ impl Run {
             Event::KeeperLost => self.end_session(format!("the keeper of {id} died"), true),
             Event::TakeoverStarted(_) => {
                 self.end_session(format!("the person took {id} over"), false);
-                self.begin_session(true);
+                self.begin_session(Holder::Person, spec);
             }
             Event::TakeoverEnded { handed_back, summary, .. } => {
                 if let Some(summary) = summary {
-                    self.pass_on(summary);
+                    self.push_guidance(summary);
                 }
                 let verb = if *handed_back { "handed back" } else { "aborted" };
                 self.end_session(format!("the person {verb} {id}"), false);
@@ -61,64 +96,58 @@ impl Run {
             Event::Committed { saved, .. } => {
                 if let Some(session) = self.session.or(self.former_session) {
                     let (commit, subject) = (saved.commit.clone(), saved.subject.clone());
-                    self.owe(Entry::Commit { session, commit, subject });
+                    self.push(Entry::Commit { session, commit, subject });
                 }
             }
             Event::MessageQueued(message)
                 if matches!(message.kind, MessageKind::FollowUp | MessageKind::Guidance) =>
             {
-                self.pass_on(&message.text);
+                self.push_guidance(&message.text);
             }
             Event::ItemClosed { closing: Closing::Answered(Answer::Steer { text }), .. } => {
-                self.pass_on(text);
+                self.push_guidance(text);
             }
-            Event::KeeperAlive => self.owe_in_session(|session| Entry::Heartbeat { session }),
+            Event::KeeperAlive => self.push_in_session(|session| Entry::Heartbeat { session }),
             Event::TaskSynced { through, task } => {
-                (self.task, self.cut_off) = (task.or(self.task), false);
-                self.owed.retain(|owed| owed.position > *through);
+                (self.task, self.is_blocked) = (task.or(self.task), false);
+                self.entries.retain(|entry| entry.position > *through);
             }
+            Event::TaskUnreachable { .. } => self.is_blocked = true,
             _ => {}
         }
     }
 
     /// Whether the Task has yet to hear of something, and can be expected to soon.
-    pub fn is_paying(&self) -> bool {
-        !self.owed.is_empty() && !self.cut_off
+    pub fn is_flushing(&self) -> bool {
+        !self.entries.is_empty() && !self.is_blocked
     }
 
-    /// What a team has not got of this run, though it should have.
-    pub fn unshared(&self) -> Option<String> {
-        let task = self
-            .cut_off
-            .then(|| "its Task is not up to date, since its ledger can't be reached".into());
-        self.unpushed.clone().and_then(|(_, failure)| failure).or(task)
-    }
-
-    pub(super) fn owe(&mut self, entry: Entry) {
-        let nth = self.owed.iter().filter(|owed| owed.position == self.position).count();
+    fn push(&mut self, entry: Entry) {
+        let nth = self.entries.iter().filter(|entry| entry.position == self.position).count();
         let key = format!("{}/{}/{nth}", self.stream, self.position);
-        self.owed.push(Owed { key, position: self.position, entry });
+        self.entries.push(OutboxEntry { key, position: self.position, entry });
     }
 
-    fn owe_in_session(&mut self, entry: impl FnOnce(SessionId) -> Entry) {
-        self.session.map(entry).into_iter().for_each(|entry| self.owe(entry));
+    fn push_in_session(&mut self, entry: impl FnOnce(SessionId) -> Entry) {
+        self.session.map(entry).into_iter().for_each(|entry| self.push(entry));
     }
 
-    fn begin_session(&mut self, human: bool) {
-        let session = SessionId(self.derive_id("session"));
-        let agent = if human { "the person".into() } else { self.spec.agent.clone() };
+    fn begin_session(&mut self, holder: Holder, spec: &Spec) {
+        let human = holder == Holder::Person;
+        let session = SessionId(self.stream.derive("session", self.position));
+        let agent = if human { "the person".into() } else { spec.agent.clone() };
         self.session = Some(session);
-        self.owe(Entry::BeginSession { session, agent, human });
+        self.push(Entry::BeginSession { session, agent, human });
     }
 
     fn end_session(&mut self, reason: String, abandoned: bool) {
         if let Some(session) = self.session.take() {
             self.former_session = Some(session);
-            self.owe(Entry::EndSession { session, reason, abandoned });
+            self.push(Entry::EndSession { session, reason, abandoned });
         }
     }
 
-    fn pass_on(&mut self, guidance: &str) {
-        self.owe(Entry::Guidance { session: self.session, text: guidance.to_owned() });
+    fn push_guidance(&mut self, guidance: &str) {
+        self.push(Entry::Guidance { session: self.session, text: guidance.to_owned() });
     }
 }

@@ -3,7 +3,7 @@
 use super::wire::Order;
 use super::{Ending, Mode, Phase, Run};
 use crate::failure::Failure;
-use crate::launch::Seat;
+use crate::launch::TerminalKind;
 
 impl Run {
     /// Whether the run's state allows the order.
@@ -13,8 +13,8 @@ impl Run {
 
         let id = self.spec.id;
         let attended = self.spec.mode == Mode::Attended;
-        let over = matches!(self.phase, Ended(Completed | Aborted));
-        let hint = match (order, self.phase) {
+        let over = matches!(self.status.phase, Ended(Completed | Aborted));
+        let hint = match (order, self.status.phase) {
             (Order::Start(_), Queued) => return Ok(()),
             (Order::Start(_), _) => format!("`lk show {id}` describes it"),
 
@@ -39,11 +39,13 @@ impl Run {
             (Order::Resume { .. } | Order::Pause | Order::Finish | Order::Update(_), TakenOver) => {
                 format!("`lk hand-back {id}` returns it to the agent; `lk abort {id}` ends it")
             }
-            (Order::Pause, Paused) if self.resume_at.is_some() => return Ok(()),
+            (Order::Pause, Paused) if self.status.resume_at.is_some() => return Ok(()),
             (Order::Pause, Queued | Paused | Ended(_)) | (Order::Finish, Queued | Ended(_)) => {
                 format!("`lk resume {id}` lets it go on")
             }
-            (Order::Update(_), Ended(_)) if self.engine.is_some() => "close its pane first".into(),
+            (Order::Update(_), Ended(_)) if self.conversation.engine.is_some() => {
+                "close its pane first".into()
+            }
             (Order::HandBack { .. }, phase) if phase != TakenOver => {
                 format!("only a run that you took over can be handed back: `lk take-over {id}`")
             }
@@ -55,9 +57,9 @@ impl Run {
 
     fn one_driver(&self) -> Result<(), Failure> {
         let id = self.spec.id;
-        let place = match self.engine.as_ref().map(|open| &open.seat) {
+        let place = match self.conversation.engine.as_ref().map(|open| &open.terminal_kind) {
             None => return Ok(()),
-            Some(Seat::Pane(pane)) => format!("pane {}", pane.id),
+            Some(TerminalKind::Pane(pane)) => format!("pane {}", pane.id),
             Some(_) => "another terminal".into(),
         };
         Err(Failure::new(format!("{id} is already taken over, and open in {place}"))

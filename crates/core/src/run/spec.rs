@@ -13,6 +13,9 @@ use crate::project::Project;
 /// which Linux limits to 128 KiB.
 pub const PROMPT_LIMIT: usize = 100_000;
 
+/// The prompt of a run that continues a Task, where the person gives none.
+pub const CONTINUE: &str = "Continue this Task from where its Pack says that it stands.";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Spec {
     pub id: RunId,
@@ -73,7 +76,7 @@ pub struct Workflow {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Worktree {
     pub branch: String,
-    /// The commit that the run started from, or was last updated with.
+    /// The commit that the run started from. [`super::Work::base`] follows updates.
     pub base: CommitId,
     /// The branch that it started from.
     pub from: Option<String>,

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::ids::CommitId;
 
 /// Who has the work, or whose turn it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Holder {
+    #[default]
     Agent,
     Person,
 }
@@ -25,8 +26,9 @@ pub enum Ending {
 }
 
 /// A run's state, except that a live run may be running or waiting.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Phase {
+    #[default]
     Queued,
     Live,
     Paused,
@@ -86,13 +88,13 @@ impl fmt::Display for State {
 pub struct End {
     pub state: Ending,
     pub reason: String,
-    pub conversation: Aftermath,
+    pub conversation: PaneOutcome,
 }
 
 /// What an ending does with a conversation that is open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Aftermath {
+pub enum PaneOutcome {
     Closed,
     /// It stays in its pane and is the person's, with only the floor on.
     Released,
@@ -139,15 +141,20 @@ pub struct Update {
 }
 
 impl Change {
+    /// Whether the run completes, or goes to its check, once the work is saved.
+    pub fn may_complete(&self) -> bool {
+        matches!(self, Self::Check | Self::End(End { state: Ending::Completed, .. }))
+    }
+
     pub fn pause(reason: impl Into<String>) -> Self {
         Self::Pause { reason: reason.into(), resume_at: None }
     }
 
     pub fn end(state: Ending, reason: impl Into<String>) -> Self {
-        Self::end_with(state, reason, Aftermath::Closed)
+        Self::end_with(state, reason, PaneOutcome::Closed)
     }
 
-    pub fn end_with(state: Ending, reason: impl Into<String>, conversation: Aftermath) -> Self {
+    pub fn end_with(state: Ending, reason: impl Into<String>, conversation: PaneOutcome) -> Self {
         Self::End(End { state, reason: reason.into(), conversation })
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Budget, CheckReport, Goal, Holder, Mode, Phase, Run, State, Usage};
 use crate::ids::{CommitId, ConversationId, RunId, StreamId, TaskNumber};
-use crate::launch::{FloorLevel, Seat};
+use crate::launch::{FloorLevel, TerminalKind};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,25 +53,27 @@ impl Run {
             name: self.spec.name.clone(),
             title: text::gist(&self.spec.prompt, 80),
             state: self.state(),
-            reason: self.reason.clone(),
-            resume_at: self.resume_at,
+            reason: self.status.reason.clone(),
+            resume_at: self.status.resume_at,
             mode: self.spec.mode,
             workflow: self.spec.workflow.as_ref().map(|workflow| workflow.name.clone()),
             check: self.goal.as_ref().map(Goal::report),
-            turn: (self.phase == Phase::Live).then_some(self.turn),
+            turn: (self.status.phase == Phase::Live).then_some(self.conversation.turn),
             working: self.is_working(),
-            task: self.task,
+            task: self.outbox.task,
             task_id: Some(self.spec.task),
             project: self.spec.project.root.clone(),
             workdir: self.spec.workdir.clone(),
             branch: worktree.map(|worktree| worktree.branch.clone()),
-            base: worktree.map(|worktree| worktree.base.clone()),
-            conversation: self.conversation,
-            pane: self.engine.as_ref().and_then(|engine| match &engine.seat {
-                Seat::Pane(pane) => Some(pane.id.clone()),
-                Seat::Headless | Seat::Here => None,
+            base: self.work.base.clone(),
+            conversation: self.conversation.id,
+            pane: self.conversation.engine.as_ref().and_then(|engine| {
+                match &engine.terminal_kind {
+                    TerminalKind::Pane(pane) => Some(pane.id.clone()),
+                    TerminalKind::Headless | TerminalKind::Here => None,
+                }
             }),
-            floor: self.floor,
+            floor: self.conversation.floor,
             deliverable: self.deliverable.clone(),
             unshared: self.unshared(),
             usage: self.usage,

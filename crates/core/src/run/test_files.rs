@@ -57,7 +57,7 @@ const CONFIGURATION: [&str; 28] = [
 ];
 
 /// Goes by names alone, so it can't see a test inside a source file. [`tests_removed`] can.
-pub fn bears_on_check(file: &FileChange, check: &str) -> bool {
+pub fn affects_check(file: &FileChange, check: &str) -> bool {
     let former = match &file.kind {
         ChangeKind::Renamed { from } => Some(from),
         _ => None,
@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn tests_their_configuration_and_the_checks_own_script_count() {
         let bears = |path: &str| {
-            bears_on_check(
+            affects_check(
                 &FileChange { path: path.into(), kind: ChangeKind::Changed },
                 "sh ./bin/verify -q",
             )
@@ -151,6 +151,6 @@ mod tests {
             assert!(!bears(path), "{path}");
         }
         let moved = ChangeKind::Renamed { from: "test_a.py".into() };
-        assert!(bears_on_check(&FileChange { path: "a.bak".into(), kind: moved }, "pytest"));
+        assert!(affects_check(&FileChange { path: "a.bak".into(), kind: moved }, "pytest"));
     }
 }

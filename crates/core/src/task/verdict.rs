@@ -66,7 +66,7 @@ impl Present {
 
 /// A verdict with its ground, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum EvidenceStatus {
     Verified,
     /// The content is no longer what this Evidence ran on.
     Stale(EvidenceNumber),
@@ -79,7 +79,7 @@ pub enum Standing {
     Tampered,
 }
 
-impl Standing {
+impl EvidenceStatus {
     pub fn verdict(self) -> Verdict {
         match self {
             Self::Verified => Verdict::Verified,
@@ -110,29 +110,29 @@ impl Task {
     }
 
     /// A fact stands as its weakest Evidence does. Nothing else is ever verified.
-    pub fn standing(&self, statement: &Statement, present: &Present) -> Standing {
+    pub fn status(&self, statement: &Statement, present: &Present) -> EvidenceStatus {
         if self.broken.is_some() {
-            return Standing::Tampered;
+            return EvidenceStatus::Tampered;
         }
         if statement.kind != StatementKind::Fact || statement.retired.is_some() {
-            return Standing::Unproven;
+            return EvidenceStatus::Unproven;
         }
         let of = |number: &EvidenceNumber| match self.evidence.get(*number) {
-            Some(evidence) => self.standing_of(evidence, present),
-            None => Standing::Unproven,
+            Some(evidence) => self.evidence_status(evidence, present),
+            None => EvidenceStatus::Unproven,
         };
-        statement.evidence.iter().map(of).max().unwrap_or(Standing::Unproven)
+        statement.evidence.iter().map(of).max().unwrap_or(EvidenceStatus::Unproven)
     }
 
-    pub fn standing_of(&self, evidence: &Evidence, present: &Present) -> Standing {
+    pub fn evidence_status(&self, evidence: &Evidence, present: &Present) -> EvidenceStatus {
         match present.content_for(evidence) {
-            _ if self.broken.is_some() => Standing::Tampered,
-            _ if evidence.flaw.is_some() => Standing::Unproven,
-            None => Standing::Unknown,
-            Some(content) if !evidence.ran_on(content) => Standing::Stale(evidence.number),
+            _ if self.broken.is_some() => EvidenceStatus::Tampered,
+            _ if evidence.flaw.is_some() => EvidenceStatus::Unproven,
+            None => EvidenceStatus::Unknown,
+            Some(content) if !evidence.ran_on(content) => EvidenceStatus::Stale(evidence.number),
             Some(_) => self
                 .later_failure(evidence, present)
-                .map_or(Standing::Verified, Standing::Overruled),
+                .map_or(EvidenceStatus::Verified, EvidenceStatus::Overruled),
         }
     }
 
@@ -152,7 +152,7 @@ impl Task {
         let runs = self.evidence.history(evidence).runs.iter().rev();
         runs.filter_map(|number| self.evidence.get(*number)).find(|run| {
             (run.invocation == evidence.invocation || run.invocation.scope.is_empty())
-                && self.standing_of(run, present) == Standing::Verified
+                && self.evidence_status(run, present) == EvidenceStatus::Verified
         })
     }
 
@@ -170,8 +170,8 @@ impl Task {
     }
 
     /// The newest of those that holds, or else the newest, with how it stands.
-    pub fn proof(&self, present: &Present) -> Option<(&Evidence, Standing)> {
-        let runs = || self.completing_runs().map(|run| (run, self.standing_of(run, present)));
-        runs().find(|(_, standing)| *standing == Standing::Verified).or_else(|| runs().next())
+    pub fn proof(&self, present: &Present) -> Option<(&Evidence, EvidenceStatus)> {
+        let runs = || self.completing_runs().map(|run| (run, self.evidence_status(run, present)));
+        runs().find(|(_, standing)| *standing == EvidenceStatus::Verified).or_else(|| runs().next())
     }
 }

@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use baton_config::RunFiles;
 use baton_core::failure::{Context, Failure};
-use baton_core::launch::{FromLauncher, Seat};
-use baton_core::run::machine::{AskId, ClientId, Input, Payment};
+use baton_core::launch::{FromLauncher, TerminalKind};
+use baton_core::run::machine::{AskId, ClientId, Flushed, Input};
 use baton_core::run::wire::Request;
 
 use super::log;
@@ -41,12 +41,12 @@ pub enum Arrival {
     },
     /// What a thread has found out.
     Input(Box<Input>),
-    Paid(Result<Payment, Failure>),
+    Flushed(Result<Flushed, Failure>),
     Briefing(AskId, String),
 }
 
 pub enum News {
-    Attached { stream: UnixStream, seat: Seat, running: bool },
+    Attached { stream: UnixStream, terminal_kind: TerminalKind, running: bool },
     Said(FromLauncher),
     Gone,
 }
@@ -133,11 +133,13 @@ impl Post {
     }
 
     fn launcher(&self, stream: UnixStream, mut reader: BufReader<UnixStream>) {
-        let Ok(Some(FromLauncher::Attach { seat, running })) = channel::receive(&mut reader) else {
+        let Ok(Some(FromLauncher::Attach { terminal_kind, running })) =
+            channel::receive(&mut reader)
+        else {
             return;
         };
         let link = LinkId(self.new_id());
-        self.send(Arrival::Launcher(link, News::Attached { stream, seat, running }));
+        self.send(Arrival::Launcher(link, News::Attached { stream, terminal_kind, running }));
         while let Ok(Some(message)) = channel::receive(&mut reader) {
             self.send(Arrival::Launcher(link, News::Said(message)));
         }

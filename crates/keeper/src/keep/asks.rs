@@ -43,7 +43,7 @@ impl Host for Judge<'_> {
 
     fn judge(&self, call: &ToolCall) -> Ruling {
         if self.machine.supervises() {
-            return self.site.gate.judge(call, &self.machine.run().granted);
+            return self.site.gate.judge(call, &self.machine.run().inbox.granted);
         }
         let aside = Ruling { level: Level::AutoApprove, rule: None, reason: None, floor: false };
         self.site.gate.floor(call).unwrap_or(aside)
@@ -51,7 +51,7 @@ impl Host for Judge<'_> {
 
     fn judge_asked(&self, call: &ToolCall, reason: &str) -> Ruling {
         let (ruling, rule) = (self.judge(call), RuleId(ENGINE_RULE.into()));
-        if ruling.level >= Level::AskFirst || self.machine.run().granted.contains(&rule) {
+        if ruling.level >= Level::AskFirst || self.machine.run().inbox.granted.contains(&rule) {
             return ruling;
         }
         Ruling {
@@ -134,7 +134,7 @@ impl Keeper {
             let answer = match response {
                 Response::Text(text) => Ok(text),
                 Response::Refuse(text) | Response::Prompt(text) => Err(Failure::new(text)),
-                Response::Allow | Response::StandAside => Err(Failure::new("there is no answer")),
+                Response::Allow | Response::Abstain => Err(Failure::new("there is no answer")),
             };
             self.asks.answer(ask, answer);
         }
@@ -145,7 +145,7 @@ impl Keeper {
         Supervised {
             run: run.spec.id,
             task: run.spec.task,
-            session: run.session,
+            session: run.outbox.session,
             checked: run.goal.is_some(),
         }
     }

@@ -8,8 +8,8 @@ use baton_core::content::ContentId;
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
 use baton_core::launch::Environment;
-use baton_core::run::{Checked, Goal, Run, bears_on_check, tests_removed};
-use baton_tasks::Watch;
+use baton_core::run::{Checked, Goal, Run, affects_check, tests_removed};
+use baton_tasks::ContentObserver;
 use baton_workspace::Workspace;
 
 use super::chore;
@@ -39,12 +39,7 @@ impl Check {
         Ok(Self {
             line: goal.command.clone(),
             baseline: goal.baseline().map(|baseline| baseline.content.clone()),
-            work: run
-                .spec
-                .worktree
-                .as_ref()
-                .map(|worktree| worktree.base.clone())
-                .zip(run.last_commit.clone()),
+            work: run.work.base.clone().zip(run.work.last_commit.clone()),
             command,
             env: site.env.clone(),
             workspace: site.workspace()?,
@@ -57,13 +52,13 @@ impl Check {
         let words = vec!["sh".into(), "-c".into(), line.clone()];
         // In a plain folder, this keeps the list of files that the comparison needs.
         let content = workspace.snapshot(&[])?;
-        let watch = Watch::start(workspace.clone(), workspace.top(), words, &[])?;
+        let watch = ContentObserver::start(workspace.clone(), workspace.top(), words, &[])?;
         let observed = watch.finish(chore::capture(command, &env, limit, cancel)?, None)?;
         let changed =
             baseline.map(|baseline| workspace.changes(&baseline, &content)).transpose()?;
         let changed = changed.flatten().unwrap_or_default().into_iter();
         let touched =
-            changed.filter(|file| bears_on_check(file, &line)).take(TOUCHED_LIMIT).collect();
+            changed.filter(|file| affects_check(file, &line)).take(TOUCHED_LIMIT).collect();
         let delta =
             work.map(|(base, tip)| workspace.delta(&base, &tip, PATCH_LIMIT)).transpose()?;
         Ok(Checked {

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, SessionId, StreamId};
-use baton_core::run::machine::{Input, Payment};
-use baton_core::run::{Owed, Phase, Run, sync_refs};
+use baton_core::run::machine::{Flushed, Input};
+use baton_core::run::{OutboxEntry, Phase, Run, sync_refs};
 use baton_core::task::{Entry, SessionState};
 use baton_ledger::{Ledger, TaskFilter, TaskStore};
-use baton_tasks::{Store, kept};
+use baton_tasks::{Store, run_bridge};
 use baton_workspace::Workspace;
 
 use super::arrivals::{Arrival, Post};
@@ -30,7 +30,7 @@ pub struct Errand {
     place: Place,
     workspace: Workspace,
     task: StreamId,
-    owed: Vec<Owed>,
+    owed: Vec<OutboxEntry>,
     push: Option<Push>,
 }
 
@@ -49,10 +49,12 @@ impl Errand {
     pub fn new(run: &Run, site: &Site) -> Result<Self, Failure> {
         let task = run.spec.task;
         let has_stopped = run
-            .owed
+            .outbox
+            .entries
             .iter()
             .any(|owed| matches!(owed.entry, Entry::Commit { .. } | Entry::EndSession { .. }));
-        let due = site.config.team.remote.clone().zip(run.unpushed.clone()).filter(|_| has_stopped);
+        let due =
+            site.config.team.remote.clone().zip(run.work.unpushed.clone()).filter(|_| has_stopped);
         let to_ref = format!("{}/{}", sync_refs(task), run.stream);
         Ok(Self {
             place: site
@@ -60,7 +62,7 @@ impl Errand {
                 .map_or_else(|| Place::Local(site.home.ledger()), Place::Shared),
             workspace: site.workspace()?,
             task,
-            owed: run.owed.clone(),
+            owed: run.outbox.entries.clone(),
             push: due.map(|(remote, (commit, _))| Push { remote, commit, to_ref }),
         })
     }
@@ -83,15 +85,15 @@ impl Errand {
     }
 
     /// Fails only where another try can help.
-    fn pay(&self, store: &mut dyn TaskStore) -> Result<Payment, Failure> {
-        let mut payment = Payment::default();
-        for Owed { key, position, entry } in &self.owed {
-            match kept::apply(store, &self.workspace, self.task, key, entry) {
+    fn pay(&self, store: &mut dyn TaskStore) -> Result<Flushed, Failure> {
+        let mut payment = Flushed::default();
+        for OutboxEntry { key, position, entry } in &self.owed {
+            match run_bridge::apply(store, &self.workspace, self.task, key, entry) {
                 Ok(applied) => {
                     payment.task = Some(applied.number);
                     payment.ended = entry.session().zip(applied.ended_elsewhere).or(payment.ended);
                 }
-                Err(failure) if baton_tasks::is_unreachable(&failure) => return Err(failure),
+                Err(failure) if failure.kind.is_retryable() => return Err(failure),
                 Err(failure) => payment
                     .complaints
                     .push(format!("The run's Task could not be brought up to date: {failure}")),
@@ -153,7 +155,7 @@ impl Clerk {
         ledger: &mut Ledger,
         post: &Post,
     ) -> Option<Input> {
-        if run.owed.is_empty()
+        if run.outbox.entries.is_empty()
             || self.paying
             || self.retry.is_some_and(|(at, _)| Instant::now() < at)
         {
@@ -167,7 +169,7 @@ impl Clerk {
                 std::thread::spawn(move || {
                     // First, so that no Task names a commit that is still on its way.
                     errand.push().into_iter().for_each(|pushed| post.input(pushed));
-                    post.send(Arrival::Paid(
+                    post.send(Arrival::Flushed(
                         errand.open().and_then(|mut store| errand.pay(&mut *store)),
                     ));
                 });
@@ -178,11 +180,11 @@ impl Clerk {
         Some(self.paid(result))
     }
 
-    pub fn paid(&mut self, result: Result<Payment, Failure>) -> Input {
+    pub fn paid(&mut self, result: Result<Flushed, Failure>) -> Input {
         let wait = self.retry.map_or(FIRST_RETRY, |(_, last)| LONGEST_RETRY.min(last * 2));
         self.retry = result.is_err().then(|| (Instant::now() + wait, wait));
         self.paying = false;
-        Input::Paid(result)
+        Input::Flushed(result)
     }
 
     pub fn look_out(&mut self, run: &Run, site: &Site, post: &Post) {
@@ -190,7 +192,8 @@ impl Clerk {
             return;
         }
         self.next_look = Instant::now() + LOOKOUT;
-        let (Ok(errand), Some(session), post) = (Errand::new(run, site), run.session, post.clone())
+        let (Ok(errand), Some(session), post) =
+            (Errand::new(run, site), run.outbox.session, post.clone())
         else {
             return;
         };
@@ -202,7 +205,7 @@ impl Clerk {
     }
 
     fn look_due(&self, run: &Run) -> Option<Instant> {
-        (run.phase == Phase::Live && run.owed.is_empty()).then_some(self.next_look)
+        (run.status.phase == Phase::Live && run.outbox.entries.is_empty()).then_some(self.next_look)
     }
 
     /// How long until it has something to do.

@@ -6,7 +6,7 @@ use baton_core::failure::Failure;
 use baton_core::run::Holder;
 use baton_core::run::machine::{AskId, ClientId, Effect, Input};
 use baton_core::run::wire::{Order, Reply};
-use baton_tasks::kept;
+use baton_tasks::run_bridge;
 
 use super::arrivals::Arrival;
 use super::check::Check;
@@ -30,7 +30,7 @@ impl Keeper {
             Effect::Respond(ask, response) => self.respond(ask, response),
             Effect::Brief(ask) => self.brief(ask),
             Effect::Launch(start) => self.launch(&start),
-            Effect::Deliver(letter) => self.with_dialogue(|dialogue, _| dialogue.deliver(letter)),
+            Effect::Deliver(batch) => self.with_dialogue(|dialogue, _| dialogue.deliver(batch)),
             Effect::Stop => {
                 self.carried.cancel();
                 self.stop_engine();
@@ -84,7 +84,7 @@ impl Keeper {
         // A take-over that is then refused must leave a live run its policy.
         if callers.is_some() || driver == Holder::Agent {
             self.site.reload(callers);
-            self.inputs.push_back(Input::Equipped(self.site.equipment()));
+            self.inputs.push_back(Input::Configured(self.site.engine_settings()));
         }
         self.site.admits(driver)?;
         if !matches!(order, Order::Start(_)) {
@@ -118,7 +118,7 @@ impl Keeper {
         let files = self.site.files.clone();
         self.chore = Some(Chore::begin(&self.post, move |cancel| {
             let report = work(cancel);
-            launcher::sweep(&files);
+            launcher::kill_leftovers(&files);
             report
         }));
     }
@@ -129,7 +129,7 @@ impl Keeper {
         std::thread::spawn(move || {
             let briefing = errand.and_then(|errand| {
                 errand.with_store(|store, workspace| {
-                    kept::briefing(store, workspace, &supervised, BRIEFING_LIMIT)
+                    run_bridge::briefing(store, workspace, &supervised, BRIEFING_LIMIT)
                 })
             });
             let text = briefing

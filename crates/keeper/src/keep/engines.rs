@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::os::unix::net::UnixStream;
 
 use baton_core::failure::Failure;
-use baton_core::launch::{Exit, FromLauncher, Launch, Seat, ToLauncher};
-use baton_core::run::machine::{ClientId, Input, Signal, Start};
+use baton_core::launch::{Exit, FromLauncher, Launch, TerminalKind, ToLauncher};
+use baton_core::run::machine::{ClientId, Input, Signal, Start, WhichConversation};
 use baton_core::run::wire::{Order, Reply};
 
 use super::Keeper;
@@ -94,15 +94,19 @@ impl Keeper {
 
     fn try_launch(&mut self, start: &Start) -> Result<(), Failure> {
         let claude = self.site.claude()?;
-        if start.resume && !claude.can_resume(start.conversation) {
+        if let WhichConversation::Resume(id) = start.conversation
+            && !claude.can_resume(id)
+        {
             self.inputs.push_back(Input::Engine(Signal::Unresumable));
             return Ok(());
         }
-        if let Some(original) = start.fork_of.filter(|original| !claude.can_resume(*original)) {
+        if let WhichConversation::New { fork_of: Some(original), .. } = start.conversation
+            && !claude.can_resume(original)
+        {
             return Err(Failure::new(format!("the adopted conversation, {original}, is gone")));
         }
         let (mut launch, dialogue) = self.site.launch(self.machine.run(), start)?;
-        if start.seat == Seat::Headless {
+        if start.terminal_kind == TerminalKind::Headless {
             let pipes = Pipes::spawn(&self.site, &self.post)?;
             let headless = Headless { pipes, launch: Some(Box::new(launch)), end: None };
             self.engines.active = Some(Active { dialogue, link: None, headless: Some(headless) });
@@ -136,7 +140,9 @@ impl Keeper {
             self.engines.active.as_ref().is_some_and(|active| active.link == Some(link));
         let is_terminal = self.engines.terminal == Some(link);
         match news {
-            News::Attached { stream, seat, running } => self.attached(link, stream, seat, running),
+            News::Attached { stream, terminal_kind, running } => {
+                self.attached(link, stream, terminal_kind, running)
+            }
             News::Said(FromLauncher::Started) if is_active => {
                 self.inputs.push_back(Input::Launched)
             }
@@ -168,7 +174,7 @@ impl Keeper {
                 if is_active
                     && self.engines.headless().is_none_or(|headless| headless.end.is_none())
                 {
-                    launcher::sweep(&self.site.files);
+                    launcher::kill_leftovers(&self.site.files);
                     if self.engines.headless().is_none() {
                         self.exited(None, true, String::new());
                     }
@@ -177,9 +183,16 @@ impl Keeper {
         }
     }
 
-    fn attached(&mut self, link: LinkId, stream: UnixStream, seat: Seat, running: bool) {
+    fn attached(
+        &mut self,
+        link: LinkId,
+        stream: UnixStream,
+        terminal_kind: TerminalKind,
+        running: bool,
+    ) {
         self.engines.links.insert(link, stream);
-        let unattached = |active: &&mut Active| seat == Seat::Headless && active.link.is_none();
+        let unattached =
+            |active: &&mut Active| terminal_kind == TerminalKind::Headless && active.link.is_none();
         let mut order = ToLauncher::Close { farewell: None };
         if let Some(active) = self.engines.active.as_mut().filter(unattached) {
             active.link = Some(link);
@@ -188,9 +201,12 @@ impl Keeper {
             {
                 order = ToLauncher::Launch(launch);
             }
-        } else if seat != Seat::Headless && !running && self.machine.awaits_terminal() {
+        } else if terminal_kind != TerminalKind::Headless
+            && !running
+            && self.machine.awaits_terminal()
+        {
             self.engines.terminal = Some(link);
-            return self.inputs.push_back(Input::TerminalOpened(seat));
+            return self.inputs.push_back(Input::TerminalOpened(terminal_kind));
         }
         self.engines.send(Some(link), &order);
     }
@@ -211,7 +227,7 @@ impl Keeper {
     pub(super) fn drained(&mut self, complaint: String) {
         let end = self.engines.headless().and_then(|headless| headless.end.take());
         if end.is_none() {
-            launcher::sweep(&self.site.files);
+            launcher::kill_leftovers(&self.site.files);
         }
         self.report_end(end, false, complaint);
     }

@@ -17,7 +17,7 @@ use super::site::Site;
 const LAST_LINES: usize = 5;
 
 pub fn is_needed(site: &Site, run: &Run) -> Result<bool, Failure> {
-    if site.spec.worktree.is_none() || site.workspace()?.is_furnished() {
+    if site.spec.worktree.is_none() || site.workspace()?.is_set_up() {
         return Ok(false);
     }
     let (checkout, workdir) = (site.checkout()?, &site.spec.workdir);
@@ -25,7 +25,7 @@ pub fn is_needed(site: &Site, run: &Run) -> Result<bool, Failure> {
         // Starting the engine says why.
         return Ok(false);
     }
-    Ok(site.config.setup.is_some() || site.workspace()?.needs_furnishing(&checkout))
+    Ok(site.config.setup.is_some() || site.workspace()?.needs_setup(&checkout))
 }
 
 pub struct Furnishing {
@@ -49,7 +49,7 @@ impl Furnishing {
 
     /// Returns warnings.
     pub fn run(self, cancel: &AtomicBool) -> Result<Vec<String>, Failure> {
-        let warnings = self.workspace.furnish(&self.checkout)?;
+        let warnings = self.workspace.set_up(&self.checkout)?;
         if let Some(command) = self.setup {
             let outcome = chore::capture(command, &self.env, self.limit, cancel)?;
             if outcome.exit != Exit::Code(0) {
@@ -59,7 +59,7 @@ impl Furnishing {
                 return Err(Failure::new(format!("`setup` ended with {}: {end}", outcome.exit)));
             }
         }
-        self.workspace.mark_furnished()?;
+        self.workspace.mark_set_up()?;
         Ok(warnings)
     }
 }

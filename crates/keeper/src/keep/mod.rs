@@ -64,8 +64,9 @@ impl Keeper {
             self.work_off()?;
             self.clerk.look_out(self.machine.run(), &self.site, &self.post);
             // Without the server's address the debts are left to a keeper that has it.
-            let settled =
-                || self.machine.run().owed.is_empty() || self.site.shared_store().is_err();
+            let settled = || {
+                self.machine.run().outbox.entries.is_empty() || self.site.shared_store().is_err()
+            };
             let finished = (self.machine.is_done() && settled()) || self.journal.is_blank();
             if finished && early.is_empty() && self.clients.is_empty() && self.engines.is_empty() {
                 return Ok(());
@@ -118,7 +119,7 @@ impl Keeper {
                 }
                 self.inputs.push_back(*input);
             }
-            Arrival::Paid(result) => self.inputs.push_back(self.clerk.paid(result)),
+            Arrival::Flushed(result) => self.inputs.push_back(self.clerk.paid(result)),
             Arrival::Briefing(ask, text) => self.respond(ask, Response::Text(text)),
         }
     }

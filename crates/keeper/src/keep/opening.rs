@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use baton_config::{Home, RunFiles};
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
-use baton_core::launch::{Environment, Seat};
+use baton_core::launch::{Environment, TerminalKind};
 use baton_core::run::Run;
 use baton_core::run::machine::{Input, Machine};
 use baton_core::run::wire::{Order, Reply};
@@ -51,7 +51,7 @@ pub fn keep(home: Home, id: RunId, env: Environment) -> Result<(), Failure> {
     let began = Instant::now();
     let keeper = Keeper {
         inputs: VecDeque::from([Input::Tick]),
-        machine: Machine::new(run, survivor, site.equipment(), super::now(began)),
+        machine: Machine::new(run, survivor, site.engine_settings(), super::now(began)),
         began,
         chore: None,
         clerk: super::clerk::Clerk::new(),
@@ -111,22 +111,26 @@ impl Lobby<'_> {
         run: &Run,
         site: &Site,
         engines: &mut Engines,
-    ) -> Option<Seat> {
+    ) -> Option<TerminalKind> {
         let is_survivor =
             |a: &Arrival| matches!(a, Arrival::Launcher(_, News::Attached { running: true, .. }));
         let began = Instant::now();
-        while run.engine.is_some() && launcher::engine_is_open(files) && began.elapsed() < PATIENCE
+        while run.conversation.engine.is_some()
+            && launcher::engine_is_open(files)
+            && began.elapsed() < PATIENCE
         {
             let attached =
                 self.early.iter().position(is_survivor).and_then(|at| self.early.remove(at));
-            if let Some(Arrival::Launcher(link, News::Attached { stream, seat, .. })) = attached {
+            if let Some(Arrival::Launcher(link, News::Attached { stream, terminal_kind, .. })) =
+                attached
+            {
                 engines.adopt(link, stream, site.dialogue_in_terminal(false));
-                return Some(seat);
+                return Some(terminal_kind);
             }
             self.admit(Duration::from_millis(10));
         }
         if run.needs_keeper() {
-            launcher::sweep(files);
+            launcher::kill_leftovers(files);
         }
         None
     }

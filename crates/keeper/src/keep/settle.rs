@@ -5,13 +5,13 @@
 use baton_core::content::ContentId;
 use baton_core::failure::Failure;
 use baton_core::run::machine::Settlement;
-use baton_core::run::notes::{self, Account, Work};
+use baton_core::run::notes::{PersonsChanges, TakeoverReport};
 use baton_core::run::{
     Baseline, Change, End, Ending, Message, Phase, Run, Saved, Update, Worktree, commit_message,
 };
 use baton_core::task::quote;
 use baton_core::text;
-use baton_tasks::kept::{self, FactStanding};
+use baton_tasks::run_bridge::{self, FactStatus};
 use baton_workspace::{Checkpoint, CheckpointRequest, Merge};
 
 use super::clerk::Errand;
@@ -23,7 +23,7 @@ use crate::saving::Saver;
 /// A hand-back in the middle of a merge would give the agent conflict markers for finished work.
 pub fn check_finished(site: &Site) -> Result<(), Failure> {
     let (id, workdir) = (site.spec.id, &site.spec.workdir);
-    let Some(obstacle) = busy(site).map_or_else(|| astray(site), |busy| Ok(Some(busy)))? else {
+    let Some(obstacle) = busy(site).map_or_else(|| off_branch(site), |busy| Ok(Some(busy)))? else {
         return Ok(());
     };
     Err(Failure::new(format!(
@@ -42,7 +42,7 @@ fn busy(site: &Site) -> Option<Failure> {
 }
 
 /// What keeps the workdir's files from going on the run's branch.
-fn astray(site: &Site) -> Result<Option<Failure>, Failure> {
+fn off_branch(site: &Site) -> Result<Option<Failure>, Failure> {
     let made = site.spec.workdir.join(".git").exists();
     let Some(Worktree { branch, .. }) = site.spec.worktree.as_ref().filter(|_| made) else {
         return Ok(None);
@@ -64,10 +64,10 @@ pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Fai
     match change {
         Change::HandBack { .. } => check_finished(site).and_then(|()| site.ensure_workdir(run))?,
         Change::TakeOver | Change::Update(_) => site.ensure_workdir(run)?,
-        Change::Check | Change::End(End { state: Ending::Completed, .. }) if run.merging => {
+        Change::Check | Change::End(End { state: Ending::Completed, .. }) if run.work.merging => {
             let files =
                 text::clip(&site.workspace()?.conclude_merge()?.join(", "), 300).into_owned();
-            settlement.astray =
+            settlement.off_branch =
                 (!files.is_empty()).then(|| format!("conflicts are left in {files}"));
         }
         _ => {}
@@ -85,11 +85,11 @@ pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Fai
             checkout: main.join().ok().flatten(),
             stale: stale_facts(run, site).map(|fact| fact.number).collect(),
         };
-    } else if let Some(baseline) = &run.takeover {
+    } else if let Some(baseline) = &run.work.takeover {
         let work =
             checkpoint.map(|checkpoint| work(baseline, checkpoint, site)).transpose()?.flatten();
         let stale = stale_facts(run, site).filter(|fact| !baseline.stale.contains(&fact.number));
-        let line = |fact: FactStanding| {
+        let line = |fact: FactStatus| {
             let (number, words) = (fact.number, quote(&text::clip(&fact.text, 200)));
             format!("#{number} {words}; check again with `memprove run -- {}`", fact.command)
         };
@@ -104,7 +104,7 @@ pub fn settle(run: &Run, change: &Change, site: &Site) -> Result<Settlement, Fai
                 run.spec.id
             ));
         }
-        settlement.account = Account { work, stale: stale.map(line).collect() };
+        settlement.account = TakeoverReport { work, stale: stale.map(line).collect() };
     }
     Ok(settlement)
 }
@@ -117,7 +117,7 @@ fn save(
 ) -> Result<Option<Checkpoint>, Failure> {
     let made = run.spec.workdir.join(".git").exists();
     settlement.vanished =
-        !made && run.spec.worktree.is_some() && run.has_begun() && run.phase == Phase::Live;
+        !made && run.spec.worktree.is_some() && run.has_begun() && run.status.phase == Phase::Live;
     let Some(worktree) = run.spec.worktree.as_ref().filter(|_| made) else { return Ok(None) };
     busy(site).map_or(Ok(()), Err)?;
     let keep_ref = format!("refs/baton/kept/{}", worktree.branch);
@@ -127,10 +127,10 @@ fn save(
         keep_ref: keep_ref.clone(),
     };
     let (checkpoint, subject) = site.saver(&run.spec.workdir)?.checkpoint(request)?;
-    if let Some(astray) = checkpoint.aside.then(|| astray(site)).transpose()?.flatten() {
+    if let Some(off_branch) = checkpoint.aside.then(|| off_branch(site)).transpose()?.flatten() {
         let workdir = run.spec.workdir.display();
-        settlement.warnings.push(format!("The files of {workdir} are saved under {keep_ref}, and not on the run's branch: {astray}"));
-        settlement.astray.get_or_insert(astray.to_string());
+        settlement.warnings.push(format!("The files of {workdir} are saved under {keep_ref}, and not on the run's branch: {off_branch}"));
+        settlement.off_branch.get_or_insert(off_branch.to_string());
     }
     if !checkpoint.left_out.is_empty() {
         settlement.warnings.push(format!(
@@ -153,11 +153,15 @@ fn merge(update: &Update, site: &Site, settlement: &mut Settlement) -> Result<()
     Ok(())
 }
 
-fn work(baseline: &Baseline, checkpoint: Checkpoint, site: &Site) -> Result<Option<Work>, Failure> {
+fn work(
+    baseline: &Baseline,
+    checkpoint: Checkpoint,
+    site: &Site,
+) -> Result<Option<PersonsChanges>, Failure> {
     let Some(from) = &baseline.commit else { return Ok(None) };
     let to = &checkpoint.commit;
-    let delta = site.workspace()?.delta(from, to, notes::PATCH_LIMIT)?;
-    Ok(Some(Work {
+    let delta = site.workspace()?.delta(from, to, 6_000)?;
+    Ok(Some(PersonsChanges {
         files: delta.files,
         commits: delta.commits.iter().map(|c| format!("{} {}", c.id.short(), c.subject)).collect(),
         patch: delta.patch,
@@ -168,11 +172,13 @@ fn work(baseline: &Baseline, checkpoint: Checkpoint, site: &Site) -> Result<Opti
 
 /// These only add to what is said, so a failure does not stop the work from changing hands.
 fn forgotten(run: &Run, site: &Site) -> Option<Vec<Message>> {
-    let was_killed = run.engine.is_none() && !run.read_lately.is_empty();
+    let was_killed = run.conversation.engine.is_none() && !run.messages.recently_read.is_empty();
     let (conversation, claude) =
-        (run.conversation.filter(|_| was_killed)?, site.claude().map_err(log).ok()?);
+        (run.conversation.id.filter(|_| was_killed)?, site.claude().map_err(log).ok()?);
     // One that can't be resumed gives way to a fresh one, which gets the Pack.
-    claude.can_resume(conversation).then(|| claude.forgotten(conversation, &run.read_lately))
+    claude
+        .can_resume(conversation)
+        .then(|| claude.forgotten(conversation, &run.messages.recently_read))
 }
 
 fn checkout(site: &Site) -> Option<Saver> {
@@ -183,9 +189,9 @@ fn content(checkout: Option<Saver>) -> Option<ContentId> {
     checkout?.snapshot().map_err(log).ok()
 }
 
-fn stale_facts(run: &Run, site: &Site) -> impl Iterator<Item = FactStanding> + use<> {
+fn stale_facts(run: &Run, site: &Site) -> impl Iterator<Item = FactStatus> + use<> {
     let facts = Errand::new(run, site).and_then(|errand| {
-        errand.with_store(|store, workspace| kept::facts(store, workspace, run.spec.task))
+        errand.with_store(|store, workspace| run_bridge::facts(store, workspace, run.spec.task))
     });
     facts.map_err(log).unwrap_or_default().into_iter().filter(|fact| fact.stale)
 }

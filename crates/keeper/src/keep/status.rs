@@ -15,20 +15,20 @@ pub fn line(machine: &Machine, now: Duration, journal: &Journal) -> String {
     parts.extend(
         (run.spec.name != id.to_string()).then(|| text::one_line(&run.spec.name).into_owned()),
     );
-    let waiting = run.open_items().find(|(_, item)| item.blocks());
+    let waiting = run.inbox.answerable().find(|(_, item)| item.blocks());
     let row = waiting.and_then(|(item, _)| journal.ledger.inbox_item_of(id, item).ok().flatten());
-    parts.push(match (run.phase, row) {
+    parts.push(match (run.status.phase, row) {
         (Phase::Live, Some(row)) if row.kind == ItemKind::Question => {
             format!("waiting for you: lk answer {} TEXT", row.seq)
         }
         (Phase::Live, Some(row)) => format!("waiting for you: lk inbox {}", row.seq),
-        (Phase::Live, None) if run.turn == Holder::Agent => "agent's turn".into(),
+        (Phase::Live, None) if run.conversation.turn == Holder::Agent => "agent's turn".into(),
         (Phase::Live, None) => "your turn".into(),
         (Phase::TakenOver, _) => "taken over · /exit to hand back".into(),
-        _ if run.released => format!("{}, not supervised", run.state()),
+        _ if run.status.released => format!("{}, not supervised", run.state()),
         _ => format!("{} · lk resume {id}", run.state()),
     });
-    if run.phase == Phase::Live {
+    if run.status.phase == Phase::Live {
         let left = run.budget.describe_left(&machine.usage_at(now));
         parts.push(left.map_or("no budget".into(), |left| format!("{left} left")));
     }

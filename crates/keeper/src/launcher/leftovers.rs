@@ -21,7 +21,7 @@ pub fn engine_is_open(files: &RunFiles) -> bool {
 
 /// Ends whatever an engine of this run left when its launcher was killed, and waits for that.
 /// An engine whose launcher lives is left alone.
-pub fn sweep(files: &RunFiles) {
+pub fn kill_leftovers(files: &RunFiles) {
     if !engine_is_open(files)
         && !process::marked(&marker(files)).is_empty()
         && let Ok(Some(_lock)) = lock::try_take(&files.engine_lock())

@@ -6,7 +6,7 @@
 //!
 //! The launcher (`serve`) obeys the keeper, and holds the conversation's lock and the terminal. The
 //! `warden` is the engine's own parent, inside the sandbox if there is one. Each of the two ends
-//! the engine's whole tree when the other dies, and [`sweep`] is for when both did.
+//! the engine's whole tree when the other dies, and [`kill_leftovers`] is for when both did.
 
 mod environment;
 mod leftovers;
@@ -23,9 +23,9 @@ use std::path::Path;
 use baton_config::RunFiles;
 use baton_core::launch::Multiplexer;
 
-pub use self::leftovers::{MARKER, engine_is_open, sweep};
+pub use self::leftovers::{MARKER, engine_is_open, kill_leftovers};
 pub use self::serve::serve;
-pub use self::warden::ward;
+pub use self::warden::run_reaper;
 
 /// The arguments that start a launcher, program first: in a pane of `multiplexer`, or headless.
 pub fn command(lk: &Path, files: &RunFiles, multiplexer: Option<Multiplexer>) -> Vec<OsString> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use baton_config::RunFiles;
 use baton_core::failure::{Context, Failure};
-use baton_core::launch::{Environment, Exit, FromLauncher, Launch, Seat, ToLauncher};
+use baton_core::launch::{Environment, Exit, FromLauncher, Launch, TerminalKind, ToLauncher};
 use rustix::process::Signal;
 
 use super::environment::move_to_terminal;
@@ -35,7 +35,7 @@ enum Leaving {
 
 struct Launcher<'a> {
     files: &'a RunFiles,
-    seat: Seat,
+    terminal_kind: TerminalKind,
     keeper: Option<Link<ToLauncher, FromLauncher>>,
     terminal: Option<Terminal>,
     signals: Signals,
@@ -44,22 +44,25 @@ struct Launcher<'a> {
     leaving: Option<Leaving>,
 }
 
-/// Runs engines in `seat` for the run's keeper, until it says to close or the person leaves.
+/// Runs engines in `terminal_kind` for the run's keeper, until it says to close or the person leaves.
 ///
 /// It takes this process over: its signals, its orphans, and the terminal on its standard input.
 /// The process must be `lk`, and should exit afterwards.
-pub fn serve(files: &RunFiles, seat: Seat) -> Result<(), Failure> {
-    let terminal = (seat != Seat::Headless).then(Terminal::open).transpose().map_err(|error| {
-        Failure::caused("the conversation needs a terminal on standard input", &error)
-            .hint("run the command in a terminal, or install tmux to get a pane")
-    })?;
+pub fn serve(files: &RunFiles, terminal_kind: TerminalKind) -> Result<(), Failure> {
+    let terminal = (terminal_kind != TerminalKind::Headless)
+        .then(Terminal::open)
+        .transpose()
+        .map_err(|error| {
+            Failure::caused("the conversation needs a terminal on standard input", &error)
+                .hint("run the command in a terminal, or install tmux to get a pane")
+        })?;
     let caught = [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM, Signal::TSTP];
     let signals = process::adopt_orphans()
         .and_then(|()| Signals::catch(&caught))
         .context("could not become the engine's launcher")?;
     let mut launcher = Launcher {
         files,
-        seat,
+        terminal_kind,
         keeper: None,
         terminal,
         signals,
@@ -85,7 +88,10 @@ impl Launcher<'_> {
 
     fn attach(&mut self) -> io::Result<()> {
         self.keeper = Some(Link::new(socket::connect(&self.files.launcher_socket())?));
-        self.tell(&FromLauncher::Attach { seat: self.seat.clone(), running: self.tree.is_some() });
+        self.tell(&FromLauncher::Attach {
+            terminal_kind: self.terminal_kind.clone(),
+            running: self.tree.is_some(),
+        });
         Ok(())
     }
 
@@ -193,14 +199,14 @@ impl Launcher<'_> {
         if let Some(terminal) = &mut self.terminal {
             let own = Environment(std::env::vars_os().collect());
             move_to_terminal(&mut launch.env, &own);
-            if let Some(walls) = &mut launch.walls {
+            if let Some(walls) = &mut launch.sandbox {
                 // This terminal's multiplexer need not be the one that the keeper knows of.
                 walls.hidden.extend(crate::pane::sockets(&own));
             }
             terminal.discard_input();
             launch.banner.iter().for_each(|banner| terminal.say(banner));
         }
-        self.tree = Some(Tree::start(self.files, launch, &self.seat)?);
+        self.tree = Some(Tree::start(self.files, launch, &self.terminal_kind)?);
         Ok(())
     }
 
@@ -267,7 +273,7 @@ impl Launcher<'_> {
             ),
         };
         terminal.say(&advice);
-        if let Seat::Pane(_) = self.seat {
+        if let TerminalKind::Pane(_) = self.terminal_kind {
             let sources = [rustix::stdio::stdin(), self.signals.as_fd()].map(readable);
             let _ = wait(sources, Some(Instant::now() + READING_TIME));
         }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use baton_config::RunFiles;
 use baton_core::failure::{Context, Failure};
-use baton_core::launch::{Exit, Launch, Seat};
+use baton_core::launch::{Exit, Launch, TerminalKind};
 use baton_core::text;
 use rustix::process::{Pid, Signal};
 
@@ -50,7 +50,11 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn start(files: &RunFiles, mut launch: Launch, seat: &Seat) -> Result<Self, Failure> {
+    pub fn start(
+        files: &RunFiles,
+        mut launch: Launch,
+        terminal_kind: &TerminalKind,
+    ) -> Result<Self, Failure> {
         let lock = leftovers::claim(files)
             .context("could not lock the conversation")?
             .ok_or_else(|| Failure::new("the conversation is open in another process"))?;
@@ -64,7 +68,7 @@ impl Tree {
         command.args(["__launch", "--ward", &link_number.to_string()]);
         command.env_clear().env(MARKER, &files.folder).current_dir("/").stderr(Stdio::piped());
         spawn::ignore(&mut command, FROM_THE_TERMINAL);
-        if *seat == Seat::Headless {
+        if *terminal_kind == TerminalKind::Headless {
             // A script's `kill 0` must not reach the keeper.
             command.process_group(0);
         }
@@ -143,7 +147,7 @@ impl Tree {
 fn warden(launch: &Launch, passed: [OwnedFd; 2]) -> Result<(Command, Vec<PathBuf>), Failure> {
     let mut passed = Vec::from(passed.map(Arc::new));
     let lk = process::own_program().context("could not open the launcher's own program")?;
-    if let Some(walls) = &launch.walls {
+    if let Some(walls) = &launch.sandbox {
         return Ok(Sandbox::find(&launch.env, lk)?.around_lk(walls, passed));
     }
     let mut command = Command::new(spawn::path_of(lk.as_fd()));

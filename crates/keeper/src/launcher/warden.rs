@@ -47,7 +47,7 @@ pub enum FromWarden {
 type Launcher = Link<ToWarden, FromWarden>;
 
 /// Runs one engine for the launcher at the other end of the inherited socket `link`.
-pub fn ward(link: RawFd) -> Result<(), Failure> {
+pub fn run_reaper(link: RawFd) -> Result<(), Failure> {
     let lost = "the warden lost its launcher";
     let mut launcher = Launcher::new(spawn::inherited(link).context(lost)?.into());
     let mut signals = privilege::keep_private()
@@ -60,7 +60,7 @@ pub fn ward(link: RawFd) -> Result<(), Failure> {
     else {
         return Err(Failure::new(lost));
     };
-    let seals = launch.walls.is_some().then(|| Seals::set(seals).watched());
+    let seals = launch.sandbox.is_some().then(|| Seals::set(seals).watched());
     match start(&launch, stderr) {
         Err(failure) => launcher.send(&FromWarden::Failed(failure)),
         Ok(engine) => {
@@ -79,7 +79,7 @@ fn start(launch: &Launch, stderr: RawFd) -> Result<Pid, Failure> {
     let mut command = Command::new(&launch.program);
     command.args(&launch.args).env_clear().envs(&launch.env.0).env("PWD", &launch.cwd);
     spawn::start_clean(&mut command, Vec::new());
-    if launch.walls.is_some() {
+    if launch.sandbox.is_some() {
         spawn::unprivileged(&mut command);
     }
     spawn::die_with_parent(&mut command);

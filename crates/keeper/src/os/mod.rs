@@ -9,7 +9,7 @@ pub mod socket;
 pub(crate) mod spawn;
 pub(crate) mod watch;
 
-pub use process::occupants;
+pub use process::processes_in;
 pub use spawn::spawn_detached;
 
 pub fn hostname() -> String {

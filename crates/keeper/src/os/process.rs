@@ -97,7 +97,7 @@ pub fn marked(entry: &[u8]) -> Vec<OwnedFd> {
 }
 
 /// The name and pid of each process whose current folder is `folder` or under it.
-pub fn occupants(folder: &Path) -> impl Iterator<Item = (String, i32)> {
+pub fn processes_in(folder: &Path) -> impl Iterator<Item = (String, i32)> {
     all().map(|pid| pid.as_raw_nonzero().get()).filter_map(move |pid| {
         fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|cwd| cwd.starts_with(folder))?;
         let name = fs::read(format!("/proc/{pid}/comm")).ok()?;
@@ -107,7 +107,7 @@ pub fn occupants(folder: &Path) -> impl Iterator<Item = (String, i32)> {
 
 /// Whether a program of this name is running in `folder` or under it.
 pub fn works_in(name: &str, folder: &Path) -> bool {
-    occupants(folder).any(|(own, _)| own == name)
+    processes_in(folder).any(|(own, _)| own == name)
 }
 
 /// Kills the processes and waits until they have ended. Returns how many it could kill.

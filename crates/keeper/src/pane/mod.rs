@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::launch::{Environment, Multiplexer, Pane, Seat};
+use baton_core::launch::{Environment, Multiplexer, Pane, TerminalKind};
 use baton_core::text;
 
 use self::client::Client;
@@ -21,7 +21,7 @@ use self::client::Client;
 const PANES_IN_A_TAB: usize = 4;
 
 /// Where a run's pane goes, and what it is called.
-pub struct Place<'a> {
+pub struct PaneLocation<'a> {
     /// The multiplexer's session.
     pub space: &'a str,
     /// A window in tmux.
@@ -59,7 +59,7 @@ fn is_inside(multiplexer: Multiplexer, env: &Environment) -> bool {
 /// Runs `argv`, a program with at least one argument, in a new pane that closes when it exits.
 pub fn open(
     multiplexer: Multiplexer,
-    place: &Place<'_>,
+    place: &PaneLocation<'_>,
     argv: &[OsString],
     env: &Environment,
 ) -> Result<Opened, Failure> {
@@ -82,13 +82,16 @@ pub fn directions(pane: &Pane, space: &str, env: &Environment) -> String {
 }
 
 /// The pane that a process with the environment `env` runs in.
-pub fn seat(multiplexer: Multiplexer, env: &Environment) -> Result<Seat, Failure> {
+pub fn terminal_kind(multiplexer: Multiplexer, env: &Environment) -> Result<TerminalKind, Failure> {
     let variable = match multiplexer {
         Multiplexer::Tmux => "TMUX_PANE",
         Multiplexer::Zellij => "ZELLIJ_PANE_ID",
     };
     let outside = || Failure::new(format!("this is no {multiplexer} pane: {variable} is not set"));
-    Ok(Seat::Pane(Pane { multiplexer, id: env.get(variable).ok_or_else(outside)?.to_owned() }))
+    Ok(TerminalKind::Pane(Pane {
+        multiplexer,
+        id: env.get(variable).ok_or_else(outside)?.to_owned(),
+    }))
 }
 
 /// Where the multiplexers' servers listen, or will. Whoever reaches one can run any command.

@@ -8,7 +8,7 @@ use baton_core::failure::Failure;
 use baton_core::launch::Environment;
 
 use super::client::Client;
-use super::{Opened, PANES_IN_A_TAB, Place, label};
+use super::{Opened, PANES_IN_A_TAB, PaneLocation, label};
 
 /// What tmux would change in a session's or window's name, so that it would not be found again.
 const UNFIT: &[char] = &['.', ':', '\\', '$'];
@@ -76,7 +76,11 @@ fn literal(text: &str) -> String {
     escaped
 }
 
-pub fn open(client: &Client<'_>, place: &Place<'_>, argv: &[OsString]) -> Result<Opened, Failure> {
+pub fn open(
+    client: &Client<'_>,
+    place: &PaneLocation<'_>,
+    argv: &[OsString],
+) -> Result<Opened, Failure> {
     // A session, or the server, may end with its last pane between the listing and the next command.
     let created = create(client, place, argv).or_else(|_| create(client, place, argv))?;
     let pane = created.trim();
@@ -95,7 +99,11 @@ pub fn open(client: &Client<'_>, place: &Place<'_>, argv: &[OsString]) -> Result
 }
 
 /// Makes the pane, and its window and session if need be. Returns the pane's id.
-fn create(client: &Client<'_>, place: &Place<'_>, argv: &[OsString]) -> Result<String, Failure> {
+fn create(
+    client: &Client<'_>,
+    place: &PaneLocation<'_>,
+    argv: &[OsString],
+) -> Result<String, Failure> {
     let (space, tab) = (label(place.space, UNFIT), label(place.tab, UNFIT));
     let start =
         |words: &[&str]| tmux(words).with(&["-d", "-P", "-F", "#{pane_id}", "--"]).with(argv);

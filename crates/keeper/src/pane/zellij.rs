@@ -14,7 +14,7 @@ use baton_core::launch::Environment;
 use baton_core::text;
 
 use super::client::{Client, LIMIT};
-use super::{Opened, PANES_IN_A_TAB, Place, label};
+use super::{Opened, PANES_IN_A_TAB, PaneLocation, label};
 use crate::os::spawn;
 
 /// What a layout would spell differently, so that the tab would not be found in it.
@@ -41,7 +41,11 @@ pub fn directions(space: &str) -> String {
     format!("zellij attach {}", text::shell_word(&session_name(space)))
 }
 
-pub fn open(client: &Client<'_>, place: &Place<'_>, argv: &[OsString]) -> Result<Opened, Failure> {
+pub fn open(
+    client: &Client<'_>,
+    place: &PaneLocation<'_>,
+    argv: &[OsString],
+) -> Result<Opened, Failure> {
     let session = Session { client, name: session_name(place.space) };
     let in_view = client.env.get("ZELLIJ_SESSION_NAME") == Some(&session.name);
     let clients = session.clients();

@@ -7,7 +7,7 @@
 mod inside;
 mod mounts;
 mod paths;
-mod walls;
+mod spec;
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -19,12 +19,12 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use baton_core::failure::Hinted;
-use baton_core::launch::{Environment, Walls};
+use baton_core::launch::{Environment, SandboxSpec};
 
 pub(crate) use self::inside::Seals;
 pub use self::inside::enter;
 use self::mounts::Mounts;
-pub use self::walls::{Plan, walls};
+pub use self::spec::{Plan, spec};
 use crate::os::{privilege, process, spawn};
 
 /// Why the kernel can't hold the floor here.
@@ -88,7 +88,7 @@ impl Sandbox {
     }
 
     fn tried(self) -> Result<Self, Unavailable> {
-        let mut trial = self.command(&Walls::default(), self.bwrap.as_os_str());
+        let mut trial = self.command(&SandboxSpec::default(), self.bwrap.as_os_str());
         trial.arg("--version").env_clear().current_dir("/").stdin(Stdio::null());
         let output = trial.output().map_err(refused)?;
         if output.status.success() {
@@ -101,7 +101,7 @@ impl Sandbox {
     ///
     /// Killing the child kills all that it started. So does the end of the *thread* that spawned
     /// it. A program that a signal ended exits with 128 plus the signal, and a missing one with 127.
-    pub fn command(&self, walls: &Walls, program: &OsStr) -> Command {
+    pub fn command(&self, walls: &SandboxSpec, program: &OsStr) -> Command {
         let mounts = Mounts::of(walls);
         let mut command = self.bubblewrap(&mounts);
         command.arg("--").arg(spawn::path_of(self.lk.as_fd())).arg("__launch");
@@ -118,7 +118,7 @@ impl Sandbox {
     /// arguments. `passed` stays open for it.
     pub(crate) fn around_lk(
         &self,
-        walls: &Walls,
+        walls: &SandboxSpec,
         mut passed: Vec<Arc<OwnedFd>>,
     ) -> (Command, Vec<PathBuf>) {
         let mounts = Mounts::of(walls);

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use baton_core::launch::Walls;
+use baton_core::launch::SandboxSpec;
 use rustix::fs::Access;
 
 use super::paths::{hold_place, is_beyond_the_user, route};
@@ -30,7 +30,7 @@ pub struct Mounts {
 }
 
 impl Mounts {
-    pub fn of(walls: &Walls) -> Self {
+    pub fn of(walls: &SandboxSpec) -> Self {
         let (kinds, links) = resolve(walls);
         let read_only: Vec<PathBuf> = walls.read_only.iter().map(|path| route(path).end).collect();
         let mut mounts = Self::default();
@@ -110,7 +110,7 @@ impl Mounts {
 }
 
 /// Each wall where it really stands, parents first, and the links on the way to those that guard.
-fn resolve(walls: &Walls) -> (BTreeMap<PathBuf, Kind>, BTreeSet<PathBuf>) {
+fn resolve(walls: &SandboxSpec) -> (BTreeMap<PathBuf, Kind>, BTreeSet<PathBuf>) {
     let lists = [
         (&walls.writable, Kind::Writable),
         (&walls.read_only, Kind::ReadOnly),

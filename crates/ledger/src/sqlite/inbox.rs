@@ -66,7 +66,7 @@ impl Ledger {
 
 /// Makes the run's open rows exactly its open items.
 pub(super) fn list(transaction: &Transaction<'_>, run: &Run, time: Timestamp) -> Result<(), Error> {
-    let open: Vec<ItemId> = run.open_items().map(|(id, _)| id).collect();
+    let open: Vec<ItemId> = run.inbox.answerable().map(|(id, _)| id).collect();
     transaction
         .prepare_cached(
             "UPDATE inbox SET open = 0
@@ -77,7 +77,7 @@ pub(super) fn list(transaction: &Transaction<'_>, run: &Run, time: Timestamp) ->
         "INSERT INTO inbox (run, item, open, opened_ms, kind, summary) VALUES (?1, ?2, 1, ?3, ?4, ?5)
          ON CONFLICT (run, item) DO UPDATE SET open = 1, summary = ?5 WHERE NOT open OR summary != ?5",
     )?;
-    for (id, item) in run.open_items() {
+    for (id, item) in run.inbox.answerable() {
         let (id, time) = (id.0.cast_signed(), time.as_millisecond());
         upsert.execute(params![
             run.spec.id.0,

@@ -59,7 +59,7 @@ impl Runs {
                 _ => {}
             })?;
         }
-        let last = work.run.as_ref().and_then(|run| run.last_commit.clone());
+        let last = work.run.as_ref().and_then(|run| run.work.last_commit.clone());
         stretches.extend(last.map(|last| (last, work.commit.clone())));
         let mut theirs = brought_along.to_vec();
         // A run may start from another's branch.

@@ -7,7 +7,7 @@ use baton_core::ids::RunId;
 use baton_core::run::State;
 use baton_keeper::{control, os};
 use baton_ledger::RunFilter;
-use baton_workspace::{Unheld, Workspace};
+use baton_workspace::{RemovalBlocker, Workspace};
 use serde::Serialize;
 
 use super::refusals::some;
@@ -67,10 +67,10 @@ impl Runs {
         let run = self.read(id)?;
         let worktree = places::workdir(&run.spec);
         self.see_keeper_off(&run);
-        let alone = control::keep_out(&self.home.run(id))?;
+        let alone = control::block_keeper(&self.home.run(id))?;
         let mut reason = self.in_use(id, alone.is_none())?;
         if reason.is_none() && worktree.top().exists() {
-            reason = worktree.unheld()?.map(explain);
+            reason = worktree.removal_blocker()?.map(explain);
         }
         Ok(match reason {
             Some(reason) => Fate::Kept(reason),
@@ -84,34 +84,42 @@ impl Runs {
         let run = self.read(id)?;
         Ok(if !run.state().has_ended() {
             Some("it has not ended".into())
-        } else if run.engine.is_some() {
+        } else if run.conversation.engine.is_some() {
             Some("its conversation is still open; close that pane".into())
         } else if kept {
             Some("its keeper is still at work".into())
         } else {
-            let occupant = os::occupants(&run.spec.workdir).next();
+            let occupant = os::processes_in(&run.spec.workdir).next();
             occupant.map(|(name, pid)| format!("{name} (pid {pid}) is working in it"))
         })
     }
 }
 
-fn explain(unheld: Unheld) -> String {
-    match unheld {
-        Unheld::Unfinished(unfinished) => format!("it has {unfinished}; {}", unfinished.advice()),
-        Unheld::Uncommitted(files) => format!("commit or undo its changes to {}", some(&files)),
-        Unheld::LeftOut(files) => format!("no commit holds {}; save or delete that", some(&files)),
-        Unheld::Included(files) => {
+fn explain(removal_blocker: RemovalBlocker) -> String {
+    match removal_blocker {
+        RemovalBlocker::Unfinished(unfinished) => {
+            format!("it has {unfinished}; {}", unfinished.advice())
+        }
+        RemovalBlocker::Uncommitted(files) => {
+            format!("commit or undo its changes to {}", some(&files))
+        }
+        RemovalBlocker::LeftOut(files) => {
+            format!("no commit holds {}; save or delete that", some(&files))
+        }
+        RemovalBlocker::Included(files) => {
             format!("its copy of {} was edited; save or delete that", some(&files))
         }
-        Unheld::Commit(commit) => {
+        RemovalBlocker::Commit(commit) => {
             format!("no ref holds its HEAD; `git branch NAME {}` would", commit.short())
         }
-        Unheld::Submodule(path) => {
+        RemovalBlocker::Submodule(path) => {
             format!("only it has some commits of the submodule {path}; land or push them")
         }
-        Unheld::Worktree(path) => format!("another worktree is inside it: {}", path.display()),
-        Unheld::Locked => "it is locked; `git worktree unlock` lifts that".into(),
-        Unheld::Unknown => {
+        RemovalBlocker::Worktree(path) => {
+            format!("another worktree is inside it: {}", path.display())
+        }
+        RemovalBlocker::Locked => "it is locked; `git worktree unlock` lifts that".into(),
+        RemovalBlocker::Unknown => {
             "its repository no longer knows it; look through it and delete it yourself".into()
         }
     }

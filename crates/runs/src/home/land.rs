@@ -162,7 +162,7 @@ fn later_checkpoint(
     here: &Workspace,
 ) -> Result<Option<CommitId>, Failure> {
     // The person may have rewritten the run's own.
-    let own = work.run.as_ref().and_then(|run| run.last_commit.as_ref());
+    let own = work.run.as_ref().and_then(|run| run.work.last_commit.as_ref());
     let last = task.checkpoint_commits()?.pop().filter(|last| Some(last) != own);
     let Some(last) = last else { return Ok(None) };
     let is_later = !here.has_commit(&last)? || here.is_beyond(&last, [&work.commit, result])?;

@@ -9,7 +9,7 @@ mod warnings;
 mod work;
 mod writing;
 
-pub use baton_tasks::kept::Proof;
+pub use baton_tasks::run_bridge::Proof;
 pub use clean::{Cleaned, Fate, Sweep};
 pub use land::{Land, Landed, Way};
 pub use refusals::some as some_paths;

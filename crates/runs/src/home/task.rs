@@ -6,8 +6,8 @@ use baton_core::run::{Run, Summary};
 use baton_core::task::{Agent, Caller, Role, Session, StatementKind, TaskState, Verdict};
 use baton_core::text;
 use baton_ledger::{Ledger, TaskFilter, TaskStore};
-use baton_tasks::kept::{self, Proof};
 use baton_tasks::response::StatementView;
+use baton_tasks::run_bridge::{self, Proof};
 use baton_tasks::{Data, Operation, PackQuery, Request, Store, serve};
 use baton_workspace::Workspace;
 use serde::Serialize;
@@ -70,7 +70,7 @@ impl Runs {
             return Ok(Some(Filed { number, stream, store: None }));
         }
         let (problem, hint) = match store.is_shared() {
-            true if run.task.is_none() => return Ok(None),
+            true if run.outbox.task.is_none() => return Ok(None),
             true => (
                 "the one that is named here does not have it in this project",
                 "set MEMPROVE_LEDGER_URL and `ledger.project` as they were for the run",
@@ -102,10 +102,15 @@ impl Runs {
         let mut ending = Vec::new();
         for run in runs.iter().filter(|run| run.state.has_ended()) {
             let Ok(run) = self.read(run.id) else { continue };
-            ending
-                .extend(run.owed.iter().filter_map(|owed| owed.entry.session()).chain(run.session));
+            ending.extend(
+                run.outbox
+                    .entries
+                    .iter()
+                    .filter_map(|owed| owed.entry.session())
+                    .chain(run.outbox.session),
+            );
         }
-        let mut open = kept::open_sessions(&mut *task.store, task.stream)?;
+        let mut open = run_bridge::open_sessions(&mut *task.store, task.stream)?;
         open.retain(|open| {
             !ending.iter().any(|id| open.id == *id || open.agent.parent == Some(*id))
         });
@@ -123,7 +128,7 @@ impl Runs {
 
 impl OpenTask {
     pub fn checkpoint_commits(&mut self) -> Result<Vec<CommitId>, Failure> {
-        kept::commits(&mut *self.store, self.stream)
+        run_bridge::commits(&mut *self.store, self.stream)
     }
 
     pub fn read(&mut self, on: &CommitId) -> Result<Record, Failure> {
@@ -135,7 +140,7 @@ impl OpenTask {
         let of = |kind| pack.statements.iter().filter(move |statement| statement.kind == kind);
         Ok(Record {
             number,
-            proof: kept::proof(&mut *self.store, &self.here.as_of(on), self.stream)?,
+            proof: run_bridge::proof(&mut *self.store, &self.here.as_of(on), self.stream)?,
             facts: of(StatementKind::Fact).cloned().collect(),
             open_items: of(StatementKind::OpenItem).map(|item| item.text.clone()).collect(),
             title: pack.title,

@@ -112,7 +112,7 @@ impl Runs {
             .hint(format!("`lk run --task {number}` has an agent work on it"))
         })?;
         let all: Vec<_> = runs.iter().filter_map(|run| self.read(run.id).ok()).collect();
-        let made_it = |run: &Run| run.last_commit.as_ref() == Some(&commit);
+        let made_it = |run: &Run| run.work.last_commit.as_ref() == Some(&commit);
         for run in &all {
             if !has_later_commits(run, &commit, here)? {
                 continue;
@@ -137,7 +137,7 @@ fn has_later_commits(run: &Run, work: &CommitId, here: &Workspace) -> Result<boo
     let Some(tip) = places::tip(worktree, here)? else {
         return Ok(false);
     };
-    for holder in [run.last_commit.as_ref().unwrap_or(&worktree.base), work, &head(here)?] {
+    for holder in [run.work.last_commit.as_ref().unwrap_or(&worktree.base), work, &head(here)?] {
         if here.has_commit(holder)? && here.reaches(holder, &tip)? {
             return Ok(false);
         }

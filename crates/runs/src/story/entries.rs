@@ -153,7 +153,7 @@ fn happening(Logged { event, run, .. }: &Logged<'_>) -> Option<Happening> {
             Happening::HandedBack { summary: summary.clone(), files: files.len() }
         }
         Event::Resumed { .. } | Event::Paused { .. } | Event::Ended(_) => {
-            Happening::Entered { state: run.state(), reason: run.reason.clone() }
+            Happening::Entered { state: run.state(), reason: run.status.reason.clone() }
         }
         Event::ChangeClosed { refusal } => {
             Happening::Setback(format!("Not carried out: {}", refusal.as_ref()?))

@@ -54,10 +54,10 @@ impl Lanes {
     pub(super) fn follow(&mut self, Logged { record, event, run }: &Logged<'_>) {
         let (time, state) = (record.time, run.state());
         // An ended run has a holder only while its pane is left to the person.
-        let held = !state.has_ended() || (run.released && run.engine.is_some());
+        let held = !state.has_ended() || (run.status.released && run.conversation.engine.is_some());
         let changed = self.stretches.last().is_none_or(|last| last.holder != run.holder());
         if held && (changed || matches!(event, Event::AgentReplaced { .. })) {
-            let from = run.last_commit.clone();
+            let from = run.work.last_commit.clone();
             if let Some(last) = self.stretches.last_mut() {
                 last.to.clone_from(&from);
             }
@@ -87,7 +87,7 @@ impl Lanes {
 }
 
 fn lane(run: &Run) -> Lane {
-    match (run.state(), run.turn) {
+    match (run.state(), run.conversation.turn) {
         (State::Running, Holder::Agent) => Lane::Agent,
         (State::Running, Holder::Person) | (State::TakenOver, _) => Lane::Person,
         _ => Lane::Waiting,

@@ -12,8 +12,8 @@ use baton_ledger::TaskFilter;
 use uuid::Uuid;
 
 use crate::asker::Asker;
-use crate::desk::{self, Desk, Found};
 use crate::response::Begun;
+use crate::service::{self, Found, TaskService};
 use crate::writer::Writer;
 use crate::{Begin, Data, Response, limits};
 
@@ -26,7 +26,7 @@ struct Beginning {
     left_open: Vec<(SessionNumber, Conditions)>,
 }
 
-impl Desk<'_> {
+impl TaskService<'_> {
     pub(super) fn begin(&mut self, begin: &Begin) -> Result<Response, Failure> {
         if begin.previous_run_gone && !begin.takeover {
             return Err(Failure::new("`--previous-run-gone` means nothing without `--takeover`")
@@ -126,7 +126,7 @@ struct Attempt<'a> {
 impl Attempt<'_> {
     fn run(&self, writer: &mut Writer) -> Result<Beginning, Failure> {
         let Self { asker, begin, number, .. } = *self;
-        desk::intact(&writer.task, number)?;
+        service::intact(&writer.task, number)?;
         let dispatched = is_dispatched(asker, begin);
         let kept = match asker.run {
             Some(_) => Some(asker.holder(&writer.task, number)?.clone()),
@@ -140,7 +140,7 @@ impl Attempt<'_> {
         let abandoned =
             if begin.takeover { self.take_over(writer, id, &agent) } else { Vec::new() };
         if kept.is_none() {
-            desk::open(&writer.task, number)?;
+            service::open(&writer.task, number)?;
             let caller = &asker.caller;
             let same_name = |own: &&Session| own.agent.name == agent.name;
             let own = writer.task.sessions.of(caller).filter(|own| own.is_open());

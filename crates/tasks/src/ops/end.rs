@@ -6,12 +6,12 @@ use baton_core::task::{EndedBy, Event, Session, SessionRef, SessionState, Task, 
 use baton_ledger::TaskFilter;
 
 use crate::asker::{self, Asker};
-use crate::desk::{Desk, Found};
 use crate::response::Ended;
+use crate::service::{Found, TaskService};
 use crate::writer::Writer;
 use crate::{Data, Response, limits};
 
-impl Desk<'_> {
+impl TaskService<'_> {
     pub(super) fn end(
         &mut self,
         named: Option<SessionRef>,

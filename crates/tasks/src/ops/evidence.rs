@@ -6,11 +6,11 @@ use baton_core::ids::SessionId;
 use baton_core::task::{Event, Evidence, Flaw, Observation, SessionRef, Task, quote, utc};
 use baton_core::text;
 
-use crate::desk::{self, Desk, Found};
 use crate::response::{EvidenceView, Recorded};
+use crate::service::{self, Found, TaskService};
 use crate::{Data, EvidenceRef, Response, limits};
 
-impl Desk<'_> {
+impl TaskService<'_> {
     pub(super) fn prepare_evidence(&mut self) -> Result<Response, Failure> {
         let Found { row, task } = self.find()?;
         // A real write, so that a read-only ledger shows now, and a long command starts a full
@@ -68,7 +68,7 @@ impl Desk<'_> {
 
     pub(super) fn show_evidence(&mut self, which: EvidenceRef) -> Result<Response, Failure> {
         let Found { row, task } = self.find_or_last()?;
-        desk::intact(&task, row.number)?;
+        service::intact(&task, row.number)?;
         let evidence = resolve(&task, self.asker.session(&task).map(|own| own.id), which)?;
         // The fold keeps no output, so the event is read again.
         let (mut seen, mut stored) = (0, None);

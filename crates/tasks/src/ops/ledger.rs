@@ -5,11 +5,11 @@ use baton_core::task::Summary;
 use baton_core::text;
 use baton_ledger::{Listing, TaskFilter, TaskRow};
 
-use crate::desk::{Desk, Found};
 use crate::response::{Audit, Integrity};
+use crate::service::{Found, TaskService};
 use crate::{Data, Response};
 
-impl Desk<'_> {
+impl TaskService<'_> {
     /// The Task that was named, or else all of the project's.
     pub(super) fn named_or_all(&mut self) -> Result<Vec<TaskRow>, Failure> {
         match self.named {

@@ -2,24 +2,24 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::{StreamId, TaskNumber};
-use baton_core::task::{Event, Evidence, Present, Standing, Task, TaskState, quote, utc};
+use baton_core::task::{Event, Evidence, EvidenceStatus, Present, Task, TaskState, quote, utc};
 use baton_core::text;
 use baton_ledger::TaskFilter;
 
-use crate::desk::{self, Desk, Found};
+use crate::service::{self, Found, TaskService};
 use crate::{Data, Response, limits, present, views};
 
-impl Desk<'_> {
+impl TaskService<'_> {
     pub(super) fn complete(&mut self) -> Result<Response, Failure> {
         self.not_checked("complete")?;
         let Found { row, task } = self.find()?;
         let workspace = self.workspace;
         let text = self.write(row.stream, task, |writer, asker| {
             let task = &writer.task;
-            desk::intact(task, row.number)?;
+            service::intact(task, row.number)?;
             asker.not_taken_over(task, row.number)?;
             asker.not_sub_agent(task, "complete a Task")?;
-            desk::open(task, row.number)?;
+            service::open(task, row.number)?;
             let proof = proof(task, row.number, &present::for_completion(workspace, task)?)?;
             let own = asker.open_session(task).map(|own| own.id);
             let then = if own.is_some() && asker.run.is_none() {
@@ -47,7 +47,7 @@ impl Desk<'_> {
             let task = &writer.task;
             asker.not_taken_over(task, row.number)?;
             asker.not_sub_agent(task, "close a Task")?;
-            desk::open(task, row.number)?;
+            service::open(task, row.number)?;
             let session = asker.open_session(task).map(|own| own.id);
             writer.emit(Event::Closed { session, by: asker.agent(task), reason: reason.clone() });
             Ok(())
@@ -61,7 +61,7 @@ impl Desk<'_> {
     pub(super) fn reopen(&mut self) -> Result<Response, Failure> {
         let Found { row, task } = self.find()?;
         let text = self.write(row.stream, task, |writer, asker| {
-            desk::intact(&writer.task, row.number)?;
+            service::intact(&writer.task, row.number)?;
             asker.not_sub_agent(&writer.task, "reopen a Task")?;
             if writer.task.state == TaskState::Open {
                 return Ok(format!("Task {} is open already.", row.number));
@@ -123,10 +123,10 @@ fn proof<'t>(
     present: &Present,
 ) -> Result<&'t Evidence, Failure> {
     let why = match task.proof(present) {
-        Some((run, Standing::Verified)) => return Ok(run),
+        Some((run, EvidenceStatus::Verified)) => return Ok(run),
         None => "it has no Evidence of tests without a `--scope`".into(),
-        Some((run, Standing::Stale(_))) => format!("files changed since {run}"),
-        Some((run, Standing::Overruled(later))) => format!("{run}was overruled by {later}"),
+        Some((run, EvidenceStatus::Stale(_))) => format!("files changed since {run}"),
+        Some((run, EvidenceStatus::Overruled(later))) => format!("{run}was overruled by {later}"),
         Some((run, _)) => format!("{run}did not pass: {}", run.result()),
     };
     let check = task.check.as_deref().map(|check| format!(" or the Task's check{}", quote(check)));

@@ -17,7 +17,7 @@ use baton_workspace::Workspace;
 pub(crate) use end::end_with_children;
 
 use crate::asker::Asker;
-use crate::desk::Desk;
+use crate::service::TaskService;
 use crate::{Data, Operation, Request, Response, Supervised, limits};
 
 /// Carries out one request. Inside a run, the caller's Session and Task are the run's.
@@ -36,7 +36,7 @@ pub fn serve(
         *name = limits::within("the agent's name", name, limits::NAME)?;
     }
     let mut desk =
-        Desk { store, workspace, asker: Asker { caller, run: supervised.copied() }, named };
+        TaskService { store, workspace, asker: Asker { caller, run: supervised.copied() }, named };
     match operation {
         Operation::Begin(begin) => desk.begin(&begin),
         Operation::PrepareEvidence => desk.prepare_evidence(),

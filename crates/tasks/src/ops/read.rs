@@ -7,11 +7,11 @@ use baton_core::task::pack::{DEFAULT_BUDGET, Pack, Selection};
 use baton_core::task::{Present, Statement, Task, units};
 
 use super::words;
-use crate::desk::{Desk, Found};
 use crate::response::{Integrity, PackView};
+use crate::service::{Found, TaskService};
 use crate::{Data, PackQuery, Response, present, views};
 
-impl Desk<'_> {
+impl TaskService<'_> {
     pub(super) fn pack(&mut self, query: &PackQuery) -> Result<Response, Failure> {
         let (whole, found) = present::whole_during(self.workspace, || self.find_or_last());
         let found = found?;

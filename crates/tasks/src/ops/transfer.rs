@@ -12,8 +12,8 @@ use baton_ledger::Listing;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::desk::Desk;
 use crate::response::Imported;
+use crate::service::TaskService;
 use crate::writer::load;
 use crate::{Data, Response};
 
@@ -57,7 +57,7 @@ struct Incoming {
     summary: Summary,
 }
 
-impl Desk<'_> {
+impl TaskService<'_> {
     pub(super) fn export(&mut self) -> Result<Response, Failure> {
         let rows = self.named_or_all()?;
         let mut lines = vec![Line::Export { format: FORMAT, tasks: rows.len() }];

@@ -101,8 +101,3 @@ impl Store {
         self.server.as_deref().map(|(url, _)| url)
     }
 }
-
-/// Whether the store was away, so that trying again later can help, as against a refusal.
-pub fn is_unreachable(failure: &Failure) -> bool {
-    failure.transient
-}

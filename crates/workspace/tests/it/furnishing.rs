@@ -39,9 +39,9 @@ fn furnishing_takes_nested_submodules_from_the_main_checkout() {
     let config = main.read(".git/config");
 
     let run = main.worktree();
-    assert!(run.workspace().needs_furnishing(&main.workspace()));
+    assert!(run.workspace().needs_setup(&main.workspace()));
     for _ in 0..2 {
-        assert_eq!(run.workspace().furnish(&main.workspace()).unwrap(), NOTHING);
+        assert_eq!(run.workspace().set_up(&main.workspace()).unwrap(), NOTHING);
         assert_eq!(run.read("lib/deep/a.txt"), "one\n");
         assert_eq!((run.at("lib").head(), run.status()), (lib.head(), String::new()));
         // As if the checkout had been interrupted.
@@ -50,9 +50,9 @@ fn furnishing_takes_nested_submodules_from_the_main_checkout() {
     assert_eq!(run.at("lib").git(&["remote", "get-url", "origin"]), origin.top.to_str().unwrap());
     assert_eq!(main.read(".git/config"), config);
 
-    assert!(!run.workspace().is_furnished());
-    run.workspace().mark_furnished().unwrap();
-    assert!(run.workspace().is_furnished() && !main.workspace().is_furnished());
+    assert!(!run.workspace().is_set_up());
+    run.workspace().mark_set_up().unwrap();
+    assert!(run.workspace().is_set_up() && !main.workspace().is_set_up());
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn furnishing_clones_what_the_main_checkout_lacks_and_warns_of_what_is_gone() {
     main.git(&["submodule", "deinit", "--all"]);
     main.git(&["config", "--global", "protocol.file.allow", "always"]);
     let run = main.worktree();
-    let warnings = run.workspace().furnish(&main.workspace()).unwrap();
+    let warnings = run.workspace().set_up(&main.workspace()).unwrap();
     assert!(
         matches!(&warnings[..], [only] if only.contains("gone is not checked")),
         "{warnings:?}"
@@ -77,7 +77,7 @@ fn furnishing_copies_included_files_that_stay_out_of_commits() {
     main.write(".gitignore", "keys/\n!asked.env\n");
     main.commit("Ignore");
     let run = main.worktree();
-    assert!(!run.workspace().needs_furnishing(&main.workspace()));
+    assert!(!run.workspace().needs_setup(&main.workspace()));
     main.write(".gitignore", "keys/\n*.env\nbuild/\n");
     main.write(
         ".worktreeinclude",
@@ -88,7 +88,7 @@ fn furnishing_copies_included_files_that_stay_out_of_commits() {
     }
     run.write("keys/deep/id", "sec");
 
-    let warnings = run.workspace().furnish(&main.workspace()).unwrap();
+    let warnings = run.workspace().set_up(&main.workspace()).unwrap();
     assert!(matches!(&warnings[..], [only] if only.starts_with("asked.env")), "{warnings:?}");
     assert_eq!([run.read("my [1].env"), run.read("keys/deep/id")], ["secret\n"; 2]);
     assert!(["build", "notes.txt", "asked.env"].iter().all(|path| !run.top.join(path).exists()));

@@ -1,7 +1,7 @@
 //! Landing in the cases that need a furnished worktree or a start from uncommitted work.
 
 use baton_core::ids::CommitId;
-use baton_workspace::{LandRequest, Obstacle, Unheld};
+use baton_workspace::{LandRequest, Obstacle, RemovalBlocker};
 
 use crate::support::{BRANCH, Folder};
 
@@ -55,28 +55,34 @@ fn submodule_commits_and_edited_copies_keep_a_worktree_until_they_are_home() {
     main.with_submodule("lib");
     let run = main.worktree();
     let workspace = run.workspace();
-    workspace.furnish(&main.workspace()).unwrap();
-    workspace.mark_furnished().unwrap();
-    assert_eq!(workspace.unheld().unwrap(), None);
+    workspace.set_up(&main.workspace()).unwrap();
+    workspace.mark_set_up().unwrap();
+    assert_eq!(workspace.removal_blocker().unwrap(), None);
     run.write(".env", "KEY=2\n");
-    assert_eq!(workspace.unheld().unwrap(), Some(Unheld::Included(vec![".env".into()])));
+    assert_eq!(
+        workspace.removal_blocker().unwrap(),
+        Some(RemovalBlocker::Included(vec![".env".into()]))
+    );
     run.remove(".env");
 
     run.write("lib/a.txt", "changed\n");
-    assert_eq!(workspace.unheld().unwrap(), Some(Unheld::LeftOut(vec!["lib".into()])));
+    assert_eq!(
+        workspace.removal_blocker().unwrap(),
+        Some(RemovalBlocker::LeftOut(vec!["lib".into()]))
+    );
     run.at("lib").commit("Change the library");
     run.checkpoint();
-    assert_eq!(workspace.unheld().unwrap(), Some(Unheld::Submodule("lib".into())));
+    assert_eq!(workspace.removal_blocker().unwrap(), Some(RemovalBlocker::Submodule("lib".into())));
 
     let landed = main.workspace().as_of(&land(&main, &run, &[]).unwrap());
     assert_eq!(landed.snapshot(&[]).unwrap(), run.snapshot());
     assert_eq!(landed.snapshot(&["lib/a.txt".into()]).unwrap(), run.scoped(&["lib/a.txt"]));
-    assert_eq!(workspace.unheld().unwrap(), None);
+    assert_eq!(workspace.removal_blocker().unwrap(), None);
     workspace.remove_worktree().unwrap();
     main.git(&["submodule", "update"]);
     assert_eq!((main.read("lib/a.txt"), main.status()), ("changed\n".into(), String::new()));
 
     let again = main.worktree();
-    again.workspace().furnish(&main.workspace()).unwrap();
+    again.workspace().set_up(&main.workspace()).unwrap();
     assert_eq!(again.read("lib/a.txt"), "changed\n");
 }

@@ -9,7 +9,7 @@ fn a_merge_into_a_run_needs_no_identity_hook_or_signer_and_moves_submodules() {
     let main = Folder::repository();
     main.with_submodule("lib");
     let run = main.worktree();
-    run.workspace().furnish(&main.workspace()).unwrap();
+    run.workspace().set_up(&main.workspace()).unwrap();
     run.write("run.txt", "run\n");
     run.checkpoint();
     main.write("lib/a.txt", "newer\n");

@@ -6,8 +6,8 @@ pub mod status_line;
 pub mod tools;
 
 use baton_core::failure::Failure;
-use baton_keeper::agent::{Line, Request};
+use baton_keeper::agent::{AgentClient, Request};
 
 fn ask_keeper(request: &Request) -> Result<String, Failure> {
-    Line::find().ok_or_else(|| Failure::new("this only works inside a run"))?.ask(request)
+    AgentClient::find().ok_or_else(|| Failure::new("this only works inside a run"))?.ask(request)
 }

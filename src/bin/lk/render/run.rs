@@ -2,7 +2,7 @@
 
 use baton::output::{BOLD, DIM};
 use baton_core::failure::Failure;
-use baton_core::launch::{FloorLevel, Seat};
+use baton_core::launch::{FloorLevel, TerminalKind};
 use baton_core::run::{BudgetKey, Goal, Holder, Run, State, notes};
 use baton_core::text::one_line;
 use baton_ledger::InboxRow;
@@ -27,24 +27,32 @@ fn floor(level: FloorLevel) -> &'static str {
 }
 
 pub fn started(run: &Run) -> String {
-    let task = run.task.map(|task| format!(" on Task {task}")).unwrap_or_default();
-    let floor = run.floor.map(|level| format!(" Floor: {}.", floor(level))).unwrap_or_default();
+    let task = run.outbox.task.map(|task| format!(" on Task {task}")).unwrap_or_default();
+    let floor = run
+        .conversation
+        .floor
+        .map(|level| format!(" Floor: {}.", floor(level)))
+        .unwrap_or_default();
     format!("Started {}{task}.{floor}\nThe agent works {}", run.spec.mode, place(run))
 }
 
 fn standing(run: &Run) -> String {
-    let turn = match (run.state(), run.turn) {
+    let turn = match (run.state(), run.conversation.turn) {
         (State::Running, Holder::Person) => Some("your turn"),
         _ => None,
     };
-    let reason = run.reason.as_deref().or(turn).map(|reason| format!(": {}", one_line(reason)));
+    let reason =
+        run.status.reason.as_deref().or(turn).map(|reason| format!(": {}", one_line(reason)));
     format!("{}{}{}", state(run.state()), reason.unwrap_or_default(), waking(run))
 }
 
 /// For a parked run.
 pub fn waking(run: &Run) -> String {
     let local = |at| TimeZone::system().to_datetime(at).strftime("%a %H:%M:%S").to_string();
-    run.resume_at.map(|at| format!("; it goes on by itself at {}", local(at))).unwrap_or_default()
+    run.status
+        .resume_at
+        .map(|at| format!("; it goes on by itself at {}", local(at)))
+        .unwrap_or_default()
 }
 
 /// What the keeper's own check found, and what a team has not got.
@@ -71,7 +79,7 @@ fn next(run: &Run) -> Option<String> {
     let id = run.spec.id;
     Some(match run.state() {
         State::Waiting => "`lk inbox` shows what it waits for".into(),
-        State::TakenOver if run.engine.is_some() => {
+        State::TakenOver if run.conversation.engine.is_some() => {
             format!("`lk hand-back {id}` returns it to the agent")
         }
         State::TakenOver => format!(
@@ -90,10 +98,7 @@ fn next(run: &Run) -> Option<String> {
 }
 
 fn has_work(run: &Run) -> bool {
-    run.spec
-        .worktree
-        .as_ref()
-        .is_some_and(|worktree| Some(&worktree.base) != run.last_commit.as_ref())
+    run.work.base != run.work.last_commit
 }
 
 pub fn ended(run: &Run) -> String {
@@ -117,10 +122,12 @@ pub fn details(
     items: &[InboxRow],
 ) -> String {
     let summary = &view.summary;
-    let pane = run.engine.as_ref().and_then(|engine| match &engine.seat {
-        Seat::Pane(pane) => Some(format!("{} ({})", pane.id, directions.unwrap_or_default())),
-        Seat::Here => Some("the terminal that it was opened in".into()),
-        Seat::Headless => None,
+    let pane = run.conversation.engine.as_ref().and_then(|engine| match &engine.terminal_kind {
+        TerminalKind::Pane(pane) => {
+            Some(format!("{} ({})", pane.id, directions.unwrap_or_default()))
+        }
+        TerminalKind::Here => Some("the terminal that it was opened in".into()),
+        TerminalKind::Headless => None,
     });
     let obstacle = obstacle.map(|obstacle| format!(", since {obstacle}")).unwrap_or_default();
     let fields = [

@@ -2,10 +2,10 @@
 
 use super::{Effect, Machine, Response, Settlement};
 use crate::failure::Failure;
-use crate::run::notes::{self, Account};
+use crate::run::notes::{self, TakeoverReport};
 use crate::run::wire::Reply;
 use crate::run::{
-    Aftermath, BudgetKey, Change, Closing, End, Ending, Event, Holder, ItemId, MessageKind, Mode,
+    BudgetKey, Change, Closing, End, Ending, Event, Holder, ItemId, MessageKind, Mode, PaneOutcome,
     Phase,
 };
 use crate::text;
@@ -20,12 +20,12 @@ impl Machine {
 
     /// Ends the run and leaves its pane to the person.
     pub(super) fn release(&mut self, reason: &str, state: Ending) {
-        self.request(Change::end_with(state, reason, Aftermath::Released));
+        self.request(Change::end_with(state, reason, PaneOutcome::Released));
     }
 
     /// How an attended run ends when nobody has said that it is done.
     pub(super) fn by_deliverable(&self) -> Ending {
-        if self.run.closing || self.run.deliverable.is_some() {
+        if self.run.status.closing || self.run.deliverable.is_some() {
             Ending::Completed
         } else {
             Ending::Interrupted
@@ -33,7 +33,7 @@ impl Machine {
     }
 
     pub(super) fn carry(&mut self, change: Change) {
-        let stays = matches!(&change, Change::End(end) if end.conversation != Aftermath::Closed);
+        let stays = matches!(&change, Change::End(end) if end.conversation != PaneOutcome::Closed);
         self.withdraw_asks(stays);
         if self.engine.is_some() && !stays {
             self.stop();
@@ -46,11 +46,11 @@ impl Machine {
 
     /// An engine that is being stopped gets no answer, which would only make it go on.
     fn withdraw_asks(&mut self, engine_stays: bool) {
-        let blocking = self.run.inbox.iter().filter(|(_, item)| item.blocks());
+        let blocking = self.run.inbox.items.iter().filter(|(_, item)| item.blocks());
         for item in blocking.map(|(id, _)| *id).collect::<Vec<ItemId>>() {
             self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
             match self.holds.remove(&item).filter(|_| engine_stays) {
-                Some(hold) if hold.dialog => self.respond(hold.ask, Response::StandAside),
+                Some(hold) if hold.dialog => self.respond(hold.ask, Response::Abstain),
                 Some(hold) => {
                     let text = "The run ended before the person answered in the inbox.";
                     self.respond(hold.ask, Response::Refuse(text.into()));
@@ -62,13 +62,13 @@ impl Machine {
 
     pub(super) fn settled(&mut self, result: Result<Settlement, Failure>) {
         self.settling = false;
-        let Some(change) = self.run.change.clone() else { return };
+        let Some(change) = self.run.status.change.clone() else { return };
         let failed = result.is_err();
         let settlement = match result {
             Ok(settlement) => settlement,
             // The agent must not go on with a wrong picture. Every other change only stops it.
             Err(failure) if matches!(change, Change::HandBack { .. } | Change::Update(_)) => {
-                if self.run.phase == Phase::Live {
+                if self.run.status.phase == Phase::Live {
                     self.post(MessageKind::Note, notes::restarted("for an update, which failed"));
                 }
                 self.record(Event::ChangeClosed { refusal: Some(failure.to_string()) });
@@ -78,7 +78,7 @@ impl Machine {
                 let workdir = self.run.spec.workdir.display();
                 let warning = format!("The work in {workdir} is not committed: {failure}");
                 let mut settlement = Settlement { warnings: vec![warning], ..Default::default() };
-                settlement.baseline.commit = self.run.last_commit.clone();
+                settlement.baseline.commit = self.run.work.last_commit.clone();
                 settlement.baseline.unsaved = true;
                 settlement
             }
@@ -88,18 +88,19 @@ impl Machine {
             baseline,
             account,
             vanished,
-            astray,
+            off_branch,
             merge,
             conflicts,
             forgotten,
             warnings,
         } = settlement;
         for note in forgotten.iter().map(notes::again) {
-            if self.run.mail.values().all(|unread| unread.text != note) {
+            if self.run.messages.pending.values().all(|unread| unread.text != note) {
                 self.post(MessageKind::Note, note);
             }
         }
-        if let Some(saved) = saved.filter(|s| Some(&s.commit) != self.run.last_commit.as_ref()) {
+        if let Some(saved) = saved.filter(|s| Some(&s.commit) != self.run.work.last_commit.as_ref())
+        {
             let line = format!("Saved as {}: {}", saved.commit.short(), saved.subject);
             self.record(Event::Committed { by: self.run.holder(), saved });
             self.reply(Reply::Said(line));
@@ -116,8 +117,8 @@ impl Machine {
                 };
                 return self.request(Change::end(Ending::Interrupted, cause));
             }
-            if let Some(astray) = astray {
-                return self.send_back(astray);
+            if let Some(off_branch) = off_branch {
+                return self.send_back(off_branch);
             }
         }
         match change {
@@ -128,7 +129,7 @@ impl Machine {
             Change::HandBack { summary } => self.hand_back(summary, account),
             Change::Save | Change::Check => self.record(Event::ChangeClosed { refusal: None }),
             Change::End(end) => {
-                if self.run.phase == Phase::TakenOver {
+                if self.run.status.phase == Phase::TakenOver {
                     self.end_takeover(false, None, account);
                 }
                 self.record(Event::Ended(end));
@@ -136,21 +137,21 @@ impl Machine {
         }
     }
 
-    fn send_back(&mut self, astray: String) {
-        if self.run.setbacks.sent_back >= SENDINGS_BACK {
+    fn send_back(&mut self, off_branch: String) {
+        if self.run.recovery.sent_back >= SENDINGS_BACK {
             return self.request(Change::end(
                 Ending::Interrupted,
-                format!("its work is not on its branch: {astray}"),
+                format!("its work is not on its branch: {off_branch}"),
             ));
         }
         self.post(
             MessageKind::Note,
-            format!("[Baton] Your work is not on the run's branch yet: {astray}"),
+            format!("[Baton] Your work is not on the run's branch yet: {off_branch}"),
         );
-        self.record(Event::ChangeClosed { refusal: Some(astray) });
+        self.record(Event::ChangeClosed { refusal: Some(off_branch) });
     }
 
-    fn hand_back(&mut self, summary: Option<String>, account: Account) {
+    fn hand_back(&mut self, summary: Option<String>, account: TakeoverReport) {
         let note = notes::hand_back(&self.run, summary.as_deref(), &account);
         if let Some(work) = &account.work {
             let files = text::count(work.files.len(), "changed file");
@@ -168,7 +169,12 @@ impl Machine {
         }
     }
 
-    fn end_takeover(&mut self, handed_back: bool, summary: Option<String>, account: Account) {
+    fn end_takeover(
+        &mut self,
+        handed_back: bool,
+        summary: Option<String>,
+        account: TakeoverReport,
+    ) {
         let files = account.work.map(|work| work.files).unwrap_or_default();
         self.record(Event::TakeoverEnded { handed_back, summary, files });
     }

@@ -12,16 +12,17 @@ impl Machine {
     pub(super) fn pursue_goal(&mut self) -> bool {
         let Some(goal) = &self.run.goal else { return false };
         // The person's words are for the agent, whatever the check would say.
-        let has_mail = !self.run.mail.is_empty();
+        let has_mail = !self.run.messages.pending.is_empty();
         let due = goal.due && (goal.baseline().is_none() || !has_mail);
-        let doubt = self.run.inbox.iter().find(|(_, item)| matches!(item, Item::Doubt { .. }));
+        let doubt =
+            self.run.inbox.items.iter().find(|(_, item)| matches!(item, Item::Doubt { .. }));
         match doubt.map(|(item, _)| *item) {
             Some(_) if !has_mail => return true,
             Some(item) => self.record(Event::ItemClosed { item, closing: Closing::Withdrawn }),
             None => {}
         }
         if due && self.chore.is_none() {
-            self.record(Event::CheckStarted { floor: self.equipment.floor });
+            self.record(Event::CheckStarted { floor: self.engine_settings.floor });
             self.chore = Some(self.run.position);
             self.effect(Effect::Check { id: self.run.position });
         }
@@ -48,7 +49,7 @@ impl Machine {
             Some(Judgement::Failed) => {
                 self.post(MessageKind::Note, notes::check_failed(&goal, &output))
             }
-            _ if !self.run.mail.is_empty() => {}
+            _ if !self.run.messages.pending.is_empty() => {}
             Some(Judgement::Met) => self.complete("its check passed"),
             Some(Judgement::Again) => self.request(Change::Check),
             Some(Judgement::Doubtful { passed, why }) => {

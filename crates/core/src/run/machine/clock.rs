@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Machine, Now, Status, Terminal};
-use crate::run::{BudgetKey, Change, Closing, Ending, Event, Item, Mode, Phase, Usage};
+use crate::run::{BudgetKey, Change, Closing, Ending, Event, Mode, Phase, Usage};
 use crate::text;
 
 /// Well inside the 15 minutes after which the takeover rule takes a Session for gone.
@@ -68,7 +68,7 @@ impl Machine {
         let out_of_time = time_left
             .filter(|_| self.run.is_working())
             .map(|left| self.clock.now.saturating_add(Duration::from_millis(left)));
-        let waking = self.run.resume_at.map(|at| {
+        let waking = self.run.status.resume_at.map(|at| {
             let left = at.duration_since(self.clock.wall).try_into().unwrap_or_default();
             self.clock.now + WALL_CHECK.min(left)
         });
@@ -86,7 +86,8 @@ impl Machine {
     fn idle_at(&self) -> Option<Duration> {
         let idles =
             self.run.spec.mode == Mode::Attended && self.is_steady() && !self.run.is_working();
-        let timeout = self.equipment.idle_timeout.filter(|_| idles && self.engine.is_some())?;
+        let timeout =
+            self.engine_settings.idle_timeout.filter(|_| idles && self.engine.is_some())?;
         Some(self.clock.last_activity.saturating_add(timeout))
     }
 
@@ -94,14 +95,14 @@ impl Machine {
         let engine =
             self.engine.as_ref().filter(|_| self.run.spec.recovers() && self.run.is_working())?;
         let expected = engine.status != Status::Stopping && engine.rests_until.is_none();
-        let timeout = self.equipment.stall_timeout.filter(|_| expected)?;
+        let timeout = self.engine_settings.stall_timeout.filter(|_| expected)?;
         let timeout =
             timeout.saturating_mul(if engine.calls.is_empty() { 1 } else { CALL_PATIENCE });
         Some(self.clock.last_activity.saturating_add(timeout))
     }
 
     fn next_beat(&self) -> Option<Duration> {
-        let held = matches!(self.run.phase, Phase::Live | Phase::TakenOver);
+        let held = matches!(self.run.status.phase, Phase::Live | Phase::TakenOver);
         held.then(|| self.clock.last_beat + HEARTBEAT)
     }
 
@@ -128,13 +129,13 @@ impl Machine {
         } else if due(self.stalls_at()) {
             let silence = text::duration(now - self.clock.last_activity);
             self.restart(format!("the engine stalled for {silence}"), false);
-        } else if self.run.resume_at.is_some_and(|at| at <= self.clock.wall)
-            && self.run.change.is_none()
+        } else if self.run.status.resume_at.is_some_and(|at| at <= self.clock.wall)
+            && self.run.status.change.is_none()
             && self.errand.is_none()
         {
             self.wake();
         } else if due(self.idle_at()) {
-            let idle = text::duration(self.equipment.idle_timeout.unwrap_or_default());
+            let idle = text::duration(self.engine_settings.idle_timeout.unwrap_or_default());
             let (id, reason) = (self.run.spec.id, format!("it was idle for {idle}"));
             self.note(format!("The run has ended: {reason}. `lk resume {id}` continues it."));
             self.release(&reason, Ending::Interrupted);
@@ -157,9 +158,7 @@ impl Machine {
 
     /// Comes before the budget is raised.
     pub(super) fn withdraw_budget_notes(&mut self) {
-        let ours = BudgetKey::ALL.map(|key| Item::Note { text: self.used_up(key).1 });
-        let open = self.run.inbox.iter().filter(|(_, item)| ours.contains(item));
-        for item in open.map(|(id, _)| *id).collect::<Vec<_>>() {
+        for item in self.run.inbox.budget_notes.clone() {
             self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
         }
     }

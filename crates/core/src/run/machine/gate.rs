@@ -16,7 +16,7 @@ const NO_DETOUR: &str = "Do not work around this; report it if it blocks you.";
 impl Machine {
     pub(super) fn gate(&mut self, call: Call) {
         // Left unanswered, the call is blocked until the engine is gone.
-        if self.run.change.is_some() {
+        if self.run.status.change.is_some() {
             return;
         }
         if !self.supervises() {
@@ -80,13 +80,14 @@ impl Machine {
                 because(&call.ruling)
             ))
         } else {
-            Response::StandAside
+            Response::Abstain
         };
         self.respond(call.ask, response);
     }
 
     fn record_call(&mut self, call: &Call) {
-        let gathering = self.run.inbox.values().any(|item| matches!(item, Item::Notified { .. }));
+        let gathering =
+            self.run.inbox.items.values().any(|item| matches!(item, Item::Notified { .. }));
         if call.ruling.level == Level::Notify && !gathering {
             self.record(Event::ItemOpened(Item::Notified { count: 0, latest: Vec::new() }));
         }
@@ -106,7 +107,7 @@ impl Machine {
 
     pub(super) fn answer(&mut self, id: ItemId, answer: Answer) -> Result<(), Failure> {
         let item =
-            self.run.open_items().find(|(open, _)| *open == id).map(|(_, item)| item.clone());
+            self.run.inbox.answerable().find(|(open, _)| *open == id).map(|(_, item)| item.clone());
         let Some(item) = item.filter(|item| answer.fits(item)) else {
             let failure = Failure::new("that item is no longer open: it was answered or withdrawn");
             return Err(failure.hint("`lk inbox` lists the open ones"));
@@ -193,7 +194,7 @@ impl Machine {
     fn let_go(&mut self, item: ItemId) {
         let Some(hold) = self.holds.remove(&item) else { return };
         let (closing, response) = if hold.dialog {
-            (Closing::InPane, Response::StandAside)
+            (Closing::InPane, Response::Abstain)
         } else {
             (Closing::Withdrawn, Response::Refuse("Nobody approved this call.".into()))
         };
@@ -203,11 +204,11 @@ impl Machine {
 
     pub(super) fn decided(&mut self, call: &CallId, by_inbox: bool) {
         let Some(item) = self.item_of(call) else { return };
-        let Some(offer) = self.run.offers.get(&item).cloned() else { return };
+        let Some(offer) = self.run.inbox.offers.get(&item).cloned() else { return };
         if by_inbox {
             return self.record(Event::ItemClosed { item, closing: Closing::Answered(offer) });
         }
-        let summary = self.run.inbox.get(&item).map(Item::summary).unwrap_or_default();
+        let summary = self.run.inbox.items.get(&item).map(Item::summary).unwrap_or_default();
         self.record(Event::ItemClosed { item, closing: Closing::InPane });
         self.note(format!(
             "The pane was answered before the inbox, so its answer counted: {summary}"
@@ -216,7 +217,7 @@ impl Machine {
 
     fn item_of(&self, wanted: &CallId) -> Option<ItemId> {
         let holds = |item: &Item| matches!(item, Item::Approval { call, .. } if call == wanted);
-        self.run.inbox.iter().find(|(_, item)| holds(item)).map(|(id, _)| *id)
+        self.run.inbox.items.iter().find(|(_, item)| holds(item)).map(|(id, _)| *id)
     }
 }
 

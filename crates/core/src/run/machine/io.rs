@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use crate::call::{Ruling, ToolCall};
 use crate::failure::Failure;
 use crate::ids::{CommitId, ConversationId, SessionId, TaskNumber};
-use crate::launch::{Exit, FloorLevel, Seat};
-use crate::run::notes::{Account, Letter};
+use crate::launch::{Exit, FloorLevel, TerminalKind};
+use crate::run::notes::{MessageBatch, TakeoverReport};
 use crate::run::wire::{Order, Reply, RunTool};
 use crate::run::{Baseline, CallId, Change, Checked, Event, Holder, Message, Saved};
 
@@ -22,8 +22,10 @@ pub struct Now {
 
 /// The settings with which engines start.
 #[derive(Clone, Copy, Debug)]
-pub struct Equipment {
+pub struct EngineSettings {
     pub floor: FloorLevel,
+    /// Whether the engine can be told the id of a new conversation.
+    pub accepts_conversation_id: bool,
     pub idle_timeout: Option<Duration>,
     pub stall_timeout: Option<Duration>,
 }
@@ -41,11 +43,11 @@ pub enum Input {
     Order(ClientId, Order),
     Prepared(Result<(), Failure>),
     ClientLeft(ClientId),
-    Equipped(Equipment),
+    Configured(EngineSettings),
     /// The worktree has yet to be furnished.
     Bare,
 
-    TerminalOpened(Seat),
+    TerminalOpened(TerminalKind),
     TerminalClosed,
     KeyPressed,
     Launched,
@@ -75,7 +77,7 @@ pub enum Input {
         output: String,
     },
     /// A failure means that the Task can't be reached for now.
-    Paid(Result<Payment, Failure>),
+    Flushed(Result<Flushed, Failure>),
     Pushed {
         commit: CommitId,
         failure: Option<String>,
@@ -90,7 +92,7 @@ pub enum Input {
 
 /// What the Task has been told.
 #[derive(Clone, Debug, Default)]
-pub struct Payment {
+pub struct Flushed {
     pub through: u64,
     pub task: Option<TaskNumber>,
     /// A Session of the run that somebody else has ended, and who.
@@ -149,7 +151,7 @@ pub enum Signal {
     /// A dialog of the engine's own waits for the person, in the middle of a turn.
     Asking,
     /// The agent has stopped. What it left in the background may wake it within `linger`.
-    Rested {
+    Idle {
         linger: Duration,
     },
     /// The engine can't go on, for this cause.
@@ -159,8 +161,8 @@ pub enum Signal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// Another try would end the same way, as with a refused login.
-    Lasting,
-    Passing,
+    Permanent,
+    Transient,
     /// The model refuses this conversation, and may accept a fresh one.
     Conversation,
     /// The account's usage limit is reached, or the service is overloaded.
@@ -211,7 +213,7 @@ pub enum Stage {
 pub enum Response {
     Allow,
     /// Baton has no say; the engine does as it would alone.
-    StandAside,
+    Abstain,
     /// The engine should show its own dialog, with this reason.
     Prompt(String),
     Refuse(String),
@@ -227,13 +229,13 @@ pub struct Settlement {
     /// For a take-over that begins.
     pub baseline: Baseline,
     /// For a take-over that ends.
-    pub account: Account,
+    pub account: TakeoverReport,
     /// The worktree is gone, with whatever was not committed.
     pub vanished: bool,
     /// The commit that an update made.
     pub merge: Option<Saved>,
     /// Why the work is not on the run's branch, with what would put it there.
-    pub astray: Option<String>,
+    pub off_branch: Option<String>,
     /// The files that an update has left in conflict.
     pub conflicts: Vec<String>,
     /// Those of [`Run::read_lately`](crate::run::Run::read_lately) that the conversation lacks.
@@ -244,13 +246,21 @@ pub struct Settlement {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Start {
     pub driver: Holder,
-    pub seat: Seat,
-    pub conversation: ConversationId,
-    pub resume: bool,
-    /// The conversation begins as a copy of this one.
-    pub fork_of: Option<ConversationId>,
+    pub terminal_kind: TerminalKind,
+    pub conversation: WhichConversation,
     /// The prompt of an engine in a pane.
     pub prompt: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhichConversation {
+    Resume(ConversationId),
+    New {
+        /// `None` where the engine chooses the id, and reports it in [`Signal::Opened`].
+        id: Option<ConversationId>,
+        /// The conversation begins as a copy of this one.
+        fork_of: Option<ConversationId>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -264,7 +274,7 @@ pub enum Effect {
     Brief(AskId),
     Launch(Start),
     /// Writes to a headless engine.
-    Deliver(Letter),
+    Deliver(MessageBatch),
     Stop,
     Offer(String),
     CloseTerminal(Option<String>),

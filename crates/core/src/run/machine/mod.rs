@@ -22,20 +22,20 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 pub use io::{
-    AskId, Call, ClientId, Effect, Equipment, Fault, Input, Now, Opening, Payment, Prompter,
-    Response, Settlement, Signal, Stage, Start, Step,
+    AskId, Call, ClientId, Effect, EngineSettings, Fault, Flushed, Input, Now, Opening, Prompter,
+    Response, Settlement, Signal, Stage, Start, Step, WhichConversation,
 };
 
 use super::wire::{Order, Reply};
-use super::{Aftermath, CallId, Change, Ending, Event, Item, ItemId, Mode, Phase, Run, Usage};
+use super::{CallId, Change, Ending, Event, Item, ItemId, Mode, PaneOutcome, Phase, Run, Usage};
 use crate::failure::Failure;
-use crate::launch::Seat;
+use crate::launch::TerminalKind;
 
 pub struct Machine {
     run: Run,
     step: Step,
     clock: clock::Clock,
-    equipment: Equipment,
+    engine_settings: EngineSettings,
 
     terminal: Terminal,
     engine: Option<Engine>,
@@ -55,7 +55,7 @@ pub struct Machine {
 enum Terminal {
     None,
     Awaited { until: Duration },
-    Open(Seat),
+    Open(TerminalKind),
 }
 
 struct Engine {
@@ -111,11 +111,16 @@ impl Engine {
 impl Machine {
     /// Takes a run on. `survivor` is the seat of an engine that outlived the last keeper.
     /// The first input brings out whatever that keeper left undone.
-    pub fn new(run: Run, survivor: Option<Seat>, equipment: Equipment, now: Now) -> Self {
+    pub fn new(
+        run: Run,
+        survivor: Option<TerminalKind>,
+        engine_settings: EngineSettings,
+        now: Now,
+    ) -> Self {
         let mut machine = Self {
             step: Step::default(),
             clock: clock::Clock::new(now),
-            equipment,
+            engine_settings,
             terminal: survivor.clone().map_or(Terminal::None, Terminal::Open),
             engine: None,
             holds: BTreeMap::new(),
@@ -126,7 +131,7 @@ impl Machine {
             bare: false,
             run,
         };
-        match (&machine.run.engine, survivor) {
+        match (&machine.run.conversation.engine, survivor) {
             (Some(_), Some(_)) => {
                 let handed = machine.run.position;
                 machine.engine = Some(Engine { handed, ..Engine::new(Status::Running) });
@@ -134,12 +139,15 @@ impl Machine {
             (Some(_), None) => machine.record(Event::EngineExited { exit: None }),
             (None, _) => {}
         }
-        let would_go_on =
-            matches!(machine.run.change, None | Some(Change::Check | Change::Restart { .. }));
-        if machine.run.phase == Phase::Live && would_go_on {
+        let would_go_on = matches!(
+            machine.run.status.change,
+            None | Some(Change::Check | Change::Restart { .. })
+        );
+        if machine.run.status.phase == Phase::Live && would_go_on {
             machine.record(Event::KeeperLost);
             // A person's pane is never closed for a keeper's fault.
-            let end = Change::end_with(Ending::Interrupted, "its keeper died", Aftermath::Blocked);
+            let end =
+                Change::end_with(Ending::Interrupted, "its keeper died", PaneOutcome::Blocked);
             machine.request(end);
         }
         machine
@@ -151,7 +159,7 @@ impl Machine {
 
     /// Whether policy applies. Otherwise only the floor does.
     pub fn supervises(&self) -> bool {
-        self.run.phase == Phase::Live
+        self.run.status.phase == Phase::Live
     }
 
     /// The command whose order is being carried out, if it is still there.
@@ -165,7 +173,7 @@ impl Machine {
 
     /// Whether the keeper has nothing left to do, but for what the run owes its Task.
     pub fn is_done(&self) -> bool {
-        !self.run.is_astir() && self.terminal == Terminal::None && self.errand.is_none()
+        !self.run.is_active() && self.terminal == Terminal::None && self.errand.is_none()
     }
 
     pub fn step(&mut self, now: Now, input: Input) -> Step {
@@ -174,8 +182,8 @@ impl Machine {
             Input::Order(client, order) => self.queue.push_back((client, order)),
             Input::Prepared(result) => self.prepared(result),
             Input::ClientLeft(client) => self.client_left(client),
-            Input::Equipped(equipment) => self.equipment = equipment,
-            Input::TerminalOpened(seat) => self.terminal = Terminal::Open(seat),
+            Input::Configured(engine_settings) => self.engine_settings = engine_settings,
+            Input::TerminalOpened(terminal_kind) => self.terminal = Terminal::Open(terminal_kind),
             Input::TerminalClosed => self.terminal = Terminal::None,
             Input::KeyPressed => self.clock.stir(),
             Input::Launched => self.launched(),
@@ -187,12 +195,12 @@ impl Machine {
             Input::Furnished { id, result } => self.furnished(id, result),
             Input::Checked { id, result } => self.checked(id, result),
             Input::CarriedOut { ask, call, ok, output } => self.carried_out(ask, call, ok, &output),
-            Input::Paid(payment) => self.paid(payment),
+            Input::Flushed(payment) => self.paid(payment),
             Input::Pushed { commit, failure } => {
                 failure.iter().for_each(|failure| self.note(failure.clone()));
                 self.record(Event::Pushed { commit, failure });
             }
-            Input::SessionInDoubt if self.is_steady() && self.run.owed.is_empty() => {
+            Input::SessionInDoubt if self.is_steady() && self.run.outbox.entries.is_empty() => {
                 self.record(Event::KeeperAlive)
             }
             Input::SessionInDoubt => {}
@@ -207,10 +215,10 @@ impl Machine {
     /// Goes as far as it can without another input.
     fn advance(&mut self) {
         while self.errand.as_ref().is_none_or(|errand| errand.preparing.is_none()) {
-            if self.run.change.is_none() {
+            if self.run.status.change.is_none() {
                 self.staff();
             }
-            if let Some(change) = self.run.change.clone() {
+            if let Some(change) = self.run.status.change.clone() {
                 return self.carry(change);
             }
             let status = self.engine.as_ref().map(|engine| engine.status);
@@ -230,10 +238,10 @@ impl Machine {
         }
     }
 
-    fn paid(&mut self, payment: Result<Payment, Failure>) {
-        let Payment { through, task, ended, complaints } = match payment {
+    fn paid(&mut self, payment: Result<Flushed, Failure>) {
+        let Flushed { through, task, ended, complaints } = match payment {
             Ok(payment) => payment,
-            Err(_) if self.run.cut_off => return,
+            Err(_) if self.run.outbox.is_blocked => return,
             Err(failure) => {
                 self.record(Event::TaskUnreachable { cause: failure.to_string() });
                 return self.note(format!(
@@ -244,7 +252,7 @@ impl Machine {
         self.record(Event::TaskSynced { through, task });
         complaints.into_iter().for_each(|complaint| self.note(complaint));
         if let Some((_, who)) =
-            ended.filter(|(ended, _)| self.is_steady() && self.run.session == Some(*ended))
+            ended.filter(|(ended, _)| self.is_steady() && self.run.outbox.session == Some(*ended))
         {
             let reason = format!("its Session was ended by {who}");
             self.note(format!("The run is paused: {reason}."));
@@ -254,7 +262,7 @@ impl Machine {
 
     /// The run is live, and nothing is about to change that.
     fn is_steady(&self) -> bool {
-        self.run.phase == Phase::Live && self.run.change.is_none()
+        self.run.status.phase == Phase::Live && self.run.status.change.is_none()
     }
 
     fn record(&mut self, event: Event) {
@@ -290,7 +298,7 @@ impl Machine {
     /// Leaves a note in the inbox, unless the same one is still there.
     fn note(&mut self, text: String) {
         let note = Item::Note { text };
-        if !self.run.inbox.values().any(|item| *item == note) {
+        if !self.run.inbox.items.values().any(|item| *item == note) {
             self.record(Event::ItemOpened(note));
         }
     }

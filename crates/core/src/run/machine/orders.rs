@@ -21,7 +21,7 @@ impl Machine {
         };
         // Time has passed since the order was permitted, and the run may have ended by the clock.
         if let Some(client) = self.client()
-            && self.run.change.is_some()
+            && self.run.status.change.is_some()
         {
             self.errand = None;
             return self.queue.push_front((client, order));
@@ -88,8 +88,8 @@ impl Machine {
         }
         // In a pane the conversation simply opens again, unless the agent was cut off at work.
         let cut_off = self.engine.is_none()
-            && self.run.phase != Phase::Ended(Ending::Completed)
-            && self.run.turn == Holder::Agent;
+            && self.run.status.phase != Phase::Ended(Ending::Completed)
+            && self.run.conversation.turn == Holder::Agent;
         let silent = prompt.is_none() && self.run.spec.mode == Mode::Headless;
         if (cut_off || silent) && self.run.has_begun() {
             self.post(MessageKind::Note, notes::resumed(&self.run));
@@ -107,7 +107,7 @@ impl Machine {
         if let Some(errand) = &mut self.errand {
             errand.opens = true;
         }
-        if self.run.phase != Phase::TakenOver {
+        if self.run.status.phase != Phase::TakenOver {
             self.request(Change::TakeOver);
         }
         // A terminal that only shows an old offer is not where the person is now.

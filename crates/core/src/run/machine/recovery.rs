@@ -24,8 +24,8 @@ impl Machine {
             return self.request(Change::end(Ending::Failed, cause));
         }
         match fault {
-            Fault::Lasting => self.give_up(cause),
-            Fault::Passing => self.restart(cause, false),
+            Fault::Permanent => self.give_up(cause),
+            Fault::Transient => self.restart(cause, false),
             Fault::Conversation => self.restart(cause, true),
             Fault::Limit { resets_at } => self.park(cause, resets_at),
         }
@@ -38,7 +38,7 @@ impl Machine {
     }
 
     pub(super) fn restart(&mut self, cause: String, fresh: bool) {
-        let setbacks = self.run.setbacks;
+        let setbacks = self.run.recovery;
         if setbacks.restarts_in_a_row >= RESTARTS_IN_A_ROW || setbacks.restarts >= RESTARTS {
             return self.give_up(format!("{cause}, after {} restarts", setbacks.restarts));
         }
@@ -47,7 +47,7 @@ impl Machine {
 
     /// The engine is gone, and the work is saved.
     pub(super) fn restarted(&mut self, cause: String, fresh: bool) {
-        let delay = FIRST_RESTART_DELAY * (1 << self.run.setbacks.restarts_in_a_row.min(10));
+        let delay = FIRST_RESTART_DELAY * (1 << self.run.recovery.restarts_in_a_row.min(10));
         self.clock.not_before = Some(self.clock.now + delay);
         self.record(Event::EngineRestarting {
             cause: cause.clone(),
@@ -70,7 +70,7 @@ impl Machine {
     }
 
     fn park(&mut self, reason: String, resets_at: Option<Timestamp>) {
-        let parkings = self.run.setbacks.parkings;
+        let parkings = self.run.recovery.parkings;
         if parkings >= PARKINGS {
             return self.give_up(format!("{reason}, after waiting {parkings} times"));
         }

@@ -33,7 +33,7 @@ impl Machine {
             // An adopted conversation's total is not all the run's.
             Signal::Billed { total_usd } if live && self.run.spec.adopted.is_none() => {
                 let unrecorded = &mut self.clock.unrecorded.cost_usd;
-                *unrecorded = unrecorded.max(total_usd - self.run.conversation_cost);
+                *unrecorded = unrecorded.max(total_usd - self.run.conversation.cost_usd);
             }
             Signal::Call(call) => self.gate(*call),
             Signal::Finished { call, ok } => self.finished(call, ok),
@@ -44,7 +44,7 @@ impl Machine {
             Signal::Working if steady => self.working(),
             Signal::Retrying(cause) => self.record(Event::EngineRetrying { cause }),
             Signal::Asking if steady => self.set_turn(Holder::Person),
-            Signal::Rested { linger } if steady => self.rested(linger),
+            Signal::Idle { linger } if steady => self.rested(linger),
             Signal::Failed(fault, cause) if steady => self.engine_failed(fault, cause),
             Signal::Unresumable
             | Signal::Said(_)
@@ -52,16 +52,16 @@ impl Machine {
             | Signal::Billed { .. }
             | Signal::Working
             | Signal::Asking
-            | Signal::Rested { .. }
+            | Signal::Idle { .. }
             | Signal::Failed(..) => {}
         }
     }
 
     fn opened(&mut self, ask: AskId, conversation: ConversationId, how: Opening) {
-        if self.run.conversation != Some(conversation) {
+        if self.run.conversation.id != Some(conversation) {
             self.record(Event::ConversationChanged { conversation });
         }
-        let new = self.run.briefed != Some(conversation);
+        let new = !self.run.conversation.is_briefed();
         let brief = match how {
             _ if self.supervises() && new => {
                 self.record(Event::Briefed);
@@ -74,14 +74,14 @@ impl Machine {
         self.effect(if brief {
             Effect::Brief(ask)
         } else {
-            Effect::Respond(ask, Response::StandAside)
+            Effect::Respond(ask, Response::Abstain)
         });
     }
 
     fn prompted(&mut self, ask: AskId, by: Prompter) {
         let steady = self.is_steady();
         let Some(engine) = self.engine.as_mut().filter(|_| steady) else {
-            return self.respond(ask, Response::StandAside);
+            return self.respond(ask, Response::Abstain);
         };
         engine.typed_turn |= by == Prompter::Person;
         let (through, notes) = (engine.handed, std::mem::take(&mut engine.notes));
@@ -89,10 +89,7 @@ impl Machine {
             self.record(Event::MessagesDelivered { through });
         }
         self.working();
-        self.respond(
-            ask,
-            if notes.is_empty() { Response::StandAside } else { Response::Text(notes) },
-        );
+        self.respond(ask, if notes.is_empty() { Response::Abstain } else { Response::Text(notes) });
     }
 
     pub(super) fn working(&mut self) {
@@ -106,7 +103,7 @@ impl Machine {
         let Some(engine) = &mut self.engine else { return };
         engine.typed_turn = false;
         match self.run.spec.mode {
-            Mode::Headless if self.run.mail.is_empty() => {
+            Mode::Headless if self.run.messages.pending.is_empty() => {
                 let began = engine.rests_until.replace(self.clock.now + linger).is_none();
                 if began && linger > NOTICEABLE {
                     self.record(Event::Lingering { limit_ms: linger.as_millis() as u64 });
@@ -116,7 +113,7 @@ impl Machine {
             Mode::Headless => {}
             Mode::Attended => {
                 self.set_turn(Holder::Person);
-                if self.run.closing {
+                if self.run.status.closing {
                     self.request(Change::end(Ending::Completed, ENDED_BY_REQUEST));
                 }
             }
@@ -124,7 +121,7 @@ impl Machine {
     }
 
     pub(super) fn set_turn(&mut self, turn: Holder) {
-        if self.run.turn != turn {
+        if self.run.conversation.turn != turn {
             self.record(Event::TurnChanged { turn });
         }
     }

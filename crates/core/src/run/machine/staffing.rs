@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Effect, Engine, Fault, Machine, Start, Status, Terminal};
+use super::{Effect, Engine, Fault, Machine, Start, Status, Terminal, WhichConversation};
 use crate::failure::Failure;
 use crate::ids::ConversationId;
-use crate::launch::{Exit, Seat};
+use crate::launch::{Exit, TerminalKind};
 use crate::run::wire::Reply;
 use crate::run::{Change, Ending, Event, Holder, MessageKind, Mode, Phase, notes};
 
@@ -21,17 +21,17 @@ impl Machine {
             return self.hand_mail();
         }
         let opens = self.errand.as_ref().is_some_and(|errand| errand.opens);
-        if self.run.phase == Phase::Live && self.furnish() {
+        if self.run.status.phase == Phase::Live && self.furnish() {
             return;
         }
-        match (self.run.phase, self.run.spec.mode) {
+        match (self.run.status.phase, self.run.spec.mode) {
             (Phase::Live, Mode::Headless) => {
                 let id = self.run.spec.id;
                 self.close_terminal(Some(format!(
                     "The agent goes on. `lk logs -f {id}` follows it."
                 )));
                 if !self.pursue_goal() && self.clock.not_before.is_none() {
-                    self.launch(Holder::Agent, Seat::Headless);
+                    self.launch(Holder::Agent, TerminalKind::Headless);
                 }
             }
             (Phase::Live, Mode::Attended) => self.launch_in_terminal(Holder::Agent),
@@ -43,17 +43,17 @@ impl Machine {
     }
 
     fn hand_mail(&mut self) {
-        let live = self.run.phase == Phase::Live;
+        let live = self.run.status.phase == Phase::Live;
         let Some(engine) = self.engine.as_mut().filter(|e| live && e.status == Status::Running)
         else {
             return;
         };
-        let Some(letter) = notes::letter(&self.run, engine.handed) else { return };
+        let Some(batch) = notes::batch(&self.run, engine.handed) else { return };
         match self.run.spec.mode {
             Mode::Headless => {
-                engine.handed = letter.through;
+                engine.handed = batch.through;
                 engine.rests_until = None;
-                self.effect(Effect::Deliver(letter));
+                self.effect(Effect::Deliver(batch));
             }
             // Instructions never travel as keystrokes, so the engine starts again with them.
             Mode::Attended => self.stop(),
@@ -62,7 +62,7 @@ impl Machine {
 
     fn launch_in_terminal(&mut self, driver: Holder) {
         match self.terminal.clone() {
-            Terminal::Open(seat) => self.launch(driver, seat),
+            Terminal::Open(terminal_kind) => self.launch(driver, terminal_kind),
             Terminal::Awaited { until } if self.clock.now < until => {}
             Terminal::None if self.client().is_some() => {
                 self.terminal = Terminal::Awaited { until: self.clock.now + TERMINAL_WAIT };
@@ -81,36 +81,45 @@ impl Machine {
         }
     }
 
-    fn launch(&mut self, driver: Holder, seat: Seat) {
-        let known = self.run.conversation;
-        let conversation = known.unwrap_or(ConversationId(self.run.derive_id("conversation")));
+    fn launch(&mut self, driver: Holder, terminal_kind: TerminalKind) {
+        let known = self.run.conversation.id;
+        let conversation = known.or_else(|| {
+            let id = ConversationId(self.run.stream.derive("conversation", self.run.position));
+            self.engine_settings.accepts_conversation_id.then_some(id)
+        });
         let mut engine = Engine::new(Status::Starting);
         let mut prompt = None;
         if driver == Holder::Agent {
             let states_goal = |kind| matches!(kind, MessageKind::Prompt | MessageKind::Recap);
-            let told = self.run.mail.values().any(|message| states_goal(message.kind));
-            if self.run.briefed != Some(conversation) && !told {
+            let told = self.run.messages.pending.values().any(|message| states_goal(message.kind));
+            if !self.run.conversation.is_briefed() && !told {
                 self.post(MessageKind::Recap, notes::recap(&self.run));
             }
-            if let Some(merged) = &self.run.untold_update {
+            if let Some(merged) = &self.run.work.untold_update {
                 self.post(MessageKind::Note, notes::updated(merged));
             }
-            let letter = notes::letter(&self.run, 0);
-            self.set_turn(if letter.is_some() { Holder::Agent } else { Holder::Person });
-            if let Some(letter) = letter.filter(|_| seat != Seat::Headless) {
-                let only_notes = letter.prompt.is_empty();
-                prompt = Some(if only_notes { READ_THE_NOTE.into() } else { letter.prompt });
-                (engine.handed, engine.notes) = (letter.through, letter.notes);
+            let batch = notes::batch(&self.run, 0);
+            self.set_turn(if batch.is_some() { Holder::Agent } else { Holder::Person });
+            if let Some(batch) = batch.filter(|_| terminal_kind != TerminalKind::Headless) {
+                let only_notes = batch.prompt.is_empty();
+                prompt = Some(if only_notes { READ_THE_NOTE.into() } else { batch.prompt });
+                (engine.handed, engine.notes) = (batch.through, batch.notes);
             }
         }
         self.engine = Some(engine);
         self.clock.stir();
-        let floor = self.equipment.floor;
-        self.record(Event::EngineStarted { driver, conversation, seat: seat.clone(), floor });
-        let resume = known.is_some();
-        let adopted = self.run.spec.adopted.as_ref().filter(|_| !resume && !self.run.has_begun());
+        let floor = self.engine_settings.floor;
+        self.record(Event::EngineStarted {
+            driver,
+            conversation,
+            terminal_kind: terminal_kind.clone(),
+            floor,
+        });
+        let adopted = self.run.spec.adopted.as_ref().filter(|_| !self.run.has_begun());
         let fork_of = adopted.map(|adopted| adopted.conversation);
-        self.effect(Effect::Launch(Start { driver, seat, conversation, resume, fork_of, prompt }));
+        let new = WhichConversation::New { id: conversation, fork_of };
+        let conversation = known.map_or(new, WhichConversation::Resume);
+        self.effect(Effect::Launch(Start { driver, terminal_kind, conversation, prompt }));
     }
 
     pub(super) fn launched(&mut self) {
@@ -129,7 +138,7 @@ impl Machine {
         }
         self.record(Event::EngineExited { exit: None });
         if self.is_steady() {
-            self.engine_failed(Fault::Lasting, failure.to_string());
+            self.engine_failed(Fault::Permanent, failure.to_string());
         }
         self.close_terminal(None);
         self.fail_errand(failure);
@@ -169,13 +178,13 @@ impl Machine {
         if closed {
             self.terminal = Terminal::None;
         }
-        if engine.status == Status::Stopping || self.run.change.is_some() {
+        if engine.status == Status::Stopping || self.run.status.change.is_some() {
             return;
         }
         if engine.status == Status::Starting {
             self.fail_errand(Failure::new("the engine ended as soon as it was started"));
         }
-        match self.run.phase {
+        match self.run.status.phase {
             Phase::Live => match self.unasked_end(exit, closed, complaint) {
                 Change::End(end) if self.run.spec.recovers() => self.restart(end.reason, false),
                 change => self.request(change),
@@ -190,7 +199,9 @@ impl Machine {
         let attended = self.run.spec.mode == Mode::Attended;
         let how = exit.map_or("its launcher died".into(), |exit| exit.to_string());
         match exit {
-            _ if self.run.closing => Change::end(Ending::Completed, super::tools::ENDED_BY_REQUEST),
+            _ if self.run.status.closing => {
+                Change::end(Ending::Completed, super::tools::ENDED_BY_REQUEST)
+            }
             Some(_) if attended && closed => {
                 Change::end(self.by_deliverable(), "its pane was closed")
             }

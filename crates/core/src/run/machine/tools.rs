@@ -15,7 +15,7 @@ const OPEN_ITEMS_LIMIT: usize = 50;
 
 impl Machine {
     pub(super) fn tool(&mut self, ask: AskId, tool: RunTool) {
-        if self.run.change.is_some() {
+        if self.run.status.change.is_some() {
             return;
         }
         match self.use_tool(ask, tool) {
@@ -39,7 +39,7 @@ impl Machine {
             }
             RunTool::NotifyHuman { message } => {
                 check("message", &message, MESSAGE_LIMIT)?;
-                if self.run.inbox.len() >= OPEN_ITEMS_LIMIT {
+                if self.run.inbox.items.len() >= OPEN_ITEMS_LIMIT {
                     return Err(format!("This run already has {OPEN_ITEMS_LIMIT} unread notes."));
                 }
                 self.note(message);

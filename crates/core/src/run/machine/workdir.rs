@@ -10,7 +10,7 @@ impl Machine {
     /// Whether the worktree is not ready yet. Starts on it if nothing has.
     pub(super) fn furnish(&mut self) -> bool {
         if self.bare && self.chore.is_none() {
-            self.record(Event::SetupStarted { floor: self.equipment.floor });
+            self.record(Event::SetupStarted { floor: self.engine_settings.floor });
             self.chore = Some(self.run.position);
             self.effect(Effect::Furnish { id: self.run.position });
         }
@@ -44,9 +44,9 @@ impl Machine {
             ),
         };
         self.reply(Reply::Said(words));
-        let completed = self.run.phase == Phase::Ended(Ending::Completed);
+        let completed = self.run.status.phase == Phase::Ended(Ending::Completed);
         let checks_again = completed && self.run.goal.is_some() && merge.is_some();
-        if self.run.phase != Phase::Live && (checks_again || !conflicts.is_empty()) {
+        if self.run.status.phase != Phase::Live && (checks_again || !conflicts.is_empty()) {
             self.record(Event::Resumed { budget: self.run.budget });
         }
         if let Some(saved) = merge {

@@ -6,8 +6,8 @@ use super::fit::Detail;
 use crate::ids::{CommitId, SessionId, TaskNumber};
 use crate::task::proof::some_paths;
 use crate::task::{
-    Absent, Evidence, Present, Session, SessionState, Standing, Statement, StatementKind, Task,
-    quote, utc,
+    Absent, Evidence, EvidenceStatus, Present, Session, SessionState, Statement, StatementKind,
+    Task, quote, utc,
 };
 use crate::text::clip;
 
@@ -141,7 +141,7 @@ pub(super) fn evidence(task: &Task, evidence: &Evidence, present: &Present) -> S
 
 /// One statement with its verdict, and at most `limit` characters of its text.
 pub fn statement(task: &Task, statement: &Statement, present: &Present, limit: usize) -> String {
-    let standing = task.standing(statement, present);
+    let standing = task.status(statement, present);
     let label = match &statement.retired {
         Some(retired) if task.broken.is_none() => format!("{}, {retired}", statement.kind),
         _ => standing.verdict().to_string(),
@@ -162,14 +162,19 @@ pub fn statement(task: &Task, statement: &Statement, present: &Present, limit: u
 }
 
 /// Why a fact is not verified, and what would make it so.
-fn remedy(task: &Task, fact: &Statement, standing: Standing, present: &Present) -> Option<String> {
+fn remedy(
+    task: &Task,
+    fact: &Statement,
+    standing: EvidenceStatus,
+    present: &Present,
+) -> Option<String> {
     let reaffirm = format!("`memprove checkpoint create --reaffirm {}`", fact.number.0);
     let again = |evidence: &Evidence| match task.renewal(evidence, present) {
         Some(run) => format!("{} passed on the present content, so {reaffirm}", run.number),
         None => format!("run it again with `memprove run`, then {reaffirm}"),
     };
     match standing {
-        Standing::Stale(number) => {
+        EvidenceStatus::Stale(number) => {
             let evidence = task.evidence.get(number)?;
             let changed = match present.changed_since(evidence) {
                 Some(paths) => format!("changed since {number}:{}", some_paths(paths)),
@@ -177,11 +182,11 @@ fn remedy(task: &Task, fact: &Statement, standing: Standing, present: &Present) 
             };
             Some(format!("{changed}; {}", again(evidence)))
         }
-        Standing::Overruled(number) => Some(format!(
+        EvidenceStatus::Overruled(number) => Some(format!(
             "overruled by {number}, which failed on the same content; {}",
             again(task.evidence.get(number)?)
         )),
-        Standing::Unknown => Some("the present content could not be read".into()),
-        Standing::Verified | Standing::Unproven | Standing::Tampered => None,
+        EvidenceStatus::Unknown => Some("the present content could not be read".into()),
+        EvidenceStatus::Verified | EvidenceStatus::Unproven | EvidenceStatus::Tampered => None,
     }
 }

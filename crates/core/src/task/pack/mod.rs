@@ -104,7 +104,7 @@ impl<'a> Pack<'a> {
                 StatementKind::NextAction => (),
                 StatementKind::OpenItem => open.push(statement),
                 StatementKind::Decision => decisions.push(statement),
-                StatementKind::Fact => match task.standing(statement, present).verdict() {
+                StatementKind::Fact => match task.status(statement, present).verdict() {
                     Verdict::Verified => verified.push(statement),
                     _ => doubtful.push(statement),
                 },

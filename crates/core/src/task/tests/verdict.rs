@@ -23,42 +23,46 @@ fn task_of(runs: Vec<Observation>, cited: &[u32]) -> Task {
 
 /// The whole content is `now`, and that of the scope `api` is `api`.
 #[track_caller]
-fn check(runs: Vec<Observation>, cited: &[u32], expected: Standing) {
+fn check(runs: Vec<Observation>, cited: &[u32], expected: EvidenceStatus) {
     let task = task_of(runs, cited);
     let mut present = present("now");
     present.contents.insert(vec!["api".into()], ContentId("api".into()));
-    assert_eq!(task.standing(&task.statements[0], &present), expected);
+    assert_eq!(task.status(&task.statements[0], &present), expected);
 }
 
 #[test]
 fn only_a_clean_pass_verifies() {
-    check(vec![pass("now")], &[1], Standing::Verified);
-    check(vec![ran("now", 0, None)], &[1], Standing::Verified);
-    check(vec![ran("now", 0, Some((1, 0, 9)))], &[1], Standing::Verified);
-    check(vec![fail("now")], &[1], Standing::Unproven);
-    check(vec![ran("now", 0, Some((0, 0, 0)))], &[1], Standing::Unproven);
-    check(vec![ran("now", 0, Some((0, 0, 4)))], &[1], Standing::Unproven);
-    check(vec![ran("now", 0, Some((3, 1, 0)))], &[1], Standing::Unproven);
+    check(vec![pass("now")], &[1], EvidenceStatus::Verified);
+    check(vec![ran("now", 0, None)], &[1], EvidenceStatus::Verified);
+    check(vec![ran("now", 0, Some((1, 0, 9)))], &[1], EvidenceStatus::Verified);
+    check(vec![fail("now")], &[1], EvidenceStatus::Unproven);
+    check(vec![ran("now", 0, Some((0, 0, 0)))], &[1], EvidenceStatus::Unproven);
+    check(vec![ran("now", 0, Some((0, 0, 4)))], &[1], EvidenceStatus::Unproven);
+    check(vec![ran("now", 0, Some((3, 1, 0)))], &[1], EvidenceStatus::Unproven);
     check(
         vec![with(pass("now"), |run| run.outcome.exit = Exit::Signal(9))],
         &[1],
-        Standing::Unproven,
+        EvidenceStatus::Unproven,
     );
-    check(vec![with(pass("now"), |run| run.edited.push("a".into()))], &[1], Standing::Unproven);
-    check(vec![pass("now")], &[], Standing::Unproven);
-    check(vec![pass("now")], &[0], Standing::Unproven);
-    check(vec![pass("now")], &[1, 2], Standing::Unproven);
+    check(
+        vec![with(pass("now"), |run| run.edited.push("a".into()))],
+        &[1],
+        EvidenceStatus::Unproven,
+    );
+    check(vec![pass("now")], &[], EvidenceStatus::Unproven);
+    check(vec![pass("now")], &[0], EvidenceStatus::Unproven);
+    check(vec![pass("now")], &[1, 2], EvidenceStatus::Unproven);
 }
 
 #[test]
 fn evidence_holds_for_the_content_that_it_ran_on() {
     let scoped =
         |content, scope: &str| with(pass(content), |run| run.invocation.scope.push(scope.into()));
-    check(vec![pass("then")], &[1], Standing::Stale(EvidenceNumber(1)));
-    check(vec![pass("now"), pass("then")], &[1, 2], Standing::Stale(EvidenceNumber(2)));
-    check(vec![scoped("api", "api")], &[1], Standing::Verified);
-    check(vec![scoped("now", "api")], &[1], Standing::Stale(EvidenceNumber(1)));
-    check(vec![scoped("now", "unreadable")], &[1], Standing::Unknown);
+    check(vec![pass("then")], &[1], EvidenceStatus::Stale(EvidenceNumber(1)));
+    check(vec![pass("now"), pass("then")], &[1, 2], EvidenceStatus::Stale(EvidenceNumber(2)));
+    check(vec![scoped("api", "api")], &[1], EvidenceStatus::Verified);
+    check(vec![scoped("now", "api")], &[1], EvidenceStatus::Stale(EvidenceNumber(1)));
+    check(vec![scoped("now", "unreadable")], &[1], EvidenceStatus::Unknown);
 }
 
 #[test]
@@ -69,15 +73,15 @@ fn a_commands_own_files_may_come_go_and_be_rewritten() {
         })
     };
     let editing = |path: &str| with(pass("now"), |run| run.edited.push(path.into()));
-    check(vec![creating("then", "now")], &[1], Standing::Verified);
-    check(vec![creating("now", "then")], &[1], Standing::Verified);
-    check(vec![creating("a", "b"), editing("log")], &[2], Standing::Verified);
-    check(vec![creating("a", "b"), editing("main.rs")], &[2], Standing::Unproven);
+    check(vec![creating("then", "now")], &[1], EvidenceStatus::Verified);
+    check(vec![creating("now", "then")], &[1], EvidenceStatus::Verified);
+    check(vec![creating("a", "b"), editing("log")], &[2], EvidenceStatus::Verified);
+    check(vec![creating("a", "b"), editing("main.rs")], &[2], EvidenceStatus::Unproven);
 }
 
 #[test]
 fn a_later_failure_of_the_same_command_on_the_same_content_overrules() {
-    let overruled = Standing::Overruled(EvidenceNumber(2));
+    let overruled = EvidenceStatus::Overruled(EvidenceNumber(2));
     check(vec![pass("now"), fail("now")], &[1], overruled);
     check(vec![pass("now"), fail("now"), pass("now")], &[1], overruled);
     check(
@@ -85,17 +89,17 @@ fn a_later_failure_of_the_same_command_on_the_same_content_overrules() {
         &[1],
         overruled,
     );
-    check(vec![pass("now"), fail("now"), pass("now")], &[3], Standing::Verified);
-    check(vec![pass("now"), fail("then")], &[1], Standing::Verified);
+    check(vec![pass("now"), fail("now"), pass("now")], &[3], EvidenceStatus::Verified);
+    check(vec![pass("now"), fail("then")], &[1], EvidenceStatus::Verified);
     check(
         vec![pass("now"), with(fail("now"), |run| run.invocation.command.push("-k".into()))],
         &[1],
-        Standing::Verified,
+        EvidenceStatus::Verified,
     );
     check(
         vec![pass("now"), with(fail("now"), |run| run.invocation.folder = "web".into())],
         &[1],
-        Standing::Verified,
+        EvidenceStatus::Verified,
     );
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use baton_core::launch::{Environment, Launch, Seat};
-use baton_core::run::machine::Start;
+use baton_core::launch::{Environment, Launch, TerminalKind};
+use baton_core::run::machine::{Start, WhichConversation};
 use baton_core::run::{Holder, Run, notes};
 use baton_core::text::shell_word;
 use serde_json::{Map, Value, json};
@@ -40,19 +40,23 @@ impl Claude {
     ) -> Launch {
         let mut args: Vec<String> = Vec::new();
         let mut add = |words: &[&str]| args.extend(words.iter().map(|&word| word.to_owned()));
-        if start.seat == Seat::Headless {
+        if start.terminal_kind == TerminalKind::Headless {
             add(&["-p", "--input-format", "stream-json", "--output-format", "stream-json"]);
             add(&["--verbose", "--include-partial-messages", "--permission-prompt-tool", "stdio"]);
             env.set("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
         } else {
             add(&[&format!("--name={}", run.spec.name)]);
         }
-        add(&[
-            if start.resume { "--resume" } else { "--session-id" },
-            &start.conversation.to_string(),
-        ]);
-        if let Some(original) = start.fork_of {
-            add(&["--resume", &original.to_string(), "--fork-session"]);
+        match start.conversation {
+            WhichConversation::Resume(id) => add(&["--resume", &id.to_string()]),
+            WhichConversation::New { id, fork_of } => {
+                if let Some(id) = id {
+                    add(&["--session-id", &id.to_string()]);
+                }
+                if let Some(original) = fork_of {
+                    add(&["--resume", &original.to_string(), "--fork-session"]);
+                }
+            }
         }
         if run.spec.adopted.is_some() {
             // Or the engine would go on replaying the person's system prompt, without the run's.
@@ -67,7 +71,9 @@ impl Claude {
         // engine that starts without it, for whatever reason.
         if let Some(socket) = env.get(agent::SOCKET_VARIABLE) {
             let folder = Path::new(socket).with_file_name("guard");
-            if guard::install(&folder, &programs.lk, start.seat == Seat::Headless).is_ok() {
+            if guard::install(&folder, &programs.lk, start.terminal_kind == TerminalKind::Headless)
+                .is_ok()
+            {
                 add(&[&format!("--plugin-dir={}", folder.display())]);
             }
         }
@@ -78,7 +84,7 @@ impl Claude {
         }
         INHERITED.iter().for_each(|name| env.remove(name));
         let (program, cwd) = (self.program.clone(), run.spec.workdir.clone());
-        Launch { program, args, cwd, env, walls: None, banner: None }
+        Launch { program, args, cwd, env, sandbox: None, banner: None }
     }
 }
 
@@ -111,7 +117,7 @@ fn settings(start: &Start, programs: &Programs) -> Value {
         }
         (event.to_owned(), json!([{ "hooks": [hook] }]))
     };
-    let headless = start.seat == Seat::Headless;
+    let headless = start.terminal_kind == TerminalKind::Headless;
     let events: &[&str] = match start.driver {
         Holder::Agent if headless => &["SessionStart"],
         Holder::Agent => &[

@@ -175,8 +175,8 @@ impl Dialogue {
                 self.answer_request(&request, behavior);
                 return true;
             }
-            (Ask::FinalCall, Response::StandAside | Response::Allow) => Some(json!({})),
-            (_, Response::StandAside) => None,
+            (Ask::FinalCall, Response::Abstain | Response::Allow) => Some(json!({})),
+            (_, Response::Abstain) => None,
             (Ask::PreToolUseHook, Response::Allow) => {
                 Some(decision("allow", "Baton's policy allows it"))
             }
@@ -221,6 +221,6 @@ pub(super) fn behavior(response: &Response) -> Value {
 fn refusal(response: &Response) -> &str {
     match response {
         Response::Refuse(text) | Response::Prompt(text) | Response::Text(text) => text,
-        Response::Allow | Response::StandAside => "Baton did not allow this call.",
+        Response::Allow | Response::Abstain => "Baton did not allow this call.",
     }
 }

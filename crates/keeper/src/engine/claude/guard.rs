@@ -139,13 +139,13 @@ impl Dialogue {
     pub(super) fn relay(&mut self, call: &CallId, response: &Response) {
         let Some(proposed) = self.proposed.iter_mut().find(|p| p.id == *call) else { return };
         let answer = match response {
-            Response::StandAside => json!({}),
+            Response::Abstain => json!({}),
             response => json!({ "decision": behavior(response) }),
         };
         match std::mem::take(&mut proposed.relay) {
             Relay::Awaited(ask) => self.output.push(Output::Hook(ask, answer.to_string())),
             // The person's own hooks decide where the keeper stands aside.
-            _ if matches!(response, Response::StandAside) => {}
+            _ if matches!(response, Response::Abstain) => {}
             _ => proposed.relay = Relay::Answered(answer),
         }
     }

@@ -89,7 +89,7 @@ impl Dialogue {
             }
             HookEvent::PermissionRequest(_) => self.only_signal(ask, Signal::Asking),
             HookEvent::Stop | HookEvent::StopFailure => {
-                self.only_signal(ask, Signal::Rested { linger: Duration::ZERO });
+                self.only_signal(ask, Signal::Idle { linger: Duration::ZERO });
             }
         }
     }

@@ -6,14 +6,14 @@ use std::time::Duration;
 use baton_core::call::Level;
 use baton_core::run::CallId;
 use baton_core::run::machine::{Call, Fault, Response, Signal, Stage};
-use baton_core::run::notes::Letter;
+use baton_core::run::notes::MessageBatch;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::calls;
 use super::command::PATIENCE_SECONDS;
 use super::dialogue::{Ask, Dialogue, ToolUse, behavior};
-use super::faults::{self, Omens};
+use super::faults::{self, ErrorHints};
 use super::lines::{Line, Partial, Permission, Request, System, TurnResult};
 use crate::engine::{Host, Output};
 
@@ -29,14 +29,14 @@ const GET_SETTINGS: &str = "get_settings";
 pub(super) struct Stream {
     /// The engine has shown that the gate is in place. Until then, letters wait.
     gated: bool,
-    waiting: Vec<Letter>,
+    waiting: Vec<MessageBatch>,
     /// The letters written and not yet taken up, by the id of their message.
     written: HashMap<Uuid, u64>,
     /// A letter that the model is being sent. It counts as read once the model has answered.
     taken_up: Option<u64>,
     /// The last letter, if the engine may take it for one of its own commands.
-    maybe_command: Option<Letter>,
-    omens: Omens,
+    maybe_command: Option<MessageBatch>,
+    error_hints: ErrorHints,
     ended_well: bool,
     idle: bool,
     background_tasks: usize,
@@ -53,21 +53,21 @@ impl Dialogue {
         }
     }
 
-    pub fn deliver(&mut self, letter: Letter) {
+    pub fn deliver(&mut self, batch: MessageBatch) {
         if !self.stream.gated {
-            return self.stream.waiting.push(letter);
+            return self.stream.waiting.push(batch);
         }
         let id = Uuid::new_v4();
-        self.stream.written.insert(id, letter.through);
+        self.stream.written.insert(id, batch.through);
         self.stream.maybe_command =
-            (letter.notes.is_empty() && letter.prompt.starts_with('/')).then(|| letter.clone());
-        let text = [letter.notes.as_str(), letter.prompt.as_str()].join("\n\n");
+            (batch.notes.is_empty() && batch.prompt.starts_with('/')).then(|| batch.clone());
+        let text = [batch.notes.as_str(), batch.prompt.as_str()].join("\n\n");
         self.write(json!({
             "type": "user",
             "uuid": id,
             "message": { "role": "user", "content": text.trim_matches('\n') },
             // Keeps the engine from taking `@path` in a diff for a file to attach.
-            "client_composed": !letter.notes.is_empty(),
+            "client_composed": !batch.notes.is_empty(),
         }));
     }
 
@@ -116,9 +116,9 @@ impl Dialogue {
                 }
                 self.assistant(&message, parent_tool_use_id.is_some());
             }
-            Line::Assistant { error, .. } => self.stream.omens.kind = error,
+            Line::Assistant { error, .. } => self.stream.error_hints.kind = error,
             Line::RateLimitEvent { rate_limit_info } => {
-                self.stream.omens.resets_at = rate_limit_info.lifted_at()
+                self.stream.error_hints.resets_at = rate_limit_info.lifted_at()
             }
             Line::User { message } => message.results().for_each(|(id, ok)| self.finished(id, ok)),
             Line::System(system) => self.system(system),
@@ -137,7 +137,7 @@ impl Dialogue {
                 std::mem::take(&mut self.stream.waiting).into_iter().for_each(|l| self.deliver(l));
             }
             _ => self.signals.push(Signal::Failed(
-                Fault::Lasting,
+                Fault::Permanent,
                 "Claude Code did not put Baton's gate in place, so the agent was given no work \
                  (managed settings can forbid hooks and permission rules)"
                     .into(),
@@ -221,7 +221,7 @@ impl Dialogue {
     fn rest(&mut self, otherwise: Duration) {
         if self.stream.idle && self.stream.ended_well {
             let linger = if self.stream.background_tasks > 0 { BACKGROUND_WAIT } else { otherwise };
-            self.signals.push(Signal::Rested { linger });
+            self.signals.push(Signal::Idle { linger });
         }
     }
 
@@ -233,18 +233,18 @@ impl Dialogue {
         let how = result.terminal_reason.as_deref();
         // `subtype` says "success" after an API error too.
         self.stream.ended_well = !result.is_error && how.is_none_or(|how| how == "completed");
-        let omens = std::mem::take(&mut self.stream.omens);
+        let error_hints = std::mem::take(&mut self.stream.error_hints);
         let unanswered = result.model_usage_since_last_result.is_empty();
-        if let Some(letter) =
+        if let Some(batch) =
             self.stream.maybe_command.take().filter(|_| self.stream.ended_well && unanswered)
         {
             // `/login fails with a 500` is a prompt, so it goes again as plain text.
             self.stream.ended_well = false;
-            self.deliver(Letter { notes: letter.prompt, prompt: String::new(), ..letter });
+            self.deliver(MessageBatch { notes: batch.prompt, prompt: String::new(), ..batch });
         } else if self.stream.ended_well {
             self.mark_read();
         } else {
-            self.signals.extend(faults::explain(result, &omens));
+            self.signals.extend(faults::explain(result, &error_hints));
         }
     }
 }

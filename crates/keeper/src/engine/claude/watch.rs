@@ -202,7 +202,7 @@ impl Dialogue {
                 Activity::Busy => self.signals.push(Signal::Working),
                 Activity::Waiting if watch.dialog_open => {}
                 Activity::Waiting => self.signals.push(Signal::Asking),
-                Activity::Idle => self.signals.push(Signal::Rested { linger: Duration::ZERO }),
+                Activity::Idle => self.signals.push(Signal::Idle { linger: Duration::ZERO }),
             }
         }
     }

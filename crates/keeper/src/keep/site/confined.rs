@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use baton_core::failure::{Context, Failure};
-use baton_core::launch::{Environment, Walls};
+use baton_core::launch::{Environment, SandboxSpec};
 use baton_core::run::{Holder, Run};
 use baton_workspace::{Runner, Workspace};
 
@@ -15,7 +15,7 @@ use crate::sandbox::{self, Sandbox};
 use crate::saving::Saver;
 
 impl Site {
-    pub(super) fn walls(&self) -> Result<Option<Walls>, Failure> {
+    pub(super) fn walls(&self) -> Result<Option<SandboxSpec>, Failure> {
         let plan = sandbox::Plan {
             home: &self.home,
             project: &self.spec.project,
@@ -24,7 +24,7 @@ impl Site {
             protected: self.gate.protected(),
             env: &self.env,
         };
-        let walls = self.sandbox.is_ok().then(|| sandbox::walls(&plan)).transpose();
+        let walls = self.sandbox.is_ok().then(|| sandbox::spec(&plan)).transpose();
         walls.context("could not prepare the floor's sandbox")
     }
 
@@ -56,7 +56,7 @@ impl Site {
         Ok(Confined { sandbox: self.sandbox.as_ref().ok().cloned().zip(self.walls()?), env })
     }
 
-    /// The environment of what the keeper runs for the agent. [`launcher::sweep`] ends what that
+    /// The environment of what the keeper runs for the agent. [`launcher::kill_leftovers`] ends what that
     /// leaves behind.
     pub fn marked_env(&self) -> Result<Environment, Failure> {
         let mut env = self.engine_env()?;
@@ -77,7 +77,7 @@ impl Site {
         let workdir = &self.spec.workdir;
         match &self.spec.worktree {
             Some(worktree) => {
-                let last = run.last_commit.as_ref().unwrap_or(&worktree.base);
+                let last = run.work.last_commit.as_ref().unwrap_or(&worktree.base);
                 self.checkout()?.add_worktree(workdir, &worktree.branch, last)?;
             }
             None => {
@@ -91,7 +91,7 @@ impl Site {
 }
 
 struct Confined {
-    sandbox: Option<(Sandbox, Walls)>,
+    sandbox: Option<(Sandbox, SandboxSpec)>,
     env: Environment,
 }
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use baton_core::failure::{Context, Failure};
-use baton_core::launch::{Environment, Launch, Replacement, Seat};
+use baton_core::launch::{Environment, Launch, Replacement, TerminalKind};
 use baton_core::run::Run;
 use baton_core::run::machine::Start;
 
@@ -51,8 +51,8 @@ impl Site {
         let claude = self.claude()?;
         self.ensure_workdir(run)?;
         let mut launch = claude.launch(run, start, &self.programs, self.engine_env()?);
-        launch.walls = self.walls()?;
-        if let Some(walls) = &mut launch.walls {
+        launch.sandbox = self.walls()?;
+        if let Some(walls) = &mut launch.sandbox {
             let statuses =
                 Replacement { target: claude.status_folder(), with: self.own_statuses() };
             for folder in [&statuses.target, &statuses.with] {
@@ -61,9 +61,11 @@ impl Site {
             }
             walls.replaced.push(statuses);
         }
-        let dialogue = match start.seat {
-            Seat::Headless => Dialogue::headless(self.spec.workdir.clone()),
-            Seat::Here | Seat::Pane(_) => self.dialogue_in_terminal(start.prompt.is_some()),
+        let dialogue = match start.terminal_kind {
+            TerminalKind::Headless => Dialogue::headless(self.spec.workdir.clone()),
+            TerminalKind::Here | TerminalKind::Pane(_) => {
+                self.dialogue_in_terminal(start.prompt.is_some())
+            }
         };
         Ok((launch, dialogue))
     }

@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use baton_config::{Config, Gate, Home, Job, RunFiles};
+use baton_config::{Config, Gate, GateContext, Home, RunFiles};
 use baton_core::failure::Failure;
 use baton_core::launch::{Environment, FloorLevel};
 use baton_core::record::Digest;
-use baton_core::run::machine::Equipment;
+use baton_core::run::machine::EngineSettings;
 use baton_core::run::{Holder, Spec};
 use baton_tasks::Store;
 use baton_workspace::{Direct, Workspace};
@@ -67,7 +67,7 @@ impl Site {
         let workflow = spec.workflow.as_ref();
         let tags = workflow.map(|workflow| workflow.tags.clone()).unwrap_or_default();
         let workflow = workflow.map(|workflow| workflow.name.clone());
-        let job = Job { workdir: spec.workdir.clone(), workflow, tags, env: &env };
+        let job = GateContext { workdir: spec.workdir.clone(), workflow, tags, env: &env };
         let mut broken = None;
         let config = Config::load(&home, &spec.project).unwrap_or_else(|error| {
             broken = Some(error.into());
@@ -96,10 +96,10 @@ impl Site {
         }
     }
 
-    pub fn equipment(&self) -> Equipment {
+    pub fn engine_settings(&self) -> EngineSettings {
         let floor = if self.sandbox.is_ok() { FloorLevel::Kernel } else { FloorLevel::Gate };
         let Config { idle_timeout, stall_timeout, .. } = self.config;
-        Equipment { floor, idle_timeout, stall_timeout }
+        EngineSettings { floor, accepts_conversation_id: true, idle_timeout, stall_timeout }
     }
 
     /// `None` for a local Task. One that is on a server never falls back to the local ledger.

@@ -113,7 +113,7 @@ impl Batch<'_> {
     /// A statement that still stands, and that the caller may retire.
     pub fn overrule(&mut self, number: StatementNumber) -> Result<&Statement, Failure> {
         let task = &self.writer.task;
-        let statement = standing(task, number)?;
+        let statement = live_statement(task, number)?;
         let author =
             statement.session.and_then(|author| task.sessions.find(SessionRef::Number(author)));
         let name = self.asker.agent(task).name;
@@ -154,7 +154,7 @@ impl Batch<'_> {
     }
 }
 
-pub fn standing(task: &Task, number: StatementNumber) -> Result<&Statement, Failure> {
+pub fn live_statement(task: &Task, number: StatementNumber) -> Result<&Statement, Failure> {
     let problem = match task.statement(number).map(|statement| (statement, &statement.retired)) {
         Some((statement, None)) => return Ok(statement),
         Some((_, Some(retired))) => format!("{number} no longer stands ({retired})"),

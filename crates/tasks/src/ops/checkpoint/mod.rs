@@ -9,11 +9,11 @@ use baton_core::task::{Event, Statement, StatementKind, StatementNumber, Task, p
 use baton_workspace::Workspace;
 
 use self::batch::Batch;
-use crate::desk::{Desk, Found};
 use crate::response::Stated;
+use crate::service::{Found, TaskService};
 use crate::{Checkpoint, Data, Decision, Response, limits, present, views};
 
-impl Desk<'_> {
+impl TaskService<'_> {
     pub(super) fn checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<Response, Failure> {
         check_size(checkpoint)?;
         self.batch(|batch| {

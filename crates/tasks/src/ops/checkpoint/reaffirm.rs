@@ -1,9 +1,11 @@
 //! Renewing facts that went stale.
 
 use baton_core::failure::Failure;
-use baton_core::task::{Event, EvidenceNumber, Present, Standing, Statement, StatementKind, Task};
+use baton_core::task::{
+    Event, EvidenceNumber, EvidenceStatus, Present, Statement, StatementKind, Task,
+};
 
-use super::batch::{Batch, standing};
+use super::batch::{Batch, live_statement};
 use crate::{Checkpoint, present};
 
 impl Batch<'_> {
@@ -26,7 +28,7 @@ impl Batch<'_> {
         let mut renewed = Vec::new();
         for number in checkpoint.reaffirm.iter().copied() {
             let evidence = if chosen.is_empty() {
-                renewals(&self.writer.task, standing(&self.writer.task, number)?, &present)?
+                renewals(&self.writer.task, live_statement(&self.writer.task, number)?, &present)?
             } else {
                 let fact = self.overrule(number)?.clone();
                 holding(&self.writer.task, &fact, &chosen, &present)?
@@ -38,7 +40,7 @@ impl Batch<'_> {
             checkpoint.reaffirm_all
                 && fact.kind == StatementKind::Fact
                 && !checkpoint.reaffirm.contains(&fact.number)
-                && task.standing(fact, &present) != Standing::Verified
+                && task.status(fact, &present) != EvidenceStatus::Verified
         });
         for fact in doubtful {
             match renewals(task, fact, &present) {
@@ -92,7 +94,7 @@ fn holding(
 ) -> Result<Vec<EvidenceNumber>, Failure> {
     is_fact(fact)?;
     let mut runs = chosen.iter().filter_map(|number| task.evidence.get(*number));
-    match runs.find(|run| task.standing_of(run, present) != Standing::Verified) {
+    match runs.find(|run| task.evidence_status(run, present) != EvidenceStatus::Verified) {
         None => Ok(chosen.to_vec()),
         Some(run) => Err(Failure::new(format!("{run}does not hold on the present content")).hint(
             "run that command again with `memprove run`, then reaffirm with `--evidence last`",

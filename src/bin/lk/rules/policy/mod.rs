@@ -6,7 +6,7 @@ mod test;
 use std::path::PathBuf;
 
 use baton::output;
-use baton_config::{Gate, Home, Job};
+use baton_config::{Gate, GateContext, Home};
 use baton_core::call::{Action, ToolCall};
 use baton_core::failure::Failure;
 use baton_policy::{ToolPattern, Verdict, tool_name};
@@ -57,7 +57,7 @@ pub fn run(
 impl Query {
     fn judge(&self, home: &Home, workspace: &Workspace, cwd: PathBuf) -> Result<Verdict, Failure> {
         let env = baton::here::environment();
-        let job = Job {
+        let job = GateContext {
             workdir: workspace.top().to_owned(),
             workflow: self.workflow.clone(),
             tags: self.tags.clone(),

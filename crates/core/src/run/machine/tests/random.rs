@@ -37,7 +37,7 @@ fn play(world: &mut World, choice: u8, flag: bool) {
             } else {
                 Answer::Deny { reason: None }
             };
-            if let Some(&item) = world.run().inbox.keys().next_back() {
+            if let Some(&item) = world.run().inbox.items.keys().next_back() {
                 world.order(Order::Answer { item, answer });
             }
         }
@@ -74,16 +74,19 @@ fn check_at_rest(world: &mut World) {
     world.rest();
     let run = world.run();
     assert!(world.clients.is_empty(), "an order is never answered");
-    assert_eq!(run.change, None);
-    assert_eq!(run.engine.is_some(), world.engine.is_some());
+    assert_eq!(run.status.change, None);
+    assert_eq!(run.conversation.engine.is_some(), world.engine.is_some());
     assert!(run.state() != State::Running || world.engine.is_some(), "nobody is at work");
-    assert_eq!(world.open_session().is_some(), matches!(run.phase, Phase::Live | Phase::TakenOver));
+    assert_eq!(
+        world.open_session().is_some(),
+        matches!(run.status.phase, Phase::Live | Phase::TakenOver)
+    );
 
     let started = world.count(|event| matches!(event, Event::TakeoverStarted(_)));
     let ended = world.count(|event| matches!(event, Event::TakeoverEnded { .. }));
-    assert_eq!(started - ended, usize::from(run.phase == Phase::TakenOver));
+    assert_eq!(started - ended, usize::from(run.status.phase == Phase::TakenOver));
     // Invariant: no model judges.
-    if let (Some(goal), Phase::Ended(Ending::Completed)) = (&run.goal, run.phase) {
+    if let (Some(goal), Phase::Ended(Ending::Completed)) = (&run.goal, run.status.phase) {
         assert_eq!(goal.last().map(|last| &last.flaw), Some(&None));
     }
 }

@@ -44,7 +44,7 @@ fn restarts_back_off_and_end() {
     });
     assert_eq!(delays.collect::<Vec<_>>(), [1, 2, 4, 8, 16]);
     assert_eq!(world.run().state(), State::Failed);
-    assert!(world.run().reason.as_ref().unwrap().ends_with("after 5 restarts"));
+    assert!(world.run().status.reason.as_ref().unwrap().ends_with("after 5 restarts"));
 }
 
 #[test]
@@ -90,7 +90,12 @@ fn rounds_end_in_a_question_even_if_each_changes_something() {
 
     assert_eq!(world.count(|event| matches!(event, Event::CheckFinished { .. })), 21);
     assert!(
-        world.run().inbox.values().any(|item| matches!(item, Item::Doubt { passed: false, .. }))
+        world
+            .run()
+            .inbox
+            .items
+            .values()
+            .any(|item| matches!(item, Item::Doubt { passed: false, .. }))
     );
 }
 
@@ -101,7 +106,7 @@ fn a_budget_that_runs_out_after_the_agent_has_stopped_does_not_interrupt_it() {
     world.rest();
     world.signal(Signal::Read { through: world.run().position });
 
-    world.signal(Signal::Rested { linger: std::time::Duration::from_secs(600) });
+    world.signal(Signal::Idle { linger: std::time::Duration::from_secs(600) });
     world.pass(61);
 
     assert_eq!(world.run().state(), State::Completed);

@@ -11,15 +11,16 @@ use crate::content::ContentId;
 use crate::evidence::Outcome;
 use crate::failure::Failure;
 use crate::ids::{CommitId, RunId, SessionId, StreamId, TaskNumber};
-use crate::launch::{Exit, FloorLevel, Seat};
+use crate::launch::{Exit, FloorLevel, TerminalKind};
 use crate::project::{Project, ProjectKey};
 use crate::run::machine::*;
 use crate::run::wire::{Order, Reply};
 use crate::run::*;
 use crate::task::{Entry, Invocation, Observation};
 
-const EQUIPMENT: Equipment = Equipment {
+const SETTINGS: EngineSettings = EngineSettings {
     floor: FloorLevel::Kernel,
+    accepts_conversation_id: true,
     idle_timeout: Some(Duration::from_secs(3600)),
     stall_timeout: Some(Duration::from_secs(900)),
 };
@@ -55,7 +56,7 @@ pub struct World {
     pub told: Vec<Entry>,
     /// Answers to effects, which come in their own time and in order.
     pub pending: VecDeque<Input>,
-    pub engine: Option<Seat>,
+    pub engine: Option<TerminalKind>,
     /// The commands that still wait for their answer.
     pub clients: BTreeSet<ClientId>,
     /// The calls that the engine waits on.
@@ -71,7 +72,7 @@ impl World {
     pub fn new(spec: Spec) -> Self {
         let run = Run::new(StreamId(Uuid::nil()), spec.clone());
         let mut world = Self {
-            machine: Machine::new(run, None, EQUIPMENT, at(Duration::ZERO)),
+            machine: Machine::new(run, None, SETTINGS, at(Duration::ZERO)),
             spec: spec.clone(),
             now: Duration::ZERO,
             events: Vec::new(),
@@ -124,12 +125,12 @@ impl World {
     /// The agent reads its mail, and stops.
     pub fn finish_turn(&mut self) {
         self.signal(Signal::Read { through: self.run().position });
-        self.signal(Signal::Rested { linger: Duration::ZERO });
+        self.signal(Signal::Idle { linger: Duration::ZERO });
     }
 
     pub fn engine_exits(&mut self, exit: Exit, closed: bool) {
-        if let Some(seat) = self.engine.as_ref().filter(|_| self.pending.is_empty()) {
-            let closed = closed && *seat != Seat::Headless;
+        if let Some(terminal_kind) = self.engine.as_ref().filter(|_| self.pending.is_empty()) {
+            let closed = closed && *terminal_kind != TerminalKind::Headless;
             self.feed(Input::Exited { exit: Some(exit), closed, complaint: String::new() });
         }
     }
@@ -143,10 +144,10 @@ impl World {
             run.apply(&stored);
         }
         assert_eq!(run.summary(), self.run().summary());
-        self.engine.take_if(|seat| *seat == Seat::Headless);
+        self.engine.take_if(|terminal_kind| *terminal_kind == TerminalKind::Headless);
         self.pending.clear();
         self.clients.clear();
-        self.machine = Machine::new(run, self.engine.clone(), EQUIPMENT, at(self.now));
+        self.machine = Machine::new(run, self.engine.clone(), SETTINGS, at(self.now));
         self.feed(Input::Tick);
     }
 
@@ -187,12 +188,13 @@ impl World {
         self.events.extend(events);
         let at_once: Vec<Input> =
             effects.into_iter().filter_map(|effect| self.perform(effect, approved)).collect();
-        if let Some(through) = self.run().owed.last().map(|owed| owed.position) {
-            self.told.extend(self.machine.run().owed.iter().map(|owed| owed.entry.clone()));
-            self.feed(Input::Paid(Ok(Payment {
+        if let Some(through) = self.run().outbox.entries.last().map(|owed| owed.position) {
+            self.told
+                .extend(self.machine.run().outbox.entries.iter().map(|owed| owed.entry.clone()));
+            self.feed(Input::Flushed(Ok(Flushed {
                 through,
                 task: Some(TaskNumber(1)),
-                ..Payment::default()
+                ..Flushed::default()
             })));
         }
         at_once.into_iter().for_each(|input| self.feed(input));
@@ -204,7 +206,7 @@ impl World {
             Effect::Prepare(..) => return Some(Input::Prepared(Ok(()))),
             Effect::Settle(change) => {
                 let stays =
-                    matches!(&change, Change::End(end) if end.conversation != Aftermath::Closed);
+                    matches!(&change, Change::End(end) if end.conversation != PaneOutcome::Closed);
                 assert!(self.engine.is_none() || stays, "a commit beside a working engine");
                 self.pending.retain(|input| !matches!(input, Input::Checked { .. }));
                 let saved =
@@ -229,7 +231,7 @@ impl World {
             }
             // Invariant: one driver.
             Effect::Launch(start) => {
-                assert_eq!(self.engine.replace(start.seat), None, "a second engine");
+                assert_eq!(self.engine.replace(start.terminal_kind), None, "a second engine");
                 assert!(!self.pending.iter().any(|input| matches!(input, Input::Checked { .. })));
                 Input::Launched
             }
@@ -239,15 +241,18 @@ impl World {
                 complaint: String::new(),
             },
             Effect::CloseTerminal(_)
-                if self.engine.as_ref().is_some_and(|seat| *seat != Seat::Headless) =>
+                if self
+                    .engine
+                    .as_ref()
+                    .is_some_and(|terminal_kind| *terminal_kind != TerminalKind::Headless) =>
             {
                 assert!(
-                    matches!(self.run().change, Some(Change::TakeOver)),
+                    matches!(self.run().status.change, Some(Change::TakeOver)),
                     "a pane closed under its engine"
                 );
                 return None;
             }
-            Effect::Reply(_, Reply::NeedTerminal) => Input::TerminalOpened(Seat::Here),
+            Effect::Reply(_, Reply::NeedTerminal) => Input::TerminalOpened(TerminalKind::Here),
             Effect::Check { id } => {
                 assert_eq!(self.engine, None, "a check beside an engine");
                 Input::Checked { id, result: Ok(self.check()) }

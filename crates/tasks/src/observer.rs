@@ -15,7 +15,7 @@ const PATHS: usize = 500;
 /// Stands for edited files that go unnamed, so that they still count.
 const UNNAMED: &str = "…";
 
-pub struct Watch {
+pub struct ContentObserver {
     workspace: Workspace,
     invocation: Invocation,
     before: ContentId,
@@ -23,7 +23,7 @@ pub struct Watch {
     _manifests: TempDir,
 }
 
-impl Watch {
+impl ContentObserver {
     /// `scope` is relative to `cwd`, as the person typed it.
     pub fn start(
         workspace: Workspace,

@@ -13,12 +13,12 @@ use serde::Serialize;
 
 pub use self::entries::{Applied, apply};
 use crate::asker::Asker;
-use crate::desk::{Desk, Found};
+use crate::service::{Found, TaskService};
 use crate::writer::load;
 use crate::{Supervised, present};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FactStanding {
+pub struct FactStatus {
     pub number: u32,
     pub text: String,
     pub stale: bool,
@@ -28,7 +28,7 @@ pub struct FactStanding {
 
 /// A Task that a run is to continue.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Standing {
+pub struct TaskOverview {
     pub stream: StreamId,
     pub title: String,
     pub check: Option<String>,
@@ -51,12 +51,12 @@ pub fn find(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
     number: TaskNumber,
-) -> Result<Standing, Failure> {
+) -> Result<TaskOverview, Failure> {
     let Found { row, task } =
-        Desk { named: Some(number), ..desk(store, workspace, None) }.find()?;
-    crate::desk::intact(&task, number)?;
+        TaskService { named: Some(number), ..desk(store, workspace, None) }.find()?;
+    crate::service::intact(&task, number)?;
     let Task { title, check, commit, .. } = task;
-    Ok(Standing { stream: row.stream, title, check, commit: commit.map(|(commit, _)| commit) })
+    Ok(TaskOverview { stream: row.stream, title, check, commit: commit.map(|(commit, _)| commit) })
 }
 
 /// The opening and the Pack for a run's agent.
@@ -74,17 +74,17 @@ pub fn facts(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
     task: StreamId,
-) -> Result<Vec<FactStanding>, Failure> {
+) -> Result<Vec<FactStatus>, Failure> {
     let task = load(store, task)?;
     let present =
         present::contents(workspace, &task, task.live().flat_map(|fact| task.cited(fact)));
     let facts = task.live().filter(|statement| statement.kind == StatementKind::Fact).map(|fact| {
         let commands: Vec<_> =
             task.cited(fact).map(|evidence| evidence.invocation.line()).collect();
-        FactStanding {
+        FactStatus {
             number: fact.number.0,
             text: fact.text.clone(),
-            stale: task.standing(fact, &present).verdict() == Verdict::Stale,
+            stale: task.status(fact, &present).verdict() == Verdict::Stale,
             command: commands.join(" && "),
         }
     });
@@ -101,14 +101,18 @@ pub fn proof(
     let present = present::for_completion(workspace, &task)?;
     let Some((run, standing)) = task.proof(&present) else { return Ok(None) };
     let changed = match (standing, present.content_for(run)) {
-        (task::Standing::Stale(_), Some(now)) => workspace.changes(&Present::key(run).1, now)?,
+        (task::EvidenceStatus::Stale(_), Some(now)) => {
+            workspace.changes(&Present::key(run).1, now)?
+        }
         _ => None,
     };
     let check = task.check.clone().filter(|_| task.is_check(run));
     Ok(Some(Proof {
         command: check.unwrap_or_else(|| run.invocation.line()),
         result: match standing {
-            task::Standing::Overruled(later) => format!("it passed, and then failed in {later}"),
+            task::EvidenceStatus::Overruled(later) => {
+                format!("it passed, and then failed in {later}")
+            }
             _ => run.result(),
         },
         verdict: standing.verdict(),
@@ -135,9 +139,9 @@ fn desk<'a>(
     store: &'a mut dyn TaskStore,
     workspace: &'a Workspace,
     run: Option<Supervised>,
-) -> Desk<'a> {
+) -> TaskService<'a> {
     let client = run.and_then(|run| run.session).map(Client::of_run).unwrap_or_default();
-    Desk {
+    TaskService {
         store,
         workspace,
         asker: Asker { caller: Caller { client, ..Caller::default() }, run },

@@ -16,22 +16,22 @@ const MARKER: &str = "baton-furnished";
 const COPIED: &str = "baton-included";
 
 impl Workspace {
-    pub fn needs_furnishing(&self, from: &Self) -> bool {
+    pub fn needs_setup(&self, from: &Self) -> bool {
         self.top.join(".gitmodules").is_file() || from.top.join(INCLUDE_FILE).is_file()
     }
 
-    pub fn is_furnished(&self) -> bool {
+    pub fn is_set_up(&self) -> bool {
         git_dir(&self.top).is_ok_and(|own| own.join(MARKER).exists())
     }
 
-    pub fn mark_furnished(&self) -> Result<()> {
+    pub fn mark_set_up(&self) -> Result<()> {
         let marker = git_dir(&self.top)?.join(MARKER);
         fs::write(&marker, "").map_err(Error::io("write", &marker))
     }
 
     /// Checks out the submodules, and copies the ignored files that `from`'s `.worktreeinclude`
     /// names. Returns warnings about what it had to do without.
-    pub fn furnish(&self, from: &Self) -> Result<Vec<String>> {
+    pub fn set_up(&self, from: &Self) -> Result<Vec<String>> {
         self.common_dir()?;
         let mut warnings = self.fill_submodules(from)?;
         if from.top != self.top && from.top.join(INCLUDE_FILE).is_file() {

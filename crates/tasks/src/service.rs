@@ -10,7 +10,7 @@ use uuid::Uuid;
 use crate::asker::Asker;
 use crate::writer::{self, Target, Writer};
 
-pub struct Desk<'a> {
+pub struct TaskService<'a> {
     pub store: &'a mut dyn TaskStore,
     pub workspace: &'a Workspace,
     pub asker: Asker,
@@ -22,7 +22,7 @@ pub struct Found {
     pub task: Task,
 }
 
-impl Desk<'_> {
+impl TaskService<'_> {
     pub fn worktree(&self) -> String {
         self.workspace.top().to_string_lossy().into_owned()
     }

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use baton_config::{Gate, Home, POLICY, RunFiles};
-use baton_core::launch::{Environment, Walls};
+use baton_core::launch::{Environment, SandboxSpec};
 use baton_core::project::Project;
 
 use super::paths::{hold_place, is_beyond_the_user, route};
@@ -25,12 +25,12 @@ pub struct Plan<'a> {
 }
 
 /// The walls of one run. Creates an empty placeholder for a protected path that needs one.
-pub fn walls(plan: &Plan<'_>) -> io::Result<Walls> {
-    let mut walls = Walls {
+pub fn spec(plan: &Plan<'_>) -> io::Result<SandboxSpec> {
+    let mut walls = SandboxSpec {
         read_only: vec![plan.home.state.clone()],
         hidden: vec![plan.home.state.clone()],
         visible: vec![plan.files.agent_folder()],
-        ..Walls::default()
+        ..SandboxSpec::default()
     };
     walls.hidden.extend(crate::pane::sockets(plan.env));
 

@@ -1,0 +1,142 @@
+//! What a run puts before the person, and how they answer.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::call::{CallId, Ruling, ToolCall};
+use crate::text;
+
+crate::id! {
+    /// The position of the event that opened the item. The inbox's `seq` is an alias for it.
+    #[derive(Copy)]
+    ItemId(u64)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Item {
+    Approval {
+        call: CallId,
+        held: ToolCall,
+        ruling: Ruling,
+    },
+    Question {
+        text: String,
+        options: Vec<String>,
+    },
+    /// The run's check does not settle whether the work is done.
+    Doubt {
+        text: String,
+        /// The check did not fail, so the person may accept its result.
+        passed: bool,
+    },
+    Note {
+        text: String,
+    },
+    /// The one note that gathers the calls at level `notify`, and keeps the latest of them.
+    Notified {
+        count: usize,
+        latest: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ItemKind {
+    Approval,
+    Question,
+    Note,
+}
+
+impl ItemKind {
+    pub fn how_to_answer(self, seq: u32) -> String {
+        match self {
+            Self::Approval => {
+                format!("`lk approve {seq}`, `lk deny {seq}` or `lk approve {seq} --steer TEXT`")
+            }
+            Self::Question => format!("`lk answer {seq} TEXT`"),
+            Self::Note => format!("`lk approve {seq} --ack` clears it"),
+        }
+    }
+}
+
+impl fmt::Display for ItemKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Approval => "approval",
+            Self::Question => "question",
+            Self::Note => "note",
+        })
+    }
+}
+
+impl Item {
+    pub fn kind(&self) -> ItemKind {
+        match self {
+            Self::Approval { .. } => ItemKind::Approval,
+            Self::Question { .. } | Self::Doubt { .. } => ItemKind::Question,
+            Self::Note { .. } | Self::Notified { .. } => ItemKind::Note,
+        }
+    }
+
+    /// The answers that stand for `approve` and `deny`. Any other is guidance.
+    pub fn doubt_options(passed: bool) -> [&'static str; 2] {
+        [if passed { "complete" } else { "continue" }, "stop"]
+    }
+
+    /// Whether the agent can't go on until it is answered.
+    pub fn blocks(&self) -> bool {
+        self.kind() != ItemKind::Note
+    }
+
+    /// One line, safe to print.
+    pub fn summary(&self) -> String {
+        let whole = match self {
+            Self::Approval { held, .. } => held.to_string(),
+            Self::Question { text, .. } | Self::Doubt { text, .. } | Self::Note { text } => {
+                text.clone()
+            }
+            Self::Notified { count, latest } => {
+                let last = latest.last().map_or("", String::as_str);
+                format!("{} ran at level notify, last {last}", text::count(*count, "call"))
+            }
+        };
+        text::clip(&text::one_line(&text::clip(whole.trim(), 300)), 300).into_owned()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "answer", rename_all = "snake_case")]
+pub enum Answer {
+    Approve { for_run: bool },
+    Deny { reason: Option<String> },
+    Steer { text: String },
+    Reply { text: String },
+    Ack,
+}
+
+impl Answer {
+    pub fn fits(&self, item: &Item) -> bool {
+        let kind = item.kind();
+        match self {
+            _ if matches!(item, Item::Doubt { .. }) => *self != Self::Ack,
+            Self::Approve { .. } | Self::Steer { .. } => kind == ItemKind::Approval,
+            Self::Deny { .. } => kind != ItemKind::Note,
+            Self::Reply { .. } => kind == ItemKind::Question,
+            Self::Ack => kind == ItemKind::Note,
+        }
+    }
+}
+
+/// How an item left the inbox.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "how", rename_all = "snake_case")]
+pub enum Closing {
+    /// This answer from the inbox is the one that counted.
+    Answered(Answer),
+    /// The person used the engine's own dialog. The call's result shows which way they went.
+    InPane,
+    /// The engine stopped asking before any answer was seen to count.
+    Withdrawn,
+}

@@ -1,0 +1,36 @@
+//! The messages for a run's agent, from when they are queued until its conversation has saved them.
+
+use std::collections::BTreeMap;
+
+use super::{Event, Message, MessageKind};
+use crate::launch::Exit;
+
+#[derive(Clone, Debug)]
+pub struct Messages {
+    /// Unread messages, by the position at which each was queued.
+    pub pending: BTreeMap<u64, Message>,
+    /// What the last engine has read, until it exits in good order. It saves its conversation a
+    /// moment after the fact, so one that was killed may have lost the last of these.
+    pub recently_read: Vec<Message>,
+}
+
+impl Messages {
+    pub(super) fn new(prompt: String) -> Self {
+        let prompt = Message { kind: MessageKind::Prompt, text: prompt };
+        Self { pending: BTreeMap::from([(1, prompt)]), recently_read: Vec::new() }
+    }
+
+    pub(super) fn apply(&mut self, event: &Event, position: u64) {
+        match event {
+            Event::MessageQueued(message) => _ = self.pending.insert(position, message.clone()),
+            Event::MessagesDelivered { through } => {
+                let read = self.pending.extract_if(..=*through, |_, _| true);
+                self.recently_read.extend(read.map(|(_, message)| message));
+            }
+            Event::EngineStarted { .. }
+            | Event::EngineExited { exit: Some(Exit::Code(_)) }
+            | Event::ConversationChanged { .. } => self.recently_read.clear(),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! What every engine offers. Nothing outside an adapter names an engine's tools, files or limits.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use baton_core::call::{Ruling, ToolCall, ToolCatalog};
+use baton_core::failure::Failure;
+use baton_core::ids::ConversationId;
+use baton_core::launch::{Environment, Launch};
+use baton_core::project::Project;
+use baton_core::run::machine::{AskId, Response, Signal, Start};
+use baton_core::run::notes::MessageBatch;
+use baton_core::run::{Message, Run};
+
+/// A kind of agent program, whether or not it is installed.
+pub trait Engine: Send + Sync {
+    /// Its name in config files and in `lk doctor`.
+    fn id(&self) -> &'static str;
+
+    fn capabilities(&self) -> Capabilities;
+
+    fn tools(&self) -> ToolCatalog;
+
+    /// Finds the program on `env`'s `PATH`, and runs it to check its version.
+    fn find(&self, env: &Environment, home: &Path) -> Result<Arc<dyn Installation>, Failure>;
+
+    /// What a call of one of its file tools would do, without doing it. Fails where the engine
+    /// would refuse the call, or where only the engine can carry it out.
+    fn file_edits(&self, call: &ToolCall) -> Result<Vec<FileEdit>, Failure>;
+
+    /// What a hook with this input prints, so as to block a call, when it can't get an answer.
+    fn hook_failure(&self, input: &str, reason: &str) -> String;
+
+    /// The connection to an engine in a terminal that an earlier keeper started.
+    fn reconnect(&self, workdir: &Path, status: StatusFolder<'_>) -> Box<dyn Connection>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    /// Whether it can be told the id of a new conversation. Otherwise it chooses one.
+    pub accepts_conversation_id: bool,
+    /// The most text that it adds to a conversation from one hook, in UTF-16 units.
+    pub context_limit: usize,
+}
+
+/// An engine as one environment finds it. Its methods read and write files, and so may block.
+pub trait Installation: Send + Sync {
+    fn program(&self) -> &Path;
+
+    fn version(&self) -> &str;
+
+    fn can_resume(&self, conversation: ConversationId) -> bool;
+
+    /// Those of the messages that a conversation has read and, if it is resumed, will not have.
+    fn forgotten(&self, conversation: ConversationId, read: &[Message]) -> Vec<Message>;
+
+    /// The conversations that were started in `top` or under it, the one last written to first.
+    fn conversations<'a>(&self, top: &'a Path) -> Box<dyn Iterator<Item = FoundConversation> + 'a>;
+
+    /// What to tell a person before the engine opens in a terminal, if anything.
+    fn notice(&self, project: &Project) -> Option<String>;
+
+    /// The process to start, and the connection to it.
+    fn launch(&self, request: LaunchRequest<'_>) -> Result<(Launch, Box<dyn Connection>), Failure>;
+}
+
+pub struct LaunchRequest<'a> {
+    pub run: &'a Run,
+    pub start: &'a Start,
+    pub programs: &'a Programs,
+    pub env: Environment,
+    /// The adapter may add the engine's own folders to it.
+    pub sandbox: Option<baton_core::launch::SandboxSpec>,
+    /// A folder that the engine can read and can't change.
+    pub agent_folder: &'a Path,
+    pub status: StatusFolder<'a>,
+}
+
+/// Where an engine in a terminal posts what it is doing.
+#[derive(Clone, Copy)]
+pub enum StatusFolder<'a> {
+    /// Sandboxed engines all have one pid, so each run gives its engine this folder of its own.
+    Private(&'a Path),
+    /// The engine's usual folder, as this environment and home folder place it.
+    Shared { env: &'a Environment, home: &'a Path },
+}
+
+/// Baton's two programs, which an engine calls back.
+#[derive(Clone, Debug)]
+pub struct Programs {
+    pub lk: PathBuf,
+    pub memprove: PathBuf,
+}
+
+/// A conversation that the person had with the engine alone.
+#[derive(Clone, Debug)]
+pub struct FoundConversation {
+    pub id: ConversationId,
+    /// Where the engine was started.
+    pub folder: PathBuf,
+    pub name: Option<String>,
+    pub first_prompt: String,
+}
+
+/// One file before and after a call. A file that does not exist yet is empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileEdit {
+    pub path: PathBuf,
+    pub before: String,
+    pub after: String,
+}
+
+/// The keeper's side of one engine process. The keeper's loop calls it, so it never waits.
+pub trait Connection: Send {
+    /// Takes a line from a headless engine's standard output.
+    fn read_line(&mut self, line: &[u8], host: &mut dyn Host);
+
+    /// Takes the input of a hook, which waits for an [`Output::Hook`].
+    fn read_hook(&mut self, ask: AskId, input: &str, host: &mut dyn Host);
+
+    /// Takes the input of the status line of an engine in a terminal.
+    fn read_status_line(&mut self, _input: &str) {}
+
+    /// Gives a headless engine messages for its agent.
+    fn deliver(&mut self, batch: MessageBatch);
+
+    /// Returns false if the ask is not this engine's.
+    fn respond(&mut self, ask: AskId, response: &Response) -> bool;
+
+    fn key_pressed(&mut self) {}
+
+    /// Whether [`Self::poll`] may find something. False while the engine is idle.
+    fn wants_poll(&self) -> bool {
+        false
+    }
+
+    /// Looks for what the engine has done without reporting it.
+    fn poll(&mut self) {}
+
+    fn take_signals(&mut self) -> Vec<Signal>;
+
+    fn take_output(&mut self) -> Vec<Output>;
+}
+
+/// What a connection needs from its keeper.
+pub trait Host {
+    fn new_ask(&mut self) -> AskId;
+
+    fn judge(&self, call: &ToolCall) -> Ruling;
+
+    /// The ruling for a call that the engine's own settings want the person asked about, under
+    /// the id `rule`.
+    fn judge_asked(&self, call: &ToolCall, rule: &str, reason: &str) -> Ruling;
+}
+
+/// Something for the keeper to write.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Output {
+    /// A line for a headless engine's standard input.
+    Line(String),
+    /// What the hook that asked should print.
+    Hook(AskId, String),
+}

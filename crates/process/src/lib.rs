@@ -1,0 +1,7 @@
+//! Running a child process with a time limit and a way to cancel it.
+
+mod child;
+mod limit;
+
+pub use child::{Finished, GRACE, run};
+pub use limit::{Limit, Stopped};
