@@ -142,19 +142,19 @@ impl Workspace {
             .args(parents.iter().flat_map(|parent| ["-p", &parent.0]))
             .settings(DURABLE)
             .input(format!("{}\n", message.replace('\0', "").trim_end()).into_bytes());
-        self.with_identity(git).line().map(CommitId)
+        self.with_identity(git)?.line().map(CommitId)
     }
 
     /// Lets `git` commit as Baton where the person has set no identity.
-    pub(crate) fn with_identity(&self, mut git: Git) -> Git {
+    pub(crate) fn with_identity(&self, mut git: Git) -> Result<Git> {
         for role in ["GIT_AUTHOR", "GIT_COMMITTER"] {
             // Left to itself, git would make an identity up from the login and the host.
             let identity = self.git(&["var", &format!("{role}_IDENT")]);
-            if identity.settings(&["user.useConfigOnly=true"]).run().is_err() {
+            if identity.settings(&["user.useConfigOnly=true"]).bytes_if_ok()?.is_none() {
                 git = git.env(&format!("{role}_NAME"), "Baton");
                 git = git.env(&format!("{role}_EMAIL"), "baton@localhost");
             }
         }
-        git
+        Ok(git)
     }
 }

@@ -28,13 +28,13 @@ impl Workspace {
         };
 
         let question = ["rev-parse", "--is-bare-repository", "--git-common-dir"];
-        let answer = Git::new(&*runner, top, &question).bytes()?;
+        let answer = Git::new(runner.command("git"), runner.limit(), top, &question).bytes()?;
         let Some(common) = answer.strip_prefix(b"false\n") else {
             return Err(Error::Bare(top.to_owned()));
         };
         let common = canonical(&top.join(line_as_path(common)))?;
         let linked = git_dir(top)? != common;
-        let main = if linked { main_checkout(&*runner, &common) } else { None };
+        let main = if linked { main_checkout(&*runner, &common)? } else { None };
         let root = main.unwrap_or_else(|| top.to_owned());
         let project = Project { key: key("git", &common), root, git_dir: Some(common) };
         Ok(Self::at(project, top.to_owned(), runner))
@@ -46,16 +46,17 @@ fn key(kind: &str, path: &Path) -> ProjectKey {
 }
 
 /// `None` for a bare repository, where each worktree stands in for the main checkout.
-fn main_checkout(runner: &dyn Runner, common: &Path) -> Option<PathBuf> {
+fn main_checkout(runner: &dyn Runner, common: &Path) -> Result<Option<PathBuf>> {
     if !common.join("index").exists() {
-        return None;
+        return Ok(None);
     }
     if common.ends_with(".git") {
-        return common.parent().map(Path::to_owned);
+        return Ok(common.parent().map(Path::to_owned));
     }
     // A submodule's git directory names its checkout in its config.
-    let top = Git::new(runner, common, &["rev-parse", "--show-toplevel"]).bytes().ok()?;
-    line_as_path(&top).canonicalize().ok()
+    let question = ["rev-parse", "--show-toplevel"];
+    let top = Git::new(runner.command("git"), runner.limit(), common, &question).bytes_if_ok()?;
+    Ok(top.and_then(|top| line_as_path(&top).canonicalize().ok()))
 }
 
 /// An empty `.git` folder does not count: sandboxes leave those behind as mount points.

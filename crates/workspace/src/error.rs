@@ -3,8 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use baton_core::failure::Hinted;
+use baton_core::failure::{FailureKind, Hinted};
 use baton_core::text::shell_word;
+use baton_process::Stopped;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,6 +15,10 @@ pub enum Error {
     NoGit(#[source] io::Error),
     #[error("`git {verb}` failed in {}: {said}", folder.display())]
     Git { verb: String, folder: PathBuf, said: String },
+    #[error("`git {verb}` was stopped in {}: {reason}", folder.display())]
+    GitStopped { verb: String, folder: PathBuf, reason: Stopped, networked: bool },
+    #[error("could not {action} {}: {reason}", path.display())]
+    Stopped { action: &'static str, path: PathBuf, reason: Stopped },
     #[error("could not {action} {}", path.display())]
     Io { action: &'static str, path: PathBuf, source: io::Error },
     #[error("{} is not in a git repository", .0.display())]
@@ -32,9 +37,14 @@ pub enum Error {
 }
 
 impl Error {
-    /// For `map_err`.
+    /// Makes the function that `map_err` takes, for an I/O error.
     pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { action, path: path.to_owned(), source }
+    }
+
+    /// Makes the function that `map_err` takes, for work other than git's that reached its limit.
+    pub(crate) fn stopped(action: &'static str, path: &Path) -> impl FnOnce(Stopped) -> Self {
+        move |reason| Self::Stopped { action, path: path.to_owned(), reason }
     }
 }
 
@@ -46,7 +56,11 @@ impl Hinted for Error {
                 "check the repository with `git -C {} status`",
                 shell_word(&folder.to_string_lossy())
             ),
-            Self::Io { .. } => return None,
+            Self::GitStopped { networked: true, .. } => "check the network and the remote".into(),
+            Self::GitStopped { .. } => "a clean or smudge filter may be slow; list them with \
+                                        `git config --get-regexp ^filter`"
+                .into(),
+            Self::Io { .. } | Self::Stopped { .. } => return None,
             Self::NotGit(_) => "run `git init` there and make a first commit".into(),
             Self::Bare(_) => "go to one of the folders in `git worktree list`".into(),
             Self::Scope(_) => "give a path below the project's top folder, without `..`".into(),
@@ -57,5 +71,12 @@ impl Hinted for Error {
                 "run `git init` there, or list generated files in a `.gitignore`".into()
             }
         })
+    }
+
+    fn kind(&self) -> FailureKind {
+        match self {
+            Self::GitStopped { reason, .. } | Self::Stopped { reason, .. } => reason.kind(),
+            _ => FailureKind::Other,
+        }
     }
 }

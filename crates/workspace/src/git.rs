@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -11,12 +11,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use baton_core::text::{clip, visible};
+use baton_process::{Finished, Limit};
 
-use crate::{Error, Result, Runner};
+use crate::{Error, Result};
 
 /// Variables that would aim git elsewhere, backdate a commit or change what an argument means. Git
 /// sets several of them for its hooks and aliases, from where Baton may be called.
-pub const INHERITED: &[&str] = &[
+const INHERITED: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_ATTR_SOURCE",
     "GIT_AUTHOR_DATE",
@@ -56,13 +57,13 @@ pub const DURABLE: &[&str] = &["core.fsync=loose-object,reference", "core.fsyncM
 
 /// How long the standard error of a git that has failed is read.
 const LAST_WORDS: Duration = Duration::from_secs(2);
-const NETWORK_SECONDS: u32 = 300;
-/// How `timeout` exits when the time is up.
-const TIMED_OUT: i32 = 124;
+const NETWORK_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// One git process, not yet started.
 pub struct Git {
     command: Command,
+    limit: Limit,
+    networked: bool,
     folder: PathBuf,
     /// Kept apart from `command`, since settings have to come before them.
     args: Vec<Box<OsStr>>,
@@ -70,33 +71,35 @@ pub struct Git {
 }
 
 impl Git {
-    pub fn new(runner: &dyn Runner, top: &Path, args: &[&str]) -> Self {
-        Self::with(runner.command("git"), top, args)
+    /// A git that runs none of the repository's hooks and takes paths literally.
+    pub fn new(command: Command, limit: Limit, top: &Path, args: &[&str]) -> Self {
+        let mut git = Self::as_user(command, limit, top);
+        git.command.args(["--no-optional-locks", "--literal-pathspecs"]);
+        // A working copy that has lost its `.git` must not pass for part of a repository above it.
+        git.env("GIT_CEILING_DIRECTORIES", top.parent().unwrap_or(top))
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .settings(SETTINGS)
+            .args(args)
     }
 
-    /// A git that may reach for the network. It asks nobody for anything, and is ended with all
-    /// its helpers after [`NETWORK_SECONDS`].
-    pub fn networked(runner: &dyn Runner, top: &Path, args: &[&str]) -> Self {
-        let mut command = runner.command("timeout");
-        command.args(["--kill-after=5", &NETWORK_SECONDS.to_string(), "git"]);
-        Self::with(command, top, args)
+    /// A git as the person would run it in `top`, with their hooks and signer.
+    pub fn as_user(mut command: Command, limit: Limit, top: &Path) -> Self {
+        for name in INHERITED {
+            command.env_remove(name);
+        }
+        command.arg("-C").arg(top);
+        let (args, input) = Default::default();
+        Self { command, limit, networked: false, folder: top.to_owned(), args, input }
+    }
+
+    /// Prepares git for the network: it prompts for nothing, and is ended with all its helpers
+    /// after [`NETWORK_TIMEOUT`].
+    pub fn networked(self) -> Self {
+        Self { limit: self.limit.at_most(NETWORK_TIMEOUT), networked: true, ..self }
             .env("GIT_ASKPASS", "")
             .env("GCM_INTERACTIVE", "never")
             .env("SSH_ASKPASS", "false")
             .env("SSH_ASKPASS_REQUIRE", "force")
-    }
-
-    fn with(mut command: Command, top: &Path, args: &[&str]) -> Self {
-        for name in INHERITED {
-            command.env_remove(name);
-        }
-        // A working copy that has lost its `.git` must not pass for part of a repository above it.
-        command.env("GIT_CEILING_DIRECTORIES", top.parent().unwrap_or(top));
-        command.env("GIT_TERMINAL_PROMPT", "0");
-        command.arg("-C").arg(top).args(["--no-optional-locks", "--literal-pathspecs"]);
-        Self { command, folder: top.to_owned(), args: Vec::new(), input: Vec::new() }
-            .settings(SETTINGS)
-            .args(args)
     }
 
     pub fn settings(mut self, settings: &[&str]) -> Self {
@@ -162,42 +165,73 @@ impl Git {
         self.execute(read)?.1
     }
 
+    /// The output, or `None` if git itself failed. A git that was stopped is still an error.
+    pub fn bytes_if_ok(self) -> Result<Option<Vec<u8>>> {
+        Ok(self.execute(read_all)?.1.ok())
+    }
+
+    /// Whether git succeeded, and what it and its hooks printed on both streams.
+    pub fn combined_output(mut self) -> Result<(bool, Vec<u8>)> {
+        // A pipe would stay open for as long as something that a hook left in the background.
+        let mut log = tempfile::tempfile().map_err(Error::NoGit)?;
+        let copy = || log.try_clone().map_err(Error::NoGit);
+        self.command.stdout(copy()?).stderr(copy()?);
+        let (status, ()) = self.spawn_and_wait(|| ())?;
+        let output = log.rewind().and_then(|()| read_all(&mut BufReader::new(log)));
+        Ok((status.success(), output.map_err(Error::NoGit)?))
+    }
+
+    /// The outer error is a git that could not start or was stopped, the inner one a git that failed.
     fn execute<T>(
-        self,
+        mut self,
         read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
     ) -> Result<(ExitStatus, Result<T>)> {
-        let Self { mut command, folder, args, input } = self;
         let (stdout, stdout_end) = io::pipe().map_err(Error::NoGit)?;
         let (stderr, stderr_end) = io::pipe().map_err(Error::NoGit)?;
-        command.args(&args).stdout(stdout_end).stderr(stderr_end);
-        command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
-        let mut child = command.spawn().map_err(Error::NoGit)?;
-        // It holds the pipes' writing ends, and the reads below last until those are closed.
-        drop(command);
-
+        self.command.stdout(stdout_end).stderr(stderr_end);
+        let (verb, folder) = (self.verb(), self.folder.clone());
         let said = listen(stderr);
-        let value = thread::scope(|scope| {
-            if let Some(mut stdin) = child.stdin.take() {
-                // A git that stops reading gives the reason when it exits.
-                scope.spawn(move || stdin.write_all(&input));
-            }
+        let (status, value) = self.spawn_and_wait(|| {
             let mut stdout = BufReader::with_capacity(1 << 16, stdout);
             let value = read(&mut stdout)?;
             io::copy(&mut stdout, &mut io::sink()).map(|_| value)
-        });
-        let status = child.wait().map_err(Error::NoGit)?;
+        })?;
         if status.success() {
-            return Ok((status, value.map_err(Error::NoGit)));
+            return Ok((status, Ok(value.map_err(Error::NoGit)?)));
         }
         let said = match said().trim() {
-            _ if status.code() == Some(TIMED_OUT) => {
-                format!("it did not finish within {NETWORK_SECONDS} seconds")
-            }
             "" => status.to_string(),
             said => clip(&visible(&without_logins(said)), 2000).into_owned(),
         };
-        let verb = args.first().map(|verb| text(verb.as_bytes())).unwrap_or_default();
         Ok((status, Err(Error::Git { verb, folder, said })))
+    }
+
+    /// Runs git under its limit, while `read` takes its output.
+    fn spawn_and_wait<T>(self, read: impl FnOnce() -> T) -> Result<(ExitStatus, T)> {
+        let verb = self.verb();
+        let Self { mut command, limit, networked, folder, args, input } = self;
+        command.args(&args).stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
+        let reason = match limit.check() {
+            Err(reason) => reason,
+            Ok(()) => {
+                let ran = baton_process::run(command, &limit, |child| {
+                    if let Some(mut stdin) = child.stdin.take() {
+                        // A git that stops reading gives the reason when it exits.
+                        thread::spawn(move || stdin.write_all(&input));
+                    }
+                    read()
+                });
+                match ran.map_err(Error::NoGit)? {
+                    (Finished { stopped: Some(reason), .. }, _) => reason,
+                    (Finished { status, .. }, value) => return Ok((status, value)),
+                }
+            }
+        };
+        Err(Error::GitStopped { verb, folder, reason, networked })
+    }
+
+    fn verb(&self) -> String {
+        self.args.first().map(|verb| text(verb.as_bytes())).unwrap_or_default()
     }
 }
 

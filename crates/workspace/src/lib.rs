@@ -71,6 +71,8 @@ pub struct Workspace {
     project: Project,
     top: PathBuf,
     runner: Arc<dyn Runner>,
+    /// Replaces the runner's limit.
+    limit: Option<Limit>,
     manifests: Option<PathBuf>,
     /// The commit whose files stand in for those on disk in a snapshot.
     pinned: Option<CommitId>,
@@ -79,7 +81,7 @@ pub struct Workspace {
 impl Workspace {
     /// A working copy that was discovered or created earlier. Reads nothing.
     pub fn at(project: Project, top: PathBuf, runner: Arc<dyn Runner>) -> Self {
-        Self { project, top, runner, manifests: None, pinned: None }
+        Self { project, top, runner, limit: None, manifests: None, pinned: None }
     }
 
     /// Where a plain folder's snapshots keep their file lists, which [`Self::changes`] needs.
@@ -92,6 +94,12 @@ impl Workspace {
     #[must_use]
     pub fn as_of(&self, commit: &CommitId) -> Self {
         Self { pinned: Some(commit.clone()), ..self.clone() }
+    }
+
+    /// This working copy, with its work stopped at `limit` instead of at the runner's.
+    #[must_use]
+    pub fn with_limit(&self, limit: Limit) -> Self {
+        Self { limit: Some(limit), ..self.clone() }
     }
 
     pub fn project(&self) -> &Project {
@@ -108,7 +116,11 @@ impl Workspace {
     }
 
     fn git(&self, args: &[&str]) -> git::Git {
-        git::Git::new(&*self.runner, &self.top, args)
+        git::Git::new(self.runner.command("git"), self.limit(), &self.top, args)
+    }
+
+    fn limit(&self) -> Limit {
+        self.limit.clone().unwrap_or_else(|| self.runner.limit())
     }
 
     /// The git directory that the project's worktrees share.

@@ -9,7 +9,7 @@ use baton_core::ids::CommitId;
 
 use crate::discover::git_dir;
 use crate::git::{self, DURABLE};
-use crate::{Result, Workspace, lock};
+use crate::{Error, Result, Workspace, lock};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Merge {
@@ -48,7 +48,10 @@ impl Workspace {
             .args([&message.replace('\0', ""), "--end-of-options", &other.0])
             .settings(&["rerere.enabled=false", "maintenance.auto=false"])
             .settings(DURABLE);
-        let merged = self.with_identity(merge).run();
+        let merged = self.with_identity(merge)?.run();
+        if let Err(stopped @ Error::GitStopped { .. }) = merged {
+            return Err(stopped);
+        }
         let conflicted = self.conflicted()?;
         if conflicted.is_empty() {
             merged?;
@@ -67,8 +70,12 @@ impl Workspace {
         let (Some(other), Some(head)) = (self.merging()?, self.head()?) else {
             return Ok(Vec::new());
         };
-        let mut marked = self.conflicted()?;
-        marked.retain(|path| self.has_markers(path, [&head, &other]));
+        let mut marked = Vec::new();
+        for path in self.conflicted()? {
+            if self.has_markers(&path, [&head, &other])? {
+                marked.push(path);
+            }
+        }
         if !marked.is_empty() {
             return Ok(names(&marked));
         }
@@ -130,16 +137,16 @@ impl Workspace {
     }
 
     /// A line that one of the sides has too, as in a text about git, is no marker.
-    fn has_markers(&self, path: &Path, sides: [&CommitId; 2]) -> bool {
+    fn has_markers(&self, path: &Path, sides: [&CommitId; 2]) -> Result<bool> {
         let content = fs::read(self.top.join(path)).unwrap_or_default();
         let mut found = markers(&content);
         for side in sides {
             let mut object = OsString::from(format!("{side}:"));
             object.push(path);
-            let theirs = self.git(&["cat-file", "blob"]).args([object]).bytes();
+            let theirs = self.git(&["cat-file", "blob"]).args([object]).bytes_if_ok()?;
             found = &found - &markers(&theirs.unwrap_or_default());
         }
-        !found.is_empty()
+        Ok(!found.is_empty())
     }
 }
 

@@ -8,6 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use baton_core::content::{ChangeKind, ContentId, FileChange};
+use baton_process::Limit;
 use ignore::{DirEntry, WalkBuilder};
 use sha2::{Digest, Sha256};
 
@@ -21,9 +22,15 @@ pub const MAX_PLAIN_BYTES: u64 = 512 << 20;
 
 const PREFIX: &str = "sha256:";
 
-pub fn snapshot(top: &Path, scope: &Scope, manifests: Option<&Path>) -> Result<ContentId> {
+pub fn snapshot(
+    top: &Path,
+    scope: &Scope,
+    manifests: Option<&Path>,
+    limit: &Limit,
+) -> Result<ContentId> {
     let mut manifest = Vec::new();
-    for (path, metadata) in list(top, scope)? {
+    for (path, metadata) in list(top, scope, limit)? {
+        limit.check().map_err(Error::stopped("read", top))?;
         let full = top.join(&path);
         match fingerprint(&full, &metadata) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
@@ -56,7 +63,7 @@ pub fn changes(manifests: &Path, from: &ContentId, to: &ContentId) -> Option<Vec
 }
 
 /// Files and links by relative path. No file is read before the limits are known to hold.
-fn list(top: &Path, scope: &Scope) -> Result<BTreeMap<PathBuf, Metadata>> {
+fn list(top: &Path, scope: &Scope, limit: &Limit) -> Result<BTreeMap<PathBuf, Metadata>> {
     let relative = |top: &Path, entry: &DirEntry| {
         entry.path().strip_prefix(top).unwrap_or(entry.path()).to_owned()
     };
@@ -69,6 +76,7 @@ fn list(top: &Path, scope: &Scope) -> Result<BTreeMap<PathBuf, Metadata>> {
     let too_large = |limit| Err(Error::TooLarge { folder: top.to_owned(), limit });
     let (mut files, mut bytes) = (BTreeMap::new(), 0);
     for entry in walk.build() {
+        limit.check().map_err(Error::stopped("read", top))?;
         let (metadata, entry) = match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
             Ok(found) => found,
             Err(error) => match error.io_error().map(io::Error::kind) {

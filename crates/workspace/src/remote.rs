@@ -58,6 +58,6 @@ impl Workspace {
     }
 
     pub(crate) fn networked(&self, args: &[&str]) -> Git {
-        Git::networked(&*self.runner, &self.top, args)
+        self.git(args).networked()
     }
 }

@@ -126,7 +126,7 @@ impl Workspace {
                 let tips = tips.lines().filter(|tip| unpushed.contains(tip));
                 // This fails where the main checkout lacks the submodule or a commit.
                 let lost = theirs.git(&["rev-list", "-1"]).args(tips).args(["--not", "--all"]);
-                if !lost.bytes().is_ok_and(|lost| lost.is_empty()) {
+                if !lost.bytes_if_ok()?.is_some_and(|lost| lost.is_empty()) {
                     return Ok(Some(path));
                 }
             }

@@ -71,6 +71,7 @@ impl Workspace {
             warnings.push(format!("{} from {INCLUDE_FILE} was not copied: {why}", path.display()));
         };
         for path in &wanted {
+            self.limit().check().map_err(Error::stopped("copy", path))?;
             if let Err(error) = copy(&from.top, &self.top, path) {
                 warn(path, &error);
             }

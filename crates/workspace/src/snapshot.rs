@@ -24,7 +24,7 @@ impl Workspace {
         if self.project.is_git() {
             self.tree(&scope).map(ContentId)
         } else {
-            plain::snapshot(&self.top, &scope, self.manifests.as_deref())
+            plain::snapshot(&self.top, &scope, self.manifests.as_deref(), &self.limit())
         }
     }
 
@@ -77,7 +77,8 @@ impl Workspace {
             links.push(self.link(path, self.with_top(path).tree(&scope.within(path))?)?);
         }
         for path in &survey.stranded {
-            let content = plain::snapshot(&self.top.join(path), &scope.within(path), None)?;
+            let content =
+                plain::snapshot(&self.top.join(path), &scope.within(path), None, &self.limit())?;
             links.push(self.link(path, content.0)?);
         }
         stage.set(&links)
@@ -91,7 +92,7 @@ impl Workspace {
         let mut links = Vec::new();
         for (path, commit) in self.links_in(commit)? {
             let inner = self.with_top(&path);
-            if scope.touches(&path) && inner.offers(&commit) {
+            if scope.touches(&path) && inner.offers(&commit)? {
                 links.push(self.link(&path, inner.as_of(&commit).tree(&scope.within(&path))?)?);
             }
         }

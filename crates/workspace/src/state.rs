@@ -1,6 +1,8 @@
 //! Where a working copy stands: its commit, its branch, and what git has left half done.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use baton_core::ids::CommitId;
 use serde::{Deserialize, Serialize};
@@ -84,6 +86,29 @@ impl Workspace {
         let status = self.git(&["status", "--porcelain", "-z"]).args(options).bytes()?;
         let personal = |path| is_personal(git::path(path));
         Ok(git::fields(&status).any(|line| !line.strip_prefix(b"?? ").is_some_and(personal)))
+    }
+
+    /// Whether the index has `path`, which is relative to the top.
+    pub fn is_tracked(&self, path: &Path) -> Result<bool> {
+        self.lists(&["--cached"], path)
+    }
+
+    /// Whether `git add --all` would newly add `path`, which is relative to the top.
+    pub fn is_untracked_and_unignored(&self, path: &Path) -> Result<bool> {
+        self.lists(&["--others", "--exclude-standard"], path)
+    }
+
+    fn lists(&self, options: &[&str], path: &Path) -> Result<bool> {
+        let list = self.git(&["ls-files", "--error-unmatch"]).args(options);
+        Ok(self.project.is_git() && list.args([Path::new("--"), path]).answer()?.is_some())
+    }
+
+    /// The tracked paths at or below `folder`, however its letters are cased. Nothing is fetched.
+    pub fn tracked_ignoring_case(&self, folder: &str) -> Result<BTreeSet<PathBuf>> {
+        self.common_dir()?;
+        self.offline(&["ls-files", "-z", "--", &format!(":(icase,literal){folder}")])
+            .globs()
+            .paths()
     }
 
     pub fn index_is_locked(&self) -> bool {

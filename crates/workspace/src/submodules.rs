@@ -10,7 +10,7 @@ use baton_core::ids::CommitId;
 use crate::discover::{git_dir, is_working_copy};
 use crate::lock::removed;
 use crate::stage::GITLINK;
-use crate::{Result, Workspace, git};
+use crate::{Error, Result, Workspace, git};
 
 struct Submodule {
     name: String,
@@ -29,6 +29,10 @@ impl Workspace {
             match filled {
                 Ok(()) if inner.is_filled() => warnings.extend(inner.fill_submodules(&source)?),
                 Ok(()) => {}
+                // One download that times out is a warning, unless all the work has to stop.
+                Err(error @ Error::GitStopped { .. }) if self.limit().check().is_err() => {
+                    return Err(error);
+                }
                 Err(error) => warnings.push(format!(
                     "the submodule {} is not checked out: {error}",
                     submodule.path.display()
@@ -48,7 +52,8 @@ impl Workspace {
             }
             if !inner.has_commit(&commit)? {
                 let fetch = inner.networked(&["fetch", "--quiet", "--no-recurse-submodules", "--"]);
-                let origin = if source.offers(&commit) { &source.top } else { Path::new("origin") };
+                let origin =
+                    if source.offers(&commit)? { &source.top } else { Path::new("origin") };
                 fetch.args([origin.as_os_str(), commit.0.as_ref()]).run()?;
             }
             inner.git(&["checkout", "--quiet", "--detach", &commit.0, "--"]).run()?;
@@ -59,10 +64,10 @@ impl Workspace {
 
     /// Gets a commit from another copy of this submodule, with those of its own submodules.
     pub(crate) fn take_commit(&self, commit: &CommitId, from: &Self) -> Result<()> {
-        if !is_working_copy(&self.top) || !from.offers(commit) {
+        if !is_working_copy(&self.top) || !from.offers(commit)? {
             return Ok(());
         }
-        if !self.offers(commit) {
+        if !self.offers(commit)? {
             let refspec = format!("{commit}:refs/baton/landed/{commit}");
             self.fetch_refs(&from.top.to_string_lossy(), &refspec)?;
         }
@@ -88,8 +93,10 @@ impl Workspace {
         git_dir(&self.top).is_ok_and(|own| own.join("index").exists())
     }
 
-    pub(crate) fn offers(&self, commit: &CommitId) -> bool {
-        is_working_copy(&self.top) && self.has_commit(commit).unwrap_or(false)
+    pub(crate) fn offers(&self, commit: &CommitId) -> Result<bool> {
+        let exists =
+            self.git(&["cat-file", "-e", "--end-of-options", &format!("{commit}^{{commit}}")]);
+        Ok(is_working_copy(&self.top) && exists.bytes_if_ok()?.is_some())
     }
 
     fn fill(&self, submodule: &Submodule, source: &Self) -> Result<()> {
@@ -107,7 +114,7 @@ impl Workspace {
         }
 
         let update = self.networked(&["submodule", "--quiet", "update"]);
-        if !source.offers(commit) {
+        if !source.offers(commit)? {
             return update.settings(&["submodule.active=."]).args([Path::new("--"), path]).run();
         }
         let url = format!("submodule.{name}.url={}", source.top.display());
@@ -130,13 +137,13 @@ impl Workspace {
         }
         let read = ["config", "-z", "--file", ".gitmodules", "--list"];
         // It may hold conflict markers.
-        let settings = self.git(&read).bytes().unwrap_or_default();
+        let settings = self.git(&read).bytes_if_ok()?.unwrap_or_default();
         let mut declared = Vec::new();
         for setting in git::fields(&settings).map(git::text) {
             let Some((key, path)) = setting.split_once('\n') else { continue };
             let name = key.strip_prefix("submodule.").and_then(|key| key.strip_suffix(".path"));
             let Some(name) = name else { continue };
-            let entry = self.git(&["ls-files", "-z", "--stage", "--", path]).bytes();
+            let entry = self.git(&["ls-files", "-z", "--stage", "--", path]).bytes_if_ok()?;
             let entry = git::text(&entry.unwrap_or_default());
             if let Some(rest) = entry.strip_prefix(GITLINK)
                 && let Some(commit) = rest.strip_suffix(&format!(" 0\t{path}\0"))

@@ -1,7 +1,9 @@
 //! Creating a run's worktree, however far an earlier attempt got.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use baton_core::ids::CommitId;
 
@@ -18,7 +20,14 @@ impl Workspace {
         let common = self.common_dir()?;
         // Git fails when it comes across a worktree that another git is still registering.
         let turn = File::open(common).map_err(Error::io("open", common))?;
-        turn.lock().map_err(Error::io("lock", common))?;
+        let limit = self.limit();
+        while let Err(error) = turn.try_lock() {
+            if let TryLockError::Error(error) = error {
+                return Err(Error::io("lock", common)(error));
+            }
+            limit.check().map_err(Error::stopped("lock", common))?;
+            thread::sleep(Duration::from_millis(10));
+        }
 
         fs::create_dir_all(path).map_err(Error::io("create", path))?;
         let worktree = self.with_top(&canonical(path)?);

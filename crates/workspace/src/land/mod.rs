@@ -14,6 +14,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use baton_core::ids::CommitId;
+use baton_process::Limit;
 
 use self::swap::Swap;
 use crate::discover::git_dir;
@@ -115,13 +116,16 @@ impl Workspace {
             }
             self.commit_as_person(landing, request)
         });
-        if let Some(head) = self.head()?.filter(|head| *head != landing.onto) {
+        // Finishing or undoing the landing must not be stopped halfway.
+        let unlimited = self.with_limit(Limit::default());
+        if let Some(head) = unlimited.head()?.filter(|head| *head != landing.onto) {
             swap.finish();
             // As with git's own merge, this hook has no say.
             let _ = self.hook("post-merge", &[if request.squash { "1" } else { "0" }.as_ref()]);
             return Ok(Ok(head));
         }
-        let edits = matches!(attempt, Ok(Err(_))).then(|| self.keep_edits(landing).ok()).flatten();
+        let edits =
+            matches!(attempt, Ok(Err(_))).then(|| unlimited.keep_edits(landing).ok()).flatten();
         swap.undo()?;
         for file in ["MERGE_HEAD", "MERGE_MODE"].map(|name| own.join(name)) {
             removed(fs::remove_file(&file), &file)?;

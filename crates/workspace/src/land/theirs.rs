@@ -2,14 +2,12 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{Read, Seek};
-use std::process::Stdio;
 
 use baton_core::ids::CommitId;
 use tempfile::NamedTempFile;
 
 use super::{LandRequest, Landing};
-use crate::git::{self, DURABLE, INHERITED};
+use crate::git::{self, DURABLE, Git};
 use crate::{Error, Result, Workspace};
 
 /// How many lines of a refusal are kept, the last ones.
@@ -60,20 +58,9 @@ impl Workspace {
     }
 
     fn as_person(&self, args: &[&OsStr]) -> Outcome {
-        let mut command = self.runner.command("git");
-        for name in INHERITED {
-            command.env_remove(name);
-        }
-        // A pipe would stay open for as long as something that a hook left in the background.
-        let mut said = Vec::new();
-        let mut run = || {
-            let mut log = tempfile::tempfile()?;
-            command.arg("-C").arg(&self.top).args(args).stdin(Stdio::null());
-            let status = command.stdout(log.try_clone()?).stderr(log.try_clone()?).status()?;
-            log.rewind()?;
-            log.read_to_end(&mut said).map(|_| status)
-        };
-        if run().map_err(Error::NoGit)?.success() {
+        let git = Git::as_user(self.runner.command("git"), self.limit(), &self.top);
+        let (succeeded, said) = git.args(args).combined_output()?;
+        if succeeded {
             return Ok(Ok(()));
         }
         let said = git::text(&said);

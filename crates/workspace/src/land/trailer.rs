@@ -26,10 +26,11 @@ impl Workspace {
     /// The work that a landing's commit stands for, where this clone has it.
     pub fn work_landed_by(&self, commit: &CommitId) -> Result<Option<CommitId>> {
         let message = self.git(&["rev-list", "-1", "--format=%B", &commit.0, "--"]).bytes()?;
-        let is_here = |work: &CommitId| {
-            self.offline(&["cat-file", "-e", &format!("{work}^{{commit}}")]).run().is_ok()
+        let Some(work) = git::text(&message).lines().rev().find_map(landed_work) else {
+            return Ok(None);
         };
-        Ok(git::text(&message).lines().rev().find_map(landed_work).filter(is_here))
+        let exists = self.offline(&["cat-file", "-e", &format!("{work}^{{commit}}")]);
+        Ok(exists.bytes_if_ok()?.map(|_| work))
     }
 
     /// The commits of `work` that were squashed into `onto`, the oldest first.
