@@ -1,9 +1,17 @@
 //! The agent programs that a run can use. An adapter turns what its engine does into the machine's
 //! signals, and the machine's responses into what the engine understands.
 
+mod claude;
 mod traits;
 
-pub use traits::{
-    Capabilities, Connection, Engine, FileEdit, FoundConversation, Host, Installation,
-    LaunchRequest, Output, Programs, StatusFolder,
-};
+pub use traits::*;
+
+/// Every engine that Baton has an adapter for.
+pub fn all() -> &'static [&'static dyn Engine] {
+    &[&claude::Claude]
+}
+
+/// The engine of a run or a client that names none.
+pub fn default_engine() -> &'static dyn Engine {
+    &claude::Claude
+}

@@ -12,10 +12,26 @@ use baton_core::run::machine::{AskId, Response, Signal, Start};
 use baton_core::run::notes::MessageBatch;
 use baton_core::run::{Message, Run};
 
+/// The hidden verbs of `lk` through which an engine reaches its keeper.
+pub const HOOK_VERB: &str = "__hook";
+pub const STATUS_VERB: &str = "__status";
+pub const TOOLS_VERB: &str = "__tools";
+
 /// A kind of agent program, whether or not it is installed.
 pub trait Engine: Send + Sync {
     /// Its name in config files and in `lk doctor`.
     fn id(&self) -> &'static str;
+
+    /// Other names that config files may use for it.
+    fn aliases(&self) -> &'static [&'static str];
+
+    /// Its name in messages.
+    fn display_name(&self) -> &'static str;
+
+    fn hints(&self) -> Hints;
+
+    /// The environment variables that place its settings and its login. None holds a secret.
+    fn config_variables(&self) -> &'static [&'static str];
 
     fn capabilities(&self) -> Capabilities;
 
@@ -31,6 +47,9 @@ pub trait Engine: Send + Sync {
     /// What a hook with this input prints, so as to block a call, when it can't get an answer.
     fn hook_failure(&self, input: &str, reason: &str) -> String;
 
+    /// The connection to a headless engine that is about to start in `workdir`.
+    fn connect(&self, workdir: &Path) -> Box<dyn Connection>;
+
     /// The connection to an engine in a terminal that an earlier keeper started.
     fn reconnect(&self, workdir: &Path, status: StatusFolder<'_>) -> Box<dyn Connection>;
 }
@@ -43,6 +62,15 @@ pub struct Capabilities {
     pub context_limit: usize,
 }
 
+/// Advice that names an engine's own commands or settings.
+#[derive(Clone, Copy, Debug)]
+pub struct Hints {
+    /// How to find the conversation that `lk adopt` did not.
+    pub list_conversations: &'static str,
+    /// What to do when the engine's own sandbox keeps a command from the agent socket.
+    pub socket_blocked: &'static str,
+}
+
 /// An engine as one environment finds it. Its methods read and write files, and so may block.
 pub trait Installation: Send + Sync {
     fn program(&self) -> &Path;
@@ -51,7 +79,7 @@ pub trait Installation: Send + Sync {
 
     fn can_resume(&self, conversation: ConversationId) -> bool;
 
-    /// Those of the messages that a conversation has read and, if it is resumed, will not have.
+    /// The messages among `read` that the conversation would lack if it were resumed.
     fn forgotten(&self, conversation: ConversationId, read: &[Message]) -> Vec<Message>;
 
     /// The conversations that were started in `top` or under it, the one last written to first.
@@ -102,7 +130,16 @@ pub struct FoundConversation {
     pub first_prompt: String,
 }
 
-/// One file before and after a call. A file that does not exist yet is empty.
+impl FoundConversation {
+    /// Whether `wanted` is its name, its id, or at least the first four characters of its id.
+    pub fn is_called(&self, wanted: &str) -> bool {
+        let by_id = wanted.len() >= 4 && self.id.to_string().starts_with(&wanted.to_lowercase());
+        by_id || self.name.as_deref() == Some(wanted)
+    }
+}
+
+/// One file before and after a call. A file that does not exist yet is empty. `after` is
+/// exact; where the call replaces a binary or very large file whole, `before` is only fit to show.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileEdit {
     pub path: PathBuf,

@@ -1,0 +1,144 @@
+//! The arguments, settings and environment that an engine starts with.
+
+use std::path::Path;
+
+use baton_core::launch::{Launch, TerminalKind};
+use baton_core::run::machine::{Start, WhichConversation};
+use baton_core::run::{Holder, notes};
+use baton_core::text::shell_word;
+use serde_json::{Map, Value, json};
+
+use super::guard;
+use crate::traits::{HOOK_VERB, LaunchRequest, Programs, STATUS_VERB, TOOLS_VERB};
+
+/// The timeout of the hooks that hold a call until the person answers: a year.
+pub const HOLD_TIMEOUT_SECONDS: u64 = 365 * 24 * 3600;
+
+/// Variables that describe a `claude` which started `lk`, and so are wrong for the new engine.
+const INHERITED: [&str; 8] = [
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+];
+
+/// Tools that would take the agent out of the run's workdir, or wake it when the run is over.
+const DENIED_TOOLS: [&str; 3] = ["EnterWorktree", "CronCreate", "ScheduleWakeup"];
+
+pub fn build(program: &Path, request: LaunchRequest<'_>) -> Launch {
+    let LaunchRequest { run, start, programs, mut env, sandbox, agent_folder, .. } = request;
+    let mut args: Vec<String> = Vec::new();
+    let mut add = |words: &[&str]| args.extend(words.iter().map(|&word| word.to_owned()));
+    if start.terminal_kind == TerminalKind::Headless {
+        add(&["-p", "--input-format", "stream-json", "--output-format", "stream-json"]);
+        add(&["--verbose", "--include-partial-messages", "--permission-prompt-tool", "stdio"]);
+        env.set("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
+    } else {
+        add(&[&format!("--name={}", run.spec.name)]);
+    }
+    match start.conversation {
+        WhichConversation::Resume(id) => add(&["--resume", &id.to_string()]),
+        WhichConversation::New { id, fork_of } => {
+            if let Some(id) = id {
+                add(&["--session-id", &id.to_string()]);
+            }
+            if let Some(original) = fork_of {
+                add(&["--resume", &original.to_string(), "--fork-session"]);
+            }
+        }
+    }
+    if run.spec.adopted.is_some() {
+        // Or the engine would go on replaying the person's system prompt, without the run's.
+        add(&["--system-prompt-snapshot", "off"]);
+    }
+    if let Some(model) = &run.spec.model {
+        add(&[&format!("--model={model}")]);
+    }
+    add(&["--mcp-config", &servers(programs).to_string()]);
+    add(&["--settings", &settings(start, programs).to_string()]);
+    // The connection notices an engine that starts without the plugin, for whatever reason.
+    let folder = agent_folder.join("guard");
+    if guard::install(&folder, &programs.lk, start.terminal_kind == TerminalKind::Headless).is_ok()
+    {
+        add(&[&format!("--plugin-dir={}", folder.display())]);
+    }
+    add(&["--append-system-prompt", &notes::instructions(run)]);
+    add(&["--permission-mode", "manual"]);
+    if let Some(prompt) = &start.prompt {
+        add(&["--", prompt]);
+    }
+    INHERITED.iter().for_each(|name| env.remove(name));
+    let (program, cwd) = (program.to_owned(), run.spec.workdir.clone());
+    Launch { program, args, cwd, env, sandbox, banner: None }
+}
+
+fn servers(programs: &Programs) -> Value {
+    json!({ "mcpServers": {
+        "loopkeep": {
+            "command": programs.lk.to_string_lossy(),
+            "args": [TOOLS_VERB],
+            "alwaysLoad": true,
+            "timeout": i32::MAX,
+        },
+        "memprove": {
+            "command": programs.memprove.to_string_lossy(),
+            "args": ["mcp", "serve"],
+            "alwaysLoad": true,
+        },
+    }})
+}
+
+/// The value of `--settings`. One wrongly typed value makes Claude Code drop all of it silently.
+fn settings(start: &Start, programs: &Programs) -> Value {
+    let lk = programs.lk.to_string_lossy();
+    let hook = |event: &str| {
+        let mut hook = json!({ "type": "command", "command": lk, "args": [HOOK_VERB] });
+        if matches!(event, "PreToolUse" | "PermissionRequest") {
+            hook["timeout"] = HOLD_TIMEOUT_SECONDS.into();
+        }
+        if event == "PreToolUse" {
+            hook["onFailure"] = "block".into();
+        }
+        (event.to_owned(), json!([{ "hooks": [hook] }]))
+    };
+    let headless = start.terminal_kind == TerminalKind::Headless;
+    let events: &[&str] = match start.driver {
+        Holder::Agent if headless => &["SessionStart"],
+        Holder::Agent => &[
+            "SessionStart",
+            "UserPromptSubmit",
+            "PreToolUse",
+            "PermissionRequest",
+            "Stop",
+            "StopFailure",
+        ],
+        Holder::Person => &["SessionStart", "PreToolUse"],
+    };
+    let mut settings = json!({
+        "hooks": events.iter().copied().map(hook).collect::<Map<_, _>>(),
+        // Each of these three would switch the hooks off from the person's or the project's settings.
+        "disableAllHooks": false,
+        "env": {
+            "CLAUDE_CODE_SIMPLE": "0",
+            "CLAUDE_CODE_SAFE_MODE": "0",
+            "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
+        },
+        "enabledPlugins": { "baton-guard@inline": true },
+        // The agent view forks a conversation into a daemon that outlives the pane.
+        "disableAgentView": true,
+        "permissions": { "deny": DENIED_TOOLS },
+    });
+    if headless {
+        // Brings every call to the keeper a second time, as it will run, and fails closed.
+        settings["permissions"]["ask"] = json!(["*"]);
+    } else {
+        let command = format!("{} {STATUS_VERB}", shell_word(&lk));
+        settings["statusLine"] =
+            json!({ "type": "command", "command": command, "refreshInterval": 1 });
+    }
+    settings
+}

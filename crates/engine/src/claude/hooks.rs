@@ -1,0 +1,130 @@
+//! Command hooks, through which an engine in a terminal reaches its keeper.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use baton_core::ids::ConversationId;
+use baton_core::run::machine::{AskId, Call, Opening, Prompter, Signal, Stage};
+use serde::Deserialize;
+
+use super::calls::{self, ToolUse};
+use super::replies::decision;
+use super::state::{Ask, ClaudeConnection, Proposed};
+use crate::traits::{Host, Output};
+
+#[derive(Deserialize)]
+struct Hook {
+    session_id: ConversationId,
+    transcript_path: PathBuf,
+    #[serde(flatten)]
+    event: HookEvent,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "hook_event_name")]
+enum HookEvent {
+    SessionStart { source: String },
+    UserPromptSubmit { prompt: String },
+    PreToolUse(ToolUse),
+    PermissionRequest(ToolUse),
+    Stop,
+    StopFailure,
+}
+
+/// What a hook prints when it can't get the keeper's answer. Only a tool call has to be stopped,
+/// and input that can't be read may be one.
+pub fn hook_failure(input: &str, reason: &str) -> String {
+    match serde_json::from_str(input) {
+        Ok(HookEvent::PreToolUse(_)) | Err(_) => decision("deny", reason).to_string(),
+        Ok(_) => String::new(),
+    }
+}
+
+impl ClaudeConnection {
+    pub fn on_hook(&mut self, ask: AskId, input: &str, host: &dyn Host) {
+        if let Ok(report) = serde_json::from_str(input) {
+            return self.read_report(ask, report, host);
+        }
+        let hook: Hook = match serde_json::from_str(input) {
+            Ok(hook) => hook,
+            Err(error) => {
+                let reason = format!("Baton could not read this call, so it did not run: {error}");
+                return self.output.push(Output::Hook(ask, hook_failure(input, &reason)));
+            }
+        };
+        if let Some(monitor) = &mut self.monitor {
+            monitor.follow(hook.session_id, &hook.transcript_path);
+        }
+        // What the engine did before this hook comes before it in the record.
+        self.read_files();
+        match hook.event {
+            HookEvent::SessionStart { source } => {
+                self.guard.session_started(&self.workdir, &hook.transcript_path);
+                let how = match source.as_str() {
+                    "startup" => Opening::Fresh,
+                    "compact" => Opening::Compacted,
+                    "clear" => Opening::Cleared,
+                    _ => Opening::Resumed,
+                };
+                self.asks.insert(ask, Ask::ContextHook { event: "SessionStart" });
+                self.signals.push(Signal::Opened { ask, conversation: hook.session_id, how });
+            }
+            HookEvent::UserPromptSubmit { prompt } => {
+                let by = if std::mem::take(&mut self.launch_prompt) {
+                    Prompter::Launch
+                } else if prompt.trim_start().starts_with("<task-notification>") {
+                    Prompter::Engine
+                } else {
+                    Prompter::Person
+                };
+                self.asks.insert(ask, Ask::ContextHook { event: "UserPromptSubmit" });
+                self.signals.push(Signal::Prompted { ask, by });
+            }
+            HookEvent::PreToolUse(used) => {
+                self.asks.insert(ask, Ask::PreToolUseHook);
+                self.propose(ask, used.id(ask), used, host);
+            }
+            HookEvent::PermissionRequest(used) if !calls::is_interactive(&used.tool_name) => {
+                self.dialog(ask, used, host);
+            }
+            HookEvent::PermissionRequest(_) => self.only_signal(ask, Signal::Asking),
+            HookEvent::Stop | HookEvent::StopFailure => {
+                self.only_signal(ask, Signal::Idle { linger: Duration::ZERO });
+            }
+        }
+    }
+
+    fn only_signal(&mut self, ask: AskId, signal: Signal) {
+        self.output.push(Output::Hook(ask, String::new()));
+        self.signals.push(signal);
+    }
+
+    /// Reports a call that the engine's permission dialog is asking the person about.
+    fn dialog(&mut self, ask: AskId, used: ToolUse, host: &dyn Host) {
+        let call = self.translate(&used);
+        let ruling = host.judge_asked(&call, calls::ASK_RULE, "Claude Code itself asks first");
+        let id = match self.call_of_dialog(&call, &used) {
+            Some(earlier) => earlier.id.clone(),
+            None => {
+                let (id, subagent) = (used.id(ask), used.agent_id.clone());
+                self.proposed.push(Proposed::new(id.clone(), call.clone(), subagent, ruling.level));
+                id
+            }
+        };
+        let (subagent, stage) = (used.agent_id, Stage::Final { dialog: true });
+        self.asks.insert(ask, Ask::PermissionHook(id.clone()));
+        self.monitor.iter_mut().for_each(|monitor| monitor.dialog_opened(id.clone()));
+        self.signals.push(Signal::Call(Box::new(Call { ask, id, call, subagent, ruling, stage })));
+    }
+
+    /// Reads the cost, which an engine in a terminal gives only to its status line.
+    pub fn on_status_line(&mut self, input: &str) {
+        let input: serde_json::Value = serde_json::from_str(input).unwrap_or_default();
+        if let Some((total, monitor)) =
+            input["cost"]["total_cost_usd"].as_f64().zip(self.monitor.as_mut())
+        {
+            let added = monitor.added_cost(total);
+            self.used(0, added);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The person's Claude Code, as one environment finds it.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use baton_core::failure::{Context, Failure};
+use baton_core::ids::ConversationId;
+use baton_core::launch::{Environment, Launch, Replacement, TerminalKind};
+use baton_core::project::Project;
+use baton_core::run::Message;
+use baton_core::text;
+use baton_process::{Finished, Limit};
+
+use super::files::{Files, status_folder};
+use super::state::ClaudeConnection;
+use super::{command, conversations};
+use crate::traits::{Connection, FoundConversation, Installation, LaunchRequest};
+
+/// The release that the tests run. The gate relies on parts of the protocol that earlier ones lack.
+const OLDEST: [u32; 3] = [2, 1, 358];
+const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct ClaudeInstallation {
+    program: PathBuf,
+    version: String,
+    files: Files,
+}
+
+pub fn find_program(env: &Environment) -> Result<PathBuf, Failure> {
+    // A relative entry of PATH could be an agent's workdir.
+    let mut folders = std::env::split_paths(env.get("PATH").unwrap_or_default());
+    folders
+        .find_map(|folder| {
+            folder.is_absolute().then(|| which::which(folder.join("claude")).ok())?
+        })
+        .ok_or_else(|| {
+            Failure::new("Claude Code is not installed: there is no `claude` on PATH")
+                .hint("install it with `npm install -g @anthropic-ai/claude-code`")
+        })
+}
+
+/// Runs `claude --version`, and returns its standard output followed by its standard error.
+fn print_version(program: &Path, env: &Environment) -> io::Result<(Finished, String)> {
+    let mut command = Command::new(program);
+    command.arg("--version").env_clear().envs(&env.0);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    baton_process::run(command, &Limit::timeout(VERSION_TIMEOUT), |child| {
+        let mut printed = Vec::new();
+        if let Some((stdout, stderr)) = child.stdout.take().zip(child.stderr.take()) {
+            let _ = stdout.chain(stderr).read_to_end(&mut printed);
+        }
+        String::from_utf8_lossy(&printed).into_owned()
+    })
+}
+
+impl ClaudeInstallation {
+    pub fn find(env: &Environment, home: &Path) -> Result<Self, Failure> {
+        let program = find_program(env)?;
+        let (finished, printed) = print_version(&program, env)
+            .context(format_args!("could not run {}", program.display()))?;
+        let version = printed.split_whitespace().next().unwrap_or_default().to_owned();
+        let numbers: Option<Vec<u32>> =
+            version.split(['.', '-']).take(3).map(|n| n.parse().ok()).collect();
+        let Some(numbers) = numbers.filter(|_| finished.status.success()) else {
+            let said =
+                finished.stopped.map_or_else(|| text::gist(&printed, 200), |why| why.to_string());
+            let failure =
+                Failure::new(format!("`{} --version` gave no version: {said}", program.display()));
+            return Err(failure.hint("reinstall Claude Code"));
+        };
+        if numbers.as_slice() < OLDEST.as_slice() {
+            let oldest = OLDEST.map(|number| number.to_string()).join(".");
+            let failure =
+                format!("Claude Code {version} is too old: Baton needs {oldest} or later");
+            return Err(Failure::new(failure).hint("run `claude update`"));
+        }
+        Ok(Self { program, version, files: Files::of(env, home) })
+    }
+}
+
+impl Installation for ClaudeInstallation {
+    fn program(&self) -> &Path {
+        &self.program
+    }
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn can_resume(&self, conversation: ConversationId) -> bool {
+        self.files.has_transcript(conversation)
+    }
+
+    fn forgotten(&self, conversation: ConversationId, read: &[Message]) -> Vec<Message> {
+        self.files.missing_messages(conversation, read)
+    }
+
+    fn conversations<'a>(&self, top: &'a Path) -> Box<dyn Iterator<Item = FoundConversation> + 'a> {
+        Box::new(conversations::started_in(top, self.files.transcripts()))
+    }
+
+    fn notice(&self, project: &Project) -> Option<String> {
+        (!self.files.trusts(project)).then(|| {
+            "Claude Code will first ask whether you trust this folder. That is yours to answer, \
+             and its default is to exit."
+                .into()
+        })
+    }
+
+    fn launch(&self, request: LaunchRequest<'_>) -> Result<(Launch, Box<dyn Connection>), Failure> {
+        let (start, statuses) = (request.start, status_folder(request.status));
+        let mut launch = command::build(&self.program, request);
+        if let Some(sandbox) = &mut launch.sandbox {
+            let replacement = Replacement { target: self.files.statuses(), with: statuses.clone() };
+            for folder in [&replacement.target, &replacement.with] {
+                std::fs::create_dir_all(folder)
+                    .context(format_args!("could not create {}", folder.display()))?;
+            }
+            sandbox.replaced.push(replacement);
+        }
+        let workdir = launch.cwd.clone();
+        let connection = match start.terminal_kind {
+            TerminalKind::Headless => ClaudeConnection::headless(workdir),
+            TerminalKind::Here | TerminalKind::Pane(_) => {
+                ClaudeConnection::in_terminal(workdir, statuses, start.prompt.is_some())
+            }
+        };
+        Ok((launch, Box::new(connection)))
+    }
+}

@@ -1,0 +1,91 @@
+//! The adapter for Claude Code.
+
+mod calls;
+mod command;
+mod connection;
+mod conversations;
+mod edits;
+mod faults;
+mod files;
+mod guard;
+mod guard_reports;
+mod hooks;
+mod installation;
+mod lines;
+mod message;
+mod monitor;
+mod polling;
+mod replies;
+mod state;
+mod stream;
+mod tokens;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use baton_core::call::{ToolCall, ToolCatalog};
+use baton_core::failure::Failure;
+use baton_core::launch::Environment;
+
+use crate::traits::{
+    Capabilities, Connection, Engine, FileEdit, Hints, Installation, StatusFolder,
+};
+
+pub struct Claude;
+
+impl Engine for Claude {
+    fn id(&self) -> &'static str {
+        "claude"
+    }
+
+    fn aliases(&self) -> &'static [&'static str] {
+        &["claude-code"]
+    }
+
+    fn display_name(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn hints(&self) -> Hints {
+        Hints {
+            list_conversations: "run this where you started `claude`; there, `claude --resume` lists them",
+            socket_blocked: "use the MCP tools, or have the person set `sandbox.network.allowAllUnixSockets` in Claude Code",
+        }
+    }
+
+    fn config_variables(&self) -> &'static [&'static str] {
+        &[files::CONFIG_VARIABLE]
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { accepts_conversation_id: true, context_limit: 10_000 }
+    }
+
+    fn tools(&self) -> ToolCatalog {
+        calls::CATALOG
+    }
+
+    fn find(&self, env: &Environment, home: &Path) -> Result<Arc<dyn Installation>, Failure> {
+        Ok(Arc::new(installation::ClaudeInstallation::find(env, home)?))
+    }
+
+    fn file_edits(&self, call: &ToolCall) -> Result<Vec<FileEdit>, Failure> {
+        Ok(vec![edits::of(call)?])
+    }
+
+    fn hook_failure(&self, input: &str, reason: &str) -> String {
+        hooks::hook_failure(input, reason)
+    }
+
+    fn connect(&self, workdir: &Path) -> Box<dyn Connection> {
+        Box::new(state::ClaudeConnection::headless(workdir.to_owned()))
+    }
+
+    fn reconnect(&self, workdir: &Path, status: StatusFolder<'_>) -> Box<dyn Connection> {
+        Box::new(state::ClaudeConnection::in_terminal(
+            workdir.to_owned(),
+            files::status_folder(status),
+            false,
+        ))
+    }
+}

@@ -1,0 +1,150 @@
+//! What an engine in a terminal shows through no hook, read from its transcript and its status.
+//!
+//! Esc fires no hook, and neither does a dialog's Yes. Both files are Claude Code's own business,
+//! so whatever can't be read in them is passed over: the gate depends on neither.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use baton_core::ids::ConversationId;
+use baton_core::run::CallId;
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::files::files_in;
+use super::message::Message;
+
+/// How long after a hook or a key the files may still change, though the status is idle.
+const ACTIVE_FOR: Duration = Duration::from_secs(2);
+
+pub(super) struct Monitor {
+    statuses: PathBuf,
+    conversation: Option<(ConversationId, PathBuf)>,
+    /// How far each transcript has been read.
+    offsets: BTreeMap<PathBuf, u64>,
+    pub status: Option<Status>,
+    pub last_activity: Instant,
+    /// When the last call that may raise a dialog was proposed.
+    pub proposed_at: Timestamp,
+    pub dialog_open: bool,
+    /// Calls that had a dialog, and those among them that our hook's answer decided.
+    pub dialogs: BTreeSet<CallId>,
+    pub by_hook: BTreeSet<CallId>,
+    cost: Option<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    session_id: ConversationId,
+    pub status: Activity,
+    pub status_updated_at: i64,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Activity {
+    Busy,
+    Waiting,
+    #[serde(other)]
+    Idle,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Row {
+    Assistant { message: Message },
+    User { message: Message },
+    Attachment { attachment: Attachment },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Attachment {
+    HookPermissionDecision {
+        #[serde(rename = "toolUseID")]
+        call: CallId,
+    },
+}
+
+impl Monitor {
+    pub fn new(statuses: PathBuf) -> Self {
+        Self {
+            statuses,
+            conversation: None,
+            offsets: BTreeMap::new(),
+            status: None,
+            last_activity: Instant::now(),
+            proposed_at: Timestamp::UNIX_EPOCH,
+            dialog_open: false,
+            dialogs: BTreeSet::new(),
+            by_hook: BTreeSet::new(),
+            cost: None,
+        }
+    }
+
+    /// Starts reading a conversation at its present end, since what it held was counted elsewhere.
+    pub fn follow(&mut self, conversation: ConversationId, transcript: &Path) {
+        self.last_activity = Instant::now();
+        if self.conversation.as_ref().is_none_or(|(known, _)| *known != conversation) {
+            self.conversation = Some((conversation, transcript.to_owned()));
+            let length = |path: PathBuf| Some((path.clone(), path.metadata().ok()?.len()));
+            self.offsets = self.transcripts().into_iter().filter_map(length).collect();
+        }
+    }
+
+    /// Whether the files may still change without a hook or a key.
+    pub fn is_active(&self) -> bool {
+        self.last_activity.elapsed() < ACTIVE_FOR
+            || self.status.is_some_and(|status| status.status != Activity::Idle)
+    }
+
+    pub fn expect_dialog(&mut self) {
+        self.proposed_at = Timestamp::now();
+    }
+
+    pub fn dialog_opened(&mut self, call: CallId) {
+        self.dialog_open = true;
+        self.dialogs.insert(call);
+    }
+
+    /// Returns the rise since the last total. The first is not counted: it may include earlier processes.
+    pub fn added_cost(&mut self, total: f64) -> f64 {
+        self.cost.replace(total).map_or(0.0, |before| (total - before).max(0.0))
+    }
+
+    /// The conversation's own transcript first, then its subagents'.
+    pub fn transcripts(&self) -> Vec<PathBuf> {
+        let Some((_, main)) = &self.conversation else { return Vec::new() };
+        let subagents = files_in(&main.with_extension("").join("subagents"), "jsonl");
+        std::iter::once(main.clone()).chain(subagents).collect()
+    }
+
+    pub fn new_rows(&mut self, transcript: PathBuf) -> Vec<Row> {
+        let Ok(mut file) = File::open(&transcript) else { return Vec::new() };
+        let offset = self.offsets.entry(transcript).or_default();
+        let mut rows = Vec::new();
+        if file.seek(SeekFrom::Start(*offset)).is_ok() {
+            let mut reader = BufReader::new(file);
+            let mut line = Vec::new();
+            // A line without its end is still being written.
+            while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
+                *offset += line.len() as u64;
+                rows.extend(serde_json::from_slice::<Row>(&line).ok());
+                line.clear();
+            }
+        }
+        rows
+    }
+
+    pub fn read_status(&self) -> Option<Status> {
+        let (conversation, _) = self.conversation.as_ref()?;
+        files_in(&self.statuses, "json")
+            .filter_map(|path| serde_json::from_slice::<Status>(&std::fs::read(path).ok()?).ok())
+            .filter(|status| status.session_id == *conversation)
+            .max_by_key(|status| status.status_updated_at)
+    }
+}
