@@ -65,7 +65,31 @@ impl Workspace {
         Ok(git::text(&visited).lines().any(|one| one == commit.0))
     }
 
-    /// A partial clone would otherwise ask its remote for each commit that it lacks.
+    /// The URL of `origin`, or else of the first remote, after git's `insteadOf`.
+    pub fn remote_url(&self) -> Result<Option<String>> {
+        let Some(list) = self.in_common_dir(&["remote"]) else { return Ok(None) };
+        let names = git::text(&list.bytes()?);
+        let name = names.lines().find(|name| *name == "origin").or(names.lines().next());
+        let get = name.and_then(|name| self.in_common_dir(&["remote", "get-url", "--", name]));
+        get.map(Git::line).transpose()
+    }
+
+    /// The commit that the main checkout's history starts from. `None` in a shallow clone.
+    pub fn first_commit(&self) -> Result<Option<CommitId>> {
+        let is_shallow = self.common_dir().is_ok_and(|common| common.join("shallow").exists());
+        let list =
+            ["rev-list", "--max-parents=0", "--first-parent", "--ignore-missing", "HEAD", "--"];
+        let found = self.in_common_dir(&list).filter(|_| !is_shallow).map(Git::line).transpose()?;
+        Ok(found.filter(|id| !id.is_empty()).map(CommitId))
+    }
+
+    /// A git that gives the same answer from every worktree. `None` for a plain folder.
+    fn in_common_dir(&self, args: &[&str]) -> Option<Git> {
+        let common = self.project.git_dir.as_ref()?;
+        Some(self.with_top(common).git(args).env("GIT_DIR", common))
+    }
+
+    /// A git that fetches nothing. A partial clone would otherwise ask its remote for each commit that it lacks.
     pub(crate) fn offline(&self, args: &[&str]) -> Git {
         self.git(args).env("GIT_NO_LAZY_FETCH", "1")
     }

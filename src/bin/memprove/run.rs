@@ -8,6 +8,7 @@ use baton::output;
 use baton_core::evidence::{Secrets, TestFormat};
 use baton_core::failure::Failure;
 use baton_core::launch::Exit;
+use baton_process::Limit;
 use baton_tasks::capture::{self, Capture};
 use baton_tasks::{ContentObserver, Data, Operation};
 use baton_workspace::Workspace;
@@ -62,7 +63,7 @@ fn record(
     command.args(arguments).env("MEMPROVE_RUN", "1");
     let cwd = cwd()?;
     let env = &environment();
-    let watch = ContentObserver::start(
+    let observer = ContentObserver::start(
         Workspace::containing(&top)?,
         &cwd,
         Secrets::of(env).mask_words(&argv),
@@ -75,12 +76,11 @@ fn record(
         junit,
         env,
         echo: true,
-        limit: None,
-        cancel: None,
+        limit: &Limit::default(),
     })?;
     let exit = outcome.exit;
 
-    let observed = watch.finish(outcome, report.as_deref())?;
+    let observed = observer.finish(outcome, report.as_deref())?;
     let mut request = common.request(Operation::RecordEvidence(Box::new(observed)))?;
     // The Evidence belongs to the Session that started the command, whatever has begun since.
     (request.task, request.caller.session) = (Some(task), Some(session));

@@ -7,7 +7,6 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use baton_core::call::{Action, ToolCall};
@@ -15,6 +14,7 @@ use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
 use baton_core::run::CallId;
 use baton_core::run::machine::{AskId, Input};
+use baton_process::Limit;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::arrivals::Post;
@@ -57,7 +57,7 @@ impl Carried {
 fn carry_out(
     call: &ToolCall,
     env: &Environment,
-    cancelled: &AtomicBool,
+    cancelled: &Limit,
 ) -> Result<(bool, String), Failure> {
     let (path, content) = match &call.action {
         Action::Shell { command } => {
@@ -99,7 +99,7 @@ fn shell(
     line: &str,
     cwd: &Path,
     env: &Environment,
-    cancelled: &AtomicBool,
+    cancelled: &Limit,
 ) -> io::Result<(bool, String)> {
     let mut output = tempfile::tempfile()?;
     let mut child = Command::new("bash")
@@ -116,7 +116,7 @@ fn shell(
     // Not reaped until its group is ended, so that the number can't have passed to another process.
     let look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
     while waitid(WaitId::Pid(pid), look)?.is_none()
-        && !cancelled.load(Ordering::Relaxed)
+        && cancelled.check().is_ok()
         && began.elapsed() < TIME_LIMIT
     {
         std::thread::sleep(Duration::from_millis(10));

@@ -1,7 +1,6 @@
 //! Running the check of `--until`. The agent may have written it, so it runs in the sandbox.
 
 use std::process::Command;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use baton_core::content::ContentId;
@@ -9,6 +8,7 @@ use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
 use baton_core::launch::Environment;
 use baton_core::run::{Checked, Goal, Run, affects_check, tests_removed};
+use baton_process::Limit;
 use baton_tasks::ContentObserver;
 use baton_workspace::Workspace;
 
@@ -47,7 +47,7 @@ impl Check {
         })
     }
 
-    pub fn run(self, cancel: &AtomicBool) -> Result<Checked, Failure> {
+    pub fn run(self, cancel: &Limit) -> Result<Checked, Failure> {
         let Self { line, baseline, work, command, env, workspace, limit } = self;
         let words = vec!["sh".into(), "-c".into(), line.clone()];
         // In a plain folder, this keeps the list of files that the comparison needs.

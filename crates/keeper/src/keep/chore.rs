@@ -1,8 +1,6 @@
 //! Long work in the workdir that must not keep the loop from obeying the person.
 
 use std::process::{Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -10,20 +8,21 @@ use baton_core::evidence::Outcome;
 use baton_core::failure::Failure;
 use baton_core::launch::Environment;
 use baton_core::run::machine::Input;
+use baton_process::Limit;
 use baton_tasks::capture::{self, Capture};
 
 use super::arrivals::Post;
 
 /// Dropping it returns when none of its processes is left.
 pub struct Chore {
-    cancelled: Arc<AtomicBool>,
+    cancelled: Limit,
     worker: Option<JoinHandle<()>>,
 }
 
 impl Chore {
-    /// `work` ends early once its flag is set.
-    pub fn begin(post: &Post, work: impl FnOnce(&AtomicBool) -> Input + Send + 'static) -> Self {
-        let cancelled = Arc::<AtomicBool>::default();
+    /// `work` ends early once its limit is cancelled.
+    pub fn begin(post: &Post, work: impl FnOnce(&Limit) -> Input + Send + 'static) -> Self {
+        let cancelled = Limit::cancellable();
         let (flag, post) = (cancelled.clone(), post.clone());
         let worker = std::thread::spawn(move || {
             let report = work(&flag);
@@ -36,7 +35,7 @@ impl Chore {
 
 impl Drop for Chore {
     fn drop(&mut self) {
-        self.cancelled.store(true, Ordering::Relaxed);
+        self.cancelled.cancel();
         self.worker.take().into_iter().for_each(|worker| _ = worker.join());
     }
 }
@@ -46,17 +45,9 @@ pub fn capture(
     mut command: Command,
     env: &Environment,
     limit: Duration,
-    cancel: &AtomicBool,
+    cancel: &Limit,
 ) -> Result<Outcome, Failure> {
     command.stdin(Stdio::null());
-    let (limit, cancel) = (Some(limit), Some(cancel));
-    Ok(capture::run(Capture {
-        command,
-        format: None,
-        junit: None,
-        env,
-        echo: false,
-        limit,
-        cancel,
-    })?)
+    let limit = &cancel.at_most(limit);
+    Ok(capture::run(Capture { command, format: None, junit: None, env, echo: false, limit })?)
 }

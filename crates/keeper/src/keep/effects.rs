@@ -1,11 +1,10 @@
 //! Carrying out what the machine asks for.
 
-use std::sync::atomic::AtomicBool;
-
 use baton_core::failure::Failure;
 use baton_core::run::Holder;
 use baton_core::run::machine::{AskId, ClientId, Effect, Input};
 use baton_core::run::wire::{Order, Reply};
+use baton_process::Limit;
 use baton_tasks::run_bridge;
 
 use super::arrivals::Arrival;
@@ -114,7 +113,7 @@ impl Keeper {
         });
     }
 
-    fn begin_chore(&mut self, work: impl FnOnce(&AtomicBool) -> Input + Send + 'static) {
+    fn begin_chore(&mut self, work: impl FnOnce(&Limit) -> Input + Send + 'static) {
         let files = self.site.files.clone();
         self.chore = Some(Chore::begin(&self.post, move |cancel| {
             let report = work(cancel);

@@ -1,13 +1,13 @@
 //! Making a new worktree work: its submodules, its ignored files and the project's `setup`.
 
 use std::process::Command;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use baton_core::failure::Failure;
 use baton_core::launch::{Environment, Exit};
 use baton_core::run::Run;
 use baton_core::text;
+use baton_process::Limit;
 use baton_workspace::Workspace;
 
 use super::chore;
@@ -48,7 +48,7 @@ impl Furnishing {
     }
 
     /// Returns warnings.
-    pub fn run(self, cancel: &AtomicBool) -> Result<Vec<String>, Failure> {
+    pub fn run(self, cancel: &Limit) -> Result<Vec<String>, Failure> {
         let warnings = self.workspace.set_up(&self.checkout)?;
         if let Some(command) = self.setup {
             let outcome = chore::capture(command, &self.env, self.limit, cancel)?;

@@ -8,9 +8,15 @@ use baton_core::evidence::{TestCounts, TestFormat};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::Error;
-
 const MAX_REPORT_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReportError {
+    #[error("the command did not write {}", .0.display())]
+    Missing(PathBuf),
+    #[error("could not read {} as a JUnit report: {reason}", path.display())]
+    Malformed { path: PathBuf, reason: String },
+}
 
 /// A report that is yet to be written.
 pub struct Report {
@@ -37,10 +43,10 @@ impl Report {
         Self { before: stamp(&path), path }
     }
 
-    pub fn read(self) -> Result<TestCounts, Error> {
+    pub fn read(self) -> Result<TestCounts, ReportError> {
         let Self { path, before } = self;
         let Some(after) = stamp(&path).filter(|after| Some(after) != before.as_ref()) else {
-            return Err(Error::NoReport(path));
+            return Err(ReportError::Missing(path));
         };
         let counts = if after.bytes > MAX_REPORT_BYTES {
             Err(format!("it is over the limit of {} MiB", MAX_REPORT_BYTES >> 20))
@@ -48,7 +54,7 @@ impl Report {
             let xml = fs::read(&path).map_err(|error| error.to_string());
             xml.and_then(|xml| count(&String::from_utf8_lossy(&xml)))
         };
-        counts.map_err(|reason| Error::BadReport { path, reason })
+        counts.map_err(|reason| ReportError::Malformed { path, reason })
     }
 }
 

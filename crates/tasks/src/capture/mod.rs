@@ -1,42 +1,40 @@
-//! Running a command and keeping what it has to show.
+//! Running a command and keeping its exit status, test counts and the end of its output.
 
 mod junit;
-mod pump;
-mod supervise;
+mod output;
+mod signals;
 
 use std::io;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::atomic::AtomicBool;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use baton_core::evidence::{Outcome, Secrets, Stream, TestFormat};
 use baton_core::failure::Hinted;
 use baton_core::launch::{Environment, Exit};
 use baton_core::text;
+use baton_process::{Finished, Limit, Stopped};
+use rustix::process::{Pid, Signal};
 
-use junit::Report;
-use supervise::{Stop, Supervisor};
+use junit::{Report, ReportError};
+use signals::SignalForwarder;
 
 pub struct Capture<'a> {
-    /// Its standard input stays as the caller set it.
+    /// The command to run. Its standard input stays as the caller set it.
     pub command: Command,
     /// Counts only this runner's summaries; none then means zero tests.
     pub format: Option<TestFormat>,
     /// Takes the counts from this report, relative to the command's folder, and not from the output.
     pub junit: Option<PathBuf>,
-    /// Its secret variables are masked in the tail.
+    /// The values of this environment's secret variables are masked in the output that is kept.
     pub env: &'a Environment,
-    /// Whether this process stands in for the command: it passes the output on, and forwards
+    /// Whether this process acts as the command: it passes the output on, and forwards
     /// INT, TERM, HUP and QUIT, which from then on no longer end it.
     pub echo: bool,
-    /// The command gets a process group of its own, which is ended after this long. The outcome
-    /// is then a signal, however the command exits.
-    pub limit: Option<Duration>,
-    /// As `limit`, but the group is ended once another thread sets this.
-    pub cancel: Option<&'a AtomicBool>,
+    /// A command that is stopped at this limit ends with a signal, however it exits.
+    pub limit: &'a Limit,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,10 +43,8 @@ pub enum Error {
     Start { program: String, source: io::Error },
     #[error("could not follow the command")]
     Follow(#[from] io::Error),
-    #[error("the command did not write {}", .0.display())]
-    NoReport(PathBuf),
-    #[error("could not read {} as a JUnit report: {reason}", path.display())]
-    BadReport { path: PathBuf, reason: String },
+    #[error(transparent)]
+    Report(#[from] ReportError),
 }
 
 impl Hinted for Error {
@@ -56,7 +52,7 @@ impl Hinted for Error {
         let hint = match self {
             Self::Start { .. } => "check the program's name; run a shell line as `sh -c 'LINE'`",
             Self::Follow(_) => return None,
-            Self::NoReport(_) | Self::BadReport { .. } => {
+            Self::Report(_) => {
                 "give `--junit` the file that the test runner is told to write its JUnit XML to"
             }
         };
@@ -66,38 +62,38 @@ impl Hinted for Error {
 
 /// Runs the command to its end. What it leaves in the background is not waited for.
 pub fn run(capture: Capture) -> Result<Outcome, Error> {
-    let Capture { mut command, format, junit, env, echo, limit, cancel } = capture;
-    let stop = Stop { limit, cancel };
+    let Capture { mut command, format, junit, env, echo, limit } = capture;
     let folder = command.get_current_dir().map(PathBuf::from).unwrap_or_default();
+    let program = command.get_program().to_string_lossy().into_owned();
     let report = junit.map(|path| Report::expect(folder.join(path)));
 
     let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
     let (exited, running) = io::pipe()?;
     command.stdout(stdout_end).stderr(stderr_end);
-    if stop.is_possible() {
-        command.process_group(0);
-    }
+    // Signals must be forwarded also while the output is stuck behind a slow reader.
+    let reader = thread::spawn(move || output::read([stdout, stderr], &exited, echo));
     let started = Instant::now();
-    let child = command.spawn().map_err(|source| Error::Start {
-        program: command.get_program().to_string_lossy().into_owned(),
-        source,
-    })?;
-    // It holds the pipes' writing ends.
-    drop(command);
-
-    // Signals and the limit must work while the output is stuck behind a slow reader.
-    let mut supervisor = Supervisor::new(child, echo, stop)?;
-    let pump = thread::spawn(move || pump::run([stdout, stderr], &exited, echo));
-    let exit = supervisor.wait()?;
+    let (Finished { status, stopped }, forwarder) = baton_process::run(command, limit, |child| {
+        echo.then(|| SignalForwarder::until_exit(Pid::from_child(child), !limit.is_unlimited()))
+    })
+    .map_err(|source| Error::Start { program, source })?;
     let duration = started.elapsed();
     drop(running);
-    supervisor.linger(|| pump.is_finished());
-    let mut transcript = pump.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+    if let Some(forwarder) = forwarder {
+        forwarder?.wait_for_output(|| reader.is_finished());
+    }
+    let mut transcript = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
 
-    if supervisor.stopped_it() {
-        let note = match limit.filter(|limit| duration >= *limit) {
-            Some(limit) => format!("\n[stopped at the time limit of {}]\n", text::duration(limit)),
-            None => "\n[cancelled]\n".into(),
+    let exit = match status.code() {
+        Some(code) if stopped.is_none() => Exit::Code(code),
+        _ => Exit::Signal(status.signal().unwrap_or(Signal::TERM.as_raw())),
+    };
+    if let Some(stopped) = stopped {
+        let note = match stopped {
+            Stopped::TimedOut(limit) => {
+                format!("\n[stopped at the time limit of {}]\n", text::duration(limit))
+            }
+            Stopped::Cancelled => "\n[cancelled]\n".into(),
         };
         transcript.feed(Stream::Stderr, note.as_bytes());
     }
@@ -105,7 +101,7 @@ pub fn run(capture: Capture) -> Result<Outcome, Error> {
     let (mut tests, tail) = transcript.finish(format, &Secrets::of(env));
     match report.map(Report::read) {
         Some(Ok(counts)) => tests = Some(counts),
-        Some(Err(error)) if exit == Exit::Code(0) => return Err(error),
+        Some(Err(error)) if exit == Exit::Code(0) => return Err(error.into()),
         // A command that failed before it got to its report is still a failure worth recording.
         _ => {}
     }

@@ -3,14 +3,11 @@
 //! Neither its remote nor its first commit is enough alone: a shallow clone has no first commit,
 //! and a mirror, a fork or an SSH alias has another remote.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-
 use baton_config::Home;
-use baton_core::failure::{Context, Failure};
+use baton_core::failure::Failure;
 use baton_core::project::ProjectKey;
-use baton_core::text;
 use baton_ledger::{KnownClone, Server};
+use baton_workspace::Workspace;
 
 use super::{machine, remote};
 
@@ -18,9 +15,7 @@ use super::{machine, remote};
 pub struct Identity {
     /// The config's `ledger.project`.
     pub named: Option<String>,
-    pub git_dir: Option<PathBuf>,
-    /// What the local ledger files it under.
-    pub key: ProjectKey,
+    pub workspace: Workspace,
 }
 
 pub struct Resolved {
@@ -37,20 +32,23 @@ impl Identity {
         if let Some(name) = &self.named {
             return settled(ProjectKey(name.clone()));
         }
-        let git_dir = self.git_dir.as_deref();
-        let remote = git_dir.map(remote_address).transpose()?.flatten();
+        let local = self.workspace.project();
+        let base = local.git_dir.as_deref().and_then(|git_dir| git_dir.parent());
+        let url = self.workspace.remote_url().map_err(git_failure)?;
+        let remote = url.map(|url| remote::address(&url, base.unwrap_or(&local.root)));
         let repository = remote.as_deref().and_then(|address| address.rsplit('/').next());
         let repository = repository.unwrap_or_default().to_lowercase();
         let address = match remote {
             Some(address) => address,
-            None => format!("{}@{}", self.key, machine::ensure(home)?),
+            None => format!("{}@{}", local.key, machine::ensure(home)?),
         };
         let here = server.clones_at(&address)?;
         // Finding the first commit reads the whole history, so it is done until one is known.
         if here.iter().any(|known| !known.root.is_empty()) {
             return settled(here[0].project.clone());
         }
-        let root = git_dir.map(first_commit).transpose()?.unwrap_or_default();
+        let root = self.workspace.first_commit().map_err(git_failure)?;
+        let root = root.map(|commit| commit.0).unwrap_or_default();
         // Products that grew from one template share a first commit, but not a name.
         let is_alike = |known: &&KnownClone| {
             known.repository == repository || known.repository.is_empty() || repository.is_empty()
@@ -67,35 +65,8 @@ impl Identity {
     }
 }
 
-/// Of `origin`, or else of the first remote, after git's `insteadOf`.
-fn remote_address(git_dir: &Path) -> Result<Option<String>, Failure> {
-    let names = git(git_dir, &["remote"])?;
-    let name = names.lines().find(|name| *name == "origin").or(names.lines().next());
-    let Some(name) = name else { return Ok(None) };
-    let url = git(git_dir, &["remote", "get-url", "--", name])?;
-    Ok(Some(remote::address(&url, git_dir.parent().unwrap_or(git_dir))))
-}
-
-/// Empty in a shallow clone, and before the first commit.
-fn first_commit(git_dir: &Path) -> Result<String, Failure> {
-    if git_dir.join("shallow").exists() {
-        return Ok(String::new());
-    }
-    git(
-        git_dir,
-        &["rev-list", "--max-parents=0", "--first-parent", "--ignore-missing", "HEAD", "--"],
-    )
-}
-
-/// These questions start none of a repository's programs, so they need no sandbox.
-fn git(git_dir: &Path, args: &[&str]) -> Result<String, Failure> {
-    let mut command = Command::new("git");
-    command.current_dir(git_dir).arg("--git-dir").arg(git_dir).args(args);
-    let output = command.output().context("could not start git")?;
-    if !output.status.success() {
-        let said = text::gist(&String::from_utf8_lossy(&output.stderr), 500);
-        return Err(Failure::new(format!("git could not tell which project this is: {said}"))
-            .hint("name it with `ledger.project` in .loopkeep/config.yaml"));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+fn git_failure(error: baton_workspace::Error) -> Failure {
+    let failure = Failure::from(error);
+    let message = format!("could not tell which project this is: {}", failure.message);
+    Failure { message, ..failure }.hint("name it with `ledger.project` in .loopkeep/config.yaml")
 }

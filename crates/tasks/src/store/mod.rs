@@ -46,11 +46,7 @@ impl Store {
             let failure = Failure::from(error);
             Failure { message: format!("{source} can't be used: {}", failure.message), ..failure }
         })?;
-        let identity = Identity {
-            named: team.project,
-            git_dir: project.git_dir.clone(),
-            key: project.key.clone(),
-        };
+        let identity = Identity { named: team.project, workspace: workspace.clone() };
         Ok(Self { home: home.clone(), server: Some(Box::new((url, identity))) })
     }
 

@@ -55,3 +55,28 @@ fn a_worktree_that_lost_its_link_is_not_taken_for_the_repository_around_it() {
 
     assert!(worktree.head().is_err() && worktree.checkpoint(&request()).is_err());
 }
+
+#[test]
+fn a_path_is_tracked_or_untracked_or_ignored() {
+    let main = Folder::repository();
+    main.write(".Conf/Local.yaml", "");
+    main.write(".gitignore", "ignored\n");
+    main.commit("Add settings");
+    main.write("new", "");
+    main.write("ignored", "");
+    let workspace = main.workspace();
+    for (path, expected) in [
+        ("a.txt", (true, false)),
+        ("new", (false, true)),
+        ("ignored", (false, false)),
+        ("*", (false, false)),
+    ] {
+        let tracked = workspace.is_tracked(path.as_ref()).unwrap();
+        let untracked = workspace.is_untracked_and_unignored(path.as_ref()).unwrap();
+        assert_eq!((tracked, untracked), expected, "{path}");
+    }
+    assert_eq!(
+        workspace.tracked_ignoring_case(".conf").unwrap(),
+        [".Conf/Local.yaml".into()].into()
+    );
+}

@@ -3,13 +3,14 @@
 mod checkpoints;
 mod diffs;
 mod discovery;
-mod furnishing;
 mod inner_repositories;
 mod landings;
+mod limits;
 mod merges;
 mod plain_folders;
 mod recovery;
 mod remotes;
 mod settings;
+mod setup;
 mod snapshots;
 mod support;

@@ -42,8 +42,8 @@ fn check(runs: &[(&str, &str)], format: TestFormat, expected: &[&[Counts]]) {
     }
 }
 
-const CARGO: &str = include_str!("cargo.txt");
-const PYTEST: &str = include_str!("pytest.txt");
+const CARGO: &str = include_str!("../runners/cargo.txt");
+const PYTEST: &str = include_str!("../runners/pytest.txt");
 
 #[test]
 fn cargo_test_is_counted() {
@@ -54,7 +54,7 @@ fn cargo_test_is_counted() {
 fn nextest_is_counted_without_the_summaries_that_it_echoes() {
     // It calls a test that a filter leaves out skipped.
     let four = [[2, 0, 2], [0, 0, 4], [0, 0, 4], FAILING];
-    check(&runs(include_str!("nextest.txt")), TestFormat::Nextest, &[&four, &four]);
+    check(&runs(include_str!("../runners/nextest.txt")), TestFormat::Nextest, &[&four, &four]);
 }
 
 #[test]
@@ -64,12 +64,16 @@ fn pytest_is_counted_and_collecting_is_not_running() {
 
 #[test]
 fn unittest_is_counted() {
-    check(&runs(include_str!("unittest.txt")), TestFormat::Unittest, &[&FOUR, &FOUR, &[PASSING]]);
+    check(
+        &runs(include_str!("../runners/unittest.txt")),
+        TestFormat::Unittest,
+        &[&FOUR, &FOUR, &[PASSING]],
+    );
 }
 
 #[test]
 fn go_test_is_counted_by_test_where_it_names_them_and_else_by_package() {
-    let runs = runs(include_str!("go.txt"));
+    let runs = runs(include_str!("../runners/go.txt"));
     let one = [1, 0, 0];
     check(&runs[..2], TestFormat::GoPackages, &[&[one, [0, 1, 0]]]);
     // Without `-v`, a package whose tests are all skipped prints what a passing one does.
@@ -81,13 +85,17 @@ fn go_test_is_counted_by_test_where_it_names_them_and_else_by_package() {
 #[test]
 fn jest_and_vitest_are_counted_with_a_file_that_did_not_load() {
     let expected: [&[Counts]; 3] = [&FOUR, &FOUR, &[[2, 1, 0]]];
-    check(&runs(include_str!("jest.txt")), TestFormat::Jest, &expected);
-    check(&runs(include_str!("vitest.txt")), TestFormat::Vitest, &expected);
+    check(&runs(include_str!("../runners/jest.txt")), TestFormat::Jest, &expected);
+    check(&runs(include_str!("../runners/vitest.txt")), TestFormat::Vitest, &expected);
 }
 
 #[test]
 fn nodes_runner_is_counted_with_either_reporter() {
-    check(&runs(include_str!("node.txt")), TestFormat::Node, &[&FOUR, &FOUR, &[PASSING]]);
+    check(
+        &runs(include_str!("../runners/node.txt")),
+        TestFormat::Node,
+        &[&FOUR, &FOUR, &[PASSING]],
+    );
 }
 
 #[test]

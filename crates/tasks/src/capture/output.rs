@@ -18,14 +18,14 @@ struct Source {
     echo: Option<BorrowedFd<'static>>,
 }
 
-struct Pump {
+struct OutputReader {
     sources: Vec<Source>,
     transcript: Transcript,
     buffer: Vec<u8>,
 }
 
 /// Reads until both pipes close, or until shortly after `exited` does.
-pub fn run(
+pub fn read(
     [stdout, stderr]: [PipeReader; 2],
     exited: &PipeReader,
     echo: bool,
@@ -34,26 +34,27 @@ pub fn run(
         Source { stream: Stream::Stdout, pipe: stdout, echo: echo.then(rustix::stdio::stdout) },
         Source { stream: Stream::Stderr, pipe: stderr, echo: echo.then(rustix::stdio::stderr) },
     ];
-    let mut pump = Pump { sources, transcript: Transcript::default(), buffer: vec![0; 1 << 16] };
-    while !pump.sources.is_empty() && !pump.step(Some(exited), None)? {}
+    let mut reader =
+        OutputReader { sources, transcript: Transcript::default(), buffer: vec![0; 1 << 16] };
+    while !reader.sources.is_empty() && !reader.step(Some(exited), None)? {}
 
     // All that the command itself wrote is read, however long the echo takes.
-    for at in (0..pump.sources.len()).rev() {
-        let mut owed = ioctl_fionread(&pump.sources[at].pipe)?;
-        while owed > 0 {
-            owed = owed.saturating_sub(pump.read(at)? as u64);
+    for at in (0..reader.sources.len()).rev() {
+        let mut unread = ioctl_fionread(&reader.sources[at].pipe)?;
+        while unread > 0 {
+            unread = unread.saturating_sub(reader.read(at)? as u64);
         }
     }
     let deadline = Instant::now() + GRACE;
-    while !pump.sources.is_empty()
+    while !reader.sources.is_empty()
         && let Some(left) = deadline.checked_duration_since(Instant::now())
     {
-        pump.step(None, left.try_into().ok())?;
+        reader.step(None, left.try_into().ok())?;
     }
-    Ok(pump.transcript)
+    Ok(reader.transcript)
 }
 
-impl Pump {
+impl OutputReader {
     /// Waits, and reads once from each pipe that is ready. True if `also` is ready.
     fn step(&mut self, also: Option<&PipeReader>, timeout: Option<Timespec>) -> io::Result<bool> {
         let pipes = self.sources.iter().map(|source| &source.pipe).chain(also);
@@ -82,7 +83,7 @@ impl Pump {
     }
 }
 
-/// Unbuffered, and patient with a stream that a parent such as node has made non-blocking.
+/// Writes without buffering, and waits on a stream that a parent such as node has made non-blocking.
 fn write_all(to: BorrowedFd, mut bytes: &[u8]) -> Result<(), Errno> {
     while !bytes.is_empty() {
         match retry_on_intr(|| rustix::io::write(to, bytes)) {

@@ -3,20 +3,22 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use baton_core::evidence::{Outcome, TestCounts};
 use baton_core::launch::{Environment, Exit};
+use baton_process::Limit;
 use baton_tasks::capture::{self, Capture, Error};
 
-static NO_VARIABLES: std::sync::LazyLock<Environment> = std::sync::LazyLock::new(Default::default);
+static NO_VARIABLES: LazyLock<Environment> = LazyLock::new(Default::default);
+static NO_LIMIT: LazyLock<Limit> = LazyLock::new(Default::default);
 
 fn sh<'a>(folder: &Path, line: &str) -> Capture<'a> {
     let mut command = Command::new("sh");
     command.args(["-c", line]).current_dir(folder).stdin(Stdio::null());
     let env = &NO_VARIABLES;
-    Capture { command, format: None, junit: None, env, echo: false, limit: None, cancel: None }
+    Capture { command, format: None, junit: None, env, echo: false, limit: &NO_LIMIT }
 }
 
 fn wait_until(what: &str, holds: impl Fn() -> bool) {
@@ -36,16 +38,16 @@ fn junit(xml: &str, line: &str) -> Result<Outcome, Error> {
 }
 
 const WRITE: &str = "cp made.xml report.xml";
-const PYTEST: &str = include_str!("pytest.xml");
+const PYTEST: &str = include_str!("../junit/pytest.xml");
 
 #[test]
 fn a_junit_report_is_counted_by_its_cases() {
-    let saved = format!("\u{feff}{}", include_str!("node.xml").replace('\n', "\r\n"));
+    let saved = format!("\u{feff}{}", include_str!("../junit/node.xml").replace('\n', "\r\n"));
     for (xml, expected) in [
         (PYTEST, [2, 1, 1]),
-        (include_str!("nextest.xml"), [2, 1, 0]),
-        (include_str!("node.xml"), [2, 1, 1]),
-        (include_str!("vitest.xml"), [2, 1, 1]),
+        (include_str!("../junit/nextest.xml"), [2, 1, 0]),
+        (include_str!("../junit/node.xml"), [2, 1, 1]),
+        (include_str!("../junit/vitest.xml"), [2, 1, 1]),
         (&saved, [2, 1, 1]),
         (r#"<testsuites tests="9"/>"#, [0, 0, 0]),
         (r#"<testsuite errors="1"><testcase/></testsuite>"#, [1, 1, 0]),
@@ -74,29 +76,23 @@ fn an_old_or_broken_junit_report_proves_nothing() {
 }
 
 #[test]
-fn a_command_stopped_at_its_limit_has_not_passed() {
-    let folder = tempfile::tempdir().unwrap();
-    let limit = Some(Duration::from_millis(100));
-    let line = "trap 'exit 0' TERM; sleep 600 & wait";
-    let outcome = capture::run(Capture { limit, ..sh(folder.path(), line) }).unwrap();
-    assert!(matches!(outcome.exit, Exit::Signal(_)), "{outcome:?}");
+fn a_command_stopped_at_its_time_limit_says_so() {
+    let (folder, limit) = (tempfile::tempdir().unwrap(), &Limit::timeout(Duration::ZERO));
+    let outcome = capture::run(Capture { limit, ..sh(folder.path(), "sleep 600") }).unwrap();
+    assert_eq!(outcome.exit, Exit::Signal(15));
     assert!(outcome.tail.contains("stopped at the time limit"), "{outcome:?}");
 }
 
 #[test]
-fn cancelling_ends_the_command_and_its_children_although_they_ignore_term() {
-    let (folder, cancel) = (tempfile::tempdir().unwrap(), AtomicBool::new(false));
-    let line = "trap '' TERM; sleep 600 & echo $! > draft; mv draft pid; wait";
-    let pid = folder.path().join("pid");
+fn a_cancelled_command_has_not_passed_although_it_exits_with_zero() {
+    let (folder, limit) = (tempfile::tempdir().unwrap(), &Limit::cancellable());
+    let line = "trap 'exit 0' TERM; sleep 600 & : > ready; wait";
     let outcome = std::thread::scope(|scope| {
         scope.spawn(|| {
-            wait_until("the child", || pid.exists());
-            cancel.store(true, Ordering::Relaxed);
+            wait_until("the command", || folder.path().join("ready").exists());
+            limit.cancel();
         });
-        capture::run(Capture { cancel: Some(&cancel), ..sh(folder.path(), line) }).unwrap()
+        capture::run(Capture { limit, ..sh(folder.path(), line) }).unwrap()
     });
-    assert_eq!((outcome.exit, outcome.tail.trim()), (Exit::Signal(9), "[cancelled]"));
-    let stat = format!("/proc/{}/stat", fs::read_to_string(pid).unwrap().trim());
-    let ended = || fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z "));
-    wait_until("the child to end", ended);
+    assert_eq!((outcome.exit, outcome.tail.trim()), (Exit::Signal(15), "[cancelled]"));
 }

@@ -12,24 +12,29 @@ use uuid::Uuid;
 type Open<'a> = &'a (dyn Fn() -> Box<dyn TaskStore> + Sync);
 
 macro_rules! on_both_stores {
-    ($($scenario:ident),* $(,)?) => {$(
-        mod $scenario {
+    ($($scenario:ident),* $(,)?) => {
+        mod sqlite {
             use super::*;
 
-            #[test]
-            fn sqlite() {
+            $(#[test]
+            fn $scenario() {
                 let folder = tempfile::tempdir().unwrap();
-                $scenario(&|| Box::new(Ledger::open(&folder.path().join("ledger.db")).unwrap()));
-            }
+                let path = folder.path().join("ledger.db");
+                super::$scenario(&|| Box::new(Ledger::open(&path).unwrap()));
+            })*
+        }
 
-            #[test]
-            fn postgres() {
+        mod postgres {
+            use super::*;
+
+            $(#[test]
+            fn $scenario() {
                 let postgres = Postgres::new();
                 let url = Url::parse(&postgres.url(), |file| file.into()).unwrap();
-                $scenario(&|| Box::new(Server::open(&url).unwrap()));
-            }
+                super::$scenario(&|| Box::new(Server::open(&url).unwrap()));
+            })*
         }
-    )*};
+    };
 }
 
 on_both_stores!(

@@ -1,0 +1,3 @@
+//! The core against output that real programs printed.
+
+mod runners;

@@ -1,0 +1,3 @@
+//! The ledger against real SQLite and PostgreSQL.
+
+mod task_store;

@@ -1,0 +1,3 @@
+//! The parts of this crate that run real processes.
+
+mod capture;
