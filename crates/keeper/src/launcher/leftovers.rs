@@ -8,13 +8,13 @@ use baton_config::RunFiles;
 use crate::os::lock::{self, Lock};
 use crate::os::process;
 
-/// In the environment of every process of an engine. Its value is the run's folder.
+/// The variable that marks every process of an engine. Its value is the run's folder.
 pub const MARKER: &str = "BATON_ENGINE_OF";
 
-/// How long a holder that is on its way out may take.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// How long to wait for an exiting launcher to release the lock.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Whether a launcher holds the conversation's lock. Asking takes nothing.
+/// Whether a launcher holds the conversation's lock. This does not take it.
 pub fn engine_is_open(files: &RunFiles) -> bool {
     lock::is_held(&files.engine_lock())
 }
@@ -32,7 +32,7 @@ pub fn kill_leftovers(files: &RunFiles) {
 
 /// Takes the lock and makes sure that no earlier engine is left. `None` if another has it.
 pub fn claim(files: &RunFiles) -> io::Result<Option<Lock>> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + LOCK_TIMEOUT;
     while Instant::now() < deadline {
         if let Some(lock) = lock::try_take(&files.engine_lock())? {
             end_marked(files);

@@ -33,12 +33,12 @@ impl<In: DeserializeOwned, Out: Serialize> Link<In, Out> {
         Self { stream, unread: Vec::new(), types: PhantomData }
     }
 
-    /// If the other side has gone, [`Self::receive`] says so, after what it had still sent.
+    /// Sends a message. A failure shows in [`Self::receive`], after the messages already sent to us.
     pub fn send(&self, message: &Out) {
         let _ = channel::send(&self.stream, message);
     }
 
-    /// Never blocks. Call it until it has nothing, before waiting on the link.
+    /// Takes the next message without blocking. Call it until it has none before waiting on the link.
     pub fn receive(&mut self) -> Incoming<In> {
         let mut chunk = [0; 16 << 10];
         loop {

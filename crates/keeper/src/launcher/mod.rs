@@ -1,21 +1,21 @@
 //! The small parent of every engine process. It knows nothing of any one engine.
 //!
 //! ```text
-//! keeper ◀──socket── launcher ── [ bubblewrap ── ] warden ── engine ── its children
+//! keeper ◀──socket── launcher ── [ bubblewrap ── ] reaper ── engine ── its children
 //! ```
 //!
 //! The launcher (`serve`) obeys the keeper, and holds the conversation's lock and the terminal. The
-//! `warden` is the engine's own parent, inside the sandbox if there is one. Each of the two ends
+//! `reaper` is the engine's own parent, inside the sandbox if there is one. Each of the two ends
 //! the engine's whole tree when the other dies, and [`kill_leftovers`] is for when both did.
 
 mod environment;
 mod leftovers;
 mod link;
 mod offer;
+mod reaper;
 mod serve;
 mod terminal;
 mod tree;
-mod warden;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -24,8 +24,8 @@ use baton_config::RunFiles;
 use baton_core::launch::Multiplexer;
 
 pub use self::leftovers::{MARKER, engine_is_open, kill_leftovers};
+pub use self::reaper::run_reaper;
 pub use self::serve::serve;
-pub use self::warden::run_reaper;
 
 /// The arguments that start a launcher, program first: in a pane of `multiplexer`, or headless.
 pub fn command(lk: &Path, files: &RunFiles, multiplexer: Option<Multiplexer>) -> Vec<OsString> {

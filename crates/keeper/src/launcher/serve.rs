@@ -13,19 +13,19 @@ use super::environment::move_to_terminal;
 use super::link::{Incoming, Link, readable, wait};
 use super::offer::{Answer, Offer};
 use super::terminal::Terminal;
-use super::tree::Tree;
+use super::tree::ProcessTree;
 use crate::os::signals::Signals;
 use crate::os::{process, socket};
 
 /// How often an engine that has lost its keeper looks for a new one.
 const RETRY: Duration = Duration::from_millis(200);
-/// A pane closes with the launcher, so advice stays this long, or until Enter.
+/// How long the launcher keeps its pane open so that advice can be read, unless Enter is pressed.
 const READING_TIME: Duration = Duration::from_secs(3);
 
 /// Why the launcher exits, once no engine is left.
-enum Leaving {
-    Told {
-        farewell: Option<String>,
+enum ExitReason {
+    Ordered {
+        message: Option<String>,
     },
     Declined,
     KeeperGone,
@@ -39,9 +39,9 @@ struct Launcher<'a> {
     keeper: Option<Link<ToLauncher, FromLauncher>>,
     terminal: Option<Terminal>,
     signals: Signals,
-    tree: Option<Tree>,
+    tree: Option<ProcessTree>,
     offer: Option<Offer>,
-    leaving: Option<Leaving>,
+    exit_reason: Option<ExitReason>,
 }
 
 /// Runs engines in `terminal_kind` for the run's keeper, until it says to close or the person leaves.
@@ -68,16 +68,16 @@ pub fn serve(files: &RunFiles, terminal_kind: TerminalKind) -> Result<(), Failur
         signals,
         tree: None,
         offer: None,
-        leaving: None,
+        exit_reason: None,
     };
     launcher.attach().map_err(|error| {
         let run = launcher.run();
         Failure::caused(format!("could not reach the keeper of {run}"), &error)
             .hint(format!("`lk show {run}` says what state the run is in"))
     })?;
-    let leaving = launcher.until_leaving();
+    let exit_reason = launcher.run_loop();
     launcher.end_engine();
-    launcher.leave(leaving.context("the launcher could not go on waiting")?);
+    launcher.leave(exit_reason.context("the launcher could not go on waiting")?);
     Ok(())
 }
 
@@ -88,29 +88,29 @@ impl Launcher<'_> {
 
     fn attach(&mut self) -> io::Result<()> {
         self.keeper = Some(Link::new(socket::connect(&self.files.launcher_socket())?));
-        self.tell(&FromLauncher::Attach {
+        self.send_to_keeper(&FromLauncher::Attach {
             terminal_kind: self.terminal_kind.clone(),
             running: self.tree.is_some(),
         });
         Ok(())
     }
 
-    fn tell(&self, message: &FromLauncher) {
+    fn send_to_keeper(&self, message: &FromLauncher) {
         self.keeper.iter().for_each(|keeper| keeper.send(message));
     }
 
-    fn until_leaving(&mut self) -> io::Result<Leaving> {
+    fn run_loop(&mut self) -> io::Result<ExitReason> {
         loop {
             self.take_signals();
             self.take_orders();
-            if let Some(exit) = self.tree.as_mut().and_then(Tree::exit) {
+            if let Some(exit) = self.tree.as_mut().and_then(ProcessTree::exit) {
                 self.engine_ended(exit);
             }
             self.take_keys();
             if self.tree.is_none() {
-                let alone = self.keeper.is_none().then_some(Leaving::KeeperGone);
-                if let Some(leaving) = self.leaving.take().or(alone) {
-                    return Ok(leaving);
+                let alone = self.keeper.is_none().then_some(ExitReason::KeeperGone);
+                if let Some(exit_reason) = self.exit_reason.take().or(alone) {
+                    return Ok(exit_reason);
                 }
             }
             self.wait()?;
@@ -118,13 +118,14 @@ impl Launcher<'_> {
     }
 
     fn wait(&self) -> io::Result<()> {
-        let links = [self.keeper.as_ref().map(Link::as_fd), self.tree.as_ref().map(Tree::as_fd)];
+        let links =
+            [self.keeper.as_ref().map(Link::as_fd), self.tree.as_ref().map(ProcessTree::as_fd)];
         let sources = links.into_iter().flatten().chain([self.signals.as_fd()]).map(readable);
         // A terminal that has closed is always ready.
-        let terminal = self.terminal.as_ref().filter(|_| self.leaving.is_none());
+        let terminal = self.terminal.as_ref().filter(|_| self.exit_reason.is_none());
         let keys = terminal.into_iter().flat_map(|t| t.sources(self.offer.is_some()));
         let deadlines = [
-            self.tree.as_ref().and_then(Tree::deadline),
+            self.tree.as_ref().and_then(ProcessTree::deadline),
             terminal.and_then(Terminal::deadline),
             self.keeper.is_none().then(|| Instant::now() + RETRY),
         ];
@@ -140,17 +141,17 @@ impl Launcher<'_> {
                 // The engine got these keys' signals from the terminal too.
                 Signal::INT | Signal::QUIT if self.terminal.is_some() => {
                     if self.tree.is_none() {
-                        self.leaving.get_or_insert(Leaving::Declined);
+                        self.exit_reason.get_or_insert(ExitReason::Declined);
                     }
                 }
-                Signal::HUP => self.begin_leaving(Leaving::Closed, Signal::HUP),
-                _ => self.begin_leaving(Leaving::Closed, Signal::TERM),
+                Signal::HUP => self.begin_exit(ExitReason::Closed, Signal::HUP),
+                _ => self.begin_exit(ExitReason::Closed, Signal::TERM),
             }
         }
     }
 
-    fn begin_leaving(&mut self, why: Leaving, signal: Signal) {
-        self.leaving.get_or_insert(why);
+    fn begin_exit(&mut self, why: ExitReason, signal: Signal) {
+        self.exit_reason.get_or_insert(why);
         self.tree.iter_mut().for_each(|tree| tree.stop(signal));
     }
 
@@ -161,29 +162,31 @@ impl Launcher<'_> {
         while let Some(keeper) = &mut self.keeper {
             match keeper.receive() {
                 Incoming::Nothing => break,
-                Incoming::Message(order) => self.obey(order),
+                Incoming::Message(order) => self.handle_order(order),
                 Incoming::Gone => self.keeper = None,
             }
         }
         if self.keeper.is_none() && self.terminal.is_none() {
-            self.tree.iter_mut().for_each(Tree::kill);
+            self.tree.iter_mut().for_each(ProcessTree::kill);
         }
     }
 
-    fn obey(&mut self, order: ToLauncher) {
+    fn handle_order(&mut self, order: ToLauncher) {
         match order {
             ToLauncher::Launch(launch) => match self.launch(*launch) {
-                Ok(()) => self.tell(&FromLauncher::Started),
-                Err(failure) => self.tell(&FromLauncher::Failed { reason: failure.to_string() }),
+                Ok(()) => self.send_to_keeper(&FromLauncher::Started),
+                Err(failure) => {
+                    self.send_to_keeper(&FromLauncher::Failed { reason: failure.to_string() })
+                }
             },
             ToLauncher::Stop => self.tree.iter_mut().for_each(|tree| tree.stop(Signal::TERM)),
             ToLauncher::OfferHandBack { notice } => {
-                if self.tree.is_none() && self.leaving.is_none() {
+                if self.tree.is_none() && self.exit_reason.is_none() {
                     self.offer = self.terminal.as_mut().map(|t| Offer::make(t, &notice));
                 }
             }
             ToLauncher::Close { farewell } => {
-                self.begin_leaving(Leaving::Told { farewell }, Signal::TERM);
+                self.begin_exit(ExitReason::Ordered { message: farewell }, Signal::TERM);
             }
         }
     }
@@ -192,21 +195,21 @@ impl Launcher<'_> {
         if self.tree.is_some() {
             return Err(Failure::new("an engine is running already"));
         }
-        if self.leaving.is_some() {
+        if self.exit_reason.is_some() {
             return Err(Failure::new("the launcher is closing"));
         }
         self.withdraw_offer();
         if let Some(terminal) = &mut self.terminal {
             let own = Environment(std::env::vars_os().collect());
             move_to_terminal(&mut launch.env, &own);
-            if let Some(walls) = &mut launch.sandbox {
+            if let Some(spec) = &mut launch.sandbox {
                 // This terminal's multiplexer need not be the one that the keeper knows of.
-                walls.hidden.extend(crate::pane::sockets(&own));
+                spec.hidden.extend(crate::pane::sockets(&own));
             }
             terminal.discard_input();
             launch.banner.iter().for_each(|banner| terminal.say(banner));
         }
-        self.tree = Some(Tree::start(self.files, launch, &self.terminal_kind)?);
+        self.tree = Some(ProcessTree::start(self.files, launch, &self.terminal_kind)?);
         Ok(())
     }
 
@@ -231,43 +234,45 @@ impl Launcher<'_> {
         self.take_signals();
         self.end_engine();
         if self.signals.take().iter().any(|&signal| matches!(signal, Signal::HUP | Signal::TERM)) {
-            self.leaving.get_or_insert(Leaving::Closed);
+            self.exit_reason.get_or_insert(ExitReason::Closed);
         }
-        let closed = matches!(self.leaving, Some(Leaving::Closed));
-        self.tell(&FromLauncher::Exited { exit, closed });
+        let closed = matches!(self.exit_reason, Some(ExitReason::Closed));
+        self.send_to_keeper(&FromLauncher::Exited { exit, closed });
     }
 
     fn take_keys(&mut self) {
-        let Some(terminal) = self.terminal.as_mut().filter(|_| self.leaving.is_none()) else {
+        let Some(terminal) = self.terminal.as_mut().filter(|_| self.exit_reason.is_none()) else {
             return;
         };
         let answer = self.offer.as_mut().and_then(|offer| offer.answer(terminal));
         if terminal.was_typed_in() && self.tree.is_some() {
-            self.tell(&FromLauncher::Typed);
+            self.send_to_keeper(&FromLauncher::Typed);
         }
         match answer {
             None => {}
-            Some(Answer::Declined) => self.leaving = Some(Leaving::Declined),
+            Some(Answer::Declined) => self.exit_reason = Some(ExitReason::Declined),
             Some(Answer::Accepted { summary }) => {
                 self.offer = None;
-                self.tell(&FromLauncher::HandBack { summary });
+                self.send_to_keeper(&FromLauncher::HandBack { summary });
             }
         }
     }
 
-    fn leave(mut self, leaving: Leaving) {
+    fn leave(mut self, exit_reason: ExitReason) {
         self.keeper = None;
         self.withdraw_offer();
         let run = self.run();
         let Some(terminal) = &mut self.terminal else { return };
-        let advice = match leaving {
-            Leaving::Closed => return,
-            Leaving::Told { farewell } => return farewell.iter().for_each(|f| terminal.say(f)),
-            Leaving::Declined => format!(
+        let advice = match exit_reason {
+            ExitReason::Closed => return,
+            ExitReason::Ordered { message } => {
+                return message.iter().for_each(|text| terminal.say(text));
+            }
+            ExitReason::Declined => format!(
                 "The run stays yours. `lk take-over {run}` opens the conversation again, and \
                  `lk hand-back {run}` returns it to the agent."
             ),
-            Leaving::KeeperGone => format!(
+            ExitReason::KeeperGone => format!(
                 "The keeper of {run} is gone. To go on, use `lk hand-back {run}` if you had taken \
                  the run over, or else `lk resume {run}`."
             ),

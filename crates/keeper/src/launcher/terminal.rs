@@ -1,6 +1,6 @@
 //! The person's terminal: its modes, the lines that they type, and whether they are typing.
 //!
-//! The engine has the terminal itself, with nothing in between. A write that fails is let go: the
+//! The engine has the terminal itself, with nothing in between. A write that fails is ignored: the
 //! terminal has closed, which the launcher learns anyway.
 
 use std::io::{self, Write};
@@ -14,8 +14,8 @@ use rustix::stdio::stdin;
 use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
 
 use super::link::readable;
-use crate::os::signals::from_the_background;
-use crate::os::watch::Watch;
+use crate::os::signals::ignoring_sigttou;
+use crate::os::watch::FileWatcher;
 
 /// Undoes what a full-screen program sets, and changes nothing where it set nothing.
 const RESET: &str = concat!(
@@ -44,7 +44,7 @@ pub struct Terminal {
     /// Our process group, if it had the terminal.
     foreground: Option<Pid>,
     /// Sees the engine read a key. `None` where the system has no watch to spare.
-    keys: Option<Watch>,
+    keys: Option<FileWatcher>,
     quiet_until: Option<Instant>,
     line: Vec<u8>,
 }
@@ -56,7 +56,7 @@ impl Terminal {
         Ok(Self {
             modes: termios::tcgetattr(stdin())?,
             foreground: termios::tcgetpgrp(stdin()).ok().filter(|&holder| Some(holder) == group),
-            keys: Watch::new().ok().filter(|watch| watch.reads_of(stdin()).is_ok()),
+            keys: FileWatcher::new().ok().filter(|watch| watch.reads_of(stdin()).is_ok()),
             quiet_until: None,
             line: Vec::new(),
         })
@@ -64,7 +64,7 @@ impl Terminal {
 
     /// Takes the terminal back from an engine, however that left it.
     pub fn restore(&mut self) {
-        from_the_background(|| {
+        ignoring_sigttou(|| {
             let _ = self.foreground.map(|group| termios::tcsetpgrp(stdin(), group));
             let _ = termios::tcsetattr(stdin(), OptionalActions::Now, &self.modes);
         });
@@ -78,7 +78,7 @@ impl Terminal {
     pub fn discard_input(&mut self) {
         let _ = termios::tcflush(stdin(), QueueSelector::IFlush);
         self.line.clear();
-        self.keys.as_ref().map(Watch::take);
+        self.keys.as_ref().map(FileWatcher::take);
     }
 
     pub fn say(&self, words: &str) {
@@ -89,7 +89,7 @@ impl Terminal {
         write(&format!("{question} "));
     }
 
-    /// Never blocks, so that no reader is left over to take an engine's keys.
+    /// Reads a line without blocking, so that no reader is left over to take an engine's keys.
     pub fn read_line(&mut self) -> Input {
         let mut byte = [0];
         while !ready(PollFlags::IN).is_empty() {
@@ -113,7 +113,7 @@ impl Terminal {
     pub fn was_typed_in(&mut self) -> bool {
         let now = Instant::now();
         self.quiet_until.take_if(|until| *until <= now);
-        let typed = self.quiet_until.is_none() && self.keys.as_ref().is_some_and(Watch::take);
+        let typed = self.quiet_until.is_none() && self.keys.as_ref().is_some_and(FileWatcher::take);
         if typed {
             self.quiet_until = Some(now + TYPING_INTERVAL);
         }

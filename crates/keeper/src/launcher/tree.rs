@@ -18,19 +18,19 @@ use rustix::process::{Pid, Signal};
 
 use super::leftovers::{self, MARKER};
 use super::link::{Incoming, Link};
-use super::warden::{FromWarden, LEFTOVER_GRACE, ToWarden};
+use super::reaper::{FromReaper, LEFTOVER_GRACE, ToReaper};
 use crate::os::lock::Lock;
 use crate::os::{process, spawn};
 use crate::sandbox::Sandbox;
 
 /// How long an engine gets to save its conversation and run its last hooks, before SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
-/// How long a warden gets to carry out a SIGKILL, before it is killed itself.
-const WARDEN_GRACE: Duration = Duration::from_secs(2);
-const START_LIMIT: Duration = Duration::from_secs(30);
+/// How long a reaper gets to carry out a SIGKILL, before it is killed itself.
+const REAPER_GRACE: Duration = Duration::from_secs(2);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// What a terminal sends to its whole process group. Only the engine may act on these.
-const FROM_THE_TERMINAL: &[Signal] =
+/// The signals that a terminal sends to its whole process group. Only the engine may act on these.
+const TERMINAL_SIGNALS: &[Signal] =
     &[Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM, Signal::TSTP];
 
 #[derive(Clone, Copy)]
@@ -40,16 +40,16 @@ enum Stage {
     Killed { until: Instant },
 }
 
-/// Dropping it ends every process, waits for that, and only then frees the conversation's lock.
-pub struct Tree {
-    warden: Link<FromWarden, ToWarden>,
+/// An engine's processes. Dropping it ends them all, waits, and only then frees the lock.
+pub struct ProcessTree {
+    reaper: Link<FromReaper, ToReaper>,
     stage: Stage,
     /// Children that this process had before, which are none of the engine's.
-    strangers: HashSet<Pid>,
+    earlier_children: HashSet<Pid>,
     _lock: Lock,
 }
 
-impl Tree {
+impl ProcessTree {
     pub fn start(
         files: &RunFiles,
         mut launch: Launch,
@@ -64,41 +64,42 @@ impl Tree {
         let stderr = io::stderr().as_fd().try_clone_to_owned().context(cannot)?;
         let (link_number, stderr_number) = (theirs.as_raw_fd(), stderr.as_raw_fd());
 
-        let (mut command, seals) = warden(&launch, [theirs.into(), stderr])?;
+        let (mut command, read_only_paths) = reaper_command(&launch, [theirs.into(), stderr])?;
         command.args(["__launch", "--ward", &link_number.to_string()]);
         command.env_clear().env(MARKER, &files.folder).current_dir("/").stderr(Stdio::piped());
-        spawn::ignore(&mut command, FROM_THE_TERMINAL);
+        spawn::ignore(&mut command, TERMINAL_SIGNALS);
         if *terminal_kind == TerminalKind::Headless {
             // A script's `kill 0` must not reach the keeper.
             command.process_group(0);
         }
-        let strangers = process::children();
-        let complaints = command.spawn().context(cannot)?.stderr.take();
-        // It holds the warden's end of the link, which would keep a dead warden from showing.
+        let earlier_children = process::children();
+        let reaper_stderr = command.spawn().context(cannot)?.stderr.take();
+        // It holds the reaper's end of the link, which would keep a dead reaper from showing.
         drop(command);
 
         let mut tree =
-            Self { warden: Link::new(ours), stage: Stage::Running, strangers, _lock: lock };
-        let go = ToWarden::Go { launch: Box::new(launch), seals, stderr: stderr_number };
-        match tree.shake_hands(&go).context(cannot)? {
-            Incoming::Message(FromWarden::Started) => Ok(tree),
-            Incoming::Message(FromWarden::Failed(failure)) => Err(failure),
+            Self { reaper: Link::new(ours), stage: Stage::Running, earlier_children, _lock: lock };
+        let start =
+            ToReaper::Start { launch: Box::new(launch), read_only_paths, stderr: stderr_number };
+        match tree.handshake(&start).context(cannot)? {
+            Incoming::Message(FromReaper::Started) => Ok(tree),
+            Incoming::Message(FromReaper::Failed(failure)) => Err(failure),
             _ => {
                 drop(tree);
                 let mut said = String::new();
-                let _ = complaints.map(|mut pipe| pipe.read_to_string(&mut said));
+                let _ = reaper_stderr.map(|mut pipe| pipe.read_to_string(&mut said));
                 let causes = said.lines().map(|line| text::gist(line, 500)).collect();
                 Err(Failure { causes, ..Failure::new(cannot) })
             }
         }
     }
 
-    fn shake_hands(&mut self, go: &ToWarden) -> io::Result<Incoming<FromWarden>> {
-        let deadline = Some(Instant::now() + START_LIMIT);
-        match self.warden.receive_by(deadline)? {
-            Incoming::Message(FromWarden::Ready) => {
-                self.warden.send(go);
-                self.warden.receive_by(deadline)
+    fn handshake(&mut self, start: &ToReaper) -> io::Result<Incoming<FromReaper>> {
+        let deadline = Some(Instant::now() + START_TIMEOUT);
+        match self.reaper.receive_by(deadline)? {
+            Incoming::Message(FromReaper::Ready) => {
+                self.reaper.send(start);
+                self.reaper.receive_by(deadline)
             }
             other => Ok(other),
         }
@@ -107,15 +108,15 @@ impl Tree {
     /// Sends the engine `signal`, and SIGKILL if it is still there after a grace.
     pub fn stop(&mut self, signal: Signal) {
         if let Stage::Running = self.stage {
-            self.warden.send(&ToWarden::Signal(signal.as_raw()));
+            self.reaper.send(&ToReaper::Signal(signal.as_raw()));
             self.stage = Stage::Asked { until: Instant::now() + GRACE };
         }
     }
 
     pub fn kill(&mut self) {
         if !matches!(self.stage, Stage::Killed { .. }) {
-            self.warden.send(&ToWarden::Signal(Signal::KILL.as_raw()));
-            self.stage = Stage::Killed { until: Instant::now() + WARDEN_GRACE };
+            self.reaper.send(&ToReaper::Signal(Signal::KILL.as_raw()));
+            self.stage = Stage::Killed { until: Instant::now() + REAPER_GRACE };
         }
     }
 
@@ -130,25 +131,28 @@ impl Tree {
     /// How the engine ended, once it has.
     pub fn exit(&mut self) -> Option<Exit> {
         let overdue = self.deadline().is_some_and(|deadline| Instant::now() >= deadline);
-        match self.warden.receive() {
-            Incoming::Message(FromWarden::Ended(exit)) => Some(exit),
+        match self.reaper.receive() {
+            Incoming::Message(FromReaper::Ended(exit)) => Some(exit),
             Incoming::Nothing if !overdue => None,
             Incoming::Nothing if matches!(self.stage, Stage::Asked { .. }) => {
                 self.kill();
                 None
             }
-            // The engine is killed with its warden.
+            // The engine is killed with its reaper.
             _ => Some(Exit::Signal(Signal::KILL.as_raw())),
         }
     }
 }
 
-/// The command that runs `lk` where the engine is to be, and the paths that it must seal there.
-fn warden(launch: &Launch, passed: [OwnedFd; 2]) -> Result<(Command, Vec<PathBuf>), Failure> {
+/// The command that runs `lk` where the engine is to be, and the paths that it must make read-only.
+fn reaper_command(
+    launch: &Launch,
+    passed: [OwnedFd; 2],
+) -> Result<(Command, Vec<PathBuf>), Failure> {
     let mut passed = Vec::from(passed.map(Arc::new));
     let lk = process::own_program().context("could not open the launcher's own program")?;
-    if let Some(walls) = &launch.sandbox {
-        return Ok(Sandbox::find(&launch.env, lk)?.around_lk(walls, passed));
+    if let Some(spec) = &launch.sandbox {
+        return Ok(Sandbox::find(&launch.env, lk)?.lk_command(spec, passed));
     }
     let mut command = Command::new(spawn::path_of(lk.as_fd()));
     command.arg0("lk");
@@ -157,15 +161,15 @@ fn warden(launch: &Launch, passed: [OwnedFd; 2]) -> Result<(Command, Vec<PathBuf
     Ok((command, Vec::new()))
 }
 
-impl AsFd for Tree {
+impl AsFd for ProcessTree {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.warden.as_fd()
+        self.reaper.as_fd()
     }
 }
 
-impl Drop for Tree {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         self.kill();
-        process::end_children(LEFTOVER_GRACE, &self.strangers);
+        process::end_children(LEFTOVER_GRACE, &self.earlier_children);
     }
 }

@@ -9,7 +9,7 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::path::Path;
 
-/// Held until it is dropped.
+/// A lock that is held until it is dropped.
 pub struct Lock {
     _file: File,
 }
@@ -26,7 +26,7 @@ fn apply(file: &File, command: libc::c_int) -> io::Result<libc::c_int> {
     }
 }
 
-/// `None` if somebody holds it.
+/// Takes the lock, or returns `None` if somebody holds it.
 pub fn try_take(path: &Path) -> io::Result<Option<Lock>> {
     let file = File::options().create(true).append(true).open(path)?;
     match apply(&file, libc::F_OFD_SETLK) {

@@ -11,7 +11,7 @@ use rustix::mount::{MountFlags, MoveMountFlags, OpenTreeFlags};
 /// Mounts `path` on itself, read-only, unless it is read-only already.
 ///
 /// A symbolic link is not followed: it becomes a mount point, which nobody inside can replace.
-pub fn seal(path: &Path) -> io::Result<()> {
+pub fn bind_read_only(path: &Path) -> io::Result<()> {
     let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let target = rustix::fs::open(path, flags, Mode::empty())?;
     if rustix::fs::fstatvfs(&target)?.f_flag.contains(StatVfsMountFlags::RDONLY) {

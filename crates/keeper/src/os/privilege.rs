@@ -22,9 +22,10 @@ pub fn is_root() -> bool {
     rustix::process::getuid().is_root()
 }
 
-/// Gives up the rest for good: bubblewrap has set `no_new_privs`, so no `exec` brings it back.
+/// Drops every capability but those in `ROOT_KEEPS` for root. Bubblewrap has set `no_new_privs`,
+/// so no `exec` brings them back.
 /// It makes system calls only, and so may run between `fork` and `exec`.
-pub fn renounce() -> io::Result<()> {
+pub fn drop_capabilities() -> io::Result<()> {
     let held = rustix::thread::capabilities(None)?.permitted;
     let kept = if is_root() { held & ROOT_KEEPS } else { CapabilitySet::empty() };
     let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: kept };

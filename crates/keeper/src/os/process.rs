@@ -20,7 +20,8 @@ pub fn own_handle() -> io::Result<OwnedFd> {
     Ok(rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty())?)
 }
 
-/// `None` if the group's leader is outside this pid namespace, as under `unshare --pid`.
+/// This process's group, or `None` if its leader is outside this pid namespace, as under
+/// `unshare --pid`.
 #[allow(unsafe_code)]
 pub fn own_group() -> Option<Pid> {
     // SAFETY: it takes nothing and can't fail. Rustix's version takes the answer to be above 0.

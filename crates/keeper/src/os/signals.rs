@@ -8,7 +8,7 @@ use rustix::process::Signal;
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
-/// Readable once one of its signals has come.
+/// A set of caught signals, whose descriptor is readable once one has come.
 pub struct Signals(SignalDelivery<UnixStream, SignalOnly>);
 
 impl Signals {
@@ -18,7 +18,7 @@ impl Signals {
         SignalDelivery::with_pipe(read, write, SignalOnly, numbers).map(Self)
     }
 
-    /// Those that came since the last call.
+    /// The signals that came since the last call.
     pub fn take(&mut self) -> Vec<Signal> {
         self.0.pending().filter_map(Signal::from_named_raw).collect()
     }
@@ -32,7 +32,7 @@ impl AsFd for Signals {
 
 /// Runs `act`, which may set the terminal up although another process group has taken it.
 #[allow(unsafe_code)]
-pub fn from_the_background<T>(act: impl FnOnce() -> T) -> T {
+pub fn ignoring_sigttou<T>(act: impl FnOnce() -> T) -> T {
     // SAFETY: ignoring a signal runs no code.
     let before = unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
     let result = act();

@@ -14,7 +14,7 @@ fn through_folder<T>(path: &Path, act: impl FnOnce(PathBuf) -> io::Result<T>) ->
     act(Path::new(&format!("/proc/self/fd/{}", folder.as_raw_fd())).join(name))
 }
 
-/// Replaces a socket that an earlier listener left, so the caller must hold the run's lock.
+/// Listens at `path`. It replaces an earlier listener's socket, so the caller must hold the lock.
 pub fn listen(path: &Path) -> io::Result<UnixListener> {
     match std::fs::remove_file(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),

@@ -34,7 +34,11 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
 }
 
 /// Starts `command` on a terminal of its own, whose output nobody sees.
-pub fn spawn_unseen(command: &mut Command, columns: u16, rows: u16) -> io::Result<Child> {
+pub fn spawn_on_hidden_terminal(
+    command: &mut Command,
+    columns: u16,
+    rows: u16,
+) -> io::Result<Child> {
     let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
     let screen = rustix::pty::openpt(flags)?;
     rustix::pty::unlockpt(&screen)?;
@@ -67,7 +71,7 @@ pub fn start_clean(command: &mut Command, passed: Vec<Arc<OwnedFd>>) {
     unsafe { command.pre_exec(clean) };
 }
 
-/// Not closed at once, since one of them tells the parent whether `exec` failed.
+/// Marks descriptors above 2 close-on-exec. One must stay open until then, to report a failed `exec`.
 fn close_all_on_exec() {
     // SAFETY: this only sets a flag on descriptors.
     if unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) } != 0
@@ -107,8 +111,8 @@ pub fn die_with_parent(command: &mut Command) {
 
 /// Starts the child without the privileges that finished the sandbox.
 pub fn unprivileged(command: &mut Command) {
-    // SAFETY: `renounce` only makes system calls.
-    unsafe { command.pre_exec(super::privilege::renounce) };
+    // SAFETY: `drop_capabilities` only makes system calls.
+    unsafe { command.pre_exec(super::privilege::drop_capabilities) };
 }
 
 /// Why a child failed: the gist of its standard error, or else how it ended.

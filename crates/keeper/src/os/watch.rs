@@ -6,10 +6,10 @@ use std::path::Path;
 
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 
-/// Readable once something that it watches has happened.
-pub struct Watch(OwnedFd);
+/// An inotify descriptor, which is readable once something that it watches has happened.
+pub struct FileWatcher(OwnedFd);
 
-impl Watch {
+impl FileWatcher {
     pub fn new() -> io::Result<Self> {
         Ok(Self(inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?))
     }
@@ -38,7 +38,7 @@ impl Watch {
     }
 }
 
-impl AsFd for Watch {
+impl AsFd for FileWatcher {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.0.as_fd()
     }

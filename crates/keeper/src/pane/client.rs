@@ -1,16 +1,16 @@
 //! Running a multiplexer's command, which may start its server.
 
 use std::ffi::OsStr;
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::{Environment, Multiplexer};
 use baton_core::text;
+use baton_process::Limit;
 
 use crate::os::spawn;
 
@@ -44,7 +44,7 @@ const PASSED_NAMES: &[&str] = &[
 const PASSED_PREFIXES: &[&str] = &["LC_", "XDG_"];
 
 /// A server that takes longer than this over one command is taken to hang.
-pub const LIMIT: Duration = Duration::from_secs(30);
+pub const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Client<'a> {
     multiplexer: Multiplexer,
@@ -62,23 +62,13 @@ impl<'a> Client<'a> {
         Ok(Self { multiplexer, program, env })
     }
 
-    /// Waits until no other command is opening a pane, so that two don't both make the same tab.
-    pub fn take_turn(&self) -> Result<File, Failure> {
-        let folder = match self.multiplexer {
-            Multiplexer::Tmux => super::tmux::socket_folder(self.env),
-            Multiplexer::Zellij => super::zellij::socket_folder(self.env),
-        };
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-        made.and_then(|()| File::open(&folder))
-            .and_then(|turn| turn.lock().map(|()| turn))
-            .context(format_args!("could not lock {}", folder.display()))
-    }
-
-    /// What the command printed, if it succeeded.
+    /// Runs the multiplexer with `args`, and returns its standard output if it succeeds.
     pub fn run(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<String, Failure> {
         let name = self.multiplexer;
+        let mut command = self.command();
+        command.args(args);
         let (status, stdout, stderr) =
-            output(self.command().args(args)).context(format_args!("could not run {name}"))?;
+            output(command).context(format_args!("could not run {name}"))?;
         if status.success() {
             return Ok(stdout);
         }
@@ -100,28 +90,19 @@ impl<'a> Client<'a> {
     }
 }
 
-/// Through files, since a server that the command starts could hold a pipe open for ever.
-fn output(command: &mut Command) -> io::Result<(ExitStatus, String, String)> {
+/// Runs a command with its output in files, since a server that it starts could hold a pipe open.
+fn output(mut command: Command) -> io::Result<(ExitStatus, String, String)> {
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    let status = finish(command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?)?;
+    command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let (finished, ()) = baton_process::run(command, &Limit::timeout(COMMAND_TIMEOUT), |_| ())?;
+    if let Some(stopped) = finished.stopped {
+        return Err(io::Error::other(stopped));
+    }
     let read = |mut file: File| -> io::Result<String> {
         let mut bytes = Vec::new();
         file.rewind()?;
         file.read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     };
-    Ok((status, read(stdout)?, read(stderr)?))
-}
-
-fn finish(mut child: Child) -> io::Result<ExitStatus> {
-    let deadline = Instant::now() + LIMIT;
-    while Instant::now() < deadline {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
-        }
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    child.kill()?;
-    child.wait()?;
-    Err(io::Error::other(format!("it gave no answer in {}", text::duration(LIMIT))))
+    Ok((finished.status, read(stdout)?, read(stderr)?))
 }

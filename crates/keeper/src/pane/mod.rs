@@ -4,37 +4,20 @@
 //! instructions reach that launcher from the keeper, so none of them passes through here.
 
 mod client;
+mod location;
 mod tmux;
 mod zellij;
 
 use std::ffi::OsString;
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
-use baton_core::failure::Failure;
-use baton_core::ids::RunId;
+use baton_core::failure::{Context, Failure};
 use baton_core::launch::{Environment, Multiplexer, Pane, TerminalKind};
-use baton_core::text;
 
 use self::client::Client;
-
-/// A tab with this many panes is full: one more would leave too little room for a conversation.
-const PANES_IN_A_TAB: usize = 4;
-
-/// Where a run's pane goes, and what it is called.
-pub struct PaneLocation<'a> {
-    /// The multiplexer's session.
-    pub space: &'a str,
-    /// A window in tmux.
-    pub tab: &'a str,
-    pub name: &'a str,
-    pub run: RunId,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Opened {
-    /// The command that reaches the pane; `None` if it is in view.
-    pub directions: Option<String>,
-}
+pub use self::location::{Opened, PaneLocation};
 
 /// The multiplexer to use. With none wanted: the one that the caller is in, else one installed.
 pub fn choose(
@@ -64,13 +47,25 @@ pub fn open(
     env: &Environment,
 ) -> Result<Opened, Failure> {
     let client = Client::find(multiplexer, env)?;
-    let opened = client.take_turn().and_then(|_turn| match multiplexer {
+    let opened = lock_server(multiplexer, env).and_then(|_lock| match multiplexer {
         Multiplexer::Tmux => tmux::open(&client, place, argv),
         Multiplexer::Zellij => zellij::open(&client, place, argv),
     });
     opened.map_err(|failure| {
         failure.hint("to use this terminal instead, set `mux: { driver: none }` in config.yaml")
     })
+}
+
+/// Waits until no other command is opening a pane, so that two don't both make the same tab.
+fn lock_server(multiplexer: Multiplexer, env: &Environment) -> Result<File, Failure> {
+    let folder = match multiplexer {
+        Multiplexer::Tmux => tmux::socket_folder(env),
+        Multiplexer::Zellij => zellij::socket_folder(env),
+    };
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+    made.and_then(|()| File::open(&folder))
+        .and_then(|lock| lock.lock().map(|()| lock))
+        .context(format_args!("could not lock {}", folder.display()))
 }
 
 /// The command that reaches an existing pane.
@@ -102,11 +97,4 @@ pub(crate) fn sockets(env: &Environment) -> Vec<PathBuf> {
     let usual = [tmux::socket_folder(&bare), zellij::socket_folder(&bare)];
     paths.extend(usual.into_iter().chain(tmux::own_socket(env)).filter(|path| path.exists()));
     paths
-}
-
-/// A name as it can be shown: no control character, and not empty. `unfit` become `_` too.
-fn label(name: &str, unfit: &[char]) -> String {
-    let acts = |c: char| text::one_line(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8();
-    let label = name.trim().replace(|c| acts(c) || unfit.contains(&c), "_");
-    if label.is_empty() { "_".to_owned() } else { text::clip(&label, 60).into_owned() }
 }

@@ -8,10 +8,10 @@ use baton_core::failure::Failure;
 use baton_core::launch::Environment;
 
 use super::client::Client;
-use super::{Opened, PANES_IN_A_TAB, PaneLocation, label};
+use super::location::{Opened, PANES_IN_A_TAB, PaneLocation, label};
 
-/// What tmux would change in a session's or window's name, so that it would not be found again.
-const UNFIT: &[char] = &['.', ':', '\\', '$'];
+/// Characters that tmux changes in a session's or window's name, so that it would not be found again.
+const RESERVED: &[char] = &['.', ':', '\\', '$'];
 
 pub fn socket_folder(env: &Environment) -> PathBuf {
     let base = env.get("TMUX_TMPDIR").filter(|folder| Path::new(folder).is_dir());
@@ -55,7 +55,7 @@ fn tmux(words: &[&str]) -> Script {
     Script::default().then(words)
 }
 
-/// An argument that ends in `;` would end the command.
+/// Escapes a final `;`, which would end the command.
 fn argument(word: &OsStr) -> OsString {
     let mut bytes = word.to_owned().into_vec();
     if bytes.ends_with(b";") {
@@ -64,7 +64,7 @@ fn argument(word: &OsStr) -> OsString {
     OsString::from_vec(bytes)
 }
 
-/// Text for a place where tmux expands formats. It leaves a run of `#` before `[` as it is.
+/// Escapes text for a place where tmux expands formats. It leaves a run of `#` before `[` as it is.
 fn literal(text: &str) -> String {
     let mut escaped = String::new();
     for (at, c) in text.char_indices() {
@@ -84,14 +84,14 @@ pub fn open(
     // A session, or the server, may end with its last pane between the listing and the next command.
     let created = create(client, place, argv).or_else(|_| create(client, place, argv))?;
     let pane = created.trim();
-    let dressed = tmux(&["set-option", "-p", "-t", pane, "remain-on-exit", "off"])
+    let configure = tmux(&["set-option", "-p", "-t", pane, "remain-on-exit", "off"])
         .then(&["set-option", "-p", "-t", pane, "@lk_run", &place.run.to_string()])
         .then(&["select-pane", "-t", pane, "-T", &literal(&label(place.name, &[]))])
         .then(&["select-layout", "-t", pane, "tiled"])
         .then(&["list-panes", "-t", pane, "-F", "#{pane_id}"])
         .then(&["if-shell", "-F", "-t", pane, "#{pane_dead}", &format!("kill-pane -t {pane}")]);
     // This fails if the program has already ended, which is for its keeper to notice.
-    let neighbours = dressed.run(client).unwrap_or_default();
+    let neighbours = configure.run(client).unwrap_or_default();
     let caller = client.env.get("TMUX").and(client.env.get("TMUX_PANE"));
     let in_view = caller.is_some_and(|caller| neighbours.lines().any(|other| other == caller))
         && tmux(&["select-pane", "-t", pane]).run(client).is_ok();
@@ -104,7 +104,7 @@ fn create(
     place: &PaneLocation<'_>,
     argv: &[OsString],
 ) -> Result<String, Failure> {
-    let (space, tab) = (label(place.space, UNFIT), label(place.tab, UNFIT));
+    let (space, tab) = (label(place.space, RESERVED), label(place.tab, RESERVED));
     let start =
         |words: &[&str]| tmux(words).with(&["-d", "-P", "-F", "#{pane_id}", "--"]).with(argv);
     let format = "#{session_name}:#{session_id}:#{window_id}:#{window_panes}:#{window_name}";

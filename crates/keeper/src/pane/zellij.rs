@@ -1,7 +1,7 @@
 //! Panes in zellij.
 //!
 //! Its commands act where an attached client has its focus, and return before they have acted.
-//! With nobody attached, a new pane's program runs but is never shown. So a stand-in attaches for
+//! With nobody attached, a new pane's program runs but is never shown. So a hidden client attaches for
 //! as long as it takes, and each step waits until the session's layout shows it.
 
 use std::ffi::OsString;
@@ -13,15 +13,15 @@ use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
 use baton_core::text;
 
-use super::client::{Client, LIMIT};
-use super::{Opened, PANES_IN_A_TAB, PaneLocation, label};
+use super::client::{COMMAND_TIMEOUT, Client};
+use super::location::{Opened, PANES_IN_A_TAB, PaneLocation, label};
 use crate::os::spawn;
 
-/// What a layout would spell differently, so that the tab would not be found in it.
-const UNFIT: &[char] = &['"', '\\', '/'];
+/// Characters that a layout would spell differently, so that the tab would not be found in it.
+const RESERVED: &[char] = &['"', '\\', '/'];
 
 /// How long one step may take in a session that is known to answer.
-const STEP_LIMIT: Duration = Duration::from_secs(5);
+const STEP_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub fn socket_folder(env: &Environment) -> PathBuf {
     let runtime = || Some(Path::new(env.get("XDG_RUNTIME_DIR")?).join("zellij"));
@@ -31,7 +31,7 @@ pub fn socket_folder(env: &Environment) -> PathBuf {
     })
 }
 
-/// A session's name is also its socket's, and an argument.
+/// Makes a session's name valid as a socket's name and as an argument.
 fn session_name(space: &str) -> String {
     let name = label(space, &['/']);
     if name.starts_with(['-', '.']) { format!("_{name}") } else { name }
@@ -49,13 +49,14 @@ pub fn open(
     let session = Session { client, name: session_name(place.space) };
     let in_view = client.env.get("ZELLIJ_SESSION_NAME") == Some(&session.name);
     let clients = session.clients();
-    let _stand_in = (clients.unwrap_or(0) == 0).then(|| session.stand_in()).transpose()?;
-    let mut tabs = session.tabs_once("its tabs", |tabs| tabs.iter().any(|tab| tab.focused))?;
-    let first = label(place.tab, UNFIT);
+    let _hidden_client =
+        (clients.unwrap_or(0) == 0).then(|| session.attach_hidden()).transpose()?;
+    let mut tabs = session.wait_for_tabs("its tabs", |tabs| tabs.iter().any(|tab| tab.focused))?;
+    let first = label(place.tab, RESERVED);
     if clients.is_none() && matches!(&tabs[..], [only] if only.name == "Tab #1") {
         // Whoever attaches lands in the first tab, so a new session's is ours.
-        session.insist(&["action", "rename-tab", "--", &first], &[])?;
-        tabs = session.tabs_once("the tab", |tabs| tabs.iter().any(|tab| tab.name == first))?;
+        session.run_with_retry(&["action", "rename-tab", "--", &first], &[])?;
+        tabs = session.wait_for_tabs("the tab", |tabs| tabs.iter().any(|tab| tab.name == first))?;
     }
 
     // Tabs are found by name, so the one after a full one needs another.
@@ -64,19 +65,20 @@ pub fn open(
         .map(|number| if number == 1 { first.clone() } else { format!("{first} {number}") })
         .find(|name| panes(&tabs, name).is_none_or(|panes| panes < PANES_IN_A_TAB))
         .unwrap_or_default();
-    session.insist(&["action", "go-to-tab-name", "--create", "--", &name], &[])?;
+    session.run_with_retry(&["action", "go-to-tab-name", "--create", "--", &name], &[])?;
     let is_ready = |tab: &Tab| tab.name == name && tab.focused && tab.panes > 0;
-    let tabs = session.tabs_once("the tab", |tabs| tabs.iter().any(is_ready))?;
+    let tabs = session.wait_for_tabs("the tab", |tabs| tabs.iter().any(is_ready))?;
     let before = panes(&tabs, &name);
     if tabs.iter().any(|tab| is_ready(tab) && tab.floating) {
         // The new pane would float too, under zellij's tips.
-        session.insist(&["action", "toggle-floating-panes"], &[])?;
+        session.run_with_retry(&["action", "toggle-floating-panes"], &[])?;
     }
 
     let title = format!("--name={}", label(place.name, &[]));
-    session.insist(&["run", &title, "--close-on-exit", "--"], argv)?;
+    session.run_with_retry(&["run", &title, "--close-on-exit", "--"], argv)?;
     // A program that has already ended never shows, which is for its keeper to notice.
-    let _ = session.tabs_within(STEP_LIMIT, "the pane", |tabs| panes(tabs, &name) > before);
+    let _ =
+        session.wait_for_tabs_within(STEP_TIMEOUT, "the pane", |tabs| panes(tabs, &name) > before);
     Ok(Opened { directions: (!in_view).then(|| directions(place.space)) })
 }
 
@@ -85,10 +87,10 @@ struct Session<'a> {
     name: String,
 }
 
-/// A client that nobody sits at.
-struct StandIn(Child);
+/// A zellij client on a terminal that nobody sees.
+struct HiddenClient(Child);
 
-impl Drop for StandIn {
+impl Drop for HiddenClient {
     fn drop(&mut self) {
         // On any gentler signal the person's config may have it end the whole session.
         let _ = self.0.kill();
@@ -102,37 +104,43 @@ impl Session<'_> {
         self.client.run(words.map(OsString::from).chain(more.iter().cloned()))
     }
 
-    /// Zellij now and then overlooks a live session, and then it has sent nothing.
-    fn insist(&self, words: &[&str], more: &[OsString]) -> Result<String, Failure> {
-        retry(STEP_LIMIT, || self.run(words, more))
+    /// Retries a command. Zellij sometimes fails to find a live session, and has then done nothing.
+    fn run_with_retry(&self, words: &[&str], more: &[OsString]) -> Result<String, Failure> {
+        retry(STEP_TIMEOUT, || self.run(words, more))
     }
 
-    /// How many are attached; `None` if there is no such session.
+    /// How many clients are attached; `None` if there is no such session.
     fn clients(&self) -> Option<usize> {
         let listing = self.run(&["action", "list-clients"], &[]).ok()?;
         Some(listing.lines().filter(|line| line.starts_with(|c: char| c.is_ascii_digit())).count())
     }
 
-    /// Starts the session too, if there is none.
-    fn stand_in(&self) -> Result<StandIn, Failure> {
+    /// Attaches a hidden client, and starts the session if there is none.
+    fn attach_hidden(&self) -> Result<HiddenClient, Failure> {
         let mut command = self.client.command();
         command.args(["attach", "--create", &self.name]);
-        spawn::spawn_unseen(&mut command, 200, 50).map(StandIn).context("could not run zellij")
+        spawn::spawn_on_hidden_terminal(&mut command, 200, 50)
+            .map(HiddenClient)
+            .context("could not run zellij")
     }
 
-    fn tabs_once(&self, what: &str, hold: impl Fn(&[Tab]) -> bool) -> Result<Vec<Tab>, Failure> {
-        self.tabs_within(LIMIT, what, hold)
+    fn wait_for_tabs(
+        &self,
+        what: &str,
+        condition: impl Fn(&[Tab]) -> bool,
+    ) -> Result<Vec<Tab>, Failure> {
+        self.wait_for_tabs_within(COMMAND_TIMEOUT, what, condition)
     }
 
-    fn tabs_within(
+    fn wait_for_tabs_within(
         &self,
         limit: Duration,
         what: &str,
-        hold: impl Fn(&[Tab]) -> bool,
+        condition: impl Fn(&[Tab]) -> bool,
     ) -> Result<Vec<Tab>, Failure> {
         retry(limit, || {
             let tabs = tabs(&self.run(&["action", "dump-layout"], &[])?);
-            if hold(&tabs) {
+            if condition(&tabs) {
                 Ok(tabs)
             } else {
                 Err(Failure::new(format!("zellij never showed {what}")))

@@ -1,6 +1,6 @@
 //! Finishing a sandbox from inside, before anything else runs there.
 //!
-//! A system may deny these mounts while it allows bubblewrap's own. The sandbox then stands
+//! A system may deny these mounts while it allows bubblewrap's own. The sandbox then runs
 //! without them, as `docs/floor.md` describes.
 
 use std::ffi::OsString;
@@ -11,38 +11,39 @@ use std::process::Command;
 
 use baton_core::failure::{Context, Failure};
 
-use crate::os::watch::Watch;
+use crate::os::watch::FileWatcher;
 use crate::os::{mount, privilege, process, spawn};
 
-struct Seal {
+struct ReadOnlyPath {
     path: PathBuf,
     is_folder: bool,
 }
 
 /// Paths that are kept read-only, links among them.
-pub struct Seals {
-    seals: Vec<Seal>,
-    watch: Option<Watch>,
+pub struct ReadOnlyMounts {
+    paths: Vec<ReadOnlyPath>,
+    watch: Option<FileWatcher>,
 }
 
-impl Seals {
+impl ReadOnlyMounts {
     pub fn set(paths: Vec<PathBuf>) -> Self {
         if privilege::is_root() {
             // For root, bubblewrap covers parts of `/proc`, and then no nested sandbox may mount one.
             let _ = mount::fresh_proc();
         }
-        let seal = |path: PathBuf| Seal { is_folder: path.is_dir() && !path.is_symlink(), path };
-        let seals = Self { seals: paths.into_iter().map(seal).collect(), watch: None };
-        seals.apply();
-        seals
+        let describe =
+            |path: PathBuf| ReadOnlyPath { is_folder: path.is_dir() && !path.is_symlink(), path };
+        let paths = Self { paths: paths.into_iter().map(describe).collect(), watch: None };
+        paths.apply();
+        paths
     }
 
-    /// A mount vanishes when its path is removed or replaced from outside. From here on
-    /// [`Self::alarm`] is readable when that may have happened.
+    /// Starts watching, since a mount vanishes when its path is removed or replaced from outside.
+    /// [`Self::watcher_fd`] is readable when that may have happened.
     pub fn watched(mut self) -> Self {
-        self.watch = Watch::new().ok();
+        self.watch = FileWatcher::new().ok();
         if let Some(watch) = &self.watch {
-            for folder in self.seals.iter().filter_map(|seal| seal.path.parent()) {
+            for folder in self.paths.iter().filter_map(|entry| entry.path.parent()) {
                 let _ = watch.names_in(folder);
             }
         }
@@ -50,29 +51,29 @@ impl Seals {
         self
     }
 
-    pub fn alarm(&self) -> Option<BorrowedFd<'_>> {
-        self.watch.as_ref().map(Watch::as_fd)
+    pub fn watcher_fd(&self) -> Option<BorrowedFd<'_>> {
+        self.watch.as_ref().map(FileWatcher::as_fd)
     }
 
-    /// Puts back what has vanished.
-    pub fn mend(&self) {
-        if self.watch.as_ref().is_some_and(Watch::take) {
+    /// Mounts again whatever has been removed or replaced.
+    pub fn restore(&self) {
+        if self.watch.as_ref().is_some_and(FileWatcher::take) {
             self.apply();
         }
     }
 
     fn apply(&self) {
-        for Seal { path, is_folder } in &self.seals {
+        for ReadOnlyPath { path, is_folder } in &self.paths {
             if *is_folder {
                 let _ = std::fs::create_dir(path);
             }
-            let _ = mount::seal(path);
+            let _ = mount::bind_read_only(path);
         }
     }
 }
 
 /// The inside of [`super::Sandbox::command`]: becomes `argv`, or returns why it could not.
-pub fn enter(starter: RawFd, seals: Vec<PathBuf>, argv: &[OsString]) -> Failure {
+pub fn enter(starter: RawFd, paths: Vec<PathBuf>, argv: &[OsString]) -> Failure {
     let Some((program, args)) = argv.split_first() else {
         return Failure::new("there is no program to run in the sandbox");
     };
@@ -82,7 +83,7 @@ pub fn enter(starter: RawFd, seals: Vec<PathBuf>, argv: &[OsString]) -> Failure 
         Ok(_) => {}
         Err(failure) => return failure,
     }
-    Seals::set(seals);
+    ReadOnlyMounts::set(paths);
     let mut command = Command::new(program);
     spawn::start_clean(&mut command, Vec::new());
     spawn::unprivileged(&mut command);

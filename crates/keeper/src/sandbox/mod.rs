@@ -1,6 +1,6 @@
-//! The floor as the kernel holds it: bubblewrap around a process tree.
+//! The floor as the kernel enforces it: bubblewrap around a process tree.
 //!
-//! [`walls`] says what to keep from the tree, and `mounts` turns that into bubblewrap's arguments.
+//! [`spec()`] says what to keep from the tree, and `mounts` turns that into bubblewrap's arguments.
 //! The first program inside is always `lk`, which makes the mounts that bubblewrap can't
 //! (`inside`) and gives up the privilege to make or undo any more.
 
@@ -21,13 +21,13 @@ use std::sync::Arc;
 use baton_core::failure::Hinted;
 use baton_core::launch::{Environment, SandboxSpec};
 
-pub(crate) use self::inside::Seals;
+pub(crate) use self::inside::ReadOnlyMounts;
 pub use self::inside::enter;
 use self::mounts::Mounts;
 pub use self::spec::{Plan, spec};
 use crate::os::{privilege, process, spawn};
 
-/// Why the kernel can't hold the floor here.
+/// Why the kernel can't enforce the floor here.
 #[derive(Debug, thiserror::Error)]
 pub enum Unavailable {
     #[error("bubblewrap (`bwrap`) is not installed")]
@@ -62,7 +62,7 @@ fn refused(error: io::Error) -> Unavailable {
 #[derive(Clone, Debug)]
 pub struct Sandbox {
     bwrap: PathBuf,
-    /// Held open, so that neither an upgrade nor a wall takes it away.
+    /// The `lk` program, held open so that neither an upgrade nor a mount takes it away.
     lk: Arc<OwnedFd>,
     /// This process, for the inside to see whether it still lives.
     starter: Arc<OwnedFd>,
@@ -71,12 +71,12 @@ pub struct Sandbox {
 impl Sandbox {
     /// Finds bubblewrap on `env`'s `PATH` and runs a sandbox. The calling program must be `lk`.
     pub fn probe(env: &Environment) -> Result<Self, Unavailable> {
-        Self::find(env, process::own_program().map_err(refused)?)?.tried()
+        Self::find(env, process::own_program().map_err(refused)?)?.verified()
     }
 
     /// As [`Self::probe`], for a program other than `lk`.
     pub fn probe_with(env: &Environment, lk: &Path) -> Result<Self, Unavailable> {
-        Self::find(env, File::open(lk).map_err(refused)?)?.tried()
+        Self::find(env, File::open(lk).map_err(refused)?)?.verified()
     }
 
     pub(crate) fn find(env: &Environment, lk: File) -> Result<Self, Unavailable> {
@@ -87,7 +87,7 @@ impl Sandbox {
         })
     }
 
-    fn tried(self) -> Result<Self, Unavailable> {
+    fn verified(self) -> Result<Self, Unavailable> {
         let mut trial = self.command(&SandboxSpec::default(), self.bwrap.as_os_str());
         trial.arg("--version").env_clear().current_dir("/").stdin(Stdio::null());
         let output = trial.output().map_err(refused)?;
@@ -97,16 +97,16 @@ impl Sandbox {
         Err(Unavailable::Refused(spawn::complaint(&output, 300)))
     }
 
-    /// Runs `program` within `walls`. The caller adds arguments, a folder and an environment.
+    /// Runs `program` within `spec`. The caller adds arguments, a folder and an environment.
     ///
     /// Killing the child kills all that it started. So does the end of the *thread* that spawned
     /// it. A program that a signal ended exits with 128 plus the signal, and a missing one with 127.
-    pub fn command(&self, walls: &SandboxSpec, program: &OsStr) -> Command {
-        let mounts = Mounts::of(walls);
+    pub fn command(&self, spec: &SandboxSpec, program: &OsStr) -> Command {
+        let mounts = Mounts::of(spec);
         let mut command = self.bubblewrap(&mounts);
         command.arg("--").arg(spawn::path_of(self.lk.as_fd())).arg("__launch");
         command.arg("--enter").arg(self.starter.as_raw_fd().to_string());
-        for path in &mounts.seals {
+        for path in &mounts.read_only_paths {
             command.arg("--seal").arg(path);
         }
         command.arg("--").arg(program);
@@ -114,19 +114,19 @@ impl Sandbox {
         command
     }
 
-    /// Runs `lk` as the first process within `walls`, and says what it must seal. The caller adds
-    /// arguments. `passed` stays open for it.
-    pub(crate) fn around_lk(
+    /// Runs `lk` as the first process within `spec`, and returns the paths that it must make
+    /// read-only. The caller adds arguments. `passed` stays open for it.
+    pub(crate) fn lk_command(
         &self,
-        walls: &SandboxSpec,
+        spec: &SandboxSpec,
         mut passed: Vec<Arc<OwnedFd>>,
     ) -> (Command, Vec<PathBuf>) {
-        let mounts = Mounts::of(walls);
+        let mounts = Mounts::of(spec);
         let mut command = self.bubblewrap(&mounts);
         command.args(["--as-pid-1", "--"]).arg(spawn::path_of(self.lk.as_fd()));
         passed.push(self.lk.clone());
         spawn::start_clean(&mut command, passed);
-        (command, mounts.seals)
+        (command, mounts.read_only_paths)
     }
 
     fn bubblewrap(&self, mounts: &Mounts) -> Command {

@@ -1,6 +1,6 @@
-//! Turning walls into bubblewrap's mounts, for the file system as it is now.
+//! Turning a sandbox spec into bubblewrap's mounts, for the file system as it is now.
 //!
-//! The deepest wall decides for a path, whatever the order in which the walls were listed.
+//! The deepest entry of the spec decides for a path, whatever the order of the entries.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use baton_core::launch::SandboxSpec;
 use rustix::fs::Access;
 
-use super::paths::{hold_place, is_beyond_the_user, route};
+use super::paths::{create_placeholder, is_denied, resolve_links};
 
-/// Of two on one path, the later kind wins.
+/// How a path is mounted. Of two kinds for one path, the later one wins.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Writable,
@@ -25,14 +25,15 @@ enum Kind {
 #[derive(Default)]
 pub struct Mounts {
     pub args: Vec<OsString>,
-    /// The read-only mounts, and the links that lead to any wall.
-    pub seals: Vec<PathBuf>,
+    /// The read-only mounts, and the links that lead to any restricted path.
+    pub read_only_paths: Vec<PathBuf>,
 }
 
 impl Mounts {
-    pub fn of(walls: &SandboxSpec) -> Self {
-        let (kinds, links) = resolve(walls);
-        let read_only: Vec<PathBuf> = walls.read_only.iter().map(|path| route(path).end).collect();
+    pub fn of(spec: &SandboxSpec) -> Self {
+        let (kinds, links) = resolve(spec);
+        let read_only: Vec<PathBuf> =
+            spec.read_only.iter().map(|path| resolve_links(path).end).collect();
         let mut mounts = Self::default();
         let guarded = kinds.iter().filter(|(_, kind)| **kind >= Kind::ReadOnly);
         mounts.pin_ancestors(guarded.map(|(path, _)| path).chain(&links));
@@ -51,12 +52,12 @@ impl Mounts {
             }
         }
         for (path, kind) in made {
-            let is_read_only = read_only.iter().any(|wall| path.starts_with(wall));
+            let is_read_only = read_only.iter().any(|entry| path.starts_with(entry));
             if *kind == Kind::Hidden && is_read_only && path.is_dir() {
                 mounts.push("--remount-ro", &[path]);
             }
         }
-        mounts.seals.extend(links);
+        mounts.read_only_paths.extend(links);
         mounts
     }
 
@@ -65,7 +66,8 @@ impl Mounts {
         self.args.extend(paths.iter().map(Into::into));
     }
 
-    /// A mount point can't be renamed, so each folder above a wall becomes one. The topmost is then
+    /// A mount point can't be renamed, so each folder above a restricted path becomes one.
+    /// The topmost is then
     /// mounted again over the others, or a rename or hard link across them would fail.
     fn pin_ancestors<'a>(&mut self, paths: impl Iterator<Item = &'a PathBuf>) {
         let can_be_renamed = |folder: &&Path| {
@@ -80,23 +82,23 @@ impl Mounts {
         }
     }
 
-    /// Whether there is something to mount on. A wall that should stand but can't is passed on,
-    /// for bubblewrap to refuse.
+    /// Adds a mount, and returns false if it was skipped for lack of a mount point. A restriction
+    /// that is needed and can't be mounted is still added, so that bubblewrap fails.
     fn mount(&mut self, path: &Path, kind: &Kind) -> bool {
         let mode = if *kind == Kind::Hidden { 0o700 } else { 0o777 };
-        let excused = |error: io::Error| *kind == Kind::Writable || is_beyond_the_user(&error);
-        if hold_place(path, mode).is_err_and(excused) {
+        let is_optional = |error: io::Error| *kind == Kind::Writable || is_denied(&error);
+        if create_placeholder(path, mode).is_err_and(is_optional) {
             return false;
         }
         match kind {
             Kind::Writable => self.push("--bind", &[path, path]),
             Kind::Replaced(with) => {
-                let _ = hold_place(with, 0o700);
+                let _ = create_placeholder(with, 0o700);
                 self.push("--bind", &[with, path]);
             }
             Kind::ReadOnly => {
                 self.push("--ro-bind", &[path, path]);
-                self.seals.push(path.to_owned());
+                self.read_only_paths.push(path.to_owned());
             }
             Kind::Visible => self.push("--ro-bind", &[path, path]),
             Kind::Hidden if path.is_dir() => {
@@ -109,25 +111,26 @@ impl Mounts {
     }
 }
 
-/// Each wall where it really stands, parents first, and the links on the way to those that guard.
-fn resolve(walls: &SandboxSpec) -> (BTreeMap<PathBuf, Kind>, BTreeSet<PathBuf>) {
+/// The spec's paths with links resolved, parents first, and the links that lead to restricted ones.
+fn resolve(spec: &SandboxSpec) -> (BTreeMap<PathBuf, Kind>, BTreeSet<PathBuf>) {
     let lists = [
-        (&walls.writable, Kind::Writable),
-        (&walls.read_only, Kind::ReadOnly),
-        (&walls.visible, Kind::Visible),
-        (&walls.hidden, Kind::Hidden),
+        (&spec.writable, Kind::Writable),
+        (&spec.read_only, Kind::ReadOnly),
+        (&spec.visible, Kind::Visible),
+        (&spec.hidden, Kind::Hidden),
     ];
     let plain = lists.iter().flat_map(|(paths, kind)| paths.iter().map(|p| (p, kind.clone())));
-    let replaced = walls.replaced.iter().map(|r| (&r.target, Kind::Replaced(route(&r.with).end)));
-    let mut routes = Vec::new();
+    let replaced =
+        spec.replaced.iter().map(|r| (&r.target, Kind::Replaced(resolve_links(&r.with).end)));
+    let mut resolved = Vec::new();
     let mut links = BTreeSet::new();
     for (path, kind) in plain.chain(replaced) {
-        let route = route(path);
+        let found = resolve_links(path);
         if kind >= Kind::ReadOnly {
-            links.extend(route.links);
+            links.extend(found.links);
         }
-        routes.push((route.end, kind));
+        resolved.push((found.end, kind));
     }
-    routes.sort();
-    (routes.into_iter().collect(), links)
+    resolved.sort();
+    (resolved.into_iter().collect(), links)
 }

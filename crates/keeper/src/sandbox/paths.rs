@@ -6,22 +6,22 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 
 /// As many links as the kernel follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
-pub struct Route {
-    /// Has no link in it, and need not exist.
+pub struct ResolvedPath {
+    /// The resolved path, which need not exist.
     pub end: PathBuf,
-    /// Whoever could replace one of these could make the path lead elsewhere.
+    /// The links on the way. Replacing one would make the path lead elsewhere.
     pub links: Vec<PathBuf>,
 }
 
-pub fn route(path: &Path) -> Route {
-    let mut route = Route { end: PathBuf::from("/"), links: Vec::new() };
-    route.follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
-    route
+pub fn resolve_links(path: &Path) -> ResolvedPath {
+    let mut resolved = ResolvedPath { end: PathBuf::from("/"), links: Vec::new() };
+    resolved.follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
+    resolved
 }
 
-impl Route {
+impl ResolvedPath {
     fn follow(&mut self, path: &Path) {
         for part in path.components() {
             match part {
@@ -29,7 +29,7 @@ impl Route {
                 Component::ParentDir => drop(self.end.pop()),
                 _ => self.end.push(part),
             }
-            if self.links.len() < MOST_LINKS
+            if self.links.len() < MAX_LINKS
                 && let Ok(target) = self.end.read_link()
             {
                 self.links.push(self.end.clone());
@@ -40,8 +40,8 @@ impl Route {
     }
 }
 
-/// Makes an empty folder where there is nothing, since a mount needs something to stand on.
-pub fn hold_place(path: &Path, mode: u32) -> io::Result<()> {
+/// Makes an empty folder where there is nothing, since a mount needs a mount point.
+pub fn create_placeholder(path: &Path, mode: u32) -> io::Result<()> {
     if path.symlink_metadata().is_ok() {
         return Ok(());
     }
@@ -49,6 +49,6 @@ pub fn hold_place(path: &Path, mode: u32) -> io::Result<()> {
 }
 
 /// Whether an error says that the user, and so the agent, can't create a path at all.
-pub fn is_beyond_the_user(error: &io::Error) -> bool {
+pub fn is_denied(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem)
 }

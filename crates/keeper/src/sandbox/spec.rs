@@ -9,10 +9,10 @@ use baton_config::{Gate, Home, POLICY, RunFiles};
 use baton_core::launch::{Environment, SandboxSpec};
 use baton_core::project::Project;
 
-use super::paths::{hold_place, is_beyond_the_user, route};
+use super::paths::{create_placeholder, is_denied, resolve_links};
 
 /// The most names that are searched for links under the protected folders.
-const MOST_NAMES: usize = 20_000;
+const MAX_NAMES: usize = 20_000;
 
 pub struct Plan<'a> {
     pub home: &'a Home,
@@ -24,55 +24,55 @@ pub struct Plan<'a> {
     pub env: &'a Environment,
 }
 
-/// The walls of one run. Creates an empty placeholder for a protected path that needs one.
+/// The sandbox spec of one run. Creates an empty placeholder for a protected path that needs one.
 pub fn spec(plan: &Plan<'_>) -> io::Result<SandboxSpec> {
-    let mut walls = SandboxSpec {
+    let mut spec = SandboxSpec {
         read_only: vec![plan.home.state.clone()],
         hidden: vec![plan.home.state.clone()],
         visible: vec![plan.files.agent_folder()],
         ..SandboxSpec::default()
     };
-    walls.hidden.extend(crate::pane::sockets(plan.env));
+    spec.hidden.extend(crate::pane::sockets(plan.env));
 
     // The folder too: a mount on the file alone would vanish when an editor replaces it.
     let secret = Gate::secret(plan.home);
     let policy = plan.home.config.join(POLICY);
-    walls.visible.extend(Some(policy).filter(|file| !secret.is_empty() && file.is_file()));
-    walls.hidden.extend(secret);
+    spec.visible.extend(Some(policy).filter(|file| !secret.is_empty() && file.is_file()));
+    spec.hidden.extend(secret);
 
     // `git clean` or a change of branch removes `.loopkeep/`, and a mount on it too. A mount on the
     // whole checkout stays. It can't be had where the agent works, or keeps its own files.
-    let root = route(&plan.project.root).end;
-    let holds = |path: &Path| route(path).end.starts_with(&root);
-    let is_whole = route(plan.workdir).end != root && !holds(&plan.home.user);
+    let root = resolve_links(&plan.project.root).end;
+    let holds = |path: &Path| resolve_links(path).end.starts_with(&root);
+    let is_whole = resolve_links(plan.workdir).end != root && !holds(&plan.home.user);
     if is_whole {
-        walls.read_only.push(root.clone());
-        walls.writable.push(plan.workdir.to_owned());
-        walls.writable.extend(plan.project.git_dir.clone());
+        spec.read_only.push(root.clone());
+        spec.writable.push(plan.workdir.to_owned());
+        spec.writable.extend(plan.project.git_dir.clone());
         let temporary = plan.env.get("TMPDIR").map(PathBuf::from);
-        walls.writable.extend(temporary.filter(|path| path.is_dir() && holds(path)));
+        spec.writable.extend(temporary.filter(|path| path.is_dir() && holds(path)));
     }
 
-    let state = route(&plan.home.state).end;
-    let outside_state = |path: &&PathBuf| !route(path).end.starts_with(&state);
+    let state = resolve_links(&plan.home.state).end;
+    let outside_state = |path: &&PathBuf| !resolve_links(path).end.starts_with(&state);
     let protected: Vec<PathBuf> = plan.protected.iter().filter(outside_state).cloned().collect();
     let links = links_under(&protected)?;
-    let needs_place = |path: &&PathBuf| !(path.exists() || is_whole && holds(path));
-    for folder in protected.iter().filter(needs_place) {
-        excuse(folder, hold_place(&route(folder).end, 0o777))?;
+    let needs_placeholder = |path: &&PathBuf| !(path.exists() || is_whole && holds(path));
+    for folder in protected.iter().filter(needs_placeholder) {
+        ignore_denied(folder, create_placeholder(&resolve_links(folder).end, 0o777))?;
     }
-    for link in links.iter().filter(needs_place) {
-        excuse(link, hold_place_for_link(link))?;
+    for link in links.iter().filter(needs_placeholder) {
+        ignore_denied(link, create_link_target(link))?;
     }
-    walls.read_only.extend(protected);
-    walls.read_only.extend(links);
-    Ok(walls)
+    spec.read_only.extend(protected);
+    spec.read_only.extend(links);
+    Ok(spec)
 }
 
-/// What the user can't create needs no wall. Any other failure names its path.
-fn excuse(path: &Path, result: io::Result<()>) -> io::Result<()> {
+/// Ignores the failure to create what the agent can't create either. Any other names its path.
+fn ignore_denied(path: &Path, result: io::Result<()>) -> io::Result<()> {
     match result {
-        Err(error) if !is_beyond_the_user(&error) => {
+        Err(error) if !is_denied(&error) => {
             Err(io::Error::new(error.kind(), format!("{}: {error}", path.display())))
         }
         _ => Ok(()),
@@ -80,14 +80,14 @@ fn excuse(path: &Path, result: io::Result<()>) -> io::Result<()> {
 }
 
 /// A link such as `policy.yaml` that leads nowhere gets an empty file, which reads as no file does.
-fn hold_place_for_link(link: &Path) -> io::Result<()> {
-    let end = route(link).end;
+fn create_link_target(link: &Path) -> io::Result<()> {
+    let end = resolve_links(link).end;
     match end.parent() {
         Some(folder) if link.extension().is_some() => {
-            hold_place(folder, 0o777)?;
+            create_placeholder(folder, 0o777)?;
             File::options().create(true).append(true).open(&end).map(drop)
         }
-        _ => hold_place(&end, 0o777),
+        _ => create_placeholder(&end, 0o777),
     }
 }
 
@@ -99,17 +99,17 @@ fn links_under(folders: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
     let mut pending = folders.to_vec();
     let mut names = 0;
     while let Some(folder) = pending.pop() {
-        let folder = route(&folder).end;
+        let folder = resolve_links(&folder).end;
         if !seen.insert(folder.clone()) {
             continue;
         }
         for entry in fs::read_dir(&folder).into_iter().flatten() {
             let entry = entry?;
             names += 1;
-            if names > MOST_NAMES {
+            if names > MAX_NAMES {
                 let folder = folder.display();
                 return Err(io::Error::other(format!(
-                    "the protected folders hold over {MOST_NAMES} files, counting {folder}"
+                    "the protected folders hold over {MAX_NAMES} files, counting {folder}"
                 )));
             }
             // Hidden names are nobody's policy: `.git`, or an editor's lock, which is a dead link.

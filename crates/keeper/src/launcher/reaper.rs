@@ -1,6 +1,6 @@
 //! The engine's own parent, and the first process in its sandbox.
 //!
-//! Bubblewrap forwards no signal, and hides how a program ended and that it stopped. The warden
+//! Bubblewrap forwards no signal, and hides how a program ended and that it stopped. The reaper
 //! does those things for the launcher. It starts nothing until the launcher has answered it from
 //! outside, so a launcher that was killed while the sandbox was being built leaves nothing behind.
 
@@ -19,24 +19,24 @@ use serde::{Deserialize, Serialize};
 use super::link::{Incoming, Link, readable, wait};
 use crate::os::signals::Signals;
 use crate::os::{privilege, process, spawn};
-use crate::sandbox::Seals;
+use crate::sandbox::ReadOnlyMounts;
 
 /// How long the processes that an engine left behind get between SIGTERM and SIGKILL.
 pub const LEFTOVER_GRACE: Duration = Duration::from_millis(250);
 
 #[derive(Serialize, Deserialize)]
-pub enum ToWarden {
-    Go {
+pub enum ToReaper {
+    Start {
         launch: Box<Launch>,
-        seals: Vec<PathBuf>,
-        /// The engine's standard error. The warden's own is for why a sandbox failed.
+        read_only_paths: Vec<PathBuf>,
+        /// The engine's standard error. The reaper's own is for why a sandbox failed.
         stderr: RawFd,
     },
     Signal(i32),
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum FromWarden {
+pub enum FromReaper {
     Ready,
     Started,
     Failed(Failure),
@@ -44,30 +44,30 @@ pub enum FromWarden {
     Ended(Exit),
 }
 
-type Launcher = Link<ToWarden, FromWarden>;
+type Launcher = Link<ToReaper, FromReaper>;
 
 /// Runs one engine for the launcher at the other end of the inherited socket `link`.
 pub fn run_reaper(link: RawFd) -> Result<(), Failure> {
-    let lost = "the warden lost its launcher";
+    let lost = "the reaper lost its launcher";
     let mut launcher = Launcher::new(spawn::inherited(link).context(lost)?.into());
     let mut signals = privilege::keep_private()
         .and_then(|()| process::adopt_orphans())
         .and_then(|()| Signals::catch(&[Signal::CHILD, Signal::TSTP]))
         .context("could not become the engine's parent")?;
-    launcher.send(&FromWarden::Ready);
-    let Incoming::Message(ToWarden::Go { launch, seals, stderr }) =
+    launcher.send(&FromReaper::Ready);
+    let Incoming::Message(ToReaper::Start { launch, read_only_paths, stderr }) =
         launcher.receive_by(None).context(lost)?
     else {
         return Err(Failure::new(lost));
     };
-    let seals = launch.sandbox.is_some().then(|| Seals::set(seals).watched());
+    let mounts = launch.sandbox.is_some().then(|| ReadOnlyMounts::set(read_only_paths).watched());
     match start(&launch, stderr) {
-        Err(failure) => launcher.send(&FromWarden::Failed(failure)),
+        Err(failure) => launcher.send(&FromReaper::Failed(failure)),
         Ok(engine) => {
-            launcher.send(&FromWarden::Started);
-            let exit = attend(engine, &mut launcher, &mut signals, seals.as_ref());
+            launcher.send(&FromReaper::Started);
+            let exit = supervise(engine, &mut launcher, &mut signals, mounts.as_ref());
             process::end_children(LEFTOVER_GRACE, &HashSet::new());
-            launcher.send(&FromWarden::Ended(exit.context("could not wait for the engine")?));
+            launcher.send(&FromReaper::Ended(exit.context("could not wait for the engine")?));
         }
     }
     Ok(())
@@ -90,11 +90,11 @@ fn start(launch: &Launch, stderr: RawFd) -> Result<Pid, Failure> {
 }
 
 /// Passes signals on until the engine has ended.
-fn attend(
+fn supervise(
     engine: Pid,
     launcher: &mut Launcher,
     signals: &mut Signals,
-    seals: Option<&Seals>,
+    mounts: Option<&ReadOnlyMounts>,
 ) -> io::Result<Exit> {
     loop {
         let mut suspended = signals.take().contains(&Signal::TSTP);
@@ -112,18 +112,18 @@ fn attend(
             let _ = rustix::process::kill_current_process_group(Signal::CONT);
             let _ = rustix::process::kill_process(engine, Signal::CONT);
         }
-        seals.inspect(|seals| seals.mend());
+        mounts.inspect(|mounts| mounts.restore());
         match launcher.receive() {
-            Incoming::Message(ToWarden::Signal(number)) => {
+            Incoming::Message(ToReaper::Signal(number)) => {
                 let signal = Signal::from_named_raw(number).unwrap_or(Signal::KILL);
                 let _ = rustix::process::kill_process(engine, signal);
             }
             Incoming::Nothing => {
-                let alarm = seals.and_then(Seals::alarm);
-                let sources = [launcher.as_fd(), signals.as_fd()].into_iter().chain(alarm);
+                let watcher_fd = mounts.and_then(ReadOnlyMounts::watcher_fd);
+                let sources = [launcher.as_fd(), signals.as_fd()].into_iter().chain(watcher_fd);
                 wait(sources.map(readable), None)?;
             }
-            Incoming::Gone | Incoming::Message(ToWarden::Go { .. }) => {
+            Incoming::Gone | Incoming::Message(ToReaper::Start { .. }) => {
                 let _ = rustix::process::kill_process(engine, Signal::KILL);
                 return Ok(Exit::Signal(Signal::KILL.as_raw()));
             }
