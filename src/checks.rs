@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use baton_core::failure::Failure;
 use baton_core::text::one_line;
-use baton_tasks::install::doctor::{Check, Report, Status};
+use baton_engine::check::{Check, Report, Status};
 
 use crate::output::{self, BAD, GOOD, WARN};
 

@@ -47,13 +47,12 @@ impl Server {
         description: &'static str,
         call: impl Fn(A) -> Result<String, Failure> + Send + Sync + 'static,
     ) -> Self {
-        // Without this, Claude Code hides the tool behind a tool search.
-        let always_load = JsonObject::from_iter([("anthropic/alwaysLoad".into(), true.into())]);
+        let meta = baton_engine::all().iter().flat_map(|engine| engine.integration().tool_meta());
         let hints = ToolAnnotations::new().read_only(effect == Effect::Reads).destructive(false);
         let tool = Tool::new(name, description, JsonObject::new())
             .with_input_schema::<A>()
             .with_annotations(hints.open_world(false))
-            .with_meta(MetaObject(always_load));
+            .with_meta(MetaObject(meta.collect()));
         let call = Arc::new(call);
         self.router.add_route(ToolRoute::new_dyn(
             tool,

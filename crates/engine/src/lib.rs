@@ -1,7 +1,9 @@
 //! The agent programs that a run can use. An adapter turns what its engine does into the machine's
 //! signals, and the machine's responses into what the engine understands.
 
+pub mod check;
 mod claude;
+pub mod setup;
 mod traits;
 
 pub use traits::*;

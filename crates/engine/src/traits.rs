@@ -12,6 +12,8 @@ use baton_core::run::machine::{AskId, Response, Signal, Start};
 use baton_core::run::notes::MessageBatch;
 use baton_core::run::{Message, Run};
 
+use crate::setup::Integration;
+
 /// The hidden verbs of `lk` through which an engine reaches its keeper.
 pub const HOOK_VERB: &str = "__hook";
 pub const STATUS_VERB: &str = "__status";
@@ -27,6 +29,9 @@ pub trait Engine: Send + Sync {
 
     /// Its name in messages.
     fn display_name(&self) -> &'static str;
+
+    /// How memprove works with it when a person runs it outside Baton.
+    fn integration(&self) -> &'static dyn Integration;
 
     fn hints(&self) -> Hints;
 

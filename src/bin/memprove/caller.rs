@@ -6,10 +6,12 @@ use std::str::FromStr;
 use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
 use baton_core::task::{Agent, Caller, Client};
+use baton_engine::default_engine;
+use baton_engine::setup::Identity;
 use baton_tasks::{Operation, Request};
 
 /// How this process came to be started by the engine, if it was.
-pub enum Door {
+pub enum Invocation {
     Shell,
     /// A hook is told the conversation in its input.
     Hook(Option<String>),
@@ -34,7 +36,7 @@ fn parsed<T: FromStr<Err: Display>>(name: &str, what: &str) -> Result<Option<T>,
 
 /// A request from whoever the environment says is calling, about `task` or else `MEMPROVE_TASK`.
 pub fn request(
-    door: Door,
+    invocation: Invocation,
     task: Option<TaskNumber>,
     operation: Operation,
 ) -> Result<Request, Failure> {
@@ -43,7 +45,7 @@ pub fn request(
         role: parsed("MEMPROVE_AGENT_ROLE", "valid")?.unwrap_or_default(),
         parent: parsed("MEMPROVE_PARENT_SESSION", "a Session's id, as `memprove begin` prints it")?,
     };
-    let caller = Caller { client: client(door), given, declared_name: None, session: None };
+    let caller = Caller { client: client(invocation), given, declared_name: None, session: None };
     let starts_task = matches!(&operation, Operation::Begin(begin) if begin.new_task.is_some());
     let task = match task {
         None if !starts_task => parsed("MEMPROVE_TASK", "a Task's number")?,
@@ -52,24 +54,21 @@ pub fn request(
     Ok(Request { caller, task, operation })
 }
 
-/// The key stays empty where only the worktree can stand for the client.
-fn client(door: Door) -> Client {
+/// Identifies the client. Its key is empty if the environment names none.
+fn client(invocation: Invocation) -> Client {
     if let Some(key) = variable("MEMPROVE_CLIENT_SESSION") {
         return Client { key, process: None };
     }
-    let pid = match door {
-        // Claude Code tells its MCP servers no pid; one in their environment is an outer client's.
-        Door::Mcp => variable("CLAUDECODE").map(|_| std::os::unix::process::parent_id()),
-        _ => variable("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
-    };
-    let told = if let Door::Hook(conversation) = door { conversation } else { None };
-    match told.or_else(|| variable("CLAUDE_CODE_SESSION_ID")) {
+    let Identity { conversation, pid } =
+        default_engine().integration().identify(variable, matches!(invocation, Invocation::Mcp));
+    let told = if let Invocation::Hook(conversation) = invocation { conversation } else { None };
+    match told.or(conversation) {
         Some(key) => Client { key, process: pid.and_then(process) },
         None => Client::default(),
     }
 }
 
-/// A pid is used again, but not with the same start time in the same boot and pid namespace.
+/// A key for a process that no later one shares: its boot, pid namespace, pid and start time.
 /// Where the system has no `/proc`, the conversation alone names the client.
 fn process(pid: u32) -> Option<String> {
     let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;

@@ -8,7 +8,7 @@ use baton_core::ids::TaskNumber;
 use baton_core::task::SessionRef;
 use baton_tasks::{Data, Operation, Request, Response};
 
-use crate::caller::{self, Door};
+use crate::caller::{self, Invocation};
 use crate::send::send;
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ const HEADING: &str = "Common options";
 
 impl Common {
     pub fn request(&self, operation: Operation) -> Result<Request, Failure> {
-        let mut request = caller::request(Door::Shell, self.task, operation)?;
+        let mut request = caller::request(Invocation::Shell, self.task, operation)?;
         request.caller.declared_name.clone_from(&self.agent_name);
         request.caller.session = self.session;
         Ok(request)

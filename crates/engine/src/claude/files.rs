@@ -1,4 +1,4 @@
-//! Claude Code's own files. They are only ever read.
+//! Reading Claude Code's own files.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -24,8 +24,10 @@ pub fn status_folder(status: StatusFolder<'_>) -> PathBuf {
 
 #[derive(Clone, Debug)]
 pub struct Files {
-    folder: PathBuf,
-    state: PathBuf,
+    /// The folder of the person's settings and conversations.
+    pub folder: PathBuf,
+    /// Claude Code's own state, with trust and the MCP servers of local scope.
+    pub state: PathBuf,
 }
 
 impl Files {

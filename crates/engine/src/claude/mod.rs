@@ -16,6 +16,7 @@ mod message;
 mod monitor;
 mod polling;
 mod replies;
+mod setup;
 mod state;
 mod stream;
 mod tokens;
@@ -27,6 +28,7 @@ use baton_core::call::{ToolCall, ToolCatalog};
 use baton_core::failure::Failure;
 use baton_core::launch::Environment;
 
+use crate::setup::Integration;
 use crate::traits::{
     Capabilities, Connection, Engine, FileEdit, Hints, Installation, StatusFolder,
 };
@@ -44,6 +46,10 @@ impl Engine for Claude {
 
     fn display_name(&self) -> &'static str {
         "Claude Code"
+    }
+
+    fn integration(&self) -> &'static dyn Integration {
+        &setup::ClaudeIntegration
     }
 
     fn hints(&self) -> Hints {

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::process::ExitCode;
 
 use baton_keeper::agent::Request;
-use baton_keeper::{channel, engine};
+use baton_keeper::channel;
 
 /// The exit code with which a hook blocks a call.
 const BLOCK: u8 = 2;
@@ -14,7 +14,8 @@ pub fn run() -> ExitCode {
         return ExitCode::from(BLOCK);
     };
     let printed = super::ask_keeper(&Request::Hook(input.clone())).unwrap_or_else(|failure| {
-        engine::hook_failure(&input, &format!("Baton blocked this call: {failure}"))
+        baton_engine::default_engine()
+            .hook_failure(&input, &format!("Baton blocked this call: {failure}"))
     });
     // Output that is cut short would count as no objection.
     let mut stdout = std::io::stdout();

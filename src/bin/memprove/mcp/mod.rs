@@ -14,7 +14,7 @@ use baton_tasks::{
 };
 
 use self::input::{Label, Who, parse, parse_all};
-use crate::caller::{self, Door};
+use crate::caller::{self, Invocation};
 use crate::send::send;
 use crate::setup;
 
@@ -54,7 +54,7 @@ fn server() -> Server {
 }
 
 fn ask(who: Who, operation: Operation) -> Result<Response, Failure> {
-    let mut request = caller::request(Door::Mcp, who.task.map(TaskNumber), operation)?;
+    let mut request = caller::request(Invocation::Mcp, who.task.map(TaskNumber), operation)?;
     // Only a subagent begins under another name than the one that the server was started with.
     let keeps_name = request.caller.given.name.is_some()
         && matches!(&request.operation, Operation::Begin(begin) if !begin.is_for_sub_agent());

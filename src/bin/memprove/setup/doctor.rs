@@ -2,8 +2,10 @@
 
 use std::process::ExitCode;
 
+use baton_config::Home;
 use baton_core::failure::Failure;
-use baton_tasks::install::Site;
+use baton_engine::Engine;
+use baton_engine::setup::SetupTarget;
 use baton_tasks::install::doctor::examine;
 
 #[derive(Default, clap::Args)]
@@ -13,6 +15,6 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(site: &Site, args: &Args) -> Result<ExitCode, Failure> {
-    baton::checks::print(&examine(site), args.json)
+pub fn run(engine: &dyn Engine, target: &SetupTarget, args: &Args) -> Result<ExitCode, Failure> {
+    baton::checks::print(&examine(engine, &Home::locate()?, target), args.json)
 }

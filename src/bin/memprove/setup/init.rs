@@ -4,12 +4,17 @@ use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
-use baton_tasks::install::Site;
+use baton_engine::Engine;
+use baton_engine::setup::SetupTarget;
 
 use super::{doctor, install};
 
-pub fn run(site: &Site, args: &install::Args) -> Result<ExitCode, Failure> {
-    install::run(site, args)?;
+pub fn run(
+    engine: &dyn Engine,
+    target: &SetupTarget,
+    args: &install::Args,
+) -> Result<ExitCode, Failure> {
+    install::run(engine, target, args)?;
     output::line("");
-    doctor::run(site, &doctor::Args::default())
+    doctor::run(engine, target, &doctor::Args::default())
 }

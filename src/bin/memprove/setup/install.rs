@@ -3,7 +3,10 @@
 use baton::output;
 use baton_core::failure::Failure;
 use baton_core::text::one_line;
-use baton_tasks::install::{Scope, Site, install};
+use baton_engine::Engine;
+use baton_engine::setup::SetupTarget;
+
+use super::target::list;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,22 +15,16 @@ pub struct Args {
     allow_tools: bool,
 }
 
-pub fn run(site: &Site, args: &Args) -> Result<(), Failure> {
-    let installed = install(site, args.allow_tools)?;
+pub fn run(engine: &dyn Engine, target: &SetupTarget, args: &Args) -> Result<(), Failure> {
+    target.refuse_in_a_run()?;
+    let installed = engine.integration().install(target, args.allow_tools)?;
     if installed.changed.is_empty() {
         output::line("memprove is already installed here; nothing changed.");
     } else {
-        output::line("Installed memprove for Claude Code, from its next start:");
-        super::list(site, &installed.changed);
+        let name = engine.display_name();
+        output::line(format_args!("Installed memprove for {name}, from its next start:"));
+        list(target, &installed.changed);
     }
-    if installed.scope == Scope::Local {
-        output::line("The server is registered at Claude Code's local scope, not in .mcp.json.");
-    }
-    if args.allow_tools {
-        output::line(format_args!("Allowed: {}", one_line(&site.program.allow_rules().join(", "))));
-        output::line(
-            "Note that Bash(memprove run:*) lets the agent run any command without asking.",
-        );
-    }
+    installed.notes.iter().for_each(|note| output::line(one_line(note)));
     Ok(())
 }

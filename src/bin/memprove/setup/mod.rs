@@ -4,17 +4,15 @@ mod doctor;
 mod init;
 mod install;
 mod print_config;
+mod target;
 mod uninstall;
 
 use std::process::ExitCode;
 
-use baton::here::{cwd, environment};
-use baton::output;
-use baton_config::Home;
-use baton_core::failure::{Context, Failure};
-use baton_core::text::one_line;
-use baton_tasks::install::{Changed, Program, Site};
-use baton_workspace::Workspace;
+use baton_core::failure::Failure;
+use baton_engine::default_engine;
+
+use self::target::{locate, program};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -40,41 +38,19 @@ pub enum McpCommand {
 
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
     match command {
-        Command::Init(args) => init::run(&site()?, &args),
-        Command::Doctor(args) => doctor::run(&site()?, &args),
+        Command::Init(args) => init::run(default_engine(), &locate()?, &args),
+        Command::Doctor(args) => doctor::run(default_engine(), &locate()?, &args),
     }
 }
 
 pub fn run_hook(command: HookCommand) -> Result<ExitCode, Failure> {
     match command {
-        HookCommand::Install(args) => install::run(&site()?, &args)?,
-        HookCommand::Uninstall => uninstall::run(&site()?)?,
+        HookCommand::Install(args) => install::run(default_engine(), &locate()?, &args)?,
+        HookCommand::Uninstall => uninstall::run(default_engine(), &locate()?)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn run_mcp(McpCommand::PrintConfig(args): McpCommand) -> Result<ExitCode, Failure> {
-    print_config::run(&program()?, &args).map(|()| ExitCode::SUCCESS)
-}
-
-fn program() -> Result<Program, Failure> {
-    let path = std::env::current_exe().and_then(|path| path.canonicalize());
-    Program::new(path.context("could not find memprove's own path")?)
-}
-
-fn site() -> Result<Site, Failure> {
-    let workspace = Workspace::containing(&cwd()?)?;
-    Ok(Site {
-        project: workspace.project().clone(),
-        top: workspace.top().to_owned(),
-        home: Home::locate()?,
-        program: program()?,
-        env: environment(),
-    })
-}
-
-fn list(site: &Site, changed: &[Changed]) {
-    for Changed { path, holds } in changed {
-        output::line(format_args!("  {}: {holds}", one_line(&site.show(path))));
-    }
+    print_config::run(default_engine(), &program()?, &args).map(|()| ExitCode::SUCCESS)
 }

@@ -2,7 +2,8 @@
 
 use baton::output;
 use baton_core::failure::Failure;
-use baton_tasks::install::{Program, config};
+use baton_engine::Engine;
+use baton_engine::setup::Program;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,14 +12,11 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(program: &Program, args: &Args) -> Result<(), Failure> {
-    output::json(&config(program))?;
+pub fn run(engine: &dyn Engine, program: &Program, args: &Args) -> Result<(), Failure> {
+    let (config, note) = engine.integration().manual_config(program);
+    output::json(&config)?;
     if !args.json {
-        output::progress(
-            "`mcpServers` goes in .mcp.json, and `permissions` in .claude/settings.local.json.\n\
-             Bash(memprove run:*) lets the agent run any command without asking.\n\
-             `memprove hook install --allow-tools` writes both, and the hooks.",
-        );
+        output::progress(note);
     }
     Ok(())
 }

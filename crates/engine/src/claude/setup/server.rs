@@ -5,9 +5,19 @@ use std::path::{Path, PathBuf};
 use baton_core::failure::Failure;
 use serde_json::{Value, json};
 
-use super::edit::Edit;
 use super::json::{self, Document};
-use super::{Program, Scope, Site, file};
+use super::paths;
+use crate::setup::edit::Edit;
+use crate::setup::{Program, SetupTarget, file};
+
+/// Where Claude Code finds the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The project's `.mcp.json`.
+    Project,
+    /// The project's entry in Claude Code's own config, which outranks `.mcp.json`.
+    Local,
+}
 
 pub const NAME: &str = "memprove";
 
@@ -24,7 +34,7 @@ fn is_ours(entry: &Value) -> bool {
 }
 
 pub struct Server<'a> {
-    pub site: &'a Site,
+    pub target: &'a SetupTarget,
     pub scope: Scope,
 }
 
@@ -37,7 +47,7 @@ impl Server<'_> {
     }
 
     fn keys(&self) -> Result<Vec<&str>, Failure> {
-        let root = &self.site.project.root;
+        let root = &self.target.project.root;
         match (self.scope, root.to_str()) {
             (Scope::Project, _) => Ok(vec!["mcpServers", NAME]),
             (Scope::Local, Some(root)) => Ok(vec!["projects", root, "mcpServers", NAME]),
@@ -53,12 +63,12 @@ impl Server<'_> {
 impl Edit for Server<'_> {
     fn path(&self) -> PathBuf {
         match self.scope {
-            Scope::Project => self.site.mcp_json(),
-            Scope::Local => self.site.client_config(),
+            Scope::Project => paths::mcp_json(self.target),
+            Scope::Local => paths::client_config(self.target),
         }
     }
 
-    fn holds(&self) -> &'static str {
+    fn part(&self) -> &'static str {
         "the MCP server"
     }
 
@@ -68,7 +78,7 @@ impl Edit for Server<'_> {
 
     fn add(&self, text: &str) -> Result<String, Failure> {
         let (document, keys) = (Document::open(&self.path(), text)?, self.keys()?);
-        let program = &self.site.program;
+        let program = &self.target.program;
         match json::at(&document.value, &keys) {
             _ if document.find(&keys).is_none() => {
                 document
@@ -76,7 +86,7 @@ impl Edit for Server<'_> {
                     .append(NAME, json::input(&entry(program)));
             }
             old if !is_ours(old) => {
-                let place = self.site.show(&self.path());
+                let place = self.target.show(&self.path());
                 return Err(Failure::new(format!(
                     "{place} has a server named {NAME} that this command did not write"
                 ))

@@ -1,4 +1,4 @@
-//! The path of a `memprove`, as a hook's command and an allow rule spell it.
+//! The path of a `memprove`, and how a hook's command spells it.
 
 use std::path::{Path, PathBuf};
 
@@ -23,32 +23,22 @@ impl Program {
         &self.0
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         Path::new(&self.0)
     }
 
-    pub(super) fn hook_command(&self, verb: &str) -> String {
+    pub(crate) fn hook_command(&self, verb: &str) -> String {
         format!("{} hook {verb}", shell_word(&self.0))
     }
 
     /// The program of a [`Self::hook_command`] that this or another `memprove` wrote.
-    pub(super) fn in_hook(&self, command: &str, verb: &str) -> Option<Self> {
+    pub(crate) fn in_hook(&self, command: &str, verb: &str) -> Option<Self> {
         let word = command.strip_suffix(verb)?.strip_suffix(" hook ")?;
         let quoted = word.strip_prefix('\'').and_then(|word| word.strip_suffix('\''));
         let found =
             Self(quoted.map_or_else(|| word.to_owned(), |inner| inner.replace(r"'\''", "'")));
         let is_memprove = found == *self || found.path().ends_with("memprove");
         (is_memprove && found.hook_command(verb) == command).then_some(found)
-    }
-
-    pub fn allow_rules(&self) -> [String; 3] {
-        ["mcp__memprove".to_owned(), "Bash(memprove run:*)".to_owned(), self.path_rule()]
-    }
-
-    /// Claude Code matches a bare path however the agent quotes it, except one with a space.
-    pub(super) fn path_rule(&self) -> String {
-        let spaced = self.0.contains(char::is_whitespace);
-        format!("Bash({} run:*)", if spaced { shell_word(&self.0) } else { self.0.as_str().into() })
     }
 }
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use baton_core::failure::Failure;
 
 use super::edit::Edit;
-use super::{Site, git};
+use super::git;
+use super::target::SetupTarget;
 
-/// Stands above each pattern that is ours.
+/// The comment above each pattern that memprove added.
 const MARKER: &str = "# Added by memprove hook install";
 
 pub struct Exclude {
@@ -17,9 +18,9 @@ pub struct Exclude {
 
 impl Exclude {
     /// `None` in a plain folder.
-    pub fn of(site: &Site, files: &[PathBuf]) -> Option<Self> {
-        let path = site.project.git_dir.as_ref()?.join("info/exclude");
-        let names = files.iter().filter_map(|file| git::name(site, file));
+    pub fn of(target: &SetupTarget, files: &[PathBuf]) -> Option<Self> {
+        let path = target.project.git_dir.as_ref()?.join("info/exclude");
+        let names = files.iter().filter_map(|file| git::name(target, file));
         Some(Self { path, patterns: names.map(|name| pattern(&name)).collect() })
     }
 }
@@ -34,7 +35,7 @@ impl Edit for Exclude {
         self.path.clone()
     }
 
-    fn holds(&self) -> &'static str {
+    fn part(&self) -> &'static str {
         "keeps the files out of git"
     }
 

@@ -7,12 +7,12 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::file;
+use crate::setup::file;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// What a file says; a missing or blank one says nothing. Claude Code skips a file with a comment
-/// or a trailing comma, so those are errors here.
+/// Parses a settings file; a blank one is null. Claude Code skips a file with a comment or a
+/// trailing comma, so those are errors here.
 pub fn parse(path: &Path, text: &str) -> Result<Value, Failure> {
     let text = text.trim_start_matches(BYTE_ORDER_MARK);
     if text.trim().is_empty() {

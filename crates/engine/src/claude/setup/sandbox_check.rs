@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::layers::Layers;
-use super::{Outcome, fail, good};
-use crate::install::Site;
+use super::paths;
+use crate::check::{Outcome, fail, good};
+use crate::setup::SetupTarget;
 
-pub fn check(site: &Site, layers: &Layers) -> Outcome {
+pub fn check(target: &SetupTarget, layers: &Layers) -> Outcome {
     let Some(enabler) = layers.turns_on(&["sandbox", "enabled"]) else {
         return good("Claude Code's sandbox is off");
     };
@@ -15,10 +16,11 @@ pub fn check(site: &Site, layers: &Layers) -> Outcome {
     if layers.lists(&["sandbox", "excludedCommands"], excludes).is_some() {
         return good("memprove runs outside Claude Code's sandbox");
     }
-    let state = &site.home.state;
+    let state = &target.state;
     let listed = |list| {
-        layers
-            .lists(&["sandbox", "filesystem", list], |entry| state.starts_with(folder(site, entry)))
+        layers.lists(&["sandbox", "filesystem", list], |entry| {
+            state.starts_with(folder(target, entry))
+        })
     };
     if let Some(file) = listed("denyWrite") {
         let fix = format!(
@@ -27,7 +29,7 @@ pub fn check(site: &Site, layers: &Layers) -> Outcome {
         );
         return fail(format!("{file} keeps Claude Code's sandbox from writing the ledger"), fix);
     }
-    if listed("allowWrite").is_some() || state.starts_with(&site.top) {
+    if listed("allowWrite").is_some() || state.starts_with(&target.top) {
         return good("Claude Code's sandbox can write the ledger");
     }
     fail(
@@ -37,12 +39,14 @@ pub fn check(site: &Site, layers: &Layers) -> Outcome {
         format!(
             "add \"{}\" to sandbox.filesystem.allowWrite in {}",
             state.display(),
-            site.show(&site.local_settings())
+            target.show(&paths::local_settings(target))
         ),
     )
 }
 
-fn folder(site: &Site, entry: &str) -> PathBuf {
+fn folder(target: &SetupTarget, entry: &str) -> PathBuf {
     let entry = Path::new(entry.trim_end_matches("/**"));
-    entry.strip_prefix("~").map_or_else(|_| site.top.join(entry), |rest| site.home.user.join(rest))
+    entry
+        .strip_prefix("~")
+        .map_or_else(|_| target.top.join(entry), |rest| target.user_home.join(rest))
 }

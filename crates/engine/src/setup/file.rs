@@ -34,7 +34,7 @@ pub fn target(path: &Path) -> PathBuf {
     }
 }
 
-/// Atomically and durably. `mode` is for a file that is new.
+/// Writes a file atomically and durably. `mode` applies only to a new file.
 pub fn write(path: &Path, text: &str, mode: u32) -> Result<(), Failure> {
     replace(&target(path), text, mode).context(format_args!("could not write {}", path.display()))
 }
@@ -59,7 +59,7 @@ pub fn remove(path: &Path) -> Result<(), Failure> {
     fs::remove_file(target(path)).context(format_args!("could not remove {}", path.display()))
 }
 
-/// The lock that Claude Code holds while it rewrites its config: a folder beside the file.
+/// The lock that an engine holds while it rewrites its config: a folder beside the file.
 pub struct ClientLock(PathBuf);
 
 impl ClientLock {

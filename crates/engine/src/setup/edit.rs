@@ -3,8 +3,9 @@
 //! A receipt in the state folder keeps each file as it would be without them. That is how an
 //! uninstall restores a layout exactly, and tells the person's own allow rule from the same one of ours.
 
-use std::fs;
+use std::fs::{self, DirBuilder};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use baton_core::failure::{Context, Failure};
@@ -12,28 +13,37 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::file::{self, ClientLock};
-use super::{Changed, Site};
+use super::target::SetupTarget;
+
+/// A file that was written or removed.
+#[derive(Debug)]
+pub struct Changed {
+    pub path: PathBuf,
+    /// What memprove keeps in it.
+    pub part: &'static str,
+}
 
 /// memprove's part of one file.
 pub trait Edit {
     fn path(&self) -> PathBuf;
 
-    fn holds(&self) -> &'static str;
+    fn part(&self) -> &'static str;
 
-    /// Claude Code's own config is rewritten under its lock, and can hold a login, so no receipt copies it.
+    /// Whether the file is the engine's own state. That is rewritten under the engine's lock, and
+    /// can hold a login, so no receipt copies it.
     fn is_client_config(&self) -> bool {
         false
     }
 
-    /// Gives `text` back unchanged when the part is there.
+    /// Returns `text` with the part added, or unchanged if it is there.
     fn add(&self, text: &str) -> Result<String, Failure>;
 
-    /// Keeps whatever was in `original`, the file before the first install, where that is known.
+    /// Returns `text` without the part, but keeps what was in `original`, the file before the install.
     fn remove(&self, text: &str, original: Option<&str>) -> Result<String, Failure>;
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Goal {
+pub enum Desired {
     Installed,
     Uninstalled,
 }
@@ -54,31 +64,35 @@ struct Plan {
     made_folder: bool,
 }
 
-pub fn apply(site: &Site, edits: &[&dyn Edit], goal: Goal) -> Result<Vec<Changed>, Failure> {
+pub fn apply(
+    target: &SetupTarget,
+    edits: &[&dyn Edit],
+    desired: Desired,
+) -> Result<Vec<Changed>, Failure> {
     // A trial first, so that one malformed file leaves all of them alone.
-    edits.iter().try_for_each(|edit| plan(site, *edit, goal).map(drop))?;
+    edits.iter().try_for_each(|edit| plan(target, *edit, desired).map(drop))?;
     let mut changed = Vec::new();
     for edit in edits {
         let path = edit.path();
         let _lock = edit.is_client_config().then(|| ClientLock::take(&path));
-        let plan = plan(site, *edit, goal)?;
+        let plan = plan(target, *edit, desired)?;
         if plan.now != plan.wanted {
-            carry_out(site, *edit, plan, goal)?;
-            changed.push(Changed { path, holds: edit.holds() });
+            write_plan(target, *edit, plan, desired)?;
+            changed.push(Changed { path, part: edit.part() });
         }
-        if goal == Goal::Uninstalled && has_receipt(site, *edit) {
-            file::remove(&receipt_path(site, *edit))?;
+        if desired == Desired::Uninstalled && has_receipt(target, *edit) {
+            file::remove(&receipt_path(target, *edit))?;
         }
     }
     Ok(changed)
 }
 
-fn plan(site: &Site, edit: &dyn Edit, goal: Goal) -> Result<Plan, Failure> {
+fn plan(target: &SetupTarget, edit: &dyn Edit, desired: Desired) -> Result<Plan, Failure> {
     let path = edit.path();
     let now = file::read(&path)?;
     // Without a readable receipt, our additions are still known by their shape.
     let receipt: Option<Receipt> =
-        file::read(&receipt_path(site, edit))?.and_then(|text| serde_json::from_str(&text).ok());
+        file::read(&receipt_path(target, edit))?.and_then(|text| serde_json::from_str(&text).ok());
     let without = match (&now, &receipt) {
         (None, _) => None,
         (Some(text), Some(receipt)) if *text == receipt.with => receipt.without.clone(),
@@ -90,16 +104,21 @@ fn plan(site: &Site, edit: &dyn Edit, goal: Goal) -> Result<Plan, Failure> {
             (was_there || !emptied).then_some(rest)
         }
     };
-    let wanted = match goal {
-        Goal::Installed => Some(edit.add(now.as_deref().unwrap_or_default())?),
-        Goal::Uninstalled => without.clone(),
+    let wanted = match desired {
+        Desired::Installed => Some(edit.add(now.as_deref().unwrap_or_default())?),
+        Desired::Uninstalled => without.clone(),
     };
     let made_folder =
         receipt.is_some_and(|r| r.made_folder) || path.parent().is_some_and(|f| !f.exists());
     Ok(Plan { now, wanted, without, made_folder })
 }
 
-fn carry_out(site: &Site, edit: &dyn Edit, plan: Plan, goal: Goal) -> Result<(), Failure> {
+fn write_plan(
+    target: &SetupTarget,
+    edit: &dyn Edit,
+    plan: Plan,
+    desired: Desired,
+) -> Result<(), Failure> {
     let path = edit.path();
     let Some(text) = plan.wanted else {
         file::remove(&path)?;
@@ -109,21 +128,25 @@ fn carry_out(site: &Site, edit: &dyn Edit, plan: Plan, goal: Goal) -> Result<(),
         }
         return Ok(());
     };
-    if goal == Goal::Installed && !edit.is_client_config() {
+    if desired == Desired::Installed && !edit.is_client_config() {
         let receipt =
             Receipt { without: plan.without, with: text.clone(), made_folder: plan.made_folder };
         let receipt = serde_json::to_string(&receipt).context("could not write a receipt")?;
-        site.home.create_state()?;
-        file::write(&receipt_path(site, edit), &receipt, 0o600)?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&target.state)
+            .context(format_args!("could not create {}", target.state.display()))?;
+        file::write(&receipt_path(target, edit), &receipt, 0o600)?;
     }
     file::write(&path, &text, if edit.is_client_config() { 0o600 } else { 0o666 })
 }
 
-pub fn has_receipt(site: &Site, edit: &dyn Edit) -> bool {
-    receipt_path(site, edit).exists()
+pub fn has_receipt(target: &SetupTarget, edit: &dyn Edit) -> bool {
+    receipt_path(target, edit).exists()
 }
 
-fn receipt_path(site: &Site, edit: &dyn Edit) -> PathBuf {
+fn receipt_path(target: &SetupTarget, edit: &dyn Edit) -> PathBuf {
     let name = Uuid::new_v5(&Uuid::NAMESPACE_URL, edit.path().as_os_str().as_bytes());
-    site.home.state.join("installs").join(format!("{name}.json"))
+    target.state.join("installs").join(format!("{name}.json"))
 }

@@ -3,30 +3,31 @@
 use baton_core::failure::Failure;
 use serde_json::Value;
 
+use super::json;
 use super::layers::Layers;
-use super::{Outcome, doubt, fail, good};
-use crate::install::edit::Edit;
-use crate::install::server::{NAME, Server};
-use crate::install::settings::{ALLOW, APPROVED, HOOKS};
-use crate::install::site::MANAGED_SETTINGS;
-use crate::install::{Scope, Site, git, json};
+use super::paths::{self, MANAGED_SETTINGS};
+use super::server::{NAME, Scope, Server};
+use super::settings::{ALLOW, APPROVED, HOOKS, allow_rules, require_untracked};
+use crate::check::{Outcome, fail, good, warn};
+use crate::setup::edit::Edit;
+use crate::setup::{SetupTarget, git};
 
 const INSTALL: &str = "run `memprove hook install`";
 
-pub fn git(site: &Site) -> Outcome {
-    let settings = site.local_settings();
-    git::require_untracked(site, &settings)?;
-    if git::is_exposed(site, &settings)? {
-        let name = site.show(&settings);
-        return doubt(
+pub fn git(target: &SetupTarget) -> Outcome {
+    let settings = paths::local_settings(target);
+    require_untracked(target)?;
+    if git::is_untracked_and_unignored(target, &settings)? {
+        let name = target.show(&settings);
+        return warn(
             format!("git does not ignore {name}"),
             format!("{INSTALL}, or add it to .gitignore"),
         );
     }
-    good(format!("{} is out of git", site.show(&settings)))
+    good(format!("{} is out of git", target.show(&settings)))
 }
 
-pub fn hooks(site: &Site, layers: &Layers) -> Outcome {
+pub fn hooks(target: &SetupTarget, layers: &Layers) -> Outcome {
     if let Some(file) = layers.turns_on(&["disableAllHooks"]) {
         let fix = format!("remove disableAllHooks from {file}");
         return fail(format!("hooks are disabled in {file}"), fix);
@@ -39,7 +40,7 @@ pub fn hooks(site: &Site, layers: &Layers) -> Outcome {
         let in_file = layers
             .value(&["env", variable])
             .and_then(|(file, value)| Some((file, value.as_str()?)));
-        let set = in_file.or_else(|| Some(("the environment", site.env.get(variable)?)));
+        let set = in_file.or_else(|| Some(("the environment", target.env.get(variable)?)));
         if let Some((place, "1" | "true")) = set {
             return fail(
                 format!("hooks are disabled by {variable} in {place}"),
@@ -50,26 +51,30 @@ pub fn hooks(site: &Site, layers: &Layers) -> Outcome {
     let mut other = None;
     for hook in &HOOKS {
         let programs: Vec<_> =
-            layers.0.iter().flat_map(|(_, settings)| hook.programs(site, settings)).collect();
+            layers.0.iter().flat_map(|(_, settings)| hook.programs(target, settings)).collect();
         if programs.is_empty() {
             return fail(format!("the {} hook is not installed", hook.event), INSTALL);
         }
         for program in programs {
-            other = other.or(runs(site, &format!("the {} hook", hook.event), program.as_str())?);
+            other = other.or(check_command(
+                target,
+                &format!("the {} hook", hook.event),
+                program.as_str(),
+            )?);
         }
     }
     other.map_or_else(
         || good("SessionStart and SessionEnd run this memprove"),
-        |other| doubt(other, INSTALL),
+        |other| warn(other, INSTALL),
     )
 }
 
-pub fn server(site: &Site, layers: &Layers) -> Outcome {
-    let [local, project] = [Scope::Local, Scope::Project].map(|scope| Server { site, scope });
+pub fn server(target: &SetupTarget, layers: &Layers) -> Outcome {
+    let [local, project] = [Scope::Local, Scope::Project].map(|scope| Server { target, scope });
     let (server, entry) = match local.registered()? {
         Some(entry) => (local, Some(entry)),
         // One that lies inside the main checkout finds the file there, by looking upwards.
-        None if !site.top.starts_with(&site.project.root) => {
+        None if !target.top.starts_with(&target.project.root) => {
             return fail(
                 "this linked worktree does not read the main checkout's .mcp.json",
                 format!("{INSTALL} here"),
@@ -81,8 +86,9 @@ pub fn server(site: &Site, layers: &Layers) -> Outcome {
         }
     };
     let Some(entry) = entry else { return fail("the MCP server is not registered", INSTALL) };
-    let other = runs(site, "the MCP server", entry["command"].as_str().unwrap_or_default())?;
-    if is_switched_off(site) {
+    let other =
+        check_command(target, "the MCP server", entry["command"].as_str().unwrap_or_default())?;
+    if is_switched_off(target) {
         return fail(
             "the MCP server is switched off for this project",
             "enable it under `/mcp` in Claude Code",
@@ -97,41 +103,45 @@ pub fn server(site: &Site, layers: &Layers) -> Outcome {
         }
         let all = layers.turns_on(&["enableAllProjectMcpServers"]);
         if layers.lists(APPROVED, |name| name == NAME).or(all).is_none() {
-            return doubt(
+            return warn(
                 "the MCP server is not approved, so interactive Claude Code will ask",
                 INSTALL,
             );
         }
     }
-    let place = site.show(&server.path());
+    let place = target.show(&server.path());
     other.map_or_else(
         || good(format!("the MCP server is registered in {place}")),
-        |other| doubt(other, INSTALL),
+        |other| warn(other, INSTALL),
     )
 }
 
-fn is_switched_off(site: &Site) -> bool {
-    let config = json::load(&site.client_config()).unwrap_or(Value::Null);
-    let project = &config["projects"][&*site.project.root.to_string_lossy()];
+fn is_switched_off(target: &SetupTarget) -> bool {
+    let config = json::load(&paths::client_config(target)).unwrap_or(Value::Null);
+    let project = &config["projects"][&*target.project.root.to_string_lossy()];
     json::strings(&project["disabledMcpServers"]).any(|name| name == NAME)
 }
 
 /// Fails if `command` is gone, and says so if it is another program than this one.
-fn runs(site: &Site, what: &str, command: &str) -> Result<Option<String>, Failure> {
-    let found = site.find(command).ok_or_else(|| {
+fn check_command(
+    target: &SetupTarget,
+    what: &str,
+    command: &str,
+) -> Result<Option<String>, Failure> {
+    let found = target.find(command).ok_or_else(|| {
         Failure::new(format!("{what} runs {command}, which has moved or is gone")).hint(INSTALL)
     })?;
-    Ok((found != site.program.path()).then(|| format!("{what} runs another memprove: {command}")))
+    Ok((found != target.program.path()).then(|| format!("{what} runs another memprove: {command}")))
 }
 
-pub fn permissions(site: &Site, layers: &Layers) -> Outcome {
-    let rules = site.program.allow_rules();
+pub fn permissions(target: &SetupTarget, layers: &Layers) -> Outcome {
+    let rules = allow_rules(&target.program);
     for list in ["deny", "ask"] {
         for rule in &rules {
             if let Some(file) = layers.lists(&["permissions", list], |listed| covers(listed, rule))
             {
                 let fix = format!("take that rule out of permissions.{list}");
-                return doubt(
+                return warn(
                     format!("a rule under permissions.{list} in {file} overrules {rule}"),
                     fix,
                 );
@@ -145,7 +155,7 @@ pub fn permissions(site: &Site, layers: &Layers) -> Outcome {
         return good("an unattended agent may use the tools and `memprove run`");
     }
     let detail = format!("`claude -p` will be refused without {}", missing.join(", "));
-    doubt(detail, "run `memprove hook install --allow-tools`")
+    warn(detail, "run `memprove hook install --allow-tools`")
 }
 
 /// Whether `listed` is `rule` or a wider one, such as `Bash(memprove:*)` or `Bash`.

@@ -3,18 +3,19 @@
 use baton_core::failure::Failure;
 use serde_json::Value;
 
-use crate::install::{Site, json};
+use super::{json, paths};
+use crate::setup::SetupTarget;
 
 /// Each file's name for a message, with what it says; those that win come first.
 pub struct Layers(pub Vec<(String, Value)>);
 
 impl Layers {
     /// Leaves out a malformed file, as Claude Code does, and gives the first such fault.
-    pub fn load(site: &Site) -> (Self, Option<Failure>) {
+    pub fn load(target: &SetupTarget) -> (Self, Option<Failure>) {
         let (mut layers, mut fault) = (Vec::new(), None);
-        for path in site.settings_files() {
+        for path in paths::settings_files(target) {
             match json::load(&path) {
-                Ok(settings) => layers.push((site.show(&path), settings)),
+                Ok(settings) => layers.push((target.show(&path), settings)),
                 Err(failure) => fault = fault.or(Some(failure)),
             }
         }
