@@ -111,11 +111,8 @@ need_scene_tools() {
     [[ -n ${BATON_TEST_CLAUDE-} ]] || need_tool claude "$CLAUDE_VERSION" install_claude
 }
 
-need_test_tools() {
-    need_scene_tools
-    need_programs node:nodejs npm git-lfs socat /usr/bin/pip3:python3-pip
-    need_tool mcp-sdk "$MCP_SDK_VERSION" install_mcp_sdk
-    need_tool zellij "$ZELLIJ_VERSION" install_zellij
+need_nextest() {
+    need_rust
     if ! have cargo-nextest; then
         need_tool nextest "$NEXTEST_VERSION" install_nextest
         PATH=$TOOLS/nextest/bin:$PATH
