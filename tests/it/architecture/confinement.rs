@@ -1,0 +1,116 @@
+//! What only one part of the product may name or do.
+
+use std::fmt;
+use std::path::Path;
+
+use regex::Regex;
+
+use super::{entries, read, repository};
+
+/// A line of the product's source.
+struct Line {
+    /// The file's path from the repository's root.
+    file: String,
+    number: usize,
+    text: String,
+}
+
+impl Line {
+    fn is_comment(&self) -> bool {
+        self.text.starts_with("//")
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.file, self.number, self.text)
+    }
+}
+
+/// Every line of the product that matches, leaving out tests and the test kit.
+fn search(pattern: &str) -> Vec<Line> {
+    let (pattern, mut found) = (Regex::new(pattern).unwrap(), Vec::new());
+    let test_module = Regex::new(r"(?ms)^#\[cfg\(test\)\]\n(pub\S* )?mod \w+ \{$.*?^\}$").unwrap();
+    let mut pending = [entries("crates"), entries("src")].concat();
+    while let Some(path) = pending.pop() {
+        if ["tests", "tests.rs", "testkit"].iter().any(|name| path.ends_with(Path::new(name))) {
+            continue;
+        }
+        if path.is_dir() {
+            pending.extend(entries(&path));
+            continue;
+        }
+        let file = path.strip_prefix(repository()).unwrap().display().to_string();
+        let source = read(&path);
+        let blank = |module: &regex::Captures<'_>| "\n".repeat(module[0].matches('\n').count());
+        for (index, text) in test_module.replace_all(&source, blank).lines().enumerate() {
+            if pattern.is_match(text) {
+                found.push(Line {
+                    file: file.clone(),
+                    number: index + 1,
+                    text: text.trim().into(),
+                });
+            }
+        }
+    }
+    found
+}
+
+#[track_caller]
+fn assert_none(lines: &[Line]) {
+    let listed: Vec<_> = lines.iter().map(Line::to_string).collect();
+    assert!(listed.is_empty(), "not allowed here:\n{}", listed.join("\n"));
+}
+
+#[test]
+fn only_the_engine_crate_names_claude_code() {
+    let names = [
+        r"(?i:claude)|ANTHROPIC_|\.mcp\.json|settings\.local\.json",
+        r#""(Bash|Read|Write|Edit|Glob|Grep)"|\b(MultiEdit|NotebookEdit|WebFetch|WebSearch)\b|mcp__"#,
+        r#"\b(PreToolUse|PostToolUse|PermissionRequest|hookSpecificOutput)\b|"Session(Start|End)""#,
+        r"\b(old_string|new_string)\b",
+    ];
+    let mut lines = search(&names.join("|"));
+    assert!(lines.iter().any(|line| line.file.starts_with("crates/engine/")));
+
+    lines.retain(|line| !line.file.starts_with("crates/engine/"));
+    // The doc comments of a command are its help.
+    lines.retain(|line| !(line.file.starts_with("src/bin/") && line.is_comment()));
+    // One constant names the person's own settings file, which is no part of a content id.
+    let is_constant =
+        |line: &Line| line.file.starts_with("crates/workspace/") && line.text.contains("const ");
+    if let Some(position) = lines.iter().position(is_constant) {
+        lines.remove(position);
+    }
+
+    assert_none(&lines);
+}
+
+#[test]
+fn only_one_file_starts_git() {
+    const RUNNER: &str = "crates/workspace/src/git.rs";
+    let mut lines = search(r#"(Command::new|command|program|\.arg)\("git"[,)]|\["git","#);
+    assert!(lines.iter().any(|line| line.file == RUNNER));
+
+    // The policy reads command lines, and starts nothing.
+    lines.retain(|line| line.file != RUNNER && !line.file.starts_with("crates/policy/"));
+
+    assert_none(&lines);
+}
+
+#[test]
+fn core_and_policy_use_no_io_and_no_clock() {
+    let impure = [
+        r"\bstd::(\{[^}]*\b|os::unix::)?(fs|io|net|process|env|thread)\b",
+        r"\b(Instant|SystemTime)\b|::now\b|\bnew_v4\b|TimeZone::system|\be?print(ln)?!",
+        r"\.(exists|try_exists|canonicalize|is_dir|is_file|is_symlink|read_dir|read_link|(symlink_)?metadata)\(\)",
+    ];
+    let mut lines = search(&impure.join("|"));
+    assert!(lines.iter().any(|line| line.file.starts_with("crates/keeper/")));
+
+    let is_pure =
+        |file: &str| file.starts_with("crates/core/") || file.starts_with("crates/policy/");
+    lines.retain(|line| is_pure(&line.file) && !line.is_comment());
+
+    assert_none(&lines);
+}
