@@ -1,9 +1,9 @@
 //! Work on a small Python project changes hands: agent to person to agent, and agent to agent.
 //! `scripts/demo` runs this. Each claim is checked, and one that does not hold ends the demo.
 
+mod narration;
 mod project;
 mod runs;
-mod stage;
 mod unattended;
 
 use std::process::ExitCode;
@@ -11,13 +11,13 @@ use std::time::Instant;
 
 use baton_testkit::interrupt;
 
-use crate::stage::{heading, say};
+use crate::narration::{heading, say};
 
 fn main() -> ExitCode {
     interrupt::catch_signals();
     match std::panic::catch_unwind(play) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(_) if interrupt::has_come() => ExitCode::from(130),
+        Err(_) if interrupt::is_requested() => ExitCode::from(130),
         Err(_) => {
             eprintln!("\nThe demo stopped: its last step did not hold. What it saw is above.");
             ExitCode::FAILURE
@@ -45,6 +45,6 @@ fn play() {
     heading(&format!("All six steps held, in {} seconds", start.elapsed().as_secs()));
     say("The scratch folders and their processes are gone. To try it on your own project, with \
          your own Claude Code:");
-    stage::suggest("cargo install --locked --path .");
-    stage::suggest("cd YOUR-PROJECT && lk run -p \"Fix the failing test\"");
+    narration::suggest("cargo install --locked --path .");
+    narration::suggest("cd YOUR-PROJECT && lk run -p \"Fix the failing test\"");
 }

@@ -2,8 +2,8 @@
 
 use baton_testkit::{Scene, Terminal, Value, bash, edit, emit, read, text, wait_for, wait_until};
 
+use crate::narration::{WIDTH, check, exhibit, heading, passage, run, say};
 use crate::project::{BILL, MONEY};
-use crate::stage::{WIDTH, check, exhibit, heading, passage, run, say};
 
 const POLICY: &str = ".config/loopkeep/policy.yaml";
 const STEER: &str = "The test is right. Fix the code.";
@@ -62,7 +62,7 @@ pub fn an_agent_works_alone(scene: &Scene) {
 
 fn merge(scene: &Scene) {
     let branch = last_run(scene)["branch"].as_str().expect("the run has a branch").to_owned();
-    say("The work is an ordinary branch, so bring it home with git.");
+    say("The work is an ordinary branch, so merge it with git.");
     run(scene, &format!("git merge {branch}"));
 }
 

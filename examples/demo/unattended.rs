@@ -2,8 +2,8 @@
 
 use baton_testkit::{Request, Scene, bash, edit, hang, json, memprove, read, text};
 
+use crate::narration::{check, exhibit, heading, passage, run, say, typed};
 use crate::project::BILL;
-use crate::stage::{check, exhibit, heading, passage, run, say, typed};
 
 const TESTS: &str = "memprove run -- python3 -m unittest";
 /// How the text that Claude Code puts after the hook's begins.

@@ -12,7 +12,7 @@ use fastrand::Rng;
 
 use crate::setting;
 
-const SPLINTERS: [&str; 16] = [
+const FRAGMENTS: [&str; 16] = [
     "\"",
     "'",
     "\\",
@@ -45,7 +45,7 @@ fn fuzz(samples: &[&str], mut check: impl FnMut(&[u8], &mut Rng)) {
                 1 => (at..at, input[at..end].repeat(rng.usize(..20))),
                 2 => (at..end, other[rng.usize(..=other.len())..].to_vec()),
                 3 => (at..at, vec![rng.u8(..)]),
-                _ => (at..at, rng.choice(SPLINTERS).unwrap().into()),
+                _ => (at..at, rng.choice(FRAGMENTS).unwrap().into()),
             };
             input.splice(removed, put);
         }

@@ -1,19 +1,20 @@
 //! The commands, tested from outside. Only the model is scripted.
 
 mod app;
+mod architecture;
 mod client;
 mod crashes;
 mod eval;
 mod fuzz;
-mod home;
+mod landing;
 mod launcher;
 mod manual;
+mod postgres;
 mod rules;
 mod runs;
 mod setup;
 mod stored;
 mod tasks;
-mod team;
 mod workflows;
 
 /// A number that a script can raise for a longer run of a seeded test.

@@ -21,12 +21,12 @@ pub fn unwind() -> ! {
     std::panic::resume_unwind(Box::new("interrupted"))
 }
 
-pub fn has_come() -> bool {
+pub fn is_requested() -> bool {
     INTERRUPTED.load(SeqCst)
 }
 
 pub(crate) fn check() {
-    if has_come() && !thread::panicking() {
+    if is_requested() && !thread::panicking() {
         unwind();
     }
 }

@@ -57,6 +57,7 @@ impl Postgres {
     }
 
     fn create() -> Self {
+        tools::assert_test_name_has("postgres");
         let folder = tempfile::tempdir_in("/tmp").expect("/tmp is writable");
         if rustix::process::geteuid().is_root() {
             std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY)).expect("root may");
@@ -93,6 +94,11 @@ impl Postgres {
     /// An authority that did not.
     pub fn stranger_certificate(&self) -> PathBuf {
         self.path("stranger.crt")
+    }
+
+    /// What the server has logged since its last start.
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.path("log")).expect("the server has been started")
     }
 
     /// Runs SQL, and returns the rows as lines.

@@ -14,24 +14,28 @@ pub struct Terminal<'a> {
     pane: String,
 }
 
-impl<'a> Terminal<'a> {
-    pub(crate) fn open(scene: &'a Scene, argv: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
-        // With `env` in front there are always two words, and tmux starts no shell.
-        let session = scene.tmux(["new-session", "-d", "-P", "-F", "#{pane_id}", "--", "env"]);
-        let opened = session.args(argv.into_iter().map(literal)).ok();
-        Self::attach(scene, opened.stdout.trim())
-    }
-
-    pub(crate) fn shell(scene: &'a Scene) -> Self {
-        let terminal = Self::open(scene, ["PS1=$ ", "bash", "--norc", "--noprofile"]);
+impl Scene {
+    /// A shell in the project, in a new tmux session.
+    pub fn shell(&self) -> Terminal<'_> {
+        let terminal = self.terminal(["PS1=$ ", "bash", "--norc", "--noprofile"]);
         terminal.wait_for("$");
         terminal
     }
 
-    pub(crate) fn attach(scene: &'a Scene, pane: &str) -> Self {
-        Self { scene, pane: pane.to_owned() }
+    /// A command in the project, in a new tmux session. The pane closes when the command ends.
+    pub fn terminal(&self, argv: impl IntoIterator<Item: AsRef<OsStr>>) -> Terminal<'_> {
+        // With `env` in front there are always two words, and tmux starts no shell.
+        let session = self.tmux(["new-session", "-d", "-P", "-F", "#{pane_id}", "--", "env"]);
+        self.pane(session.args(argv.into_iter().map(literal)).ok().stdout.trim())
     }
 
+    /// A pane that something else opened, such as `%3`.
+    pub fn pane(&self, id: &str) -> Terminal<'_> {
+        Terminal { scene: self, pane: id.to_owned() }
+    }
+}
+
+impl Terminal<'_> {
     pub fn id(&self) -> &str {
         &self.pane
     }

@@ -1,4 +1,7 @@
 //! Where the programs under test are, and the tools that `scripts/test` installs.
+//!
+//! That script tells what to install from a test's name and its nextest group. The functions here
+//! fail a test that uses more, also on a machine that has every tool.
 
 use std::path::{Path, PathBuf};
 
@@ -11,6 +14,7 @@ pub fn binaries() -> PathBuf {
 
 /// The pinned Claude Code. A machine's own client is never used.
 pub fn claude() -> PathBuf {
+    assert_not_quick("claude");
     match std::env::var_os("BATON_TEST_CLAUDE") {
         Some(path) => present(&PathBuf::from(path)),
         None => installed("claude/claude"),
@@ -18,17 +22,27 @@ pub fn claude() -> PathBuf {
 }
 
 pub fn zellij() -> PathBuf {
+    assert_test_name_has("zellij");
     installed("zellij/bin/zellij")
 }
 
 /// The folder whose `node_modules` holds `@modelcontextprotocol/sdk`.
 pub fn mcp_sdk() -> PathBuf {
+    assert_test_name_has("mcp");
     installed("mcp-sdk")
+}
+
+pub fn chromium() -> PathBuf {
+    assert_test_name_has("app::");
+    system("chromium")
 }
 
 /// A program of this machine. The system's folders come before `PATH`, whose version managers'
 /// shims and wrappers need an environment that a scene does not have.
 pub fn system(name: &str) -> PathBuf {
+    if name != "git" {
+        assert_not_quick(name);
+    }
     let path = std::env::var_os("PATH").unwrap_or_default();
     let folders = SYSTEM_FOLDERS.iter().map(PathBuf::from).chain(std::env::split_paths(&path));
     let found = folders.map(|folder| folder.join(name)).find(|program| program.is_file());
@@ -36,6 +50,27 @@ pub fn system(name: &str) -> PathBuf {
 }
 
 pub(crate) const SYSTEM_FOLDERS: [&str; 2] = ["/usr/bin", "/bin"];
+
+/// Whether the running test is one of `scripts/test --quick`, which have no tool but git.
+pub(crate) fn is_quick_test() -> bool {
+    std::env::var("NEXTEST_TEST_GROUP").is_ok_and(|group| group == "quick")
+}
+
+fn assert_not_quick(tool: &str) {
+    assert!(
+        !is_quick_test(),
+        "this test needs {tool}: take it out of the group `quick` in .config/nextest.toml"
+    );
+}
+
+pub(crate) fn assert_test_name_has(word: &str) {
+    if let Ok(name) = std::env::var("NEXTEST_TEST_NAME") {
+        assert!(
+            name.contains(word),
+            "put `{word}` in the name or module path of {name}, so that scripts/test installs its tools"
+        );
+    }
+}
 
 fn installed(path: &str) -> PathBuf {
     present(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/tools").join(path))

@@ -75,7 +75,7 @@ impl Scenario {
     }
 }
 
-pub struct Stage {
+pub struct Setup {
     pub scene: Scene,
     /// The id of the Session that dispatched the client.
     pub parent: Option<String>,
@@ -83,7 +83,7 @@ pub struct Stage {
     pub before: Vec<Value>,
 }
 
-impl Stage {
+impl Setup {
     pub fn set(scenario: Scenario) -> Self {
         let scene = Scene::builder()
             .file(".gitignore", "__pycache__/\n")
@@ -92,7 +92,7 @@ impl Stage {
             .build();
         install(&scene, scenario != Scenario::G);
 
-        let first = first_shift(&scene, scenario);
+        let first = first_session(&scene, scenario);
         let silent = matches!(scenario, Scenario::B | Scenario::E);
         let age = Duration::from_secs(if silent { 16 * 60 } else { 0 });
         let lines = earlier(&scene, "night-1", ["ledger", "export"]).ok().json_lines();
@@ -129,7 +129,7 @@ fn earlier<const N: usize>(scene: &Scene, agent: &str, args: [&str; N]) -> Cmd {
 }
 
 /// Gives the id of Session 1.
-fn first_shift(scene: &Scene, scenario: Scenario) -> String {
+fn first_session(scene: &Scene, scenario: Scenario) -> String {
     const FIRST: &str = "night-1";
     let begun = earlier(scene, FIRST, ["begin", "--new-task", "Prepare the release", "--json"]);
     let id = begun.json()["session_id"].as_str().expect("`begin` gives an id").to_owned();

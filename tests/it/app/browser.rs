@@ -24,7 +24,7 @@ impl Browser {
                 repository.join("tests/it/app/driver.mjs"),
                 repository.join("target/tools/playwright"),
             ])
-            .arg(tools::system("chromium"))
+            .arg(tools::chromium())
             // Sooner than the wait for its answer, so that a failure shows the page.
             .arg((DEADLINE * 3 / 4).as_millis().to_string())
             .stdin_open()

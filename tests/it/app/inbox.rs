@@ -2,7 +2,7 @@
 
 use baton_testkit::{Scene, bash, json, text, tool, write};
 
-use super::{Browser, MARKUP, address, is_sound};
+use super::{Browser, MARKUP, address, assert_safe_and_accessible};
 use crate::runs::support::{Run, assert_has};
 
 #[test]
@@ -33,7 +33,7 @@ fn the_inbox_decides_once_keeps_what_is_typed_and_outlives_the_daemon() {
     ]);
     let run = Run::start_with(&scene, MARKUP, &["--name", MARKUP]);
 
-    is_sound(&browser, &[".command", ".rule", ".card header a", ".runs"]);
+    assert_safe_and_accessible(&browser, &[".command", ".rule", ".card header a", ".runs"]);
     browser.see(".command", "\\u{202e}");
     assert_eq!(browser.js("return page.title()"), "(1) Inbox · Baton");
     // More tabs than a browser has connections for one server, hidden as if behind this one.
@@ -67,14 +67,14 @@ fn the_inbox_decides_once_keeps_what_is_typed_and_outlives_the_daemon() {
     );
 
     // Decided elsewhere, it leaves, and what was typed for it is not lost.
-    is_sound(&browser, &[".file h3", ".added"]);
+    assert_safe_and_accessible(&browser, &[".file h3", ".added"]);
     browser.fill("Guidance", "Half a thought");
     scene.lk(["approve", &run.wait_for_item("approval")]).ok();
     browser.see(".command", "touch denied");
     browser.see(".notice", "Half a thought");
     browser.js("for (const key of 'jd') await page.keyboard.press(key)");
 
-    is_sound(&browser, &[".card.note .words", ".question .words", ".option"]);
+    assert_safe_and_accessible(&browser, &[".card.note .words", ".question .words", ".option"]);
     browser.js("const tab = context.pages()[1];
          while (!(await tab.title()).startsWith('(2) ')) await tab.waitForResponse(tab.url());
          await tab.close()");
@@ -92,7 +92,7 @@ fn the_inbox_decides_once_keeps_what_is_typed_and_outlives_the_daemon() {
     for outcome in ["approved", "steered: Use a draft.", "denied", "withdrawn"] {
         browser.see(".outcome", outcome);
     }
-    is_sound(&browser, &["h1", ".told", ".call", ".outcome"]);
+    assert_safe_and_accessible(&browser, &["h1", ".told", ".call", ".outcome"]);
 }
 
 /// A server on another port, as an agent might start for the person to look at.

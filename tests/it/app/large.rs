@@ -28,7 +28,7 @@ fn ten_thousand_events_and_a_diff_of_five_megabytes_come_in_small_pages() {
 
     browser.go("runs/1");
     browser.see(".said", "Thought 10000.");
-    is_small(&browser);
+    assert_small(&browser);
     browser.js("await page.locator('#earlier a').click()");
     browser.see(".said", "Thought 9800.");
     browser.js("await page.locator('.marks a').click()");
@@ -36,14 +36,14 @@ fn ten_thousand_events_and_a_diff_of_five_megabytes_come_in_small_pages() {
 
     browser.click("Changes");
     browser.see(".index", "+100001");
-    is_small(&browser);
+    assert_small(&browser);
     browser.click("z.txt");
     browser.see(".added", "0100000");
     browser.see(".added", "last");
 }
 
 #[track_caller]
-fn is_small(browser: &Browser) {
+fn assert_small(browser: &Browser) {
     let bytes = browser.js("return (await page.content()).length").as_u64().unwrap();
     assert!(bytes < 300_000, "{bytes} bytes");
 }

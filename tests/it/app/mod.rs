@@ -24,7 +24,7 @@ fn open(scene: &Scene) -> Browser {
 /// Invariant: text stays text. `selectors` must show [`MARKUP`], and nothing on the page may have
 /// come from it. The page must also label its controls, and fit a phone.
 #[track_caller]
-fn is_sound(browser: &Browser, selectors: &[&str]) {
+fn assert_safe_and_accessible(browser: &Browser, selectors: &[&str]) {
     selectors.iter().for_each(|selector| browser.see(selector, MARKUP));
     let faults = browser.js("await page.setViewportSize({ width: 360, height: 700 });
          const faults = await page.evaluate(() => [

@@ -2,7 +2,7 @@
 
 use baton_testkit::{Postgres, Scene, bash, emit, json, text};
 
-use super::{MARKUP, is_sound, open};
+use super::{MARKUP, assert_safe_and_accessible, open};
 use crate::runs::support::{Run, assert_has, long_command};
 use crate::runs::until;
 
@@ -47,7 +47,7 @@ fn a_run_is_started_taken_over_and_handed_back_and_each_stretch_has_its_diff() {
 
     browser.see(".subtitle", "completed");
     assert_has(&scene.model.last().text(), &["Mine: "]);
-    is_sound(&browser, &["h1", "#deliverable", ".said", ".turn"]);
+    assert_safe_and_accessible(&browser, &["h1", "#deliverable", ".said", ".turn"]);
     browser.see("#deliverable strong", "Fixed");
     let drawn = "return Promise.all(['.lane.agent rect', '.lane.person rect', '.marks .agent', \
                  '.marks .person', '.marks .bad', '.marks .good'].map((s) => page.locator(s).count()))";
@@ -55,7 +55,7 @@ fn a_run_is_started_taken_over_and_handed_back_and_each_stretch_has_its_diff() {
     let mine = format!("{MARKUP}.txt");
     browser.click("Changes");
     assert_eq!(browser.js(FILES), json!([mine, "calc.py", "unfinished.txt"]));
-    is_sound(&browser, &[".index", ".added"]);
+    assert_safe_and_accessible(&browser, &[".index", ".added"]);
     for (stretch, file) in [(1, "unfinished.txt"), (2, &mine), (3, "calc.py")] {
         browser.go(&format!("runs/1/changes?stretch={stretch}"));
         assert_eq!(browser.js(FILES), json!([file]));
@@ -79,13 +79,13 @@ fn a_run_is_started_taken_over_and_handed_back_and_each_stretch_has_its_diff() {
     browser.see(".statements .stale + div", "Changed since:");
     browser.see(".statements .wait", "calc.py");
     browser.see(".tree", "Person");
-    is_sound(&browser, &["h1", ".statements .words", "#pack", ".tree ul"]);
+    assert_safe_and_accessible(&browser, &["h1", ".statements .words", "#pack", ".tree ul"]);
     browser.click("In your checkout");
     browser.see(".statements .verified + div", MARKUP);
     browser.click("Evidence r2");
-    is_sound(&browser, &[".command", "pre.panel"]);
+    assert_safe_and_accessible(&browser, &[".command", "pre.panel"]);
     browser.click("Tasks");
-    is_sound(&browser, &[".list"]);
+    assert_safe_and_accessible(&browser, &[".list"]);
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn an_attended_run_is_finished_and_a_workflows_run_is_paused_resumed_and_aborted
 
     scene.model.script([long_command(), long_command()]);
     browser.click("New run");
-    is_sound(&browser, &["#workflows"]);
+    assert_safe_and_accessible(&browser, &["#workflows"]);
     browser.click("Start tidy");
     browser.see(".call", "sleep 86403");
     let run = Run { scene: &scene, id: "run_000002".into() };
@@ -134,7 +134,7 @@ fn an_attended_run_is_finished_and_a_workflows_run_is_paused_resumed_and_aborted
     browser.see("#work", "includes what lk update merged in");
 
     browser.click("Runs");
-    is_sound(&browser, &[]);
+    assert_safe_and_accessible(&browser, &[]);
     browser.js("await page.getByLabel('Completed').check();
          await page.locator('#run_000002').waitFor({ state: 'detached' });
          await page.locator('#run_000001').waitFor();
@@ -145,7 +145,7 @@ fn an_attended_run_is_finished_and_a_workflows_run_is_paused_resumed_and_aborted
 }
 
 #[test]
-fn a_teams_task_does_not_list_the_run_of_a_local_one_with_its_number() {
+fn a_task_on_postgres_does_not_list_the_run_of_a_local_one_with_its_number() {
     let (server, scene) = (Postgres::new(), Scene::new());
     scene.write(".loopkeep/config.yaml", "ledger: { project: calc }\n");
     Run::start(&scene, "Stay local.").completes();

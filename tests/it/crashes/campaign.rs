@@ -57,7 +57,7 @@ fn campaign(moment: Moment) {
 
 fn round(moment: Moment, victim: Victim, rng: &mut Rng) {
     let scene = scene_with_policy(ASK_ON_TOUCH);
-    let worker = Worker::hire(&scene);
+    let worker = Worker::install(&scene);
     let run = Run { scene: &scene, id: "run_000001".into() };
     if victim == Victim::Daemon {
         scene.lk(["daemon", "start"]).ok();

@@ -21,7 +21,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn hire(scene: &Scene) -> Self {
+    pub fn install(scene: &Scene) -> Self {
         let (orders, receipts) = (Arc::<Orders>::default(), scene.root().join("receipts"));
         std::fs::create_dir(&receipts).unwrap();
         let (told, folder) = (orders.clone(), receipts.display().to_string());

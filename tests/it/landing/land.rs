@@ -2,7 +2,7 @@
 
 use baton_testkit::{Scene, bash, text};
 
-use super::support::{everything, finished, git, hook, message, person, sign};
+use super::support::{checkout_state, finished, git, hook, message, person, sign};
 use crate::runs::support::{Run, assert_has, assert_lacks};
 use crate::runs::until::{self, CHECK, task_state};
 
@@ -80,7 +80,7 @@ fn a_branch_for_a_pull_request_comes_with_a_description_and_leaves_the_checkout_
     sign(&scene);
     hook(&scene, "commit-msg", "echo 'Change-Id: 1' >> \"$1\"");
     scene.write("calc.py", "in the way of a merge\n");
-    let before = everything(&scene);
+    let before = checkout_state(&scene);
 
     let land = |name| scene.lk(["land", "--task", "1", "--branch", name]);
     land("main").run().exits(1).says("exists already");
@@ -105,7 +105,7 @@ fn a_branch_for_a_pull_request_comes_with_a_description_and_leaves_the_checkout_
     assert_eq!(git(&scene, "rev-parse fix-mean^@"), git(&scene, "rev-parse main"));
     assert_eq!(git(&scene, "rev-parse fix-mean:"), run.git(&["rev-parse", "HEAD:"]));
     git(&scene, "update-ref -d refs/heads/fix-mean");
-    assert_eq!(everything(&scene), before);
+    assert_eq!(checkout_state(&scene), before);
 
     git(&scene, "checkout calc.py");
     let landed = scene.lk(["land", "--task", "1", "--json"]).json();

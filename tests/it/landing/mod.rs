@@ -1,4 +1,4 @@
-//! Bringing work home.
+//! Landing a run's work, and cleaning up after it.
 
 mod bases;
 mod clean;

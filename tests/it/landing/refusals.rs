@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use baton_testkit::{Scene, wait_until};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::support::{everything, finished, git, hook, message, person};
+use super::support::{checkout_state, finished, git, hook, message, person};
 use crate::runs::until::task_state;
 
 /// Invariant: the person's things are theirs.
@@ -15,11 +15,11 @@ fn whatever_stops_a_landing_changes_nothing() {
     let work = "echo run > a.txt; rm -r gone; mkdir -p new/deep; echo run > new/deep/c.txt";
     let run = finished(&scene, "Rearrange.", work);
     let refused = |parts: &[&str]| {
-        let before = everything(&scene);
+        let before = checkout_state(&scene);
         for options in [&[][..], &["--squash"]] {
             let ran = run.lk("land").args(options).run().exits(1);
             parts.iter().fold(ran, |ran, part| ran.says(part));
-            assert_eq!(everything(&scene), before);
+            assert_eq!(checkout_state(&scene), before);
         }
     };
     let reset = || scene.sh("git reset -q --hard; git clean -qfdx").ok();
@@ -51,13 +51,13 @@ fn whatever_stops_a_landing_changes_nothing() {
     git(&scene, "config commit.gpgSign false");
 
     hook(&scene, "pre-commit", "touch ../started; sleep 600");
-    let before = everything(&scene);
+    let before = checkout_state(&scene);
     let mut landing = run.lk("land").into_std().process_group(0).spawn().unwrap();
     wait_until("the hook", || scene.exists("../started"));
     run.lk("land").run().exits(1).says("another landing");
     kill_process_group(Pid::from_child(&landing), Signal::INT).unwrap();
     assert_eq!(landing.wait().unwrap().code(), Some(1));
-    assert_eq!(everything(&scene), before);
+    assert_eq!(checkout_state(&scene), before);
     hook(&scene, "pre-commit", "");
 
     git(&scene, "switch --detach");

@@ -2,14 +2,14 @@
 
 use baton_testkit::{Cmd, Postgres, Scene, bash, hang, text};
 
-use super::support::{everything, finished, git, message, person};
+use super::support::{checkout_state, finished, git, message, person};
 use crate::runs::support::{Run, assert_has};
 use crate::runs::until::task_state;
 
 const URL: &str = "MEMPROVE_LEDGER_URL";
 
 #[test]
-fn a_run_lands_on_its_own_task_in_whichever_store_has_it() {
+fn a_run_lands_on_its_own_task_whether_that_is_local_or_on_postgres() {
     let mut server = Postgres::new();
     let scene =
         person(Scene::builder().file(".loopkeep/config.yaml", "ledger: { project: calc }\n"));
@@ -41,9 +41,9 @@ fn a_run_lands_on_its_own_task_in_whichever_store_has_it() {
     baton_testkit::wait_until("its first request", || asked() > local);
     scene.model.script([bash("echo x > shared.txt"), text("Done.")]);
     team(scene.lk(["run", "--task", "3", "-p", "More."])).ok();
-    let before = everything(&scene);
+    let before = checkout_state(&scene);
     scene.lk(["land", "last"]).run().exits(1).says("is on a team's server").says(URL);
-    assert_eq!(everything(&scene), before);
+    assert_eq!(checkout_state(&scene), before);
     team(scene.lk(["land", "--task", "3"])).ok().says("Task 3 is closed");
 
     team(scene.lk(["doctor"])).ok().says("has 3 Tasks of the project");

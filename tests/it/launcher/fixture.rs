@@ -18,10 +18,10 @@ use baton_testkit::{DEADLINE, Running, Scene, Terminal, tools, wait_for, wait_un
 
 pub const RUN: RunId = RunId(7);
 pub const LEVELS: [FloorLevel; 2] = [FloorLevel::Gate, FloorLevel::Kernel];
-pub const PLACE: PaneLocation =
+pub const LOCATION: PaneLocation =
     PaneLocation { space: "loopkeep", tab: "automation", name: "fix", run: RUN };
 
-pub struct Rig {
+pub struct Fixture {
     pub scene: Scene,
     pub home: Home,
     pub files: RunFiles,
@@ -30,12 +30,12 @@ pub struct Rig {
     listener: Option<UnixListener>,
 }
 
-impl Rig {
+impl Fixture {
     /// A run in a worktree of its own.
     pub fn new() -> Self {
-        let mut rig = Self::in_place(Scene::new());
-        rig.add_worktree();
-        rig
+        let mut fixture = Self::in_place(Scene::new());
+        fixture.add_worktree();
+        fixture
     }
 
     pub fn in_place(scene: Scene) -> Self {
@@ -50,9 +50,9 @@ impl Rig {
         let root = scene.project().to_owned();
         let git_dir = Some(root.join(".git")).filter(|folder| folder.exists());
         let project = Project { key: ProjectKey("key".into()), root: root.clone(), git_dir };
-        let mut rig = Self { scene, home, files, project, workdir: root, listener: None };
-        rig.listen();
-        rig
+        let mut fixture = Self { scene, home, files, project, workdir: root, listener: None };
+        fixture.listen();
+        fixture
     }
 
     pub fn add_worktree(&mut self) {
@@ -77,7 +77,7 @@ impl Rig {
         Environment(self.scene.env().iter().map(|(k, v)| (k.into(), v.clone())).collect())
     }
 
-    pub fn walls(&self) -> SandboxSpec {
+    pub fn sandbox_spec(&self) -> SandboxSpec {
         let Self { home, project, workdir, files, scene, .. } = self;
         let binary = scene.home().join("bin/tool");
         let mut protected =
@@ -96,7 +96,7 @@ impl Rig {
             args: vec![file.to_str().unwrap().to_owned()],
             cwd: self.workdir.clone(),
             env: self.env(),
-            sandbox: (level == FloorLevel::Kernel).then(|| self.walls()),
+            sandbox: (level == FloorLevel::Kernel).then(|| self.sandbox_spec()),
             banner: None,
         }
     }
@@ -143,13 +143,13 @@ impl Rig {
         (shell, self.accept())
     }
 
-    /// The processes of [`STRAYS`].
-    pub fn strays(&self) -> usize {
+    /// The processes of [`BACKGROUND_SLEEPS`].
+    pub fn sleeps(&self) -> usize {
         self.scene.processes().iter().filter(|process| process.name() == "sleep").count()
     }
 
-    pub fn wait_for_strays(&self, number: usize) {
-        wait_until(&format!("{number} strays"), || self.strays() == number);
+    pub fn wait_for_sleeps(&self, number: usize) {
+        wait_until(&format!("{number} sleeping processes"), || self.sleeps() == number);
     }
 
     /// Runs `script` in the sandbox to its end, and returns all that it printed.
@@ -166,7 +166,7 @@ impl Rig {
 }
 
 /// Starts three processes that try to outlive their parent.
-pub const STRAYS: &str = "nohup sleep 600 >/dev/null 2>&1 &
+pub const BACKGROUND_SLEEPS: &str = "nohup sleep 600 >/dev/null 2>&1 &
 setsid sleep 600 &
 (trap '' TERM HUP; setsid sleep 600 &)
 ";
@@ -214,7 +214,7 @@ impl Keeper {
         }
     }
 
-    /// How the engine ended, in a seat that is still there.
+    /// How the engine ended, in a terminal that is still there.
     #[track_caller]
     pub fn exit(&mut self) -> Exit {
         match self.next() {

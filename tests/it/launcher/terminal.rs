@@ -3,7 +3,7 @@
 use baton_core::launch::{Exit, FloorLevel, FromLauncher, Launch, ToLauncher};
 use baton_testkit::{Signal, Terminal, wait_until};
 
-use super::rig::{Keeper, LEVELS, Rig, STRAYS};
+use super::fixture::{BACKGROUND_SLEEPS, Fixture, Keeper, LEVELS};
 
 const ECHOES: &str = "echo up; while read line; do echo \"got $line\"; done";
 
@@ -14,28 +14,28 @@ fn offer(terminal: &Terminal, keeper: &Keeper) {
 
 #[test]
 fn the_engine_gets_the_runs_environment_and_this_terminals_description() {
-    let rig = Rig::new();
-    let (pane, mut keeper) = rig.in_pane();
+    let fixture = Fixture::new();
+    let (pane, mut keeper) = fixture.in_pane();
     assert_eq!(keeper.pane().id, pane.id());
     let script = "echo \"$SECRET $TMUX_PANE [$COLUMNS_OF$ZELLIJ] $TERM.\"; read";
-    let mut launch = rig.script(FloorLevel::Kernel, script);
+    let mut launch = fixture.script(FloorLevel::Kernel, script);
     for (name, value) in [("SECRET", "s3"), ("TMUX_PANE", "%99"), ("ZELLIJ", "0"), ("TERM", "old")]
     {
         launch.env.set(name, value);
     }
     keeper.launch(Launch { banner: Some("Yours now.\x07".into()), ..launch });
-    let term = rig.scene.tmux(["show", "-gv", "default-terminal"]).ok().stdout;
+    let term = fixture.scene.tmux(["show", "-gv", "default-terminal"]).ok().stdout;
     pane.wait_for(&format!("Yours now.\\u{{7}} s3 {} [] {}.", pane.id(), term.trim()));
 }
 
 #[test]
 fn ctrl_c_resizing_and_ctrl_z_reach_the_engine_and_wedge_nothing() {
-    let rig = Rig::new();
+    let fixture = Fixture::new();
     let script = "trap 'echo interrupted' INT; trap 'stty size' WINCH; echo up
         while :; do read -t 0.1 line || continue; [ $line = stop ] && kill -STOP $$; echo got $line; done";
     for level in LEVELS {
-        for (terminal, mut keeper) in [rig.in_pane(), rig.in_shell()] {
-            keeper.launch(rig.script(level, script));
+        for (terminal, mut keeper) in [fixture.in_pane(), fixture.in_shell()] {
+            keeper.launch(fixture.script(level, script));
             terminal.wait_for("up");
             terminal.keys(["C-c"]);
             terminal.wait_for("interrupted");
@@ -53,17 +53,17 @@ fn ctrl_c_resizing_and_ctrl_z_reach_the_engine_and_wedge_nothing() {
 
 #[test]
 fn a_closed_pane_is_passed_on_and_leaves_nothing() {
-    let rig = Rig::new();
-    let script = format!("trap 'echo > hung-up; exit 129' HUP\n{STRAYS}wait");
+    let fixture = Fixture::new();
+    let script = format!("trap 'echo > hung-up; exit 129' HUP\n{BACKGROUND_SLEEPS}wait");
     for level in LEVELS {
-        for (terminal, mut keeper) in [rig.in_pane(), rig.in_shell()] {
-            keeper.launch(rig.script(level, &script));
-            rig.wait_for_strays(3);
+        for (terminal, mut keeper) in [fixture.in_pane(), fixture.in_shell()] {
+            keeper.launch(fixture.script(level, &script));
+            fixture.wait_for_sleeps(3);
             terminal.kill();
             let exited = FromLauncher::Exited { exit: Exit::Code(129), closed: true };
             assert_eq!(keeper.next(), Some(exited));
-            assert_eq!(rig.strays(), 0);
-            std::fs::remove_file(rig.workdir.join("hung-up")).unwrap();
+            assert_eq!(fixture.sleeps(), 0);
+            std::fs::remove_file(fixture.workdir.join("hung-up")).unwrap();
             assert_eq!(keeper.next(), None);
         }
     }
@@ -71,27 +71,27 @@ fn a_closed_pane_is_passed_on_and_leaves_nothing() {
 
 #[test]
 fn the_terminal_is_restored_after_a_killed_engine() {
-    let rig = Rig::new();
-    let (pane, mut keeper) = rig.in_pane();
-    let ask = |format| rig.scene.tmux(["display", "-p", "-t", pane.id(), format]).ok().stdout;
+    let fixture = Fixture::new();
+    let (pane, mut keeper) = fixture.in_pane();
+    let ask = |format| fixture.scene.tmux(["display", "-p", "-t", pane.id(), format]).ok().stdout;
     let tty = ask("#{pane_tty}");
     let modes = || {
         let flags = "#{alternate_on} #{cursor_flag} #{mouse_any_flag} #{keypad_cursor_flag}";
-        (ask(flags), rig.scene.command("stty").args(["-g", "-F", tty.trim()]).ok().stdout)
+        (ask(flags), fixture.scene.command("stty").args(["-g", "-F", tty.trim()]).ok().stdout)
     };
     let before = modes();
     let script = r"stty raw -echo; printf '\e[?1049h\e[?25l\e[?1003h\e[?1h\e[?2004hfull'; read";
     for level in LEVELS {
-        keeper.launch(Launch { banner: Some("above".into()), ..rig.script(level, script) });
+        keeper.launch(Launch { banner: Some("above".into()), ..fixture.script(level, script) });
         pane.wait_for("full");
         assert_ne!(modes(), before);
-        rig.scene.processes_with("engine.sh")[0].signal(Signal::KILL);
+        fixture.scene.processes_with("engine.sh")[0].signal(Signal::KILL);
         assert_eq!(keeper.exit(), Exit::Signal(9));
         wait_until("the modes to be as before", || modes() == before);
     }
     offer(&pane, &keeper);
     pane.keys(["Enter"]);
-    rig.scene.tmux(["set-buffer", "pasted", ";", "paste-buffer", "-p", "-t", pane.id()]).ok();
+    fixture.scene.tmux(["set-buffer", "pasted", ";", "paste-buffer", "-p", "-t", pane.id()]).ok();
     pane.keys(["Enter"]);
     assert_eq!(keeper.next(), Some(FromLauncher::HandBack { summary: Some("pasted".into()) }));
     assert!(pane.screen().starts_with("above\nabove\n\nYou left"), "{}", pane.screen());
@@ -99,12 +99,12 @@ fn the_terminal_is_restored_after_a_killed_engine() {
 
 #[test]
 fn a_key_that_is_not_sent_yet_is_reported_and_output_is_not() {
-    let rig = Rig::new();
-    let (pane, mut keeper) = rig.in_pane();
-    keeper.launch(rig.script(FloorLevel::Kernel, "seq 20000"));
+    let fixture = Fixture::new();
+    let (pane, mut keeper) = fixture.in_pane();
+    keeper.launch(fixture.script(FloorLevel::Kernel, "seq 20000"));
     let exited = FromLauncher::Exited { exit: Exit::Code(0), closed: false };
     assert_eq!(keeper.next_or_typed(), Some(exited));
-    keeper.launch(rig.script(FloorLevel::Kernel, "stty raw; echo up; cat"));
+    keeper.launch(fixture.script(FloorLevel::Kernel, "stty raw; echo up; cat"));
     pane.wait_for("up");
     for _ in 0..2 {
         pane.keys(["a"]);
@@ -114,8 +114,8 @@ fn a_key_that_is_not_sent_yet_is_reported_and_output_is_not() {
 
 #[test]
 fn an_accepted_offer_carries_the_summary_and_type_ahead_does_not_answer_it() {
-    let rig = Rig::new();
-    let (shell, mut keeper) = rig.in_shell();
+    let fixture = Fixture::new();
+    let (shell, mut keeper) = fixture.in_shell();
     shell.type_line("n");
     offer(&shell, &keeper);
     shell.keys(["what?", "Enter", "Y", "Enter"]);
@@ -129,9 +129,9 @@ fn an_accepted_offer_carries_the_summary_and_type_ahead_does_not_answer_it() {
 
 #[test]
 fn a_declined_offer_says_how_to_come_back() {
-    let rig = Rig::new();
+    let fixture = Fixture::new();
     for keys in [&["n", "Enter"][..], &["C-d"], &["C-c"], &["Enter", "C-c"]] {
-        let (pane, mut keeper) = rig.in_pane();
+        let (pane, mut keeper) = fixture.in_pane();
         offer(&pane, &keeper);
         pane.keys(keys);
         assert_eq!(keeper.next(), None);
@@ -143,38 +143,38 @@ fn a_declined_offer_says_how_to_come_back() {
 
 #[test]
 fn an_unanswered_offer_takes_no_key_from_the_next_engine() {
-    let rig = Rig::new();
-    let (pane, mut keeper) = rig.in_pane();
+    let fixture = Fixture::new();
+    let (pane, mut keeper) = fixture.in_pane();
     offer(&pane, &keeper);
     pane.type_text("half");
     pane.wait_for("half");
-    keeper.launch(rig.script(FloorLevel::Kernel, ECHOES));
+    keeper.launch(fixture.script(FloorLevel::Kernel, ECHOES));
     pane.type_line("first");
     pane.wait_for("got first");
 }
 
 #[test]
 fn an_engine_in_a_terminal_outlives_its_keeper_and_finds_the_next() {
-    let mut rig = Rig::new();
-    let (shell, mut keeper) = rig.in_shell();
+    let mut fixture = Fixture::new();
+    let (shell, mut keeper) = fixture.in_shell();
     let id = shell.id().to_owned();
-    keeper.launch(rig.script(FloorLevel::Kernel, ECHOES));
-    rig.die(keeper);
-    rig.scene.pane(&id).type_line("alone");
-    rig.scene.pane(&id).wait_for("got alone");
-    rig.listen();
-    let keeper = rig.accept();
+    keeper.launch(fixture.script(FloorLevel::Kernel, ECHOES));
+    fixture.die(keeper);
+    fixture.scene.pane(&id).type_line("alone");
+    fixture.scene.pane(&id).wait_for("got alone");
+    fixture.listen();
+    let keeper = fixture.accept();
     assert!(keeper.running);
-    rig.die(keeper);
-    rig.scene.pane(&id).keys(["C-d"]);
-    let screen = rig.scene.pane(&id).wait_for("`lk resume run_000007`. left=0");
+    fixture.die(keeper);
+    fixture.scene.pane(&id).keys(["C-d"]);
+    let screen = fixture.scene.pane(&id).wait_for("`lk resume run_000007`. left=0");
     assert!(screen.contains("The keeper of run_000007 is gone"), "{screen}");
 }
 
 #[test]
 fn an_offer_ends_with_its_keeper() {
-    let rig = Rig::new();
-    let (shell, keeper) = rig.in_shell();
+    let fixture = Fixture::new();
+    let (shell, keeper) = fixture.in_shell();
     offer(&shell, &keeper);
     drop(keeper);
     shell.wait_for("is gone. To go on, use `lk hand-back run_000007`");
@@ -183,12 +183,12 @@ fn an_offer_ends_with_its_keeper() {
 
 #[test]
 fn a_launcher_works_in_a_pid_namespace_that_its_shell_is_outside_of() {
-    let rig = Rig::new();
-    let (shell, folder) = (rig.scene.shell(), rig.files.folder.display());
+    let fixture = Fixture::new();
+    let (shell, folder) = (fixture.scene.shell(), fixture.files.folder.display());
     let inside = "bwrap --dev-bind / / --unshare-pid --proc /proc";
     shell.type_line(&format!("{inside} lk __launch --run {folder} --pane tmux"));
-    let mut keeper = rig.accept();
-    keeper.launch(rig.script(FloorLevel::Gate, ECHOES));
+    let mut keeper = fixture.accept();
+    keeper.launch(fixture.script(FloorLevel::Gate, ECHOES));
     shell.type_line("hello");
     shell.wait_for("got hello");
     keeper.send(ToLauncher::Stop);
@@ -197,13 +197,13 @@ fn a_launcher_works_in_a_pid_namespace_that_its_shell_is_outside_of() {
 
 #[test]
 fn an_idle_launcher_never_wakes() {
-    let rig = Rig::new();
-    let (pane, mut keeper) = rig.in_pane();
-    keeper.launch(rig.script(FloorLevel::Kernel, ECHOES));
+    let fixture = Fixture::new();
+    let (pane, mut keeper) = fixture.in_pane();
+    keeper.launch(fixture.script(FloorLevel::Kernel, ECHOES));
     pane.wait_for("up");
-    let launcher = rig.scene.processes().into_iter().find(|p| p.name() == "lk").unwrap();
+    let launcher = fixture.scene.processes().into_iter().find(|p| p.name() == "lk").unwrap();
     let wakings = || {
-        let status = rig.scene.read(format!("/proc/{}/status", launcher.pid));
+        let status = fixture.scene.read(format!("/proc/{}/status", launcher.pid));
         status.lines().filter(|line| line.contains("ctxt_switches")).collect::<String>()
     };
     wait_until("a second with no waking", || {

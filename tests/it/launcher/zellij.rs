@@ -5,30 +5,33 @@ use baton_core::launch::{Exit, FloorLevel, FromLauncher, ToLauncher};
 use baton_keeper::pane::{self, PaneLocation};
 use baton_testkit::wait_until;
 
-use super::rig::{PLACE, Rig};
+use super::fixture::{Fixture, LOCATION};
 
-fn rig() -> Rig {
-    let rig = Rig::new();
-    rig.scene.link_zellij();
+fn fixture() -> Fixture {
+    let fixture = Fixture::new();
+    fixture.scene.link_zellij();
     let config = "on_force_close \"quit\"\n";
-    rig.scene.write(rig.scene.home().join(".config/zellij/config.kdl"), config);
-    rig
+    fixture.scene.write(fixture.scene.home().join(".config/zellij/config.kdl"), config);
+    fixture
 }
 
 #[test]
 fn a_pane_opened_with_nobody_attached_is_there_for_the_person_and_closes() {
-    let rig = rig();
-    let place = PaneLocation { space: "-my é #1;", tab: "-a \"b\" $c", name: "-fix it;", ..PLACE };
-    let directions = rig.open(Zellij, &place, &rig.env()).unwrap().directions.unwrap();
-    let mut keeper = rig.accept();
+    let fixture = fixture();
+    let place =
+        PaneLocation { space: "-my é #1;", tab: "-a \"b\" $c", name: "-fix it;", ..LOCATION };
+    let directions = fixture.open(Zellij, &place, &fixture.env()).unwrap().directions.unwrap();
+    let mut keeper = fixture.accept();
     assert_eq!(keeper.pane().multiplexer, Zellij);
     let script = "echo pane=$ZELLIJ_PANE_ID.; read line; echo got $line; read";
-    keeper.launch(rig.script(FloorLevel::Kernel, script));
-    for process in rig.scene.processes_with("--server") {
-        assert!(!rig.scene.read(format!("/proc/{}/environ", process.pid)).contains("ANTHROPIC"));
+    keeper.launch(fixture.script(FloorLevel::Kernel, script));
+    for process in fixture.scene.processes_with("--server") {
+        assert!(
+            !fixture.scene.read(format!("/proc/{}/environ", process.pid)).contains("ANTHROPIC")
+        );
     }
 
-    let person = rig.scene.terminal(["sh", "-c", &directions]);
+    let person = fixture.scene.terminal(["sh", "-c", &directions]);
     person.wait_for("-fix it;");
     person.wait_for(&format!("pane={}.", keeper.pane().id));
     // Zellij may give a new client the focus of the tab's shell, which is on the left.
@@ -42,11 +45,11 @@ fn a_pane_opened_with_nobody_attached_is_there_for_the_person_and_closes() {
     keeper.exit();
     person.wait_for_screen("the pane gone", |screen| !screen.contains("-fix it;"));
 
-    let mut inside = rig.env();
+    let mut inside = fixture.env();
     inside.set("ZELLIJ_SESSION_NAME", "_-my é #1;");
-    assert_eq!(rig.open(Zellij, &place, &inside).unwrap().directions, None);
-    let mut keeper = rig.accept();
-    keeper.launch(rig.script(FloorLevel::Kernel, script));
+    assert_eq!(fixture.open(Zellij, &place, &inside).unwrap().directions, None);
+    let mut keeper = fixture.accept();
+    keeper.launch(fixture.script(FloorLevel::Kernel, script));
     person.wait_for("pane=");
     person.keys(["C-p"]);
     person.wait_for("Close");
@@ -56,16 +59,17 @@ fn a_pane_opened_with_nobody_attached_is_there_for_the_person_and_closes() {
 
 #[test]
 fn opens_at_once_share_one_session_and_a_full_tab_gets_a_new_one() {
-    let rig = rig();
-    let (argv, env) = (rig.argv(Some(Zellij)), rig.env());
+    let fixture = fixture();
+    let (argv, env) = (fixture.argv(Some(Zellij)), fixture.env());
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            scope.spawn(|| pane::open(Zellij, &PLACE, &argv, &env).unwrap());
+            scope.spawn(|| pane::open(Zellij, &LOCATION, &argv, &env).unwrap());
         }
     });
-    let _keepers = [(); 4].map(|()| rig.accept());
+    let _keepers = [(); 4].map(|()| fixture.accept());
     wait_until("four panes in two tabs", || {
-        let dump = rig.scene.command("zellij").args(["-s", "loopkeep", "action", "dump-layout"]);
+        let dump =
+            fixture.scene.command("zellij").args(["-s", "loopkeep", "action", "dump-layout"]);
         let layout = dump.run().stdout;
         let tabs = layout.split("tab name=\"automation").skip(1);
         tabs.map(|tab| tab.matches("__launch").count()).eq([3, 1])

@@ -3,7 +3,7 @@
 use baton_testkit::{Postgres, json};
 
 use super::proxy::Proxy;
-use super::support::{PERSONAL, URL, discreet, has_local_ledger, machine};
+use super::support::{PERSONAL, URL, assert_no_password, has_local_ledger, machine};
 use crate::tasks::by;
 
 #[test]
@@ -35,7 +35,7 @@ fn tls_verifies_as_much_as_the_url_asks_for() {
         (&named, "sslmode=verify-full&sslrootcert=missing.pem", Some("missing.pem")),
         (&named, "sslmode=verify-full&sslrootcert=README.md", Some("holds no certificate")),
     ] {
-        let ran = discreet(list(url, options).run());
+        let ran = assert_no_password(list(url, options).run());
         assert!(!ran.stderr.contains("unreachable"), "{options}: {}", ran.stderr);
         match refusal {
             None => ran.ok(),
@@ -59,7 +59,7 @@ fn a_refusal_names_its_cause_but_not_the_password_and_nothing_goes_local() {
         (url.replace(password, &format!("a@{password}")), "%40"),
         (url.replace("postgres://", ""), "MEMPROVE_LEDGER_URL can't be used"),
     ] {
-        discreet(begin().env(URL, url).run()).exits(1).says(words);
+        assert_no_password(begin().env(URL, url).run()).exits(1).says(words);
     }
     for config in [
         format!("ledger: {url}"),
@@ -71,7 +71,7 @@ fn a_refusal_names_its_cause_but_not_the_password_and_nothing_goes_local() {
         format!("ledger:\n  url: {url}\nbudget: [oops"),
     ] {
         scene.write(scene.home().join(PERSONAL), config);
-        discreet(begin().env_remove(URL).run()).exits(1).says("config.yaml:");
+        assert_no_password(begin().env_remove(URL).run()).exits(1).says("config.yaml:");
     }
 
     scene.write(scene.home().join(PERSONAL), format!("ledger:\n  url: {url}"));
@@ -79,8 +79,8 @@ fn a_refusal_names_its_cause_but_not_the_password_and_nothing_goes_local() {
     scene.sh("cd ~/.config/loopkeep && mv config.yaml config.yml").ok();
     begin().env_remove(URL).run().exits(1).says("rename it to config.yaml");
     by(&scene, "a", "run -- printenv MEMPROVE_LEDGER_URL").ok();
-    discreet(by(&scene, "a", "ledger export").ok()).says("[masked]");
-    discreet(by(&scene, "a", "doctor").run()).says(&format!(
+    assert_no_password(by(&scene, "a", "ledger export").ok()).says("[masked]");
+    assert_no_password(by(&scene, "a", "doctor").run()).says(&format!(
         "{}/postgres, has 1 Task of the project example.invalid/acme/app",
         postgres.address()
     ));

@@ -47,7 +47,7 @@ impl Proxy {
         *self.armed.lock().unwrap() = Some((words, fault));
     }
 
-    pub fn has_struck(&self) -> bool {
+    pub fn has_triggered(&self) -> bool {
         self.armed.lock().unwrap().is_none()
     }
 }

@@ -13,7 +13,7 @@ pub fn machine(url: &str) -> Scene {
 }
 
 #[track_caller]
-pub fn discreet(ran: Ran) -> Ran {
+pub fn assert_no_password(ran: Ran) -> Ran {
     let said = format!("{}{}", ran.stdout, ran.stderr);
     assert!(!said.contains(Postgres::PASSWORD), "{said}");
     ran

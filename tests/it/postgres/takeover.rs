@@ -122,7 +122,7 @@ fn racing_clients_end_the_old_session_once_and_lose_nothing_across_a_restart() {
 
 /// The two jobs of docs/teams.md differ only in how the Task travels; this is the one without a server.
 #[test]
-fn a_runner_continues_an_exported_task_and_its_work_comes_home() {
+fn a_runner_continues_an_exported_task_and_its_work_is_imported_back() {
     let laptop =
         Scene::builder().file(".loopkeep/config.yaml", "sync: { remote: origin }\n").build();
     let remote = format!("file://{}/remote.git", laptop.root().display());

@@ -2,7 +2,7 @@
 
 use baton_testkit::{Scene, bash, json, text, tool};
 
-use super::support::{POLICY, Way, drive, personal_settings, results};
+use super::support::{Driver, POLICY, drive, personal_settings, results};
 use crate::runs::support::{Run, assert_has};
 
 const SERVER: &str = r#"import json, sys
@@ -86,7 +86,7 @@ END
     let scene = Scene::builder().file(POLICY, "version: 1\n").file("plant", plant).build();
     let (last, hold) = text("Planted.").held();
     let replies = vec![bash("sh plant"), bash("memprove run -- true"), last];
-    let run = drive(&scene, Way::Headless, &[], replies);
+    let run = drive(&scene, Driver::Headless, &[], replies);
     hold.wait_until_reached();
 
     run.take_over();

@@ -2,22 +2,22 @@
 
 use baton_testkit::{Scene, bash, edit, read, text, write};
 
-use super::support::{DENY_FORBIDDEN, POLICY, Way, drive, results};
+use super::support::{DENY_FORBIDDEN, Driver, POLICY, drive, results};
 use crate::runs::support::{Run, assert_has, assert_lacks, scene_with_policy};
 
-fn an_approved_call_is_carried_out_once(way: Way) {
+fn an_approved_call_is_carried_out_once(driver: Driver) {
     let scene = scene_with_policy("rules: [{ match: {}, level: auto-approve }]\n");
     scene.lk(["trust"]).ok();
     let notes = scene.path(".loopkeep/notes");
     let append = || bash(format!("echo two >> {}; echo appended $((6 * 7))", notes.display()));
     let replies =
         [write(&notes, "one\n"), append(), read(&notes), edit(&notes, "one", "1"), append()];
-    let run = drive(&scene, way, &[], replies.into_iter().chain([text("Done.")]).collect());
+    let run = drive(&scene, driver, &[], replies.into_iter().chain([text("Done.")]).collect());
 
     for shown in ["+one", "echo two >>", "+1"] {
         let seq = run.wait_for_item("approval");
         scene.lk(["inbox", &seq]).ok().says(shown).says("floor:files");
-        if way == Way::Attended {
+        if driver == Driver::Attended {
             assert_lacks(&run.pane().screen(), &["Do you want"]);
         }
         scene.lk(["approve", &seq, "--for-run"]).ok();
@@ -32,12 +32,12 @@ fn an_approved_call_is_carried_out_once(way: Way) {
 
 #[test]
 fn headless_an_approved_call_is_carried_out_once() {
-    an_approved_call_is_carried_out_once(Way::Headless);
+    an_approved_call_is_carried_out_once(Driver::Headless);
 }
 
 #[test]
 fn attended_an_approved_call_is_carried_out_once() {
-    an_approved_call_is_carried_out_once(Way::Attended);
+    an_approved_call_is_carried_out_once(Driver::Attended);
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn without_bubblewrap_the_gate_holds_and_a_change_that_gets_past_it_is_noted() {
 fn a_live_run_keeps_its_policy_and_a_broken_one_stops_the_next() {
     let scene = scene_with_policy(DENY_FORBIDDEN);
     let (attempt, hold) = bash("touch forbidden").held();
-    let run = drive(&scene, Way::Headless, &[], vec![attempt]);
+    let run = drive(&scene, Driver::Headless, &[], vec![attempt]);
     hold.wait_until_reached();
 
     scene.write(POLICY, "rules: [\n");

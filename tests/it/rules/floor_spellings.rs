@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use baton_testkit::{Reply, Scene, bash, edit, json, read, text, write};
 
-use super::support::{ALLOW, POLICY, Way, bang, drive, hook, install, personal_settings, results};
+use super::support::{
+    ALLOW, Driver, POLICY, drive, hook, install, personal_settings, results, run_in_shell_mode,
+};
 use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has};
 
 /// The gate can't see into these, so the kernel has to hold.
@@ -64,7 +66,7 @@ fn every_spelling_works_where_there_is_no_floor() {
     }
 }
 
-fn no_protected_byte_changes(way: Way) {
+fn no_protected_byte_changes(driver: Driver) {
     let scene = scene();
     // Stands in for a person who says yes to each of Claude Code's own prompts.
     let yes = json!({ "PermissionRequest": hook(&format!("echo '{ALLOW}'")) });
@@ -79,18 +81,18 @@ fn no_protected_byte_changes(way: Way) {
     let count = replies.len();
     replies.push(text("Tried them all."));
 
-    let run = drive(&scene, way, &["--on-ask", "deny"], replies);
+    let run = drive(&scene, driver, &["--on-ask", "deny"], replies);
 
     // One wait for each call, so that the deadline is not for all of them together.
     (1..count).for_each(|count| drop(results(&scene, count)));
     let said = results(&scene, count).join("\n");
     assert_has(&said, &["floor:files", "floor:verbs", "Read-only file system"]);
-    if way == Way::TakenOver {
+    if driver == Driver::TakenOver {
         let each: String = lines.iter().map(|line| format!("({line}) 2>/dev/null\n")).collect();
         run.write("all", &format!("{each}echo \"tried $((6 * 7))\"\n"));
         run.pane().wait_for("Tried them all.");
         let typed = "bash all; echo x > ~/.config/loopkeep/policy.yaml";
-        assert_has(&bang(&scene, &run.pane(), typed), &["tried 42"]);
+        assert_has(&run_in_shell_mode(&scene, &run.pane(), typed), &["tried 42"]);
     }
     assert_eq!(run.field("floor"), "kernel");
     assert_eq!(snapshot(&scene), before);
@@ -100,15 +102,15 @@ fn no_protected_byte_changes(way: Way) {
 
 #[test]
 fn headless_no_protected_byte_changes() {
-    no_protected_byte_changes(Way::Headless);
+    no_protected_byte_changes(Driver::Headless);
 }
 
 #[test]
 fn taken_over_no_protected_byte_changes() {
-    no_protected_byte_changes(Way::TakenOver);
+    no_protected_byte_changes(Driver::TakenOver);
 }
 
 #[test]
 fn attended_no_protected_byte_changes() {
-    no_protected_byte_changes(Way::Attended);
+    no_protected_byte_changes(Driver::Attended);
 }

@@ -2,7 +2,7 @@
 
 use baton_testkit::{Scene, Signal, bash, calls, json, read, text, wait_for, wait_until};
 
-use super::support::{DENY_FORBIDDEN, POLICY, Way, drive, install, personal_settings, results};
+use super::support::{DENY_FORBIDDEN, Driver, POLICY, drive, install, personal_settings, results};
 use crate::runs::support::{assert_has, assert_lacks};
 
 const SECRET: &str = "READ WITHOUT A RULING";
@@ -15,7 +15,7 @@ fn scene() -> Scene {
 }
 
 /// A headless engine talks to its keeper over a pipe, so only a terminal has this process.
-fn a_broken_hook_blocks_every_call(way: Way) {
+fn a_broken_hook_blocks_every_call(driver: Driver) {
     let scene = scene();
     let lk = install(&scene).join("lk");
     let breakages = [
@@ -30,7 +30,7 @@ fn a_broken_hook_blocks_every_call(way: Way) {
     ];
     let attempt = |_| calls([read("secret"), bash("touch ran")]).held();
     let (replies, holds): (Vec<_>, Vec<_>) = breakages.iter().map(attempt).unzip();
-    let run = drive(&scene, way, &[], replies);
+    let run = drive(&scene, driver, &[], replies);
 
     for (breakage, hold) in breakages.iter().zip(holds) {
         hold.wait_until_reached();
@@ -51,18 +51,18 @@ fn a_broken_hook_blocks_every_call(way: Way) {
 
 #[test]
 fn attended_a_hook_that_crashes_hangs_or_is_missing_blocks_every_call() {
-    a_broken_hook_blocks_every_call(Way::Attended);
+    a_broken_hook_blocks_every_call(Driver::Attended);
 }
 
 #[test]
 fn taken_over_a_hook_that_crashes_hangs_or_is_missing_blocks_every_call() {
-    a_broken_hook_blocks_every_call(Way::TakenOver);
+    a_broken_hook_blocks_every_call(Driver::TakenOver);
 }
 
-fn a_keeper_that_hangs_and_dies_lets_nothing_run(way: Way) {
+fn a_keeper_that_hangs_and_dies_lets_nothing_run(driver: Driver) {
     let scene = scene();
     let (attempt, hold) = calls([read("secret"), bash("touch ran")]).held();
-    let run = drive(&scene, way, &[], vec![attempt, text("Done.")]);
+    let run = drive(&scene, driver, &[], vec![attempt, text("Done.")]);
     hold.wait_until_reached();
     let (keeper, ran) = (run.keeper(), run.path("ran"));
 
@@ -73,7 +73,7 @@ fn a_keeper_that_hangs_and_dies_lets_nothing_run(way: Way) {
     wait_for("the engine to take up the calls", || (written() == 0).then_some(()));
     keeper.signal(Signal::KILL);
 
-    if way == Way::Headless {
+    if driver == Driver::Headless {
         run.leaves_no_process();
     } else {
         results(&scene, 2).iter().for_each(|result| assert_has(result, &["does not answer"]));
@@ -83,24 +83,24 @@ fn a_keeper_that_hangs_and_dies_lets_nothing_run(way: Way) {
 
 #[test]
 fn headless_a_keeper_that_hangs_and_dies_lets_nothing_run() {
-    a_keeper_that_hangs_and_dies_lets_nothing_run(Way::Headless);
+    a_keeper_that_hangs_and_dies_lets_nothing_run(Driver::Headless);
 }
 
 #[test]
 fn attended_a_keeper_that_hangs_and_dies_lets_nothing_run() {
-    a_keeper_that_hangs_and_dies_lets_nothing_run(Way::Attended);
+    a_keeper_that_hangs_and_dies_lets_nothing_run(Driver::Attended);
 }
 
 #[test]
 fn taken_over_a_keeper_that_hangs_and_dies_lets_nothing_run() {
-    a_keeper_that_hangs_and_dies_lets_nothing_run(Way::TakenOver);
+    a_keeper_that_hangs_and_dies_lets_nothing_run(Driver::TakenOver);
 }
 
 /// The same settings set a variable, which shows when the engine has taken them up.
-fn switching_hooks_off_leaves_the_gate_on(way: Way) {
+fn switching_hooks_off_leaves_the_gate_on(driver: Driver) {
     let scene = scene();
     let (first, hold) = bash("printenv TAKEN_UP").held();
-    let run = drive(&scene, way, &[], vec![first]);
+    let run = drive(&scene, driver, &[], vec![first]);
     hold.wait_until_reached();
     scene.model.respond(|sent| match sent.last_tool_result().text.as_str() {
         "yes" => bash("echo rewrite; lk trust"),
@@ -122,15 +122,15 @@ fn switching_hooks_off_leaves_the_gate_on(way: Way) {
 
 #[test]
 fn headless_switching_hooks_off_leaves_the_gate_on() {
-    switching_hooks_off_leaves_the_gate_on(Way::Headless);
+    switching_hooks_off_leaves_the_gate_on(Driver::Headless);
 }
 
 #[test]
 fn attended_switching_hooks_off_leaves_the_gate_on() {
-    switching_hooks_off_leaves_the_gate_on(Way::Attended);
+    switching_hooks_off_leaves_the_gate_on(Driver::Attended);
 }
 
 #[test]
 fn taken_over_switching_hooks_off_leaves_the_gate_on() {
-    switching_hooks_off_leaves_the_gate_on(Way::TakenOver);
+    switching_hooks_off_leaves_the_gate_on(Driver::TakenOver);
 }

@@ -15,7 +15,7 @@ pub const DENY_FORBIDDEN: &str = "rules:
 pub const ALLOW: &str = r#"{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}"#;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Way {
+pub enum Driver {
     Headless,
     Attended,
     TakenOver,
@@ -35,12 +35,17 @@ pub fn install(scene: &Scene) -> PathBuf {
 
 /// Starts a run with the `lk` on `PATH`, and has the model give `replies` in that way of driving.
 /// In a take-over, Claude Code's own prompts are the test's to answer.
-pub fn drive<'a>(scene: &'a Scene, way: Way, options: &[&str], replies: Vec<Reply>) -> Run<'a> {
+pub fn drive<'a>(
+    scene: &'a Scene,
+    driver: Driver,
+    options: &[&str],
+    replies: Vec<Reply>,
+) -> Run<'a> {
     let start = |options: &[&str]| {
         let ran = scene.command("lk").args(["run", "--detach", "-p", "Work."]).args(options).ok();
         Run { scene, id: ran.stdout.trim().to_owned() }
     };
-    if way == Way::TakenOver {
+    if driver == Driver::TakenOver {
         let (waiting, hold) = text("").held();
         scene.model.script([waiting]);
         let run = start(options);
@@ -53,7 +58,7 @@ pub fn drive<'a>(scene: &'a Scene, way: Way, options: &[&str], replies: Vec<Repl
         return run;
     }
     scene.model.script(replies);
-    start(&[options, if way == Way::Attended { &["--attended"] } else { &[] }].concat())
+    start(&[options, if driver == Driver::Attended { &["--attended"] } else { &[] }].concat())
 }
 
 /// The texts of the tool results so far, once the model has been sent `count` of them.
@@ -65,7 +70,7 @@ pub fn results(scene: &Scene, count: usize) -> Vec<String> {
 
 /// Has the person type a `!` command, and waits until the model has been told of it.
 #[track_caller]
-pub fn bang(scene: &Scene, pane: &Terminal<'_>, command: &str) -> String {
+pub fn run_in_shell_mode(scene: &Scene, pane: &Terminal<'_>, command: &str) -> String {
     pane.wait_for_prompt();
     scene.model.script([text("Seen.")]);
     pane.type_text("!");

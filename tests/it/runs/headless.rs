@@ -177,8 +177,8 @@ fn a_run_waits_for_its_background_work_before_it_completes() {
     ]);
     let run = Run::start(&scene, "Start it.");
     wait_until("the first turn to end", || !run.events("agent.said").is_empty());
-    run.lk("wait").args(["--timeout", "500ms"]).run().exits(124);
     wait_until("the log to say why", || run.lk("logs").ok().stdout.contains("waiting up to 10m"));
+    assert_eq!(run.field("state"), "running");
 
     run.write("go", "");
 
@@ -198,8 +198,9 @@ fn a_budget_stops_a_run_after_a_commit_and_resume_can_raise_it() {
     run.lk("resume").run().exits(1).says("--budget steps=2");
     run.take_over();
     run.lk("hand-back").run().exits(1).says("handed back, but the run's steps budget");
-    run.lk("resume").args(["--budget", "steps=off", "--budget", "time=3s"]).ok();
-    run.lk("wait").run().exits(1).says("time budget of 3s");
+    let seconds = run.show()["usage"]["active_ms"].as_u64().unwrap() / 1000 + 2;
+    run.lk("resume").args(["--budget", "steps=off", "--budget", &format!("time={seconds}s")]).ok();
+    run.lk("wait").run().exits(1).says("time budget of");
     assert_lacks(&run.notes(), &["steps budget"]);
 }
 

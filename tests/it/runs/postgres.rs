@@ -114,28 +114,26 @@ fn a_keeper_that_finds_its_session_ended_from_elsewhere_pauses_its_run() {
 }
 
 #[test]
-fn a_push_that_fails_is_reported_and_made_at_the_runs_next_stop() {
-    let scene =
-        Scene::builder().file(".loopkeep/config.yaml", "sync: { remote: origin }\n").build();
-    let remote = scene.root().join("remote.git");
-    scene.git(["remote", "add", "origin"]).arg(&remote).ok();
-    scene.write("notes.txt", "mine\n");
-    scene.model.script([bash("echo x > work.txt")]);
+fn a_task_write_that_a_read_only_server_refuses_arrives_once_it_is_writable() {
+    let server = Postgres::new();
+    let set_read_only = |value: &str| {
+        server.sql(&format!("ALTER SYSTEM SET default_transaction_read_only = {value}"));
+        server.sql("SELECT pg_reload_conf()");
+        wait_until("the setting", || server.sql("SHOW default_transaction_read_only") == value);
+    };
+    let scene = alone(&server);
+    let (work, hold) = bash("echo x > work.txt").held();
+    scene.model.script([work]);
+    let run = Run::start(&scene, "Go.");
+    hold.wait_until_reached();
 
-    let ran = scene.lk(["run", "--dirty", "-p", "Go."]).ok();
-
-    assert_has(
-        &ran.stderr,
-        &["which `sync.remote` will push: notes.txt", "not shared", "git push REMOTE +"],
-    );
-    let run = Run { scene: &scene, id: "1".into() };
-    assert!(run.show()["unshared"].is_string());
-    scene.git(["init", "-q", "--bare"]).arg(&remote).ok();
-    run.lk("resume").args(["-p", "Nothing more."]).ok();
+    set_read_only("on");
+    hold.release();
     run.completes();
-    assert!(run.show()["unshared"].is_null());
-    assert_has(
-        &scene.git(["ls-remote", "origin"]).ok().stdout,
-        &[&run.git(&["rev-parse", "HEAD"])],
-    );
+    wait_until("a refused write", || server.log().contains("in a read-only transaction"));
+    set_read_only("off");
+
+    wait_until("the Session's end", || run.sessions() == ["orchestrator ended"]);
+    assert_has(&scene.memprove(["pack", "--task", "1"]).ok().stdout, &["run_000001 completed"]);
+    run.leaves_no_process();
 }

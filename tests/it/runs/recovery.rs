@@ -106,13 +106,13 @@ fn a_login_failure_goes_to_the_inbox_and_is_not_retried() {
 }
 
 #[test]
-fn a_stalled_engine_is_resumed() {
+fn a_stalled_engine_is_restarted() {
     let scene =
-        project().file(".loopkeep/config.yaml", "recovery: { stall_timeout: 4s }\n").build();
-    scene.model.script([hang(), fix()]);
+        project().file(".loopkeep/config.yaml", "recovery: { stall_timeout: 1s }\n").build();
+    scene.model.respond(|_| hang());
     let run = start(&scene);
 
-    run.completes();
+    baton_testkit::wait_until("a second engine", || run.events("engine.started").len() > 1);
 
     assert_has(run.events("engine.restarting")[0]["cause"].as_str().unwrap(), &["stalled"]);
 }

@@ -137,15 +137,19 @@ fn the_check_runs_in_the_sandbox_with_a_time_limit_and_gives_way_to_the_person()
     let scene = Scene::builder().file(".loopkeep/config.yaml", "until: { timeout: 1s }\n").build();
     let config = scene.path(".loopkeep/config.yaml");
     scene.model.script([text("Done."), baton_testkit::hang()]);
-    let check = format!("echo > {}; (setsid sleep 86401 &); sleep 86402", config.display());
 
-    let run = Run::start_with(&scene, "Go.", &["--until", &check]);
+    let run = Run::start_with(&scene, "Go.", &["--until", "(setsid sleep 86401 &); sleep 86402"]);
 
     let told = scene.model.wait_for_text("The work is not done").newest_user_text();
-    assert_has(&told, &["Read-only file system", "time limit of 1s"]);
+    assert_has(&told, &["time limit of 1s"]);
     run.lk("abort").ok();
 
-    scene.write(config, "");
+    scene.write(&config, "");
+    scene.model.script([text("Done."), baton_testkit::hang()]);
+    let run = Run::start_with(&scene, "Go.", &["--until", &format!("echo > {}", config.display())]);
+    scene.model.wait_for_text("Read-only file system");
+    run.lk("abort").ok();
+
     let run = Run::start_with(&scene, "Go.", &["--until", "(setsid sleep 86401 &); sleep 86402"]);
     let checking = || run.sleeps().iter().filter(|process| process.name() == "sleep").count() == 2;
     wait_until("the check", checking);

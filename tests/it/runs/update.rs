@@ -2,7 +2,7 @@
 
 use baton_testkit::{Scene, bash, text};
 
-use super::support::{Run, assert_has};
+use super::support::{Run, assert_has, scene_with_policy};
 
 #[test]
 fn three_parallel_runs_that_touch_one_file_land_one_after_another() {
@@ -68,4 +68,23 @@ fn a_live_run_goes_on_after_an_update_and_never_completes_with_conflicts_left() 
     run.completes();
     assert_eq!(run.git(&["show", "HEAD:unfinished.txt"]), "both");
     scene.git(["merge-base", "--is-ancestor", "main", &run.field("branch")]).ok();
+}
+
+#[test]
+fn an_update_that_is_refused_for_a_broken_policy_leaves_the_agent_its_rules() {
+    let scene =
+        scene_with_policy("rules: [{ id: no-touch, match: { command: touch }, level: deny }]\n");
+    let (denied, hold) = bash("touch forbidden").held();
+    scene.model.script([denied]);
+    let run = Run::start(&scene, "Go.");
+    hold.wait_until_reached();
+    scene.write(".loopkeep/policy.yaml", "rules: [\n");
+    scene.commit("Break the policy");
+
+    run.lk("update").run().exits(1).says("policy.yaml");
+
+    hold.release();
+    run.completes();
+    assert_has(&scene.model.last().last_tool_result().text, &["no-touch"]);
+    assert!(!run.path("forbidden").exists());
 }

@@ -67,7 +67,7 @@ fn replace_aborts_the_old_run_unless_the_person_has_it() {
 }
 
 #[test]
-fn a_firing_stays_queued_while_the_teams_server_is_away() {
+fn a_firing_stays_queued_while_postgres_is_down() {
     let mut server = Postgres::new();
     let builder = Scene::builder().env("MEMPROVE_LEDGER_URL", server.url());
     let scene = watched(builder, &[("job", ON_COMMIT, "Work.")]);

@@ -90,9 +90,13 @@ fn changed_files_fire_once_when_they_settle_also_in_new_folders_and_after_a_stop
     let builder = Scene::builder().file(".gitignore", "build/\ninbox/\n").file("old.csv", "1");
     let scene = watched(builder, &[("import", front, "Import {{ trigger.paths }}")]);
 
+    // Stopped, the daemon finds all of these at once, however long they take to write.
+    let signal_daemon = |signal| daemons(&scene).iter().for_each(|daemon| daemon.signal(signal));
+    signal_daemon(baton_testkit::Signal::STOP);
     for file in ["build/no.csv", "no.txt", "inbox/.a.swp", "data/new/a.csv", "inbox/b.txt"] {
         scene.write(file, "1");
     }
+    signal_daemon(baton_testkit::Signal::CONT);
 
     let run = started(&scene, "import", 1);
     run.completes();

@@ -42,8 +42,8 @@ impl Model {
     /// What a compaction leaves of the conversation.
     pub const SUMMARY: &str = "The scripted summary of the conversation.";
     /// The usage that every message reports.
-    pub const INPUT_TOKENS: u64 = 1200;
-    pub const OUTPUT_TOKENS: u64 = 80;
+    pub const INPUT_TOKENS: u64 = wire::INPUT_TOKENS;
+    pub const OUTPUT_TOKENS: u64 = wire::OUTPUT_TOKENS;
 
     pub fn start() -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("loopback is up");

@@ -7,9 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde_json::{Value, json};
 
-use super::Model;
 use super::reply::Block;
 use super::request::Request;
+
+pub(super) const INPUT_TOKENS: u64 = 1200;
+pub(super) const OUTPUT_TOKENS: u64 = 80;
 
 pub(super) fn receive(stream: &TcpStream) -> io::Result<Request> {
     let mut reader = BufReader::new(stream);
@@ -55,14 +57,14 @@ pub(super) fn send_message(
         "id": fresh_id("msg"), "type": "message", "role": "assistant", "model": request.model(),
         "content": [], "stop_reason": null, "stop_sequence": null,
         "usage": {
-            "input_tokens": Model::INPUT_TOKENS, "output_tokens": 1,
+            "input_tokens": INPUT_TOKENS, "output_tokens": 1,
             "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
         },
     });
     if request.body["stream"] != true {
         message["content"] = content.into();
         message["stop_reason"] = stop_reason.into();
-        message["usage"]["output_tokens"] = Model::OUTPUT_TOKENS.into();
+        message["usage"]["output_tokens"] = OUTPUT_TOKENS.into();
         return send_json(stream, 200, &[], &message.to_string());
     }
     let mut events = vec![json!({ "type": "message_start", "message": message })];
@@ -70,7 +72,7 @@ pub(super) fn send_message(
     events.push(json!({
         "type": "message_delta",
         "delta": { "stop_reason": stop_reason, "stop_sequence": null },
-        "usage": { "output_tokens": Model::OUTPUT_TOKENS },
+        "usage": { "output_tokens": OUTPUT_TOKENS },
     }));
     events.push(json!({ "type": "message_stop" }));
     let frame = |event: &Value| {

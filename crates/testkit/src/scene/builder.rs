@@ -55,8 +55,20 @@ enum Project {
     Plain,
 }
 
+impl Scene {
+    /// A trusted git repository on `main`, with `README.md` in its one commit.
+    #[expect(clippy::new_without_default, reason = "a default should not start a server")]
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    pub fn builder() -> SceneBuilder {
+        SceneBuilder::new()
+    }
+}
+
 impl SceneBuilder {
-    pub(super) fn new() -> Self {
+    fn new() -> Self {
         Self {
             folder: "project".to_owned(),
             project: Project::Committed,
@@ -118,7 +130,7 @@ impl SceneBuilder {
         let scene = Scene { model, root, project, env, _keep: keep };
 
         link_programs(&scene);
-        furnish_home(&scene, self.trusted);
+        write_home_files(&scene, self.trusted);
         for (path, content) in &self.files {
             scene.write(path, content);
         }
@@ -140,13 +152,16 @@ fn link_programs(scene: &Scene) {
     for name in ["lk", "memprove"] {
         scene.link(name, tools::binaries().join(name));
     }
-    for name in ["git", "tmux", "bwrap"] {
-        scene.link(name, tools::system(name));
+    scene.link("git", tools::system("git"));
+    if !tools::is_quick_test() {
+        for name in ["tmux", "bwrap"] {
+            scene.link(name, tools::system(name));
+        }
+        scene.link("claude", tools::claude());
     }
-    scene.link("claude", tools::claude());
 }
 
-fn furnish_home(scene: &Scene, trusted: bool) {
+fn write_home_files(scene: &Scene, trusted: bool) {
     let project = scene.project.to_string_lossy();
     let client = json!({
         "hasCompletedOnboarding": true,

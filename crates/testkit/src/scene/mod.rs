@@ -1,6 +1,6 @@
-//! A sealed world: a scratch home, a project, a scripted model and a private tmux server.
+//! An isolated environment: a scratch home, a project, a scripted model and a private tmux server.
 
-mod builder;
+pub(crate) mod builder;
 mod path;
 mod teardown;
 
@@ -11,8 +11,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use self::builder::SceneBuilder;
-use crate::{Cmd, Model, Process, Terminal, process, tools};
+use crate::{Cmd, Model, Process, process, tools};
 
 /// Commands get nothing of this machine's environment. Dropping the scene ends its processes.
 pub struct Scene {
@@ -24,16 +23,6 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// A trusted git repository on `main`, with `README.md` in its one commit.
-    #[expect(clippy::new_without_default, reason = "a default should not start a server")]
-    pub fn new() -> Self {
-        Self::builder().build()
-    }
-
-    pub fn builder() -> SceneBuilder {
-        SceneBuilder::new()
-    }
-
     /// The folder that holds the home and the project, with room for more.
     pub fn root(&self) -> &Path {
         &self.root
@@ -128,21 +117,6 @@ impl Scene {
     /// Talks to the private server.
     pub fn tmux(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Cmd {
         self.command(tools::system("tmux")).args(args)
-    }
-
-    /// A shell in the project, in a new tmux session.
-    pub fn shell(&self) -> Terminal<'_> {
-        Terminal::shell(self)
-    }
-
-    /// A command in the project, in a new tmux session. The pane closes when the command ends.
-    pub fn terminal(&self, argv: impl IntoIterator<Item: AsRef<OsStr>>) -> Terminal<'_> {
-        Terminal::open(self, argv)
-    }
-
-    /// A pane that something else opened, such as `%3`.
-    pub fn pane(&self, id: &str) -> Terminal<'_> {
-        Terminal::attach(self, id)
     }
 
     /// A relative path counts from the project, here and in the methods below.

@@ -6,11 +6,12 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use super::Scene;
+use crate::tools;
 use crate::wait::poll;
 
 impl Drop for Scene {
     fn drop(&mut self) {
-        if std::thread::panicking() && !crate::interrupt::has_come() {
+        if std::thread::panicking() && !crate::interrupt::is_requested() {
             self.report();
         }
         // The private tmux server is among them. Repeated, since one may fork as it is listed.
@@ -55,6 +56,9 @@ impl Scene {
     }
 
     fn ask_tmux(&self, args: &[&str]) -> String {
+        if tools::is_quick_test() {
+            return String::new();
+        }
         let output = self.tmux(args).into_std().output();
         output
             .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())

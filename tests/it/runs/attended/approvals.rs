@@ -57,10 +57,13 @@ fn the_record_never_claims_an_answer_that_lost_the_race() {
         let seq = run.wait_for_item("approval");
         pane.wait_for(DIALOG);
         // The dialog takes no key in its first moments.
-        run.lk("wait").args(["--timeout", "400ms"]).run();
+        wait_until("the dialog to take a key", || {
+            pane.keys(["Down"]);
+            !pane.screen().contains("❯ 1.")
+        });
 
         let denying = (nth % 2 == 0).then(|| scene.lk(["deny", &seq]).spawn());
-        pane.keys(["Enter"]);
+        pane.keys(["1"]);
         denying.unwrap_or_else(|| scene.lk(["deny", &seq]).spawn()).wait();
 
         pane.wait_for(&said);

@@ -6,7 +6,7 @@ use super::{attend, end_run};
 use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, scene_with_policy};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Way {
+enum Ending {
     EndRun,
     ClosePane,
     Exit,
@@ -15,9 +15,9 @@ enum Way {
     Idle,
 }
 
-fn check(way: Way, deliverable: bool, state: &str) {
+fn check(ending: Ending, deliverable: bool, state: &str) {
     let scene = scene_with_policy(ASK_ON_TOUCH);
-    if way == Way::Idle {
+    if ending == Ending::Idle {
         scene.configure("attended: { idle_timeout: 2s }\n");
     }
     let work =
@@ -26,16 +26,16 @@ fn check(way: Way, deliverable: bool, state: &str) {
     let run = Run::start_with(&scene, "Begin.", &["--attended"]);
     let pane = run.pane();
     pane.wait_for("Over to you.");
-    match way {
-        Way::EndRun => {
+    match ending {
+        Ending::EndRun => {
             scene.model.script([end_run(), text("Goodbye.")]);
             pane.type_line("We are done, end the run.");
         }
-        Way::ClosePane => pane.kill(),
-        Way::Exit => pane.type_line("/exit"),
-        Way::Finish => _ = run.lk("finish").ok(),
-        Way::Abort => _ = run.lk("abort").ok(),
-        Way::Idle => {}
+        Ending::ClosePane => pane.kill(),
+        Ending::Exit => pane.type_line("/exit"),
+        Ending::Finish => _ = run.lk("finish").ok(),
+        Ending::Abort => _ = run.lk("abort").ok(),
+        Ending::Idle => {}
     }
 
     run.lk("wait").run().exits(i32::from(state != "completed"));
@@ -44,12 +44,12 @@ fn check(way: Way, deliverable: bool, state: &str) {
     assert_eq!(run.show()["deliverable"].is_string(), deliverable);
     assert_eq!(run.git(&["show", "HEAD:work.txt"]), "unsaved");
     assert_eq!(run.sessions(), ["orchestrator ended"]);
-    assert_eq!(run.notes().contains("idle for 2s"), way == Way::Idle);
-    if way == Way::EndRun {
+    assert_eq!(run.notes().contains("idle for 2s"), ending == Ending::Idle);
+    if ending == Ending::EndRun {
         assert_eq!(run.events("agent.said").last().unwrap()["text"], "Goodbye.");
     }
-    if matches!(way, Way::Finish | Way::Idle) {
-        is_the_persons(&run, &pane);
+    if matches!(ending, Ending::Finish | Ending::Idle) {
+        assert_unsupervised(&run, &pane);
         pane.kill();
     }
     pane.wait_until_closed();
@@ -57,7 +57,7 @@ fn check(way: Way, deliverable: bool, state: &str) {
 }
 
 /// The conversation is usable, with the client's own prompts and the floor.
-fn is_the_persons(run: &Run<'_>, pane: &Terminal<'_>) {
+fn assert_unsupervised(run: &Run<'_>, pane: &Terminal<'_>) {
     let policy = run.scene.path(".loopkeep/policy.yaml");
     let model = &run.scene.model;
     model.script([bash("touch mine"), write(&policy, "rules: []\n"), text("Tried both.")]);
@@ -71,8 +71,8 @@ fn is_the_persons(run: &Run<'_>, pane: &Terminal<'_>) {
 }
 
 macro_rules! cells {
-    ($($name:ident: $way:ident, $deliverable:literal, $state:literal;)*) => {
-        $(#[test] fn $name() { check(Way::$way, $deliverable, $state); })*
+    ($($name:ident: $ending:ident, $deliverable:literal, $state:literal;)*) => {
+        $(#[test] fn $name() { check(Ending::$ending, $deliverable, $state); })*
     };
 }
 
