@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 crate::id! {
-    /// Equal exactly when the files are: tracked and untracked, less ignored, whatever HEAD is.
+    /// A hash of the tracked and untracked files, less the ignored ones. It does not depend on HEAD.
     ContentId(String)
 }
 

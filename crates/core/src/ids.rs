@@ -50,7 +50,7 @@ id! {
 }
 
 id! {
-    /// The engine's own history, which Claude Code calls a session.
+    /// The id of the engine's own history, which an engine may call a session or a thread.
     #[derive(Copy)]
     ConversationId(Uuid)
 }
@@ -61,7 +61,7 @@ id! {
 }
 
 impl StreamId {
-    /// An id that belongs to this purpose at this position of this stream alone.
+    /// Derives an id that is unique to this stream, purpose and position.
     pub fn derive(self, purpose: &str, position: u64) -> Uuid {
         let id = Uuid::new_v5(&self.0, format!("{purpose} {position}").as_bytes());
         uuid::Builder::from_random_bytes(id.into_bytes()).into_uuid()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 crate::id! {
-    /// What a project's Tasks are filed under. It is the same from every worktree.
+    /// The key under which a project's Tasks are stored. It is the same from every worktree.
     ProjectKey(String)
 }
 

@@ -1,6 +1,6 @@
 //! The envelope of a stored event, and the hash chain that joins a stream's events.
 //!
-//! A store keeps and returns records as they are. Whether they hold is decided here.
+//! A store keeps and returns records as they are. They are verified here.
 
 use std::fmt;
 
@@ -46,7 +46,7 @@ pub struct Record<'a> {
     pub position: u64,
     pub time: Timestamp,
     pub version: u32,
-    /// A JSON object with a `type`. The hash covers these very bytes.
+    /// A JSON object with a `type`. The hash covers exactly these bytes.
     pub body: &'a str,
     pub previous: Digest,
     pub hash: Digest,
@@ -70,7 +70,7 @@ impl<'a> Record<'a> {
         Head { position: self.position, hash: self.hash }
     }
 
-    /// Only the last field varies in length, so no two records give the same input.
+    /// Hashes the record. Only the last field varies in length, so no two records give the same input.
     fn digest(&self, stream: StreamId) -> Digest {
         let hash = Sha256::new()
             .chain_update(self.previous.0)
@@ -83,7 +83,7 @@ impl<'a> Record<'a> {
     }
 }
 
-/// The first place at which a stream does not hold.
+/// The first place at which a stream fails verification.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Break {
@@ -116,7 +116,7 @@ impl Chain {
         self.stream
     }
 
-    /// The last record that held.
+    /// The last record that passed verification.
     pub fn head(&self) -> Head {
         self.head
     }

@@ -1,17 +1,17 @@
-//! Keeping somebody's text as text, and within bounds.
+//! Escaping, shortening and formatting text for display.
 
 use std::borrow::Cow;
 use std::time::Duration;
 
 /// Whether a character would act on a terminal, or hide or reorder what stands around it.
-fn acts(c: char) -> bool {
+fn needs_escape(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn escape(text: &str, keep: impl Fn(char) -> bool) -> Cow<'_, str> {
-    let escaped = |c: char| acts(c) && !keep(c);
+    let escaped = |c: char| needs_escape(c) && !keep(c);
     if !text.contains(escaped) {
         return Cow::Borrowed(text);
     }
@@ -32,7 +32,7 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     escape(text, |_| false)
 }
 
-/// At most `limit` characters, the last being `…` where some were cut.
+/// Cuts text to at most `limit` characters, the last being `…` where some were cut.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.chars().nth(limit).is_none() {
         return Cow::Borrowed(text);
@@ -40,13 +40,13 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     Cow::Owned(text.chars().take(limit.saturating_sub(1)).chain(['…']).collect())
 }
 
-/// One short line that stands for a longer text.
+/// Shortens a text to one line of at most `limit` characters.
 pub fn gist(text: &str, limit: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().take(limit).collect();
     clip(&one_line(&words.join(" ")), limit).into_owned()
 }
 
-/// `1 file`, `2 files`.
+/// Formats a number with its noun: `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -60,7 +60,7 @@ pub fn duration(length: Duration) -> String {
     }
 }
 
-/// One word of a POSIX shell line.
+/// Quotes text, if need be, as one word of a POSIX shell line.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "_-./:,+@%".contains(c);
     if !word.is_empty() && word.chars().all(plain) {

@@ -1,6 +1,10 @@
+//! What can go wrong in a store, and what to do about it.
+
+use std::error::Error as _;
 use std::path::PathBuf;
 
 use baton_core::failure::{FailureKind, Hinted};
+use baton_core::text;
 use tokio_postgres::error::SqlState;
 
 #[derive(Debug, thiserror::Error)]
@@ -8,11 +12,10 @@ pub enum Error {
     #[error("could not open the ledger at {}", path.display())]
     Open { path: PathBuf, source: rusqlite::Error },
     #[error(
-        "the ledger at {} has format {found}, and this Baton reads up to format {}",
-        path.display(),
-        crate::FORMAT_VERSION
+        "the ledger at {} has format {found}, and this Baton reads up to format {known}",
+        path.display()
     )]
-    Newer { path: PathBuf, found: u32 },
+    Newer { path: PathBuf, found: u32, known: u32 },
     #[error("the ledger could not be read or written")]
     Sqlite(#[from] rusqlite::Error),
     #[error("a summary in the ledger is malformed")]
@@ -67,4 +70,14 @@ impl Hinted for Error {
             _ => FailureKind::Storage,
         }
     }
+}
+
+/// Returns the server's message, or else the cause of the driver's error.
+pub fn postgres_reason(error: &tokio_postgres::Error) -> String {
+    let reason = match (error.as_db_error(), error.source()) {
+        (Some(said), _) => said.message().to_owned(),
+        (None, Some(source)) => source.to_string(),
+        (None, None) => error.to_string(),
+    };
+    text::gist(&reason, 500)
 }

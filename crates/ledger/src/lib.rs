@@ -1,6 +1,7 @@
 //! Append-only streams and their summary tables.
 //!
-//! This crate stores and returns records. What they mean, and whether they hold, is `baton-core`'s.
+//! This crate stores and returns records. What they mean, and whether they verify, is decided in
+//! `baton-core`.
 
 mod error;
 mod run_log;
@@ -24,7 +25,7 @@ pub struct Append<'a> {
     pub stream: StreamId,
     /// The position that the writer read. A stream that has moved on refuses the append.
     pub expected: u64,
-    /// An append that repeats a key writes nothing.
+    /// The idempotency key: an append that repeats it writes nothing.
     pub key: Option<&'a str>,
     pub drafts: &'a [Draft],
 }

@@ -1,6 +1,6 @@
 //! Reading a run: each event is verified, then folded.
 
-use baton_core::failure::Hinted;
+use baton_core::failure::{FailureKind, Hinted};
 use baton_core::ids::{RunId, StreamId};
 use baton_core::record::{Break, Chain, Record};
 use baton_core::run::{Event, Run};
@@ -30,6 +30,10 @@ impl Hinted for RunError {
             Self::Store(error) => error.hint(),
         }
     }
+
+    fn kind(&self) -> FailureKind {
+        if let Self::Store(error) = self { error.kind() } else { FailureKind::Other }
+    }
 }
 
 /// One event, and the run with it folded in.
@@ -47,13 +51,13 @@ pub struct RunLog {
 }
 
 impl RunLog {
-    /// Before the first event.
+    /// Opens the run's stream before its first event.
     pub fn new(ledger: &Ledger, id: RunId) -> Result<Self, RunError> {
         let stream = ledger.run_stream(id)?.ok_or(RunError::Unknown(id))?;
         Ok(Self { id, chain: Chain::new(stream), run: None })
     }
 
-    /// The whole run, as it is now.
+    /// Reads and verifies the whole run.
     pub fn read(ledger: &Ledger, id: RunId) -> Result<Run, RunError> {
         let mut log = Self::new(ledger, id)?;
         log.catch_up(ledger, |_| ())?;
@@ -64,7 +68,7 @@ impl RunLog {
         self.chain.stream()
     }
 
-    /// `None` while the stream is empty.
+    /// The run as read so far, or `None` while the stream is empty.
     pub fn run(&self) -> Option<&Run> {
         self.run.as_ref()
     }

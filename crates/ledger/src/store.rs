@@ -1,4 +1,4 @@
-//! All that Tasks need from a store, so that a server can stand in for the embedded ledger.
+//! All that Tasks need from a store, so that a server can replace the embedded ledger.
 
 use baton_core::ids::{StreamId, TaskNumber};
 use baton_core::project::ProjectKey;
@@ -13,7 +13,7 @@ use crate::{Append, Appended, Error};
 pub struct TaskRow {
     pub stream: StreamId,
     pub number: TaskNumber,
-    /// `None` where it is missing or damaged. The stream gives it again.
+    /// The stored summary, or `None` if it is missing or damaged. It can be rebuilt from the stream.
     pub summary: Option<Summary>,
     pub updated: Timestamp,
 }
@@ -21,13 +21,14 @@ pub struct TaskRow {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TaskFilter {
     All,
-    /// Those whose summary is active or missing.
+    /// The Tasks whose summary is active or missing.
     Active,
     Number(TaskNumber),
     Stream(StreamId),
 }
 
-/// Where a write lists its Task, and as what. It is stored in the write's transaction.
+/// The project and the summary under which a write lists its Task. They are stored in the write's
+/// transaction.
 #[derive(Clone, Copy, Debug)]
 pub struct Listing<'a> {
     /// A Task that is new to the project gets the project's next number.

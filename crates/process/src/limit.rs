@@ -11,7 +11,7 @@ use baton_core::text;
 /// How often a waiting thread looks at its limit.
 const POLL: Duration = Duration::from_millis(20);
 
-/// The default is no limit. Clones share one cancel flag.
+/// A deadline and a cancel flag, both optional. The default has neither, and clones share the flag.
 #[derive(Clone, Debug, Default)]
 pub struct Limit {
     /// The deadline, and the timeout that it came from.
@@ -71,7 +71,7 @@ impl Limit {
         passed.map_or(Ok(()), |(_, timeout)| Err(Stopped::TimedOut(timeout)))
     }
 
-    /// Waits for a message until the limit is reached. `None` if the sender has gone without one.
+    /// Waits for a message until the limit is reached. `None` means that the sender was dropped.
     pub fn receive<T>(&self, receiver: &Receiver<T>) -> Result<Option<T>, Stopped> {
         loop {
             match receiver.recv_timeout(POLL) {

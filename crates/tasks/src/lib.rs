@@ -1,14 +1,15 @@
 //! The Task operations that the CLI, MCP server, hook and keeper all call.
 
-mod asker;
 pub mod capture;
+mod current;
 pub mod install;
 pub mod limits;
 mod locate;
 mod observer;
 mod ops;
-mod present;
 mod request;
+mod requester;
+mod require;
 pub mod response;
 pub mod run_bridge;
 mod service;

@@ -8,7 +8,7 @@ use baton_core::task::{SessionState, Summary, TaskState, quote};
 use baton_core::text;
 use baton_ledger::{TaskFilter, TaskRow};
 
-use crate::service::{Found, TaskService};
+use crate::service::{LoadedTask, TaskService};
 use crate::writer::load;
 
 /// How many open Tasks a message names.
@@ -37,29 +37,30 @@ impl TaskService<'_> {
         })
     }
 
-    pub fn read(&mut self, row: TaskRow) -> Result<Found, Failure> {
+    pub fn read(&mut self, row: TaskRow) -> Result<LoadedTask, Failure> {
         let mut task = load(self.store, row.stream)?;
         // No event names the worktree that a Task was imported into, and the next summary must.
         task.worktrees.extend(row.summary.iter().flat_map(|summary| summary.worktrees.clone()));
-        Ok(Found { row, task })
+        Ok(LoadedTask { row, task })
     }
 
     /// The Tasks on which the caller's client has, or lately had, a Session in this state.
-    pub fn held(
+    pub fn tasks_with_session(
         &mut self,
         filter: TaskFilter,
         state: SessionState,
     ) -> Result<Vec<TaskRow>, Failure> {
         let listed = self.listed(filter)?.into_iter();
-        let held = listed.filter(|(_, summary)| summary.held(&self.asker.caller.client, state));
+        let held =
+            listed.filter(|(_, summary)| summary.has_session(&self.requester.caller.client, state));
         Ok(held.map(|(row, _)| row).collect())
     }
 
-    pub fn find(&mut self) -> Result<Found, Failure> {
-        self.look()?.map_or_else(|| Err(self.unclear()), Ok)
+    pub fn find(&mut self) -> Result<LoadedTask, Failure> {
+        self.try_find()?.map_or_else(|| Err(self.no_task_error()), Ok)
     }
 
-    pub fn look(&mut self) -> Result<Option<Found>, Failure> {
+    pub fn try_find(&mut self) -> Result<Option<LoadedTask>, Failure> {
         if let Some(number) = self.named {
             let rows =
                 self.store.tasks(&self.workspace.project().key, TaskFilter::Number(number))?;
@@ -69,15 +70,15 @@ impl TaskService<'_> {
             })?;
             return self.read(row).map(Some);
         }
-        if let Some(run) = self.asker.run {
+        if let Some(run) = self.requester.run {
             let row = self.row(run.task)?;
             return self.read(row).map(Some);
         }
         // An agent that was taken over must find its Task too, to be told so.
         for state in [SessionState::Open, SessionState::Abandoned] {
-            for row in self.held(TaskFilter::Active, state)? {
+            for row in self.tasks_with_session(TaskFilter::Active, state)? {
                 let found = self.read(row)?;
-                if self.asker.session(&found.task).is_some_and(|own| own.state() == state) {
+                if self.requester.session(&found.task).is_some_and(|own| own.state() == state) {
                     return Ok(Some(found));
                 }
             }
@@ -92,15 +93,15 @@ impl TaskService<'_> {
         }
     }
 
-    /// As `find`, but with no Task open, the one that the caller finished last.
-    pub fn find_or_last(&mut self) -> Result<Found, Failure> {
-        if let Some(found) = self.look()? {
+    /// Finds the Task as `find` does, or the one that the caller finished last if none is open.
+    pub fn find_or_last(&mut self) -> Result<LoadedTask, Failure> {
+        if let Some(found) = self.try_find()? {
             return Ok(found);
         }
         let none_open = self.listed(TaskFilter::Active)?.is_empty();
-        match self.held(TaskFilter::All, SessionState::Ended)?.into_iter().next() {
+        match self.tasks_with_session(TaskFilter::All, SessionState::Ended)?.into_iter().next() {
             Some(row) if none_open => self.read(row),
-            _ => Err(self.unclear()),
+            _ => Err(self.no_task_error()),
         }
     }
 
@@ -118,7 +119,7 @@ impl TaskService<'_> {
         Ok((!open.is_empty()).then(|| names.join(", ")))
     }
 
-    fn unclear(&mut self) -> Failure {
+    fn no_task_error(&mut self) -> Failure {
         match self.open_tasks() {
             Err(failure) => failure,
             Ok(None) => Failure::new("this project has no open Task")

@@ -12,19 +12,19 @@ use tempfile::TempDir;
 /// How many edited, and how many created, files one piece of Evidence names.
 const PATHS: usize = 500;
 
-/// Stands for edited files that go unnamed, so that they still count.
+/// A placeholder for edited files whose names are unknown or over the limit.
 const UNNAMED: &str = "…";
 
 pub struct ContentObserver {
     workspace: Workspace,
     invocation: Invocation,
     before: ContentId,
-    /// Inside a run, this process cannot reach the file lists in Baton's state.
+    /// A temporary folder for file lists, since a process in a run cannot reach Baton's state.
     _manifests: TempDir,
 }
 
 impl ContentObserver {
-    /// `scope` is relative to `cwd`, as the person typed it.
+    /// Takes the snapshot before the command. `scope` is relative to `cwd`, as the person typed it.
     pub fn start(
         workspace: Workspace,
         cwd: &Path,
@@ -45,7 +45,8 @@ impl ContentObserver {
         Ok(Self { workspace, invocation, before, _manifests: manifests })
     }
 
-    /// `report` is a file that the command was asked to write, so rewriting it is no edit.
+    /// Takes the snapshot after the command. `report` is a file that the command was asked to
+    /// write, so rewriting it is no edit.
     pub fn finish(self, outcome: Outcome, report: Option<&Path>) -> Result<Observation, Failure> {
         let after = self.workspace.snapshot(&self.invocation.scope)?;
         let content_after = Some(after).filter(|after| *after != self.before);

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 pub struct Supervised {
     pub run: RunId,
     pub task: StreamId,
-    /// `None` once the run has ended, while its pane is still open.
+    /// The run's Session. It is `None` once the run has ended, while its pane is still open.
     pub session: Option<SessionId>,
-    /// The keeper's own check decides when the Task is complete.
+    /// Whether the keeper's own check decides when the Task is complete.
     pub checked: bool,
 }
 
@@ -118,7 +118,7 @@ pub struct Decision {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EvidenceRef {
-    /// The last that the caller's Session recorded.
+    /// The last Evidence that the caller's Session recorded.
     Last,
     Number(EvidenceNumber),
 }

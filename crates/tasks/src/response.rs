@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Response {
-    /// Safe to print: recorded text in it is quoted.
+    /// The answer in words. It is safe to print, since recorded text in it is quoted.
     pub text: String,
     pub data: Data,
 }
@@ -65,7 +65,7 @@ pub struct Recorded {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stated {
     pub task: TaskNumber,
-    /// Those that were made, reaffirmed or retired.
+    /// The statements that were made, reaffirmed or retired.
     pub statements: Vec<StatementView>,
 }
 
@@ -73,7 +73,7 @@ pub struct Stated {
 pub struct Ended {
     pub task: TaskNumber,
     pub session: SessionNumber,
-    /// Still `open` in a run, whose keeper ends it.
+    /// The Session's state. In a run it stays `open` until the keeper ends it.
     pub state: SessionState,
 }
 

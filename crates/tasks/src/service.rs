@@ -1,28 +1,40 @@
-//! One request being served, and what a Task must be like to take a write.
+//! The state that the operations share while one request is served.
 
 use baton_core::failure::Failure;
 use baton_core::ids::{StreamId, TaskNumber};
-use baton_core::task::{Task, TaskState};
+use baton_core::task::{Caller, Client, Task};
 use baton_ledger::{TaskRow, TaskStore};
 use baton_workspace::Workspace;
 use uuid::Uuid;
 
-use crate::asker::Asker;
+use crate::Supervised;
+use crate::requester::Requester;
 use crate::writer::{self, Target, Writer};
 
 pub struct TaskService<'a> {
     pub store: &'a mut dyn TaskStore,
     pub workspace: &'a Workspace,
-    pub asker: Asker,
+    pub requester: Requester,
     pub named: Option<TaskNumber>,
 }
 
-pub struct Found {
+pub struct LoadedTask {
     pub row: TaskRow,
     pub task: Task,
 }
 
-impl TaskService<'_> {
+impl<'a> TaskService<'a> {
+    /// Serves a keeper's own reads and writes, in the Session of `run` if that is given.
+    pub fn for_keeper(
+        store: &'a mut dyn TaskStore,
+        workspace: &'a Workspace,
+        run: Option<Supervised>,
+    ) -> Self {
+        let client = run.and_then(|run| run.session).map(Client::of_run).unwrap_or_default();
+        let requester = Requester { caller: Caller { client, ..Caller::default() }, run };
+        Self { store, workspace, requester, named: None }
+    }
+
     pub fn worktree(&self) -> String {
         self.workspace.top().to_string_lossy().into_owned()
     }
@@ -31,29 +43,14 @@ impl TaskService<'_> {
         &mut self,
         stream: StreamId,
         task: Task,
-        mut decide: impl FnMut(&mut Writer, &Asker) -> Result<T, Failure>,
+        mut decide: impl FnMut(&mut Writer, &Requester) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        if let Some(run) = self.asker.run.filter(|run| run.task != stream) {
+        if let Some(run) = self.requester.run.filter(|run| run.task != stream) {
             return Err(Failure::new(format!("{} records only on its own Task", run.run))
                 .hint("leave out `--task`"));
         }
         let key = &Uuid::new_v4().to_string();
         let target = Target { project: &self.workspace.project().key, stream, key };
-        writer::write(self.store, target, task, |writer| decide(writer, &self.asker))
+        writer::write(self.store, target, task, |writer| decide(writer, &self.requester))
     }
-}
-
-pub fn intact(task: &Task, number: TaskNumber) -> Result<(), Failure> {
-    let Some(at) = task.broken else { return Ok(()) };
-    Err(Failure::new(format!("Task {number} is tampered ({at}), so it takes no more work")).hint(format!(
-        "report it, then `memprove begin --new-task TITLE`; `memprove task close --task {number} --reason TEXT` puts this one away"
-    )))
-}
-
-pub fn open(task: &Task, number: TaskNumber) -> Result<(), Failure> {
-    if task.state == TaskState::Open {
-        return Ok(());
-    }
-    Err(Failure::new(format!("Task {number} is {}", task.state))
-        .hint(format!("`memprove task reopen {number}` opens it again")))
 }

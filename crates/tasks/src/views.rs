@@ -1,7 +1,7 @@
 //! A Task's parts as `--json` shows them.
 
 use baton_core::task::{
-    EndedBy, Evidence, EvidenceStatus, Present, Session, Statement, Summary, Task,
+    CurrentContent, EndedBy, Evidence, EvidenceStatus, Session, Statement, Summary, Task,
 };
 use baton_ledger::TaskRow;
 
@@ -43,9 +43,9 @@ pub fn session(session: &Session) -> SessionView {
     }
 }
 
-pub fn statement(task: &Task, statement: &Statement, present: &Present) -> StatementView {
-    let standing = task.status(statement, present);
-    let stale = match standing {
+pub fn statement(task: &Task, statement: &Statement, current: &CurrentContent) -> StatementView {
+    let status = task.status(statement, current);
+    let stale = match status {
         EvidenceStatus::Stale(number) => task.evidence.get(number),
         _ => None,
     };
@@ -59,11 +59,11 @@ pub fn statement(task: &Task, statement: &Statement, present: &Present) -> State
         number: statement.number,
         kind: statement.kind,
         text: statement.text.clone(),
-        verdict: standing.verdict(),
+        verdict: status.verdict(),
         session: statement.session,
         rationale: statement.rationale.clone(),
         evidence: task.cited(statement).map(citation).collect(),
-        changed: stale.and_then(|evidence| present.changed_since(evidence)).map(<[_]>::to_vec),
+        changed: stale.and_then(|evidence| current.changed_since(evidence)).map(<[_]>::to_vec),
         retired: statement.retired.clone(),
     }
 }

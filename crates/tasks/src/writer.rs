@@ -31,12 +31,12 @@ impl Writer {
 pub struct Target<'a> {
     pub project: &'a ProjectKey,
     pub stream: StreamId,
-    /// A write that repeats a key adds nothing.
+    /// The idempotency key: a write that repeats it adds nothing.
     pub key: &'a str,
 }
 
 /// Stores all that `decide` emits, or nothing. Where another writer got in first, it decides
-/// again on what that one left, so every round is somebody's progress.
+/// again on the new state, so some writer makes progress in every round.
 pub fn write<T>(
     store: &mut dyn TaskStore,
     target: Target<'_>,

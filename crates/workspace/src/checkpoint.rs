@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::discover::git_dir;
 use crate::git::{DURABLE, Git};
-use crate::stage::Stored;
 use crate::state::branch_ref;
+use crate::temp_index::WrittenTree;
 use crate::{Result, Workspace, lock};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CheckpointRequest {
-    /// The run's branch, the only one that may move.
+    /// The run's branch, which is the only branch that the checkpoint may move.
     pub branch: String,
     pub message: String,
     /// A full ref under `refs/baton/`, for files that can't go on the branch.
@@ -23,7 +23,7 @@ pub struct CheckpointRequest {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
-    /// Holds the files as they are now: a new commit, or one that did already.
+    /// The commit that has the files as they are now. It is an existing one if nothing changed.
     pub commit: CommitId,
     pub created: bool,
     /// The commit is under `keep_ref` only, and the worktree was not touched: something is
@@ -31,7 +31,8 @@ pub struct Checkpoint {
     pub aside: bool,
     /// The other branch that the worktree was found on, or the commit if HEAD was detached.
     pub switched_from: Option<String>,
-    /// Huge untracked files, nested repositories, and submodules with uncommitted work.
+    /// The paths that are not in the commit: huge untracked files, nested repositories, and
+    /// submodules with uncommitted work.
     pub left_out: Vec<String>,
 }
 
@@ -40,7 +41,7 @@ impl Workspace {
     /// run's branch. No process of the run may be at work in it.
     pub fn checkpoint(&self, request: &CheckpointRequest) -> Result<Checkpoint> {
         let CheckpointRequest { branch, message, keep_ref } = request;
-        let Stored { tree, left_out } = self.store()?;
+        let WrittenTree { tree, left_out } = self.write_tree()?;
         let (head, found_on) = (self.head()?, self.branch()?);
         let switched = found_on.as_ref() != Some(branch);
         // A checkpoint that was cut short has moved the branch already, and not yet HEAD.
@@ -63,10 +64,10 @@ impl Workspace {
 
         if !aside && self.is_linked() {
             let own = git_dir(&self.top)?;
-            ["index", "HEAD"].iter().try_for_each(|name| lock::clear(&own.join(name)))?;
+            ["index", "HEAD"].iter().try_for_each(|name| lock::remove_stale(&own.join(name)))?;
         }
         if tip.as_ref() != Some(&commit) {
-            lock::clear(&self.common_dir()?.join(&target))?;
+            lock::remove_stale(&self.common_dir()?.join(&target))?;
             let old = tip.as_ref().map_or("", |tip| &tip.0);
             let update = ["update-ref", "-m", "checkpoint commit", "--", &target, &commit.0, old];
             self.git(&update).settings(DURABLE).run()?;
@@ -84,10 +85,10 @@ impl Workspace {
         Ok(Checkpoint { commit, created, aside, switched_from, left_out })
     }
 
-    /// A commit on top of HEAD with the files as they are, or HEAD if it holds them. No ref,
+    /// Commits the files as they are on top of HEAD, or returns HEAD if it has them already. No ref,
     /// index or file changes, so the caller has to put the commit on a ref.
     pub fn commit_as_is(&self, message: &str) -> Result<Checkpoint> {
-        let Stored { tree, left_out } = self.store()?;
+        let WrittenTree { tree, left_out } = self.write_tree()?;
         let (commit, created) = match self.head()? {
             Some(head) if self.tree_of(&head)? == tree => (head, false),
             head => (self.commit(&tree, &Vec::from_iter(&head), message)?, true),
@@ -101,7 +102,7 @@ impl Workspace {
 
     /// Whether `to` is `from` or one of its ancestors.
     pub fn reaches(&self, from: &CommitId, to: &CommitId) -> Result<bool> {
-        Ok(self.git(&["merge-base", "--is-ancestor", &to.0, &from.0]).answer()?.is_some())
+        Ok(self.git(&["merge-base", "--is-ancestor", &to.0, &from.0]).line_if_found()?.is_some())
     }
 
     pub(crate) fn reset_index(&self, commit: &str) -> Result<()> {
@@ -110,15 +111,15 @@ impl Workspace {
         self.git(&["update-index", "-q", "--ignore-submodules", "--refresh"]).run()
     }
 
-    /// Whether the files can go on `branch` from another. Those of a commit that lacks the branch's
-    /// work would undo it.
+    /// Whether the files can be committed to `branch` while HEAD is elsewhere. If HEAD lacks the
+    /// branch's commits, that would undo them.
     pub fn can_return(&self, branch: &str) -> Result<bool> {
         let ends = self.head()?.zip(self.resolve(&branch_ref(branch))?);
         let holds_it = ends.map_or(Ok(true), |(head, tip)| self.reaches(&head, &tip))?;
         Ok(holds_it && !self.is_checked_out(branch)?)
     }
 
-    /// The fewest of the two commits from which both can be reached.
+    /// Returns the two commits, less one that is an ancestor of the other.
     fn independent<'c>(
         &self,
         tip: Option<&'c CommitId>,

@@ -8,7 +8,7 @@ use baton_core::ids::CommitId;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{self, Git};
-use crate::stage::GITLINK;
+use crate::temp_index::GITLINK;
 use crate::{Result, Workspace, patch};
 
 /// A [`Delta`] lists at most this many commits, the latest.
@@ -18,7 +18,7 @@ pub const MAX_DELTA_COMMITS: usize = 1000;
 pub struct Delta {
     /// Every file that differs, also when the patch is cut.
     pub files: Vec<FileChange>,
-    /// Oldest first.
+    /// The new commits, oldest first.
     pub commits: Vec<CommitLine>,
     pub patch: String,
     /// Whether some of the patch was left out to keep it within its limit.
@@ -33,12 +33,13 @@ pub struct CommitLine {
 
 pub(crate) struct Difference {
     pub change: FileChange,
-    /// What it pointed to before and after, where the path is another repository on both sides.
+    /// The old and the new object id, if the path is a submodule or nested repository on both sides.
     pub link: Option<(String, String)>,
 }
 
 impl Workspace {
-    /// A patch that is too long is cut so that each file gets an equal share of the room.
+    /// Compares two commits. A patch that is too long is cut so that each file gets an equal share
+    /// of the room.
     pub fn delta(&self, from: &CommitId, to: &CommitId, max_patch_bytes: usize) -> Result<Delta> {
         self.common_dir()?;
         let files = self.files_between(from, to)?;
@@ -55,7 +56,8 @@ impl Workspace {
         Ok(differences.into_iter().map(|difference| difference.change).collect())
     }
 
-    /// Those that `to` has and `from` lacks, oldest first: the latest [`MAX_DELTA_COMMITS`].
+    /// Lists the commits that `to` has and `from` lacks, oldest first, and at most the latest
+    /// [`MAX_DELTA_COMMITS`].
     pub fn commits(&self, from: &CommitId, to: &CommitId) -> Result<Vec<CommitLine>> {
         let log = self
             .git(&["rev-list", "--reverse", "--topo-order", "--no-commit-header"])
@@ -77,9 +79,9 @@ impl Workspace {
             .line()
     }
 
-    /// From a commit to what a checkpoint commit would hold now. The index is not touched.
+    /// Diffs a commit against what a checkpoint commit would contain now. The index is not touched.
     pub fn diff_working(&self, from: &CommitId, stat: bool) -> Result<Vec<u8>> {
-        self.diff_commits(from, &self.store()?.tree, stat)
+        self.diff_commits(from, &self.write_tree()?.tree, stat)
     }
 
     pub fn diff_commits(&self, from: &CommitId, to_ref: &str, stat: bool) -> Result<Vec<u8>> {
@@ -99,18 +101,18 @@ impl Workspace {
         Ok(std::iter::from_fn(|| Difference::read(&mut fields)).collect())
     }
 
-    /// What git ignores in this working copy. A folder stands for all that is in it.
+    /// Lists the ignored paths. A folder that is ignored whole is listed without its files.
     pub fn ignored(&self) -> Result<BTreeSet<PathBuf>> {
         let options = ["--others", "--ignored", "--exclude-standard", "--directory"];
         self.git(&["ls-files", "-z"]).args(options).paths()
     }
 
-    /// Where two trees differ.
+    /// Lists the paths at which two trees differ.
     pub(crate) fn paths_between(&self, from: &str, to: &str) -> Result<BTreeSet<PathBuf>> {
         self.diff_tree(&["--name-only", "-z"], from, to).paths()
     }
 
-    /// Where the index differs from `tree`.
+    /// Lists the paths at which the index differs from `tree`.
     pub(crate) fn staged(&self, tree: &str) -> Result<BTreeSet<PathBuf>> {
         let compare = ["diff-index", "--cached", "--ignore-submodules=none", "--name-only"];
         self.git(&compare).args(["-z", tree, "--"]).paths()

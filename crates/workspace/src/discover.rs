@@ -10,7 +10,7 @@ use crate::git::{self, Git};
 use crate::{Direct, Error, Result, Runner, Workspace};
 
 impl Workspace {
-    /// [`Self::discover`], with a git that is this process's plain child.
+    /// Calls [`Self::discover`] with a git that runs outside any sandbox.
     pub fn containing(dir: &Path) -> Result<Self> {
         Self::discover(dir, Arc::new(Direct))
     }
@@ -45,7 +45,7 @@ fn key(kind: &str, path: &Path) -> ProjectKey {
     ProjectKey(format!("{kind}:{}", path.display()))
 }
 
-/// `None` for a bare repository, where each worktree stands in for the main checkout.
+/// Finds the main checkout. A bare repository has none.
 fn main_checkout(runner: &dyn Runner, common: &Path) -> Result<Option<PathBuf>> {
     if !common.join("index").exists() {
         return Ok(None);
@@ -59,7 +59,8 @@ fn main_checkout(runner: &dyn Runner, common: &Path) -> Result<Option<PathBuf>> 
     Ok(top.and_then(|top| line_as_path(&top).canonicalize().ok()))
 }
 
-/// An empty `.git` folder does not count: sandboxes leave those behind as mount points.
+/// Whether `folder` has a `.git`. An empty folder does not count: sandboxes leave those behind as
+/// mount points.
 pub fn is_working_copy(folder: &Path) -> bool {
     let dot_git = folder.join(".git");
     dot_git.symlink_metadata().is_ok()

@@ -13,8 +13,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("could not run git")]
     NoGit(#[source] io::Error),
-    #[error("`git {verb}` failed in {}: {said}", folder.display())]
-    Git { verb: String, folder: PathBuf, said: String },
+    #[error("`git {verb}` failed in {}: {message}", folder.display())]
+    Git { verb: String, folder: PathBuf, message: String },
     #[error("`git {verb}` was stopped in {}: {reason}", folder.display())]
     GitStopped { verb: String, folder: PathBuf, reason: Stopped, networked: bool },
     #[error("could not {action} {}: {reason}", path.display())]

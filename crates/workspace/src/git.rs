@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 /// Variables that would aim git elsewhere, backdate a commit or change what an argument means. Git
 /// sets several of them for its hooks and aliases, from where Baton may be called.
-const INHERITED: &[&str] = &[
+const REMOVED_VARIABLES: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_ATTR_SOURCE",
     "GIT_AUTHOR_DATE",
@@ -56,7 +56,7 @@ const SETTINGS: &[&str] = &[
 pub const DURABLE: &[&str] = &["core.fsync=loose-object,reference", "core.fsyncMethod=batch"];
 
 /// How long the standard error of a git that has failed is read.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+const STDERR_TIMEOUT: Duration = Duration::from_secs(2);
 const NETWORK_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// One git process, not yet started.
@@ -65,7 +65,7 @@ pub struct Git {
     limit: Limit,
     networked: bool,
     folder: PathBuf,
-    /// Kept apart from `command`, since settings have to come before them.
+    /// The arguments are kept apart from `command`, since settings have to come before them.
     args: Vec<Box<OsStr>>,
     input: Vec<u8>,
 }
@@ -84,7 +84,7 @@ impl Git {
 
     /// A git as the person would run it in `top`, with their hooks and signer.
     pub fn as_user(mut command: Command, limit: Limit, top: &Path) -> Self {
-        for name in INHERITED {
+        for name in REMOVED_VARIABLES {
             command.env_remove(name);
         }
         command.arg("-C").arg(top);
@@ -144,8 +144,8 @@ impl Git {
         Ok(fields(&self.bytes()?).map(|field| path(field).to_owned()).collect())
     }
 
-    /// For a command that says "no" by exiting with 1, and has output either way.
-    pub fn verdict(self) -> Result<(bool, Vec<u8>)> {
+    /// Returns whether git succeeded and its output, for a command that exits with 1 to say "no".
+    pub fn success_and_output(self) -> Result<(bool, Vec<u8>)> {
         let mut output = Vec::new();
         let (status, result) = self.execute(|stdout| stdout.read_to_end(&mut output))?;
         if status.code() != Some(1) || output.is_empty() {
@@ -154,8 +154,8 @@ impl Git {
         Ok((status.success(), output))
     }
 
-    /// For a question that git answers with "no" by exiting with 1.
-    pub fn answer(self) -> Result<Option<String>> {
+    /// Returns the first line of output, or `None` if git exits with 1 to say "no".
+    pub fn line_if_found(self) -> Result<Option<String>> {
         let (status, output) = self.execute(read_all)?;
         if status.code() == Some(1) { Ok(None) } else { Ok(Some(first_line(&output?))) }
     }
@@ -190,7 +190,7 @@ impl Git {
         let (stderr, stderr_end) = io::pipe().map_err(Error::NoGit)?;
         self.command.stdout(stdout_end).stderr(stderr_end);
         let (verb, folder) = (self.verb(), self.folder.clone());
-        let said = listen(stderr);
+        let message = read_in_background(stderr);
         let (status, value) = self.spawn_and_wait(|| {
             let mut stdout = BufReader::with_capacity(1 << 16, stdout);
             let value = read(&mut stdout)?;
@@ -199,11 +199,11 @@ impl Git {
         if status.success() {
             return Ok((status, Ok(value.map_err(Error::NoGit)?)));
         }
-        let said = match said().trim() {
+        let message = match message().trim() {
             "" => status.to_string(),
-            said => clip(&visible(&without_logins(said)), 2000).into_owned(),
+            message => clip(&visible(&without_logins(message)), 2000).into_owned(),
         };
-        Ok((status, Err(Error::Git { verb, folder, said })))
+        Ok((status, Err(Error::Git { verb, folder, message })))
     }
 
     /// Runs git under its limit, while `read` takes its output.
@@ -235,24 +235,24 @@ impl Git {
     }
 }
 
-/// Reads git's standard error, and gives a way to get it once git has exited. A filter or a hook
-/// may have left a process behind that holds it open for good.
-fn listen(stderr: io::PipeReader) -> impl FnOnce() -> String {
+/// Starts reading git's standard error, and returns a function that gives it once git has exited. A
+/// filter or a hook may have left a process behind that holds it open for good.
+fn read_in_background(stderr: io::PipeReader) -> impl FnOnce() -> String {
     let (sender, lines) = mpsc::channel();
     thread::spawn(move || {
         let mut lines = BufReader::new(stderr).split(b'\n').map_while(io::Result::ok);
         lines.try_for_each(|line| sender.send(text(&line) + "\n"))
     });
     move || {
-        let deadline = Instant::now() + LAST_WORDS;
+        let deadline = Instant::now() + STDERR_TIMEOUT;
         let next = || lines.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok();
         std::iter::from_fn(next).collect()
     }
 }
 
 /// Drops what stands before the `@` of each URL: a password, or a token in place of a name.
-fn without_logins(said: &str) -> String {
-    let mut parts = said.split("://");
+fn without_logins(message: &str) -> String {
+    let mut parts = message.split("://");
     let mut clean = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let url = part.split(char::is_whitespace).next().unwrap_or_default();
@@ -284,7 +284,7 @@ pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
 }
 
-/// Input for a command that reads with `-z`.
+/// Joins fields as input for a command that reads with `-z`.
 pub fn terminated(fields: impl IntoIterator<Item: AsRef<OsStr>>) -> Vec<u8> {
     let mut input = Vec::new();
     for field in fields {

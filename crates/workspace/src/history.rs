@@ -9,12 +9,12 @@ use crate::{Result, Workspace};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Head {
     pub commit: CommitId,
-    /// `None` when it is detached.
+    /// The current branch, or `None` when HEAD is detached.
     pub branch: Option<String>,
 }
 
 impl Workspace {
-    /// [`Self::head`] and [`Self::branch`], from one process. `None` before the first commit.
+    /// Reads HEAD's commit and branch with one git process. Returns `None` before the first commit.
     pub fn head_and_branch(&self) -> Result<Option<Head>> {
         let question = ["rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD"];
         let answer = git::text(&self.git(&question).bytes()?);
@@ -24,7 +24,7 @@ impl Workspace {
         Ok(commit.map(|commit| Head { commit, branch: branch.map(str::to_owned) }))
     }
 
-    /// [`Self::has_branch`] for each, from one process.
+    /// Tells with one git process which of these branches exist.
     pub fn has_branches<const N: usize>(&self, names: [&str; N]) -> Result<[bool; N]> {
         let refs = names.map(|name| branch_ref(name) + "\n").concat();
         let answer = self.git(&["cat-file", "--batch-check"]).input(refs.into()).bytes()?;
@@ -32,7 +32,8 @@ impl Workspace {
         Ok(names.map(|_| lines.next().is_some_and(|line| !line.ends_with(b" missing"))))
     }
 
-    /// Each with its tip, the newest first: all of them, or those that have the commit `holding`.
+    /// Lists the branches and their tips, newest first: all, or those that contain the commit
+    /// `holding`.
     pub fn branches(&self, holding: Option<&CommitId>) -> Result<Vec<(String, CommitId)>> {
         let format = "--format=%(refname:strip=2) %(objectname)";
         let listed = self
@@ -45,7 +46,7 @@ impl Workspace {
         Ok(pairs.map(|(name, tip)| (name.into(), CommitId(tip.into()))).collect())
     }
 
-    /// Whether none of `others` reaches `commit`. Those that are gone reach nothing.
+    /// Whether `commit` is in the history of none of `others`. Missing commits are ignored.
     pub fn is_beyond<'c>(
         &self,
         commit: &CommitId,
@@ -89,7 +90,8 @@ impl Workspace {
         Some(self.with_top(common).git(args).env("GIT_DIR", common))
     }
 
-    /// A git that fetches nothing. A partial clone would otherwise ask its remote for each commit that it lacks.
+    /// A git that fetches nothing. A partial clone would otherwise ask its remote for each commit
+    /// that it lacks.
     pub(crate) fn offline(&self, args: &[&str]) -> Git {
         self.git(args).env("GIT_NO_LAZY_FETCH", "1")
     }

@@ -15,13 +15,13 @@ mod merge;
 mod patch;
 mod plain;
 mod remote;
-mod retire;
+mod removal;
 mod scope;
 mod setup;
 mod snapshot;
-mod stage;
 mod state;
 mod submodules;
+mod temp_index;
 mod worktree;
 
 use std::fmt;
@@ -40,9 +40,9 @@ pub use history::Head;
 pub use land::{LandRequest, Landing, Obstacle};
 pub use merge::Merge;
 pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
-pub use retire::{Beyond, RemovalBlocker, disk_bytes};
-pub use stage::MAX_UNTRACKED_BYTES;
+pub use removal::{Beyond, RemovalBlocker, disk_bytes};
 pub use state::Unfinished;
+pub use temp_index::MAX_UNTRACKED_BYTES;
 
 /// Starts programs for a [`Workspace`]. Git runs a repository's clean and smudge filters, so a
 /// keeper starts it in the sandbox. The system's temporary folder must be writable from there.
@@ -74,17 +74,17 @@ pub struct Workspace {
     /// Replaces the runner's limit.
     limit: Option<Limit>,
     manifests: Option<PathBuf>,
-    /// The commit whose files stand in for those on disk in a snapshot.
+    /// If set, a snapshot reads this commit's files instead of those on disk.
     pinned: Option<CommitId>,
 }
 
 impl Workspace {
-    /// A working copy that was discovered or created earlier. Reads nothing.
+    /// Opens a working copy that was discovered or created earlier, without reading anything.
     pub fn at(project: Project, top: PathBuf, runner: Arc<dyn Runner>) -> Self {
         Self { project, top, runner, limit: None, manifests: None, pinned: None }
     }
 
-    /// Where a plain folder's snapshots keep their file lists, which [`Self::changes`] needs.
+    /// Sets where a plain folder's snapshots keep their file lists, which [`Self::changes`] needs.
     #[must_use]
     pub fn with_manifests(self, folder: PathBuf) -> Self {
         Self { manifests: Some(folder), ..self }

@@ -13,7 +13,7 @@ use crate::{Error, Result, Workspace, lock};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Merge {
-    /// HEAD held the other commit already.
+    /// HEAD contained the other commit already.
     UpToDate,
     Done(CommitId),
     /// Git's merge is still in progress, with conflicts in these files.
@@ -31,13 +31,13 @@ impl Workspace {
             if !conflicted.is_empty() {
                 return Ok(Merge::Conflicts(names(&conflicted)));
             }
-            self.follow_merge()?;
+            self.update_submodules()?;
             self.conclude_merge()?;
         }
         self.clear_locks()?;
         let before = self.head()?;
         let other = match &before {
-            Some(head) => &self.stand_in(other, head, bases, message)?,
+            Some(head) => &self.commit_to_merge(other, head, bases, message)?,
             None => other,
         };
         // An earlier merge's resolutions would pass for conflicts of this one.
@@ -56,7 +56,7 @@ impl Workspace {
         if conflicted.is_empty() {
             merged?;
         }
-        self.follow_merge()?;
+        self.update_submodules()?;
         Ok(match self.head()? {
             _ if !conflicted.is_empty() => Merge::Conflicts(names(&conflicted)),
             Some(head) if Some(&head) != before.as_ref() => Merge::Done(head),
@@ -84,7 +84,7 @@ impl Workspace {
             let prepared = fs::read(git_dir(&self.top)?.join("MERGE_MSG")).unwrap_or_default();
             let prepared = self.git(&["stripspace", "--strip-comments"]).input(prepared).bytes()?;
             let commit =
-                self.commit(&self.store()?.tree, &[&head, &other], &git::text(&prepared))?;
+                self.commit(&self.write_tree()?.tree, &[&head, &other], &git::text(&prepared))?;
             let update = ["update-ref", "-m", "merge", "HEAD", &commit.0, &head.0];
             self.git(&update).settings(DURABLE).run()?;
         }
@@ -93,8 +93,8 @@ impl Workspace {
         Ok(Vec::new())
     }
 
-    /// `other`, or a [bridge](Self::bridge) if that makes a difference to the merge.
-    fn stand_in(
+    /// Chooses what to merge: `other`, or its [`Self::merge_side`] if that gives another result.
+    fn commit_to_merge(
         &self,
         other: &CommitId,
         head: &CommitId,
@@ -104,20 +104,20 @@ impl Workspace {
         if self.reaches(head, other)? {
             return Ok(other.clone());
         }
-        let side = self.bridge(other, head, bases, &format!("{message}, a first step"))?.side;
-        let matters =
+        let side = self.merge_side(other, head, bases, &format!("{message}, a first step"))?.side;
+        let differs =
             side != *other && self.merged(head, &side)?.tree != self.merged(head, other)?.tree;
-        Ok(if matters { side } else { other.clone() })
+        Ok(if differs { side } else { other.clone() })
     }
 
     fn merging(&self) -> Result<Option<CommitId>> {
         self.resolve("MERGE_HEAD")
     }
 
-    fn follow_merge(&self) -> Result<()> {
+    fn update_submodules(&self) -> Result<()> {
         let main = self.with_top(&self.project.root);
         self.move_submodules(&main)?;
-        self.fill_submodules(&main).map(drop)
+        self.init_submodules(&main).map(drop)
     }
 
     fn clear_locks(&self) -> Result<()> {
@@ -125,7 +125,9 @@ impl Workspace {
             return Ok(());
         }
         let own = git_dir(&self.top)?;
-        ["index", "HEAD", "ORIG_HEAD"].iter().try_for_each(|name| lock::clear(&own.join(name)))
+        ["index", "HEAD", "ORIG_HEAD"]
+            .iter()
+            .try_for_each(|name| lock::remove_stale(&own.join(name)))
     }
 
     /// The files that have conflicts, or had them until somebody ran `git add`.
@@ -136,15 +138,16 @@ impl Workspace {
         Ok(paths.map(|path| git::path(path).to_owned()).collect())
     }
 
-    /// A line that one of the sides has too, as in a text about git, is no marker.
+    /// Whether the file has conflict markers. A line that one side has too, as in a text about git,
+    /// is not one.
     fn has_markers(&self, path: &Path, sides: [&CommitId; 2]) -> Result<bool> {
         let content = fs::read(self.top.join(path)).unwrap_or_default();
         let mut found = markers(&content);
         for side in sides {
             let mut object = OsString::from(format!("{side}:"));
             object.push(path);
-            let theirs = self.git(&["cat-file", "blob"]).args([object]).bytes_if_ok()?;
-            found = &found - &markers(&theirs.unwrap_or_default());
+            let blob = self.git(&["cat-file", "blob"]).args([object]).bytes_if_ok()?;
+            found = &found - &markers(&blob.unwrap_or_default());
         }
         Ok(!found.is_empty())
     }

@@ -5,7 +5,8 @@ use std::io::{self, BufRead, Read};
 const FILE_START: &str = "diff --git ";
 const CUT_MARK: &str = "[the rest of this file's diff is left out]\n";
 
-/// Less would show little but a file's header, so later files are dropped instead.
+/// The fewest bytes that a file gets. Fewer would show only its header, so later files are dropped
+/// instead.
 const SMALLEST_SHARE: usize = 400;
 
 /// One file's part of the patch.
@@ -29,7 +30,7 @@ impl Part {
     }
 }
 
-/// At most `limit` bytes of the patch, in whole lines, and whether anything was left out.
+/// Reads at most `limit` bytes of the patch, in whole lines, and tells whether anything was left out.
 pub fn bounded(patch: &mut dyn BufRead, limit: usize) -> io::Result<(String, bool)> {
     let mut parts: Vec<Part> = Vec::new();
     // What is kept of each part can only shrink as more of them come.

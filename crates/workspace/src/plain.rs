@@ -46,13 +46,13 @@ pub fn snapshot(
     let hash = hex::encode(Sha256::digest(&manifest));
     if let Some(folder) = manifests {
         // Without the manifest a change is still noticed; only its files go unnamed.
-        let _ = keep(folder, &hash, &manifest);
+        let _ = save_manifest(folder, &hash, &manifest);
     }
     Ok(ContentId(format!("{PREFIX}{hash}")))
 }
 
 pub fn changes(manifests: &Path, from: &ContentId, to: &ContentId) -> Option<Vec<FileChange>> {
-    let (from, to) = (load(manifests, from)?, load(manifests, to)?);
+    let (from, to) = (load_manifest(manifests, from)?, load_manifest(manifests, to)?);
     let deleted = from.keys().filter(|&path| !to.contains_key(path));
     let present = to.iter().filter_map(|(path, now)| match from.get(path) {
         None => Some((path, ChangeKind::Added)),
@@ -62,7 +62,7 @@ pub fn changes(manifests: &Path, from: &ContentId, to: &ContentId) -> Option<Vec
     Some(all.map(|(path, kind)| FileChange { path: git::text(path), kind }).collect())
 }
 
-/// Files and links by relative path. No file is read before the limits are known to hold.
+/// Lists files and links by relative path, and checks the size limits before any file is read.
 fn list(top: &Path, scope: &Scope, limit: &Limit) -> Result<BTreeMap<PathBuf, Metadata>> {
     let relative = |top: &Path, entry: &DirEntry| {
         entry.path().strip_prefix(top).unwrap_or(entry.path()).to_owned()
@@ -71,7 +71,7 @@ fn list(top: &Path, scope: &Scope, limit: &Limit) -> Result<BTreeMap<PathBuf, Me
     let mut walk = WalkBuilder::new(top);
     walk.standard_filters(false).git_ignore(true).require_git(false);
     let (root, scope) = (top.to_owned(), scope.clone());
-    walk.filter_entry(move |entry| scope.touches(&relative(&root, entry)) && !is_generated(entry));
+    walk.filter_entry(move |entry| scope.overlaps(&relative(&root, entry)) && !is_generated(entry));
 
     let too_large = |limit| Err(Error::TooLarge { folder: top.to_owned(), limit });
     let (mut files, mut bytes) = (BTreeMap::new(), 0);
@@ -99,7 +99,8 @@ fn list(top: &Path, scope: &Scope, limit: &Limit) -> Result<BTreeMap<PathBuf, Me
     Ok(files)
 }
 
-/// A folder without git seldom has a `.gitignore`, and running its tests rewrites these.
+/// Whether this is a cache or dependency folder. Tests rewrite those, and a folder without git
+/// seldom ignores them.
 fn is_generated(entry: &DirEntry) -> bool {
     matches!(entry.file_name().as_bytes(), b".git" | b"__pycache__" | b"node_modules")
         || entry.file_type().is_some_and(|kind| kind.is_dir())
@@ -122,7 +123,7 @@ fn fingerprint(path: &Path, metadata: &Metadata) -> io::Result<String> {
     Ok(format!("{kind} {}", hex::encode(hash.finalize())))
 }
 
-fn keep(folder: &Path, hash: &str, manifest: &[u8]) -> io::Result<()> {
+fn save_manifest(folder: &Path, hash: &str, manifest: &[u8]) -> io::Result<()> {
     let path = folder.join(hash);
     if !path.exists() {
         fs::create_dir_all(folder)?;
@@ -133,7 +134,7 @@ fn keep(folder: &Path, hash: &str, manifest: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-fn load(folder: &Path, id: &ContentId) -> Option<BTreeMap<Vec<u8>, Vec<u8>>> {
+fn load_manifest(folder: &Path, id: &ContentId) -> Option<BTreeMap<Vec<u8>, Vec<u8>>> {
     let hash = hex::decode(id.0.strip_prefix(PREFIX)?).ok()?;
     let manifest = fs::read(folder.join(hex::encode(&hash))).ok()?;
     let mut fields = git::fields(&manifest).map(<[u8]>::to_vec);

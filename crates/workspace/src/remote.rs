@@ -1,4 +1,4 @@
-//! Sending commits to another repository and getting them from there, with nobody to ask.
+//! Pushing commits to another repository and fetching them, without prompting.
 
 use baton_core::ids::CommitId;
 
@@ -42,15 +42,15 @@ impl Workspace {
         self.networked(&["lfs", "fetch", "--", remote]).args(tips).run()
     }
 
-    /// Those of the commits that give files to Git LFS. None where LFS is not set up.
+    /// Returns the commits whose attributes use Git LFS, or none if LFS is not set up.
     fn using_lfs(&self, commits: &[&str]) -> Result<Vec<String>> {
         let mut using = Vec::new();
-        if self.git(&["config", "filter.lfs.clean"]).answer()?.is_none() {
+        if self.git(&["config", "filter.lfs.clean"]).line_if_found()?.is_none() {
             return Ok(using);
         }
         for &commit in commits {
             let search = self.git(&["grep", "--quiet", "--fixed-strings", "filter=lfs", commit]);
-            if search.globs().args(["--", "*.gitattributes"]).answer()?.is_some() {
+            if search.globs().args(["--", "*.gitattributes"]).line_if_found()?.is_some() {
                 using.push(commit.to_owned());
             }
         }

@@ -5,11 +5,14 @@ use std::path::{Component, Path, PathBuf};
 use crate::discover::is_working_copy;
 use crate::{Error, Result};
 
-/// Whether Baton's installer writes this file, which is one person's settings and no part of the
-/// work.
+/// Files with one person's settings, which are no part of the content, in any folder and whatever
+/// the engine. Stored content ids were computed without them, so a change here makes Evidence stale.
+const PERSONAL_FILES: &[&str] = &[".claude/settings.local.json"];
+
 pub fn is_personal(path: &Path) -> bool {
-    path.as_os_str().as_encoded_bytes().ends_with(b".json")
-        && path.ends_with(".claude/settings.local.json")
+    // This runs for every file, and comparing bytes is much quicker than comparing components.
+    let bytes = path.as_os_str().as_encoded_bytes();
+    PERSONAL_FILES.iter().any(|file| bytes.ends_with(file.as_bytes()) && path.ends_with(file))
 }
 
 /// Paths relative to a working copy's top. With none, it is the whole working copy.
@@ -39,7 +42,8 @@ impl Scope {
         self.0.is_empty()
     }
 
-    /// For a scope in which a snapshot found nothing: any file that is there must be ignored.
+    /// Fails if the scope has files. Call it when a snapshot found none, since they must then be
+    /// ignored.
     pub fn refuse_if_ignored(&self, top: &Path) -> Result<()> {
         let has_files = |path: &&PathBuf| {
             let walk = ignore::WalkBuilder::new(top.join(path)).standard_filters(false).build();
@@ -52,7 +56,7 @@ impl Scope {
     }
 
     /// Whether `path` is in the scope, or is a folder on the way to it.
-    pub fn touches(&self, path: &Path) -> bool {
+    pub fn overlaps(&self, path: &Path) -> bool {
         self.is_whole() || self.0.iter().any(|own| path.starts_with(own) || own.starts_with(path))
     }
 

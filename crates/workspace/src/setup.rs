@@ -7,11 +7,11 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::discover::git_dir;
-use crate::lock::removed;
+use crate::lock::ignore_missing;
 use crate::{Error, Result, Workspace, git};
 
 const INCLUDE_FILE: &str = ".worktreeinclude";
-/// In the worktree's own git directory, as is the list of the files that were copied.
+/// This file marks a worktree as set up. It is in the worktree's git directory, as is [`COPIED`].
 const MARKER: &str = "baton-furnished";
 const COPIED: &str = "baton-included";
 
@@ -33,7 +33,7 @@ impl Workspace {
     /// names. Returns warnings about what it had to do without.
     pub fn set_up(&self, from: &Self) -> Result<Vec<String>> {
         self.common_dir()?;
-        let mut warnings = self.fill_submodules(from)?;
+        let mut warnings = self.init_submodules(from)?;
         if from.top != self.top && from.top.join(INCLUDE_FILE).is_file() {
             warnings.extend(self.copy_included(from)?);
         }
@@ -46,22 +46,22 @@ impl Workspace {
         git::fields(&list.unwrap_or_default()).map(|path| git::path(path).to_owned()).collect()
     }
 
-    /// The copies that were written after the worktree was furnished, and differ from `from`'s.
+    /// The copies that were written after the worktree was set up, and differ from `from`'s.
     pub(crate) fn edited_copies(&self, from: &Self) -> BTreeSet<PathBuf> {
         let written = |file: PathBuf| file.symlink_metadata().and_then(|file| file.modified()).ok();
-        let furnished = git_dir(&self.top).ok().and_then(|own| written(own.join(MARKER)));
+        let set_up_at = git_dir(&self.top).ok().and_then(|own| written(own.join(MARKER)));
         let mut copies = self.included();
         copies.retain(|path| {
             let read = |top: &Path| fs::read(top.join(path)).ok();
-            written(self.top.join(path)).is_some_and(|time| Some(time) >= furnished)
+            written(self.top.join(path)).is_some_and(|time| Some(time) >= set_up_at)
                 && read(&self.top) != read(&from.top)
         });
         copies
     }
 
     fn copy_included(&self, from: &Self) -> Result<Vec<String>> {
-        let named = from.listed(&["--others", "--ignored", "--exclude-from", INCLUDE_FILE])?;
-        let wanted = &(&named - &from.unignored()?) - &self.listed(&["--cached"])?;
+        let named = from.list_files(&["--others", "--ignored", "--exclude-from", INCLUDE_FILE])?;
+        let wanted = &(&named - &from.unignored()?) - &self.list_files(&["--cached"])?;
         let list = git_dir(&self.top)?.join(COPIED);
         fs::write(&list, git::terminated(&wanted | &self.included()))
             .map_err(Error::io("write", &list))?;
@@ -81,7 +81,7 @@ impl Workspace {
         if !exposed.is_empty() {
             self.exclude(&exposed)?;
             for path in &exposed & &self.unignored()? {
-                removed(fs::remove_file(self.top.join(&path)), &path)?;
+                ignore_missing(fs::remove_file(self.top.join(&path)), &path)?;
                 warn(&path, &"the run's .gitignore asks for it to be committed");
             }
         }
@@ -89,17 +89,18 @@ impl Workspace {
     }
 
     fn unignored(&self) -> Result<BTreeSet<PathBuf>> {
-        self.listed(&["--others", "--exclude-standard"])
+        self.list_files(&["--others", "--exclude-standard"])
     }
 
-    /// Files only: git lists a nested repository as a folder.
-    fn listed(&self, options: &[&str]) -> Result<BTreeSet<PathBuf>> {
+    /// Runs `git ls-files`, and drops the nested repositories, which it lists as folders.
+    fn list_files(&self, options: &[&str]) -> Result<BTreeSet<PathBuf>> {
         let list = self.git(&["ls-files", "-z"]).args(options).bytes()?;
         let files = git::fields(&list).filter(|path| !path.ends_with(b"/"));
         Ok(files.map(|path| git::path(path).to_owned()).collect())
     }
 
-    /// Git has no such list for one worktree. The person's checkout ignores these files already.
+    /// Adds the paths to `info/exclude`. All worktrees share that file, but the main checkout
+    /// ignores these paths already.
     fn exclude(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
         let info = self.common_dir()?.join("info");
         let file = info.join("exclude");
@@ -130,7 +131,7 @@ impl Workspace {
     }
 }
 
-/// Keeps a file that is there, unless it is the beginning of an interrupted copy.
+/// Copies one file. An existing target is kept, unless an interrupted copy left it.
 fn copy(from: &Path, to: &Path, path: &Path) -> io::Result<()> {
     let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     if folders.any(|folder| to.join(folder).is_symlink()) {

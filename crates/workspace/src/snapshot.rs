@@ -12,7 +12,7 @@ use baton_core::ids::CommitId;
 use crate::diff::Difference;
 use crate::discover::is_working_copy;
 use crate::scope::{Scope, is_personal};
-use crate::stage::{GITLINK, Stage, entry};
+use crate::temp_index::{GITLINK, TempIndex, entry};
 use crate::{Result, Workspace, plain};
 
 impl Workspace {
@@ -44,64 +44,63 @@ impl Workspace {
     }
 
     fn tree(&self, scope: &Scope) -> Result<String> {
-        let mut stage = match &self.pinned {
-            Some(commit) => self.stage_commit(commit, scope)?,
-            None => Stage::copy(self)?,
+        let mut index = match &self.pinned {
+            Some(commit) => self.index_of_commit(commit, scope)?,
+            None => TempIndex::copy(self)?,
         };
-        let submodules = if scope.is_whole() { Vec::new() } else { stage.submodules()? };
+        let submodules = if scope.is_whole() { Vec::new() } else { index.submodules()? };
         let pathspecs = scope.pathspecs(&self.top, &submodules);
         if self.pinned.is_none() {
-            self.stage_files(&stage, scope, &pathspecs)?;
+            self.add_files(&index, scope, &pathspecs)?;
         }
         if !scope.is_whole() {
             let entries =
-                stage.git(&["ls-files", "-z", "--stage", "--"]).args(pathspecs).bytes()?;
+                index.git(&["ls-files", "-z", "--stage", "--"]).args(pathspecs).bytes()?;
             if entries.is_empty() && self.pinned.is_none() {
                 scope.refuse_if_ignored(&self.top)?;
             }
-            stage = Stage::empty(self)?;
-            stage.git(&["update-index", "-z", "--index-info"]).input(entries).run()?;
+            index = TempIndex::empty(self)?;
+            index.git(&["update-index", "-z", "--index-info"]).input(entries).run()?;
         }
-        stage.git(&["write-tree", "--missing-ok"]).line()
+        index.git(&["write-tree", "--missing-ok"]).line()
     }
 
-    fn stage_files(&self, stage: &Stage, scope: &Scope, pathspecs: &[&Path]) -> Result<()> {
-        let survey = stage.survey(pathspecs)?;
-        stage.remove(survey.deleted.iter().chain(&survey.personal))?;
-        stage.hash(
-            survey.touched.iter().filter(|path| !is_personal(path)).chain(&survey.untracked),
-        )?;
+    fn add_files(&self, index: &TempIndex, scope: &Scope, pathspecs: &[&Path]) -> Result<()> {
+        let diff = index.diff(pathspecs)?;
+        index.remove(diff.deleted.iter().chain(&diff.personal))?;
+        index
+            .hash(diff.modified.iter().filter(|path| !is_personal(path)).chain(&diff.untracked))?;
 
         let mut links = Vec::new();
-        for path in survey.submodules.iter().chain(&survey.nested) {
+        for path in diff.submodules.iter().chain(&diff.nested) {
             links.push(self.link(path, self.with_top(path).tree(&scope.within(path))?)?);
         }
-        for path in &survey.stranded {
+        for path in &diff.uninitialized_with_files {
             let content =
                 plain::snapshot(&self.top.join(path), &scope.within(path), None, &self.limit())?;
             links.push(self.link(path, content.0)?);
         }
-        stage.set(&links)
+        index.set(&links)
     }
 
-    fn stage_commit(&self, commit: &CommitId, scope: &Scope) -> Result<Stage<'_>> {
-        let stage = Stage::empty(self)?;
-        stage.git(&["read-tree", &commit.0]).run()?;
-        let paths = stage.git(&["ls-files", "-z"]).paths()?;
-        stage.remove(paths.iter().filter(|path| is_personal(path)))?;
+    fn index_of_commit(&self, commit: &CommitId, scope: &Scope) -> Result<TempIndex<'_>> {
+        let index = TempIndex::empty(self)?;
+        index.git(&["read-tree", &commit.0]).run()?;
+        let paths = index.git(&["ls-files", "-z"]).paths()?;
+        index.remove(paths.iter().filter(|path| is_personal(path)))?;
         let mut links = Vec::new();
         for (path, commit) in self.links_in(commit)? {
             let inner = self.with_top(&path);
-            if scope.touches(&path) && inner.offers(&commit)? {
+            if scope.overlaps(&path) && inner.can_supply(&commit)? {
                 links.push(self.link(&path, inner.as_of(&commit).tree(&scope.within(&path))?)?);
             }
         }
-        stage.set(&links)?;
-        Ok(stage)
+        index.set(&links)?;
+        Ok(index)
     }
 
-    /// An entry for a folder with a snapshot of its own. An id of another kind than this
-    /// repository's is hashed to fit, so that a change shows but its files go unnamed.
+    /// Makes the index entry for a folder that has a snapshot of its own. An id of another kind
+    /// than this repository's is hashed to fit, so that a change shows but its files go unnamed.
     fn link(&self, path: &Path, id: String) -> Result<OsString> {
         let fitted = self.git(&["hash-object", "--stdin"]).input(id.clone().into()).line()?;
         Ok(entry(GITLINK, if id.len() == fitted.len() { &id } else { &fitted }, path))

@@ -1,4 +1,4 @@
-//! Where a working copy stands: its commit, its branch, and what git has left half done.
+//! A working copy's state: its commit, its branch, and any unfinished git operation.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -66,14 +66,14 @@ impl fmt::Display for Unfinished {
 
 /// A plain folder has no commit and no branch, is never dirty, and has nothing unfinished.
 impl Workspace {
-    /// `None` before the first commit.
+    /// The commit at HEAD, or `None` before the first commit.
     pub fn head(&self) -> Result<Option<CommitId>> {
         self.resolve("HEAD")
     }
 
-    /// `None` when HEAD is detached.
+    /// The current branch, or `None` when HEAD is detached.
     pub fn branch(&self) -> Result<Option<String>> {
-        let name = self.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
+        let name = self.query(&["symbolic-ref", "--quiet", "HEAD"])?;
         Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
@@ -100,7 +100,7 @@ impl Workspace {
 
     fn lists(&self, options: &[&str], path: &Path) -> Result<bool> {
         let list = self.git(&["ls-files", "--error-unmatch"]).args(options);
-        Ok(self.project.is_git() && list.args([Path::new("--"), path]).answer()?.is_some())
+        Ok(self.project.is_git() && list.args([Path::new("--"), path]).line_if_found()?.is_some())
     }
 
     /// The tracked paths at or below `folder`, however its letters are cased. Nothing is fetched.
@@ -116,7 +116,7 @@ impl Workspace {
     }
 
     pub fn has_branch(&self, name: &str) -> Result<bool> {
-        Ok(self.ask(&["show-ref", "--verify", "--quiet", &branch_ref(name)])?.is_some())
+        Ok(self.query(&["show-ref", "--verify", "--quiet", &branch_ref(name)])?.is_some())
     }
 
     pub fn has_commit(&self, commit: &CommitId) -> Result<bool> {
@@ -126,7 +126,8 @@ impl Workspace {
     /// The commit that a branch, tag or other revision names.
     pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
         let commit = format!("{revision}^{{commit}}");
-        let found = self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])?;
+        let found =
+            self.query(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])?;
         Ok(found.map(CommitId))
     }
 
@@ -162,8 +163,8 @@ impl Workspace {
         }))
     }
 
-    fn ask(&self, question: &[&str]) -> Result<Option<String>> {
-        if self.project.is_git() { self.git(question).answer() } else { Ok(None) }
+    fn query(&self, args: &[&str]) -> Result<Option<String>> {
+        if self.project.is_git() { self.git(args).line_if_found() } else { Ok(None) }
     }
 }
 

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use baton_core::ids::CommitId;
 
 use crate::discover::{git_dir, is_working_copy};
-use crate::lock::removed;
-use crate::stage::GITLINK;
+use crate::lock::ignore_missing;
+use crate::temp_index::GITLINK;
 use crate::{Error, Result, Workspace, git};
 
 struct Submodule {
@@ -21,13 +21,19 @@ struct Submodule {
 impl Workspace {
     /// Checks out the missing submodules, from `from`'s copies where those have the commit, and
     /// returns a warning for each that it could not get.
-    pub(crate) fn fill_submodules(&self, from: &Self) -> Result<Vec<String>> {
+    pub(crate) fn init_submodules(&self, from: &Self) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
         for submodule in self.declared_submodules()? {
             let (inner, source) = (self.with_top(&submodule.path), from.with_top(&submodule.path));
-            let filled = if inner.is_filled() { Ok(()) } else { self.fill(&submodule, &source) };
-            match filled {
-                Ok(()) if inner.is_filled() => warnings.extend(inner.fill_submodules(&source)?),
+            let result = if inner.is_initialized() {
+                Ok(())
+            } else {
+                self.init_submodule(&submodule, &source)
+            };
+            match result {
+                Ok(()) if inner.is_initialized() => {
+                    warnings.extend(inner.init_submodules(&source)?)
+                }
                 Ok(()) => {}
                 // One download that times out is a warning, unless all the work has to stop.
                 Err(error @ Error::GitStopped { .. }) if self.limit().check().is_err() => {
@@ -47,13 +53,13 @@ impl Workspace {
     pub(crate) fn move_submodules(&self, from: &Self) -> Result<()> {
         for Submodule { path, commit, .. } in self.declared_submodules()? {
             let (inner, source) = (self.with_top(&path), from.with_top(&path));
-            if !inner.is_filled() || inner.head()?.as_ref() == Some(&commit) {
+            if !inner.is_initialized() || inner.head()?.as_ref() == Some(&commit) {
                 continue;
             }
             if !inner.has_commit(&commit)? {
                 let fetch = inner.networked(&["fetch", "--quiet", "--no-recurse-submodules", "--"]);
                 let origin =
-                    if source.offers(&commit)? { &source.top } else { Path::new("origin") };
+                    if source.can_supply(&commit)? { &source.top } else { Path::new("origin") };
                 fetch.args([origin.as_os_str(), commit.0.as_ref()]).run()?;
             }
             inner.git(&["checkout", "--quiet", "--detach", &commit.0, "--"]).run()?;
@@ -63,16 +69,16 @@ impl Workspace {
     }
 
     /// Gets a commit from another copy of this submodule, with those of its own submodules.
-    pub(crate) fn take_commit(&self, commit: &CommitId, from: &Self) -> Result<()> {
-        if !is_working_copy(&self.top) || !from.offers(commit)? {
+    pub(crate) fn fetch_commit(&self, commit: &CommitId, from: &Self) -> Result<()> {
+        if !is_working_copy(&self.top) || !from.can_supply(commit)? {
             return Ok(());
         }
-        if !self.offers(commit)? {
+        if !self.can_supply(commit)? {
             let refspec = format!("{commit}:refs/baton/landed/{commit}");
             self.fetch_refs(&from.top.to_string_lossy(), &refspec)?;
         }
         for (path, commit) in self.links_in(commit)? {
-            self.with_top(&path).take_commit(&commit, &from.with_top(&path))?;
+            self.with_top(&path).fetch_commit(&commit, &from.with_top(&path))?;
         }
         Ok(())
     }
@@ -88,33 +94,33 @@ impl Workspace {
         Ok(git::fields(&entries).filter_map(link).collect())
     }
 
-    /// Git writes the index when the first checkout is complete.
-    fn is_filled(&self) -> bool {
+    /// Whether this submodule's first checkout is complete, which is when git writes its index.
+    fn is_initialized(&self) -> bool {
         git_dir(&self.top).is_ok_and(|own| own.join("index").exists())
     }
 
-    pub(crate) fn offers(&self, commit: &CommitId) -> Result<bool> {
+    pub(crate) fn can_supply(&self, commit: &CommitId) -> Result<bool> {
         let exists =
             self.git(&["cat-file", "-e", "--end-of-options", &format!("{commit}^{{commit}}")]);
         Ok(is_working_copy(&self.top) && exists.bytes_if_ok()?.is_some())
     }
 
-    fn fill(&self, submodule: &Submodule, source: &Self) -> Result<()> {
+    fn init_submodule(&self, submodule: &Submodule, source: &Self) -> Result<()> {
         let Submodule { name, path, commit } = submodule;
         let inner = self.with_top(path);
         let modules = git_dir(&self.top)?.join("modules");
-        let store = modules.join(name);
+        let module_dir = modules.join(name);
         let is_plain_name = !name.starts_with('/') && !name.split('/').any(|part| part == "..");
-        if is_plain_name && store.join("HEAD").exists() && !store.join("index").exists() {
+        if is_plain_name && module_dir.join("HEAD").exists() && !module_dir.join("index").exists() {
             // What an interrupted attempt left.
-            if git_dir(&inner.top).is_ok_and(|own| own == store) {
-                removed(fs::remove_dir_all(&inner.top), &inner.top)?;
+            if git_dir(&inner.top).is_ok_and(|own| own == module_dir) {
+                ignore_missing(fs::remove_dir_all(&inner.top), &inner.top)?;
             }
-            removed(fs::remove_dir_all(&store), &store)?;
+            ignore_missing(fs::remove_dir_all(&module_dir), &module_dir)?;
         }
 
         let update = self.networked(&["submodule", "--quiet", "update"]);
-        if !source.offers(commit)? {
+        if !source.can_supply(commit)? {
             return update.settings(&["submodule.active=."]).args([Path::new("--"), path]).run();
         }
         let url = format!("submodule.{name}.url={}", source.top.display());
@@ -124,13 +130,13 @@ impl Workspace {
             .args(["--checkout", "--no-recommend-shallow", "--"])
             .args([path])
             .run()?;
-        match source.git(&["config", "remote.origin.url"]).answer()? {
+        match source.git(&["config", "remote.origin.url"]).line_if_found()? {
             Some(url) => inner.git(&["config", "--", "remote.origin.url", &url]).run(),
             None => Ok(()),
         }
     }
 
-    /// Those that both `.gitmodules` and the index have, without a conflict.
+    /// Lists the submodules that both `.gitmodules` and the index have, without a conflict.
     fn declared_submodules(&self) -> Result<Vec<Submodule>> {
         if !self.top.join(".gitmodules").is_file() {
             return Ok(Vec::new());

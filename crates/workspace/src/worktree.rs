@@ -9,19 +9,19 @@ use baton_core::ids::CommitId;
 
 use crate::discover::{canonical, git_dir, line_as_path};
 use crate::git::{self, DURABLE};
-use crate::lock::{self, removed};
+use crate::lock::{self, ignore_missing};
 use crate::state::branch_ref;
 use crate::{Error, Result, Workspace};
 
 impl Workspace {
-    /// A worktree at `path` on `branch`, which starts at `base` unless it exists already.
+    /// Creates a worktree at `path` on `branch`, which starts at `base` unless it exists already.
     /// A finished worktree that is there stays as it is.
     pub fn add_worktree(&self, path: &Path, branch: &str, base: &CommitId) -> Result<Self> {
         let common = self.common_dir()?;
         // Git fails when it comes across a worktree that another git is still registering.
-        let turn = File::open(common).map_err(Error::io("open", common))?;
+        let lock_file = File::open(common).map_err(Error::io("open", common))?;
         let limit = self.limit();
-        while let Err(error) = turn.try_lock() {
+        while let Err(error) = lock_file.try_lock() {
             if let TryLockError::Error(error) = error {
                 return Err(Error::io("lock", common)(error));
             }
@@ -40,10 +40,10 @@ impl Workspace {
             let link = read("gitdir");
             let here = line_as_path(&link) == worktree.top.join(".git");
             if half_made && here {
-                removed(fs::remove_dir_all(&worktree.top), &worktree.top)?;
+                ignore_missing(fs::remove_dir_all(&worktree.top), &worktree.top)?;
             }
             if (here && (half_made || emptied)) || (half_made && link.is_empty()) {
-                removed(fs::remove_dir_all(&registration), &registration)?;
+                ignore_missing(fs::remove_dir_all(&registration), &registration)?;
             }
         }
         if worktree.is_linked() {
@@ -51,7 +51,7 @@ impl Workspace {
         }
 
         let name = branch_ref(branch);
-        lock::clear(&common.join(&name))?;
+        lock::remove_stale(&common.join(&name))?;
         if !self.has_branch(branch)? {
             self.git(&["update-ref", "--", &name, &base.0, ""]).settings(DURABLE).run()?;
         }
@@ -60,7 +60,7 @@ impl Workspace {
             .args([worktree.top.as_os_str(), branch.as_ref()])
             .run()?;
         let marked = git_dir(&worktree.top)?.join("locked");
-        removed(fs::remove_file(&marked), &marked)?;
+        ignore_missing(fs::remove_file(&marked), &marked)?;
         // If the mark came back after a power cut, the work done since would be thrown away.
         let registration = marked.parent().unwrap_or(common);
         File::open(registration)

@@ -1,6 +1,7 @@
 //! Splitting a stream of bytes into lines, in bounded memory.
 
-/// No summary is longer. A longer line is dropped whole, since a cut could split a secret.
+/// The longest line that is read; no test summary is longer. A longer line is dropped whole, since
+/// a cut could split a secret.
 const MAX_LINE_BYTES: usize = 16 << 10;
 
 const DROPPED: &[u8] = b"[a very long line is left out]";

@@ -1,4 +1,4 @@
-//! What a command that ran has to show: its result, its test counts and the end of its output.
+//! What is kept of a command that ran: its result, its test counts and the end of its output.
 
 mod lines;
 mod runners;
@@ -20,7 +20,7 @@ pub use transcript::{MAX_TAIL_BYTES, Stream, Transcript};
 pub struct Outcome {
     pub exit: Exit,
     pub duration_ms: u64,
-    /// `None` when the output held no test runner's summary.
+    /// The test counts, or `None` when the output had no test runner's summary.
     pub tests: Option<TestCounts>,
     /// The end of the output, bounded, without colour and with secrets masked.
     pub tail: String,

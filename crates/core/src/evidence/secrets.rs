@@ -1,4 +1,4 @@
-//! Masking what looks like a secret before it is recorded. This is a net, not a guarantee.
+//! Masking what looks like a secret before it is recorded. Some secrets may be missed.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -9,13 +9,13 @@ use crate::launch::Environment;
 
 pub const MASK: &str = "[masked]";
 
-/// A shorter value, such as `true`, would be masked all over the text.
+/// The shortest value that is masked. A shorter one, such as `true`, would be masked all over the text.
 const SHORTEST_VALUE: usize = 6;
 
 struct Pattern {
     /// Lower-case text of which a match holds at least one. Most texts need no pattern compiled.
-    clues: &'static [&'static str],
-    /// Its first group is the secret; without a group, all of it is.
+    keywords: &'static [&'static str],
+    /// The regex's first group is the secret; without a group, the whole match is.
     regex: &'static str,
     /// Text before, the secret in two halves so that no scanner takes it for real, and text after.
     #[cfg_attr(not(test), expect(dead_code))]
@@ -24,62 +24,62 @@ struct Pattern {
 
 const PATTERNS: &[Pattern] = &[
     Pattern {
-        clues: &["private key"],
+        keywords: &["private key"],
         regex: r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?-----END [A-Z ]*-----",
         sample: ["", "-----BEGIN RSA PRIV", "ATE KEY-----\n> QUJD\n-----END RSA KEY-----", "\nok"],
     },
     Pattern {
-        clues: &["private key"],
+        keywords: &["private key"],
         regex: r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+",
         sample: ["", "-----BEGIN PRIV", "ATE KEY-----\nQUJDQUJDQUJDQUJDQUJD", "\ncut short"],
     },
     Pattern {
-        clues: &["akia", "asia"],
+        keywords: &["akia", "asia"],
         regex: r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
         sample: ["id ", "AK", "IA0000000000000000", "."],
     },
     Pattern {
-        clues: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"],
+        keywords: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"],
         regex: r"(?:gh[pousr]_|github_pat_|glpat-)[\w-]{20,}",
         sample: ["'", "gh", "p_000000000000000000000000000000000000", "'"],
     },
     Pattern {
-        clues: &["sk-", "k_live_", "k_test_"],
+        keywords: &["sk-", "k_live_", "k_test_"],
         regex: r"\b(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,})",
         sample: ["key ", "sk", "-ant-api03-00000000000000000000", " used"],
     },
     Pattern {
-        clues: &["xox", "hooks.slack.com"],
+        keywords: &["xox", "hooks.slack.com"],
         regex: r"\bxox[a-z]-[\w-]{10,}|hooks\.slack\.com/services/[\w/]+",
         sample: ["", "xo", "xb-0000000000-0000000000", ""],
     },
     Pattern {
-        clues: &["aiza"],
+        keywords: &["aiza"],
         regex: r"\bAIza[\w-]{35}",
         sample: ["?k=", "AI", "za00000000000000000000000000000000000", "&q"],
     },
     Pattern {
-        clues: &["npm_", "hf_", "pypi-"],
+        keywords: &["npm_", "hf_", "pypi-"],
         regex: r"\b(?:(?:npm|hf)_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})",
         sample: ["", "np", "m_000000000000000000000000000000000000", ""],
     },
     Pattern {
-        clues: &["eyj"],
+        keywords: &["eyj"],
         regex: r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
         sample: ["jwt ", "ey", "J00000000.eyJ00000000.0000", ""],
     },
     Pattern {
-        clues: &["://"],
+        keywords: &["://"],
         regex: r"://[^\s:/@]*:([^\s/]+)@",
         sample: ["postgres://me:", "p@", "ss", "@db/app"],
     },
     Pattern {
-        clues: &["authorization", "bearer"],
+        keywords: &["authorization", "bearer"],
         regex: r#"(?i)(?:authorization["']?[:=] *["']?(?:basic|token)|\bbearer) +([\w.~+/=-]{12,})"#,
         sample: ["-H 'Authorization: Bearer ", "000000", "000000", "'"],
     },
     Pattern {
-        clues: &["secret", "token", "passw", "key"],
+        keywords: &["secret", "token", "passw", "key"],
         regex: concat!(
             r#"(?i)(?:secret|token|passw(?:or)?d|(?:api|access|secret|private)[_-]?key)["']?"#,
             r#"(?:=|: | = |:["'])["']?([^\s"'&,;$=][^\s"'&,;]{5,})"#,
@@ -87,12 +87,12 @@ const PATTERNS: &[Pattern] = &[
         sample: ["DB_PASSWORD=", "hun", "ter22", " make"],
     },
     Pattern {
-        clues: &["secret", "token", "passw", "key"],
+        keywords: &["secret", "token", "passw", "key"],
         regex: r#"(?i)(?:secret|token|passw(?:or)?d|api[_-]?key)["']?(?:=|: | = )("[^"\n$]{6,}"|'[^'\n]{6,}')"#,
         sample: ["password = ", "'two ", "words'", ""],
     },
     Pattern {
-        clues: &["--"],
+        keywords: &["--"],
         regex: r#"--(?:[a-z]+-)*(?:secret|token|password|api-key) +["']?([^\s"'$-][^\s"']+)"#,
         sample: ["login --password ", "hun", "ter2", " --yes"],
     },
@@ -124,7 +124,7 @@ impl Secrets {
         self.mask_from(text, 0)
     }
 
-    /// A command's words. Each is read after the one before, which may be `--password`.
+    /// Masks a command's words. Each is read after the one before, which may be `--password`.
     pub fn mask_words(&self, words: &[String]) -> Vec<String> {
         // With POSTGRES_PASSWORD=postgres, `--features postgres` must stay a command to run again.
         let is_word =
@@ -138,7 +138,7 @@ impl Secrets {
         before.zip(words).map(masked).collect()
     }
 
-    /// The text from `start` on. What comes before is only searched.
+    /// Masks and returns the text from `start` on. What comes before is only searched.
     pub(super) fn mask_from(&self, text: &str, start: usize) -> String {
         let mut found = self.find(text);
         found.sort_by_key(|secret| secret.start);
@@ -161,7 +161,7 @@ impl Secrets {
         let mut found: Vec<_> = values.map(|(at, value)| at..at + value.len()).collect();
         let lower = text.to_ascii_lowercase();
         for (pattern, compiled) in PATTERNS.iter().zip(COMPILED.iter()) {
-            if !pattern.clues.iter().any(|clue| lower.contains(clue)) {
+            if !pattern.keywords.iter().any(|clue| lower.contains(clue)) {
                 continue;
             }
             let matches = compiled.get_or_init(|| pattern.compile()).captures_iter(text.as_bytes());

@@ -22,11 +22,11 @@ pub enum Stream {
 #[derive(Default)]
 pub struct Transcript {
     streams: [(Lines, Runners); 2],
-    kept: Kept,
+    collected: Collected,
 }
 
 #[derive(Default)]
-struct Kept {
+struct Collected {
     totals: Totals,
     /// The latest lines of both streams, not yet masked.
     recent: String,
@@ -35,7 +35,7 @@ struct Kept {
 impl Transcript {
     pub fn feed(&mut self, stream: Stream, bytes: &[u8]) {
         let (lines, runners) = &mut self.streams[stream as usize];
-        lines.feed(bytes, |line| self.kept.take(runners, line));
+        lines.feed(bytes, |line| self.collected.take(runners, line));
     }
 
     /// The test counts and the tail. With a `format`, only that runner's summaries count, and
@@ -46,13 +46,13 @@ impl Transcript {
         secrets: &Secrets,
     ) -> (Option<TestCounts>, String) {
         for (mut lines, mut runners) in self.streams {
-            lines.finish(|line| self.kept.take(&mut runners, line));
-            runners.finish(&mut self.kept.totals);
+            lines.finish(|line| self.collected.take(&mut runners, line));
+            runners.finish(&mut self.collected.totals);
         }
-        let recent = self.kept.recent.trim_end();
+        let recent = self.collected.recent.trim_end();
         let masked = secrets.mask_from(recent, tail_start(recent));
         let shown = visible(&masked);
-        (self.kept.totals.sum(format), shown[tail_start(&shown)..].to_owned())
+        (self.collected.totals.sum(format), shown[tail_start(&shown)..].to_owned())
     }
 }
 
@@ -64,7 +64,7 @@ fn tail_start(text: &str) -> usize {
     }
 }
 
-impl Kept {
+impl Collected {
     fn take(&mut self, runners: &mut Runners, line: &[u8]) {
         // The strict check is many times faster than the lossy one.
         let mut line =

@@ -48,7 +48,7 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// `agent「name」(role)`, with `more` after the role.
+    /// Formats the agent as `agent「name」(role)`, with `more` after the role.
     pub(super) fn described(&self, more: &str) -> String {
         match &self.name {
             Some(name) => format!("agent{}({}{more})", quote(name), self.role),
@@ -76,7 +76,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// What a keeper's Session and its children belong to.
+    /// The client of a keeper's Session and of its children.
     pub fn of_run(session: SessionId) -> Self {
         Self { key: format!("run:{session}"), process: None }
     }

@@ -1,4 +1,4 @@
-//! What a keeper owes its run's Task.
+//! The entries that a keeper queues for its run's Task.
 
 use serde::{Deserialize, Serialize};
 

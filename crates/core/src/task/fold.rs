@@ -44,19 +44,19 @@ pub struct Task {
     pub state: TaskState,
     pub completed_on: Option<EvidenceNumber>,
     pub closed_because: Option<String>,
-    /// Where it was opened or worked on.
+    /// The worktrees in which the Task was opened or worked on.
     pub worktrees: BTreeSet<String>,
     pub sessions: Sessions,
     pub evidence: EvidenceLog,
     pub statements: Vec<Statement>,
     /// The latest checkpoint commit and its subject.
     pub commit: Option<(CommitId, String)>,
-    /// The latest few, the oldest first.
+    /// The person's latest few pieces of guidance, oldest first.
     pub guidance: VecDeque<(Timestamp, String)>,
     pub guidance_given: usize,
     /// The stored end of the stream, which is where the next event goes.
     pub head: Head,
-    /// Where the stream first fails to hold. Everything else is then only what it claims.
+    /// Where the stream first fails verification. The other fields can then not be trusted.
     pub broken: Option<Break>,
     next_action: Option<StatementNumber>,
     applied: u64,
@@ -67,7 +67,7 @@ impl Task {
         self.statements.get(number.index())
     }
 
-    /// The statements that still stand, the oldest first.
+    /// The statements that are not retired, the oldest first.
     pub fn live(&self) -> impl DoubleEndedIterator<Item = &Statement> {
         self.statements.iter().filter(|statement| statement.retired.is_none())
     }
@@ -76,7 +76,7 @@ impl Task {
         self.statement(self.next_action?).filter(|statement| statement.retired.is_none())
     }
 
-    /// Takes in one event. The rules are checked before an event is written, so this refuses none.
+    /// Applies one event. The rules are checked before an event is written, so this refuses none.
     pub fn apply(&mut self, time: Timestamp, event: Event) {
         self.applied += 1;
         let writer = event.writer().and_then(|id| self.sessions.get_mut(id)).map(|session| {
@@ -179,7 +179,7 @@ impl Task {
     }
 }
 
-/// An event that holds in the chain, but that this build does not know.
+/// An event that passed verification, but that this build does not know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("event {position} of the Task was written by a newer Baton")]
 pub struct Unreadable {
@@ -204,7 +204,8 @@ impl Loader {
         Self { chain: Chain::new(stream), task: Task::default(), unreadable: None }
     }
 
-    /// Goes on past a break, since a Session with no line in the Pack would read as ended.
+    /// Verifies and applies one record. It goes on past a break, since a Session with no line in
+    /// the Pack would read as ended.
     pub fn follow(&mut self, record: &Record<'_>) {
         if self.task.broken.is_none() {
             self.task.broken = self.chain.follow(record).err();

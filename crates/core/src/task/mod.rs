@@ -28,4 +28,4 @@ pub use quote::{quote, units, utc};
 pub use session::{EndedBy, Ending, Session, SessionState, Sessions};
 pub use statement::{Retired, Statement, StatementKind};
 pub use summary::{Holder, Summary};
-pub use verdict::{Absent, EvidenceStatus, Present, Verdict};
+pub use verdict::{CurrentContent, EvidenceStatus, MissingWork, Verdict};

@@ -119,7 +119,7 @@ fn position(task: &Task, number: TaskNumber, reader: &Reader<'_>) -> String {
     }
 }
 
-/// The rule, and how it comes out for each open Session. Those that fare alike share a line.
+/// The rule, and how it comes out for each open Session. Sessions with the same outcome share a line.
 fn advice(task: &Task, reader: &Reader<'_>) -> Vec<String> {
     let own = reader.open_session().map(|session| session.id);
     let mut groups: Vec<(Conditions, Vec<String>)> = Vec::new();

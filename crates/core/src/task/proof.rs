@@ -13,14 +13,14 @@ use crate::ids::SessionId;
 use crate::launch::Exit;
 use crate::text;
 
-/// A command, where it ran, and the part of the working copy that it speaks for.
+/// A command, where it ran, and the part of the working copy that its result depends on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Invocation {
     pub command: Vec<String>,
-    /// Relative to the top of the working copy, and empty for the top.
+    /// The command's folder, relative to the top of the working copy and empty for the top.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub folder: String,
-    /// Paths from the top; none means everything.
+    /// The paths that the result depends on, from the top. An empty list means all files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scope: Vec<String>,
 }
@@ -72,7 +72,7 @@ pub struct Observation {
     pub outcome: Outcome,
 }
 
-/// Why Evidence cannot carry a fact.
+/// Why a fact cannot cite a piece of Evidence.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Flaw {
     Exit(Exit),
@@ -131,14 +131,14 @@ pub struct Evidence {
     pub content: ContentId,
     pub content_after: Option<ContentId>,
     pub tests: Option<TestCounts>,
-    /// `None` means that it passed.
+    /// Why it did not pass, or `None` if it passed.
     pub flaw: Option<Flaw>,
     /// The most tests that this command has run before, where it now ran fewer.
     pub fell_from: Option<u64>,
 }
 
 impl Evidence {
-    /// The files that a command creates are no part of what it tested: they may stay or go.
+    /// Whether the command ran on `content`, with or without the files that it created.
     pub fn ran_on(&self, content: &ContentId) -> bool {
         self.content == *content || self.content_after.as_ref() == Some(content)
     }
@@ -147,7 +147,7 @@ impl Evidence {
         self.tests.as_ref().map_or(0, |tests| tests.passed.saturating_add(tests.failed))
     }
 
-    /// What came of it, in words that never let a plain command pass for tests.
+    /// Describes the result, in words that tell a plain command from tests.
     pub fn result(&self) -> String {
         let counts = self.tests.as_ref().map(|TestCounts { format, passed, failed, skipped }| {
             let unit = if *format == TestFormat::GoPackages { "test package" } else { "test" };
@@ -194,7 +194,7 @@ pub(super) struct History {
     pub scopes: Vec<(Arc<Invocation>, HashMap<ContentId, EvidenceNumber>)>,
     pub runs: Vec<EvidenceNumber>,
     most_tests: u64,
-    /// Its own output, such as a report or a cache that git does not ignore.
+    /// The files that the command created, such as a report or a cache that git does not ignore.
     created: HashSet<String>,
 }
 
@@ -228,7 +228,7 @@ impl EvidenceLog {
         &self.histories[self.history_of[evidence.number.index()]]
     }
 
-    /// Keeps no output, so that a long Task stays small in memory.
+    /// Adds Evidence. Its output is not kept, so that a long Task stays small in memory.
     pub(crate) fn record(&mut self, session: SessionId, observed: Observation) {
         let number = EvidenceNumber::after(&self.all);
         let Observation { invocation, content, content_after, mut edited, created, outcome } =

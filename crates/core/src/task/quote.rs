@@ -1,4 +1,4 @@
-//! How recorded text and times stand in a Pack.
+//! How recorded text and times are written in a Pack.
 
 use std::fmt::Display;
 
@@ -20,12 +20,12 @@ pub fn quote(text: &str) -> String {
     quoted
 }
 
-/// RFC 3339, to the second.
+/// Formats a time as RFC 3339, to the second.
 pub fn utc(time: Timestamp) -> impl Display {
     time.strftime("%Y-%m-%dT%H:%M:%SZ")
 }
 
-/// A text's length as Claude Code counts it, in UTF-16 units.
+/// A text's length in UTF-16 units, in which the budget of a Pack is given.
 pub fn units(text: &str) -> usize {
     text.encode_utf16().count()
 }

@@ -16,7 +16,7 @@ pub struct Session {
     pub agent: Agent,
     pub client: Client,
     pub given_name: Option<String>,
-    /// It shares its parent's client, so only a call that names it is its own.
+    /// Whether it shares its parent's client, so that a call has to name it.
     pub nested: bool,
     pub began: Timestamp,
     pub last_write: Timestamp,
@@ -31,7 +31,7 @@ pub struct Session {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ending {
     pub time: Timestamp,
-    /// Orders endings, which times cannot.
+    /// The ending's place among the Task's events, since two endings can have the same time.
     pub order: u64,
     pub abandoned: bool,
     pub reason: Option<String>,
@@ -83,7 +83,7 @@ impl Session {
         }
     }
 
-    fn answers_to(&self, caller: &Caller) -> bool {
+    fn matches_caller(&self, caller: &Caller) -> bool {
         let name = &self.agent.name;
         match (caller.session, &caller.declared_name, &caller.given.name) {
             (Some(SessionRef::Number(number)), ..) => self.number == number,
@@ -112,7 +112,7 @@ impl Sessions {
         self.all.iter().filter(|session| session.is_open())
     }
 
-    /// The ended ones, the last to end first.
+    /// Lists the ended Sessions, the last to end first.
     pub fn ended(&self) -> Vec<&Session> {
         let mut ended: Vec<_> = self.all.iter().filter(|session| !session.is_open()).collect();
         ended.sort_by_key(|session| std::cmp::Reverse(session.ending.as_ref().map(|e| e.order)));
@@ -134,7 +134,7 @@ impl Sessions {
     pub fn of(&self, caller: &Caller) -> Option<&Session> {
         self.all
             .iter()
-            .filter(|session| session.client.is(&caller.client) && session.answers_to(caller))
+            .filter(|session| session.client.is(&caller.client) && session.matches_caller(caller))
             .max_by_key(|s| (s.is_open(), s.client.same_process(&caller.client), s.number))
     }
 

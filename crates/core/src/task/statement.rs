@@ -32,14 +32,15 @@ pub struct Statement {
     pub number: StatementNumber,
     pub kind: StatementKind,
     pub text: String,
-    /// `None` only where tampering removed the Session's beginning.
+    /// The Session that made the statement. It is `None` only where tampering removed the Session's
+    /// beginning.
     pub session: Option<SessionNumber>,
     pub evidence: Vec<EvidenceNumber>,
     pub rationale: Option<String>,
     pub retired: Option<Retired>,
 }
 
-/// Why a statement no longer stands.
+/// Why a statement no longer applies.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "how", rename_all = "snake_case")]
 pub enum Retired {

@@ -1,4 +1,4 @@
-//! What is kept beside a Task's stream to list and find it. It never decides anything.
+//! What is kept beside a Task's stream to list and find it. It only says which stream to read.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Client, Session, SessionState, Task, TaskState};
 use crate::ids::SessionId;
 
-/// Enough for a client that was taken over to find the Task, and be told so.
+/// How many ended Sessions a summary keeps, so that a client that was taken over can find its Task.
 const ENDED_HOLDERS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +51,7 @@ impl Summary {
         self.state == TaskState::Open || self.open_sessions() > 0
     }
 
-    pub fn held(&self, client: &Client, state: SessionState) -> bool {
+    pub fn has_session(&self, client: &Client, state: SessionState) -> bool {
         self.holders.iter().any(|holder| holder.state == state && holder.client.is(client))
     }
 }

@@ -11,13 +11,13 @@ const SILENCE_SECONDS: i64 = 15 * 60;
 
 /// Why a Session looks gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gone {
+pub enum GoneReason {
     Silent,
     DispatcherEnded(SessionNumber),
     OperatorSaid,
 }
 
-impl fmt::Display for Gone {
+impl fmt::Display for GoneReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Silent => f.write_str("its last write is more than 15 minutes old"),
@@ -29,11 +29,11 @@ impl fmt::Display for Gone {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Conditions {
-    /// (a)
+    /// Condition (a): the Session's agent is not the reader.
     pub other_agent: bool,
-    /// (b)
-    pub gone: Option<Gone>,
-    /// (c)
+    /// Condition (b): why the Session looks gone, if it does.
+    pub gone: Option<GoneReason>,
+    /// Condition (c): the Session is not the reader's parent.
     pub not_parent: bool,
 }
 
@@ -51,15 +51,15 @@ impl Conditions {
         let ended = dispatcher.filter(|dispatcher| !dispatcher.is_open());
         Self {
             other_agent: session.agent.name != reader.name,
-            gone: (silent.then_some(Gone::Silent))
-                .or(ended.map(|dispatcher| Gone::DispatcherEnded(dispatcher.number)))
-                .or(operator_says_gone.then_some(Gone::OperatorSaid)),
+            gone: (silent.then_some(GoneReason::Silent))
+                .or(ended.map(|dispatcher| GoneReason::DispatcherEnded(dispatcher.number)))
+                .or(operator_says_gone.then_some(GoneReason::OperatorSaid)),
             not_parent: reader.parent != Some(session.id),
         }
     }
 
     /// Why the Session is to be ended, where all three hold.
-    pub fn verdict(self) -> Option<Gone> {
+    pub fn verdict(self) -> Option<GoneReason> {
         self.gone.filter(|_| self.other_agent && self.not_parent)
     }
 }
@@ -86,7 +86,7 @@ pub fn left_open_item(session: impl fmt::Display) -> String {
     format!("another Session ({session}) may still be working, not ended")
 }
 
-/// The Session that a text is the open item for.
+/// Parses the text of [`left_open_item`], and returns the Session that it names.
 pub fn left_open_session(text: &str) -> Option<SessionNumber> {
     let number = text.split_once('(')?.1.split_once(')')?.0.parse().ok()?;
     let bare = text.trim_matches(['「', '」', '.', ' ']);

@@ -1,4 +1,4 @@
-//! Whether a statement holds now: rules over recorded Evidence and the present content.
+//! Whether a statement is verified now: rules over recorded Evidence and the present content.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -29,31 +29,31 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// The working copy as the reader finds it.
+/// The content of the reader's working copy, as far as it was read.
 #[derive(Clone, Debug, Default)]
-pub struct Present {
-    /// By scope. One that is missing could not be read.
+pub struct CurrentContent {
+    /// The content of each scope. A scope that is missing could not be read.
     pub contents: HashMap<Vec<String>, ContentId>,
     /// The paths that differ from an earlier content of a scope, where they were looked up.
     pub changed: HashMap<(Vec<String>, ContentId), Vec<String>>,
-    pub absent: Option<Absent>,
+    pub missing_work: Option<MissingWork>,
 }
 
 /// The sign that a Task's work was done in another clone, and has not come here.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Absent {
-    /// Its latest checkpoint commit.
+pub enum MissingWork {
+    /// This clone lacks the Task's latest checkpoint commit.
     Commit(CommitId),
-    /// The content that its latest Evidence ran on.
+    /// This clone lacks the content that the Task's latest Evidence ran on.
     Content(EvidenceNumber),
 }
 
-impl Present {
+impl CurrentContent {
     pub fn content_for(&self, evidence: &Evidence) -> Option<&ContentId> {
         self.contents.get(&evidence.invocation.scope)
     }
 
-    /// What `changed` files this Evidence's differences under.
+    /// The key in `changed` for the paths that differ from this Evidence's content.
     pub fn key(evidence: &Evidence) -> (Vec<String>, ContentId) {
         let content = evidence.content_after.as_ref().unwrap_or(&evidence.content);
         (evidence.invocation.scope.clone(), content.clone())
@@ -64,7 +64,7 @@ impl Present {
     }
 }
 
-/// A verdict with its ground, from the best to the worst.
+/// A verdict with its reason, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EvidenceStatus {
     Verified,
@@ -72,7 +72,7 @@ pub enum EvidenceStatus {
     Stale(EvidenceNumber),
     /// The present content could not be read.
     Unknown,
-    /// Somebody's word, with no passed Evidence behind it.
+    /// The statement cites no Evidence that passed.
     Unproven,
     /// This later run of the same command failed on the present content.
     Overruled(EvidenceNumber),
@@ -95,7 +95,7 @@ impl Task {
         statement.evidence.iter().filter_map(|number| self.evidence.get(*number))
     }
 
-    /// The scopes whose present content decides how this Evidence stands.
+    /// The scopes whose present content decides the status of this Evidence.
     pub fn scopes<'a>(&'a self, of: impl Iterator<Item = &'a Evidence>) -> BTreeSet<&'a [String]> {
         let mut scopes = BTreeSet::new();
         for evidence in of {
@@ -109,8 +109,8 @@ impl Task {
         scopes
     }
 
-    /// A fact stands as its weakest Evidence does. Nothing else is ever verified.
-    pub fn status(&self, statement: &Statement, present: &Present) -> EvidenceStatus {
+    /// A fact has the status of its weakest Evidence. No other kind of statement is ever verified.
+    pub fn status(&self, statement: &Statement, current: &CurrentContent) -> EvidenceStatus {
         if self.broken.is_some() {
             return EvidenceStatus::Tampered;
         }
@@ -118,41 +118,45 @@ impl Task {
             return EvidenceStatus::Unproven;
         }
         let of = |number: &EvidenceNumber| match self.evidence.get(*number) {
-            Some(evidence) => self.evidence_status(evidence, present),
+            Some(evidence) => self.evidence_status(evidence, current),
             None => EvidenceStatus::Unproven,
         };
         statement.evidence.iter().map(of).max().unwrap_or(EvidenceStatus::Unproven)
     }
 
-    pub fn evidence_status(&self, evidence: &Evidence, present: &Present) -> EvidenceStatus {
-        match present.content_for(evidence) {
+    pub fn evidence_status(&self, evidence: &Evidence, current: &CurrentContent) -> EvidenceStatus {
+        match current.content_for(evidence) {
             _ if self.broken.is_some() => EvidenceStatus::Tampered,
             _ if evidence.flaw.is_some() => EvidenceStatus::Unproven,
             None => EvidenceStatus::Unknown,
             Some(content) if !evidence.ran_on(content) => EvidenceStatus::Stale(evidence.number),
             Some(_) => self
-                .later_failure(evidence, present)
+                .later_failure(evidence, current)
                 .map_or(EvidenceStatus::Verified, EvidenceStatus::Overruled),
         }
     }
 
-    fn later_failure(&self, evidence: &Evidence, present: &Present) -> Option<EvidenceNumber> {
+    fn later_failure(
+        &self,
+        evidence: &Evidence,
+        current: &CurrentContent,
+    ) -> Option<EvidenceNumber> {
         let failures = self.evidence.history(evidence).scopes.iter().flat_map(|(run, failures)| {
             // The command's own files may have come or gone between the pass and the failure.
             let same_scope = (run.scope == evidence.invocation.scope).then_some(&evidence.content);
-            let contents = present.contents.get(&run.scope).into_iter().chain(same_scope);
+            let contents = current.contents.get(&run.scope).into_iter().chain(same_scope);
             contents.filter_map(|content| failures.get(content).copied())
         });
         failures.max().filter(|failure| *failure > evidence.number)
     }
 
-    /// The newest run of the same command that holds on the present content, with the same scope
+    /// The newest run of the same command that is verified on the present content, with the same scope
     /// or with none, which covers it.
-    pub fn renewal(&self, evidence: &Evidence, present: &Present) -> Option<&Evidence> {
+    pub fn renewal(&self, evidence: &Evidence, current: &CurrentContent) -> Option<&Evidence> {
         let runs = self.evidence.history(evidence).runs.iter().rev();
         runs.filter_map(|number| self.evidence.get(*number)).find(|run| {
             (run.invocation == evidence.invocation || run.invocation.scope.is_empty())
-                && self.evidence_status(run, present) == EvidenceStatus::Verified
+                && self.evidence_status(run, current) == EvidenceStatus::Verified
         })
     }
 
@@ -161,7 +165,7 @@ impl Task {
         self.check.as_ref().is_some_and(|check| run.invocation.is_check(check))
     }
 
-    /// The runs that would complete the Task if they held: tests or its own check, on everything.
+    /// The runs that would complete the Task if verified: tests or its own check, on all files.
     pub fn completing_runs(&self) -> impl Iterator<Item = &Evidence> {
         let runs = self.evidence.all().iter().rev();
         runs.filter(|run| {
@@ -169,9 +173,10 @@ impl Task {
         })
     }
 
-    /// The newest of those that holds, or else the newest, with how it stands.
-    pub fn proof(&self, present: &Present) -> Option<(&Evidence, EvidenceStatus)> {
-        let runs = || self.completing_runs().map(|run| (run, self.evidence_status(run, present)));
-        runs().find(|(_, standing)| *standing == EvidenceStatus::Verified).or_else(|| runs().next())
+    /// Returns the newest verified run of [`Self::completing_runs`], or else the newest, with its
+    /// status.
+    pub fn proof(&self, current: &CurrentContent) -> Option<(&Evidence, EvidenceStatus)> {
+        let runs = || self.completing_runs().map(|run| (run, self.evidence_status(run, current)));
+        runs().find(|(_, status)| *status == EvidenceStatus::Verified).or_else(|| runs().next())
     }
 }

@@ -6,10 +6,10 @@ use tokio_postgres::types::Type;
 use super::Server;
 use crate::Error;
 
-/// An empty text is unknown.
+/// A clone that has written to the server. An empty field is unknown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KnownClone {
-    /// Its remote, or else where it is.
+    /// The clone's remote, or else its path and machine.
     pub address: String,
     /// The last part of its remote.
     pub repository: String,
@@ -19,12 +19,12 @@ pub struct KnownClone {
 }
 
 impl Server {
-    /// The oldest first.
+    /// Lists the clones with this address, oldest first.
     pub fn clones_at(&mut self, address: &str) -> Result<Vec<KnownClone>, Error> {
         self.clones("address", address)
     }
 
-    /// The oldest first.
+    /// Lists the clones with this first commit, oldest first.
     pub fn clones_from(&mut self, root: &str) -> Result<Vec<KnownClone>, Error> {
         self.clones("root", root)
     }
@@ -34,7 +34,7 @@ impl Server {
             "SELECT address, repository, root, project FROM baton.clones
              WHERE {column} = $1 AND $1 <> '' ORDER BY added"
         );
-        let rows = self.link.query(&sql, &[(&value, Type::TEXT)])?;
+        let rows = self.client.query(&sql, &[(&value, Type::TEXT)])?;
         let known = rows.iter().map(|row| {
             Ok(KnownClone {
                 address: row.try_get(0)?,
@@ -50,6 +50,6 @@ impl Server {
         let KnownClone { address, repository, root, project } = clone;
         let values = [address, repository, root, &project.0].map(|value| (value as _, Type::TEXT));
         let sql = "INSERT INTO baton.clones VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        self.link.query(sql, &values).map(drop)
+        self.client.query(sql, &values).map(drop)
     }
 }

@@ -1,14 +1,14 @@
 //! A team's ledger: Task streams on a PostgreSQL server.
 
+mod client;
 mod clones;
-mod link;
 mod tasks;
 mod tls;
 mod url;
 
 use tokio_postgres::error::SqlState;
 
-use self::link::Link;
+use self::client::RetryingClient;
 use crate::Error;
 
 pub use clones::KnownClone;
@@ -20,27 +20,27 @@ const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 const FORMAT: u32 = MIGRATIONS.len() as u32;
 
 pub struct Server {
-    link: Link,
+    client: RetryingClient,
 }
 
 impl Server {
     /// Connects, and creates or migrates the schema `baton` as needed.
     pub fn open(url: &Url) -> Result<Self, Error> {
-        let mut server = Self { link: Link::open(url)? };
+        let mut server = Self { client: RetryingClient::open(url)? };
         let mut found = server.format()?;
         if found < FORMAT {
-            server.link.script(&migration())?;
+            server.client.script(&migration())?;
             found = server.format()?;
         }
         if found > FORMAT {
-            let server = server.link.url().to_string();
+            let server = server.client.url().to_string();
             return Err(Error::NewerServer { server, found, known: FORMAT });
         }
         Ok(server)
     }
 
     fn format(&mut self) -> Result<u32, Error> {
-        match self.link.one("SELECT version FROM baton.format", &[]) {
+        match self.client.query_one("SELECT version FROM baton.format", &[]) {
             Ok(row) => Ok(row.try_get::<_, i32>(0)?.cast_unsigned()),
             Err(Error::Refused { code: Some(SqlState::UNDEFINED_TABLE), .. }) => Ok(0),
             Err(error) => Err(error),

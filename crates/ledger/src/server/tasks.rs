@@ -11,12 +11,13 @@ use uuid::Uuid;
 use super::Server;
 use crate::{Append, Appended, Error, Listing, TaskFilter, TaskRow, TaskStore};
 
-/// Events in one answer, so that a long Task on a slow line is not taken for a silent server.
+/// The most events that one query reads, so that a long Task on a slow line is not taken for a
+/// silent server.
 const PAGE: usize = 500;
 
 impl TaskStore for Server {
     fn now(&mut self) -> Result<Timestamp, Error> {
-        time(&self.link.one("SELECT baton.now_ms()", &[])?, 0)
+        time(&self.client.query_one("SELECT baton.now_ms()", &[])?, 0)
     }
 
     fn tasks(&mut self, project: &ProjectKey, filter: TaskFilter) -> Result<Vec<TaskRow>, Error> {
@@ -31,7 +32,7 @@ impl TaskStore for Server {
              FROM baton.task_numbers LEFT JOIN baton.task_summaries USING (stream)
              WHERE project = $1 AND {condition} ORDER BY number"
         );
-        let rows = self.link.query(&sql, &[(&project.0, Type::TEXT), (&value, Type::TEXT)])?;
+        let rows = self.client.query(&sql, &[(&project.0, Type::TEXT), (&value, Type::TEXT)])?;
         rows.iter().map(task_row).collect()
     }
 
@@ -50,7 +51,7 @@ impl TaskStore for Server {
         );
         let (stream, mut after) = (stream.to_string(), 0);
         loop {
-            let rows = self.link.query(&sql, &[(&stream, Type::TEXT), (&after, Type::INT8)])?;
+            let rows = self.client.query(&sql, &[(&stream, Type::TEXT), (&after, Type::INT8)])?;
             for row in &rows {
                 let Some(position) = row.try_get::<_, Option<i64>>(2)? else { continue };
                 after = position;
@@ -74,7 +75,7 @@ impl TaskStore for Server {
         let key = append.key.map_or_else(|| Uuid::new_v4().to_string(), str::to_owned);
         let stream = append.stream.to_string();
         loop {
-            let row = self.link.one(
+            let row = self.client.query_one(
                 "SELECT position, hash, baton.now_ms(),
                         (SELECT position FROM baton.events WHERE stream = $1 AND key = $2)
                  FROM (SELECT) one LEFT JOIN baton.streams ON id = $1",
@@ -124,7 +125,7 @@ impl Server {
         let bodies: Vec<_> = records.iter().map(|record| record.body).collect();
         let previous: Vec<_> = records.iter().map(|record| &record.previous.0[..]).collect();
         let hashes: Vec<_> = records.iter().map(|record| &record.hash.0[..]).collect();
-        let row = self.link.write(
+        let row = self.client.write(
             "SELECT baton.store($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
             &[
                 (&stream.to_string(), Type::TEXT),
@@ -155,13 +156,13 @@ fn task_row(row: &Row) -> Result<TaskRow, Error> {
     })
 }
 
-/// From the first two columns, which are null for a stream that does not exist.
+/// Reads a stream's head from the first two columns, which are null for a stream that does not exist.
 fn head(row: &Row) -> Result<Head, Error> {
     let position = row.try_get::<_, Option<i64>>(0)?.unwrap_or_default().cast_unsigned();
     Ok(Head { position, hash: digest(row, 1)? })
 }
 
-/// A damaged column reads as a wrong value, so that the chain reports it as tampering.
+/// Reads a hash. A damaged column reads as a wrong value, so that the chain reports it as tampering.
 fn digest(row: &Row, column: usize) -> Result<Digest, Error> {
     let bytes = row.try_get::<_, Option<&[u8]>>(column)?.unwrap_or_default();
     Ok(Digest(bytes.try_into().unwrap_or_default()))

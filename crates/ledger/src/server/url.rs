@@ -9,14 +9,15 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 
 use super::tls::{Roots, Verify};
-use crate::Error;
+use crate::error::{Error, postgres_reason};
 
-/// Short enough for a hook to say what happened within its own limit.
-const CONNECT_LIMIT: Duration = Duration::from_secs(5);
+/// The default time to connect. It is short enough for a hook to say what happened within its own
+/// limit.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 const FORM: &str = "write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE";
 
-/// Shown as `host:port/database`.
+/// A server's connection settings, displayed as `host:port/database`.
 #[derive(Clone)]
 pub struct Url {
     pub(super) config: Config,
@@ -24,7 +25,7 @@ pub struct Url {
 }
 
 impl Url {
-    /// `locate` finds the file that `sslrootcert` names.
+    /// Parses a `postgres://` URL. `locate` finds the file that `sslrootcert` names.
     pub fn parse(url: &str, locate: impl Fn(&str) -> PathBuf) -> Result<Self, Error> {
         let rest = ["postgres://", "postgresql://"].iter().find_map(|s| url.strip_prefix(s));
         let rest = rest.ok_or_else(|| invalid("it does not start with postgres://", FORM))?;
@@ -53,13 +54,13 @@ impl Url {
 
         let plain = format!("postgres://{login}{place}?{}", others.join("&"));
         let mut config: Config =
-            plain.parse().map_err(|error| invalid(super::link::reason(&error), FORM))?;
+            plain.parse().map_err(|error| invalid(postgres_reason(&error), FORM))?;
         if config.get_hosts().is_empty() {
             return Err(invalid("it names no host", FORM));
         }
         config.ssl_mode(mode);
         if config.get_connect_timeout().is_none() {
-            config.connect_timeout(CONNECT_LIMIT);
+            config.connect_timeout(CONNECT_TIMEOUT);
         }
         if config.get_application_name().is_none() {
             config.application_name("baton");
@@ -67,9 +68,9 @@ impl Url {
         Ok(Self { config, verify })
     }
 
-    /// For the whole of connecting, of which the driver limits only each host's first step.
-    pub(super) fn connect_limit(&self) -> Duration {
-        let each = self.config.get_connect_timeout().unwrap_or(&CONNECT_LIMIT);
+    /// The time allowed for all of connecting. The driver limits only the first step for each host.
+    pub(super) fn connect_timeout(&self) -> Duration {
+        let each = self.config.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT);
         each.saturating_mul(self.config.get_hosts().len() as u32)
     }
 
@@ -88,7 +89,7 @@ impl Url {
     }
 }
 
-/// What the options mean to libpq, so that a URL is as safe here as it is in `psql`.
+/// Reads the TLS options as libpq does, so that a URL is as safe here as it is in `psql`.
 fn security(mode: Option<&str>, roots: Option<Roots>) -> Result<(SslMode, Verify), Error> {
     let chain = |roots: Option<Roots>| roots.map_or(Verify::Nothing, Verify::Chain);
     Ok(match (mode, roots) {

@@ -27,7 +27,7 @@ pub struct Source {
 #[serde(tag = "outcome", rename_all = "snake_case")]
 pub enum Outcome {
     Queued,
-    /// Recorded before the run is asked for, so that a crash in between can't ask twice.
+    /// This is recorded before the run is asked for, so that a crash in between can't ask twice.
     Starting,
     Started {
         run: RunId,
@@ -79,7 +79,8 @@ pub struct Firing {
 }
 
 impl Ledger {
-    /// `None` for a trigger that has not been seen, or whose mark another release wrote.
+    /// Reads how far a trigger has got. Returns `None` for a new trigger, or one whose mark another
+    /// release wrote.
     pub fn mark<T: DeserializeOwned>(&self, source: &Source) -> Result<Option<T>, Error> {
         let select =
             "SELECT mark FROM trigger_marks WHERE project = ?1 AND workflow = ?2 AND source = ?3";
@@ -147,12 +148,12 @@ impl Ledger {
         Ok(())
     }
 
-    /// Those that are queued or starting, the oldest first.
+    /// Lists the firings that are queued or starting, the oldest first.
     pub fn open_firings(&self) -> Result<Vec<Firing>, Error> {
         self.select_firings("open ORDER BY number", [])
     }
 
-    /// The newest first.
+    /// Lists a workflow's firings, newest first.
     pub fn firings(
         &self,
         project: &Path,

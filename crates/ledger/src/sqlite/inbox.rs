@@ -65,7 +65,11 @@ impl Ledger {
 }
 
 /// Makes the run's open rows exactly its open items.
-pub(super) fn list(transaction: &Transaction<'_>, run: &Run, time: Timestamp) -> Result<(), Error> {
+pub(super) fn update_listing(
+    transaction: &Transaction<'_>,
+    run: &Run,
+    time: Timestamp,
+) -> Result<(), Error> {
     let open: Vec<ItemId> = run.inbox.answerable().map(|(id, _)| id).collect();
     transaction
         .prepare_cached(

@@ -28,7 +28,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 
 /// How long a writer waits for the others.
-const PATIENCE: Duration = Duration::from_secs(30);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Ledger {
     connection: Connection,
@@ -39,10 +39,10 @@ impl Ledger {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let failed = |source| Error::Open { path: path.to_owned(), source };
         let connection = Connection::open(path).map_err(failed)?;
-        connection.busy_timeout(PATIENCE).map_err(failed)?;
-        let found = format(&connection).map_err(failed)?;
+        connection.busy_timeout(BUSY_TIMEOUT).map_err(failed)?;
+        let found = format_version(&connection).map_err(failed)?;
         if found > FORMAT_VERSION {
-            return Err(Error::Newer { path: path.to_owned(), found });
+            return Err(Error::Newer { path: path.to_owned(), found, known: FORMAT_VERSION });
         }
         // In WAL mode anything less can lose an acknowledged commit to a power cut.
         connection.pragma_update(None, "synchronous", "FULL").map_err(failed)?;
@@ -58,13 +58,13 @@ impl Ledger {
         let started = Instant::now();
         while let Err(error) = self.connection.pragma_update(None, "journal_mode", "WAL") {
             let busy = error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
-            if !busy || started.elapsed() > PATIENCE {
+            if !busy || started.elapsed() > BUSY_TIMEOUT {
                 return Err(error);
             }
             std::thread::sleep(Duration::from_millis(5));
         }
         let transaction = self.write()?;
-        let found = format(&transaction)?;
+        let found = format_version(&transaction)?;
         for script in MIGRATIONS.iter().skip(found as usize).copied().flatten() {
             transaction.execute_batch(script)?;
         }
@@ -77,12 +77,13 @@ impl Ledger {
         Ok(self.write()?.rollback()?)
     }
 
-    /// Takes the write lock at once: a reader that upgrades later fails instead of waiting.
+    /// Begins a transaction that takes the write lock at once: a reader that upgrades later fails
+    /// instead of waiting.
     fn write(&mut self) -> rusqlite::Result<Transaction<'_>> {
         self.connection.transaction_with_behavior(TransactionBehavior::Immediate)
     }
 }
 
-fn format(connection: &Connection) -> rusqlite::Result<u32> {
+fn format_version(connection: &Connection) -> rusqlite::Result<u32> {
     connection.pragma_query_value(None, "user_version", |row| row.get(0))
 }

@@ -25,7 +25,7 @@ pub enum RunFilter<'a> {
     Project(&'a ProjectKey),
     Named(&'a str),
     NotEnded,
-    /// Those that have, or should have, a keeper.
+    /// The runs that have, or should have, a keeper.
     Kept,
 }
 
@@ -55,7 +55,7 @@ impl Ledger {
         Ok(self.connection.query_row(select, [], |row| row.get::<_, Option<u32>>(0))?.map(RunId))
     }
 
-    /// The newest first.
+    /// Lists the runs that match `filter`, newest first.
     pub fn runs(&self, filter: RunFilter<'_>, limit: Option<u32>) -> Result<Vec<RunRow>, Error> {
         let (condition, value): (&str, &dyn ToSql) = match &filter {
             RunFilter::All => ("?1", &true),
@@ -128,7 +128,7 @@ impl Ledger {
                     serde_json::to_string(&run.summary())?,
                     run.position.cast_signed(),
                 ])?;
-            inbox::list(&transaction, run, time)?;
+            inbox::update_listing(&transaction, run, time)?;
             transaction.commit()?;
         }
         Ok(appended)

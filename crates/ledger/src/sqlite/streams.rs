@@ -16,7 +16,7 @@ pub fn time(milliseconds: i64) -> Timestamp {
     Timestamp::from_millisecond(milliseconds).unwrap_or_default()
 }
 
-/// A damaged column reads as a wrong value, so that the chain reports it as tampering.
+/// Reads a hash. A damaged column reads as a wrong value, so that the chain reports it as tampering.
 fn digest(row: &Row<'_>, column: usize) -> Result<Digest> {
     let bytes = row.get_ref(column)?.as_bytes().unwrap_or_default();
     Ok(Digest(bytes.try_into().unwrap_or_default()))
@@ -62,7 +62,7 @@ pub fn append(transaction: &Transaction<'_>, append: Append<'_>) -> Result<Appen
     Ok(Appended::Written { head, time })
 }
 
-/// Adds records that were sealed elsewhere. The caller has checked that they follow the head.
+/// Adds records that another store hashed. The caller has checked that they follow the head.
 pub fn restore(
     transaction: &Transaction<'_>,
     stream: StreamId,

@@ -43,7 +43,7 @@ impl TaskStore for Ledger {
         let transaction = self.write()?;
         let appended = streams::append(&transaction, append)?;
         if let Appended::Written { .. } = appended {
-            list(&transaction, append.stream, listing)?;
+            update_listing(&transaction, append.stream, listing)?;
             transaction.commit()?;
         }
         Ok(appended)
@@ -61,7 +61,7 @@ impl TaskStore for Ledger {
             return Ok(false);
         }
         streams::restore(&transaction, stream, records)?;
-        list(&transaction, stream, listing)?;
+        update_listing(&transaction, stream, listing)?;
         transaction.commit()?;
         Ok(true)
     }
@@ -79,7 +79,7 @@ fn task_row(row: &Row<'_>) -> rusqlite::Result<TaskRow> {
     })
 }
 
-fn list(
+fn update_listing(
     transaction: &Transaction<'_>,
     stream: StreamId,
     listing: Listing<'_>,

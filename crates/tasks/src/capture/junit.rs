@@ -24,7 +24,7 @@ pub struct Report {
     before: Option<Stamp>,
 }
 
-/// Differs after any write to a file, also one of the same bytes.
+/// File metadata that differs after any write, also one of the same bytes.
 #[derive(PartialEq)]
 struct Stamp {
     inode: u64,
@@ -58,7 +58,7 @@ impl Report {
     }
 }
 
-/// In rising order: a case is the worst that it holds.
+/// A test case's result, from best to worst. The worst element inside a case decides.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Case {
     Passed,
@@ -68,7 +68,7 @@ enum Case {
 
 #[derive(Default)]
 struct Counter {
-    /// By [`Case`].
+    /// The number of test cases, indexed by [`Case`].
     cases: [u64; 3],
     open: Option<Case>,
     /// The most failures that any suite says it has. One that failed to load may list no case.

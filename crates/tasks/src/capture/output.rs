@@ -14,7 +14,8 @@ const GRACE: Duration = Duration::from_millis(250);
 struct Source {
     stream: Stream,
     pipe: PipeReader,
-    /// `None` once its reader has gone. The command runs on, so that its result is whole.
+    /// Where the output is passed on, or `None` once that is closed. The command runs on, so that
+    /// its result is whole.
     echo: Option<BorrowedFd<'static>>,
 }
 

@@ -26,7 +26,8 @@ impl SignalForwarder {
         let started = Instant::now();
         while waitid(WaitId::Pid(child), peek)?.is_none() {
             for info in signals.pending() {
-                // A terminal sends Ctrl-C and Ctrl-\ to the whole group, but a hang-up only to its leader.
+                // A terminal sends Ctrl-C and Ctrl-\ to the whole group, but a hang-up only to its
+                // leader.
                 let has_it = !has_own_group && info.si_code == SI_KERNEL && info.si_signo != SIGHUP;
                 if let Some(signal) = Signal::from_named_raw(info.si_signo).filter(|_| !has_it) {
                     // Whoever can't be signalled has exited, or is not ours to end.

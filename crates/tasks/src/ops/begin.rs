@@ -11,14 +11,14 @@ use baton_core::text;
 use baton_ledger::TaskFilter;
 use uuid::Uuid;
 
-use crate::asker::Asker;
+use crate::requester::Requester;
 use crate::response::Begun;
-use crate::service::{self, Found, TaskService};
+use crate::service::{LoadedTask, TaskService};
 use crate::writer::Writer;
-use crate::{Begin, Data, Response, limits};
+use crate::{Begin, Data, Response, limits, require};
 
-/// What came of one attempt. A new Task has no number until it is stored.
-struct Beginning {
+/// The result of one attempt to begin a Session. A new Task has no number until it is stored.
+struct BeginOutcome {
     title: String,
     session: Session,
     is_new: bool,
@@ -35,20 +35,20 @@ impl TaskService<'_> {
         let worktree = self.worktree();
         let opening = self.opening_events(begin)?;
         let (stream, task, number) = if opening.is_empty() {
-            let Found { row, task } = self.find()?;
+            let LoadedTask { row, task } = self.find()?;
             (row.stream, task, row.number)
         } else {
             // An empty Task has no Session and is open, so no refusal can quote this number.
             (StreamId(Uuid::new_v4()), Task::default(), TaskNumber(0))
         };
-        self.holds_no_other(stream, begin)?;
+        self.refuse_second_session(stream, begin)?;
         let id = SessionId(Uuid::new_v4());
         let earlier = task.sessions.all().len();
-        let beginning = self.write(stream, task, |writer, asker| {
+        let outcome = self.write(stream, task, |writer, requester| {
             opening.iter().for_each(|event| writer.emit(event.clone()));
-            Attempt { asker, begin, number, id, earlier, worktree: &worktree }.run(writer)
+            Attempt { requester, begin, number, id, earlier, worktree: &worktree }.run(writer)
         })?;
-        Ok(beginning.response(self.row(stream)?.number, &self.asker))
+        Ok(outcome.response(self.row(stream)?.number, &self.requester))
     }
 
     /// The first events of a new Task. A run has its Task already.
@@ -60,7 +60,7 @@ impl TaskService<'_> {
             }
             return Ok(Vec::new());
         };
-        if self.asker.run.is_some() {
+        if self.requester.run.is_some() {
             return Ok(Vec::new());
         }
         if let Some(number) = self.named {
@@ -74,19 +74,20 @@ impl TaskService<'_> {
         Ok([opened].into_iter().chain(check.map(|command| Event::CheckSet { command })).collect())
     }
 
-    /// One agent holds one Session, or a command that names no Task would be ambiguous.
-    fn holds_no_other(&mut self, stream: StreamId, begin: &Begin) -> Result<(), Failure> {
-        if self.asker.run.is_some() {
+    /// Refuses a caller with an open Session on another Task, since a command that names no Task
+    /// would be ambiguous.
+    fn refuse_second_session(&mut self, stream: StreamId, begin: &Begin) -> Result<(), Failure> {
+        if self.requester.run.is_some() {
             return Ok(());
         }
-        for row in self.held(TaskFilter::Active, SessionState::Open)? {
+        for row in self.tasks_with_session(TaskFilter::Active, SessionState::Open)? {
             if row.stream == stream {
                 continue;
             }
-            let Found { row, task } = self.read(row)?;
-            let context =
-                context_session(&self.asker, &task).filter(|_| !is_dispatched(&self.asker, begin));
-            let own = self.asker.open_session(&task).or(context);
+            let LoadedTask { row, task } = self.read(row)?;
+            let context = context_session(&self.requester, &task)
+                .filter(|_| !is_dispatched(&self.requester, begin));
+            let own = self.requester.open_session(&task).or(context);
             if let Some(own) = own.filter(|_| task.broken.is_none()) {
                 return Err(already_holds(own, row.number));
             }
@@ -96,13 +97,13 @@ impl TaskService<'_> {
 }
 
 /// Whether the caller says that it is somebody's subagent, under a name of its own.
-fn is_dispatched(asker: &Asker, begin: &Begin) -> bool {
-    asker.caller.declared_name.is_some() && begin.is_for_sub_agent()
+fn is_dispatched(requester: &Requester, begin: &Begin) -> bool {
+    requester.caller.declared_name.is_some() && begin.is_for_sub_agent()
 }
 
 /// The open Session of the caller's client, whatever name this call declares.
-fn context_session<'t>(asker: &Asker, task: &'t Task) -> Option<&'t Session> {
-    let caller = Caller { declared_name: None, session: None, ..asker.caller.clone() };
+fn context_session<'t>(requester: &Requester, task: &'t Task) -> Option<&'t Session> {
+    let caller = Caller { declared_name: None, session: None, ..requester.caller.clone() };
     task.sessions.of(&caller).filter(|session| session.is_open())
 }
 
@@ -114,7 +115,7 @@ fn already_holds(own: &Session, task: TaskNumber) -> Failure {
 }
 
 struct Attempt<'a> {
-    asker: &'a Asker,
+    requester: &'a Requester,
     begin: &'a Begin,
     number: TaskNumber,
     id: SessionId,
@@ -124,15 +125,16 @@ struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    fn run(&self, writer: &mut Writer) -> Result<Beginning, Failure> {
-        let Self { asker, begin, number, .. } = *self;
-        service::intact(&writer.task, number)?;
-        let dispatched = is_dispatched(asker, begin);
-        let kept = match asker.run {
-            Some(_) => Some(asker.holder(&writer.task, number)?.clone()),
+    fn run(&self, writer: &mut Writer) -> Result<BeginOutcome, Failure> {
+        let Self { requester, begin, number, .. } = *self;
+        require::intact(&writer.task, number)?;
+        let dispatched = is_dispatched(requester, begin);
+        let kept = match requester.run {
+            Some(_) => Some(requester.require_session(&writer.task, number)?.clone()),
             None => None,
         };
-        let kept = kept.filter(|own| !dispatched || own.agent.name == asker.caller.declared_name);
+        let kept =
+            kept.filter(|own| !dispatched || own.agent.name == requester.caller.declared_name);
         let (id, agent) = match &kept {
             Some(own) => (own.id, own.agent.clone()),
             None => (self.id, self.new_agent(&writer.task, dispatched)?),
@@ -140,12 +142,12 @@ impl Attempt<'_> {
         let abandoned =
             if begin.takeover { self.take_over(writer, id, &agent) } else { Vec::new() };
         if kept.is_none() {
-            service::open(&writer.task, number)?;
-            let caller = &asker.caller;
+            require::open(&writer.task, number)?;
+            let caller = &requester.caller;
             let same_name = |own: &&Session| own.agent.name == agent.name;
             let own = writer.task.sessions.of(caller).filter(|own| own.is_open());
-            let context =
-                context_session(asker, &writer.task).filter(|own| !dispatched || same_name(own));
+            let context = context_session(requester, &writer.task)
+                .filter(|own| !dispatched || same_name(own));
             if let Some(own) = own.or(context) {
                 return Err(already_holds(own, number));
             }
@@ -163,7 +165,7 @@ impl Attempt<'_> {
         }
         let sessions = &writer.task.sessions;
         let others = sessions.open().filter(|other| other.id != id);
-        Ok(Beginning {
+        Ok(BeginOutcome {
             title: writer.task.title.clone(),
             session: sessions
                 .get(id)
@@ -178,7 +180,7 @@ impl Attempt<'_> {
     }
 
     fn new_agent(&self, task: &Task, dispatched: bool) -> Result<Agent, Failure> {
-        let given = self.asker.caller.agent();
+        let given = self.requester.caller.agent();
         let declared = match self.begin.parent {
             None => None,
             Some(SessionRef::Id(id)) => Some(id),
@@ -190,8 +192,8 @@ impl Attempt<'_> {
             }
         };
         let context =
-            context_session(self.asker, task).filter(|_| dispatched).map(|parent| parent.id);
-        Ok(match self.asker.run {
+            context_session(self.requester, task).filter(|_| dispatched).map(|parent| parent.id);
+        Ok(match self.requester.run {
             // It is the run's child whatever it says, so that it ends with the run.
             Some(run) => Agent { role: Role::SubAgent, parent: run.session, ..given },
             None if context.is_some() => {
@@ -210,7 +212,8 @@ impl Attempt<'_> {
         Conditions::of(other, &writer.task.sessions, reader, writer.now, said)
     }
 
-    /// Goes by number, so that ending a dispatcher tells on the Sessions that it dispatched.
+    /// Ends the Sessions that look gone, in order of number, so that ending a dispatcher also
+    /// counts for its children.
     fn take_over(
         &self,
         writer: &mut Writer,
@@ -234,8 +237,8 @@ impl Attempt<'_> {
     }
 }
 
-impl Beginning {
-    fn response(self, task: TaskNumber, asker: &Asker) -> Response {
+impl BeginOutcome {
+    fn response(self, task: TaskNumber, requester: &Requester) -> Response {
         let Session { number, id, agent, nested, .. } = &self.session;
         let ended = self.abandoned.iter();
         let mut lines: Vec<_> =
@@ -248,7 +251,7 @@ impl Beginning {
                 "You share a client with your parent: give `--session {0}` on each command (`session: {0}` in the MCP tools).",
                 number.0
             ));
-        } else if let Some(run) = asker.run {
+        } else if let Some(run) = requester.run {
             lines.push(format!("The keeper of {} began it, and will end it.", run.run));
         }
         lines.extend(self.left_open.iter().map(|(other, conditions)| {

@@ -5,9 +5,9 @@ use baton_core::ids::{SessionId, TaskNumber};
 use baton_core::task::{EndedBy, Event, Session, SessionRef, SessionState, Task, TaskState};
 use baton_ledger::TaskFilter;
 
-use crate::asker::{self, Asker};
+use crate::requester::{self, Requester};
 use crate::response::Ended;
-use crate::service::{Found, TaskService};
+use crate::service::{LoadedTask, TaskService};
 use crate::writer::Writer;
 use crate::{Data, Response, limits};
 
@@ -23,14 +23,14 @@ impl TaskService<'_> {
             return Err(Failure::new("ending a Session as abandoned needs a reason")
                 .hint("say which conditions of the takeover rule hold: `--reason TEXT`"));
         }
-        let Found { row, task } = self.task_of(named)?;
-        self.write(row.stream, task, |writer, asker| {
-            let target = target(&writer.task, row.number, asker, named, abandoned)?.clone();
+        let LoadedTask { row, task } = self.task_of(named)?;
+        self.write(row.stream, task, |writer, requester| {
+            let target = target(&writer.task, row.number, requester, named, abandoned)?.clone();
             let respond = |text, state| {
                 let data = Data::Ended(Ended { task: row.number, session: target.number, state });
                 Ok(Response { text, data })
             };
-            if let Some(run) = asker.run.filter(|run| run.session == Some(target.id)) {
+            if let Some(run) = requester.run.filter(|run| run.session == Some(target.id)) {
                 if abandoned {
                     return Err(Failure::new(format!(
                         "{} belongs to the keeper of {}, which is alive",
@@ -45,10 +45,10 @@ impl TaskService<'_> {
                     format!("Noted. The keeper ends {} when {} stops.", target.number, run.run);
                 return respond(text, SessionState::Open);
             }
-            let own = asker.open_session(&writer.task).map(|own| own.id);
+            let own = requester.open_session(&writer.task).map(|own| own.id);
             let by = match own == Some(target.id) {
                 true => EndedBy::Itself,
-                false => EndedBy::Agent { agent: asker.agent(&writer.task), session: own },
+                false => EndedBy::Agent { agent: requester.agent(&writer.task), session: own },
             };
             if abandoned {
                 writer.emit(Event::SessionEnded {
@@ -74,8 +74,8 @@ impl TaskService<'_> {
         })
     }
 
-    /// A Session's id says which Task is meant.
-    fn task_of(&mut self, named: Option<SessionRef>) -> Result<Found, Failure> {
+    /// Finds the Task of a Session that is named by its id, or else the caller's Task.
+    fn task_of(&mut self, named: Option<SessionRef>) -> Result<LoadedTask, Failure> {
         if let (Some(SessionRef::Id(id)), None) = (named, self.named) {
             let mut listed = self.listed(TaskFilter::Active)?.into_iter();
             if let Some((row, _)) =
@@ -88,11 +88,11 @@ impl TaskService<'_> {
     }
 
     pub(super) fn client_left(&mut self, quit: bool) -> Result<(), Failure> {
-        for row in self.held(TaskFilter::Active, SessionState::Open)? {
-            let Found { row, task } = self.read(row)?;
-            self.write(row.stream, task, |writer, asker| {
-                let client = &asker.caller.client;
-                let main = asker.open_session(&writer.task).map(|own| own.id);
+        for row in self.tasks_with_session(TaskFilter::Active, SessionState::Open)? {
+            let LoadedTask { row, task } = self.read(row)?;
+            self.write(row.stream, task, |writer, requester| {
+                let client = &requester.caller.client;
+                let main = requester.open_session(&writer.task).map(|own| own.id);
                 // Agents that merely share a MEMPROVE_CLIENT_SESSION do not quit together.
                 let own = |session: &&Session| {
                     Some(session.id) == main || session.client.same_process(client)
@@ -103,7 +103,7 @@ impl TaskService<'_> {
                     if quit {
                         end_with_children(writer, session, false, None, &EndedBy::Client);
                     } else {
-                        asker.follow(writer, session);
+                        requester.record_process(writer, session);
                     }
                 }
                 Ok(())
@@ -117,12 +117,12 @@ impl TaskService<'_> {
 fn target<'t>(
     task: &'t Task,
     number: TaskNumber,
-    asker: &Asker,
+    requester: &Requester,
     named: Option<SessionRef>,
     abandoned: bool,
 ) -> Result<&'t Session, Failure> {
     let Some(named) = named else {
-        return asker.holder(task, number).map_err(|refusal| match abandoned {
+        return requester.require_session(task, number).map_err(|refusal| match abandoned {
             true => refusal.hint(
                 "name the Session to abandon: `memprove session end K --abandoned --reason TEXT`",
             ),
@@ -134,11 +134,11 @@ fn target<'t>(
             .hint(format!("`memprove pack --task {number}` lists its open Sessions"))
     })?;
     if !session.is_open() {
-        return Err(Failure::new(asker::ending(session)).hint(format!(
+        return Err(Failure::new(requester::describe_ending(session)).hint(format!(
             "nothing is left to end; `memprove begin --task {number}` begins your own"
         )));
     }
-    if !abandoned && !session.client.is(&asker.caller.client) {
+    if !abandoned && !session.client.is(&requester.caller.client) {
         return Err(Failure::new(format!("{} is not yours, so you can end it only as abandoned", session.number))
             .hint(format!(
                 "if the takeover rule in `memprove pack` holds: `memprove session end {} --abandoned --reason TEXT`",

@@ -7,16 +7,16 @@ use baton_core::task::{Event, Evidence, Flaw, Observation, SessionRef, Task, quo
 use baton_core::text;
 
 use crate::response::{EvidenceView, Recorded};
-use crate::service::{self, Found, TaskService};
-use crate::{Data, EvidenceRef, Response, limits};
+use crate::service::{LoadedTask, TaskService};
+use crate::{Data, EvidenceRef, Response, limits, require};
 
 impl TaskService<'_> {
     pub(super) fn prepare_evidence(&mut self) -> Result<Response, Failure> {
-        let Found { row, task } = self.find()?;
+        let LoadedTask { row, task } = self.find()?;
         // A real write, so that a read-only ledger shows now, and a long command starts a full
         // 15 minutes from looking gone.
-        let session = self.write(row.stream, task, |writer, asker| {
-            let session = asker.recorder(writer, row.number)?;
+        let session = self.write(row.stream, task, |writer, requester| {
+            let session = requester.session_for_recording(writer, row.number)?;
             writer.emit(Event::Heartbeat { session });
             Ok(SessionRef::Id(session))
         })?;
@@ -36,13 +36,13 @@ impl TaskService<'_> {
             return Err(Failure::new("Evidence needs a command, and at most 1 MiB in all")
                 .hint("put a long command in a script, and `memprove run` that"));
         }
-        let Found { row, task } = self.find()?;
+        let LoadedTask { row, task } = self.find()?;
         if !self.workspace.project().is_git() {
             // Keeps the file list that will name what changed. The verdict does not need it.
             let _ = self.workspace.snapshot(&observed.invocation.scope);
         }
-        self.write(row.stream, task, |writer, asker| {
-            let session = asker.recorder(writer, row.number)?;
+        self.write(row.stream, task, |writer, requester| {
+            let session = requester.session_for_recording(writer, row.number)?;
             writer.emit(Event::EvidenceRecorded { session, observed: observed.clone() });
             let evidence = resolve(&writer.task, Some(session), EvidenceRef::Last)?;
             let mut advice = match &evidence.flaw {
@@ -50,7 +50,7 @@ impl TaskService<'_> {
                     "Cite it with `memprove checkpoint create --fact TEXT --evidence {}`.",
                     evidence.number
                 ),
-                Some(flaw) => format!("It cannot carry a fact: {}.", remedy(flaw)),
+                Some(flaw) => format!("A fact cannot cite it: {}.", remedy(flaw)),
             };
             if evidence.tests.as_ref().is_some_and(|tests| tests.format == TestFormat::GoPackages) {
                 advice += " Without `-v` or `-json`, `go test` does not show skipped tests.";
@@ -67,9 +67,9 @@ impl TaskService<'_> {
     }
 
     pub(super) fn show_evidence(&mut self, which: EvidenceRef) -> Result<Response, Failure> {
-        let Found { row, task } = self.find_or_last()?;
-        service::intact(&task, row.number)?;
-        let evidence = resolve(&task, self.asker.session(&task).map(|own| own.id), which)?;
+        let LoadedTask { row, task } = self.find_or_last()?;
+        require::intact(&task, row.number)?;
+        let evidence = resolve(&task, self.requester.session(&task).map(|own| own.id), which)?;
         // The fold keeps no output, so the event is read again.
         let (mut seen, mut stored) = (0, None);
         self.store.read_task(row.stream, &mut |record| {
@@ -140,7 +140,7 @@ fn remedy(flaw: &Flaw) -> &'static str {
         Flaw::Exit(_) | Flaw::FailedTests => "fix the cause, then `memprove run` it again",
         Flaw::NoTests | Flaw::AllSkipped => "`memprove run` a command that runs at least one test",
         Flaw::Edited(_) => {
-            "`memprove run` it again on files at rest, and have git ignore those that it rewrites each time"
+            "`memprove run` it again while nothing edits the files, and have git ignore those that it rewrites each time"
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Checking every Task's chain, and mending the summaries on the way.
+//! Checking every Task's chain, and rebuilding summaries that are out of date.
 
 use baton_core::failure::Failure;
 use baton_core::task::Summary;
@@ -6,7 +6,7 @@ use baton_core::text;
 use baton_ledger::{Listing, TaskFilter, TaskRow};
 
 use crate::response::{Audit, Integrity};
-use crate::service::{Found, TaskService};
+use crate::service::{LoadedTask, TaskService};
 use crate::{Data, Response};
 
 impl TaskService<'_> {
@@ -21,7 +21,7 @@ impl TaskService<'_> {
     pub(super) fn verify(&mut self) -> Result<Response, Failure> {
         let (mut audits, mut lines) = (Vec::new(), Vec::new());
         for row in self.named_or_all()? {
-            let Found { row, task } = self.read(row)?;
+            let LoadedTask { row, task } = self.read(row)?;
             let summary = &Summary::of(&task);
             let (number, events) = (row.number, task.head.position);
             if let Some(at) = task.broken {

@@ -2,27 +2,29 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::{StreamId, TaskNumber};
-use baton_core::task::{Event, Evidence, EvidenceStatus, Present, Task, TaskState, quote, utc};
+use baton_core::task::{
+    CurrentContent, Event, Evidence, EvidenceStatus, Task, TaskState, quote, utc,
+};
 use baton_core::text;
 use baton_ledger::TaskFilter;
 
-use crate::service::{self, Found, TaskService};
-use crate::{Data, Response, limits, present, views};
+use crate::service::{LoadedTask, TaskService};
+use crate::{Data, Response, current, limits, require, views};
 
 impl TaskService<'_> {
     pub(super) fn complete(&mut self) -> Result<Response, Failure> {
-        self.not_checked("complete")?;
-        let Found { row, task } = self.find()?;
+        self.refuse_in_checked_run("complete")?;
+        let LoadedTask { row, task } = self.find()?;
         let workspace = self.workspace;
-        let text = self.write(row.stream, task, |writer, asker| {
+        let text = self.write(row.stream, task, |writer, requester| {
             let task = &writer.task;
-            service::intact(task, row.number)?;
-            asker.not_taken_over(task, row.number)?;
-            asker.not_sub_agent(task, "complete a Task")?;
-            service::open(task, row.number)?;
-            let proof = proof(task, row.number, &present::for_completion(workspace, task)?)?;
-            let own = asker.open_session(task).map(|own| own.id);
-            let then = if own.is_some() && asker.run.is_none() {
+            require::intact(task, row.number)?;
+            requester.refuse_if_taken_over(task, row.number)?;
+            requester.refuse_sub_agent(task, "complete a Task")?;
+            require::open(task, row.number)?;
+            let proof = proof(task, row.number, &current::for_completion(workspace, task)?)?;
+            let own = requester.open_session(task).map(|own| own.id);
+            let then = if own.is_some() && requester.run.is_none() {
                 " Finish with `memprove end`."
             } else {
                 ""
@@ -30,7 +32,7 @@ impl TaskService<'_> {
             let text = format!("Completed Task {} on {proof}{}.{then}", row.number, proof.result());
             writer.emit(Event::Completed {
                 session: own,
-                by: asker.agent(task),
+                by: requester.agent(task),
                 evidence: proof.number,
             });
             Ok(text)
@@ -38,18 +40,22 @@ impl TaskService<'_> {
         self.changed(row.stream, text)
     }
 
-    /// Works on a tampered Task too, which is how one is put away.
+    /// Closes the Task without proof. This works on a tampered Task too.
     pub(super) fn close(&mut self, reason: &str) -> Result<Response, Failure> {
-        self.not_checked("close")?;
+        self.refuse_in_checked_run("close")?;
         let reason = limits::text("the reason", reason)?;
-        let Found { row, task } = self.find()?;
-        self.write(row.stream, task, |writer, asker| {
+        let LoadedTask { row, task } = self.find()?;
+        self.write(row.stream, task, |writer, requester| {
             let task = &writer.task;
-            asker.not_taken_over(task, row.number)?;
-            asker.not_sub_agent(task, "close a Task")?;
-            service::open(task, row.number)?;
-            let session = asker.open_session(task).map(|own| own.id);
-            writer.emit(Event::Closed { session, by: asker.agent(task), reason: reason.clone() });
+            requester.refuse_if_taken_over(task, row.number)?;
+            requester.refuse_sub_agent(task, "close a Task")?;
+            require::open(task, row.number)?;
+            let session = requester.open_session(task).map(|own| own.id);
+            writer.emit(Event::Closed {
+                session,
+                by: requester.agent(task),
+                reason: reason.clone(),
+            });
             Ok(())
         })?;
         self.changed(
@@ -59,14 +65,14 @@ impl TaskService<'_> {
     }
 
     pub(super) fn reopen(&mut self) -> Result<Response, Failure> {
-        let Found { row, task } = self.find()?;
-        let text = self.write(row.stream, task, |writer, asker| {
-            service::intact(&writer.task, row.number)?;
-            asker.not_sub_agent(&writer.task, "reopen a Task")?;
+        let LoadedTask { row, task } = self.find()?;
+        let text = self.write(row.stream, task, |writer, requester| {
+            require::intact(&writer.task, row.number)?;
+            requester.refuse_sub_agent(&writer.task, "reopen a Task")?;
             if writer.task.state == TaskState::Open {
                 return Ok(format!("Task {} is open already.", row.number));
             }
-            writer.emit(Event::Reopened { by: asker.agent(&writer.task) });
+            writer.emit(Event::Reopened { by: requester.agent(&writer.task) });
             Ok(format!("Reopened Task {}.", row.number))
         })?;
         self.changed(row.stream, text)
@@ -98,8 +104,8 @@ impl TaskService<'_> {
         Ok(Response { text, data: Data::Tasks(tasks) })
     }
 
-    fn not_checked(&self, verb: &str) -> Result<(), Failure> {
-        let Some(run) = self.asker.run.filter(|run| run.checked) else { return Ok(()) };
+    fn refuse_in_checked_run(&self, verb: &str) -> Result<(), Failure> {
+        let Some(run) = self.requester.run.filter(|run| run.checked) else { return Ok(()) };
         Err(Failure::new(format!(
             "you cannot {verb} this Task: the keeper of {} decides by its own check",
             run.run
@@ -120,9 +126,9 @@ impl TaskService<'_> {
 fn proof<'t>(
     task: &'t Task,
     number: TaskNumber,
-    present: &Present,
+    current: &CurrentContent,
 ) -> Result<&'t Evidence, Failure> {
-    let why = match task.proof(present) {
+    let why = match task.proof(current) {
         Some((run, EvidenceStatus::Verified)) => return Ok(run),
         None => "it has no Evidence of tests without a `--scope`".into(),
         Some((run, EvidenceStatus::Stale(_))) => format!("files changed since {run}"),

@@ -16,7 +16,7 @@ use baton_workspace::Workspace;
 
 pub(crate) use end::end_with_children;
 
-use crate::asker::Asker;
+use crate::requester::Requester;
 use crate::service::TaskService;
 use crate::{Data, Operation, Request, Response, Supervised, limits};
 
@@ -35,36 +35,42 @@ pub fn serve(
     for name in [&mut caller.declared_name, &mut caller.given.name].into_iter().flatten() {
         *name = limits::within("the agent's name", name, limits::NAME)?;
     }
-    let mut desk =
-        TaskService { store, workspace, asker: Asker { caller, run: supervised.copied() }, named };
+    let mut service = TaskService {
+        store,
+        workspace,
+        requester: Requester { caller, run: supervised.copied() },
+        named,
+    };
     match operation {
-        Operation::Begin(begin) => desk.begin(&begin),
-        Operation::PrepareEvidence => desk.prepare_evidence(),
-        Operation::RecordEvidence(observed) => desk.record_evidence(&observed),
-        Operation::ShowEvidence(which) => desk.show_evidence(which),
-        Operation::Checkpoint(checkpoint) => desk.checkpoint(&checkpoint),
-        Operation::Decide(decision) => desk.decide(&decision),
+        Operation::Begin(begin) => service.begin(&begin),
+        Operation::PrepareEvidence => service.prepare_evidence(),
+        Operation::RecordEvidence(observed) => service.record_evidence(&observed),
+        Operation::ShowEvidence(which) => service.show_evidence(which),
+        Operation::Checkpoint(checkpoint) => service.checkpoint(&checkpoint),
+        Operation::Decide(decision) => service.decide(&decision),
         Operation::End { session, abandoned, reason } => {
-            desk.end(session, abandoned, reason.as_deref())
+            service.end(session, abandoned, reason.as_deref())
         }
-        Operation::Complete => desk.complete(),
-        Operation::Close { reason } => desk.close(&reason),
-        Operation::Reopen => desk.reopen(),
-        Operation::Pack(query) => desk.pack(&query),
-        Operation::Context => desk.context(),
-        Operation::List => desk.list(),
-        Operation::Verify => desk.verify(),
-        Operation::Export => desk.export(),
-        Operation::Import { export } => desk.import(&export),
+        Operation::Complete => service.complete(),
+        Operation::Close { reason } => service.close(&reason),
+        Operation::Reopen => service.reopen(),
+        Operation::Pack(query) => service.pack(&query),
+        Operation::Context => service.context(),
+        Operation::List => service.list(),
+        Operation::Verify => service.verify(),
+        Operation::Export => service.export(),
+        Operation::Import { export } => service.import(&export),
         // The keeper injects the Pack and ends the Session, whatever hooks the project has.
         Operation::ClientStarted { .. } | Operation::ClientLeft { .. } if supervised.is_some() => {
-            Ok(words(String::new()))
+            Ok(text_response(String::new()))
         }
-        Operation::ClientStarted { limit } => desk.briefing(limit).map(words),
-        Operation::ClientLeft { quit } => desk.client_left(quit).map(|()| words(String::new())),
+        Operation::ClientStarted { limit } => service.briefing(limit).map(text_response),
+        Operation::ClientLeft { quit } => {
+            service.client_left(quit).map(|()| text_response(String::new()))
+        }
     }
 }
 
-fn words(text: String) -> Response {
+fn text_response(text: String) -> Response {
     Response { text, data: Data::None }
 }

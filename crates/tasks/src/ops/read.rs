@@ -4,35 +4,35 @@ use baton_core::content::ContentId;
 use baton_core::failure::Failure;
 use baton_core::task::opening::{self, Reader};
 use baton_core::task::pack::{DEFAULT_BUDGET, Pack, Selection};
-use baton_core::task::{Present, Statement, Task, units};
+use baton_core::task::{CurrentContent, Statement, Task, units};
 
-use super::words;
+use super::text_response;
 use crate::response::{Integrity, PackView};
-use crate::service::{Found, TaskService};
-use crate::{Data, PackQuery, Response, present, views};
+use crate::service::{LoadedTask, TaskService};
+use crate::{Data, PackQuery, Response, current, views};
 
 impl TaskService<'_> {
     pub(super) fn pack(&mut self, query: &PackQuery) -> Result<Response, Failure> {
-        let (whole, found) = present::whole_during(self.workspace, || self.find_or_last());
+        let (whole, found) = current::snapshot_during(self.workspace, || self.find_or_last());
         let found = found?;
-        let Found { row, task } = &found;
+        let LoadedTask { row, task } = &found;
         let chosen = query.selection.of(task);
         let reader = self.reader(task)?;
-        let mut present = self.present(whole, task, &query.selection, &chosen);
+        let mut current = self.current(whole, task, &query.selection, &chosen);
         let pack = render(
             &found,
             &reader,
             &query.selection,
-            &present,
+            &current,
             query.budget.unwrap_or(DEFAULT_BUDGET),
         );
         if query.with_data && query.selection.is_everything() {
-            present::name_changes(
+            current::add_changed_files(
                 self.workspace,
                 task,
                 &chosen,
-                &mut present,
-                present::DIFFS_ON_REQUEST,
+                &mut current,
+                current::DIFFS_ON_REQUEST,
             );
         }
         let opening = opening::opening(task, row.number, &reader);
@@ -49,7 +49,7 @@ impl TaskService<'_> {
             statements: chosen
                 .iter()
                 .take(most)
-                .map(|s| views::statement(task, s, &present))
+                .map(|s| views::statement(task, s, &current))
                 .collect(),
             opening,
             pack,
@@ -58,20 +58,22 @@ impl TaskService<'_> {
     }
 
     pub(super) fn context(&mut self) -> Result<Response, Failure> {
-        let Some(Found { row, task }) = self.look()? else { return self.without_task().map(words) };
-        Ok(words(opening::opening(&task, row.number, &self.reader(&task)?)))
+        let Some(LoadedTask { row, task }) = self.try_find()? else {
+            return self.without_task().map(text_response);
+        };
+        Ok(text_response(opening::opening(&task, row.number, &self.reader(&task)?)))
     }
 
     /// The opening and the Pack within `limit` UTF-16 units, or else a pointer to them.
     pub(crate) fn briefing(&mut self, limit: usize) -> Result<String, Failure> {
-        let Some(found) = self.look()? else { return self.without_task() };
-        let Found { row, task } = &found;
+        let Some(found) = self.try_find()? else { return self.without_task() };
+        let LoadedTask { row, task } = &found;
         let reader = self.reader(task)?;
         let opening = opening::opening(task, row.number, &reader) + "\n\n";
         let selection = Selection::default();
-        let present = self.present(None, task, &selection, &selection.of(task));
+        let current = self.current(None, task, &selection, &selection.of(task));
         let budget = limit.saturating_sub(units(&opening));
-        let whole = opening + &render(&found, &reader, &selection, &present, budget);
+        let whole = opening + &render(&found, &reader, &selection, &current, budget);
         if units(&whole) <= limit {
             return Ok(whole);
         }
@@ -95,41 +97,41 @@ impl TaskService<'_> {
 
     fn reader<'t>(&mut self, task: &'t Task) -> Result<Reader<'t>, Failure> {
         Ok(Reader {
-            agent: self.asker.agent(task),
-            session: self.asker.session(task),
+            agent: self.requester.agent(task),
+            session: self.requester.session(task),
             now: self.store.now()?,
-            run: self.asker.run.map(|run| run.run),
+            run: self.requester.run.map(|run| run.run),
         })
     }
 
-    fn present(
+    fn current(
         &self,
         whole: Option<ContentId>,
         task: &Task,
         selection: &Selection,
         chosen: &[&Statement],
-    ) -> Present {
+    ) -> CurrentContent {
         let cited = chosen.iter().flat_map(|statement| task.cited(statement));
-        let mut present =
-            present::contents_given(whole, self.workspace, task, cited.chain(Pack::runs(task)));
+        let mut current =
+            current::contents_reusing(whole, self.workspace, task, cited.chain(Pack::runs(task)));
         let most = if selection.is_everything() {
-            present::DIFFS_IN_A_PACK
+            current::DIFFS_IN_A_PACK
         } else {
-            present::DIFFS_ON_REQUEST
+            current::DIFFS_ON_REQUEST
         };
-        present::name_changes(self.workspace, task, chosen, &mut present, most);
-        present.absent = present::absent(self.workspace, task, &present);
-        present
+        current::add_changed_files(self.workspace, task, chosen, &mut current, most);
+        current.missing_work = current::missing_work(self.workspace, task, &current);
+        current
     }
 }
 
 fn render(
-    found: &Found,
+    found: &LoadedTask,
     reader: &Reader<'_>,
     selection: &Selection,
-    present: &Present,
+    current: &CurrentContent,
     budget: usize,
 ) -> String {
     let own = reader.open_session().map(|own| own.id);
-    Pack { task: &found.task, number: found.row.number, present, own, selection }.render(budget)
+    Pack { task: &found.task, number: found.row.number, current, own, selection }.render(budget)
 }

@@ -63,12 +63,12 @@ impl TaskService<'_> {
         let mut lines = vec![Line::Export { format: FORMAT, tasks: rows.len() }];
         let mut tampered = Vec::new();
         for row in &rows {
-            let (mut chain, mut holds) = (Chain::new(row.stream), true);
+            let (mut chain, mut is_intact) = (Chain::new(row.stream), true);
             let head = self.store.read_task(row.stream, &mut |record| {
-                holds &= chain.follow(&record).is_ok();
+                is_intact &= chain.follow(&record).is_ok();
                 lines.push(Line::Event(Stored::of(record)));
             })?;
-            if !holds || chain.finish(head).is_err() {
+            if !is_intact || chain.finish(head).is_err() {
                 tampered.push(row.number);
             }
             lines.push(Line::Task { id: row.stream, number: row.number, head });
@@ -81,7 +81,7 @@ impl TaskService<'_> {
     }
 
     pub(super) fn import(&mut self, export: &str) -> Result<Response, Failure> {
-        if let Some(run) = self.asker.run {
+        if let Some(run) = self.requester.run {
             return Err(Failure::new(format!(
                 "an agent cannot import into the ledger from inside {}",
                 run.run
@@ -124,12 +124,14 @@ impl TaskService<'_> {
         }
     }
 
-    /// How far this ledger has the Task, if one copy continues the other.
+    /// Returns how many of the Task's events this ledger has, and fails if the two copies have
+    /// diverged.
     fn stored_position(&mut self, task: &Incoming) -> Result<u64, Failure> {
-        let (mut chain, mut theirs, mut differs) = (Chain::new(task.id), task.events.iter(), None);
+        let (mut chain, mut incoming, mut differs) =
+            (Chain::new(task.id), task.events.iter(), None);
         let head = self.store.read_task(task.id, &mut |record| {
             if chain.follow(&record).is_err()
-                || theirs.next().is_some_and(|their| their.hash != record.hash)
+                || incoming.next().is_some_and(|event| event.hash != record.hash)
             {
                 differs.get_or_insert(record.position);
             }

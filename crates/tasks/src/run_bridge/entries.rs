@@ -1,4 +1,4 @@
-//! Turning what a keeper owes its run's Task into that Task's events.
+//! Turning the entries of a keeper's outbox into events of its run's Task.
 
 use baton_core::failure::Failure;
 use baton_core::ids::{StreamId, TaskNumber};
@@ -7,9 +7,9 @@ use baton_core::text;
 use baton_ledger::TaskStore;
 use baton_workspace::Workspace;
 
-use super::desk;
 use crate::limits;
 use crate::ops::end_with_children;
+use crate::service::TaskService;
 use crate::writer::{self, Target, Writer, load};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,22 +27,22 @@ pub fn apply(
     key: &str,
     entry: &Entry,
 ) -> Result<Applied, Failure> {
-    let mut desk = desk(store, workspace, None);
-    let mut loaded = load(desk.store, task)?;
+    let mut service = TaskService::for_keeper(store, workspace, None);
+    let mut loaded = load(service.store, task)?;
     match entry {
         Entry::Open { .. } if loaded.head.position == 0 => loaded = Task::default(),
         // Also refuses a Task that was never opened.
-        _ => _ = desk.row(task)?,
+        _ => _ = service.row(task)?,
     }
-    let worktree = desk.worktree();
+    let worktree = service.worktree();
     let target = Target { project: &workspace.project().key, stream: task, key };
-    let ended_elsewhere = writer::write(desk.store, target, loaded, |writer| {
+    let ended_elsewhere = writer::write(service.store, target, loaded, |writer| {
         let session = entry.session().and_then(|id| writer.task.sessions.get(id)).cloned();
         record(writer, entry, session.as_ref(), &worktree);
         let by = session.and_then(|session| session.ending).map(|ending| ending.by);
         Ok(by.filter(|by| *by != EndedBy::Keeper).map(|by| by.to_string()))
     })?;
-    Ok(Applied { number: desk.row(task)?.number, ended_elsewhere })
+    Ok(Applied { number: service.row(task)?.number, ended_elsewhere })
 }
 
 fn record(writer: &mut Writer, entry: &Entry, known: Option<&Session>, worktree: &str) {

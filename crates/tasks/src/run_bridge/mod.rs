@@ -4,18 +4,15 @@ mod entries;
 
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, StreamId, TaskNumber};
-use baton_core::task::{
-    self, Caller, Client, Event, Present, Session, StatementKind, Task, Verdict,
-};
+use baton_core::task::{self, CurrentContent, Event, Session, StatementKind, Task, Verdict};
 use baton_ledger::TaskStore;
 use baton_workspace::Workspace;
 use serde::Serialize;
 
 pub use self::entries::{Applied, apply};
-use crate::asker::Asker;
-use crate::service::{Found, TaskService};
+use crate::service::{LoadedTask, TaskService};
 use crate::writer::load;
-use crate::{Supervised, present};
+use crate::{Supervised, current};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FactStatus {
@@ -32,11 +29,11 @@ pub struct TaskOverview {
     pub stream: StreamId,
     pub title: String,
     pub check: Option<String>,
-    /// Its last checkpoint commit.
+    /// The Task's last checkpoint commit.
     pub commit: Option<CommitId>,
 }
 
-/// The Evidence that would complete the Task: the newest that holds, or else the newest.
+/// The Evidence that would complete the Task: the newest that is verified, or else the newest.
 #[derive(Clone, Debug, Serialize)]
 pub struct Proof {
     pub command: String,
@@ -46,15 +43,16 @@ pub struct Proof {
     pub changed: Vec<String>,
 }
 
-/// Refuses a Task whose record does not hold.
+/// Finds a Task by number, and refuses one whose record fails verification.
 pub fn find(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
     number: TaskNumber,
 ) -> Result<TaskOverview, Failure> {
-    let Found { row, task } =
-        TaskService { named: Some(number), ..desk(store, workspace, None) }.find()?;
-    crate::service::intact(&task, number)?;
+    let LoadedTask { row, task } =
+        TaskService { named: Some(number), ..TaskService::for_keeper(store, workspace, None) }
+            .find()?;
+    crate::require::intact(&task, number)?;
     let Task { title, check, commit, .. } = task;
     Ok(TaskOverview { stream: row.stream, title, check, commit: commit.map(|(commit, _)| commit) })
 }
@@ -66,56 +64,57 @@ pub fn briefing(
     supervised: &Supervised,
     max_utf16_units: usize,
 ) -> Result<String, Failure> {
-    desk(store, workspace, Some(*supervised)).briefing(max_utf16_units)
+    TaskService::for_keeper(store, workspace, Some(*supervised)).briefing(max_utf16_units)
 }
 
-/// How each fact that still stands fares on the workspace's present content.
+/// Tells for each fact that is not retired whether it is stale on the workspace's current content.
 pub fn facts(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
     task: StreamId,
 ) -> Result<Vec<FactStatus>, Failure> {
     let task = load(store, task)?;
-    let present =
-        present::contents(workspace, &task, task.live().flat_map(|fact| task.cited(fact)));
+    let current =
+        current::contents(workspace, &task, task.live().flat_map(|fact| task.cited(fact)));
     let facts = task.live().filter(|statement| statement.kind == StatementKind::Fact).map(|fact| {
         let commands: Vec<_> =
             task.cited(fact).map(|evidence| evidence.invocation.line()).collect();
         FactStatus {
             number: fact.number.0,
             text: fact.text.clone(),
-            stale: task.status(fact, &present).verdict() == Verdict::Stale,
+            stale: task.status(fact, &current).verdict() == Verdict::Stale,
             command: commands.join(" && "),
         }
     });
     Ok(facts.collect())
 }
 
-/// `None` where neither tests nor the Task's check ever ran on all of the files.
+/// Finds the Task's [`Proof`]. There is none if neither tests nor the Task's check ever ran on all
+/// of the files.
 pub fn proof(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
     task: StreamId,
 ) -> Result<Option<Proof>, Failure> {
     let task = load(store, task)?;
-    let present = present::for_completion(workspace, &task)?;
-    let Some((run, standing)) = task.proof(&present) else { return Ok(None) };
-    let changed = match (standing, present.content_for(run)) {
+    let current = current::for_completion(workspace, &task)?;
+    let Some((run, status)) = task.proof(&current) else { return Ok(None) };
+    let changed = match (status, current.content_for(run)) {
         (task::EvidenceStatus::Stale(_), Some(now)) => {
-            workspace.changes(&Present::key(run).1, now)?
+            workspace.changes(&CurrentContent::key(run).1, now)?
         }
         _ => None,
     };
     let check = task.check.clone().filter(|_| task.is_check(run));
     Ok(Some(Proof {
         command: check.unwrap_or_else(|| run.invocation.line()),
-        result: match standing {
+        result: match status {
             task::EvidenceStatus::Overruled(later) => {
                 format!("it passed, and then failed in {later}")
             }
             _ => run.result(),
         },
-        verdict: standing.verdict(),
+        verdict: status.verdict(),
         changed: changed.into_iter().flatten().map(|change| change.path).collect(),
     }))
 }
@@ -133,18 +132,4 @@ pub fn commits(store: &mut dyn TaskStore, task: StreamId) -> Result<Vec<CommitId
         }
     })?;
     Ok(commits)
-}
-
-fn desk<'a>(
-    store: &'a mut dyn TaskStore,
-    workspace: &'a Workspace,
-    run: Option<Supervised>,
-) -> TaskService<'a> {
-    let client = run.and_then(|run| run.session).map(Client::of_run).unwrap_or_default();
-    TaskService {
-        store,
-        workspace,
-        asker: Asker { caller: Caller { client, ..Caller::default() }, run },
-        named: None,
-    }
 }

@@ -20,17 +20,18 @@ pub struct Identity {
 
 pub struct Resolved {
     pub project: ProjectKey,
-    /// What the server does not know of this clone yet.
-    pub news: Option<KnownClone>,
-    /// It has no name, remote or commit by which another machine could be the same project.
+    /// This clone's record, if the server does not have it yet.
+    pub unregistered: Option<KnownClone>,
+    /// Whether it lacks any name, remote or commit by which another machine could find the same
+    /// project.
     pub is_alone: bool,
 }
 
 impl Identity {
     pub fn resolve(&self, server: &mut Server, home: &Home) -> Result<Resolved, Failure> {
-        let settled = |project| Ok(Resolved { project, news: None, is_alone: false });
+        let registered = |project| Ok(Resolved { project, unregistered: None, is_alone: false });
         if let Some(name) = &self.named {
-            return settled(ProjectKey(name.clone()));
+            return registered(ProjectKey(name.clone()));
         }
         let local = self.workspace.project();
         let base = local.git_dir.as_deref().and_then(|git_dir| git_dir.parent());
@@ -45,7 +46,7 @@ impl Identity {
         let here = server.clones_at(&address)?;
         // Finding the first commit reads the whole history, so it is done until one is known.
         if here.iter().any(|known| !known.root.is_empty()) {
-            return settled(here[0].project.clone());
+            return registered(here[0].project.clone());
         }
         let root = self.workspace.first_commit().map_err(git_failure)?;
         let root = root.map(|commit| commit.0).unwrap_or_default();
@@ -58,10 +59,14 @@ impl Identity {
         let project =
             known.map_or_else(|| ProjectKey(address.clone()), |known| known.project.clone());
         let is_alone = repository.is_empty() && root.is_empty();
-        let is_news = here.is_empty() || !root.is_empty();
-        let news =
-            is_news.then(|| KnownClone { address, repository, root, project: project.clone() });
-        Ok(Resolved { project, news, is_alone })
+        let is_unregistered = here.is_empty() || !root.is_empty();
+        let unregistered = is_unregistered.then(|| KnownClone {
+            address,
+            repository,
+            root,
+            project: project.clone(),
+        });
+        Ok(Resolved { project, unregistered, is_alone })
     }
 }
 

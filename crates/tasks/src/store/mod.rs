@@ -3,7 +3,7 @@
 mod identity;
 mod machine;
 mod remote;
-mod shared;
+mod team_store;
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ use baton_ledger::{Ledger, TaskStore, Url};
 use baton_workspace::Workspace;
 
 use self::identity::Identity;
-pub(crate) use self::shared::Shared;
+pub(crate) use self::team_store::TeamStore;
 
 /// The variable that names a team's server.
 pub const URL_VARIABLE: &str = "MEMPROVE_LEDGER_URL";
@@ -63,16 +63,18 @@ impl Store {
         self.server.is_some()
     }
 
-    /// On a server, what is asked of the local project's key is asked of the team's.
+    /// Opens the local ledger, or the team's server, where the team's project key replaces the
+    /// local one.
     pub fn open(&self) -> Result<Box<dyn TaskStore + Send>, Failure> {
-        if let Some(shared) = self.connect()? {
-            return Ok(Box::new(shared));
+        if let Some(team_store) = self.connect()? {
+            return Ok(Box::new(team_store));
         }
         self.home.create_state()?;
         Ok(Box::new(Ledger::open(&self.home.ledger())?))
     }
 
-    /// As `open`, but a local ledger that does not exist reads as empty and is not created.
+    /// Opens the store as `open` does, but a local ledger that does not exist reads as empty and is
+    /// not created.
     pub fn open_existing(&self) -> Result<Box<dyn TaskStore + Send>, Failure> {
         if self.is_shared() || !matches!(self.home.ledger().try_exists(), Ok(false)) {
             return self.open();
@@ -88,8 +90,9 @@ impl Store {
         Ok(format!("worktree:{}:{}", machine.unwrap_or_default(), top.display()))
     }
 
-    pub(crate) fn connect(&self) -> Result<Option<Shared>, Failure> {
-        let connect = |(url, identity): &(Url, Identity)| Shared::open(url, identity, &self.home);
+    pub(crate) fn connect(&self) -> Result<Option<TeamStore>, Failure> {
+        let connect =
+            |(url, identity): &(Url, Identity)| TeamStore::open(url, identity, &self.home);
         self.server.as_deref().map(connect).transpose()
     }
 

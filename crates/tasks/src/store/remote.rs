@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-/// `host/path` in lower case, or an absolute path. A relative one counts from `base`.
+/// Normalises a remote to `host/path` in lower case, or an absolute path. A relative one counts
+/// from `base`.
 pub fn address(remote: &str, base: &Path) -> String {
     let (host, path) = match remote.split_once("://") {
         Some(("file", path)) => return local(Path::new(path)),

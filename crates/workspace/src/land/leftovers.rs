@@ -6,14 +6,14 @@ use std::collections::BTreeSet;
 
 use baton_core::ids::CommitId;
 
-use super::Landing;
-use super::swap::Swap;
+use super::checkout_update::CheckoutUpdate;
+use super::types::Landing;
 use crate::merge::names;
-use crate::stage::GITLINK;
+use crate::temp_index::GITLINK;
 use crate::{Result, Workspace};
 
 impl Workspace {
-    /// Has the landing take back those files that are still as they were handed over. Returns the
+    /// Makes the landing revert the files that are still as they were handed over. Returns the
     /// others, which stay.
     pub fn plan_leftovers(
         &self,
@@ -47,16 +47,16 @@ impl Workspace {
         Ok(names(edited.difference(&landing.leftovers)))
     }
 
-    /// For a landing that has nothing to commit.
+    /// Reverts the leftover files of a landing that has nothing to commit.
     pub fn clear_leftovers(&self, landing: &Landing) -> Result<()> {
         if landing.leftovers.is_empty() {
             return Ok(());
         }
-        let mut swap = Swap::new(self, landing)?;
-        let applied = swap.apply();
+        let mut checkout_update = CheckoutUpdate::new(self, landing)?;
+        let applied = checkout_update.apply();
         match applied {
-            Ok(()) => swap.finish(),
-            Err(_) => swap.undo()?,
+            Ok(()) => checkout_update.finish(),
+            Err(_) => checkout_update.undo()?,
         }
         applied
     }

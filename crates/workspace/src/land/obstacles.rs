@@ -1,13 +1,13 @@
-//! What a landing would cost the person of their uncommitted work.
+//! Finding the uncommitted work that a landing would overwrite.
 
 use std::path::{Path, PathBuf};
 
 use baton_core::ids::CommitId;
 
-use super::{Change, DELETED, Landing, Obstacle};
+use super::types::{Change, DELETED, Landing, Obstacle};
 use crate::git::{self, DURABLE};
 use crate::merge::names;
-use crate::stage::{GITLINK, Stage, find};
+use crate::temp_index::{GITLINK, TempIndex, find};
 use crate::{Result, Workspace};
 
 impl Workspace {
@@ -54,11 +54,11 @@ impl Workspace {
         Ok((!lost.is_empty()).then(|| Obstacle::InTheWay(names(&lost))))
     }
 
-    /// `tree`, with the landing's paths as they are on disk, ignored or not.
+    /// Writes a copy of `tree` with the landing's paths as they are on disk, ignored or not.
     pub(super) fn tree_with_files(&self, tree: &str, landing: &Landing) -> Result<String> {
-        let stage = Stage::empty(self)?;
-        stage.git(&["read-tree", tree]).run()?;
-        let submodules = stage.submodules()?;
+        let index = TempIndex::empty(self)?;
+        index.git(&["read-tree", tree]).run()?;
+        let submodules = index.submodules()?;
         let (mut present, mut absent) = (Vec::new(), Vec::new());
         for Change { path, .. } in &landing.changes {
             if self.has_file(path) {
@@ -67,12 +67,12 @@ impl Workspace {
                 absent.push(path);
             }
         }
-        stage.remove(absent)?;
-        stage.add(present)?;
-        stage.git(&["write-tree"]).settings(DURABLE).line()
+        index.remove(absent)?;
+        index.add(present)?;
+        index.git(&["write-tree"]).settings(DURABLE).line()
     }
 
-    /// A link counts as a file.
+    /// Whether a file or a symbolic link is at `path`.
     pub(super) fn has_file(&self, path: &Path) -> bool {
         find(&self.top, path).is_some_and(|found| !found.is_dir())
     }

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use baton_core::ids::CommitId;
 
-use super::{Change, Landing, Obstacle};
+use super::types::{Change, Landing, Obstacle};
 use crate::git::{self, DURABLE};
 use crate::merge::names;
 use crate::{Result, Workspace};
 
-pub(crate) struct Bridge {
-    /// What stands in for `onto` in the merge.
+pub(crate) struct MergeSide {
+    /// The commit to merge in place of `onto`.
     pub side: CommitId,
     /// See [`Landing::held`].
     pub held: Option<CommitId>,
@@ -23,15 +23,16 @@ pub(crate) struct Merged {
 }
 
 impl Workspace {
-    /// What merging `work` into `onto` would give. `bases` are the commits that the work started
-    /// from and `onto` lacks, the newest first.
+    /// Works out the result of merging `work` into `onto`. `bases` are the commits that the work
+    /// started from and `onto` lacks, the newest first.
     pub fn plan_landing(
         &self,
         onto: &CommitId,
         work: &CommitId,
         bases: &[CommitId],
     ) -> Result<Result<Landing, Obstacle>> {
-        let Bridge { side, held } = self.bridge(onto, work, bases, "A step towards a landing")?;
+        let MergeSide { side, held } =
+            self.merge_side(onto, work, bases, "A step towards a landing")?;
         let Merged { tree, conflicts } = self.merged(&side, work)?;
         if !conflicts.is_empty() {
             return Ok(Err(Obstacle::Conflicts(names(&conflicts))));
@@ -44,13 +45,13 @@ impl Workspace {
     /// one of the work's commits without its history. Git would see both sides make that change,
     /// and call any further one a conflict. So such commits are merged into `onto` first, one by
     /// one and on no ref, and the last is then the base of a merge in either direction.
-    pub(crate) fn bridge(
+    pub(crate) fn merge_side(
         &self,
         onto: &CommitId,
         work: &CommitId,
         bases: &[CommitId],
         message: &str,
-    ) -> Result<Bridge> {
+    ) -> Result<MergeSide> {
         let landed = self.landed(onto, work)?;
         let steps =
             if landed.is_empty() { bases.iter().rev().cloned().collect() } else { landed.clone() };
@@ -62,7 +63,7 @@ impl Workspace {
                 held = Some(step);
             }
         }
-        Ok(Bridge { side, held })
+        Ok(MergeSide { side, held })
     }
 
     /// The files of `onto` with `step` merged in, unless that is a true conflict. It is none where
@@ -90,7 +91,7 @@ impl Workspace {
             .git(&["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"])
             .args([&ours.0, &theirs.0])
             .settings(DURABLE)
-            .verdict()?;
+            .success_and_output()?;
         let mut fields = git::fields(&output);
         let tree = fields.next().map(git::text).unwrap_or_default();
         let mut conflicts: BTreeSet<_> = fields.map(|path| git::path(path).to_owned()).collect();

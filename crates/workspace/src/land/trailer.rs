@@ -2,7 +2,7 @@
 
 use baton_core::ids::CommitId;
 
-use super::Landing;
+use super::types::Landing;
 use crate::{Result, Workspace, git};
 
 const TRAILER: &str = "Baton-Work: ";
@@ -23,7 +23,7 @@ impl Workspace {
             .bytes()
     }
 
-    /// The work that a landing's commit stands for, where this clone has it.
+    /// Returns the commit that a landing's trailer names, if this clone has it.
     pub fn work_landed_by(&self, commit: &CommitId) -> Result<Option<CommitId>> {
         let message = self.git(&["rev-list", "-1", "--format=%B", &commit.0, "--"]).bytes()?;
         let Some(work) = git::text(&message).lines().rev().find_map(landed_work) else {

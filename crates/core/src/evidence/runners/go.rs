@@ -6,19 +6,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::{Tally, TestFormat, Totals};
+use super::counts::{Counts, Totals};
+use crate::evidence::TestFormat;
 
-/// More unfinished packages or parent tests than this are not tracked, which bounds memory.
+/// At most this many unfinished packages or parent tests are tracked, which bounds memory.
 const MAX_OPEN: usize = 256;
 
 #[derive(Default)]
 pub struct Go {
     /// The current package's tests; `None` without `-v`.
-    tests: Option<Tally>,
+    tests: Option<Counts>,
     /// The latest result, held back because any subtests are printed after it.
-    held: Option<(String, Tally)>,
+    held: Option<(String, Counts)>,
     /// With `-json`, the events of packages interleave.
-    packages: BTreeMap<String, Tally>,
+    packages: BTreeMap<String, Counts>,
     /// With `-json`, subtests end first. These packages' tests have had some.
     parents: BTreeSet<(String, String)>,
 }
@@ -33,18 +34,18 @@ struct Event {
     output: String,
 }
 
-fn result(word: &str) -> Option<Tally> {
+fn result(word: &str) -> Option<Counts> {
     match word {
-        "PASS" | "pass" => Some(Tally::PASSED),
-        "FAIL" | "fail" => Some(Tally::FAILED),
-        "SKIP" | "skip" => Some(Tally::SKIPPED),
+        "PASS" | "pass" => Some(Counts::PASSED),
+        "FAIL" | "fail" => Some(Counts::FAILED),
+        "SKIP" | "skip" => Some(Counts::SKIPPED),
         _ => None,
     }
 }
 
-/// A package can fail with no failed test: it did not build, or it crashed.
-fn with_verdict(tests: Tally, package: Tally) -> Tally {
-    Tally { failed: tests.failed.max(package.failed), ..tests }
+/// Counts a failed package as one failure at least, since it may not have built, or have crashed.
+fn with_verdict(tests: Counts, package: Counts) -> Counts {
+    Counts { failed: tests.failed.max(package.failed), ..tests }
 }
 
 impl Go {
@@ -63,27 +64,27 @@ impl Go {
                 tests.add(held);
             }
         } else if line.starts_with("FAIL\t") {
-            self.end_package(Tally::FAILED, totals);
+            self.end_package(Counts::FAILED, totals);
         } else if line.starts_with("?   \t") && line.ends_with("[no test files]") {
-            totals.add(TestFormat::Go, Tally::default());
+            totals.add(TestFormat::Go, Counts::default());
         } else if line.starts_with("ok  \t") {
             if line.contains("[no tests to run]") {
-                (self.tests, self.held) = (Some(Tally::default()), None);
+                (self.tests, self.held) = (Some(Counts::default()), None);
             }
-            self.end_package(Tally::PASSED, totals);
+            self.end_package(Counts::PASSED, totals);
         }
         Some(())
     }
 
-    /// Tests of a package that never ended still count, above all the failed ones.
+    /// Adds the tests of any package that never ended, so that its failures still count.
     pub fn finish(mut self, totals: &mut Totals) {
         if self.held.is_some() {
-            self.end_package(Tally::default(), totals);
+            self.end_package(Counts::default(), totals);
         }
         self.packages.into_values().for_each(|tests| totals.add(TestFormat::Go, tests));
     }
 
-    fn end_package(&mut self, package: Tally, totals: &mut Totals) {
+    fn end_package(&mut self, package: Counts, totals: &mut Totals) {
         let Some(mut tests) = self.tests.take() else {
             return totals.add(TestFormat::GoPackages, package);
         };

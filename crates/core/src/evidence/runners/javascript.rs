@@ -1,6 +1,7 @@
 //! Jest, Vitest and node's own runner.
 
-use super::{Tally, TestFormat, Totals, number};
+use super::counts::{Counts, Totals, number};
+use crate::evidence::TestFormat;
 
 const LABELS: [&[&str]; 3] =
     [&["passed"], &["failed", "error", "errors"], &["skipped", "todo", "expected fail"]];
@@ -23,8 +24,8 @@ enum State {
 
 impl Suites {
     pub fn read(&mut self, line: &str, totals: &mut Totals) {
-        let tally = |counts: &str| Tally::read(counts.split([',', '|', '(']), LABELS);
-        let files = |format, counts| State::AfterFiles { format, failed: tally(counts).failed };
+        let parsed = |counts: &str| Counts::read(counts.split([',', '|', '(']), LABELS);
+        let files = |format, counts| State::AfterFiles { format, failed: parsed(counts).failed };
         self.0 = if let Some(counts) = line.strip_prefix("Test Suites: ") {
             files(TestFormat::Jest, counts)
         } else if let Some(counts) = line.strip_prefix("Test Files  ") {
@@ -32,22 +33,22 @@ impl Suites {
         } else if let State::AfterFiles { format, failed } = self.0
             && let Some(counts) = line.strip_prefix("Tests")
         {
-            let tests = tally(counts.trim_start_matches(':'));
-            totals.add(format, Tally { failed: tests.failed.max(failed), ..tests });
+            let tests = parsed(counts.trim_start_matches(':'));
+            totals.add(format, Counts { failed: tests.failed.max(failed), ..tests });
             if format == TestFormat::Vitest { State::AfterVitest } else { State::Idle }
         } else if let State::AfterVitest = self.0
             && let Some(counts) = line.trim_start_matches("Type ").strip_prefix("Errors  ")
         {
             // A type error is among the failed tests already; an unhandled error is not.
             if line.starts_with("Errors") {
-                totals.add(TestFormat::Vitest, tally(counts));
+                totals.add(TestFormat::Vitest, parsed(counts));
             }
             State::AfterVitest
         } else {
             if line.starts_with("No tests found, exiting with code") {
-                totals.add(TestFormat::Jest, Tally::default());
+                totals.add(TestFormat::Jest, Counts::default());
             } else if line.starts_with("No test files found, exiting with code") {
-                totals.add(TestFormat::Vitest, Tally::default());
+                totals.add(TestFormat::Vitest, Counts::default());
             }
             State::Idle
         };
@@ -56,25 +57,25 @@ impl Suites {
 
 /// The block from `tests 5` to `duration_ms 12.3`, as the tap and spec reporters print it.
 #[derive(Default)]
-pub struct Node(Option<Tally>);
+pub struct Node(Option<Counts>);
 
 impl Node {
     pub fn read(&mut self, line: &str, totals: &mut Totals) -> Option<()> {
         let so_far = self.0.take();
         let (label, value) =
             line.strip_prefix("# ").or_else(|| line.strip_prefix("ℹ "))?.split_once(' ')?;
-        let mut tally = if label == "tests" { Tally::default() } else { so_far? };
+        let mut parsed = if label == "tests" { Counts::default() } else { so_far? };
         match label {
-            "pass" => tally.passed += number(value)?,
-            "fail" | "cancelled" => tally.failed += number(value)?,
-            "skipped" | "todo" => tally.skipped += number(value)?,
+            "pass" => parsed.passed += number(value)?,
+            "fail" | "cancelled" => parsed.failed += number(value)?,
+            "skipped" | "todo" => parsed.skipped += number(value)?,
             "duration_ms" => {
-                totals.add(TestFormat::Node, tally);
+                totals.add(TestFormat::Node, parsed);
                 return Some(());
             }
             _ => {}
         }
-        self.0 = Some(tally);
+        self.0 = Some(parsed);
         Some(())
     }
 }

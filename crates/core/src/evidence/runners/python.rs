@@ -1,6 +1,7 @@
 //! pytest and unittest. A test that fails as expected proves nothing, so it counts as skipped.
 
-use super::{Tally, TestFormat, Totals, number, numbered};
+use super::counts::{Counts, Totals, number, numbered};
+use crate::evidence::TestFormat;
 
 const PYTEST: [&[&str]; 3] = [
     &["passed", "xpassed"],
@@ -25,7 +26,7 @@ pub fn pytest(line: &str, totals: &mut Totals) -> Option<()> {
         || counts.contains(" test collected")
         || counts.contains(" tests collected");
     if ran_nothing || numbered(counts.split(',').next()?).is_some_and(known) {
-        totals.add(TestFormat::Pytest, Tally::read(counts.split(','), PYTEST));
+        totals.add(TestFormat::Pytest, Counts::read(counts.split(','), PYTEST));
     }
     Some(())
 }
@@ -45,18 +46,18 @@ impl Unittest {
         }
         let ran = self.ran.take()?;
         let (verdict, details) = line.split_once(" (").unwrap_or((line, ""));
-        let mut tally = Tally::default();
+        let mut sum = Counts::default();
         for detail in details.trim_end_matches(')').split(", ") {
             match detail.split_once('=') {
-                Some(("skipped" | "expected failures", count)) => tally.skipped += number(count)?,
+                Some(("skipped" | "expected failures", count)) => sum.skipped += number(count)?,
                 Some(("failures" | "errors" | "unexpected successes", count)) => {
-                    tally.failed += number(count)?;
+                    sum.failed += number(count)?;
                 }
                 _ => {}
             }
         }
-        tally.passed = ran.saturating_sub(tally.total());
+        sum.passed = ran.saturating_sub(sum.total());
         matches!(verdict, "OK" | "FAILED" | "NO TESTS RAN")
-            .then(|| totals.add(TestFormat::Unittest, tally))
+            .then(|| totals.add(TestFormat::Unittest, sum))
     }
 }

@@ -1,6 +1,7 @@
 //! `cargo test` and `cargo nextest`.
 
-use super::{Tally, TestFormat, Totals, number, numbered};
+use super::counts::{Counts, Totals, number, numbered};
+use crate::evidence::TestFormat;
 
 #[derive(Default)]
 pub struct Libtest {
@@ -24,11 +25,11 @@ impl Libtest {
             return None;
         };
         let counts = result.strip_prefix("ok. ").or_else(|| result.strip_prefix("FAILED. "))?;
-        let tally = Tally::read(counts.split(';'), [&["passed"], &["failed"], &["ignored"]]);
-        if std::mem::take(&mut self.doctest) || tally.total() != 1 {
-            totals.add(TestFormat::Cargo, tally);
+        let sum = Counts::read(counts.split(';'), [&["passed"], &["failed"], &["ignored"]]);
+        if std::mem::take(&mut self.doctest) || sum.total() != 1 {
+            totals.add(TestFormat::Cargo, sum);
         } else {
-            totals.lone.get_or_insert_default().add(tally);
+            totals.single_test.get_or_insert_default().add(sum);
         }
         Some(())
     }
@@ -40,7 +41,7 @@ pub fn nextest(line: &str, totals: &mut Totals) -> Option<()> {
     let (ran, counts) = summary.split_once(" run: ")?;
     let ran = number(ran.split(['/', ' ']).next()?)?;
     let (passed, _) = numbered(counts)?;
-    let skipped = Tally::read(counts.split(','), [&[], &[], &["skipped"]]).skipped;
-    totals.add(TestFormat::Nextest, Tally { passed, failed: ran.saturating_sub(passed), skipped });
+    let skipped = Counts::read(counts.split(','), [&[], &[], &["skipped"]]).skipped;
+    totals.add(TestFormat::Nextest, Counts { passed, failed: ran.saturating_sub(passed), skipped });
     Some(())
 }

@@ -6,8 +6,8 @@ use super::fit::Detail;
 use crate::ids::{CommitId, SessionId, TaskNumber};
 use crate::task::proof::some_paths;
 use crate::task::{
-    Absent, Evidence, EvidenceStatus, Present, Session, SessionState, Statement, StatementKind,
-    Task, quote, utc,
+    CurrentContent, Evidence, EvidenceStatus, MissingWork, Session, SessionState, Statement,
+    StatementKind, Task, quote, utc,
 };
 use crate::text::clip;
 
@@ -39,7 +39,10 @@ pub(super) fn heading(task: &Task, number: TaskNumber) -> Vec<String> {
 pub(super) fn next_action(task: &Task) -> String {
     match task.next_action() {
         Some(next) => {
-            format!("Next action: {}\n", statement(task, next, &Present::default(), usize::MAX))
+            format!(
+                "Next action: {}\n",
+                statement(task, next, &CurrentContent::default(), usize::MAX)
+            )
         }
         None => "Next action: none recorded\n".into(),
     }
@@ -63,15 +66,15 @@ pub(super) fn session_count(task: &Task, ended_listed: usize) -> String {
     }
 }
 
-pub(super) fn absence(absent: &Absent, number: TaskNumber) -> String {
-    match absent {
-        Absent::Commit(commit) => format!(
+pub(super) fn missing_work(missing_work: &MissingWork, number: TaskNumber) -> String {
+    match missing_work {
+        MissingWork::Commit(commit) => format!(
             "Unless it was landed, the work described here is not in this clone, which lacks checkpoint \
              commit {}. With `sync.remote` set on both machines, `lk run --task {number}` and `lk land \
              --task {number}` fetch it.",
             short(commit)
         ),
-        Absent::Content(evidence) => format!(
+        MissingWork::Content(evidence) => format!(
             "The work described here may not be in this clone, which does not know the content that \
              {evidence} ran on. Get that work through git before you do it again."
         ),
@@ -109,7 +112,7 @@ pub(super) fn session(task: &Task, session: &Session, own: Option<SessionId>) ->
     format!("{number}: ended{how} at {}; {agent}; ended by {}{said}", utc(ending.time), ending.by)
 }
 
-/// Labels and texts, the most needed first.
+/// Lists the Task's goal, check and last commit with their labels, the most needed first.
 pub(super) fn about(task: &Task) -> Vec<(String, &str)> {
     let goal = task.goal.iter().filter(|goal| **goal != task.title);
     let goal = goal.map(|goal| ("Goal".into(), goal.as_str()));
@@ -129,8 +132,8 @@ pub(super) fn guidance((time, text): &&(Timestamp, String), detail: Detail) -> S
     format!("At {}{}", utc(*time), quote(&clip(text, detail.limit().saturating_mul(2))))
 }
 
-pub(super) fn evidence(task: &Task, evidence: &Evidence, present: &Present) -> String {
-    let content = match present.content_for(evidence) {
+pub(super) fn evidence(task: &Task, evidence: &Evidence, current: &CurrentContent) -> String {
+    let content = match current.content_for(evidence) {
         _ if task.broken.is_some() => "tampered",
         Some(content) if evidence.ran_on(content) => "on the present content",
         Some(_) => "on earlier content",
@@ -140,11 +143,16 @@ pub(super) fn evidence(task: &Task, evidence: &Evidence, present: &Present) -> S
 }
 
 /// One statement with its verdict, and at most `limit` characters of its text.
-pub fn statement(task: &Task, statement: &Statement, present: &Present, limit: usize) -> String {
-    let standing = task.status(statement, present);
+pub fn statement(
+    task: &Task,
+    statement: &Statement,
+    current: &CurrentContent,
+    limit: usize,
+) -> String {
+    let status = task.status(statement, current);
     let label = match &statement.retired {
         Some(retired) if task.broken.is_none() => format!("{}, {retired}", statement.kind),
-        _ => standing.verdict().to_string(),
+        _ => status.verdict().to_string(),
     };
     let mut line =
         format!("{} [{label}]{}", statement.number, quote(&clip(&statement.text, limit)));
@@ -156,7 +164,7 @@ pub fn statement(task: &Task, statement: &Statement, present: &Present, limit: u
     }
     if statement.kind == StatementKind::Fact && statement.retired.is_none() {
         line.extend(task.cited(statement).map(|cited| format!("; {cited}{}", cited.result())));
-        line.extend(remedy(task, statement, standing, present).map(|remedy| format!("; {remedy}")));
+        line.extend(remedy(task, statement, status, current).map(|remedy| format!("; {remedy}")));
     }
     line
 }
@@ -165,18 +173,18 @@ pub fn statement(task: &Task, statement: &Statement, present: &Present, limit: u
 fn remedy(
     task: &Task,
     fact: &Statement,
-    standing: EvidenceStatus,
-    present: &Present,
+    status: EvidenceStatus,
+    current: &CurrentContent,
 ) -> Option<String> {
     let reaffirm = format!("`memprove checkpoint create --reaffirm {}`", fact.number.0);
-    let again = |evidence: &Evidence| match task.renewal(evidence, present) {
+    let again = |evidence: &Evidence| match task.renewal(evidence, current) {
         Some(run) => format!("{} passed on the present content, so {reaffirm}", run.number),
         None => format!("run it again with `memprove run`, then {reaffirm}"),
     };
-    match standing {
+    match status {
         EvidenceStatus::Stale(number) => {
             let evidence = task.evidence.get(number)?;
-            let changed = match present.changed_since(evidence) {
+            let changed = match current.changed_since(evidence) {
                 Some(paths) => format!("changed since {number}:{}", some_paths(paths)),
                 None => format!("files changed since {number}"),
             };

@@ -9,13 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use self::fit::{Detail, Section};
 use super::{
-    Evidence, NumberRanges, Present, Session, SessionState, Statement, StatementKind, Task, Verdict,
+    CurrentContent, Evidence, NumberRanges, Session, SessionState, Statement, StatementKind, Task,
+    Verdict,
 };
 use crate::ids::{SessionId, TaskNumber};
 
 pub use lines::statement as statement_line;
 
-/// In UTF-16 units. With its opening, a Pack of this size fits in a hook's output.
+/// The default size of a Pack, in UTF-16 units. With its opening, a Pack of this size fits in a
+/// hook's output.
 pub const DEFAULT_BUDGET: usize = 8_000;
 
 /// How many of the Sessions that ended as abandoned get a line.
@@ -24,12 +26,12 @@ const ABANDONED_LISTED: usize = 3;
 /// How many commands' last runs are listed.
 const RUNS_LISTED: usize = 5;
 
-/// Which statements a reader asks for. With neither field, all that still stand.
+/// Which statements a reader asks for. With neither field set, it is all that are not retired.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selection {
     /// Words that must all occur, in any case.
     pub query: Option<String>,
-    /// These numbers, also where they no longer stand.
+    /// The statements with these numbers, even if they are retired.
     pub claims: Option<NumberRanges>,
 }
 
@@ -38,7 +40,7 @@ impl Selection {
         *self == Self::default()
     }
 
-    /// The oldest first.
+    /// Returns the selected statements, oldest first.
     pub fn of<'a>(&self, task: &'a Task) -> Vec<&'a Statement> {
         let query = self.query.as_deref().unwrap_or_default().to_lowercase();
         let matches = |statement: &Statement| {
@@ -58,18 +60,23 @@ impl Selection {
 pub struct Pack<'a> {
     pub task: &'a Task,
     pub number: TaskNumber,
-    pub present: &'a Present,
+    pub current: &'a CurrentContent,
     /// The reader's open Session.
     pub own: Option<SessionId>,
     pub selection: &'a Selection,
 }
 
 impl<'a> Pack<'a> {
-    /// At most `budget` UTF-16 units, unless what is never left out is longer by itself.
+    /// Renders at most `budget` UTF-16 units, unless what is never left out is longer by itself.
     pub fn render(self, budget: usize) -> String {
         let task = self.task;
         let mut head = lines::heading(task, self.number);
-        head.extend(self.present.absent.iter().map(|absent| lines::absence(absent, self.number)));
+        head.extend(
+            self.current
+                .missing_work
+                .iter()
+                .map(|missing_work| lines::missing_work(missing_work, self.number)),
+        );
         head.push(lines::next_action(task));
         head.push(lines::session_count(task, 0));
         head.extend(task.sessions.open().map(|session| lines::session(task, session, self.own)));
@@ -92,27 +99,28 @@ impl<'a> Pack<'a> {
         runs
     }
 
-    /// In the order in which they are printed, which is also the order in which they get room.
+    /// Builds the sections in the order in which they are printed, which is also the order in which
+    /// they get room.
     fn sections(self) -> Vec<Section<'a>> {
-        let Self { task, present, .. } = self;
+        let Self { task, current, .. } = self;
         let chosen = self.selection.of(task);
         let (mut open, mut decisions, mut retired) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut verified, mut doubtful) = (Vec::new(), Vec::new());
+        let (mut verified, mut unverified) = (Vec::new(), Vec::new());
         for statement in chosen.iter().rev().copied() {
             match statement.kind {
                 _ if statement.retired.is_some() => retired.push(statement),
                 StatementKind::NextAction => (),
                 StatementKind::OpenItem => open.push(statement),
                 StatementKind::Decision => decisions.push(statement),
-                StatementKind::Fact => match task.status(statement, present).verdict() {
+                StatementKind::Fact => match task.status(statement, current).verdict() {
                     Verdict::Verified => verified.push(statement),
-                    _ => doubtful.push(statement),
+                    _ => unverified.push(statement),
                 },
             }
         }
         let statements = |title, noun, items: Vec<&'a Statement>| {
             Section::new(title, noun, items, move |s, detail| {
-                lines::statement(task, s, present, detail.limit())
+                lines::statement(task, s, current, detail.limit())
             })
         };
         let ended = move |session: &&Session, _: Detail| lines::session(task, session, None);
@@ -134,7 +142,7 @@ impl<'a> Pack<'a> {
                     "Latest Evidence, by command:",
                     "Evidence line",
                     runs,
-                    move |run, _| lines::evidence(task, run, present),
+                    move |run, _| lines::evidence(task, run, current),
                 ),
             ]);
         } else {
@@ -145,7 +153,7 @@ impl<'a> Pack<'a> {
         }
         sections.extend([
             statements("Open items:", "open item", open),
-            statements("Facts not to rely on as they stand:", "unverified fact", doubtful),
+            statements("Facts not to rely on as they stand:", "unverified fact", unverified),
             statements("Decisions:", "decision", decisions),
             statements(
                 "Facts whose command passed on the present content:",

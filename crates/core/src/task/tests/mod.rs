@@ -99,6 +99,9 @@ fn state(task: &mut Task, kind: StatementKind, text: &str, evidence: &[u32]) {
     );
 }
 
-fn present(content: &str) -> Present {
-    Present { contents: [(Vec::new(), ContentId(content.into()))].into(), ..Present::default() }
+fn current(content: &str) -> CurrentContent {
+    CurrentContent {
+        contents: [(Vec::new(), ContentId(content.into()))].into(),
+        ..CurrentContent::default()
+    }
 }

@@ -5,12 +5,12 @@ use super::*;
 use crate::ids::{CommitId, TaskNumber};
 use crate::task::pack::{Pack, Selection};
 
-fn render(task: &Task, present: &Present, budget: usize) -> String {
-    Pack { task, number: TaskNumber(1), present, own: None, selection: &Selection::default() }
+fn render(task: &Task, current: &CurrentContent, budget: usize) -> String {
+    Pack { task, number: TaskNumber(1), current, own: None, selection: &Selection::default() }
         .render(budget)
 }
 
-fn story() -> (Task, Present) {
+fn story() -> (Task, CurrentContent) {
     let mut task = opened("Parse ISO dates");
     task.goal = Some("Accept every date in RFC 3339.".into());
     let first = begin(&mut task, agent(Some("night-1"), None));
@@ -28,25 +28,25 @@ fn story() -> (Task, Present) {
     begin(&mut task, Agent { role: Role::SubAgent, ..agent(Some("helper"), Some(1)) });
     begin(&mut task, agent(None, Some(99)));
     end(&mut task, first, true, "killed");
-    let mut present = present("now");
-    present.changed.insert((Vec::new(), ContentId("then".into())), vec!["src/date.rs".into()]);
-    (task, present)
+    let mut current = current("now");
+    current.changed.insert((Vec::new(), ContentId("then".into())), vec!["src/date.rs".into()]);
+    (task, current)
 }
 
 #[test]
 fn a_pack_tells_the_whole_story() {
-    let (task, present) = story();
-    insta::assert_snapshot!(render(&task, &present, 8000));
+    let (task, current) = story();
+    insta::assert_snapshot!(render(&task, &current, 8000));
 }
 
 #[test]
 fn a_pack_that_does_not_fit_keeps_the_newest_of_each_kind_and_counts_the_rest() {
-    let (mut task, present) = story();
+    let (mut task, current) = story();
     for n in 0..100 {
         state(&mut task, StatementKind::OpenItem, &format!("item {n}"), &[]);
     }
     state(&mut task, StatementKind::Decision, &"long ".repeat(800), &[]);
-    insta::assert_snapshot!(render(&task, &present, 2800));
+    insta::assert_snapshot!(render(&task, &current, 2800));
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn of_ended_sessions_only_the_latest_and_three_abandoned_get_a_line() {
     {
         end(&mut task, id(number), abandoned, "r");
     }
-    let pack = render(&task, &Present::default(), 8000);
+    let pack = render(&task, &CurrentContent::default(), 8000);
     let listed = pack.lines().filter_map(|line| line.strip_prefix("Session ")?.split_once(':'));
     assert_eq!(listed.map(|(number, _)| number).collect::<Vec<_>>(), ["8", "3", "5", "6", "1"]);
     assert!(
@@ -90,8 +90,8 @@ fn hostile() -> impl Strategy<Value = String> {
 }
 
 /// Puts each text in one of the places where somebody's text reaches a Pack.
-fn filled(steps: &[(u8, String)]) -> (Task, Present) {
-    let (mut task, mut present) = story();
+fn filled(steps: &[(u8, String)]) -> (Task, CurrentContent) {
+    let (mut task, mut current) = story();
     for (place, text) in steps {
         let (session, owned) = (id(1), text.clone());
         match place {
@@ -119,13 +119,13 @@ fn filled(steps: &[(u8, String)]) -> (Task, Present) {
                 run.edited.push(owned);
                 record(&mut task, run);
             }
-            6 => present.changed.values_mut().for_each(|paths| paths.push(text.clone())),
+            6 => current.changed.values_mut().for_each(|paths| paths.push(text.clone())),
             7 => state(&mut task, StatementKind::NextAction, text, &[]),
             8 => state(&mut task, StatementKind::OpenItem, text, &[]),
             _ => state(&mut task, StatementKind::Fact, text, &[1, 2]),
         }
     }
-    (task, present)
+    (task, current)
 }
 
 /// What is left of a Pack without its quotations, which must be well formed.
@@ -151,25 +151,25 @@ proptest! {
         steps in prop::collection::vec((0..12u8, hostile()), 0..40),
         budget in 0..20_000usize,
     ) {
-        let (task, present) = filled(&steps);
-        let pack = render(&task, &present, budget);
+        let (task, current) = filled(&steps);
+        let pack = render(&task, &current, budget);
         let (again, present_again) = filled(&steps);
         prop_assert_eq!(&pack, &render(&again, &present_again, budget));
-        prop_assert!(units(&pack) <= budget || pack == render(&task, &present, 0), "{} over {budget}", units(&pack));
+        prop_assert!(units(&pack) <= budget || pack == render(&task, &current, 0), "{} over {budget}", units(&pack));
         prop_assert!(pack.contains(&quote(&task.next_action().unwrap().text)));
         for session in task.sessions.open() {
             let start = format!("\n{}: not ended;", session.number);
             prop_assert!(pack.contains(&start));
         }
-        prop_assert!(pack.contains("\nLeft out: ") || pack == render(&task, &present, usize::MAX));
+        prop_assert!(pack.contains("\nLeft out: ") || pack == render(&task, &current, usize::MAX));
     }
 
     #[test]
     fn no_recorded_text_can_forge_a_line_or_close_a_quotation(
         steps in prop::collection::vec((0..12u8, hostile()), 0..20),
     ) {
-        let (task, present) = filled(&steps);
-        let frame = frame(&render(&task, &present, usize::MAX));
+        let (task, current) = filled(&steps);
+        let frame = frame(&render(&task, &current, usize::MAX));
         prop_assert_eq!(frame.matches("not ended").count(), task.sessions.open().count());
         prop_assert!(!frame.contains(['😀', '\u{1b}', '\r']), "{frame}");
     }

@@ -25,9 +25,9 @@ fn task_of(runs: Vec<Observation>, cited: &[u32]) -> Task {
 #[track_caller]
 fn check(runs: Vec<Observation>, cited: &[u32], expected: EvidenceStatus) {
     let task = task_of(runs, cited);
-    let mut present = present("now");
-    present.contents.insert(vec!["api".into()], ContentId("api".into()));
-    assert_eq!(task.status(&task.statements[0], &present), expected);
+    let mut current = current("now");
+    current.contents.insert(vec!["api".into()], ContentId("api".into()));
+    assert_eq!(task.status(&task.statements[0], &current), expected);
 }
 
 #[test]

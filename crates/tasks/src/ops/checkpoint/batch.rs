@@ -9,14 +9,14 @@ use baton_core::task::{
 };
 use baton_workspace::Workspace;
 
-use crate::asker::Asker;
 use crate::ops::evidence::passed;
+use crate::requester::Requester;
 use crate::writer::Writer;
 use crate::{EvidenceRef, limits};
 
 pub struct Batch<'a> {
     pub writer: &'a mut Writer,
-    pub asker: &'a Asker,
+    pub requester: &'a Requester,
     pub workspace: &'a Workspace,
     pub session: SessionId,
     /// The statements that were made, reaffirmed or retired.
@@ -25,7 +25,7 @@ pub struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    pub fn state(
+    pub fn add_statement(
         &mut self,
         kind: StatementKind,
         text: String,
@@ -61,7 +61,8 @@ impl Batch<'_> {
         left_open.into_iter().for_each(|other| self.open_item(takeover::left_open_item(other)));
     }
 
-    /// The item for a Session left open stands at most once, and only while that Session is open.
+    /// Adds an open item. The item for a Session left open exists at most once, and only while that
+    /// Session is open.
     pub fn open_item(&mut self, text: String) {
         let task = &self.writer.task;
         let about = takeover::left_open_session(&text)
@@ -74,8 +75,8 @@ impl Batch<'_> {
                     .push(format!("{} has ended, so it needs no open item.", other.number));
             }
             Some(other) => {
-                let standing = other.left_open_item.and_then(|item| task.statement(item));
-                if let Some(item) = standing.filter(|item| item.retired.is_none()) {
+                let existing = other.left_open_item.and_then(|item| task.statement(item));
+                if let Some(item) = existing.filter(|item| item.retired.is_none()) {
                     return self.touched.push(item.number);
                 }
                 (takeover::left_open_item(other.number), Some(other.id))
@@ -110,18 +111,18 @@ impl Batch<'_> {
         Ok(Vec::from_iter(numbers.collect::<Result<BTreeSet<_>, Failure>>()?))
     }
 
-    /// A statement that still stands, and that the caller may retire.
-    pub fn overrule(&mut self, number: StatementNumber) -> Result<&Statement, Failure> {
+    /// Returns the statement, if it is not retired and the caller may retire it.
+    pub fn require_retirable(&mut self, number: StatementNumber) -> Result<&Statement, Failure> {
         let task = &self.writer.task;
         let statement = live_statement(task, number)?;
         let author =
             statement.session.and_then(|author| task.sessions.find(SessionRef::Number(author)));
-        let name = self.asker.agent(task).name;
+        let name = self.requester.agent(task).name;
         let own = author.is_some_and(|author| {
             author.id == self.session || (name.is_some() && author.agent.name == name)
         });
         if !own && matches!(statement.kind, StatementKind::Fact | StatementKind::Decision) {
-            self.asker.not_sub_agent(
+            self.requester.refuse_sub_agent(
                 task,
                 &format!("overrule another agent's {} ({number})", statement.kind),
             )?;
@@ -138,7 +139,7 @@ impl Batch<'_> {
     ) -> Result<(), Failure> {
         let kinds = old
             .iter()
-            .map(|number| Ok(self.overrule(*number)?.kind))
+            .map(|number| Ok(self.require_retirable(*number)?.kind))
             .collect::<Result<Vec<_>, Failure>>()?;
         let before = self.writer.task.statements.len();
         make(self)?;

@@ -10,8 +10,8 @@ use baton_workspace::Workspace;
 
 use self::batch::Batch;
 use crate::response::Stated;
-use crate::service::{Found, TaskService};
-use crate::{Checkpoint, Data, Decision, Response, limits, present, views};
+use crate::service::{LoadedTask, TaskService};
+use crate::{Checkpoint, Data, Decision, Response, current, limits, views};
 
 impl TaskService<'_> {
     pub(super) fn checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<Response, Failure> {
@@ -21,21 +21,21 @@ impl TaskService<'_> {
             for withdrawal in &checkpoint.withdraw {
                 let reason = limits::text("the reason for withdrawing", &withdrawal.reason)?;
                 let (session, statement) =
-                    (batch.session, batch.overrule(withdrawal.statement)?.number);
+                    (batch.session, batch.require_retirable(withdrawal.statement)?.number);
                 batch.writer.emit(Event::Withdrawn { session, statement, reason });
             }
             batch.superseding(&checkpoint.supersedes, |batch| {
                 for fact in &checkpoint.facts {
                     let evidence = batch.citations(&fact.evidence)?;
                     let text = limits::text("a fact", &fact.text)?;
-                    batch.state(StatementKind::Fact, text, evidence, None);
+                    batch.add_statement(StatementKind::Fact, text, evidence, None);
                 }
                 for text in &checkpoint.open {
                     batch.open_item(limits::text("an open item", text)?);
                 }
                 if let Some(text) = &checkpoint.next {
                     let text = limits::text("the next action", text)?;
-                    batch.state(StatementKind::NextAction, text, Vec::new(), None);
+                    batch.add_statement(StatementKind::NextAction, text, Vec::new(), None);
                 }
                 Ok(())
             })?;
@@ -47,9 +47,14 @@ impl TaskService<'_> {
         let text = limits::text("the decision", &decision.text)?;
         let rationale = limits::optional("the rationale", decision.rationale.as_deref())?;
         self.batch(|batch| {
-            batch.asker.not_sub_agent(&batch.writer.task, "decide")?;
+            batch.requester.refuse_sub_agent(&batch.writer.task, "decide")?;
             batch.superseding(&decision.supersedes, |batch| {
-                batch.state(StatementKind::Decision, text.clone(), Vec::new(), rationale.clone());
+                batch.add_statement(
+                    StatementKind::Decision,
+                    text.clone(),
+                    Vec::new(),
+                    rationale.clone(),
+                );
                 Ok(())
             })
         })
@@ -57,19 +62,25 @@ impl TaskService<'_> {
 
     fn batch(
         &mut self,
-        fill: impl Fn(&mut Batch<'_>) -> Result<(), Failure>,
+        build: impl Fn(&mut Batch<'_>) -> Result<(), Failure>,
     ) -> Result<Response, Failure> {
-        let Found { row, task } = self.find()?;
+        let LoadedTask { row, task } = self.find()?;
         let workspace = self.workspace;
         // The answer looks at the working copy, which is too slow to do between reading and appending.
-        let (touched, notes) = self.write(row.stream, task, |writer, asker| {
-            let session = asker.recorder(writer, row.number)?;
-            let mut batch =
-                Batch { writer, asker, workspace, session, touched: Vec::new(), notes: Vec::new() };
-            fill(&mut batch)?;
+        let (touched, notes) = self.write(row.stream, task, |writer, requester| {
+            let session = requester.session_for_recording(writer, row.number)?;
+            let mut batch = Batch {
+                writer,
+                requester,
+                workspace,
+                session,
+                touched: Vec::new(),
+                notes: Vec::new(),
+            };
+            build(&mut batch)?;
             Ok((batch.touched, batch.notes))
         })?;
-        let Found { row, task } = self.read(row)?;
+        let LoadedTask { row, task } = self.read(row)?;
         Ok(response(workspace, &task, row.number, touched, notes))
     }
 }
@@ -86,7 +97,10 @@ fn check_size(checkpoint: &Checkpoint) -> Result<(), Failure> {
             "split it into several",
         )
     } else if !reaffirm_on.is_empty() && reaffirm.is_empty() {
-        ("Evidence was given with no fact to carry".into(), "write `--fact TEXT --evidence rN`")
+        (
+            "Evidence was given without a fact that cites it".into(),
+            "write `--fact TEXT --evidence rN`",
+        )
     } else if made == 0 && !supersedes.is_empty() {
         (
             "nothing new supersedes the old statement".into(),
@@ -113,11 +127,11 @@ fn response(
     touched.sort_unstable();
     touched.dedup();
     let touched: Vec<_> = touched.into_iter().filter_map(|number| task.statement(number)).collect();
-    let mut present =
-        present::contents(workspace, task, touched.iter().flat_map(|fact| task.cited(fact)));
-    present::name_changes(workspace, task, &touched, &mut present, present::DIFFS_IN_A_PACK);
+    let mut current =
+        current::contents(workspace, task, touched.iter().flat_map(|fact| task.cited(fact)));
+    current::add_changed_files(workspace, task, &touched, &mut current, current::DIFFS_IN_A_PACK);
     let line = |statement: &&Statement| {
-        let line = pack::statement_line(task, statement, &present, 100);
+        let line = pack::statement_line(task, statement, &current, 100);
         // The line of one that no longer stands names its kind already.
         if statement.retired.is_some() { line } else { format!("{} {line}", statement.kind) }
     };
@@ -126,7 +140,7 @@ fn response(
         .chain(touched.iter().map(line))
         .chain(notes);
     let statements =
-        touched.iter().map(|statement| views::statement(task, statement, &present)).collect();
+        touched.iter().map(|statement| views::statement(task, statement, &current)).collect();
     Response {
         text: lines.collect::<Vec<_>>().join("\n"),
         data: Data::Stated(Stated { task: number, statements }),

@@ -2,14 +2,14 @@
 
 use baton_core::failure::Failure;
 use baton_core::task::{
-    Event, EvidenceNumber, EvidenceStatus, Present, Statement, StatementKind, Task,
+    CurrentContent, Event, EvidenceNumber, EvidenceStatus, Statement, StatementKind, Task,
 };
 
 use super::batch::{Batch, live_statement};
-use crate::{Checkpoint, present};
+use crate::{Checkpoint, current};
 
 impl Batch<'_> {
-    /// Rebinds facts to Evidence that holds on the present content.
+    /// Rebinds facts to Evidence that is verified on the current content.
     pub(super) fn reaffirm(&mut self, checkpoint: &Checkpoint) -> Result<(), Failure> {
         if checkpoint.reaffirm.is_empty() && !checkpoint.reaffirm_all {
             return Ok(());
@@ -20,7 +20,7 @@ impl Batch<'_> {
             cited => self.citations(cited)?,
         };
         let cited = task.live().flat_map(|statement| task.cited(statement));
-        let present = present::contents(
+        let current = current::contents(
             self.workspace,
             task,
             cited.chain(chosen.iter().filter_map(|n| task.evidence.get(*n))),
@@ -28,22 +28,22 @@ impl Batch<'_> {
         let mut renewed = Vec::new();
         for number in checkpoint.reaffirm.iter().copied() {
             let evidence = if chosen.is_empty() {
-                renewals(&self.writer.task, live_statement(&self.writer.task, number)?, &present)?
+                renewals(&self.writer.task, live_statement(&self.writer.task, number)?, &current)?
             } else {
-                let fact = self.overrule(number)?.clone();
-                holding(&self.writer.task, &fact, &chosen, &present)?
+                let fact = self.require_retirable(number)?.clone();
+                require_verified(&self.writer.task, &fact, &chosen, &current)?
             };
             renewed.push((number, evidence));
         }
         let task = &self.writer.task;
-        let doubtful = task.live().filter(|fact| {
+        let unverified = task.live().filter(|fact| {
             checkpoint.reaffirm_all
                 && fact.kind == StatementKind::Fact
                 && !checkpoint.reaffirm.contains(&fact.number)
-                && task.status(fact, &present) != EvidenceStatus::Verified
+                && task.status(fact, &current) != EvidenceStatus::Verified
         });
-        for fact in doubtful {
-            match renewals(task, fact, &present) {
+        for fact in unverified {
+            match renewals(task, fact, &current) {
                 Ok(evidence) => renewed.push((fact.number, evidence)),
                 Err(refusal) => self.notes.push(format!("Not reaffirmed: {}.", refusal.message)),
             }
@@ -62,22 +62,22 @@ fn is_fact(statement: &Statement) -> Result<(), Failure> {
     }
     Err(Failure::new(format!("{} is not a fact, so it has no Evidence to renew", statement.number))
         .hint(format!(
-            "it stands until `--supersedes {0}` or `--withdraw {0}`",
+            "it applies until `--supersedes {0}` or `--withdraw {0}`",
             statement.number.0
         )))
 }
 
-/// For each command that a fact cites, a run that holds now.
+/// Finds a verified run of each command that a fact cites.
 fn renewals(
     task: &Task,
     fact: &Statement,
-    present: &Present,
+    current: &CurrentContent,
 ) -> Result<Vec<EvidenceNumber>, Failure> {
     is_fact(fact)?;
     let renew = |cited| {
-        task.renewal(cited, present).map(|run| run.number).ok_or_else(|| {
+        task.renewal(cited, current).map(|run| run.number).ok_or_else(|| {
             Failure::new(format!(
-                "{} rests on {cited}which has not passed on the present content",
+                "{} cites {cited}which has not passed on the present content",
                 fact.number
             ))
             .hint("run that command again with `memprove run`, then reaffirm")
@@ -86,18 +86,19 @@ fn renewals(
     task.cited(fact).map(renew).collect()
 }
 
-fn holding(
+fn require_verified(
     task: &Task,
     fact: &Statement,
     chosen: &[EvidenceNumber],
-    present: &Present,
+    current: &CurrentContent,
 ) -> Result<Vec<EvidenceNumber>, Failure> {
     is_fact(fact)?;
     let mut runs = chosen.iter().filter_map(|number| task.evidence.get(*number));
-    match runs.find(|run| task.evidence_status(run, present) != EvidenceStatus::Verified) {
+    match runs.find(|run| task.evidence_status(run, current) != EvidenceStatus::Verified) {
         None => Ok(chosen.to_vec()),
-        Some(run) => Err(Failure::new(format!("{run}does not hold on the present content")).hint(
-            "run that command again with `memprove run`, then reaffirm with `--evidence last`",
-        )),
+        Some(run) => Err(Failure::new(format!("{run}is not verified on the present content"))
+            .hint(
+                "run that command again with `memprove run`, then reaffirm with `--evidence last`",
+            )),
     }
 }

@@ -17,23 +17,23 @@ use tokio_postgres::{Client, Row};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{Url, tls};
-use crate::Error;
+use crate::error::{Error, postgres_reason};
 
 /// How long the server may take over a statement.
-const ANSWER_LIMIT: Duration = Duration::from_secs(10);
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How long a write whose answer was lost waits for the server, to learn what became of it.
-const DOUBT_LIMIT: Duration = Duration::from_secs(10);
+const WRITE_RETRY_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A large write gets a second more for each of these.
+/// A large write gets one more second for each this many bytes.
 const SLOWEST_BYTES_A_SECOND: usize = 100_000;
 
 pub type Params<'a> = &'a [(&'a (dyn ToSql + Sync), Type)];
 
-pub struct Link {
+pub struct RetryingClient {
     url: Url,
     tls: MakeRustlsConnect,
-    /// Present until the link is dropped.
+    /// The runtime is `None` only while this value is dropped.
     runtime: Option<Runtime>,
     connection: Option<Connection>,
     /// A write was sent, so a failure from here on does not mean that nothing was recorded.
@@ -45,19 +45,21 @@ struct Connection {
     driver: JoinHandle<Result<(), tokio_postgres::Error>>,
 }
 
-enum Fault {
-    Silent(Duration),
+enum QueryError {
+    TimedOut(Duration),
     Driver(tokio_postgres::Error),
 }
 
-impl Link {
+impl RetryingClient {
     pub fn open(url: &Url) -> Result<Self, Error> {
         let tls = tls::connector(&url.verify)?;
         let runtime = Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)?;
         let runtime = Some(runtime);
-        let mut link = Self { url: url.clone(), tls, runtime, connection: None, wrote: false };
-        link.attempt(ANSWER_LIMIT, &async |_| Ok(())).map_err(|fault| link.error(fault))?;
-        Ok(link)
+        let mut client = Self { url: url.clone(), tls, runtime, connection: None, wrote: false };
+        client
+            .attempt(STATEMENT_TIMEOUT, &async |_| Ok(()))
+            .map_err(|failure| client.error(failure))?;
+        Ok(client)
     }
 
     pub fn url(&self) -> &Url {
@@ -65,49 +67,50 @@ impl Link {
     }
 
     pub fn query(&mut self, sql: &str, params: Params<'_>) -> Result<Vec<Row>, Error> {
-        let ask = async |client: &Client| client.query_typed(sql, params).await;
-        self.persist(ANSWER_LIMIT, Duration::ZERO, &ask)
+        let send = async |client: &Client| client.query_typed(sql, params).await;
+        self.retry(STATEMENT_TIMEOUT, Duration::ZERO, &send)
     }
 
-    pub fn one(&mut self, sql: &str, params: Params<'_>) -> Result<Row, Error> {
-        let ask = async |client: &Client| client.query_typed_one(sql, params).await;
-        self.persist(ANSWER_LIMIT, Duration::ZERO, &ask)
+    pub fn query_one(&mut self, sql: &str, params: Params<'_>) -> Result<Row, Error> {
+        let send = async |client: &Client| client.query_typed_one(sql, params).await;
+        self.retry(STATEMENT_TIMEOUT, Duration::ZERO, &send)
     }
 
-    /// Several statements as one transaction.
+    /// Runs several statements as one transaction.
     pub fn script(&mut self, sql: &str) -> Result<(), Error> {
-        let ask = async |client: &Client| client.batch_execute(sql).await;
-        self.persist(ANSWER_LIMIT, Duration::ZERO, &ask)
+        let send = async |client: &Client| client.batch_execute(sql).await;
+        self.retry(STATEMENT_TIMEOUT, Duration::ZERO, &send)
     }
 
-    /// As [`Self::one`], for a statement that records about `bytes`.
+    /// Runs a statement that writes about `bytes` and returns one row.
     pub fn write(&mut self, sql: &str, params: Params<'_>, bytes: usize) -> Result<Row, Error> {
         self.wrote = true;
-        let limit = ANSWER_LIMIT + Duration::from_secs((bytes / SLOWEST_BYTES_A_SECOND) as u64);
-        let ask = async |client: &Client| client.query_typed_one(sql, params).await;
-        self.persist(limit, DOUBT_LIMIT, &ask)
+        let limit =
+            STATEMENT_TIMEOUT + Duration::from_secs((bytes / SLOWEST_BYTES_A_SECOND) as u64);
+        let send = async |client: &Client| client.query_typed_one(sql, params).await;
+        self.retry(limit, WRITE_RETRY_TIMEOUT, &send)
     }
 
-    /// Tries once more after a failure that can pass, and then on for as long as `patience`.
-    fn persist<T: Send>(
+    /// Retries once after a transient failure, and then for as long as `retry_for`.
+    fn retry<T: Send>(
         &mut self,
         limit: Duration,
-        patience: Duration,
-        ask: &(impl AsyncFn(&Client) -> Result<T, tokio_postgres::Error> + Sync),
+        retry_for: Duration,
+        send: &(impl AsyncFn(&Client) -> Result<T, tokio_postgres::Error> + Sync),
     ) -> Result<T, Error> {
         let mut first_failed: Option<Instant> = None;
         loop {
-            let fault = match self.attempt(limit, ask) {
+            let failure = match self.attempt(limit, send) {
                 Ok(answer) => return Ok(answer),
-                Err(fault) => fault,
+                Err(failure) => failure,
             };
-            let spent = match first_failed {
-                Some(first) => first.elapsed() >= patience,
+            let is_out_of_time = match first_failed {
+                Some(first) => first.elapsed() >= retry_for,
                 // A reader has waited long enough by then.
-                None => matches!(fault, Fault::Silent(_)) && patience.is_zero(),
+                None => matches!(failure, QueryError::TimedOut(_)) && retry_for.is_zero(),
             };
-            if spent || !fault.can_pass() {
-                return Err(self.error(fault));
+            if is_out_of_time || !failure.is_transient() {
+                return Err(self.error(failure));
             }
             std::thread::sleep(first_failed.get_or_insert_with(Instant::now).elapsed() / 4);
         }
@@ -117,20 +120,20 @@ impl Link {
     fn attempt<T: Send>(
         &mut self,
         limit: Duration,
-        ask: &(impl AsyncFn(&Client) -> Result<T, tokio_postgres::Error> + Sync),
-    ) -> Result<T, Fault> {
+        send: &(impl AsyncFn(&Client) -> Result<T, tokio_postgres::Error> + Sync),
+    ) -> Result<T, QueryError> {
         let Self { url, tls, runtime, connection: kept, .. } = self;
-        let runtime = runtime.as_ref().expect("the link is not dropped");
+        let runtime = runtime.as_ref().expect("the runtime is taken only on drop");
         let mut work = async move || {
             let connection = match kept.take() {
                 Some(connection) => connection,
                 None => {
                     let connecting = url.config.connect(tls.clone());
-                    let (client, driver) = within(url.connect_limit(), connecting).await?;
+                    let (client, driver) = within(url.connect_timeout(), connecting).await?;
                     Connection { client, driver: tokio::spawn(driver) }
                 }
             };
-            let answer = within(limit, ask(&connection.client)).await?;
+            let answer = within(limit, send(&connection.client)).await?;
             *kept = Some(connection);
             Ok(answer)
         };
@@ -139,14 +142,16 @@ impl Link {
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    fn error(&self, fault: Fault) -> Error {
+    fn error(&self, failure: QueryError) -> Error {
         let server = self.url.to_string();
-        let (can_pass, wrote) = (fault.can_pass(), self.wrote);
-        let (code, reason) = match fault {
-            Fault::Silent(limit) => (None, format!("no answer within {}", text::duration(limit))),
-            Fault::Driver(error) => (error.code().cloned(), reason(&error)),
+        let (is_transient, wrote) = (failure.is_transient(), self.wrote);
+        let (code, reason) = match failure {
+            QueryError::TimedOut(limit) => {
+                (None, format!("no answer within {}", text::duration(limit)))
+            }
+            QueryError::Driver(error) => (error.code().cloned(), postgres_reason(&error)),
         };
-        match can_pass {
+        match is_transient {
             true => Error::Unreachable { server, reason, wrote },
             false => Error::Refused { server, reason, code },
         }
@@ -156,12 +161,12 @@ impl Link {
 async fn within<T>(
     limit: Duration,
     work: impl Future<Output = Result<T, tokio_postgres::Error>>,
-) -> Result<T, Fault> {
-    timeout(limit, work).await.map_err(|_| Fault::Silent(limit))?.map_err(Fault::Driver)
+) -> Result<T, QueryError> {
+    timeout(limit, work).await.map_err(|_| QueryError::TimedOut(limit))?.map_err(QueryError::Driver)
 }
 
-impl Fault {
-    fn can_pass(&self) -> bool {
+impl QueryError {
+    fn is_transient(&self) -> bool {
         let Self::Driver(error) = self else { return true };
         if let Some(code) = error.code() {
             // A broken connection, a lost race, a server that is full, and one that stops or starts.
@@ -177,23 +182,13 @@ impl Fault {
     }
 }
 
-/// The server's own words, or else what lies under the driver's general ones.
-pub fn reason(error: &tokio_postgres::Error) -> String {
-    let reason = match (error.as_db_error(), error.source()) {
-        (Some(said), _) => said.message().to_owned(),
-        (None, Some(source)) => source.to_string(),
-        (None, None) => error.to_string(),
-    };
-    text::gist(&reason, 500)
-}
-
 impl Drop for Connection {
     fn drop(&mut self) {
         self.driver.abort();
     }
 }
 
-impl Drop for Link {
+impl Drop for RetryingClient {
     fn drop(&mut self) {
         // A name lookup that hangs must not hold up the caller.
         self.runtime.take().into_iter().for_each(Runtime::shutdown_background);

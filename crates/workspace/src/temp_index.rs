@@ -20,22 +20,22 @@ pub const MAX_UNTRACKED_BYTES: u64 = 50 << 20;
 pub const GITLINK: &str = "160000";
 
 /// An index of Baton's own, in a temporary folder.
-pub struct Stage<'a> {
+pub struct TempIndex<'a> {
     workspace: &'a Workspace,
     folder: TempDir,
 }
 
 /// How the files differ from the index.
 #[derive(Default)]
-pub struct Survey {
+pub struct IndexDiff {
     /// Tracked files that may have changed.
-    pub touched: BTreeSet<PathBuf>,
+    pub modified: BTreeSet<PathBuf>,
     pub deleted: BTreeSet<PathBuf>,
     pub untracked: Vec<PathBuf>,
     /// Tracked repositories that are checked out.
     pub submodules: BTreeSet<PathBuf>,
     /// Tracked repositories that are not checked out, yet have files in their folder. Git sees none.
-    pub stranded: BTreeSet<PathBuf>,
+    pub uninitialized_with_files: BTreeSet<PathBuf>,
     /// Untracked repositories.
     pub nested: Vec<PathBuf>,
     /// Tracked files that are [`is_personal`].
@@ -43,55 +43,55 @@ pub struct Survey {
     /// Missing files that git has been told to skip.
     skipped: Vec<PathBuf>,
     /// Entries that git has been told not to compare, in a form that makes it forget that.
-    unhidden: Vec<OsString>,
+    flag_resets: Vec<OsString>,
 }
 
 /// The files as a tree with all its objects stored.
-pub struct Stored {
+pub struct WrittenTree {
     pub tree: String,
     pub left_out: Vec<String>,
 }
 
-/// A line for `update-index --index-info`.
+/// Formats a line for `update-index --index-info`.
 pub fn entry(mode: &str, object: &str, path: &Path) -> OsString {
     let mut entry = OsString::from(format!("{mode} {object}\t"));
     entry.push(path);
     entry
 }
 
-impl<'a> Stage<'a> {
+impl<'a> TempIndex<'a> {
     pub fn empty(workspace: &'a Workspace) -> Result<Self> {
         let folder = TempDir::with_prefix("baton-index-")
             .map_err(Error::io("create a folder in TMPDIR,", &std::env::temp_dir()))?;
         Ok(Self { workspace, folder })
     }
 
-    /// Starts from the real index, whose cached file times spare hashing every file.
+    /// Copies the real index, whose cached file times avoid hashing every file.
     pub fn copy(workspace: &'a Workspace) -> Result<Self> {
-        let stage = Self::empty(workspace)?;
-        let index = git_dir(&workspace.top)?.join("index");
-        let copied = File::open(&index).and_then(|mut real| {
-            let mut copy = File::create(stage.index())?;
+        let index = Self::empty(workspace)?;
+        let original = git_dir(&workspace.top)?.join("index");
+        let copied = File::open(&original).and_then(|mut real| {
+            let mut copy = File::create(index.path())?;
             io::copy(&mut real, &mut copy)?;
             // Git distrusts entries as new as the index. A newer copy would hide quick edits.
             copy.set_modified(real.metadata()?.modified()?)
         });
         match copied {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(stage),
-            copied => copied.map(|()| stage).map_err(Error::io("copy", &index)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(index),
+            copied => copied.map(|()| index).map_err(Error::io("copy", &original)),
         }
     }
 
-    fn index(&self) -> PathBuf {
+    fn path(&self) -> PathBuf {
         self.folder.path().join("index")
     }
 
     pub fn git(&self, args: &[&str]) -> Git {
         let settings = ["core.splitIndex=false", "index.sparse=false", "index.skipHash=true"];
-        self.workspace.git(args).settings(&settings).env("GIT_INDEX_FILE", self.index())
+        self.workspace.git(args).settings(&settings).env("GIT_INDEX_FILE", self.path())
     }
 
-    /// Checked out or not.
+    /// Lists the submodules in the index, whether or not they are checked out.
     pub fn submodules(&self) -> Result<Vec<PathBuf>> {
         let entries = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
         let links = git::fields(&entries).filter(|line| line.starts_with(GITLINK.as_bytes()));
@@ -99,7 +99,7 @@ impl<'a> Stage<'a> {
         Ok(paths.map(|path| git::path(path).to_owned()).collect())
     }
 
-    pub fn survey(&self, pathspecs: &[&Path]) -> Result<Survey> {
+    pub fn diff(&self, pathspecs: &[&Path]) -> Result<IndexDiff> {
         let list = ["ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard", "--"];
         let compare = ["diff-files", "-z", "--name-status", "--ignore-submodules=all", "--"];
         let mut compared = Ok(Vec::new());
@@ -108,32 +108,33 @@ impl<'a> Stage<'a> {
             self.git(&list).args(pathspecs).bytes()
         })?;
 
-        let mut survey = Survey::default();
+        let mut diff = IndexDiff::default();
         for line in git::fields(&listed) {
             match line.strip_prefix(b"? ") {
-                Some(path) => survey.note_untracked(self.workspace, path),
-                None => survey.note_tracked(&self.workspace.top, line),
+                Some(path) => diff.add_untracked(self.workspace, path),
+                None => diff.add_tracked(&self.workspace.top, line),
             }
         }
-        if !survey.untracked.is_empty() {
+        if !diff.untracked.is_empty() {
             let included = self.workspace.included();
-            survey.untracked.retain(|path| !included.contains(path));
+            diff.untracked.retain(|path| !included.contains(path));
         }
         let compared = compared?;
         let mut fields = git::fields(&compared);
         while let (Some(status), Some(path)) = (fields.next(), fields.next()) {
-            survey.note_difference(&self.workspace.top, status, git::path(path));
+            diff.add_difference(&self.workspace.top, status, git::path(path));
         }
-        if !survey.skipped.is_empty() && !self.is_sparse()? {
-            survey.deleted.extend(survey.skipped.drain(..));
+        if !diff.skipped.is_empty() && !self.is_sparse()? {
+            diff.deleted.extend(diff.skipped.drain(..));
         }
-        self.set(&survey.unhidden)?;
-        Ok(survey)
+        self.set(&diff.flag_resets)?;
+        Ok(diff)
     }
 
-    /// Outside a sparse checkout, files are absent without being deleted.
+    /// Whether this is a sparse checkout, in which a file can be absent without being deleted.
     fn is_sparse(&self) -> Result<bool> {
-        let setting = self.git(&["config", "--type=bool", "core.sparseCheckout"]).answer()?;
+        let setting =
+            self.git(&["config", "--type=bool", "core.sparseCheckout"]).line_if_found()?;
         Ok(setting.as_deref() == Some("true"))
     }
 
@@ -146,7 +147,7 @@ impl<'a> Stage<'a> {
         self.update(git, git::terminated(paths))
     }
 
-    /// Takes in the files' hashes and stores nothing.
+    /// Records the files' hashes in the index without storing their content.
     pub fn hash<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
         self.update(self.adding(&["--info-only"]), git::terminated(paths))
     }
@@ -166,23 +167,23 @@ impl<'a> Stage<'a> {
     }
 }
 
-impl Survey {
-    fn note_untracked(&mut self, workspace: &Workspace, path: &[u8]) {
+impl IndexDiff {
+    fn add_untracked(&mut self, workspace: &Workspace, path: &[u8]) {
         match path.strip_suffix(b"/").map(git::path) {
             // Another worktree of the same project is somebody else's working copy.
             Some(folder) if workspace.with_top(folder).is_linked() => {}
             Some(folder) => self.nested.push(folder.to_owned()),
             None if is_personal(git::path(path)) => {}
-            // Claude Code's own sandbox puts devices in place of some dotfiles.
+            // An engine's own sandbox may put devices in place of some dotfiles.
             None if find(&workspace.top, git::path(path)).is_none() => {}
             None => self.untracked.push(git::path(path).to_owned()),
         }
     }
 
     /// Reads `TAG MODE OBJECT STAGE\tPATH`.
-    fn note_tracked(&mut self, top: &Path, line: &[u8]) {
+    fn add_tracked(&mut self, top: &Path, line: &[u8]) {
         let mut parts = line.splitn(5, |byte| matches!(byte, b' ' | b'\t'));
-        let [tag, mode, object, stage, path] =
+        let [tag, mode, object, merge_stage, path] =
             std::array::from_fn(|_| parts.next().unwrap_or_default());
         let path = git::path(path);
         if is_personal(path) {
@@ -201,22 +202,22 @@ impl Survey {
         } else if found.is_none_or(|found| found.is_dir() && !gitlink) {
             self.deleted.insert(path.to_owned());
         } else if !full.is_dir() || full.is_symlink() {
-            self.touched.insert(path.to_owned());
-            if stage == b"0" {
-                self.unhidden.push(entry(&git::text(mode), &git::text(object), path));
+            self.modified.insert(path.to_owned());
+            if merge_stage == b"0" {
+                self.flag_resets.push(entry(&git::text(mode), &git::text(object), path));
             }
         } else {
             if full.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-                self.stranded.insert(path.to_owned());
+                self.uninitialized_with_files.insert(path.to_owned());
             }
-            if stage != b"0" {
+            if merge_stage != b"0" {
                 // A conflict over a submodule that is not checked out: one side has to stand for it.
-                self.unhidden.push(entry(GITLINK, &git::text(object), path));
+                self.flag_resets.push(entry(GITLINK, &git::text(object), path));
             }
         }
     }
 
-    fn note_difference(&mut self, top: &Path, status: &[u8], path: &Path) {
+    fn add_difference(&mut self, top: &Path, status: &[u8], path: &Path) {
         if self.submodules.contains(path) || status == b"U" {
             return;
         }
@@ -226,7 +227,7 @@ impl Survey {
         } else if status == b"D" || find(top, path).is_none() {
             self.deleted.insert(path.to_owned());
         } else {
-            self.touched.insert(path.to_owned());
+            self.modified.insert(path.to_owned());
         }
     }
 }
@@ -241,16 +242,16 @@ pub fn find(top: &Path, path: &Path) -> Option<Metadata> {
 
 impl Workspace {
     /// Stores the files as they are now, untracked ones included.
-    pub(crate) fn store(&self) -> Result<Stored> {
+    pub(crate) fn write_tree(&self) -> Result<WrittenTree> {
         self.common_dir()?;
-        let stage = Stage::copy(self)?;
-        let survey = stage.survey(&[])?;
-        let huge = self.too_large(&survey.untracked)?;
+        let index = TempIndex::copy(self)?;
+        let diff = index.diff(&[])?;
+        let huge = self.too_large(&diff.untracked)?;
         let mut paths: Vec<_> =
-            survey.untracked.iter().filter(|&path| !huge.contains(path)).collect();
+            diff.untracked.iter().filter(|&path| !huge.contains(path)).collect();
         let mut left_out: Vec<_> =
-            huge.iter().chain(&survey.nested).chain(&survey.stranded).collect();
-        for path in &survey.submodules {
+            huge.iter().chain(&diff.nested).chain(&diff.uninitialized_with_files).collect();
+        for path in &diff.submodules {
             let submodule = self.with_top(path);
             if submodule.head()?.is_some() {
                 paths.push(path);
@@ -259,11 +260,11 @@ impl Workspace {
                 left_out.push(path);
             }
         }
-        stage.remove(&survey.deleted)?;
-        stage.add(survey.touched.iter().chain(paths))?;
+        index.remove(&diff.deleted)?;
+        index.add(diff.modified.iter().chain(paths))?;
         left_out.sort();
-        Ok(Stored {
-            tree: stage.git(&["write-tree"]).settings(DURABLE).line()?,
+        Ok(WrittenTree {
+            tree: index.git(&["write-tree"]).settings(DURABLE).line()?,
             left_out: left_out.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
         })
     }

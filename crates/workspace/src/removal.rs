@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use baton_core::ids::CommitId;
 
 use crate::discover::git_dir;
-use crate::lock::removed;
+use crate::lock::ignore_missing;
 use crate::merge::names;
-use crate::stage::{Stage, Stored};
+use crate::temp_index::{TempIndex, WrittenTree};
 use crate::{Error, Result, Unfinished, Workspace, git};
 
-/// Something that only a worktree has.
+/// A reason not to remove a worktree, usually work that exists nowhere else.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RemovalBlocker {
     Unfinished(Unfinished),
@@ -24,11 +24,11 @@ pub enum RemovalBlocker {
     Included(Vec<String>),
     /// A detached HEAD that no ref reaches.
     Commit(CommitId),
-    /// It has commits that are neither pushed nor in the main checkout's copy.
+    /// A submodule has commits that are neither pushed nor in the main checkout's copy.
     Submodule(String),
     /// Another worktree, inside this one.
     Worktree(PathBuf),
-    /// With `git worktree lock`.
+    /// The worktree was locked with `git worktree lock`.
     Locked,
     /// The folder is not one of the project's worktrees, so git can't tell.
     Unknown,
@@ -43,12 +43,12 @@ pub struct Beyond {
 
 impl Workspace {
     pub fn beyond(&self, commit: &CommitId) -> Result<Beyond> {
-        let Stored { tree, left_out } = self.store()?;
+        let WrittenTree { tree, left_out } = self.write_tree()?;
         let changed = self.paths_between(&commit.0, &tree)?;
         Ok(Beyond { changed: names(&changed), left_out })
     }
 
-    /// The first reason to keep this worktree. Ignored files are none, except edited copies.
+    /// Finds the first reason to keep this worktree. Of the ignored files, only edited copies count.
     pub fn removal_blocker(&self) -> Result<Option<RemovalBlocker>> {
         let head = if self.is_linked() { self.head()? } else { None };
         let Some(head) = head else { return Ok(Some(RemovalBlocker::Unknown)) };
@@ -65,20 +65,22 @@ impl Workspace {
         }
         let main = self.with_top(&self.project.root);
         let edited = self.edited_copies(&main);
-        let mut stores = submodule_stores(&own);
+        let mut git_dirs = submodule_git_dirs(&own);
         Ok(if !changed.is_empty() {
             Some(RemovalBlocker::Uncommitted(changed))
         } else if !left_out.is_empty() {
             Some(RemovalBlocker::LeftOut(left_out))
         } else if !edited.is_empty() {
             Some(RemovalBlocker::Included(names(&edited)))
-        } else if !self.holds(&head, &["refs/heads", "refs/tags", "refs/remotes", "refs/baton"])? {
+        } else if !self
+            .is_in_refs(&head, &["refs/heads", "refs/tags", "refs/remotes", "refs/baton"])?
+        {
             Some(RemovalBlocker::Commit(head))
-        } else if let Some(path) = self.unheld_submodule(&main, &mut stores)? {
+        } else if let Some(path) = self.submodule_with_own_commits(&main, &mut git_dirs)? {
             Some(RemovalBlocker::Submodule(path.to_string_lossy().into_owned()))
-        } else if let Some(store) = stores.first() {
+        } else if let Some(inner_dir) = git_dirs.first() {
             // No longer checked out, so there is no telling which copy it could be compared with.
-            Some(RemovalBlocker::Submodule(store.to_string_lossy().into_owned()))
+            Some(RemovalBlocker::Submodule(inner_dir.to_string_lossy().into_owned()))
         } else {
             self.inner_worktree()?.map(RemovalBlocker::Worktree)
         })
@@ -87,15 +89,15 @@ impl Workspace {
     /// Removes this worktree with all that is in it, or what an interrupted removal has left.
     /// The branch stays.
     pub fn remove_worktree(&self) -> Result<()> {
-        let doomed = Self::removal_of(&self.top);
-        removed(fs::remove_dir_all(&doomed), &doomed)?;
+        let trash = Self::removal_of(&self.top);
+        ignore_missing(fs::remove_dir_all(&trash), &trash)?;
         if self.is_linked() {
             let own = git_dir(&self.top)?;
             // A half-removed worktree would pass for one whose files somebody deleted.
-            fs::rename(&self.top, &doomed).map_err(Error::io("move", &self.top))?;
-            removed(fs::remove_dir_all(&own), &own)?;
+            fs::rename(&self.top, &trash).map_err(Error::io("move", &self.top))?;
+            ignore_missing(fs::remove_dir_all(&own), &own)?;
         }
-        removed(fs::remove_dir_all(&doomed), &doomed)
+        ignore_missing(fs::remove_dir_all(&trash), &trash)
     }
 
     /// Where the worktree at `top` is while it is being removed.
@@ -103,21 +105,22 @@ impl Workspace {
         top.with_added_extension("removing")
     }
 
-    fn holds(&self, commit: &CommitId, under: &[&str]) -> Result<bool> {
-        let holders = self.git(&["for-each-ref", "--count=1", "--contains", &commit.0]);
-        Ok(!holders.args(under).bytes()?.is_empty())
+    fn is_in_refs(&self, commit: &CommitId, under: &[&str]) -> Result<bool> {
+        let refs = self.git(&["for-each-ref", "--count=1", "--contains", &commit.0]);
+        Ok(!refs.args(under).bytes()?.is_empty())
     }
 
-    /// Takes the git directory of each submodule that it has looked at out of `stores`.
-    fn unheld_submodule(
+    /// Finds a submodule with commits that exist nowhere else, and removes each git directory that
+    /// it checks from `git_dirs`.
+    fn submodule_with_own_commits(
         &self,
         main: &Self,
-        stores: &mut BTreeSet<PathBuf>,
+        git_dirs: &mut BTreeSet<PathBuf>,
     ) -> Result<Option<PathBuf>> {
-        for path in Stage::copy(self)?.submodules()? {
-            let (inner, theirs) = (self.with_top(&path), main.with_top(&path));
-            let Ok(store) = git_dir(&inner.top) else { continue };
-            stores.remove(&store);
+        for path in TempIndex::copy(self)?.submodules()? {
+            let (inner, in_main) = (self.with_top(&path), main.with_top(&path));
+            let Ok(inner_dir) = git_dir(&inner.top) else { continue };
+            git_dirs.remove(&inner_dir);
             let unpushed = inner.git(&["rev-list", "--all", "--not", "--remotes"]).bytes()?;
             let unpushed = git::text(&unpushed);
             if !unpushed.is_empty() {
@@ -125,12 +128,12 @@ impl Workspace {
                 let tips = git::text(&tips);
                 let tips = tips.lines().filter(|tip| unpushed.contains(tip));
                 // This fails where the main checkout lacks the submodule or a commit.
-                let lost = theirs.git(&["rev-list", "-1"]).args(tips).args(["--not", "--all"]);
+                let lost = in_main.git(&["rev-list", "-1"]).args(tips).args(["--not", "--all"]);
                 if !lost.bytes_if_ok()?.is_some_and(|lost| lost.is_empty()) {
                     return Ok(Some(path));
                 }
             }
-            if let Some(deeper) = inner.unheld_submodule(&theirs, stores)? {
+            if let Some(deeper) = inner.submodule_with_own_commits(&in_main, git_dirs)? {
                 return Ok(Some(path.join(deeper)));
             }
         }
@@ -146,21 +149,21 @@ impl Workspace {
 }
 
 /// The git directories of the submodules that were ever checked out. A name may have slashes.
-fn submodule_stores(git_dir: &Path) -> BTreeSet<PathBuf> {
-    let (mut stores, mut folders) = (BTreeSet::new(), vec![git_dir.join("modules")]);
+fn submodule_git_dirs(git_dir: &Path) -> BTreeSet<PathBuf> {
+    let (mut git_dirs, mut folders) = (BTreeSet::new(), vec![git_dir.join("modules")]);
     while let Some(folder) = folders.pop() {
         if !folder.join("HEAD").is_file() {
             let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
             folders.extend(entries.map(|entry| entry.path()));
         } else if folder.join("index").exists() {
             folders.push(folder.join("modules"));
-            stores.insert(folder);
+            git_dirs.insert(folder);
         }
     }
-    stores
+    git_dirs
 }
 
-/// The room that a folder's files take on disk, ignored ones included.
+/// The bytes that a folder's files take on disk, ignored ones included.
 pub fn disk_bytes(folder: &Path) -> u64 {
     let walk = ignore::WalkBuilder::new(folder).standard_filters(false).build();
     let mut seen = BTreeSet::new();

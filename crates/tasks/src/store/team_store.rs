@@ -10,27 +10,28 @@ use jiff::Timestamp;
 
 use super::identity::{Identity, Resolved};
 
-/// It serves one project, under the team's key, whatever local key a call gives.
-pub struct Shared {
+/// The team's store for one project. It uses the team's project key, whatever local key a call gives.
+pub struct TeamStore {
     server: Server,
     pub resolved: Resolved,
 }
 
-impl Shared {
+impl TeamStore {
     pub(super) fn open(url: &Url, identity: &Identity, home: &Home) -> Result<Self, Failure> {
         let mut server = Server::open(url)?;
         Ok(Self { resolved: identity.resolve(&mut server, home)?, server })
     }
 
-    /// Only before a write, so that the server does not learn of every repository that a hook runs in.
-    fn introduce(&mut self) -> Result<(), Error> {
-        self.resolved.news.iter().try_for_each(|clone| self.server.add_clone(clone))?;
-        self.resolved.news = None;
+    /// Tells the server of this clone. This is done only before a write, so that the server does
+    /// not learn of every repository that a hook runs in.
+    fn register_clone(&mut self) -> Result<(), Error> {
+        self.resolved.unregistered.iter().try_for_each(|clone| self.server.add_clone(clone))?;
+        self.resolved.unregistered = None;
         Ok(())
     }
 }
 
-impl TaskStore for Shared {
+impl TaskStore for TeamStore {
     fn now(&mut self) -> Result<Timestamp, Error> {
         self.server.now()
     }
@@ -48,7 +49,7 @@ impl TaskStore for Shared {
     }
 
     fn append_task(&mut self, append: Append<'_>, listing: Listing<'_>) -> Result<Appended, Error> {
-        self.introduce()?;
+        self.register_clone()?;
         self.server.append_task(append, Listing { project: &self.resolved.project, ..listing })
     }
 
@@ -59,7 +60,7 @@ impl TaskStore for Shared {
         records: &[Record<'_>],
         listing: Listing<'_>,
     ) -> Result<bool, Error> {
-        self.introduce()?;
+        self.register_clone()?;
         let listing = Listing { project: &self.resolved.project, ..listing };
         self.server.restore_task(stream, expected, records, listing)
     }

@@ -6,35 +6,36 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::{Change, DELETED, Landing};
+use super::types::{Change, DELETED, Landing};
 use crate::discover::git_dir;
-use crate::lock::removed;
-use crate::stage::{GITLINK, entry};
+use crate::lock::ignore_missing;
+use crate::temp_index::{GITLINK, entry};
 use crate::{Error, Result, Workspace, git};
 
-pub struct Swap<'a> {
+pub struct CheckoutUpdate<'a> {
     workspace: &'a Workspace,
     landing: &'a Landing,
-    /// In the git directory. It holds the index, and the old files under their positions.
-    aside: PathBuf,
+    /// A folder in the git directory with the old index, and the old files named by their position
+    /// in `moved`.
+    backup: PathBuf,
     moved: Vec<&'a Path>,
-    /// Whether all the old files are aside, so that whatever is in their place is new.
+    /// Whether all the old files have been moved, so that whatever is in their place is new.
     cleared: bool,
 }
 
-impl<'a> Swap<'a> {
+impl<'a> CheckoutUpdate<'a> {
     pub fn new(workspace: &'a Workspace, landing: &'a Landing) -> Result<Self> {
         let own = git_dir(&workspace.top)?;
         let lock = own.join("index.lock");
         if lock.exists() {
-            let busy = io::Error::other("another git is at work, or died and left this file");
+            let busy = io::Error::other("another git is running, or died and left this file");
             return Err(Error::io("take", &lock)(busy));
         }
-        let aside = tempfile::TempDir::with_prefix_in("baton-landing-", &own)
+        let backup = tempfile::TempDir::with_prefix_in("baton-landing-", &own)
             .map_err(Error::io("create a folder in", &own))?;
         let index = own.join("index");
-        copy_with_time(&index, &aside.path().join("index")).map_err(Error::io("copy", &index))?;
-        Ok(Self { workspace, landing, aside: aside.keep(), moved: Vec::new(), cleared: false })
+        copy_with_time(&index, &backup.path().join("index")).map_err(Error::io("copy", &index))?;
+        Ok(Self { workspace, landing, backup: backup.keep(), moved: Vec::new(), cleared: false })
     }
 
     pub fn apply(&mut self) -> Result<()> {
@@ -42,8 +43,8 @@ impl<'a> Swap<'a> {
         for Change { path, .. } in &landing.changes {
             if workspace.has_file(path) {
                 let file = workspace.top.join(path);
-                let place = self.aside.join(self.moved.len().to_string());
-                relocate(&file, &place).map_err(Error::io("move", &file))?;
+                let place = self.backup.join(self.moved.len().to_string());
+                move_file(&file, &place).map_err(Error::io("move", &file))?;
                 self.moved.push(path);
             }
         }
@@ -61,16 +62,16 @@ impl<'a> Swap<'a> {
     }
 
     pub fn finish(self) {
-        let _ = fs::remove_dir_all(&self.aside);
+        let _ = fs::remove_dir_all(&self.backup);
     }
 
-    /// If this fails, the old files stay in the git directory.
+    /// Restores the old files and index. If this fails, they stay in the git directory.
     pub fn undo(self) -> Result<()> {
         let top = &self.workspace.top;
         if self.cleared {
             for Change { path, .. } in &self.landing.changes {
                 if self.workspace.has_file(path) {
-                    removed(fs::remove_file(top.join(path)), path)?;
+                    ignore_missing(fs::remove_file(top.join(path)), path)?;
                 }
             }
             let moved: BTreeSet<_> = self.moved.iter().copied().collect();
@@ -79,13 +80,13 @@ impl<'a> Swap<'a> {
             self.prune(&self.landing.changes.iter().filter(is_new).collect::<Vec<_>>());
         }
         for (position, path) in self.moved.iter().enumerate() {
-            let (place, file) = (self.aside.join(position.to_string()), top.join(path));
+            let (place, file) = (self.backup.join(position.to_string()), top.join(path));
             fs::create_dir_all(file.parent().unwrap_or(top))
-                .and_then(|()| relocate(&place, &file))
+                .and_then(|()| move_file(&place, &file))
                 .map_err(Error::io("put back", &place))?;
         }
-        let index = self.aside.join("index");
-        fs::rename(&index, self.aside.with_file_name("index"))
+        let index = self.backup.join("index");
+        fs::rename(&index, self.backup.with_file_name("index"))
             .map_err(Error::io("put back", &index))?;
         self.finish();
         Ok(())
@@ -102,8 +103,8 @@ impl<'a> Swap<'a> {
     }
 }
 
-/// A linked worktree may be on another file system than its git directory.
-fn relocate(from: &Path, to: &Path) -> io::Result<()> {
+/// Moves a file, also across file systems, since a worktree may be on another than its git directory.
+fn move_file(from: &Path, to: &Path) -> io::Result<()> {
     match fs::rename(from, to) {
         Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
             match fs::read_link(from) {

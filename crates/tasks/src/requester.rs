@@ -1,4 +1,4 @@
-//! Who asks: which Session is theirs, and whether they may write in it.
+//! The sender of a request: which Session is theirs, and whether they may write in it.
 
 use baton_core::failure::Failure;
 use baton_core::ids::{SessionId, TaskNumber};
@@ -7,18 +7,17 @@ use baton_core::task::{
 };
 use baton_core::text;
 
-use crate::Supervised;
-use crate::service::{intact, open};
 use crate::writer::Writer;
+use crate::{Supervised, require};
 
 /// The caller, and the run that it is in.
 #[derive(Clone)]
-pub struct Asker {
+pub struct Requester {
     pub caller: Caller,
     pub run: Option<Supervised>,
 }
 
-impl Asker {
+impl Requester {
     /// The caller's Session: its open one, else the last that it had.
     pub fn session<'t>(&self, task: &'t Task) -> Option<&'t Session> {
         let named = task.sessions.of(&self.caller);
@@ -40,25 +39,33 @@ impl Asker {
     }
 
     /// The caller's open Session, or why it has none.
-    pub fn holder<'t>(&self, task: &'t Task, number: TaskNumber) -> Result<&'t Session, Failure> {
+    pub fn require_session<'t>(
+        &self,
+        task: &'t Task,
+        number: TaskNumber,
+    ) -> Result<&'t Session, Failure> {
         match self.session(task) {
             Some(session) if session.is_open() => Ok(session),
-            Some(session) => Err(self.ended(session, number)),
-            None => Err(self.sessionless(task, number)),
+            Some(session) => Err(self.ended_error(session, number)),
+            None => Err(self.no_session_error(task, number)),
         }
     }
 
     /// The Session in which the caller records work on an open, intact Task.
-    pub fn recorder(&self, writer: &mut Writer, number: TaskNumber) -> Result<SessionId, Failure> {
-        intact(&writer.task, number)?;
-        let session = self.holder(&writer.task, number)?.id;
-        open(&writer.task, number)?;
-        self.follow(writer, session);
+    pub fn session_for_recording(
+        &self,
+        writer: &mut Writer,
+        number: TaskNumber,
+    ) -> Result<SessionId, Failure> {
+        require::intact(&writer.task, number)?;
+        let session = self.require_session(&writer.task, number)?.id;
+        require::open(&writer.task, number)?;
+        self.record_process(writer, session);
         Ok(session)
     }
 
     /// Notes the process that a resumed conversation is now in, so that `/clear` cannot lose it.
-    pub fn follow(&self, writer: &mut Writer, session: SessionId) {
+    pub fn record_process(&self, writer: &mut Writer, session: SessionId) {
         let client = &self.caller.client;
         let known =
             writer.task.sessions.get(session).is_some_and(|own| own.client.same_process(client));
@@ -67,19 +74,19 @@ impl Asker {
         }
     }
 
-    /// For what a person may do with no Session, but an agent that was taken over may not.
-    pub fn not_taken_over(&self, task: &Task, number: TaskNumber) -> Result<(), Failure> {
+    /// Refuses an agent whose Session was taken over. A person with no Session is allowed.
+    pub fn refuse_if_taken_over(&self, task: &Task, number: TaskNumber) -> Result<(), Failure> {
         let by_another = |session: &&Session| {
             session.ending.as_ref().is_some_and(|ending| matches!(ending.by, EndedBy::Agent { .. }))
         };
         match self.session(task).filter(by_another) {
-            Some(session) => Err(self.ended(session, number)),
-            None if self.run.is_some() => self.holder(task, number).map(drop),
+            Some(session) => Err(self.ended_error(session, number)),
+            None if self.run.is_some() => self.require_session(task, number).map(drop),
             None => Ok(()),
         }
     }
 
-    pub fn not_sub_agent(&self, task: &Task, act: &str) -> Result<(), Failure> {
+    pub fn refuse_sub_agent(&self, task: &Task, act: &str) -> Result<(), Failure> {
         if self.agent(task).role != Role::SubAgent {
             return Ok(());
         }
@@ -87,7 +94,7 @@ impl Asker {
             .hint("propose it to your parent: `memprove checkpoint create --open TEXT`"))
     }
 
-    fn ended(&self, session: &Session, number: TaskNumber) -> Failure {
+    fn ended_error(&self, session: &Session, number: TaskNumber) -> Failure {
         let hint = match (self.run, session.state()) {
             (Some(run), _) => format!(
                 "stop, and report this; `lk resume {}` gives the run a new Session",
@@ -98,10 +105,10 @@ impl Asker {
             ),
             (None, _) => format!("`memprove begin --task {number}` begins a new one"),
         };
-        Failure::new(format!("nothing was recorded: your {}", ending(session))).hint(hint)
+        Failure::new(format!("nothing was recorded: your {}", describe_ending(session))).hint(hint)
     }
 
-    fn sessionless(&self, task: &Task, number: TaskNumber) -> Failure {
+    fn no_session_error(&self, task: &Task, number: TaskNumber) -> Failure {
         if let Some(Supervised { run, session: None, .. }) = self.run {
             return Failure::new(format!("{run} has ended, so it holds no Session to record in"))
                 .hint(format!(
@@ -125,8 +132,8 @@ impl Asker {
     }
 }
 
-/// `Session 1 was ended as abandoned by agent「b」(orchestrator) at …`
-pub fn ending(session: &Session) -> String {
+/// Describes how a Session ended: `Session 1 was ended as abandoned by agent「b」(orchestrator) at …`
+pub fn describe_ending(session: &Session) -> String {
     let Some(ending) = &session.ending else { return format!("{} has not ended", session.number) };
     let how = if ending.abandoned { " as abandoned" } else { "" };
     let reason = ending
