@@ -58,7 +58,7 @@ pub(crate) fn milliseconds_limit(value: &str) -> Result<Option<u64>, BudgetError
     Ok(time_limit(value)?.map(|time| time.as_millis().try_into().unwrap_or(u64::MAX)))
 }
 
-/// A limit in a file, with the line of a mistake in it.
+/// Parses a limit in a file. An error names the line.
 pub(crate) fn read_limit<T>(
     node: Node<'_>,
     parse: fn(&str) -> Result<T, BudgetError>,

@@ -8,7 +8,7 @@ use baton_core::run::Budget;
 
 use crate::budget::{count_limit, is_off, milliseconds_limit, read_limit, time_limit};
 use crate::files::{self, CONFIG, project_folder};
-use crate::trust::Trusted;
+use crate::trust::TrustRecord;
 use crate::yaml::{Document, Node};
 use crate::{Error, Home};
 
@@ -44,10 +44,10 @@ impl Default for Config {
     }
 }
 
-/// What is shared with other machines.
+/// The settings for sharing Tasks and commits with other machines.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Team {
-    /// May hold a password.
+    /// The URL of the shared ledger, which may contain a password.
     pub ledger_url: Option<String>,
     /// The name under which the shared ledger files this project's Tasks.
     pub project: Option<String>,
@@ -65,7 +65,7 @@ impl std::fmt::Debug for Team {
     }
 }
 
-/// Where panes open.
+/// The terminal multiplexer that panes open in, and where in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mux {
     pub driver: MuxDriver,
@@ -100,7 +100,7 @@ const DRIVERS: [(&str, MuxDriver); 5] = [
     ("off", MuxDriver::None),
 ];
 
-/// How the person hears of a new inbox item.
+/// How the user is notified of a new inbox item.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Announce {
     #[default]
@@ -122,11 +122,13 @@ impl Config {
         let mut config = Self::default();
         for (folder, personal) in [(home.config.clone(), true), (project_folder(project), false)] {
             let file = folder.join(CONFIG);
-            config.warnings.extend(files::misnamed(&file));
+            config.warnings.extend(files::misnamed_warning(&file));
             if let Some(text) = files::read(&file)? {
                 let source = match personal {
                     true => Source::Personal,
-                    false if Trusted::read(home, project).holds(CONFIG, &text) => Source::Trusted,
+                    false if TrustRecord::read(home, project).trusts(CONFIG, &text) => {
+                        Source::Trusted
+                    }
                     false => Source::Untrusted,
                 };
                 config.apply(&file, &text, source)?;
@@ -135,7 +137,7 @@ impl Config {
         Ok(config)
     }
 
-    /// Lays one file's values over those so far.
+    /// Overrides the current values with those of one file.
     pub(crate) fn apply(&mut self, file: &Path, text: &str, source: Source) -> Result<(), Error> {
         let document = Document::parse(file, text)?;
         let [attended, mux, budget, floor, inbox, until, recovery, setup, ledger, sync] =
@@ -170,13 +172,15 @@ impl Config {
         }
         if let [Some(node)] = section(inbox, ["announce"])? {
             let announce = announce(node.text()?.trim());
-            if !matches!(announce, Announce::Command(_)) || self.admits(node, source, "command") {
+            if !matches!(announce, Announce::Command(_))
+                || self.check_trust(node, source, "command")
+            {
                 self.announce = announce;
             }
         }
-        if let Some(node) = setup.and_then(Node::filled) {
+        if let Some(node) = setup.and_then(Node::non_empty) {
             let line = Some(node.trimmed()?).filter(|line| !is_off(line));
-            if line.is_none() || self.admits(node, source, "command") {
+            if line.is_none() || self.check_trust(node, source, "command") {
                 self.setup = line;
             }
         }
@@ -190,17 +194,17 @@ impl Config {
         set(&mut self.team.project, project, optional_name)?;
         if let [Some(node)] = section(sync, ["remote"])? {
             let remote = optional_name(node)?;
-            // A remote's name leads only where the person's own clone points already.
+            // A remote's name needs no trust, since the user's own clone defines its address.
             let is_address = remote.as_ref().is_some_and(|remote| remote.contains(['/', ':']));
-            if !is_address || self.admits(node, source, "address") {
+            if !is_address || self.check_trust(node, source, "address") {
                 self.team.remote = remote;
             }
         }
         Ok(())
     }
 
-    /// Whether a value that needs trust may be used.
-    fn admits(&mut self, node: Node<'_>, source: Source, what: &str) -> bool {
+    /// Returns whether a value that needs trust may be used, and adds a warning if not.
+    fn check_trust(&mut self, node: Node<'_>, source: Source, what: &str) -> bool {
         if source == Source::Untrusted {
             let origin = node.origin();
             self.warnings.push(format!(
@@ -211,13 +215,13 @@ impl Config {
     }
 }
 
-/// A key with no value is as good as absent.
+/// Returns the values of a section's keys. A key with no value counts as absent.
 fn section<'a, const N: usize>(
     node: Option<Node<'a>>,
     keys: [&'static str; N],
 ) -> Result<[Option<Node<'a>>; N], Error> {
     let fields = node.map_or(Ok([None; N]), |node| node.fields(keys))?;
-    Ok(fields.map(|field| field.and_then(Node::filled)))
+    Ok(fields.map(|field| field.and_then(Node::non_empty)))
 }
 
 fn set<'a, T>(

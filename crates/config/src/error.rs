@@ -1,4 +1,4 @@
-//! Why a file that somebody wrote can't be used.
+//! The errors from reading and writing config, policy, workflow and trust files.
 
 use std::io;
 use std::path::PathBuf;

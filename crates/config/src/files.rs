@@ -1,4 +1,4 @@
-//! The names of the files that people write, and reading one within bounds.
+//! The names of the config and policy files, and reading one with a size limit.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -19,11 +19,11 @@ pub fn project_folder(project: &Project) -> PathBuf {
     project.root.join(FOLDER)
 }
 
-/// A file's text, or `None` if there is no such file.
+/// Returns a file's text, or `None` if there is no such file.
 pub(crate) fn read(path: &Path) -> Result<Option<String>, Error> {
     let failed = |source| Error::Read { file: path.to_owned(), source };
     let metadata = match fs::metadata(path) {
-        // A link that leads nowhere was meant to hold rules, so it is not the same as no file.
+        // A broken link is an error, since ignoring it would silently drop its rules.
         Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => return Ok(None),
         other => other.map_err(failed)?,
     };
@@ -36,8 +36,8 @@ pub(crate) fn read(path: &Path) -> Result<Option<String>, Error> {
     File::open(path).and_then(io::read_to_string).map(Some).map_err(failed)
 }
 
-/// Warns of `policy.yml` and the like, which would else be ignored without a word.
-pub(crate) fn misnamed(path: &Path) -> Option<String> {
+/// Returns a warning if the file also exists with `.yml`, which is not read.
+pub(crate) fn misnamed_warning(path: &Path) -> Option<String> {
     let other = path.with_extension("yml");
     other
         .exists()

@@ -1,4 +1,4 @@
-//! The policy as it was when a run started, joined to the real file system.
+//! Loads a run's policy, and judges calls with it against the real file system.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -10,15 +10,15 @@ use baton_core::call::{RuleId, Ruling, ToolCall};
 use baton_core::launch::Environment;
 use baton_core::project::Project;
 use baton_core::record::Digest;
-use baton_policy::{Disk, Entry, Layer, Policy, Site, Verdict};
+use baton_policy::{Disk, FileKind, Layer, Policy, RunInfo, Verdict};
 
 use crate::files::{self, CONFIG, LOCAL_POLICY, POLICY, project_folder};
-use crate::policy_file::Reader;
-use crate::trust::{self, Trusted};
+use crate::policy_file::PolicyParser;
+use crate::trust::{self, TrustRecord};
 use crate::workflow::{MAX_ENTRIES, WORKFLOWS};
-use crate::{Error, Home};
+use crate::{Error, Home, engines};
 
-/// What a gate needs to know of its run.
+/// The facts about a run that its gate needs.
 #[derive(Clone, Debug)]
 pub struct GateContext<'a> {
     pub workdir: PathBuf,
@@ -31,17 +31,17 @@ pub struct GateContext<'a> {
 pub struct Gate {
     policy: Policy,
     warnings: Vec<String>,
-    /// The files whose content the fingerprint covers, workflows aside.
-    written: Vec<PathBuf>,
+    /// The files whose content the fingerprint covers, apart from the workflows.
+    config_files: Vec<PathBuf>,
     workflows: PathBuf,
     binaries: Vec<PathBuf>,
 }
 
 impl Gate {
-    pub fn load(home: &Home, project: &Project, job: GateContext<'_>) -> Result<Self, Error> {
-        let mut gate = Self::floor_only(home, project, job);
-        let trusted = Trusted::read(home, project);
-        let mut reader = Reader::default();
+    pub fn load(home: &Home, project: &Project, context: GateContext<'_>) -> Result<Self, Error> {
+        let mut gate = Self::floor_only(home, project, context);
+        let trusted = TrustRecord::read(home, project);
+        let mut parser = PolicyParser::default();
         let folder = project_folder(project);
         for (label, folder, name) in [
             ("local", &folder, LOCAL_POLICY),
@@ -49,11 +49,11 @@ impl Gate {
             ("project", &folder, POLICY),
         ] {
             let file = folder.join(name);
-            gate.warnings.extend(files::misnamed(&file));
+            gate.warnings.extend(files::misnamed_warning(&file));
             let Some(text) = files::read(&file)? else { continue };
-            let layer = reader.layer(label, &file, &text)?;
+            let layer = parser.layer(label, &file, &text)?;
             let trusted = *folder == home.config
-                || trusted.holds(name, &text)
+                || trusted.trusts(name, &text)
                 || name == LOCAL_POLICY && trust::local_policy_is_personal(project);
             if !trusted && (!layer.rules.is_empty() || layer.default.is_some()) {
                 gate.warnings.push(format!(
@@ -62,18 +62,19 @@ impl Gate {
             }
             gate.policy.layers.push(Layer { trusted, ..layer });
         }
-        gate.warnings.extend(reader.warnings);
+        gate.warnings.extend(parser.warnings);
         Ok(gate)
     }
 
-    /// A gate with no written rules. It reads no file, so it works beside a broken policy.
-    pub fn floor_only(home: &Home, project: &Project, job: GateContext<'_>) -> Self {
+    /// Makes a gate with no written rules. It parses no file, so it works when a policy is broken.
+    pub fn floor_only(home: &Home, project: &Project, context: GateContext<'_>) -> Self {
         let folder = project_folder(project);
-        let mut written = Vec::from([POLICY, LOCAL_POLICY, CONFIG].map(|name| folder.join(name)));
-        written.extend([
+        let mut config_files =
+            Vec::from([POLICY, LOCAL_POLICY, CONFIG].map(|name| folder.join(name)));
+        config_files.extend([
             home.config.join(POLICY),
             home.config.join(CONFIG),
-            trust::record(home, project),
+            trust::record_path(home, project),
         ]);
         let program = std::env::current_exe();
         let binaries: Vec<_> = program
@@ -86,40 +87,42 @@ impl Gate {
         protected.extend(binaries.iter().cloned());
         // A file that is linked in from a dotfiles repository is edited over there.
         protected.extend(
-            written
+            config_files
                 .iter()
                 .chain([&workflows])
                 .filter(|file| file.is_symlink())
                 .filter_map(|file| file.canonicalize().ok()),
         );
 
-        let temporary = ["/tmp", "/var/tmp", "/dev/shm"].into_iter().chain(job.env.get("TMPDIR"));
-        let site = Site {
-            workdir: real(&job.workdir),
-            root: real(&project.root),
-            home: real(&home.user),
-            worktrees: real(&home.worktrees),
+        let temporary =
+            ["/tmp", "/var/tmp", "/dev/shm"].into_iter().chain(context.env.get("TMPDIR"));
+        let run = RunInfo {
+            workdir: resolve_existing(&context.workdir),
+            root: resolve_existing(&project.root),
+            home: resolve_existing(&home.user),
+            worktrees: resolve_existing(&home.worktrees),
             temporary: temporary
                 .map(Path::new)
                 .filter(|folder| folder.is_absolute())
-                .map(real)
+                .map(resolve_existing)
                 .collect(),
             protected,
             secret: Self::secret(home),
-            env: job.env.clone(),
-            workflow: job.workflow,
-            tags: job.tags,
+            env: context.env.clone(),
+            tools: engines::tool_catalogs(),
+            workflow: context.workflow,
+            tags: context.tags,
         };
         Self {
-            policy: Policy { layers: Vec::new(), site },
+            policy: Policy { layers: Vec::new(), run },
             warnings: Vec::new(),
-            written,
+            config_files,
             workflows,
             binaries,
         }
     }
 
-    /// The personal config and its folder, if the file holds a server's URL, even in a comment.
+    /// Returns the personal config and its folder, if the file has a server's URL anywhere in it.
     pub fn secret(home: &Home) -> Vec<PathBuf> {
         let file = home.config.join(CONFIG);
         let text = files::read(&file).ok().flatten().unwrap_or_default();
@@ -129,51 +132,55 @@ impl Gate {
         }
     }
 
-    /// The ruling on a call, the floor included. The asks of `granted` rules become `notify`.
+    /// Judges a call, with the floor. The rules in `granted` notify instead of asking.
     pub fn judge(&self, call: &ToolCall, granted: &[RuleId]) -> Ruling {
         self.policy.judge(call, granted, &RealDisk).ruling
     }
 
-    /// The ruling with all that led to it.
+    /// Judges a call, and returns the findings along with the ruling.
     pub fn explain(&self, call: &ToolCall) -> Verdict {
         self.policy.judge(call, &[], &RealDisk)
     }
 
-    /// The floor's ruling alone: `ask-first` for a protected file, `deny` for a verb of the person's.
+    /// Returns the floor's ruling alone, or `None` if the floor does not apply to the call.
     pub fn floor(&self, call: &ToolCall) -> Option<Ruling> {
         self.policy.floor(call, &RealDisk)
     }
 
-    /// The floor's paths. They need not exist.
+    /// Returns the paths that the floor protects. They need not exist.
     pub fn protected(&self) -> &[PathBuf] {
-        &self.policy.site.protected
+        &self.policy.run.protected
     }
 
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// A digest of each protected file that exists, the ledger and the runs' own files aside.
+    /// Returns a digest of each protected file that exists, except the ledger and the runs' files.
     pub fn fingerprint(&self) -> BTreeMap<PathBuf, Digest> {
         let workflows = RealDisk
             .list(&self.workflows, MAX_ENTRIES)
             .into_iter()
             .map(|name| self.workflows.join(name));
-        let written = self.written.iter().cloned().chain(workflows).filter_map(|file| {
+        let config_files = self.config_files.iter().cloned().chain(workflows).filter_map(|file| {
             let digest = match files::read(&file) {
                 Ok(text) => text.map(Digest::of),
-                Err(_) => stamp(&file),
+                Err(_) => metadata_digest(&file),
             };
             Some((file, digest?))
         });
-        written
-            .chain(self.binaries.iter().filter_map(|file| Some((file.clone(), stamp(file)?))))
+        config_files
+            .chain(
+                self.binaries
+                    .iter()
+                    .filter_map(|file| Some((file.clone(), metadata_digest(file)?))),
+            )
             .collect()
     }
 }
 
-/// Stands for the content of a file that is too large to read each time.
-fn stamp(file: &Path) -> Option<Digest> {
+/// Returns a digest of a file's metadata, for a file that is too large to read each time.
+fn metadata_digest(file: &Path) -> Option<Digest> {
     let meta = fs::symlink_metadata(file).ok()?;
     Some(Digest::of(format!(
         "{:?}",
@@ -181,8 +188,8 @@ fn stamp(file: &Path) -> Option<Digest> {
     )))
 }
 
-/// Links are resolved as far as the path exists: a run's worktree may not be there yet.
-fn real(path: &Path) -> PathBuf {
+/// Resolves links as far as the path exists, since a run's worktree may not be there yet.
+fn resolve_existing(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|known| {
         let rest = path.strip_prefix(known).ok()?;
         Some(known.canonicalize().ok()?.components().chain(rest.components()).collect())
@@ -193,14 +200,14 @@ fn real(path: &Path) -> PathBuf {
 struct RealDisk;
 
 impl Disk for RealDisk {
-    fn entry(&self, path: &Path) -> Entry {
+    fn entry(&self, path: &Path) -> FileKind {
         match fs::symlink_metadata(path) {
             Ok(meta) if meta.is_symlink() => {
-                fs::read_link(path).map_or(Entry::Missing, Entry::Link)
+                fs::read_link(path).map_or(FileKind::Missing, FileKind::Link)
             }
-            Ok(meta) if meta.is_dir() => Entry::Folder,
-            Ok(_) => Entry::File,
-            Err(_) => Entry::Missing,
+            Ok(meta) if meta.is_dir() => FileKind::Folder,
+            Ok(_) => FileKind::File,
+            Err(_) => FileKind::Missing,
         }
     }
 

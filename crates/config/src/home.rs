@@ -10,7 +10,7 @@ use etcetera::BaseStrategy;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Home {
-    /// The person's home folder.
+    /// The user's home folder.
     pub user: PathBuf,
     /// The personal `policy.yaml` and `config.yaml`.
     pub config: PathBuf,
@@ -21,7 +21,7 @@ pub struct Home {
 }
 
 impl Home {
-    /// From `HOME` and the XDG variables. Creates nothing.
+    /// Finds the folders from `HOME` and the XDG variables, without creating them.
     pub fn locate() -> Result<Self, Failure> {
         let xdg = etcetera::base_strategy::Xdg::new().context("could not find your home folder")?;
         Ok(Self {
@@ -56,12 +56,12 @@ impl RunFiles {
         create_private(&self.agent_folder())
     }
 
-    /// Whoever holds this writes the run's stream.
+    /// The lock that a process must hold to write the run's events.
     pub fn keeper_lock(&self) -> PathBuf {
         self.folder.join("keeper.lock")
     }
 
-    /// Whoever holds this has the run's conversation open.
+    /// The lock that is held while an engine has the run's conversation open.
     pub fn engine_lock(&self) -> PathBuf {
         self.folder.join("engine.lock")
     }
@@ -74,7 +74,7 @@ impl RunFiles {
         self.folder.join("launcher.sock")
     }
 
-    /// For the person's commands.
+    /// The socket on which the keeper receives the user's commands.
     pub fn control_socket(&self) -> PathBuf {
         self.folder.join("control.sock")
     }

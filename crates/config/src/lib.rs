@@ -1,13 +1,15 @@
-//! Where things live, and reading the files that people write.
+//! Baton's folders, and reading the config, policy and workflow files.
 
 mod budget;
 mod config;
 mod duration;
+mod engines;
 mod error;
 mod files;
 mod gate;
 mod home;
 mod policy_file;
+mod review;
 mod trust;
 pub mod workflow;
 mod yaml;
@@ -15,8 +17,10 @@ mod yaml;
 pub use budget::{BudgetError, with_limits};
 pub use config::{Announce, Config, Mux, MuxDriver, Team};
 pub use duration::{DurationError, parse_duration};
+pub use engines::tool_catalogs;
 pub use error::Error;
 pub use files::{CONFIG, LOCAL_POLICY, POLICY, project_folder};
 pub use gate::{Gate, GateContext};
 pub use home::{Home, RunFiles};
-pub use trust::{Change, Review, untrust};
+pub use review::{FileChange, TrustReview};
+pub use trust::untrust;

@@ -5,24 +5,26 @@ use std::path::Path;
 use baton_core::call::{Level, RuleId};
 use baton_core::text;
 use baton_policy::{
-    DefaultLevel, Layer, Matcher, PathPattern, PatternError, Phrase, Rule, ToolPattern, known_tools,
+    CommandPattern, DefaultLevel, Layer, Matcher, PathPattern, PatternError, Rule, ToolPattern,
+    known_tools,
 };
 
 use crate::Error;
+use crate::engines::tool_catalogs;
 use crate::yaml::{Document, Node, nearest};
 
-/// Every rule is asked about every part of every call.
+/// Rules are limited, since each is matched against every part of every call.
 const MAX_RULES: usize = 1000;
 
-/// Reads the layers of one policy in their order, and keeps their rules' ids apart.
+/// Parses the layers of one policy in their order, and keeps rule ids unique across them.
 #[derive(Default)]
-pub(crate) struct Reader {
+pub(crate) struct PolicyParser {
     taken: Vec<RuleId>,
     pub warnings: Vec<String>,
 }
 
-impl Reader {
-    /// `label` is the layer's name in the ids that are made for its rules.
+impl PolicyParser {
+    /// Parses one file. `label` is the prefix of the ids that are generated for its rules.
     pub fn layer(&mut self, label: &str, file: &Path, text: &str) -> Result<Layer, Error> {
         let document = Document::parse(file, text)?;
         let [version, rules, defaults] =
@@ -57,7 +59,7 @@ impl Reader {
     fn rule(&mut self, label: &str, node: Node<'_>) -> Result<Rule, Error> {
         let [id, matcher, level, allow_override, reason] =
             node.fields(["id", "match", "level", "allow_override", "reason"])?;
-        let matcher = matcher.and_then(Node::filled).ok_or_else(|| {
+        let matcher = matcher.and_then(Node::non_empty).ok_or_else(|| {
             node.invalid(
                 "this rule has no match",
                 "add one, like match: { command: git push }; match: {} is every call",
@@ -77,12 +79,12 @@ impl Reader {
             matcher: self.matcher(matcher)?,
             level: read_level(level)?,
             allow_override: allow_override.map_or(Ok(true), Node::flag)?,
-            reason: reason.and_then(Node::filled).map(Node::trimmed).transpose()?,
+            reason: reason.and_then(Node::non_empty).map(Node::trimmed).transpose()?,
             origin: node.origin(),
         })
     }
 
-    /// `approve --for-run` goes by id, so no rule may share one with another layer's rule.
+    /// Returns a rule's id, prefixed if it is reserved or taken, since grants go by id.
     fn id(&self, label: &str, node: Node<'_>) -> Result<RuleId, Error> {
         let id = RuleId(node.trimmed()?);
         let reserved = id.0 == "default"
@@ -97,7 +99,7 @@ impl Reader {
             node.fields(["tool", "command", "contains", "paths", "workflow", "tags"])?;
         Ok(Matcher {
             tools: list(tool, |node| self.tool(node))?,
-            commands: list(command, |node| self.phrase(node))?,
+            commands: list(command, |node| self.command(node))?,
             contains: list(contains, |node| Ok(node.text()?.to_owned()))?,
             paths: list(paths, |node| pattern(node, PathPattern::new))?,
             workflows: list(workflow, Node::trimmed)?,
@@ -107,9 +109,10 @@ impl Reader {
 
     fn tool(&mut self, node: Node<'_>) -> Result<ToolPattern, Error> {
         let tool = pattern(node, ToolPattern::new)?;
-        if !tool.can_match() {
+        let catalogs = tool_catalogs();
+        if !tool.can_match(&catalogs) {
             let name = node.text()?;
-            let fix = match nearest(name, known_tools()) {
+            let fix = match nearest(name, known_tools(&catalogs)) {
                 _ if name.contains('(') => {
                     "name the tool alone, and put the rest under command or paths".to_owned()
                 }
@@ -126,7 +129,7 @@ impl Reader {
         Ok(tool)
     }
 
-    fn phrase(&mut self, node: Node<'_>) -> Result<Phrase, Error> {
+    fn command(&mut self, node: Node<'_>) -> Result<CommandPattern, Error> {
         let words = node.text()?;
         if words.contains(['*', '|', ';', '>', '"', '\'']) || words.contains("&&") {
             self.warnings.push(format!(
@@ -134,7 +137,7 @@ impl Reader {
                 node.origin()
             ));
         }
-        Ok(Phrase::new(words))
+        Ok(CommandPattern::new(words))
     }
 }
 

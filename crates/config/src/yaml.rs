@@ -1,4 +1,4 @@
-//! YAML as a tree that knows its lines, so that every complaint names the file, the line and a fix.
+//! YAML as a tree with line numbers, so that every error names the file, the line and a fix.
 
 use std::fmt;
 use std::path::Path;
@@ -13,7 +13,7 @@ use crate::Error;
 const MAX_NODES: usize = 50_000;
 const MAX_DEPTH: usize = 16;
 
-/// Numbers and booleans are kept as text: the key says how to read a value, not its look.
+/// A YAML value. Numbers and booleans are kept as text, since the key decides their type.
 enum Value {
     Empty,
     Text(String),
@@ -35,13 +35,13 @@ impl<'a> Document<'a> {
             alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_NODES },
         };
         // Text copied from a web page can have a no-break space after a key.
-        let mend = |line: &str| match line.split_once(':') {
+        let fix_space = |line: &str| match line.split_once(':') {
             Some((key, rest)) if rest.starts_with('\u{a0}') => {
                 format!("{key}: {}", rest.trim_start_matches('\u{a0}'))
             }
             _ => line.to_owned(),
         };
-        let text: String = text.split_inclusive('\n').map(mend).collect();
+        let text: String = text.split_inclusive('\n').map(fix_space).collect();
         match serde_saphyr::from_str_with_options(&text, options) {
             Ok(root) => Ok(Self { file, root }),
             Err(error) => Err(malformed(file, &error)),
@@ -86,7 +86,7 @@ fn is_over_a_limit(error: &serde_saphyr::Error) -> bool {
     }
 }
 
-/// A value, with the key that it stands under.
+/// A value, with its key and its position in the file.
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
     file: &'a Path,
@@ -119,8 +119,8 @@ impl<'a> Node<'a> {
         self.invalid(format_args!("{} needs {wanted}, but has {found}", self.name), fix)
     }
 
-    /// The node, unless its key was left without a value.
-    pub fn filled(self) -> Option<Self> {
+    /// Returns the node, unless its key has no value.
+    pub fn non_empty(self) -> Option<Self> {
         (!matches!(self.value, Value::Empty)).then_some(self)
     }
 
@@ -136,19 +136,19 @@ impl<'a> Node<'a> {
     }
 
     /// As [`Self::fields`], but any other key gets a warning, and one with no value is absent.
-    pub fn supported<const N: usize>(
+    pub fn known_fields<const N: usize>(
         self,
         keys: [&'static str; N],
         warnings: &mut Vec<String>,
     ) -> Result<[Option<Self>; N], Error> {
         let fields = self.pick(keys, |node, key| {
-            warnings.push(node.unsupported(key, &keys));
+            warnings.push(node.unsupported_warning(key, &keys));
             Ok(())
         })?;
-        Ok(fields.map(|field| field.and_then(Node::filled)))
+        Ok(fields.map(|field| field.and_then(Node::non_empty)))
     }
 
-    pub fn unsupported(self, written: &str, known: &[&str]) -> String {
+    pub fn unsupported_warning(self, written: &str, known: &[&str]) -> String {
         let (origin, gist) = (self.origin(), excerpt(written, 40));
         format!("{origin}: `{gist}` is not supported, and is ignored: {}", suggest(written, known))
     }
@@ -189,7 +189,7 @@ impl<'a> Node<'a> {
         };
         for (key, value) in entries {
             let node = Self { line: key.referenced.line(), value: &value.value, ..self };
-            let Some(index) = keys.iter().position(|known| same(known, &key.value)) else {
+            let Some(index) = keys.iter().position(|known| same_key(known, &key.value)) else {
                 other(node, &key.value)?;
                 continue;
             };
@@ -242,10 +242,16 @@ impl<'a> Node<'a> {
         Ok(self.text()?.trim().to_owned())
     }
 
-    pub fn choice<T: Copy>(self, choices: &[(&'static str, T)]) -> Result<T, Error> {
+    /// Reads one text, or a list of them.
+    pub fn texts(self) -> Result<Vec<String>, Error> {
+        let items = if self.is_text() { vec![self] } else { self.items("an entry")? };
+        items.into_iter().map(Node::trimmed).collect()
+    }
+
+    pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, Error> {
         let text = self.text()?;
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-        let chosen = choices.iter().find(|(name, _)| same(name, text)).map(|(_, value)| *value);
+        let chosen = choices.iter().find(|(name, _)| same_key(name, text)).map(|(_, value)| *value);
         chosen.ok_or_else(|| {
             self.invalid(
                 format_args!("{} can't be `{}`", self.name, excerpt(text, 40)),
@@ -263,7 +269,7 @@ impl<'a> Node<'a> {
     }
 }
 
-/// Stops at a URL, since a misplaced one may hold a password.
+/// Shortens text for a message. It is cut at a URL, which may contain a password.
 fn excerpt(written: &str, length: usize) -> String {
     written.split_once("://").map_or_else(
         || text::gist(written, length),
@@ -271,8 +277,8 @@ fn excerpt(written: &str, length: usize) -> String {
     )
 }
 
-/// Letter case, and `-` for `_`, make no difference to a key or a choice.
-pub(crate) fn same(known: &str, written: &str) -> bool {
+/// Compares keys or choices, ignoring case and the difference between `-` and `_`.
+pub(crate) fn same_key(known: &str, written: &str) -> bool {
     known.replace('-', "_").eq_ignore_ascii_case(&written.trim().replace('-', "_"))
 }
 

@@ -1,96 +1,101 @@
-//! The part of the gate that nothing relaxes: Baton's own files, and the person's verbs.
+//! The checks that no rule relaxes: Baton's own files, and the user-only `lk` commands.
 
 use std::path::{Path, PathBuf};
 
 use baton_core::call::Level;
 
-use crate::judge::{Basis, Finding};
-use crate::paths::Paths;
-use crate::site::Site;
-use crate::step::{Access, HOLE, Kind, Place, Step, among, base_name};
+use crate::finding::{Basis, Finding};
+use crate::paths::Resolver;
+use crate::run::RunInfo;
+use crate::step::{Access, ResolvedPath, Step, StepKind};
+use crate::words::{UNKNOWN, base_name, in_list};
 
 const READING_VERBS: &str =
     "runs show logs diff path status inbox wait policy doctor help workflows completions";
 
-/// Where `lk` is only one word among many, the next must be one of these to count.
+/// Where `lk` is not the program but a later word, it counts only if one of these follows it.
 const CHANGING_VERBS: &str = "init run adopt approve answer deny steer take-over hand-back pause \
     resume finish abort land update clean trust untrust daemon app";
 
-pub(crate) fn findings(steps: &[Step], site: &Site, paths: &mut Paths<'_>) -> Vec<Finding> {
-    if let Some(step) = steps.iter().find(|step| speaks_for_the_person(step)) {
+pub(crate) fn findings(steps: &[Step], run: &RunInfo, paths: &mut Resolver<'_>) -> Vec<Finding> {
+    if let Some(step) = steps.iter().find(|step| runs_user_only_command(step)) {
         let reason = "that lk command is the person's: an agent may only read with lk";
-        return vec![Finding::new(
-            step.subject(),
-            Level::Deny,
-            "floor:verbs",
-            reason,
-            Basis::Floor,
-        )];
+        let denial = Finding::new(step.subject(), Level::Deny, "floor:verbs", reason, Basis::Floor);
+        return vec![denial];
     }
-    if let Some(refusal) = secret(steps, site, paths) {
+    if let Some(refusal) = deny_secret_access(steps, run, paths) {
         return vec![refusal];
     }
     let mut writes = steps
         .iter()
-        .flat_map(|step| step.touches.iter().map(move |touch| (step, touch)))
-        .filter(|(_, touch)| touch.access != Access::Read)
+        .flat_map(|step| step.accesses.iter().map(move |file| (step, file)))
+        .filter(|(_, file)| file.access != Access::Read)
         .peekable();
     if writes.peek().is_none() {
         return Vec::new();
     }
-    let protected = protected(site, paths);
-    let hit = writes.find_map(|(step, touch)| {
-        let place = touch.place.as_ref()?;
-        let kept = protected.iter().find(|kept| reaches(touch.access, place, kept, site, paths))?;
-        let verb = if touch.access == Access::Name { "may change" } else { "would change" };
-        let reason = format!("it {verb} {}, which is part of Baton's floor", kept.display());
+    let protected = protected_paths(run, paths);
+    let hit = writes.find_map(|(step, file)| {
+        let target = file.path.as_ref()?;
+        let guarded = protected
+            .iter()
+            .find(|guarded| may_change(file.access, target, guarded, run, paths))?;
+        let verb = if file.access == Access::Mention { "may change" } else { "would change" };
+        let reason = format!("it {verb} {}, which is part of Baton's floor", guarded.display());
         Some(Finding::new(step.subject(), Level::AskFirst, "floor:files", &reason, Basis::Floor))
     });
     hit.into_iter().collect()
 }
 
-/// A write counts too: once approved it runs outside the sandbox, and the agent gets its output.
-fn secret(steps: &[Step], site: &Site, paths: &mut Paths<'_>) -> Option<Finding> {
-    let secret: Vec<_> = site.secret.iter().map(|path| paths.resolve(path)).collect();
-    let is_secret = |place: &Place| secret.contains(&place.real);
-    let names_it = |step: &&Step| step.touches.iter().flat_map(|touch| &touch.place).any(is_secret);
+/// Denies any access to a secret path. That includes a write, since an approved one runs outside
+/// the sandbox and the agent gets its output.
+fn deny_secret_access(steps: &[Step], run: &RunInfo, paths: &mut Resolver<'_>) -> Option<Finding> {
+    let secret: Vec<_> = run.secret.iter().map(|path| paths.resolve(path)).collect();
+    let is_secret = |target: &ResolvedPath| secret.contains(&target.real);
+    let names_it = |step: &&Step| step.accesses.iter().flat_map(|file| &file.path).any(is_secret);
     let step = steps.iter().find(names_it)?;
-    let reason = "the person's own config holds the password of the team's ledger";
+    let reason = "the personal config contains the password of the team's ledger";
     Some(Finding::new(step.subject(), Level::Deny, "floor:password", reason, Basis::Floor))
 }
 
-/// Each protected path as it is spelled, as the link that it may be, and as where that leads.
-pub(crate) fn protected(site: &Site, paths: &mut Paths<'_>) -> Vec<PathBuf> {
-    let mut all: Vec<_> = (site.protected.iter())
+/// Returns each protected path as written, with its parent resolved, and fully resolved.
+pub(crate) fn protected_paths(run: &RunInfo, paths: &mut Resolver<'_>) -> Vec<PathBuf> {
+    let mut all: Vec<_> = (run.protected.iter())
         .flat_map(|path| [path.clone(), paths.resolve_parent(path), paths.resolve(path)])
         .collect();
     all.dedup();
     all
 }
 
-fn reaches(access: Access, place: &Place, kept: &Path, site: &Site, paths: &mut Paths<'_>) -> bool {
+fn may_change(
+    access: Access,
+    target: &ResolvedPath,
+    guarded: &Path,
+    run: &RunInfo,
+    paths: &mut Resolver<'_>,
+) -> bool {
     // Where state and data share a folder, the workdir itself lies under the state.
     let inside = |path: &Path| {
-        path.starts_with(kept)
-            && !(site.workdir.starts_with(kept) && path.starts_with(&site.workdir))
+        path.starts_with(guarded)
+            && !(run.workdir.starts_with(guarded) && path.starts_with(&run.workdir))
     };
-    let above = kept.starts_with(&place.real);
-    inside(&place.real)
-        || inside(&place.spelled)
+    let above = guarded.starts_with(&target.real);
+    inside(&target.real)
+        || inside(&target.written)
         || match access {
-            Access::Tree | Access::Remove => {
-                above && (place.real != site.workdir || paths.exists(kept))
+            Access::WriteTree | Access::Remove => {
+                above && (target.real != run.workdir || paths.exists(guarded))
             }
-            Access::Fill => above && !site.owns(&place.real),
+            Access::AddFiles => above && !run.is_work_area(&target.real),
             _ => false,
         }
 }
 
-fn speaks_for_the_person(step: &Step) -> bool {
-    if matches!(step.kind, Kind::Files | Kind::Redirection | Kind::Wrapper { .. }) {
+fn runs_user_only_command(step: &Step) -> bool {
+    if matches!(step.kind, StepKind::Files | StepKind::Redirection | StepKind::Wrapper { .. }) {
         return false;
     }
-    let as_program = step.kind == Kind::Program;
+    let as_program = step.kind == StepKind::Program;
     if as_program && step.words.first().is_some_and(|program| program == "git") {
         return false;
     }
@@ -98,17 +103,17 @@ fn speaks_for_the_person(step: &Step) -> bool {
     mentions.any(|(index, _)| {
         let after = step.words[index + 1..].iter().map(String::as_str);
         if as_program && index == 0 {
-            changes(&after.collect::<Vec<_>>(), |verb| !among(verb, READING_VERBS))
+            has_changing_verb(&after.collect::<Vec<_>>(), |verb| !in_list(verb, READING_VERBS))
         } else {
-            let listed = |verb: &str| among(verb, CHANGING_VERBS) || verb.starts_with("__");
-            changes(&after.take(4).collect::<Vec<_>>(), listed)
+            let listed = |verb: &str| in_list(verb, CHANGING_VERBS) || verb.starts_with("__");
+            has_changing_verb(&after.take(4).collect::<Vec<_>>(), listed)
         }
     })
 }
 
-fn changes(args: &[&str], is_changing: impl Fn(&str) -> bool) -> bool {
+fn has_changing_verb(args: &[&str], is_changing: impl Fn(&str) -> bool) -> bool {
     match args {
-        [verb, "--help" | "-h"] if !verb.contains(HOLE) => false,
+        [verb, "--help" | "-h"] if !verb.contains(UNKNOWN) => false,
         ["daemon", "status", ..] => false,
         _ => args.iter().find(|arg| !arg.starts_with('-')).is_some_and(|verb| is_changing(verb)),
     }

@@ -1,22 +1,26 @@
-//! Decides how much a tool call needs the person: rules, layers, shell analysis and the floor.
+//! Decides a tool call's level from the rules, their layers and the floor.
 //!
-//! A call is first broken into steps (`step`, `shell`). The floor and the rules (`judge`) then
+//! A call is first broken into steps (`analysis`, `shell`). The floor and the rules (`judge`) then
 //! look only at those. Nothing here does I/O: the file system is the [`Disk`] argument.
 
+mod analysis;
 mod builtin;
+mod finding;
 mod floor;
 mod judge;
 mod paths;
 mod pattern;
 mod rule;
+mod run;
 mod shell;
-mod site;
 mod step;
 mod tool;
+mod words;
 
-pub use judge::{Basis, Finding, Policy, Verdict};
-pub use paths::{Disk, Entry};
-pub use pattern::{PathPattern, PatternError};
-pub use rule::{DefaultLevel, Layer, Matcher, Origin, Phrase, Rule};
-pub use site::Site;
+pub use finding::{Basis, Finding, Verdict};
+pub use judge::Policy;
+pub use paths::{Disk, FileKind};
+pub use pattern::{CommandPattern, PathPattern, PatternError};
+pub use rule::{DefaultLevel, Layer, Matcher, Origin, Rule};
+pub use run::RunInfo;
 pub use tool::{ToolPattern, known_tools, tool_name};

@@ -6,23 +6,23 @@ use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 
-/// The file system, as far as a judgement needs it.
+/// The two file system queries that judging a call needs.
 pub trait Disk {
-    /// What is at a path, without following a link there.
-    fn entry(&self, path: &Path) -> Entry;
-    /// At most `limit` names in a folder; none if it can't be listed.
+    /// Returns the kind of file at a path, without following a final link.
+    fn entry(&self, path: &Path) -> FileKind;
+    /// Returns at most `limit` names in a folder, or none if it can't be listed.
     fn list(&self, folder: &Path, limit: usize) -> Vec<OsString>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Entry {
+pub enum FileKind {
     Missing,
     File,
     Folder,
     Link(PathBuf),
 }
 
-/// The kernel's own limits, past which a path opens nothing.
+/// The kernel refuses a path with more links or bytes than these limits.
 const MAX_LINKS: usize = 40;
 pub(crate) const MAX_PATH: usize = 4096;
 /// How many names the wildcards of one call may look at.
@@ -32,24 +32,24 @@ const MAX_LOOKUPS: usize = 200_000;
 /// Compiling a wildcard takes about as long as looking at this many names.
 const COMPILE_COST: usize = 100;
 
-/// One call's view of the disk, with the links that the call itself would make.
-pub(crate) struct Paths<'a> {
+/// Resolves the paths of one call, with a cache that includes the links that the call would create.
+pub(crate) struct Resolver<'a> {
     disk: &'a dyn Disk,
-    seen: HashMap<OsString, Entry>,
+    seen: HashMap<OsString, FileKind>,
     names_left: usize,
     lookups: usize,
 }
 
-impl<'a> Paths<'a> {
+impl<'a> Resolver<'a> {
     pub fn new(disk: &'a dyn Disk) -> Self {
         Self { disk, seen: HashMap::new(), names_left: MAX_LISTED, lookups: 0 }
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn exhausted(&self) -> bool {
         self.lookups > MAX_LOOKUPS
     }
 
-    pub fn entry(&mut self, path: &Path) -> Entry {
+    pub fn entry(&mut self, path: &Path) -> FileKind {
         self.lookups += 1 + path.as_os_str().len() / 128;
         if let Some(entry) = self.seen.get(path.as_os_str()) {
             return entry.clone();
@@ -59,20 +59,20 @@ impl<'a> Paths<'a> {
         entry
     }
 
-    pub fn assume(&mut self, path: &Path, entry: Entry) {
+    pub fn assume(&mut self, path: &Path, entry: FileKind) {
         self.seen.insert(path.into(), entry);
     }
 
     pub fn exists(&mut self, path: &Path) -> bool {
-        self.entry(path) != Entry::Missing
+        self.entry(path) != FileKind::Missing
     }
 
     pub fn is_folder(&mut self, path: &Path) -> bool {
         let real = self.resolve(path);
-        self.entry(&real) == Entry::Folder
+        self.entry(&real) == FileKind::Folder
     }
 
-    /// The absolute `path` with every link followed. The part that does not exist stays as it is.
+    /// Follows every link in an absolute path. The part that does not exist stays as it is.
     pub fn resolve(&mut self, path: &Path) -> PathBuf {
         let mut real = PathBuf::new();
         self.follow(&mut real, path, &mut 0);
@@ -81,10 +81,10 @@ impl<'a> Paths<'a> {
 
     fn follow(&mut self, real: &mut PathBuf, path: &Path, links: &mut usize) {
         for component in path.components() {
-            step(real, component);
+            push_component(real, component);
             if matches!(component, Component::Normal(_))
                 && *links < MAX_LINKS
-                && let Entry::Link(target) = self.entry(real)
+                && let FileKind::Link(target) = self.entry(real)
             {
                 *links += 1;
                 real.pop();
@@ -93,7 +93,7 @@ impl<'a> Paths<'a> {
         }
     }
 
-    /// As `resolve`, but a link at the end means the link itself, as it does to `rm`.
+    /// Follows every link in a path but a final one, as `rm` does.
     pub fn resolve_parent(&mut self, path: &Path) -> PathBuf {
         match (path.parent(), path.file_name()) {
             (Some(parent), Some(name)) => self.resolve(parent).join(name),
@@ -101,7 +101,7 @@ impl<'a> Paths<'a> {
         }
     }
 
-    /// The names in a folder, or `None` once the call has looked at too many.
+    /// Returns the names in a folder, or `None` once the call has listed too many.
     pub fn list(&mut self, folder: &Path) -> Option<Vec<OsString>> {
         let real = self.resolve(folder);
         let names = self.disk.list(&real, self.names_left);
@@ -113,7 +113,7 @@ impl<'a> Paths<'a> {
         self.names_left > 0
     }
 
-    /// A shell wildcard for one name. `None` where it is malformed or the call has too many.
+    /// Compiles a wildcard for one name. Returns `None` if it is malformed or over the limit.
     pub fn wildcard(&mut self, pattern: &str) -> Option<GlobSet> {
         if !self.spend(COMPILE_COST + pattern.len()) {
             return None;
@@ -123,7 +123,7 @@ impl<'a> Paths<'a> {
         GlobSet::new([glob]).ok()
     }
 
-    /// What the shell would match. `hidden` lets a wildcard match a leading dot.
+    /// Expands a glob as the shell would. `hidden` lets a wildcard match a leading dot.
     pub fn glob(&mut self, cwd: &Path, pattern: &str, hidden: bool) -> Option<Vec<PathBuf>> {
         let mut found = vec![if pattern.starts_with('/') { "/".into() } else { cwd.to_owned() }];
         for part in pattern.split('/').filter(|part| !part.is_empty()) {
@@ -149,7 +149,7 @@ impl<'a> Paths<'a> {
     }
 }
 
-fn step(path: &mut PathBuf, component: Component<'_>) {
+fn push_component(path: &mut PathBuf, component: Component<'_>) {
     match component {
         Component::CurDir => {}
         Component::ParentDir => drop(path.pop()),
@@ -157,9 +157,9 @@ fn step(path: &mut PathBuf, component: Component<'_>) {
     }
 }
 
-/// A path without `.` and `..`, by its text alone.
-pub(crate) fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
-    path.components().for_each(|component| step(&mut tidied, component));
-    tidied
+/// Removes `.` and `..` from a path, without looking at the disk.
+pub(crate) fn normalize(path: &Path) -> PathBuf {
+    let mut normalized = PathBuf::new();
+    path.components().for_each(|component| push_component(&mut normalized, component));
+    normalized
 }

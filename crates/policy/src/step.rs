@@ -1,148 +1,111 @@
-//! What a call would do, in the terms that the floor and the rules judge.
+//! The steps of a tool call: the commands that it would run and the files that it would access.
 
 use std::path::{Path, PathBuf};
 
-use baton_core::call::{Action, ToolCall};
 use baton_core::text;
 
-use crate::paths::{MAX_PATH, Paths, tidy};
-use crate::site::Site;
-use crate::{shell, tool};
+use crate::paths::{MAX_PATH, Resolver, normalize};
+use crate::words::UNKNOWN;
 
-/// Stands in a word for text that is only known when the line runs. No real argument holds it.
-pub(crate) const HOLE: char = '\0';
-
-/// One simple command, or the whole call of another tool.
+/// One simple command of a shell line, or the whole call of any other tool.
 #[derive(Debug)]
 pub(crate) struct Step {
-    pub kind: Kind,
-    /// The program without its folder, then its arguments less git's global options.
+    pub kind: StepKind,
+    /// The program's base name, then its arguments without git's global options.
     pub words: Vec<String>,
-    /// The words as they were given, where that differs.
-    pub spelled: Vec<String>,
-    pub touches: Vec<Touch>,
+    /// The original words if they differ from `words`, and otherwise empty.
+    pub written: Vec<String>,
+    pub accesses: Vec<FileAccess>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    /// A tool that is neither a shell nor about a file.
+pub(crate) enum StepKind {
+    /// A tool that neither runs a shell line nor reads or changes a named file.
     Tool,
-    /// Does no more than its touches say.
+    /// A step whose only effects are its file accesses.
     Files,
     /// A program that may do anything.
     Program,
-    /// Only starts another step. The first `own` words are not that step's.
+    /// A command that only starts another. Its first `own` words are its own, not the other's.
     Wrapper { own: usize },
     /// A command's redirections. The words are that command's.
     Redirection,
     /// Code in another language. The words are its tokens, if it can start a program.
     Code,
-    /// Says that some path or command of the line was only known in part.
-    Guess,
-    /// Shell that could be anything. The words are its tokens.
+    /// A marker that some path or command of the line is only partly known.
+    PartlyUnknown,
+    /// Shell text that can't be analysed, and the reason. The words are its tokens.
     Unreadable(&'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
-    /// Handed to something that may or may not write there.
-    Name,
+    /// The path is passed to a program that may or may not write to it.
+    Mention,
     Write,
-    /// A folder that gets files whose names are not known, as from an archive.
-    Fill,
-    /// Changed or replaced with all that is under it.
-    Tree,
-    /// As `Tree`, but a link at the end is not followed.
+    /// Files with unknown names are added to the folder, as when an archive is extracted.
+    AddFiles,
+    /// The path is changed or replaced, along with everything under it.
+    WriteTree,
+    /// The path and everything under it is removed. A final symbolic link is not followed.
     Remove,
 }
 
 impl Access {
     pub fn changes(self) -> bool {
-        !matches!(self, Self::Read | Self::Name)
+        !matches!(self, Self::Read | Self::Mention)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Touch {
+pub(crate) struct FileAccess {
     pub access: Access,
-    /// `None` where it could be anywhere.
-    pub place: Option<Place>,
+    /// The path that is accessed, or `None` if it is only known when the line runs.
+    pub path: Option<ResolvedPath>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Place {
+pub(crate) struct ResolvedPath {
     pub real: PathBuf,
-    pub spelled: PathBuf,
+    pub written: PathBuf,
 }
 
-impl Touch {
-    pub fn at(access: Access, path: &Path, paths: &mut Paths<'_>) -> Self {
-        let place = (path.as_os_str().len() <= MAX_PATH && !paths.is_spent()).then(|| Place {
-            real: match access {
-                Access::Remove => paths.resolve_parent(path),
-                _ => paths.resolve(path),
-            },
-            spelled: tidy(path),
-        });
-        Self { access, place }
+impl FileAccess {
+    pub fn at(access: Access, path: &Path, paths: &mut Resolver<'_>) -> Self {
+        let resolved =
+            (path.as_os_str().len() <= MAX_PATH && !paths.exhausted()).then(|| ResolvedPath {
+                real: match access {
+                    Access::Remove => paths.resolve_parent(path),
+                    _ => paths.resolve(path),
+                },
+                written: normalize(path),
+            });
+        Self { access, path: resolved }
     }
 }
 
 impl Step {
-    pub fn new(kind: Kind, words: Vec<String>, touches: Vec<Touch>) -> Self {
-        Self { kind, words, spelled: Vec::new(), touches }
+    pub fn new(kind: StepKind, words: Vec<String>, accesses: Vec<FileAccess>) -> Self {
+        Self { kind, words, written: Vec::new(), accesses }
     }
 
-    /// The same step under the words that rules go by. Those that it had become its spelling.
-    pub fn reworded(self, words: Vec<String>) -> Self {
-        Self { spelled: self.words, words, ..self }
+    /// Sets the normalised words that rules match, and keeps the original ones too.
+    pub fn with_words(self, words: Vec<String>) -> Self {
+        Self { written: self.words, words, ..self }
     }
 
-    /// A few words that stand for the step in an explanation.
+    /// Returns a short description of the step, for an explanation.
     pub fn subject(&self) -> String {
         match self.kind {
-            Kind::Code => "inline code".to_owned(),
-            Kind::Guess => "the line".to_owned(),
-            Kind::Redirection => "a redirection".to_owned(),
+            StepKind::Code => "inline code".to_owned(),
+            StepKind::PartlyUnknown => "the line".to_owned(),
+            StepKind::Redirection => "a redirection".to_owned(),
             _ => {
                 let words: Vec<_> =
                     self.words.iter().take(12).map(|word| text::clip(word, 60)).collect();
-                text::gist(&words.join(" ").replace(HOLE, "…"), 60)
+                text::gist(&words.join(" ").replace(UNKNOWN, "…"), 60)
             }
         }
     }
-}
-
-/// Breaks a call into steps. There is always at least one.
-pub(crate) fn steps(call: &ToolCall, site: &Site, paths: &mut Paths<'_>) -> Vec<Step> {
-    let cwd = site.workdir.join(&call.cwd);
-    let (access, path) = match &call.action {
-        Action::Shell { command } => return shell::analyse(command, &cwd, site, paths),
-        Action::Other { input, .. } => {
-            let touches = match tool::may_write(&call.tool) {
-                true => shell::mentions(input, &cwd, site, paths),
-                false => Vec::new(),
-            };
-            return vec![Step::new(Kind::Tool, Vec::new(), touches)];
-        }
-        Action::Read { path } => (Access::Read, path),
-        Action::Write { path, .. } | Action::Edit { path, .. } | Action::Modify { path, .. } => {
-            (Access::Write, path)
-        }
-    };
-    let path = path.strip_prefix("~").map_or_else(|_| cwd.join(path), |rest| site.home.join(rest));
-    // An engine may drop `link/..` as text before the kernel sees it, so both readings count.
-    let mut touches = vec![Touch::at(access, &path, paths), Touch::at(access, &tidy(&path), paths)];
-    touches.dedup();
-    vec![Step::new(Kind::Files, Vec::new(), touches)]
-}
-
-/// Whether `word` is in a list of words that white space separates.
-pub(crate) fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
-
-pub(crate) fn base_name(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
 }

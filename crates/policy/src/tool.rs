@@ -1,57 +1,59 @@
 //! Tool names, as policy files spell them and as calls carry them.
 
-use baton_core::call::ToolName;
+use baton_core::call::{ToolCatalog, ToolName};
 use globset::{GlobBuilder, GlobSet};
 
 use crate::pattern::PatternError;
-use crate::step::among;
+use crate::words::in_list;
 
-/// Tools that only keep the engine's own books. A subagent's calls are judged one by one.
-const BOOKKEEPING: &str = "agent skill tool-search todo-write task-create task-update task-list \
-    task-get task-output task-stop ask-user-question enter-plan-mode exit-plan-mode send-message";
-
-const OTHERS: &str = "bash monitor read edit write glob grep notebook-edit web-fetch web-search \
-    lsp enter-worktree exit-worktree cron-create cron-delete cron-list schedule-wakeup \
-    list-agents workflow push-notification remote-trigger list-mcp-resources-tool \
-    read-mcp-resource-tool";
-
-/// The tools that calls are known to carry, MCP's aside.
-pub fn known_tools() -> impl Iterator<Item = &'static str> {
-    OTHERS.split_ascii_whitespace().chain(BOOKKEEPING.split_ascii_whitespace())
+/// Returns the names of the engines' own tools.
+pub fn known_tools(catalogs: &[ToolCatalog]) -> impl Iterator<Item = &'static str> {
+    catalogs.iter().flat_map(|catalog| catalog.others.iter().chain(catalog.bookkeeping)).copied()
 }
 
-/// Policy's name for a tool, from any letter case or Claude Code's own spelling.
-pub fn tool_name(spelled: &str) -> ToolName {
-    let lower = spelled.trim().to_lowercase();
+/// Returns the name that calls of a tool carry, given any spelling that a policy file may use.
+pub fn tool_name(written: &str, catalogs: &[ToolCatalog]) -> ToolName {
+    let name = lowercase_name(written);
+    let known = known_tools(catalogs).find(|known| letters(known).eq(letters(&name)));
+    ToolName(known.map_or(name, str::to_owned))
+}
+
+/// Lowercases a name, and turns `mcp__SERVER__TOOL` into `mcp:SERVER/TOOL`.
+fn lowercase_name(written: &str) -> String {
+    let lower = written.trim().to_lowercase();
     let mcp = lower.strip_prefix("mcp__").map(|rest| rest.replacen("__", "/", 1));
-    if let Some(rest) = mcp.as_deref().or(lower.strip_prefix("mcp:")) {
-        let every_tool = if rest.contains('/') { "" } else { "/*" };
-        return ToolName(format!("mcp:{rest}{every_tool}"));
+    match mcp.as_deref().or(lower.strip_prefix("mcp:")) {
+        Some(rest) if rest.contains('/') => format!("mcp:{rest}"),
+        Some(server) => format!("mcp:{server}/*"),
+        None => lower,
     }
-    let known = known_tools().find(|known| letters(known).eq(letters(&lower)));
-    ToolName(known.map_or(lower, str::to_owned))
 }
 
 fn letters(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|c| !matches!(c, '-' | '_')).map(|c| c.to_ascii_lowercase())
 }
 
-pub(crate) fn is_harmless(tool: &ToolName) -> bool {
-    among(&tool.0, BOOKKEEPING)
-        || ["mcp:loopkeep/", "mcp:memprove/"].iter().any(|ours| tool.0.starts_with(ours))
+/// Whether a tool changes only the engine's or Baton's own state. A subagent's calls are judged
+/// one by one, so starting one counts too.
+pub(crate) fn is_bookkeeping(tool: &ToolName, catalogs: &[ToolCatalog]) -> bool {
+    is_baton_mcp(tool) || catalogs.iter().any(|catalog| catalog.bookkeeping.contains(&&*tool.0))
 }
 
-pub(crate) fn is_foreign(tool: &ToolName) -> bool {
-    tool.0.starts_with("mcp:") && !is_harmless(tool)
+fn is_baton_mcp(tool: &ToolName) -> bool {
+    ["mcp:loopkeep/", "mcp:memprove/"].iter().any(|server| tool.0.starts_with(server))
+}
+
+pub(crate) fn is_third_party_mcp(tool: &ToolName) -> bool {
+    tool.0.starts_with("mcp:") && !is_baton_mcp(tool)
 }
 
 /// Whether a path in this tool's input may be one that it writes.
 pub(crate) fn may_write(tool: &ToolName) -> bool {
     let verb = tool.0.split_once('/').and_then(|(_, name)| name.split(['_', '-']).next());
-    is_foreign(tool) && !verb.is_some_and(|verb| among(verb, "read get list search"))
+    is_third_party_mcp(tool) && !verb.is_some_and(|verb| in_list(verb, "read get list search"))
 }
 
-/// One entry of a rule's `tool` list. `*` stands for any text.
+/// One entry of a rule's `tool` list. `*` matches any text.
 #[derive(Clone, Debug)]
 pub struct ToolPattern {
     name: ToolName,
@@ -59,8 +61,8 @@ pub struct ToolPattern {
 }
 
 impl ToolPattern {
-    pub fn new(spelled: &str) -> Result<Self, PatternError> {
-        let name = tool_name(spelled);
+    pub fn new(written: &str) -> Result<Self, PatternError> {
+        let name = ToolName(lowercase_name(written));
         let compile =
             || GlobSet::new([GlobBuilder::new(&name.0).case_insensitive(true).build()?]);
         let wildcard = name.0.contains('*').then(compile).transpose()?;
@@ -75,10 +77,10 @@ impl ToolPattern {
         }
     }
 
-    /// False for a name that no known tool has.
-    pub fn can_match(&self) -> bool {
+    /// Whether the pattern matches one of the engines' tools, or could match an MCP tool.
+    pub fn can_match(&self, catalogs: &[ToolCatalog]) -> bool {
         self.name.0.starts_with("mcp:")
             || self.name.0.starts_with("mcp*")
-            || known_tools().any(|tool| self.matches(tool))
+            || known_tools(catalogs).any(|tool| self.matches(tool))
     }
 }

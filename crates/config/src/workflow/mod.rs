@@ -1,5 +1,6 @@
 //! `.loopkeep/workflows/NAME.md`: a prompt, how to run it, and what starts it.
 
+mod definition;
 mod parse;
 mod prompt;
 mod schedule;
@@ -12,14 +13,16 @@ use std::path::{Path, PathBuf};
 
 use baton_core::failure::Failure;
 use baton_core::project::Project;
-use baton_core::run::Mode;
 use baton_core::text;
 
 use crate::files::{self, FOLDER, project_folder};
-use crate::trust::Trusted;
+use crate::trust::TrustRecord;
 use crate::{Error, Home, yaml};
+use definition::name_of;
 
 pub use crate::trust::folder as trust_folder;
+pub use WorkflowFile as Written;
+pub use definition::{Concurrency, OnLimit, Workflow};
 pub use prompt::Prompt;
 pub use schedule::Schedule;
 pub use trigger::{Patterns, Trigger};
@@ -27,61 +30,29 @@ pub use trigger::{Patterns, Trigger};
 pub(crate) const WORKFLOWS: &str = "workflows";
 pub(crate) const MAX_ENTRIES: usize = 1000;
 
-#[derive(Clone, Debug)]
-pub struct Workflow {
-    pub name: String,
-    pub description: Option<String>,
-    pub prompt: Prompt,
-    /// Those that the daemon fires. Every workflow can be run by hand.
-    pub triggers: Vec<Trigger>,
-    pub model: Option<String>,
-    pub mode: Mode,
-    /// `KEY=VALUE` settings, over the config's.
-    pub budget: Vec<String>,
-    pub daily_runs: Option<u64>,
-    pub concurrency: Concurrency,
-    pub tags: Vec<String>,
-    pub until: Option<String>,
-    pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Concurrency {
-    /// `None` is no limit.
-    pub max: Option<u64>,
-    pub on_limit: OnLimit,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OnLimit {
-    Queue,
-    Skip,
-    Replace,
-}
-
-/// A workflow's file as it is now.
+/// A workflow file as it is on disk, whether or not it is valid.
 #[derive(Debug)]
-pub struct Written {
+pub struct WorkflowFile {
     pub name: String,
     pub file: PathBuf,
-    /// Whether the person has trusted this very text.
+    /// Whether the user has trusted the file's current text.
     pub trusted: bool,
     pub workflow: Result<Workflow, Error>,
 }
 
-/// A project's workflows by name. One that can't be used does not hide the others.
+/// Lists a project's workflow files by name, including the invalid ones.
 pub fn list(
     home: &Home,
     project: &Project,
     warnings: &mut Vec<String>,
-) -> Result<Vec<Written>, Error> {
-    let trusted = Trusted::read(home, project);
+) -> Result<Vec<WorkflowFile>, Error> {
+    let trusted = TrustRecord::read(home, project);
     let read = |key: String| {
         let file = project_folder(project).join(&key);
         let text = files::read(&file).transpose()?;
-        Some(Written {
+        Some(WorkflowFile {
             name: name_of(&file),
-            trusted: text.as_ref().is_ok_and(|text| trusted.holds(&key, text)),
+            trusted: text.as_ref().is_ok_and(|text| trusted.trusts(&key, text)),
             workflow: text.and_then(|text| Workflow::parse(&file, &text)),
             file,
         })
@@ -89,23 +60,23 @@ pub fn list(
     Ok(files(project, warnings)?.into_iter().filter_map(read).collect())
 }
 
-/// Letter case makes no difference to the name, and nor does `.md`.
-pub fn find(home: &Home, project: &Project, name: &str) -> Result<Written, Failure> {
+/// Finds a workflow by name, ignoring case and a trailing `.md`.
+pub fn find(home: &Home, project: &Project, name: &str) -> Result<WorkflowFile, Failure> {
     let mut all = list(home, project, &mut Vec::new())?;
     let wanted = name.strip_suffix(".md").unwrap_or(name);
-    if let Some(index) = all.iter().position(|written| written.name.eq_ignore_ascii_case(wanted)) {
+    if let Some(index) = all.iter().position(|file| file.name.eq_ignore_ascii_case(wanted)) {
         return Ok(all.swap_remove(index));
     }
-    let hint = match yaml::nearest(wanted, all.iter().map(|written| written.name.as_str())) {
+    let hint = match yaml::nearest(wanted, all.iter().map(|file| file.name.as_str())) {
         Some(near) => format!("did you mean {near}? `lk workflows` lists them"),
         None => "`lk workflows` lists them, and `lk run -p PROMPT` needs none".to_owned(),
     };
     Err(Failure::new(format!("this project has no workflow `{}`", text::gist(name, 60))).hint(hint))
 }
 
-/// Each trusted checkout's workflows as they were trusted, whatever their files hold now.
+/// Returns each checkout's workflows as they were when trusted, even if the files have changed.
 pub fn trusted(home: &Home) -> BTreeMap<PathBuf, Vec<Workflow>> {
-    let project = |Trusted { root, files }| {
+    let project = |TrustRecord { root, files }| {
         let root = PathBuf::from(root?);
         let workflows: Vec<_> = files
             .iter()
@@ -114,10 +85,10 @@ pub fn trusted(home: &Home) -> BTreeMap<PathBuf, Vec<Workflow>> {
             .collect();
         (!workflows.is_empty()).then_some((root, workflows))
     };
-    Trusted::all(home).filter_map(project).collect()
+    TrustRecord::all(home).filter_map(project).collect()
 }
 
-/// The workflows' paths within `.loopkeep`, in order.
+/// Returns the workflows' paths within `.loopkeep`, in order.
 pub(crate) fn files(project: &Project, warnings: &mut Vec<String>) -> Result<Vec<String>, Error> {
     let folder = project_folder(project).join(WORKFLOWS);
     let entries = match fs::read_dir(&folder) {
@@ -149,8 +120,4 @@ pub(crate) fn files(project: &Project, warnings: &mut Vec<String>) -> Result<Vec
         warnings.push(format!("{} is not read: {problem}", path.display()));
     }
     Ok(found.into_values().collect())
-}
-
-fn name_of(file: &Path) -> String {
-    file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

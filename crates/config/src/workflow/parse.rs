@@ -1,15 +1,16 @@
-//! From a workflow's text to a [`Workflow`].
+//! Parses a workflow's text into a [`Workflow`].
 
 use std::path::Path;
 
 use baton_core::run::{Mode, PROMPT_LIMIT};
 
-use super::{Concurrency, OnLimit, Prompt, Workflow, name_of, trigger};
-use crate::Error;
+use super::definition::{Concurrency, OnLimit, Workflow, name_of};
+use super::{Prompt, trigger};
 use crate::budget::{count_limit, read_limit};
 use crate::yaml::{Document, Node};
+use crate::{Error, engines};
 
-/// In characters. A run's name is this and its firing's number.
+/// The most characters in a workflow's name. A run's name adds the number of its firing.
 const NAME_LIMIT: usize = 48;
 
 const MODES: [(&str, Mode); 2] = [("headless", Mode::Headless), ("attended", Mode::Attended)];
@@ -34,8 +35,8 @@ impl Workflow {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let lines: Vec<_> = text.lines().collect();
         let is_fence = |line: &&str| line.trim_end() == "---";
-        let is_filled = |line: &&str| !line.trim().is_empty();
-        let open = lines.iter().position(is_filled).filter(|&first| is_fence(&lines[first]));
+        let is_not_blank = |line: &&str| !line.trim().is_empty();
+        let open = lines.iter().position(is_not_blank).filter(|&first| is_fence(&lines[first]));
         let Some(open) = open else {
             let fix = "begin it with three lines: `---`, `on: manual` and `---`";
             return Err(invalid(1, "the file does not begin with front matter", fix));
@@ -45,7 +46,7 @@ impl Workflow {
             return Err(invalid(open + 1, "the front matter is not closed", fix));
         };
         let body = &lines[close + 1..];
-        if !body.iter().any(is_filled) {
+        if !body.iter().any(is_not_blank) {
             return Err(invalid(close + 1, "there is no prompt", "write it below this line"));
         }
         if body.iter().map(|line| line.len() + 1).sum::<usize>() > PROMPT_LIMIT {
@@ -67,7 +68,7 @@ impl Workflow {
             until: None,
             warnings: Vec::new(),
         };
-        // Blank lines stand in for those above, so that the numbers are the file's.
+        // Pad with blank lines, so that errors have the file's line numbers.
         let front = "\n".repeat(open + 1) + &lines[open + 1..close].join("\n") + "\n";
         workflow.read(Document::parse(file, &front)?.root())?;
         Ok(workflow)
@@ -85,13 +86,15 @@ impl Workflow {
             Some(id) if id.is_text() => [Some(id), None],
             _ => self.section(engine, ["id", "model"])?,
         };
-        id.map(|id| id.choice(&[("claude", ()), ("claude-code", ())])).transpose()?;
+        let ids = engines::accepted_ids();
+        let choices: Vec<_> = ids.iter().map(|id| (id.as_str(), ())).collect();
+        id.map(|id| id.choice(&choices)).transpose()?;
         self.model = optional(model)?;
 
         let [mode, budget, concurrency, tags, until] =
             self.section(extras, ["execution_mode", "budget", "concurrency", "tags", "until"])?;
         self.mode = mode.map_or(Ok(self.mode), |node| node.choice(&MODES))?;
-        self.tags = tags.map_or(Ok(Vec::new()), words)?;
+        self.tags = tags.map_or(Ok(Vec::new()), Node::texts)?;
         self.until = optional(until)?;
         if let Some(until) = until.filter(|_| self.mode == Mode::Attended) {
             let problem = "an attended run ends when you say so, and takes no check";
@@ -122,18 +125,12 @@ impl Workflow {
         node: Option<Node<'a>>,
         keys: [&'static str; N],
     ) -> Result<[Option<Node<'a>>; N], Error> {
-        node.map_or(Ok([None; N]), |node| node.supported(keys, &mut self.warnings))
+        node.map_or(Ok([None; N]), |node| node.known_fields(keys, &mut self.warnings))
     }
 }
 
 fn optional(node: Option<Node<'_>>) -> Result<Option<String>, Error> {
     node.map(Node::trimmed).transpose()
-}
-
-/// One word, or a list of them.
-pub(super) fn words(node: Node<'_>) -> Result<Vec<String>, Error> {
-    let items = if node.is_text() { vec![node] } else { node.items("an entry")? };
-    items.into_iter().map(Node::trimmed).collect()
 }
 
 fn limit(node: Node<'_>) -> Result<Option<u64>, Error> {

@@ -1,4 +1,4 @@
-//! A prompt with places for what triggered the run.
+//! A prompt with placeholders for the trigger's data.
 
 use baton_core::text;
 use serde_json::Value;
@@ -11,29 +11,29 @@ impl Prompt {
         Self(text.to_owned())
     }
 
-    /// Fills each `{{ trigger }}` and `{{ trigger.PATH }}`. What goes in is not read again.
+    /// Replaces each `{{ trigger }}` and `{{ trigger.PATH }}`. Inserted text is not expanded again.
     pub fn expand(&self, trigger: &Value) -> String {
         let mut pieces = self.0.split("{{");
         let mut expanded = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let filled = piece
-                .split_once("}}")
-                .and_then(|(place, rest)| Some(as_data(look_up(trigger, place.trim())?) + rest));
-            expanded += &filled.unwrap_or_else(|| ["{{", piece].concat());
+            let replaced = piece.split_once("}}").and_then(|(placeholder, rest)| {
+                Some(as_data(look_up(trigger, placeholder.trim())?) + rest)
+            });
+            expanded += &replaced.unwrap_or_else(|| ["{{", piece].concat());
         }
         expanded
     }
 }
 
-/// `None` for braces that are not ours, and null for a path that this trigger lacks.
-fn look_up<'a>(trigger: &'a Value, place: &str) -> Option<&'a Value> {
-    let mut steps = place.split('.');
+/// Returns `None` for braces that are not a placeholder, and null for a path that is missing.
+fn look_up<'a>(trigger: &'a Value, placeholder: &str) -> Option<&'a Value> {
+    let mut steps = placeholder.split('.');
     let step = |value: &'a Value, key: &str| key.parse().map_or(&value[key], |n: usize| &value[n]);
-    (steps.next()? == "trigger" && !place.contains(char::is_whitespace))
+    (steps.next()? == "trigger" && !placeholder.contains(char::is_whitespace))
         .then(|| steps.fold(trigger, step))
 }
 
-/// JSON, which shows where somebody else's text ends. One plain word needs no quotes.
+/// Formats a value as JSON, so that untrusted text is delimited. One plain word gets no quotes.
 fn as_data(value: &Value) -> String {
     match value {
         Value::String(word) if text::shell_word(word) == word.as_str() => word.clone(),

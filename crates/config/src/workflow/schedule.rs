@@ -9,7 +9,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use crate::Error;
 use crate::yaml::Node;
 
-/// All the cron lines of one workflow, so that two which meet fire once.
+/// All the cron lines of one workflow. Two that give the same time fire once.
 #[derive(Clone, Debug, Default)]
 pub struct Schedule(Vec<(String, Cron)>);
 
@@ -45,7 +45,7 @@ impl Schedule {
         next.flatten().map(|next| next.timestamp()).min()
     }
 
-    /// The last time that is not after `time`, with the line that gives it.
+    /// Returns the last scheduled time that is not after `time`, with its cron line.
     pub fn latest(&self, time: Timestamp) -> Option<(Timestamp, &str)> {
         let latest = self.0.iter().filter_map(|(line, cron)| {
             Some((cron.find_previous_occurrence(&utc(time), true).ok()?.timestamp(), line.as_str()))
@@ -54,7 +54,7 @@ impl Schedule {
     }
 }
 
-/// In whole seconds: a fraction would carry over into the times found.
+/// Converts to UTC in whole seconds, since a fraction would carry over into the times found.
 fn utc(time: Timestamp) -> ZonedDateTime {
     Timestamp::from_second(time.as_second()).unwrap_or(time).to_zoned_datetime(TimeZone::UTC)
 }

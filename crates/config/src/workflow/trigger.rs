@@ -1,4 +1,4 @@
-//! What stands under `on:`.
+//! The triggers under a workflow's `on` key.
 
 use std::fmt;
 use std::path::Path;
@@ -9,9 +9,8 @@ use baton_core::text;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::Schedule;
-use super::parse::words;
 use crate::Error;
-use crate::yaml::{Node, same};
+use crate::yaml::{Node, same_key};
 
 const KINDS: [&str; 5] = ["manual", "schedule", "file-watch", "git", "run-completed"];
 const DEBOUNCE: Duration = Duration::from_millis(500);
@@ -33,18 +32,18 @@ pub enum Trigger {
         paths: Patterns,
         debounce: Duration,
     },
-    /// `None` is any branch.
+    /// A new commit on a matching branch, or on any branch if there are no patterns.
     Commit {
         branches: Option<Patterns>,
     },
-    /// No workflows is any run but this workflow's own.
+    /// The end of a run of a listed workflow or, if none is listed, of any run but this one's.
     RunCompleted {
         workflows: Vec<String>,
         states: Vec<State>,
     },
 }
 
-/// All that decides what it fires for. The daemon files its progress under this text.
+/// Shows every setting that decides when the trigger fires. The daemon uses this text as a key.
 impl fmt::Display for Trigger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -110,8 +109,8 @@ pub(super) fn read(on: Node<'_>, warnings: &mut Vec<String>) -> Result<Vec<Trigg
     let kinds: Vec<_> =
         on.one_or_more()?.into_iter().map(Node::entries).collect::<Result<_, _>>()?;
     for (key, node) in kinds.into_iter().flatten() {
-        let Some(kind) = KINDS.into_iter().find(|kind| same(kind, key)) else {
-            warnings.push(node.unsupported(key, &KINDS));
+        let Some(kind) = KINDS.into_iter().find(|kind| same_key(kind, key)) else {
+            warnings.push(node.unsupported_warning(key, &KINDS));
             continue;
         };
         for entry in node.one_or_more()? {
@@ -132,12 +131,12 @@ pub(super) fn read(on: Node<'_>, warnings: &mut Vec<String>) -> Result<Vec<Trigg
 
 fn cron<'a>(entry: Node<'a>, warnings: &mut Vec<String>) -> Result<Node<'a>, Error> {
     let [cron] =
-        if entry.is_text() { [Some(entry)] } else { entry.supported(["cron"], warnings)? };
+        if entry.is_text() { [Some(entry)] } else { entry.known_fields(["cron"], warnings)? };
     cron.ok_or_else(|| entry.invalid("a schedule needs a cron line", "add `- cron: \"0 3 * * *\"`"))
 }
 
 fn file_watch(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Trigger, Error> {
-    let [paths, debounce] = entry.supported(["paths", "debounce_ms"], warnings)?;
+    let [paths, debounce] = entry.known_fields(["paths", "debounce_ms"], warnings)?;
     let paths = paths
         .ok_or_else(|| entry.invalid("file-watch needs paths", "add `paths: [\"src/**\"]`"))?;
     let milliseconds = |node: Node<'_>| {
@@ -150,14 +149,14 @@ fn file_watch(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Trigger, Er
     Ok(Trigger::FileWatch { paths: Patterns::read(paths)?, debounce })
 }
 
-/// `None` if it names only events that are not supported.
+/// Parses a `git` trigger. Returns `None` if it names only events that are not supported.
 fn git(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Option<Trigger>, Error> {
-    let [events, branch] = entry.supported(["events", "branch"], warnings)?;
+    let [events, branch] = entry.known_fields(["events", "branch"], warnings)?;
     let mut commits = events.is_none();
     for event in events.map_or(Ok(Vec::new()), Node::one_or_more)? {
         match event.text()? {
-            word if same("commit", word) => commits = true,
-            word => warnings.push(event.unsupported(word, &["commit"])),
+            word if same_key("commit", word) => commits = true,
+            word => warnings.push(event.unsupported_warning(word, &["commit"])),
         }
     }
     let branches = branch.map(Patterns::read).transpose()?;
@@ -165,7 +164,7 @@ fn git(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Option<Trigger>, E
 }
 
 fn run_completed(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Trigger, Error> {
-    let [workflow, status] = entry.supported(["workflow", "status"], warnings)?;
+    let [workflow, status] = entry.known_fields(["workflow", "status"], warnings)?;
     let mut states = Vec::new();
     for status in status.map_or(Ok(Vec::new()), Node::one_or_more)? {
         states.extend(status.choice(&STATUSES)?);
@@ -173,5 +172,5 @@ fn run_completed(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Trigger,
     if states.is_empty() {
         states.push(State::Completed);
     }
-    Ok(Trigger::RunCompleted { workflows: workflow.map_or(Ok(Vec::new()), words)?, states })
+    Ok(Trigger::RunCompleted { workflows: workflow.map_or(Ok(Vec::new()), Node::texts)?, states })
 }

@@ -6,13 +6,13 @@ use baton_config::{Announce, Config, MuxDriver, parse_duration, with_limits};
 use baton_core::failure::Failure;
 use baton_core::run::Budget;
 
-use crate::{PROJECT, World};
+use crate::{Fixture, PROJECT};
 
 const MINE: &str = "~/.config/loopkeep/config.yaml";
 const OURS: &str = "~/shop/.loopkeep/config.yaml";
 
-fn config(world: &World) -> Config {
-    Config::load(&world.home, &world.project).unwrap()
+fn config(fixture: &Fixture) -> Config {
+    Config::load(&fixture.home, &fixture.project).unwrap()
 }
 
 #[test]
@@ -40,13 +40,13 @@ fn a_budget_flag_sets_or_lifts_one_limit() {
 
 #[test]
 fn the_project_overrides_key_by_key_but_cannot_lift_require_kernel() {
-    let world = World::new();
-    world.write(MINE, "\u{feff}attended: {idle_timeout: 5m}\r\nmux:\r\n  Driver: TMUX\r\n  tab:\u{a0}a\r\nfloor: {require_kernel: true}\r\n");
-    world.write(
+    let fixture = Fixture::new();
+    fixture.write(MINE, "\u{feff}attended: {idle_timeout: 5m}\r\nmux:\r\n  Driver: TMUX\r\n  tab:\u{a0}a\r\nfloor: {require_kernel: true}\r\n");
+    fixture.write(
         OURS,
         "attended: {idle_timeout: off}\nmux: {tab: 2}\nfloor: {require_kernel: false}\nbudget:\n",
     );
-    let config = config(&world);
+    let config = config(&fixture);
     assert_eq!(
         (config.idle_timeout, config.mux.driver, config.require_kernel),
         (None, MuxDriver::Tmux, true)
@@ -56,20 +56,23 @@ fn the_project_overrides_key_by_key_but_cannot_lift_require_kernel() {
 
 #[test]
 fn an_empty_file_is_the_defaults() {
-    let world = World::new();
+    let fixture = Fixture::new();
     for text in ["", "\u{feff}", "# nothing\n\n", "---\n"] {
-        world.write(OURS, text);
-        assert_eq!(config(&world), Config::default(), "{text:?}");
+        fixture.write(OURS, text);
+        assert_eq!(config(&fixture), Config::default(), "{text:?}");
     }
 }
 
 #[test]
 fn a_projects_command_needs_trust() {
-    let world = World::new();
-    world.write(OURS, "inbox: {announce: ./ring}");
-    assert_eq!((config(&world).announce, config(&world).warnings.len()), (Announce::Desktop, 1));
-    world.trust();
-    assert_eq!(config(&world).announce, Announce::Command("./ring".into()));
+    let fixture = Fixture::new();
+    fixture.write(OURS, "inbox: {announce: ./ring}");
+    assert_eq!(
+        (config(&fixture).announce, config(&fixture).warnings.len()),
+        (Announce::Desktop, 1)
+    );
+    fixture.trust();
+    assert_eq!(config(&fixture).announce, Announce::Command("./ring".into()));
 }
 
 #[test]
@@ -127,10 +130,10 @@ fn a_mistake_gets_its_file_its_line_and_a_fix() {
         ),
     ];
     for (file, text, message, fix) in cases {
-        let world = World::new();
-        world.write(file, text);
+        let fixture = Fixture::new();
+        fixture.write(file, text);
         let failure = Failure::from(
-            Config::load(&world.home, &world.project).and(world.load()).err().unwrap(),
+            Config::load(&fixture.home, &fixture.project).and(fixture.load()).err().unwrap(),
         );
         assert!(
             failure.message.contains(message) && failure.hint.as_ref().unwrap().contains(fix),

@@ -1,14 +1,13 @@
-//! The gate and the files that people write, on a real file system.
+//! Reading config, policy and workflow files, on a real file system.
 
-mod commands;
 mod files;
 mod layers;
-mod properties;
+mod workflows;
 
 use std::fs;
 use std::path::PathBuf;
 
-use baton_config::{Gate, GateContext, Home, Review};
+use baton_config::{Gate, GateContext, Home, TrustReview};
 use baton_core::call::{Action, ToolCall, ToolName};
 use baton_core::launch::Environment;
 use baton_core::project::{Project, ProjectKey};
@@ -18,14 +17,14 @@ const PROJECT: &str = "~/shop/.loopkeep/policy.yaml";
 const LOCAL: &str = "~/shop/.loopkeep/policy.local.yaml";
 
 /// A scratch home with the project `~/shop`. No line that is judged here is ever run.
-struct World {
+struct Fixture {
     home: Home,
     project: Project,
     workdir: PathBuf,
     _scratch: tempfile::TempDir,
 }
 
-impl World {
+impl Fixture {
     /// A run in a worktree.
     fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
@@ -40,7 +39,7 @@ impl World {
             worktrees,
             user,
         };
-        let world = Self { home, project, workdir, _scratch: scratch };
+        let fixture = Self { home, project, workdir, _scratch: scratch };
         for file in [
             PERSONAL,
             PROJECT,
@@ -51,15 +50,9 @@ impl World {
             ".loopkeep/policy.yaml",
             ".git",
         ] {
-            world.write(file, "");
+            fixture.write(file, "");
         }
-        world
-    }
-
-    /// A run in the project's own folder.
-    fn in_place() -> Self {
-        let world = Self::new();
-        Self { workdir: world.project.root.clone(), ..world }
+        fixture
     }
 
     fn path(&self, path: &str) -> PathBuf {
@@ -77,19 +70,19 @@ impl World {
     }
 
     fn trust(&self) {
-        Review::open(&self.home, &self.project).unwrap().accept(&self.home).unwrap();
+        TrustReview::open(&self.home, &self.project).unwrap().accept(&self.home).unwrap();
     }
 
     fn load(&self) -> Result<Gate, baton_config::Error> {
         let mut env = Environment::default();
         env.set("XDG_STATE_HOME", self.path("~/.local/state"));
-        let job = GateContext {
+        let run = GateContext {
             workdir: self.workdir.clone(),
             workflow: Some("nightly".into()),
             tags: vec!["deps".into()],
             env: &env,
         };
-        Gate::load(&self.home, &self.project, job)
+        Gate::load(&self.home, &self.project, run)
     }
 
     fn gate(&self) -> Gate {

@@ -1,44 +1,26 @@
-//! The last layer: ordinary work in the workdir runs, and what reaches beyond it asks first.
+//! The built-in rules: ordinary work in the workdir is approved, and anything beyond it asks first.
 
 mod risky;
+mod rule;
 
 use baton_core::call::{Level, ToolName};
 
-use crate::judge::{Basis, Finding};
-use crate::site::Site;
-use crate::step::{Access, Kind, Step, Touch, among};
+use crate::finding::{Basis, Finding};
+use crate::run::RunInfo;
+use crate::step::{Access, FileAccess, Step, StepKind};
 use crate::tool;
+use crate::words::in_list;
+use rule::{BuiltInRule, UNREADABLE, approve, ask};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct BuiltIn {
-    id: &'static str,
-    pub level: Level,
-    reason: &'static str,
-}
-
-impl BuiltIn {
-    pub fn finding(self, subject: String) -> Finding {
-        Finding::new(subject, self.level, self.id, self.reason, Basis::BuiltIn)
-    }
-}
-
-const fn approve(id: &'static str, reason: &'static str) -> BuiltIn {
-    BuiltIn { id, level: Level::AutoApprove, reason }
-}
-
-const fn ask(id: &'static str, reason: &'static str) -> BuiltIn {
-    BuiltIn { id, level: Level::AskFirst, reason }
-}
-
-const WORK: BuiltIn = approve("builtin:work", "ordinary work in the workdir");
-const BOOKKEEPING: BuiltIn =
+const WORK: BuiltInRule = approve("builtin:work", "ordinary work in the workdir");
+const BOOKKEEPING: BuiltInRule =
     approve("builtin:bookkeeping", "it changes no file and runs no command");
-const OUTSIDE: BuiltIn =
+const OUTSIDE: BuiltInRule =
     ask("builtin:outside", "it writes or removes outside the workdir and the temporary folders");
-const ANYWHERE: BuiltIn =
+const ANYWHERE: BuiltInRule =
     ask("builtin:unknown-path", "it writes or removes at a path that is only known when it runs");
-const MCP: BuiltIn = ask("builtin:mcp", "it is a tool of an MCP server that Baton does not know");
-const UNREADABLE: &str = "builtin:unreadable";
+const MCP: BuiltInRule =
+    ask("builtin:mcp", "it is a tool of an MCP server that Baton does not know");
 
 /// Programs that build, test, check and commit.
 const DEVELOPMENT: &str = "git memprove lk make gmake cmake ctest ninja meson bazel just task cc gcc \
@@ -49,49 +31,60 @@ const DEVELOPMENT: &str = "git memprove lk make gmake cmake ctest ninja meson ba
     dotnet bundle rake rspec rubocop composer phpunit mix swift zig dart flutter cabal stack shellcheck";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Answer {
-    Rule(BuiltIn),
-    /// No built-in rule is about it, so the default holds.
+pub(crate) enum BuiltInAnswer {
+    Rule(BuiltInRule),
+    /// No built-in rule matches, so the default level applies.
     Default,
-    /// Other parts of the call speak for it, so only a written rule adds anything.
-    Aside,
+    /// The call's other parts decide its level, so only a written rule adds a finding.
+    NoOpinion,
 }
 
-/// The answer for a step as a whole, or for one path that it touches.
-pub(crate) fn answer(tool: &ToolName, step: &Step, touch: Option<&Touch>, site: &Site) -> Answer {
-    if let Some(touch) = touch {
-        return match (touch.access, &touch.place) {
-            (Access::Name, _) => Answer::Aside,
-            (_, Some(place)) if site.owns(&place.real) => Answer::Rule(WORK),
-            (Access::Read, _) => Answer::Default,
-            (_, Some(_)) => Answer::Rule(OUTSIDE),
-            (_, None) => Answer::Rule(ANYWHERE),
+/// Returns the built-in answer for a whole step, or for one of its file accesses.
+pub(crate) fn answer(
+    tool: &ToolName,
+    step: &Step,
+    file: Option<&FileAccess>,
+    run: &RunInfo,
+) -> BuiltInAnswer {
+    if let Some(file) = file {
+        return match (file.access, &file.path) {
+            (Access::Mention, _) => BuiltInAnswer::NoOpinion,
+            (_, Some(resolved)) if run.is_work_area(&resolved.real) => BuiltInAnswer::Rule(WORK),
+            (Access::Read, _) => BuiltInAnswer::Default,
+            (_, Some(_)) => BuiltInAnswer::Rule(OUTSIDE),
+            (_, None) => BuiltInAnswer::Rule(ANYWHERE),
         };
     }
     match step.kind {
-        Kind::Tool if tool::is_harmless(tool) => Answer::Rule(BOOKKEEPING),
-        Kind::Tool if tool::is_foreign(tool) => Answer::Rule(MCP),
-        Kind::Files if step.touches.iter().all(|touch| touch.access == Access::Name) => {
-            Answer::Rule(WORK)
+        StepKind::Tool if tool::is_bookkeeping(tool, &run.tools) => {
+            BuiltInAnswer::Rule(BOOKKEEPING)
         }
-        Kind::Files | Kind::Redirection | Kind::Guess => Answer::Aside,
-        Kind::Wrapper { own } => {
-            risky::rule(&step.words[..own]).map_or(Answer::Aside, Answer::Rule)
+        StepKind::Tool if tool::is_third_party_mcp(tool) => BuiltInAnswer::Rule(MCP),
+        StepKind::Files if step.accesses.iter().all(|file| file.access == Access::Mention) => {
+            BuiltInAnswer::Rule(WORK)
         }
-        Kind::Program => {
-            let known = step.words.first().is_some_and(|program| among(program, DEVELOPMENT));
-            risky::rule(&step.words).or(known.then_some(WORK)).map_or(Answer::Default, Answer::Rule)
+        StepKind::Files | StepKind::Redirection | StepKind::PartlyUnknown => {
+            BuiltInAnswer::NoOpinion
         }
-        Kind::Tool | Kind::Code | Kind::Unreadable(_) => Answer::Default,
+        StepKind::Wrapper { own } => {
+            risky::rule(&step.words[..own]).map_or(BuiltInAnswer::NoOpinion, BuiltInAnswer::Rule)
+        }
+        StepKind::Program => {
+            let known = step.words.first().is_some_and(|program| in_list(program, DEVELOPMENT));
+            risky::rule(&step.words)
+                .or(known.then_some(WORK))
+                .map_or(BuiltInAnswer::Default, BuiltInAnswer::Rule)
+        }
+        StepKind::Tool | StepKind::Code | StepKind::Unreadable(_) => BuiltInAnswer::Default,
     }
 }
 
-/// What holds for a step that can't be read, whatever any rule approves.
-pub(crate) fn doubts(step: &Step) -> Vec<Finding> {
+/// Returns the findings for a step that can't be fully analysed. No rule overrides them.
+pub(crate) fn unreadable_findings(step: &Step) -> Vec<Finding> {
     let (level, reason) = match step.kind {
-        Kind::Code => (Level::Notify, "the gate does not read code in other languages"),
-        Kind::Guess => (Level::Notify, "part of it is only known when it runs"),
-        Kind::Unreadable(why) => (Level::AskFirst, why),
+        StepKind::Code => (Level::Notify, "the gate does not read code in other languages"),
+        StepKind::PartlyUnknown => (Level::Notify, "part of it is only known when it runs"),
+        StepKind::Unreadable(why) => (Level::AskFirst, why),
         _ => return Vec::new(),
     };
     let mut findings =

@@ -1,24 +1,24 @@
-//! The commands that reach beyond the machine or above the user.
+//! The commands that ask first because they affect other machines or run as another user.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{BuiltIn, UNREADABLE, ask};
-use crate::step::{HOLE, among, base_name};
+use super::rule::{BuiltInRule, UNREADABLE, ask};
+use crate::words::{UNKNOWN, base_name, in_list};
 
-const PUSH: BuiltIn = ask("builtin:push", "a push changes a remote repository");
-const MERGE: BuiltIn = ask("builtin:merge", "it merges a pull request");
-const PUBLISH: BuiltIn = ask("builtin:publish", "it publishes a package or a release");
-const DEPLOY: BuiltIn = ask("builtin:deploy", "it deploys");
-const CLOUD: BuiltIn = ask("builtin:cloud", "it can change a cloud service or another machine");
-const DATABASE: BuiltIn = ask("builtin:database", "it can change a database");
-const SUDO: BuiltIn = ask("builtin:sudo", "it runs as another user");
-const SHARED: BuiltIn =
+const PUSH: BuiltInRule = ask("builtin:push", "a push changes a remote repository");
+const MERGE: BuiltInRule = ask("builtin:merge", "it merges a pull request");
+const PUBLISH: BuiltInRule = ask("builtin:publish", "it publishes a package or a release");
+const DEPLOY: BuiltInRule = ask("builtin:deploy", "it deploys");
+const CLOUD: BuiltInRule = ask("builtin:cloud", "it can change a cloud service or another machine");
+const DATABASE: BuiltInRule = ask("builtin:database", "it can change a database");
+const SUDO: BuiltInRule = ask("builtin:sudo", "it runs as another user");
+const SHARED: BuiltInRule =
     ask("builtin:shared-git", "it can drop stashes, branches or worktrees that are not the run's");
-const UNKNOWN_VERB: BuiltIn = ask(UNREADABLE, "its subcommand is only known when it runs");
+const UNKNOWN_VERB: BuiltInRule = ask(UNREADABLE, "its subcommand is only known when it runs");
 
 #[derive(Clone, Copy)]
-enum When {
+enum Condition {
     Always,
     /// The subcommand is one of these.
     Verb(&'static str),
@@ -30,22 +30,24 @@ enum When {
     Any(&'static str),
     /// An operand is a script or target with one of these in its name.
     Target(&'static str),
-    /// No operand is a verb that only reads.
+    /// The subcommand is not one that is known only to read.
     NotReading,
-    /// It is given anything but queries that only read.
+    /// The arguments are anything but read-only queries.
     NotQuerying,
-    /// It makes an HTTP request that is no GET.
-    Posting,
+    /// The command makes an HTTP request other than a GET.
+    HttpWrite,
     /// An operand is on another machine.
     Remote,
 }
 
-use When::{Always, Any, Flagged, NotQuerying, NotReading, Pair, Posting, Remote, Target, Verb};
+use Condition::{
+    Always, Any, Flagged, HttpWrite, NotQuerying, NotReading, Pair, Remote, Target, Verb,
+};
 
 const RUNNERS: &str = "npm pnpm yarn bun make gmake just task rake gradle gradlew mvn mvnw sbt";
 
 #[rustfmt::skip]
-const TABLE: &[(&str, When, BuiltIn)] = &[
+const TABLE: &[(&str, Condition, BuiltInRule)] = &[
     ("sudo sudoedit doas su pkexec run0", Always, SUDO),
     ("git hg", Verb("push send-pack http-push send-email"), PUSH),
     ("git", Pair("subtree lfs svn", "push dcommit"), PUSH),
@@ -57,7 +59,7 @@ const TABLE: &[(&str, When, BuiltIn)] = &[
     ("gh glab hub", Pair("pr mr", "merge accept"), MERGE),
     ("gh glab", Pair("release", "create upload edit delete"), PUBLISH),
     ("gh glab", Pair("repo secret variable workflow", "create delete edit archive rename sync set run"), CLOUD),
-    ("gh glab", Posting, CLOUD),
+    ("gh glab", HttpWrite, CLOUD),
     ("npm pnpm yarn bun deno lerna changeset jsr", Verb("publish unpublish deprecate"), PUBLISH),
     ("yarn pnpm", Pair("npm workspace workspaces recursive", "publish"), PUBLISH),
     ("cargo", Verb("publish yank release"), PUBLISH),
@@ -82,10 +84,12 @@ const TABLE: &[(&str, When, BuiltIn)] = &[
     ("rails rake", Any("db:drop db:reset db:migrate db:rollback"), DATABASE),
 ];
 
-static BY_PROGRAM: LazyLock<HashMap<&str, Vec<(When, BuiltIn)>>> = LazyLock::new(|| {
+static BY_PROGRAM: LazyLock<HashMap<&str, Vec<(Condition, BuiltInRule)>>> = LazyLock::new(|| {
     let mut map: HashMap<_, Vec<_>> = HashMap::new();
-    for &(programs, when, rule) in TABLE {
-        programs.split(' ').for_each(|program| map.entry(program).or_default().push((when, rule)));
+    for &(programs, condition, rule) in TABLE {
+        programs
+            .split(' ')
+            .for_each(|program| map.entry(program).or_default().push((condition, rule)));
     }
     map
 });
@@ -95,46 +99,46 @@ const READING: &str = "get list ls describe show logs log status version help wh
     current-context cluster-info api-resources kustomize can-i --version --help";
 const CHANGING: &str = "create delete rm remove apply deploy update set put patch exec run install \
     upgrade uninstall destroy cp mv sync scale restart edit";
-/// Options whose value would else be taken for a subcommand.
-const VALUED: &str = "-R --repo -C --prefix --cwd --dir --directory -w --workspace -F --filter \
+/// Options that take a value, which must not be mistaken for a subcommand.
+const VALUE_OPTIONS: &str = "-R --repo -C --prefix --cwd --dir --directory -w --workspace -F --filter \
     --registry --config --manifest-path --color -Z --context -H --host -n --namespace --profile";
 
-/// The built-in rule that asks first about a command, if there is one.
-pub(super) fn rule(words: &[String]) -> Option<BuiltIn> {
+/// Returns the built-in rule that makes a command ask first, if there is one.
+pub(super) fn rule(words: &[String]) -> Option<BuiltInRule> {
     let (program, args) = words.split_first()?;
-    if matches!(args, [only] if among(only, "--version --help")) {
+    if matches!(args, [only] if in_list(only, "--version --help")) {
         return None;
     }
     let deploys = program.split(['.', '-', '_']).next() == Some("deploy");
-    listed(program, args).or(deploys.then_some(DEPLOY))
+    table_rule(program, args).or(deploys.then_some(DEPLOY))
 }
 
-/// The rules for the commands that stand somewhere among the tokens of unread text.
-pub(super) fn rules_within(tokens: &[String]) -> Vec<BuiltIn> {
+/// Returns the rules for any commands found among the tokens of text that can't be analysed.
+pub(super) fn rules_within(tokens: &[String]) -> Vec<BuiltInRule> {
     let mut rules = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         let args = &tokens[index + 1..tokens.len().min(index + 7)];
-        rules.extend(listed(base_name(token), args).filter(|rule| !rules.contains(rule)));
+        rules.extend(table_rule(base_name(token), args).filter(|rule| !rules.contains(rule)));
     }
     rules
 }
 
-fn listed(program: &str, args: &[String]) -> Option<BuiltIn> {
+fn table_rule(program: &str, args: &[String]) -> Option<BuiltInRule> {
     let entries = BY_PROGRAM.get(program)?;
     let args: Vec<String> = args
         .iter()
         .map(|arg| if arg.starts_with('-') { arg.clone() } else { arg.to_lowercase() })
         .collect();
-    let after_valued = |index: usize| index > 0 && among(&args[index - 1], VALUED);
+    let is_option_value = |index: usize| index > 0 && in_list(&args[index - 1], VALUE_OPTIONS);
     let operands: Vec<&str> = (args.iter().enumerate())
         .filter(|(index, arg)| {
-            (!arg.starts_with(['-', '+']) || *arg == "--push") && !after_valued(*index)
+            (!arg.starts_with(['-', '+']) || *arg == "--push") && !is_option_value(*index)
         })
         .map(|(_, arg)| arg.as_str())
         .collect();
-    let has = |operands: &[&str], list| operands.iter().any(|operand| among(operand, list));
+    let has = |operands: &[&str], list| operands.iter().any(|operand| in_list(operand, list));
     let (verb, later) = operands.split_at(operands.len().min(1));
-    let holds = |when: When| match when {
+    let matches = |condition: Condition| match condition {
         Always => true,
         Verb(verbs) => has(verb, verbs),
         Pair(first, second) => has(verb, first) && has(later, second),
@@ -152,19 +156,19 @@ fn listed(program: &str, args: &[String]) -> Option<BuiltIn> {
         NotReading => {
             let mut verbs =
                 operands.iter().map(|operand| operand.split(['-', ':']).next().unwrap_or(operand));
-            let decisive = verbs.find(|verb| among(verb, READING) || among(verb, CHANGING));
-            !decisive.map_or_else(|| has(&operands, READING), |verb| among(verb, READING))
+            let decisive = verbs.find(|verb| in_list(verb, READING) || in_list(verb, CHANGING));
+            !decisive.map_or_else(|| has(&operands, READING), |verb| in_list(verb, READING))
         }
         Remote => operands.last().is_some_and(|target| target.contains(':')),
         NotQuerying => !only_queries(&args),
-        Posting => has(verb, "api") && posts(&args),
+        HttpWrite => has(verb, "api") && is_http_write(&args),
     };
-    let unknown = verb.iter().any(|verb| verb.contains(HOLE))
-        || entries.iter().any(|(when, _)| {
-            matches!(when, Pair(first, _) if has(verb, first))
-                && later.first().is_some_and(|next| next.starts_with(HOLE))
+    let unknown = verb.iter().any(|verb| verb.contains(UNKNOWN))
+        || entries.iter().any(|(condition, _)| {
+            matches!(condition, Pair(first, _) if has(verb, first))
+                && later.first().is_some_and(|next| next.starts_with(UNKNOWN))
         });
-    let found = entries.iter().find(|(when, _)| holds(*when)).map(|(_, rule)| *rule);
+    let found = entries.iter().find(|(condition, _)| matches(*condition)).map(|(_, rule)| *rule);
     found.or(unknown.then_some(UNKNOWN_VERB))
 }
 
@@ -175,13 +179,13 @@ fn only_queries(args: &[String]) -> bool {
         set del flushall flushdb remove insertone insertmany updateone updatemany deleteone deletemany";
     let words =
         || args.iter().flat_map(|arg| arg.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    let describes = args.iter().any(|arg| arg.starts_with("\\d") || among(arg, "-l --list \\l"));
-    (describes || words().any(|word| among(word, READS)))
-        && !words().any(|word| among(word, WRITES))
-        && !args.iter().any(|arg| among(arg, "-f --file"))
+    let describes = args.iter().any(|arg| arg.starts_with("\\d") || in_list(arg, "-l --list \\l"));
+    (describes || words().any(|word| in_list(word, READS)))
+        && !words().any(|word| in_list(word, WRITES))
+        && !args.iter().any(|arg| in_list(arg, "-f --file"))
 }
 
-fn posts(args: &[String]) -> bool {
+fn is_http_write(args: &[String]) -> bool {
     let method = args.iter().enumerate().find_map(|(index, arg)| {
         let attached =
             arg.strip_prefix("-X").or(arg.strip_prefix("--method"))?.trim_start_matches('=');
@@ -192,6 +196,6 @@ fn posts(args: &[String]) -> bool {
         None if args.iter().any(|arg| arg == "graphql") => {
             args.iter().any(|arg| arg.contains("mutation"))
         }
-        None => args.iter().any(|arg| among(arg, "-f -F --field --raw-field --input")),
+        None => args.iter().any(|arg| in_list(arg, "-f -F --field --raw-field --input")),
     }
 }

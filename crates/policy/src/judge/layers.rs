@@ -1,87 +1,90 @@
-//! Asks the layers about each part of a call: every command, and every path that it touches.
+//! Matches the layers' rules against each command of a call, and each path that it accesses.
 
 use baton_core::call::{Action, Level, ToolCall};
 
-use super::{Basis, Finding, Policy};
-use crate::builtin::{self, Answer};
-use crate::paths::Paths;
-use crate::pattern::Anchored;
-use crate::rule::{Fit, Rule};
-use crate::step::{Access, Kind, Step, Touch};
+use crate::builtin::{self, BuiltInAnswer};
+use crate::finding::{Basis, Finding};
+use crate::paths::Resolver;
+use crate::pattern::{AnchoredPattern, Match};
+use crate::rule::{Layer, Rule};
+use crate::run::RunInfo;
+use crate::step::{Access, FileAccess, Step, StepKind};
 
-/// A rule whose `tool`, `workflow`, `tags` and `contains` hold for the call.
+/// A rule whose `tool`, `workflow`, `tags` and `contains` match the call.
 struct Candidate<'a> {
     rule: &'a Rule,
     trusted: bool,
-    paths: Vec<Anchored<'a>>,
+    paths: Vec<AnchoredPattern<'a>>,
 }
 
 pub(super) fn findings(
-    policy: &Policy,
+    layers: &[Layer],
+    run: &RunInfo,
     call: &ToolCall,
     steps: &[Step],
-    paths: &mut Paths<'_>,
+    paths: &mut Resolver<'_>,
 ) -> Vec<Finding> {
-    let candidates = candidates(policy, call, paths);
+    let candidates = candidates(layers, run, call, paths);
     let is_shell = matches!(call.action, Action::Shell { .. });
     let mut findings = Vec::new();
     for step in steps {
-        let by_words: Vec<_> = (candidates.iter())
-            .map(|candidate| (candidate, fit_words(candidate.rule, step, is_shell)))
-            .filter(|(_, fit)| *fit != Fit::No)
+        let matching_words: Vec<_> = (candidates.iter())
+            .map(|candidate| (candidate, match_words(candidate.rule, step, is_shell)))
+            .filter(|(_, strength)| *strength != Match::No)
             .collect();
         let subject = step.subject();
-        let whole = (step.kind != Kind::Redirection).then_some(None);
-        for touch in whole.into_iter().chain(step.touches.iter().map(Some)) {
-            let fits = by_words
-                .iter()
-                .map(|&(candidate, fit)| (candidate, fit.min(fit_path(candidate, step, touch))));
-            let fits: Vec<_> = fits.filter(|(_, fit)| *fit != Fit::No).collect();
-            let answer = builtin::answer(&call.tool, step, touch, &policy.site);
-            let subject = match touch.and_then(|touch| touch.place.as_ref()) {
-                Some(place) if subject.is_empty() => place.real.display().to_string(),
-                Some(place) => format!("{subject}: {}", place.real.display()),
+        let whole = (step.kind != StepKind::Redirection).then_some(None);
+        for file in whole.into_iter().chain(step.accesses.iter().map(Some)) {
+            let matching = matching_words.iter().map(|&(candidate, strength)| {
+                (candidate, strength.min(match_path(candidate, step, file)))
+            });
+            let matching: Vec<_> =
+                matching.filter(|(_, strength)| *strength != Match::No).collect();
+            let answer = builtin::answer(&call.tool, step, file, run);
+            let subject = match file.and_then(|file| file.path.as_ref()) {
+                Some(path) if subject.is_empty() => path.real.display().to_string(),
+                Some(path) => format!("{subject}: {}", path.real.display()),
                 None => subject.clone(),
             };
-            findings.extend(Part { policy, subject, fits: &fits, answer }.findings());
+            findings.extend(CallPart { layers, subject, matching: &matching, answer }.findings());
         }
-        findings.extend(builtin::doubts(step));
+        findings.extend(builtin::unreadable_findings(step));
     }
     findings.dedup();
     findings
 }
 
 fn candidates<'a>(
-    policy: &'a Policy,
+    layers: &'a [Layer],
+    run: &RunInfo,
     call: &ToolCall,
-    paths: &mut Paths<'_>,
+    paths: &mut Resolver<'_>,
 ) -> Vec<Candidate<'a>> {
-    let site = &policy.site;
     let text = std::cell::LazyCell::new(|| raw_text(&call.action).to_lowercase());
     let is_shell = matches!(call.action, Action::Shell { .. });
-    let holds = |rule: &Rule| {
+    let matches = |rule: &Rule| {
         let matcher = &rule.matcher;
-        // A rule about `bash` is about shell lines, whichever tool runs them.
+        // A rule for `bash` matches every shell line, whichever tool runs it.
         any(&matcher.tools, |tool| tool.matches(&call.tool.0) || is_shell && tool.matches("bash"))
             && any(&matcher.workflows, |name| {
-                site.workflow.iter().any(|own| own.eq_ignore_ascii_case(name))
+                run.workflow.iter().any(|own| own.eq_ignore_ascii_case(name))
             })
-            && any(&matcher.tags, |tag| site.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
+            && any(&matcher.tags, |tag| run.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
             && any(&matcher.contains, |part| text.contains(&part.to_lowercase()))
     };
     let rules =
-        policy.layers.iter().flat_map(|layer| layer.rules.iter().map(|rule| (rule, layer.trusted)));
+        layers.iter().flat_map(|layer| layer.rules.iter().map(|rule| (rule, layer.trusted)));
     rules
-        .filter(|(rule, _)| holds(rule))
+        .filter(|(rule, _)| matches(rule))
         .map(|(rule, trusted)| {
-            let paths = rule.matcher.paths.iter().map(|glob| glob.anchor(site, paths)).collect();
+            let paths = rule.matcher.paths.iter().map(|glob| glob.anchor(run, paths)).collect();
             Candidate { rule, trusted, paths }
         })
         .collect()
 }
 
-fn any<T>(list: &[T], holds: impl Fn(&T) -> bool) -> bool {
-    list.is_empty() || list.iter().any(holds)
+fn any<T>(list: &[T], matches: impl Fn(&T) -> bool) -> bool {
+    list.is_empty() || list.iter().any(matches)
 }
 
 fn raw_text(action: &Action) -> String {
@@ -95,51 +98,49 @@ fn raw_text(action: &Action) -> String {
     }
 }
 
-fn fit_words(rule: &Rule, step: &Step, is_shell: bool) -> Fit {
+fn match_words(rule: &Rule, step: &Step, is_shell: bool) -> Match {
     let matcher = &rule.matcher;
-    let command = matcher.commands.iter().map(|phrase| phrase.fit(step)).max();
-    // Text that stands elsewhere in a line must not relax this command.
+    let command = matcher.commands.iter().map(|pattern| pattern.strength(step)).max();
+    // A `contains` match elsewhere in the line must not lower this command's level.
     let elsewhere = is_shell && !matcher.contains.is_empty() && {
         let own = step.words.join(" ").to_lowercase();
-        !matches!(step.kind, Kind::Files | Kind::Program)
+        !matches!(step.kind, StepKind::Files | StepKind::Program)
             || !matcher.contains.iter().any(|part| own.contains(&part.to_lowercase()))
     };
-    command.unwrap_or(Fit::Exact).min(if elsewhere { Fit::Loose } else { Fit::Exact })
+    command.unwrap_or(Match::Exact).min(if elsewhere { Match::Loose } else { Match::Exact })
 }
 
-fn fit_path(candidate: &Candidate<'_>, step: &Step, touch: Option<&Touch>) -> Fit {
-    match touch {
-        None if candidate.paths.is_empty() => Fit::Exact,
-        None if matches!(step.kind, Kind::Unreadable(_)) => Fit::Maybe,
-        None => Fit::No,
-        Some(touch) if candidate.paths.is_empty() => {
-            if touch.access == Access::Name {
-                Fit::No
-            } else {
-                Fit::Exact
-            }
-        }
-        Some(Touch { place: None, .. }) => Fit::Maybe,
-        Some(Touch { place: Some(place), access }) => {
-            candidate.paths.iter().map(|glob| glob.fit(*access, place)).max().unwrap_or(Fit::No)
-        }
+fn match_path(candidate: &Candidate<'_>, step: &Step, file: Option<&FileAccess>) -> Match {
+    match file {
+        None if candidate.paths.is_empty() => Match::Exact,
+        None if matches!(step.kind, StepKind::Unreadable(_)) => Match::Possible,
+        None => Match::No,
+        Some(file) if candidate.paths.is_empty() && file.access == Access::Mention => Match::No,
+        Some(_) if candidate.paths.is_empty() => Match::Exact,
+        Some(FileAccess { path: None, .. }) => Match::Possible,
+        Some(FileAccess { path: Some(path), access }) => candidate
+            .paths
+            .iter()
+            .map(|glob| glob.strength(*access, path))
+            .max()
+            .unwrap_or(Match::No),
     }
 }
 
-/// A command or a path, with the rules that fit it in the layers' order.
-struct Part<'a> {
-    policy: &'a Policy,
+/// A command or a path, with the rules that match it in the layers' order.
+struct CallPart<'a> {
+    layers: &'a [Layer],
     subject: String,
-    fits: &'a [(&'a Candidate<'a>, Fit)],
-    answer: Answer,
+    matching: &'a [(&'a Candidate<'a>, Match)],
+    answer: BuiltInAnswer,
 }
 
-impl Part<'_> {
-    /// The answer is worked out with and without the untrusted layers, and both count.
+impl CallPart<'_> {
+    /// Finds the first matching rule with and without the untrusted layers. Both results count.
     fn findings(&self) -> Vec<Finding> {
         let first = |only_trusted: bool| {
-            (self.fits.iter()).position(|(candidate, fit)| {
-                *fit == Fit::Exact && (candidate.trusted || !only_trusted)
+            (self.matching.iter()).position(|(candidate, strength)| {
+                *strength == Match::Exact && (candidate.trusted || !only_trusted)
             })
         };
         let (first_of_all, first_trusted) = (first(false), first(true));
@@ -147,36 +148,39 @@ impl Part<'_> {
             Some(_) => Finding { basis: Basis::Overridden, ..finding },
             None => finding,
         });
-        let trusted_level = (first_trusted.map(|index| self.fits[index].0.rule.level))
+        let trusted_level = (first_trusted.map(|index| self.matching[index].0.rule.level))
             .or(fallback.as_ref().map(|finding| finding.level));
-        let rules = self.fits.iter().enumerate().filter_map(|(index, &(candidate, fit))| {
-            let rule = candidate.rule;
-            let winner = if candidate.trusted { first_trusted } else { first_of_all };
-            let basis = if rule.allow_override && winner.is_some_and(|winner| winner < index) {
-                Basis::Overridden
-            } else if fit == Fit::Maybe {
-                Basis::Possible
-            } else if !candidate.trusted && Some(rule.level) < trusted_level {
-                Basis::Untrusted
-            } else if rule.allow_override {
-                Basis::Match
-            } else {
-                Basis::Locked
-            };
-            let (level, reason) = match fit {
-                Fit::Maybe if rule.level < Level::AskFirst => return None,
-                Fit::Maybe => (Level::AskFirst, Some(builtin::could_apply(rule.reason.as_deref()))),
-                _ => (rule.level, rule.reason.clone()),
-            };
-            let (subject, origin) = (self.subject.clone(), Some(rule.origin.clone()));
-            Some(Finding { subject, level, rule: rule.id.clone(), reason, origin, basis })
-        });
+        let rules =
+            self.matching.iter().enumerate().filter_map(|(index, &(candidate, strength))| {
+                let rule = candidate.rule;
+                let winner = if candidate.trusted { first_trusted } else { first_of_all };
+                let basis = if rule.allow_override && winner.is_some_and(|winner| winner < index) {
+                    Basis::Overridden
+                } else if strength == Match::Possible {
+                    Basis::Possible
+                } else if !candidate.trusted && Some(rule.level) < trusted_level {
+                    Basis::Untrusted
+                } else if rule.allow_override {
+                    Basis::Match
+                } else {
+                    Basis::Locked
+                };
+                let (level, reason) = match strength {
+                    Match::Possible if rule.level < Level::AskFirst => return None,
+                    Match::Possible => {
+                        (Level::AskFirst, Some(builtin::could_apply(rule.reason.as_deref())))
+                    }
+                    _ => (rule.level, rule.reason.clone()),
+                };
+                let (subject, origin) = (self.subject.clone(), Some(rule.origin.clone()));
+                Some(Finding { subject, level, rule: rule.id.clone(), reason, origin, basis })
+            });
         rules.chain(fallback).collect()
     }
 
-    /// What holds where no written rule does: a built-in rule, or the default.
+    /// Returns the finding for when no written rule matches: a built-in rule's, or the default.
     fn fallback(&self, only_trusted: bool) -> Option<Finding> {
-        let layers = self.policy.layers.iter().filter(|layer| layer.trusted || !only_trusted);
+        let layers = self.layers.iter().filter(|layer| layer.trusted || !only_trusted);
         let defaults = layers.filter_map(|layer| Some((layer.default.as_ref()?, layer.trusted)));
         let any_trusted = defaults.clone().any(|(_, trusted)| trusted);
         let written = defaults
@@ -186,20 +190,15 @@ impl Part<'_> {
         let level = written.map_or(Level::Notify, |default| default.level);
         let subject = self.subject.clone();
         match self.answer {
-            Answer::Aside => None,
-            Answer::Rule(rule) if level <= rule.level.max(Level::Notify) => {
+            BuiltInAnswer::NoOpinion => None,
+            BuiltInAnswer::Rule(rule) if level <= rule.level.max(Level::Notify) => {
                 Some(rule.finding(subject))
             }
-            _ => Some(Finding {
-                origin: written.map(|default| default.origin.clone()),
-                ..Finding::new(
-                    subject,
-                    level,
-                    "default",
-                    "no rule is about this call",
-                    Basis::Default,
-                )
-            }),
+            _ => {
+                let reason = "no rule matches this call";
+                let finding = Finding::new(subject, level, "default", reason, Basis::Default);
+                Some(Finding { origin: written.map(|default| default.origin.clone()), ..finding })
+            }
         }
     }
 }

@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use super::state::{Values, cost_of, unknown};
-use super::syntax::{CLOSE, COMMA, Change, GLOB, OPEN, Part, SPLIT, Word, is_name};
-use super::walk::Walk;
-use crate::step::HOLE;
+use super::syntax::{CLOSE, COMMA, GLOB, Modifier, OPEN, SPLIT, Word, WordPart, is_name};
+use super::walker::Walker;
+use crate::words::UNKNOWN;
 
-/// One argument. Its text may have holes.
+/// One argument of a command. Its text may contain `UNKNOWN`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Arg {
     pub text: String,
-    /// The shell would expand its wildcards.
+    /// Whether the shell would expand the argument's wildcards.
     pub glob: bool,
 }
 
@@ -20,7 +20,7 @@ impl Arg {
         Self { text: text.into(), glob: false }
     }
 
-    /// From text that may hold the parser's marks.
+    /// Makes an argument from text, replacing the parser's marker characters.
     pub fn unmarked(text: &str) -> Self {
         let plain = text.chars().filter_map(|c| match c {
             GLOB => None,
@@ -33,12 +33,12 @@ impl Arg {
         Self { text: plain.collect(), glob: text.contains(GLOB) }
     }
 
-    /// A variable that is set for one command, unless it is a list of folders to search.
-    pub fn setting(name: &str, value: &str) -> Option<Self> {
+    /// Treats the value of a command's variable as an argument, unless it is a search path.
+    pub fn from_variable(name: &str, value: &str) -> Option<Self> {
         (!name.ends_with("PATH") || !value.contains(':')).then(|| Self::unmarked(value))
     }
 
-    /// The two sides of `NAME=VALUE`.
+    /// Splits `NAME=VALUE` into its name and its value.
     pub fn assignment(&self) -> Option<(&str, &str)> {
         self.text.split_once('=').filter(|(name, _)| is_name(name))
     }
@@ -57,11 +57,11 @@ pub(super) fn texts(args: &[Arg]) -> Vec<String> {
 }
 
 pub(super) fn text_of(path: &Path) -> String {
-    path.to_str().map_or(HOLE.into(), str::to_owned)
+    path.to_str().map_or(UNKNOWN.into(), str::to_owned)
 }
 
-impl Walk<'_, '_> {
-    /// The argument lists that words may become. Each value of each word is in one of them.
+impl Walker<'_, '_> {
+    /// Returns the argument lists that words may expand to, which cover each value of each word.
     pub fn commands(&mut self, words: &[Word]) -> Vec<Vec<Arg>> {
         let values: Vec<Values> = words.iter().map(|word| self.values(word)).collect();
         let mut commands = Vec::new();
@@ -105,7 +105,9 @@ impl Walk<'_, '_> {
                     Some((first, _)) if first.parse::<i64>().is_ok() => {
                         format!("{before}{first}{after}")
                     }
-                    Some((first, _)) if first.len() == 1 => format!("{before}{HOLE}{after}"),
+                    Some((first, _)) if first.len() == 1 => {
+                        format!("{before}{UNKNOWN}{after}")
+                    }
                     _ => format!("{before}{{{list}}}{after}"),
                 }),
                 None => pending.push(format!("{head}}}{after}")),
@@ -113,7 +115,7 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// A word's values, with the parser's marks still in them.
+    /// Returns a word's possible values, with the parser's marker characters still in them.
     pub fn values(&mut self, word: &Word) -> Values {
         let mut values = vec![String::new()];
         for part in word {
@@ -127,7 +129,7 @@ impl Walk<'_, '_> {
                     .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")))
                     .collect();
             }
-            if self.is_spent() {
+            if self.exhausted() {
                 return unknown();
             }
         }
@@ -138,61 +140,63 @@ impl Walk<'_, '_> {
         self.values(word).iter().map(|value| Arg::unmarked(value).text).collect()
     }
 
-    /// What `<(…)` gives to read, if the word is just that.
+    /// Returns the output of `<(…)`, if that is the whole word.
     pub fn process_output(&mut self, word: &Word) -> Option<Values> {
-        let [Part::Process(script)] = &word[..] else { return None };
-        Some(self.apart(|walk| walk.script(script, &unknown())))
+        let [WordPart::Process(script)] = &word[..] else { return None };
+        Some(self.in_subshell(|walk| walk.script(script, &unknown())))
     }
 
-    fn part(&mut self, part: &Part) -> Values {
+    fn part(&mut self, part: &WordPart) -> Values {
         match part {
-            Part::Text(text) => vec![text.clone()],
-            Part::Tilde(user) => match user.as_str() {
+            WordPart::Text(text) => vec![text.clone()],
+            WordPart::Tilde(user) => match user.as_str() {
                 "" => self.variable("HOME").unwrap_or_else(unknown),
                 "+" => self.folders(),
-                user if self.site.env.get("USER") == Some(user) => vec![text_of(&self.site.home)],
+                user if self.run.env.get("USER") == Some(user) => {
+                    vec![text_of(&self.run.home)]
+                }
                 _ => unknown(),
             },
-            Part::Variable { name, change, quoted } => {
-                let values = self.changed(name, change.as_ref());
+            WordPart::Variable { name, modifier, quoted } => {
+                let values = self.modified_variable(name, modifier.as_ref());
                 if *quoted { values } else { split(values) }
             }
-            Part::Output { script, quoted } => {
-                let output = self.apart(|walk| walk.script(script, &unknown()));
+            WordPart::Output { script, quoted } => {
+                let output = self.in_subshell(|walk| walk.script(script, &unknown()));
                 let output =
                     output.iter().map(|text| text.trim_end_matches('\n').to_owned()).collect();
                 if *quoted { output } else { split(output) }
             }
-            Part::Process(script) => {
-                self.apart(|walk| walk.script(script, &unknown()));
+            WordPart::Process(script) => {
+                self.in_subshell(|walk| walk.script(script, &unknown()));
                 vec!["/dev/fd/63".to_owned()]
             }
-            Part::Number(word) => {
+            WordPart::Number(word) => {
                 self.values(word);
                 vec!["0".to_owned()]
             }
-            Part::Array(words) => {
+            WordPart::Array(words) => {
                 let items = self.commands(words).concat();
                 vec![items.iter().map(|item| format!("{SPLIT}{}", item.marked())).collect()]
             }
-            Part::Unknown(word) => {
+            WordPart::Unknown(word) => {
                 self.values(word);
                 unknown()
             }
         }
     }
 
-    fn changed(&mut self, name: &str, change: Option<&Change>) -> Values {
+    fn modified_variable(&mut self, name: &str, modifier: Option<&Modifier>) -> Values {
         let values = self.variable(name);
-        match change {
+        match modifier {
             None => values.unwrap_or_else(unknown),
-            Some(Change::Fallback(word)) => {
+            Some(Modifier::Fallback(word)) => {
                 let fallback = self.values(word);
                 match values {
                     Some(values)
                         if values
                             .iter()
-                            .all(|value| !value.is_empty() && !value.contains(HOLE)) =>
+                            .all(|value| !value.is_empty() && !value.contains(UNKNOWN)) =>
                     {
                         values
                     }
@@ -204,24 +208,24 @@ impl Walk<'_, '_> {
                     None => fallback,
                 }
             }
-            Some(Change::CutEnd(word)) => {
+            Some(Modifier::RemoveSuffix(word)) => {
                 let ends = self.texts(word);
                 let cut = |value: &String| match ends.as_slice() {
                     [end] if end == ".*" || end == "/*" => value
                         .rsplit_once(&end[..1])
-                        .map_or(value.as_str(), |(kept, _)| kept)
+                        .map_or(value.as_str(), |(stem, _)| stem)
                         .to_owned(),
-                    [end] if !end.contains(['*', '?', '[', HOLE]) => {
+                    [end] if !end.contains(['*', '?', '[', UNKNOWN]) => {
                         value.strip_suffix(end).unwrap_or(value).to_owned()
                     }
-                    _ => HOLE.into(),
+                    _ => UNKNOWN.into(),
                 };
                 values.unwrap_or_else(unknown).iter().map(cut).collect()
             }
         }
     }
 
-    /// `None` for one that neither the line nor the run's environment sets.
+    /// Returns a variable's values, or `None` if neither the line nor the environment sets it.
     pub fn variable(&self, name: &str) -> Option<Values> {
         let name = if name == "*" { "@" } else { name };
         match name {
@@ -229,20 +233,22 @@ impl Walk<'_, '_> {
             "PWD" => Some(self.folders()),
             "OLDPWD" | "_" => None,
             "RANDOM" => Some(vec!["0".to_owned()]),
-            _ if let Some(value) = self.site.env.get(name) => Some(vec![value.to_owned()]),
-            "HOME" => Some(vec![text_of(&self.site.home)]),
+            _ if let Some(value) = self.run.env.get(name) => Some(vec![value.to_owned()]),
+            "HOME" => Some(vec![text_of(&self.run.home)]),
             "TMPDIR" => Some(vec!["/tmp".to_owned()]),
-            "CLAUDE_PROJECT_DIR" => Some(vec![text_of(&self.site.workdir)]),
+            _ if self.run.tools.iter().any(|tools| tools.workdir_variables.contains(&name)) => {
+                Some(vec![text_of(&self.run.workdir)])
+            }
             _ => None,
         }
     }
 
     pub fn folders(&self) -> Values {
-        self.state.cwds.iter().map(|cwd| cwd.as_deref().map_or(HOLE.into(), text_of)).collect()
+        self.state.cwds.iter().map(|cwd| cwd.as_deref().map_or(UNKNOWN.into(), text_of)).collect()
     }
 }
 
-/// What an expansion without quotes does: it splits at spaces, and its wildcards come alive.
+/// Marks the word breaks and wildcards in the values of an unquoted expansion.
 pub(super) fn split(values: Values) -> Values {
     let live = |value: String| {
         if value.is_empty() {

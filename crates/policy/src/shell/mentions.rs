@@ -3,96 +3,86 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::walk::Walk;
+use super::tokens::{names, split};
+use super::walker::Walker;
 use crate::floor;
-use crate::paths::{MAX_PATH, Paths, tidy};
-use crate::site::Site;
-use crate::step::{Access, Place, Touch, among};
+use crate::paths::{MAX_PATH, Resolver, normalize};
+use crate::run::RunInfo;
+use crate::step::{Access, FileAccess, ResolvedPath};
+use crate::words::in_list;
 
 /// How many of a text's tokens are looked up on disk. The names of protected paths always count.
 const MAX_LOOKUPS: usize = 300;
 const REMOVING: &str =
     "rm mv rmtree rmSync removeSync rm_rf rm_r remove_tree rename renameSync move";
 
-fn split(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && !"_-./~".contains(c))
-        .filter(|token| !token.is_empty())
-}
-
-pub(super) fn tokens(text: &str) -> Vec<String> {
-    split(text).map(str::to_owned).collect()
-}
-
-/// The identifiers and path components in a text.
-pub(super) fn names(text: &str) -> HashSet<&str> {
-    split(text).flat_map(|token| token.split(['/', '.'])).collect()
-}
-
-/// The paths that a text spells out.
-pub(crate) fn mentions(text: &str, cwd: &Path, site: &Site, paths: &mut Paths<'_>) -> Vec<Touch> {
-    let protected = floor::protected(site, paths);
+/// Returns an access for each path that appears in a text.
+pub(crate) fn mentions(
+    text: &str,
+    cwd: &Path,
+    run: &RunInfo,
+    paths: &mut Resolver<'_>,
+) -> Vec<FileAccess> {
+    let protected = floor::protected_paths(run, paths);
     let text = text.replace("$HOME", "~").replace("${HOME}", "~");
     let mut seen = HashSet::new();
-    let mut touches = Vec::new();
+    let mut accesses = Vec::new();
     for token in split(&text).filter(|token| token.len() <= MAX_PATH && *token != "/") {
         let path = || {
-            token.strip_prefix('~').map_or_else(
-                || cwd.join(token),
-                |rest| site.home.join(rest.trim_start_matches('/')),
-            )
+            token
+                .strip_prefix('~')
+                .map_or_else(|| cwd.join(token), |rest| run.home.join(rest.trim_start_matches('/')))
         };
-        if seen.len() < MAX_LOOKUPS && !paths.is_spent() && seen.insert(token) {
-            let touch = Touch::at(Access::Name, &path(), paths);
-            let exists = touch.place.as_ref().is_some_and(|place| paths.exists(&place.real));
-            touches.extend((exists || token.contains('/')).then_some(touch));
+        if seen.len() < MAX_LOOKUPS && !paths.exhausted() && seen.insert(token) {
+            let file = FileAccess::at(Access::Mention, &path(), paths);
+            let exists = file.path.as_ref().is_some_and(|path| paths.exists(&path.real));
+            accesses.extend((exists || token.contains('/')).then_some(file));
         }
-        if token.contains("loopkeep") && touches.len() <= MAX_LOOKUPS {
-            let path = tidy(&path());
-            touches.extend(
-                protected.iter().find(|kept| path.starts_with(kept)).map(|kept| naming(kept)),
-            );
+        if token.contains("loopkeep") && accesses.len() <= MAX_LOOKUPS {
+            let path = normalize(&path());
+            accesses.extend(protected.iter().find(|item| path.starts_with(item)).map(mention_of));
         }
     }
     // A path with a space in it falls apart into tokens.
-    let spelled_out = |kept: &&PathBuf| {
-        kept.to_str().is_some_and(|kept| text.contains(kept) && !site.workdir.starts_with(kept))
+    let spelled_out = |item: &&PathBuf| {
+        item.to_str().is_some_and(|item| text.contains(item) && !run.workdir.starts_with(item))
     };
-    touches.extend(protected.iter().filter(spelled_out).map(|kept| naming(kept)));
-    touches
+    accesses.extend(protected.iter().filter(spelled_out).map(mention_of));
+    accesses
 }
 
-fn naming(path: &Path) -> Touch {
-    Touch {
-        access: Access::Name,
-        place: Some(Place { real: path.to_owned(), spelled: path.to_owned() }),
-    }
+fn mention_of(path: impl Into<PathBuf>) -> FileAccess {
+    let path = path.into();
+    let path = Some(ResolvedPath { real: path.clone(), written: path });
+    FileAccess { access: Access::Mention, path }
 }
 
-impl Walk<'_, '_> {
-    pub fn mentions_in(&mut self, text: &str) -> Vec<Touch> {
+impl Walker<'_, '_> {
+    pub fn mentions_in(&mut self, text: &str) -> Vec<FileAccess> {
         let cwds: Vec<_> = self.visited.iter().flatten().cloned().collect();
-        let mut touches = Vec::new();
+        let mut accesses = Vec::new();
         for (index, cwd) in cwds.iter().enumerate() {
-            // The first folder is always looked at, as the last resort of a line that is too long.
+            // The first folder is searched even without fuel, so that a very long line is checked.
             if self.spend_on(text) || index == 0 {
-                touches.extend(mentions(text, cwd, self.site, self.paths));
+                accesses.extend(mentions(text, cwd, self.run, self.paths));
             }
         }
-        self.spend(touches.len());
-        touches
+        self.spend(accesses.len());
+        accesses
     }
 
-    /// As `mentions_in`, for code, which can also join a path from pieces or remove a parent.
-    pub fn mentions_in_code(&mut self, code: &str) -> Vec<Touch> {
-        let mut touches = self.mentions_in(code);
+    /// Finds the paths in code, including protected ones that it joins from pieces or whose parent
+    /// it removes.
+    pub fn mentions_in_code(&mut self, code: &str) -> Vec<FileAccess> {
+        let mut accesses = self.mentions_in(code);
         let names = names(code);
-        let protected = self.protected();
-        if names.iter().any(|name| among(name, REMOVING)) {
-            for touch in &mut touches {
-                let holds =
-                    |place: &Place| protected.iter().any(|kept| kept.starts_with(&place.real));
-                if touch.place.as_ref().is_some_and(holds) {
-                    touch.access = Access::Tree;
+        let protected = self.protected_paths();
+        if names.iter().any(|name| in_list(name, REMOVING)) {
+            for file in &mut accesses {
+                let contains_protected =
+                    |path: &ResolvedPath| protected.iter().any(|item| item.starts_with(&path.real));
+                if file.path.as_ref().is_some_and(contains_protected) {
+                    file.access = Access::WriteTree;
                 }
             }
         }
@@ -103,15 +93,15 @@ impl Walk<'_, '_> {
         let stands_for = |folder: &Path| {
             ["XDG_CONFIG_HOME", "XDG_STATE_HOME"].iter().any(|name| {
                 names.contains(name)
-                    && self.site.env.get(name).is_none_or(|set| Path::new(set) == folder)
-                    && folder != self.site.root
+                    && self.run.env.get(name).is_none_or(|set| Path::new(set) == folder)
+                    && folder != self.run.root
             })
         };
-        let joined = |kept: &&PathBuf| {
-            has_name_of(kept)
-                && kept.parent().is_some_and(|parent| has_name_of(parent) || stands_for(parent))
+        let joined = |item: &&PathBuf| {
+            has_name_of(item)
+                && item.parent().is_some_and(|parent| has_name_of(parent) || stands_for(parent))
         };
-        touches.extend(protected.iter().filter(joined).map(|kept| naming(kept)));
-        touches
+        accesses.extend(protected.iter().filter(joined).map(mention_of));
+        accesses
     }
 }

@@ -1,47 +1,54 @@
 //! Reads a shell line into the steps that it would take, without running any of it.
 //!
-//! `parse` makes a tree, `walk` follows it with every folder and variable value that is possible,
+//! `parse` makes a tree, `script` walks it with every folder and variable value that is possible,
 //! and `programs` knows what each command does with its arguments. Whatever can't be followed
-//! becomes a step that says so. Work is counted, so any input is answered.
+//! becomes an unreadable step. The work is limited, so every input gets an answer.
 
+mod access;
 mod expand;
 mod mentions;
 mod parse;
 mod programs;
+mod script;
 mod state;
 mod syntax;
-mod touch;
-mod walk;
+mod tokens;
+mod walker;
 
 use std::path::Path;
 
-use crate::paths::Paths;
-use crate::site::Site;
-use crate::step::{Kind, Step};
+use crate::paths::Resolver;
+use crate::run::RunInfo;
+use crate::step::{Step, StepKind};
 pub(crate) use mentions::mentions;
-use walk::Walk;
+use walker::Walker;
 
-pub(crate) fn analyse(line: &str, cwd: &Path, site: &Site, paths: &mut Paths<'_>) -> Vec<Step> {
-    let mut walk = Walk::new(cwd, site, paths);
+pub(crate) fn analyse(
+    line: &str,
+    cwd: &Path,
+    run: &RunInfo,
+    paths: &mut Resolver<'_>,
+) -> Vec<Step> {
+    let mut walk = Walker::new(cwd, run, paths);
     walk.line(line, &state::unknown());
-    if walk.is_spent() {
+    if walk.exhausted() {
         let why = "the line is too long or too deeply nested to read";
-        walk.steps.push(Step::new(Kind::Unreadable(why), mentions::tokens(line), Vec::new()));
+        walk.steps.push(Step::new(StepKind::Unreadable(why), tokens::tokens(line), Vec::new()));
     }
-    let lost = |step: &Step| {
-        matches!(step.kind, Kind::Unreadable(_))
-            || step.touches.iter().any(|touch| touch.access.changes() && touch.place.is_none())
+    let is_unknown = |step: &Step| {
+        matches!(step.kind, StepKind::Unreadable(_))
+            || step.accesses.iter().any(|file| file.access.changes() && file.path.is_none())
     };
     // What can't be followed may act on any path that the line names.
-    if let Some(index) = walk.steps.iter().position(lost) {
-        let touches = walk.mentions_in_code(line);
-        walk.steps[index].touches.extend(touches);
+    if let Some(index) = walk.steps.iter().position(is_unknown) {
+        let accesses = walk.mentions_in_code(line);
+        walk.steps[index].accesses.extend(accesses);
     }
-    if walk.guessed {
-        walk.steps.push(Step::new(Kind::Guess, Vec::new(), Vec::new()));
+    if walk.partly_unknown {
+        walk.steps.push(Step::new(StepKind::PartlyUnknown, Vec::new(), Vec::new()));
     }
     if walk.steps.is_empty() {
-        walk.steps.push(Step::new(Kind::Files, Vec::new(), Vec::new()));
+        walk.steps.push(Step::new(StepKind::Files, Vec::new(), Vec::new()));
     }
     walk.steps
 }

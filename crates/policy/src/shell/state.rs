@@ -1,19 +1,19 @@
-//! What may be true of the shell at one point of a line.
+//! The folders and variable values that the shell may have at one point of a line.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use crate::step::HOLE;
+use crate::words::UNKNOWN;
 
-/// Each text that a variable, a word or a command's output may have. Never empty.
+/// The possible values of a variable, a word or a command's output. The list is never empty.
 pub(super) type Values = Vec<String>;
 
 pub(super) fn unknown() -> Values {
-    vec![HOLE.into()]
+    vec![UNKNOWN.into()]
 }
 
-/// The work of handling a text of this many bytes.
+/// Returns the fuel needed to handle a text of this many bytes.
 pub(super) fn cost(bytes: usize) -> usize {
     1 + bytes / 64
 }
@@ -26,11 +26,11 @@ const MAX_FOLDERS: usize = 16;
 
 #[derive(Clone)]
 pub(super) struct State {
-    /// Each folder that the shell may be in. `None` is one that is not known.
+    /// The folders that the shell may be in. `None` is an unknown folder.
     pub cwds: Vec<Option<PathBuf>>,
-    /// Where `cd -` and `popd` may lead.
+    /// The folders that `cd -` and `popd` may return to.
     pub earlier: Vec<Option<PathBuf>>,
-    /// Shared, since a state is copied at every branch and seldom changed.
+    /// The variables are shared, since a state is copied at every branch and seldom changed.
     variables: Rc<BTreeMap<String, Rc<Values>>>,
 }
 
@@ -47,12 +47,12 @@ impl State {
         Rc::make_mut(&mut self.variables).insert(name.to_owned(), Rc::new(values));
     }
 
-    /// How much work copying or merging this state may be.
+    /// Returns the fuel needed to copy or merge this state.
     pub fn weight(&self) -> usize {
         self.variables.len() + self.cwds.len()
     }
 
-    /// Adds what may be true on another way to this point. Returns the work that it took.
+    /// Adds the possibilities of another branch. Returns the fuel that it took.
     pub fn merge(&mut self, other: &Self) -> usize {
         add_folders(&mut self.cwds, &other.cwds);
         add_folders(&mut self.earlier, &other.earlier);

@@ -3,22 +3,22 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-/// Marks in a word's text for what is special only without quotes. With `HOLE`, they are the
-/// first six control characters, and the parser turns any of those in its input into a hole.
+/// Markers for the characters that are special only without quotes. With `UNKNOWN`, they are
+/// the first six control characters, and the parser treats any in its input as unknown text.
 pub(super) const SPLIT: char = '\u{1}';
 pub(super) const GLOB: char = '\u{2}';
 pub(super) const OPEN: char = '\u{3}';
 pub(super) const COMMA: char = '\u{4}';
 pub(super) const CLOSE: char = '\u{5}';
 
-pub(super) type Script = Vec<(Joint, Pipeline)>;
+pub(super) type Script = Vec<(Connector, Pipeline)>;
 pub(super) type Pipeline = Vec<Command>;
-pub(super) type Word = Vec<Part>;
+pub(super) type Word = Vec<WordPart>;
 
 /// How a pipeline is joined to the one before it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Joint {
-    Then,
+pub(super) enum Connector {
+    Sequence,
     And,
     Or,
 }
@@ -54,13 +54,13 @@ pub(super) enum Redirect {
     Here(Rc<OnceCell<Word>>),
 }
 
-pub(super) enum Part {
+pub(super) enum WordPart {
     Text(String),
     /// `~` and what follows it up to a slash.
     Tilde(String),
     Variable {
         name: String,
-        change: Option<Change>,
+        modifier: Option<Modifier>,
         quoted: bool,
     },
     Output {
@@ -75,11 +75,11 @@ pub(super) enum Part {
     Unknown(Word),
 }
 
-pub(super) enum Change {
+pub(super) enum Modifier {
     /// `${name:-word}`.
     Fallback(Word),
     /// `${name%word}`.
-    CutEnd(Word),
+    RemoveSuffix(Word),
 }
 
 impl From<Body> for Command {
@@ -88,8 +88,8 @@ impl From<Body> for Command {
     }
 }
 
-pub(super) fn only(body: Body) -> Script {
-    vec![(Joint::Then, vec![body.into()])]
+pub(super) fn script_of(body: Body) -> Script {
+    vec![(Connector::Sequence, vec![body.into()])]
 }
 
 pub(super) fn in_name(c: char) -> bool {
@@ -98,4 +98,8 @@ pub(super) fn in_name(c: char) -> bool {
 
 pub(super) fn is_name(text: &str) -> bool {
     !text.is_empty() && !text.starts_with(|c: char| c.is_ascii_digit()) && text.chars().all(in_name)
+}
+
+pub(super) fn variable(name: &str, quoted: bool) -> WordPart {
+    WordPart::Variable { name: name.to_owned(), modifier: None, quoted }
 }

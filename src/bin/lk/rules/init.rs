@@ -32,10 +32,10 @@ const LOCKFILES: &[&[(&str, &str)]] = &[
     &[("go.sum", "go mod download")],
 ];
 
-/// The starter's example of the key, which a proposal replaces.
+/// The example `setup` line in the starter config, which a proposed one replaces.
 const EXAMPLE: &str = "#setup: make setup";
 
-/// The lockfiles in the project's top folder, and the line that they call for.
+/// Returns the lockfiles in the project's top folder, and the line that installs from them.
 fn propose_setup(project: &Project) -> Option<(String, String)> {
     let present = |(name, _): &(&str, &str)| project.root.join(name).is_file();
     let found = LOCKFILES.iter().filter_map(|language| language.iter().copied().find(present));

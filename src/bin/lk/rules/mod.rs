@@ -25,7 +25,7 @@ pub enum Command {
 }
 
 impl Command {
-    /// Whether this changes something that is the person's to decide.
+    /// Whether the command changes something that only the user may change.
     pub fn decides(&self) -> bool {
         !matches!(self, Self::Policy(_))
     }

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, stdin};
 
 use anstyle::Style;
 use baton::output::{self, BAD, BOLD, GOOD};
-use baton_config::{Change, Home, Review};
+use baton_config::{FileChange, Home, TrustReview};
 use baton_core::failure::{Context, Failure};
 use baton_core::project::Project;
 use baton_core::text;
@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, home: &Home, project: &Project) -> Result<(), Failure> {
-    let review = Review::open(home, project)?;
+    let review = TrustReview::open(home, project)?;
     review.warnings.iter().for_each(|warning| output::warn(warning));
     if review.changes.is_empty() {
         output::line(match review.is_empty() {
@@ -28,9 +28,10 @@ pub fn run(args: &Args, home: &Home, project: &Project) -> Result<(), Failure> {
         return Ok(());
     }
     review.changes.iter().for_each(show);
-    if !args.yes && stdin().is_terminal() && !agrees()? {
-        return Err(Failure::new("the changes were not trusted")
-            .hint("run lk trust again to look once more"));
+    if !args.yes && stdin().is_terminal() && !confirm()? {
+        return Err(
+            Failure::new("the changes were not trusted").hint("run lk trust to review them again")
+        );
     }
     review.accept(home)?;
     output::line(
@@ -39,7 +40,7 @@ pub fn run(args: &Args, home: &Home, project: &Project) -> Result<(), Failure> {
     Ok(())
 }
 
-fn show(change: &Change) {
+fn show(change: &FileChange) {
     let state = match (&change.before, &change.now) {
         (None, _) => "not trusted before",
         (_, None) => "removed since the last trust",
@@ -63,7 +64,7 @@ fn show(change: &Change) {
     }
 }
 
-fn agrees() -> Result<bool, Failure> {
+fn confirm() -> Result<bool, Failure> {
     output::progress("Trust these files as they are now? [y/N]");
     let mut answer = String::new();
     stdin().read_line(&mut answer).context("could not read your answer")?;

@@ -1,7 +1,7 @@
 //! Groups, conditions, loops and functions.
 
-use super::{Parsed, Parser, Unreadable, ends_word};
-use crate::shell::syntax::{Body, Joint, Script, only};
+use super::parser::{ParseError, Parsed, Parser, ends_word};
+use crate::shell::syntax::{Body, Connector, Script, script_of, variable};
 
 impl Parser<'_> {
     pub(super) fn compound(&mut self) -> Parsed<Option<Body>> {
@@ -12,16 +12,16 @@ impl Parser<'_> {
             () if self.keyword("[[") => self.test()?,
             () if self.keyword("if") => self.conditional()?,
             () if self.keyword("case") => self.case()?,
-            () if self.keyword("for") || self.keyword("select") => self.each()?,
+            () if self.keyword("for") || self.keyword("select") => self.for_loop()?,
             () if self.keyword("while") || self.keyword("until") => {
                 let mut body = self.list_until("do")?;
                 body.extend(self.list_until("done")?);
                 Body::Loop { variable: None, body }
             }
             () if self.keyword("function") => {
-                self.blanks();
+                self.skip_blanks();
                 self.word()?;
-                self.blanks();
+                self.skip_blanks();
                 self.eat("()");
                 self.function_body()?
             }
@@ -31,21 +31,21 @@ impl Parser<'_> {
 
     /// A function's commands are judged where it is defined, whether or not it is called.
     pub(super) fn function_body(&mut self) -> Parsed<Body> {
-        self.blank_lines()?;
-        let body = self.deeper(Self::command)?;
-        Ok(Body::Branches(vec![vec![(Joint::Then, vec![body])]]))
+        self.skip_blank_lines()?;
+        let body = self.nested(Self::command)?;
+        Ok(Body::Branches(vec![vec![(Connector::Sequence, vec![body])]]))
     }
 
     fn test(&mut self) -> Parsed<Body> {
         let mut words = Vec::new();
         loop {
-            self.blank_lines()?;
+            self.skip_blank_lines()?;
             if self.keyword("]]") {
                 return Ok(Body::Words(words));
             } else if self.at_word() {
                 words.push(self.word()?);
             } else if self.next()? == ';' {
-                return Err(Unreadable);
+                return Err(ParseError);
             }
         }
     }
@@ -66,22 +66,22 @@ impl Parser<'_> {
     }
 
     fn case(&mut self) -> Parsed<Body> {
-        self.blanks();
+        self.skip_blanks();
         let mut words = vec![self.word()?];
         let mut branches = Vec::new();
-        self.blank_lines()?;
+        self.skip_blank_lines()?;
         self.expect("in")?;
         loop {
-            self.blank_lines()?;
+            self.skip_blank_lines()?;
             if self.keyword("esac") {
-                branches.push(only(Body::Words(words)));
+                branches.push(script_of(Body::Words(words)));
                 return Ok(Body::Branches(branches));
             }
             self.eat("(");
             while {
-                self.blanks();
+                self.skip_blanks();
                 words.push(self.word()?);
-                self.blanks();
+                self.skip_blanks();
                 self.eat("|")
             } {}
             self.expect(")")?;
@@ -90,25 +90,22 @@ impl Parser<'_> {
         }
     }
 
-    fn each(&mut self) -> Parsed<Body> {
-        self.blanks();
+    fn for_loop(&mut self) -> Parsed<Body> {
+        self.skip_blanks();
         let mut body = Script::new();
         let variable = if self.eat("((") {
-            body = only(Body::Words(vec![self.arithmetic()?]));
+            body = script_of(Body::Words(vec![self.arithmetic()?]));
             None
         } else {
             let name = self.take_while(|c| !ends_word(c)).to_owned();
-            self.blank_lines()?;
-            let words = if self.keyword("in") {
-                self.words()?
-            } else {
-                vec![vec![super::word::variable("@", true)]]
-            };
+            self.skip_blank_lines()?;
+            let words =
+                if self.keyword("in") { self.words()? } else { vec![vec![variable("@", true)]] };
             Some((name, words))
         };
-        self.blanks();
+        self.skip_blanks();
         self.eat(";");
-        self.blank_lines()?;
+        self.skip_blank_lines()?;
         self.expect("do")?;
         body.extend(self.list_until("done")?);
         Ok(Body::Loop { variable, body })

@@ -1,125 +1,37 @@
 //! A parser for bash's grammar. It never backtracks and its depth is bounded.
 
 mod compound;
+mod parser;
 mod redirect;
 mod word;
 
-use super::syntax::{Body, Command, Joint, Pipeline, Script, Word, in_name, is_name, only};
-use redirect::Heredoc;
+use super::syntax::{
+    Body, Command, Connector, Pipeline, Script, Word, in_name, is_name, script_of, variable,
+};
+pub(super) use parser::MAX_DEPTH;
+use parser::{ParseError, Parsed, Parser};
 
-pub(super) const MAX_DEPTH: usize = 24;
-const MAX_WORDS: usize = 20_000;
-
-/// The text is not shell that this parser reads.
-pub(super) struct Unreadable;
-
-type Parsed<T> = Result<T, Unreadable>;
-
-/// The commands before the first fault, which a shell would have run, and whether there was none.
+/// Returns the commands before any error, since a shell runs those, and whether all was parsed.
 pub(super) fn parse(text: &str, depth: usize) -> (Script, bool) {
-    let mut parser = Parser { rest: text, depth, words: 0, heredocs: Vec::new() };
+    let mut parser = Parser::new(text, depth);
     let mut script = Script::new();
     let whole = parser.list_into(&mut script).is_ok() && parser.rest.is_empty();
     (script, whole)
 }
 
-struct Parser<'a> {
-    rest: &'a str,
-    depth: usize,
-    words: usize,
-    /// Those whose text starts after the next line break.
-    heredocs: Vec<Heredoc>,
-}
-
-fn ends_word(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
-}
-
-impl<'a> Parser<'a> {
-    fn peek(&self) -> Option<char> {
-        self.rest.chars().next()
-    }
-
-    fn next(&mut self) -> Parsed<char> {
-        let c = self.peek().ok_or(Unreadable)?;
-        self.rest = &self.rest[c.len_utf8()..];
-        Ok(c)
-    }
-
-    fn eat(&mut self, text: &str) -> bool {
-        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
-    }
-
-    fn expect(&mut self, text: &str) -> Parsed<()> {
-        self.eat(text).then_some(()).ok_or(Unreadable)
-    }
-
-    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
-        let (taken, rest) =
-            self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
-        self.rest = rest;
-        taken
-    }
-
-    fn at_keyword(&self, keyword: &str) -> bool {
-        self.rest
-            .strip_prefix(keyword)
-            .is_some_and(|rest| rest.chars().next().is_none_or(ends_word))
-    }
-
-    fn keyword(&mut self, keyword: &str) -> bool {
-        self.at_keyword(keyword) && self.eat(keyword)
-    }
-
-    /// Skips spaces, joined lines and a comment.
-    fn blanks(&mut self) {
-        while !self.take_while(|c| c == ' ' || c == '\t').is_empty() || self.eat("\\\n") {}
-        if self.peek() == Some('#') {
-            self.take_while(|c| c != '\n');
-        }
-    }
-
-    fn blank_lines(&mut self) -> Parsed<()> {
-        self.blanks();
+impl Parser<'_> {
+    fn skip_blank_lines(&mut self) -> Parsed<()> {
+        self.skip_blanks();
         while self.eat("\n") {
             self.heredoc_bodies()?;
-            self.blanks();
+            self.skip_blanks();
         }
         Ok(())
     }
 
-    fn count_word(&mut self) -> Parsed<()> {
-        self.words += 1;
-        (self.words <= MAX_WORDS).then_some(()).ok_or(Unreadable)
-    }
-
-    fn deeper<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        self.count_word()?;
-        if self.depth >= MAX_DEPTH {
-            return Err(Unreadable);
-        }
-        self.depth += 1;
-        let parsed = parse(self);
-        self.depth -= 1;
-        parsed
-    }
-
-    /// Parses a text that was cut out of this one, such as that between backquotes.
-    fn within<T>(
-        &mut self,
-        text: &str,
-        parse: impl FnOnce(&mut Parser<'_>) -> Parsed<T>,
-    ) -> Parsed<T> {
-        let mut inner =
-            Parser { rest: text, depth: self.depth, words: self.words, heredocs: Vec::new() };
-        let parsed = inner.deeper(parse)?;
-        self.words = inner.words;
-        inner.rest.is_empty().then_some(parsed).ok_or(Unreadable)
-    }
-
     fn list(&mut self) -> Parsed<Script> {
         let mut script = Script::new();
-        self.deeper(|parser| parser.list_into(&mut script))?;
+        self.nested(|parser| parser.list_into(&mut script))?;
         Ok(script)
     }
 
@@ -132,26 +44,26 @@ impl<'a> Parser<'a> {
     fn list_into(&mut self, script: &mut Script) -> Parsed<()> {
         const CLOSERS: [&str; 8] = ["}", "then", "elif", "else", "fi", "do", "done", "esac"];
         loop {
-            self.blank_lines()?;
+            self.skip_blank_lines()?;
             if matches!(self.peek(), None | Some(')' | ';'))
                 || CLOSERS.iter().any(|word| self.at_keyword(word))
             {
                 return Ok(());
             }
             let start = script.len();
-            let mut joint = Joint::Then;
+            let mut connector = Connector::Sequence;
             loop {
-                script.push((joint, self.pipeline()?));
-                joint = match () {
-                    () if self.eat("&&") => Joint::And,
-                    () if self.eat("||") => Joint::Or,
+                script.push((connector, self.pipeline()?));
+                connector = match () {
+                    () if self.eat("&&") => Connector::And,
+                    () if self.eat("||") => Connector::Or,
                     () => break,
                 };
-                self.blank_lines()?;
+                self.skip_blank_lines()?;
             }
             if self.eat("&") {
                 let background = script.split_off(start);
-                script.extend(only(Body::Subshell(background)));
+                script.extend(script_of(Body::Subshell(background)));
             } else if !self.rest.starts_with(";;") && !self.rest.starts_with(";&") {
                 self.eat(";");
             }
@@ -161,16 +73,16 @@ impl<'a> Parser<'a> {
     fn pipeline(&mut self) -> Parsed<Pipeline> {
         let mut pipeline = vec![self.command()?];
         while !self.rest.starts_with("||") && (self.eat("|&") || self.eat("|")) {
-            self.blank_lines()?;
+            self.skip_blank_lines()?;
             pipeline.push(self.command()?);
         }
         Ok(pipeline)
     }
 
     fn command(&mut self) -> Parsed<Command> {
-        self.blanks();
-        while self.keyword("!") || self.keyword("coproc") || self.timed() {
-            self.blanks();
+        self.skip_blanks();
+        while self.keyword("!") || self.keyword("coproc") || self.skip_time_keyword() {
+            self.skip_blanks();
         }
         let Some(body) = self.compound()? else { return self.simple() };
         let mut command = Command::from(body);
@@ -181,7 +93,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips the keyword `time`. With options it is left to be read as the program.
-    fn timed(&mut self) -> bool {
+    fn skip_time_keyword(&mut self) -> bool {
         self.at_keyword("time") && !self.rest[4..].trim_start().starts_with('-') && self.eat("time")
     }
 
@@ -197,11 +109,11 @@ impl<'a> Parser<'a> {
             } else if self.at_word() {
                 words.push(self.word()?);
             } else if words.len() == 1 && self.eat("(") {
-                self.blanks();
+                self.skip_blanks();
                 self.expect(")")?;
                 return Ok(self.function_body()?.into());
             } else if assigns.is_empty() && words.is_empty() && redirects.is_empty() {
-                return Err(Unreadable);
+                return Err(ParseError);
             } else {
                 return Ok(Command { body: Body::Simple { assigns, words }, redirects });
             }
@@ -218,7 +130,7 @@ impl<'a> Parser<'a> {
         }
         let mut value = if self.eat("(") { vec![self.array()?] } else { self.word()? };
         if appends {
-            value.insert(0, word::variable(name, true));
+            value.insert(0, variable(name, true));
         }
         Ok(Some((name.to_owned(), value)))
     }

@@ -1,24 +1,16 @@
 //! Redirections and here-documents.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::parser::{Heredoc, ParseError, Parsed, Parser, ends_word};
 use super::word::{Quoting, literal};
-use super::{Parsed, Parser, Unreadable, ends_word};
-use crate::shell::syntax::{Part, Redirect, Word};
-
-pub(super) struct Heredoc {
-    end: String,
-    quoted: bool,
-    strip_tabs: bool,
-    body: Rc<OnceCell<Word>>,
-}
+use crate::shell::syntax::{Redirect, WordPart};
 
 impl Parser<'_> {
     pub(super) fn redirect(&mut self) -> Parsed<Option<Redirect>> {
         const OPERATORS: [&str; 12] =
             ["<<<", "<<-", "<<", "<>", "<&", "<", "&>>", "&>", ">>", ">|", ">&", ">"];
-        self.blanks();
+        self.skip_blanks();
         let start = self.rest;
         let numbered = !self.take_while(|c| c.is_ascii_digit()).is_empty();
         let is_word = self.at_word() || numbered && self.peek() == Some('&');
@@ -27,9 +19,9 @@ impl Parser<'_> {
             self.rest = start;
             return Ok(None);
         };
-        self.blanks();
+        self.skip_blanks();
         if !self.at_word() {
-            return Err(Unreadable);
+            return Err(ParseError);
         }
         Ok(Some(match operator {
             "<<" | "<<-" => self.heredoc(operator == "<<-")?,
@@ -47,7 +39,7 @@ impl Parser<'_> {
             match self.next()? {
                 quote @ ('\'' | '"') => {
                     end.push_str(self.take_while(|c| c != quote && c != '\\'));
-                    (self.next()? == quote).then_some(()).ok_or(Unreadable)?;
+                    (self.next()? == quote).then_some(()).ok_or(ParseError)?;
                     quoted = true;
                 }
                 '\\' if self.peek() != Some('\n') => {
@@ -55,7 +47,7 @@ impl Parser<'_> {
                     quoted = true;
                 }
                 // Shells differ on where such a document ends.
-                '\\' | '$' | '`' => return Err(Unreadable),
+                '\\' | '$' | '`' => return Err(ParseError),
                 c => end.push(c),
             }
         }
@@ -68,8 +60,8 @@ impl Parser<'_> {
         for heredoc in std::mem::take(&mut self.heredocs) {
             let text = self.heredoc_text(&heredoc);
             let body = match heredoc.quoted {
-                true => vec![Part::Text(literal(&text))],
-                false => self.within(&text, |inner| inner.quoted(Quoting::Heredoc))?,
+                true => vec![WordPart::Text(literal(&text))],
+                false => self.parse_inner(&text, |inner| inner.quoted(Quoting::Heredoc))?,
             };
             heredoc.body.get_or_init(|| body);
         }

@@ -1,10 +1,10 @@
 //! Words: quotes, escapes, variables and substitutions.
 
-use super::{Parsed, Parser, Unreadable, ends_word};
+use super::parser::{ParseError, Parsed, Parser, ends_word};
 use crate::shell::syntax::{
-    CLOSE, COMMA, Change, GLOB, OPEN, Part, Script, Word, in_name, is_name,
+    CLOSE, COMMA, GLOB, Modifier, OPEN, Script, Word, WordPart, in_name, is_name, variable,
 };
-use crate::step::HOLE;
+use crate::words::UNKNOWN;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Quoting {
@@ -12,22 +12,18 @@ pub(super) enum Quoting {
     Heredoc,
 }
 
-fn plain(c: char) -> char {
-    if c <= CLOSE { HOLE } else { c }
+fn escape_marker(c: char) -> char {
+    if c <= CLOSE { UNKNOWN } else { c }
 }
 
 pub(super) fn literal(text: &str) -> String {
-    text.chars().map(plain).collect()
-}
-
-pub(super) fn variable(name: &str, quoted: bool) -> Part {
-    Part::Variable { name: name.to_owned(), change: None, quoted }
+    text.chars().map(escape_marker).collect()
 }
 
 fn push(word: &mut Word, c: char) {
     match word.last_mut() {
-        Some(Part::Text(text)) => text.push(c),
-        _ => word.push(Part::Text(c.into())),
+        Some(WordPart::Text(text)) => text.push(c),
+        _ => word.push(WordPart::Text(c.into())),
     }
 }
 
@@ -42,10 +38,10 @@ impl Parser<'_> {
 
     pub(super) fn words(&mut self) -> Parsed<Vec<Word>> {
         let mut words = Vec::new();
-        self.blanks();
+        self.skip_blanks();
         while self.at_word() {
             words.push(self.word()?);
-            self.blanks();
+            self.skip_blanks();
         }
         Ok(words)
     }
@@ -58,7 +54,7 @@ impl Parser<'_> {
             match self.next()? {
                 '<' | '>' => {
                     self.expect("(")?;
-                    word.push(Part::Process(self.substitution()?));
+                    word.push(WordPart::Process(self.substitution()?));
                 }
                 '=' if self.eat("(") => {
                     push(&mut word, '=');
@@ -72,7 +68,7 @@ impl Parser<'_> {
                 '?' | '*' | '+' | '@' | '!' if self.eat("(") => {
                     self.take_while(|c| !"()$`'\"\\<>\n".contains(c));
                     self.expect(")")?;
-                    word.push(Part::Text(format!("{GLOB}*")));
+                    word.push(WordPart::Text(format!("{GLOB}*")));
                 }
                 '{' => push(&mut word, OPEN),
                 ',' => push(&mut word, COMMA),
@@ -88,7 +84,7 @@ impl Parser<'_> {
         if self.eat("~") {
             let user = self.take_while(|c| in_name(c) || "+-.".contains(c));
             if self.peek().is_none_or(|c| ends_word(c) || "/}:".contains(c)) {
-                return word.push(Part::Tilde(user.to_owned()));
+                return word.push(WordPart::Tilde(user.to_owned()));
             }
         }
         self.rest = start;
@@ -97,26 +93,26 @@ impl Parser<'_> {
     fn unquoted(&mut self, c: char, word: &mut Word) -> Parsed<()> {
         match c {
             '\\' if self.eat("\n") => {}
-            '\\' => push(word, plain(self.next().unwrap_or('\\'))),
+            '\\' => push(word, escape_marker(self.next().unwrap_or('\\'))),
             '\'' => {
                 self.count_word()?;
-                word.push(Part::Text(literal(self.take_while(|c| c != '\''))));
+                word.push(WordPart::Text(literal(self.take_while(|c| c != '\''))));
                 self.expect("'")?;
             }
             '"' => word.extend(self.quoted(Quoting::Double)?),
-            '$' if self.eat("'") => word.push(Part::Text(self.escapes()?)),
+            '$' if self.eat("'") => word.push(WordPart::Text(self.escapes()?)),
             '$' if self.peek() == Some('"') => {}
             '$' => word.push(self.dollar(false)?),
             '`' => word.push(self.backquotes(false)?),
             '*' | '?' | '[' => [GLOB, c].into_iter().for_each(|c| push(word, c)),
-            c => push(word, plain(c)),
+            c => push(word, escape_marker(c)),
         }
         Ok(())
     }
 
     pub(super) fn quoted(&mut self, quoting: Quoting) -> Parsed<Word> {
         self.count_word()?;
-        let mut word = vec![Part::Text(String::new())];
+        let mut word = vec![WordPart::Text(String::new())];
         while quoting == Quoting::Double || !self.rest.is_empty() {
             match self.next()? {
                 '"' if quoting == Quoting::Double => break,
@@ -125,13 +121,13 @@ impl Parser<'_> {
                 '\\' if quoting == Quoting::Double && self.eat("\"") => push(&mut word, '"'),
                 '$' => word.push(self.dollar(true)?),
                 '`' => word.push(self.backquotes(true)?),
-                c => push(&mut word, plain(c)),
+                c => push(&mut word, escape_marker(c)),
             }
         }
         Ok(word)
     }
 
-    /// The text of `$'…'`.
+    /// Parses the text of `$'…'`.
     fn escapes(&mut self) -> Parsed<String> {
         let mut text = String::new();
         loop {
@@ -145,11 +141,11 @@ impl Parser<'_> {
                     'n' => '\n',
                     't' => '\t',
                     c @ ('\\' | '\'' | '"') => c,
-                    _ => HOLE,
+                    _ => UNKNOWN,
                 },
                 c => c,
             };
-            text.push(plain(c));
+            text.push(escape_marker(c));
         }
     }
 
@@ -157,28 +153,30 @@ impl Parser<'_> {
         let length = self.rest.chars().take(most).take_while(|c| c.is_digit(radix)).count();
         let (digits, rest) = self.rest.split_at(length);
         self.rest = rest;
-        u32::from_str_radix(digits, radix).ok().and_then(char::from_u32).unwrap_or(HOLE)
+        u32::from_str_radix(digits, radix).ok().and_then(char::from_u32).unwrap_or(UNKNOWN)
     }
 
-    fn dollar(&mut self, quoted: bool) -> Parsed<Part> {
+    fn dollar(&mut self, quoted: bool) -> Parsed<WordPart> {
         self.count_word()?;
         while self.eat("\\\n") {}
         Ok(match self.peek() {
-            _ if self.eat("((") => Part::Number(self.arithmetic()?),
-            _ if self.eat("(") => Part::Output { script: self.substitution()?, quoted },
-            _ if self.eat("{") => self.deeper(|parser| parser.parameter(quoted))?,
-            Some('$' | '?' | '!' | '#' | '-') => self.next().map(|_| Part::Number(Word::new()))?,
+            _ if self.eat("((") => WordPart::Number(self.arithmetic()?),
+            _ if self.eat("(") => WordPart::Output { script: self.substitution()?, quoted },
+            _ if self.eat("{") => self.nested(|parser| parser.parameter(quoted))?,
+            Some('$' | '?' | '!' | '#' | '-') => {
+                self.next().map(|_| WordPart::Number(Word::new()))?
+            }
             Some('0'..='9' | '@' | '*') => variable(&self.next()?.to_string(), quoted),
             Some(c) if in_name(c) => variable(self.take_while(in_name), quoted),
-            _ => Part::Text("$".to_owned()),
+            _ => WordPart::Text("$".to_owned()),
         })
     }
 
-    /// What follows `${`.
-    fn parameter(&mut self, quoted: bool) -> Parsed<Part> {
+    /// Parses the rest of a parameter expansion, after `${`.
+    fn parameter(&mut self, quoted: bool) -> Parsed<WordPart> {
         // Newer shells run the commands in `${ …; }`.
         if self.rest.starts_with([' ', '\t', '\n', '|']) {
-            return Err(Unreadable);
+            return Err(ParseError);
         }
         let name = self.take_while(|c| in_name(c) || c == '@');
         let _ = self.eat("[@]") || self.eat("[*]");
@@ -196,33 +194,36 @@ impl Parser<'_> {
                 '\'' if quoted => {
                     self.take_while(|c| !"'$`\"}".contains(c));
                     self.expect("'")?;
-                    push(&mut word, HOLE);
+                    push(&mut word, UNKNOWN);
                 }
                 '<' | '>' if !quoted && self.eat("(") => {
-                    word.push(Part::Process(self.substitution()?))
+                    word.push(WordPart::Process(self.substitution()?))
                 }
                 c => self.unquoted(c, &mut word)?,
             }
         }
         for part in &mut word {
-            if let Part::Variable { quoted: inner, .. } | Part::Output { quoted: inner, .. } = part
+            if let WordPart::Variable { quoted: inner, .. }
+            | WordPart::Output { quoted: inner, .. } = part
             {
                 *inner |= quoted;
             }
         }
-        let change = match operator {
-            _ if !is_name(name) && name.parse::<u8>().is_err() => return Ok(Part::Unknown(word)),
-            Some(":-" | "-" | ":=" | "=") => Change::Fallback(word),
-            Some(":?" | "?") => Change::Fallback(vec![Part::Unknown(word)]),
-            Some("%") => Change::CutEnd(word),
-            _ => return Ok(Part::Unknown(word)),
+        let modifier = match operator {
+            _ if !is_name(name) && name.parse::<u8>().is_err() => {
+                return Ok(WordPart::Unknown(word));
+            }
+            Some(":-" | "-" | ":=" | "=") => Modifier::Fallback(word),
+            Some(":?" | "?") => Modifier::Fallback(vec![WordPart::Unknown(word)]),
+            Some("%") => Modifier::RemoveSuffix(word),
+            _ => return Ok(WordPart::Unknown(word)),
         };
-        Ok(Part::Variable { name: name.to_owned(), change: Some(change), quoted })
+        Ok(WordPart::Variable { name: name.to_owned(), modifier: Some(modifier), quoted })
     }
 
-    /// What follows `((`.
+    /// Parses the rest of an arithmetic expression, after `((`.
     pub(super) fn arithmetic(&mut self) -> Parsed<Word> {
-        self.deeper(|parser| {
+        self.nested(|parser| {
             let (mut word, mut open) = (Word::new(), 0_usize);
             loop {
                 match parser.next()? {
@@ -231,7 +232,7 @@ impl Parser<'_> {
                     ')' => return parser.expect(")").map(|()| word),
                     '$' => word.push(parser.dollar(true)?),
                     '`' => word.push(parser.backquotes(true)?),
-                    '\'' | '\\' => return Err(Unreadable),
+                    '\'' | '\\' => return Err(ParseError),
                     '"' => word.extend(parser.quoted(Quoting::Double)?),
                     _ => {}
                 }
@@ -239,25 +240,25 @@ impl Parser<'_> {
         })
     }
 
-    /// What follows `=(`.
-    pub(super) fn array(&mut self) -> Parsed<Part> {
-        self.deeper(|parser| {
+    /// Parses the rest of an array, after `=(`.
+    pub(super) fn array(&mut self) -> Parsed<WordPart> {
+        self.nested(|parser| {
             let mut words = parser.words()?;
             while parser.peek() == Some('\n') {
-                parser.blank_lines()?;
+                parser.skip_blank_lines()?;
                 words.extend(parser.words()?);
             }
-            parser.expect(")").map(|()| Part::Array(words))
+            parser.expect(")").map(|()| WordPart::Array(words))
         })
     }
 
     fn substitution(&mut self) -> Parsed<Script> {
         let outer = std::mem::take(&mut self.heredocs);
         let script = self.list_until(")")?;
-        std::mem::replace(&mut self.heredocs, outer).is_empty().then_some(script).ok_or(Unreadable)
+        std::mem::replace(&mut self.heredocs, outer).is_empty().then_some(script).ok_or(ParseError)
     }
 
-    fn backquotes(&mut self, quoted: bool) -> Parsed<Part> {
+    fn backquotes(&mut self, quoted: bool) -> Parsed<WordPart> {
         let mut text = String::new();
         loop {
             match self.next()? {
@@ -267,6 +268,6 @@ impl Parser<'_> {
                 c => text.push(c),
             }
         }
-        Ok(Part::Output { script: self.within(&text, |inner| inner.list())?, quoted })
+        Ok(WordPart::Output { script: self.parse_inner(&text, |inner| inner.list())?, quoted })
     }
 }

@@ -1,16 +1,17 @@
 //! The shell's own commands that change its state or run text.
 
-use super::Call;
+use super::Invocation;
 use super::options::Options;
-use crate::paths::tidy;
+use crate::paths::normalize;
 use crate::shell::expand::{Arg, texts};
 use crate::shell::state::{Values, unknown};
 use crate::shell::syntax::SPLIT;
-use crate::shell::walk::Walk;
-use crate::step::{Access, HOLE, Kind};
+use crate::shell::walker::Walker;
+use crate::step::{Access, StepKind};
+use crate::words::UNKNOWN;
 
-impl Walk<'_, '_> {
-    pub(super) fn builtin(&mut self, call: Call<'_>) -> Option<Values> {
+impl Walker<'_, '_> {
+    pub(super) fn builtin(&mut self, call: Invocation<'_>) -> Option<Values> {
         let operands = || Options::leading(call.args, "").operands;
         match call.name {
             "cd" | "pushd" | "popd" => self.change_folder(call.name, operands().first()),
@@ -33,7 +34,7 @@ impl Walk<'_, '_> {
             {
                 self.assign(&name.text, unknown())
             }
-            "shift" => self.set_arguments(&vec![Arg::new(HOLE); 9]),
+            "shift" => self.set_arguments(&vec![Arg::new(UNKNOWN); 9]),
             "set" if call.args.first().is_some_and(|arg| arg.text == "--") => {
                 self.set_arguments(&call.args[1..])
             }
@@ -41,24 +42,24 @@ impl Walk<'_, '_> {
                 self.dotglob |= call.args.iter().any(|arg| arg.text.contains("dot"))
             }
             "eval" => return Some(self.shell_text(&texts(&operands()).join(" "), call.input)),
-            "trap" => drop(self.perhaps(|walk| {
+            "trap" => drop(self.branch(|walk| {
                 let action = operands().first().map(|action| action.text.clone());
                 walk.shell_text(&action.unwrap_or_default(), call.input)
             })),
             "alias" => {
                 for (_, text) in call.args.iter().filter_map(|arg| arg.text.split_once('=')) {
-                    self.perhaps(|walk| walk.shell_text(&format!("{text} {HOLE}"), call.input));
+                    self.branch(|walk| walk.shell_text(&format!("{text} {UNKNOWN}"), call.input));
                 }
             }
             _ => return None,
         }
-        self.record(call.step(Kind::Wrapper { own: 1 }, Vec::new()));
+        self.record(call.step(StepKind::Wrapper { own: 1 }, Vec::new()));
         Some(vec![String::new()])
     }
 
     /// Follows text that a shell is given to run.
     pub(super) fn shell_text(&mut self, text: &str, input: &Values) -> Values {
-        self.guessed |= text.contains(HOLE);
+        self.partly_unknown |= text.contains(UNKNOWN);
         self.line(text, input)
     }
 
@@ -70,7 +71,7 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn read(&mut self, call: Call<'_>) {
+    fn read(&mut self, call: Invocation<'_>) {
         let options = Options::parse(
             call.args,
             if call.name == "read" { "-d -n -N -p -t -u" } else { "-d -n -s -u" },
@@ -98,10 +99,9 @@ impl Walk<'_, '_> {
 
     pub(super) fn go_to(&mut self, target: &Arg) {
         let mut folders = Vec::new();
-        for touch in self.touch(Access::Read, target) {
+        for file in self.access(Access::Read, target) {
             // `cd` drops `link/..` as text, where the kernel would follow the link first.
-            let both =
-                touch.place.map_or([None, None], |place| [Some(place.spelled), Some(place.real)]);
+            let both = file.path.map_or([None, None], |path| [Some(path.written), Some(path.real)]);
             folders.extend(both);
         }
         if target.glob && folders.len() > 2 {
@@ -110,8 +110,8 @@ impl Walk<'_, '_> {
         if folders.is_empty() {
             return;
         }
-        self.may_stay |= !folders.iter().all(|folder| {
-            folder.as_ref().is_some_and(|folder| self.paths.is_folder(&tidy(folder)))
+        self.cd_may_fail |= !folders.iter().all(|folder| {
+            folder.as_ref().is_some_and(|folder| self.paths.is_folder(&normalize(folder)))
         });
         self.enter(&folders);
     }

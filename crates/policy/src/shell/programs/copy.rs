@@ -1,16 +1,15 @@
-//! `cp`, `mv`, `ln` and their kin, which put each source at or into a target.
+//! `cp`, `mv`, `ln` and similar programs, which put each source at or into a target.
 
-use std::path::Path;
-
-use super::Call;
+use super::Invocation;
 use super::options::Options;
-use crate::paths::Entry;
+use crate::paths::FileKind;
 use crate::shell::expand::{Arg, text_of};
-use crate::shell::walk::Walk;
-use crate::step::{Access, HOLE, Touch, base_name};
+use crate::shell::walker::Walker;
+use crate::step::{Access, FileAccess};
+use crate::words::{UNKNOWN, base_name};
 
-impl Walk<'_, '_> {
-    pub(super) fn copy(&mut self, call: Call<'_>) -> Vec<Touch> {
+impl Walker<'_, '_> {
+    pub(super) fn copy(&mut self, call: Invocation<'_>) -> Vec<FileAccess> {
         let options = Options::parse(
             call.args,
             match call.name {
@@ -20,7 +19,7 @@ impl Walk<'_, '_> {
             },
         );
         if call.name == "install" && options.has("-d") {
-            return self.touch_all(Access::Write, &options.operands);
+            return self.access_all(Access::Write, &options.operands);
         }
         let here = Arg::new(".");
         let folder = options.values("-t --target-directory").next();
@@ -35,15 +34,15 @@ impl Walk<'_, '_> {
         let access = match call.name {
             _ if call.name == "mv" || options.has("--remove-source-files") => Access::Remove,
             // Whoever has a link to a file can write it under another name.
-            _ if links => Access::Name,
+            _ if links => Access::Mention,
             _ => Access::Read,
         };
-        let mut touches = self.touch_all(access, sources);
+        let mut accesses = self.access_all(access, sources);
         if options.has("--delete") {
-            touches.extend(self.touch(Access::Tree, target));
+            accesses.extend(self.access(Access::WriteTree, target));
         }
         let is_folder =
-            self.places(target).iter().flatten().any(|place| self.paths.is_folder(place));
+            self.real_paths(target).iter().flatten().any(|real| self.paths.is_folder(real));
         let onto = options.has("--no-target-directory")
             || call.name != "rsync" && options.has("-T")
             || call.name == "ln" && options.has("-n");
@@ -56,37 +55,37 @@ impl Walk<'_, '_> {
                 vec![target.clone()]
             };
             // `mv` and `ln` replace a link at the target; `cp` writes through it.
-            let made = self.touch_all(
-                if call.name == "mv" || links { Access::Remove } else { Access::Tree },
+            let made = self.access_all(
+                if call.name == "mv" || links { Access::Remove } else { Access::WriteTree },
                 &targets,
             );
-            self.remember(source, &made, links);
-            touches.extend(made);
+            self.record_link(source, &made, links);
+            accesses.extend(made);
         }
-        touches
+        accesses
     }
 
-    /// Where a source lands in a folder.
+    /// Returns the paths that a source gets when it is copied into a folder.
     fn targets_in(&mut self, folder: &Arg, source: &Arg, slash_means_content: bool) -> Vec<Arg> {
         let content =
             base_name(&source.text) == "." || slash_means_content && source.text.ends_with('/');
         let mut names = Vec::new();
         if content || source.glob {
-            for place in self.places(source).into_iter().flatten() {
+            for real in self.real_paths(source).into_iter().flatten() {
                 let found = if content {
-                    self.paths.list(&place)
+                    self.paths.list(&real)
                 } else {
-                    Some(place.file_name().into_iter().map(Into::into).collect())
+                    Some(real.file_name().into_iter().map(Into::into).collect())
                 };
                 let found = found
                     .filter(|found| !found.is_empty())
-                    .unwrap_or_else(|| vec![HOLE.to_string().into()]);
+                    .unwrap_or_else(|| vec![UNKNOWN.to_string().into()]);
                 names.extend(found.iter().map(|name| text_of(name.as_ref())));
             }
         }
         if names.is_empty() {
             names.push(if content {
-                HOLE.into()
+                UNKNOWN.into()
             } else {
                 base_name(source.text.trim_end_matches('/')).to_owned()
             });
@@ -99,23 +98,23 @@ impl Walk<'_, '_> {
             .collect()
     }
 
-    /// Lets later commands of the line see through a new link, or a copy of one of our programs.
-    fn remember(&mut self, source: &Arg, made: &[Touch], links: bool) {
-        let [Touch { place: Some(made), .. }] = made else { return };
-        if source.text.contains(HOLE) {
+    /// Records a new link, or a copy of `lk`, so that later commands of the line resolve it.
+    fn record_link(&mut self, source: &Arg, made: &[FileAccess], links: bool) {
+        let [FileAccess { path: Some(made), .. }] = made else { return };
+        if source.text.contains(UNKNOWN) {
             return;
         }
         if links {
-            return self.paths.assume(&made.real, Entry::Link(Path::new(&source.text).to_owned()));
+            return self.paths.assume(&made.real, FileKind::Link((&source.text).into()));
         }
-        let protected = self.protected();
+        let protected = self.protected_paths();
         if let Some(program) = self
-            .places(source)
+            .real_paths(source)
             .into_iter()
             .flatten()
-            .find(|place| place.ends_with("lk") && protected.contains(place))
+            .find(|real| real.ends_with("lk") && protected.contains(real))
         {
-            self.paths.assume(&made.real, Entry::Link(program));
+            self.paths.assume(&made.real, FileKind::Link(program));
         }
     }
 }

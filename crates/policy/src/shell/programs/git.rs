@@ -1,30 +1,32 @@
 //! git: its global options, the commands that it starts, and the checkout that it changes.
 
-use super::Call;
+use super::Invocation;
 use super::options::Options;
 use crate::shell::expand::{Arg, text_of, texts};
 use crate::shell::state::{Values, unknown};
-use crate::shell::walk::Walk;
-use crate::step::{Access, HOLE, Kind, Touch, among};
+use crate::shell::walker::Walker;
+use crate::step::{Access, FileAccess, StepKind};
+use crate::words::{UNKNOWN, in_list};
 
-const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
-const VALUED: &str = "-m --message -F --file -b -B -c -x --exec -S -G -e --grep --author --format --output -o --depth --branch";
+const GLOBAL_VALUE_OPTIONS: &str =
+    "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
+const VALUE_OPTIONS: &str = "-m --message -F --file -b -B -c -x --exec -S -G -e --grep --author --format --output -o --depth --branch";
 const READING: &str = "status log diff show blame grep ls-files ls-tree ls-remote rev-parse rev-list \
     cat-file describe shortlog reflog merge-base name-rev for-each-ref show-ref check-ignore \
     diff-tree range-diff count-objects version help archive format-patch";
-/// These only list when they have no operand.
+/// Subcommands that only list when they have no operand.
 const LISTING: &str = "branch tag remote";
-/// These can replace or remove any file of the checkout.
-const SWEEPING: &str = "clean stash checkout switch restore reset merge pull rebase revert cherry-pick \
+/// Subcommands that can replace or remove any file of the checkout.
+const CHANGES_ANY_FILE: &str = "clean stash checkout switch restore reset merge pull rebase revert cherry-pick \
     am apply rm mv read-tree checkout-index sparse-checkout bisect";
 
-impl Walk<'_, '_> {
-    pub(super) fn git(&mut self, call: Call<'_>) -> Option<Values> {
+impl Walker<'_, '_> {
+    pub(super) fn git(&mut self, call: Invocation<'_>) -> Option<Values> {
         (call.name == "git").then_some(())?;
-        let global = Options::leading(call.args, GLOBAL_VALUED);
-        Some(self.apart(|walk| {
+        let global = Options::leading(call.args, GLOBAL_VALUE_OPTIONS);
+        Some(self.in_subshell(|walk| {
             global.values("-C").for_each(|folder| walk.go_to(folder));
-            walk.may_stay = false;
+            walk.cd_may_fail = false;
             let from_variable = walk
                 .state
                 .get("GIT_WORK_TREE")
@@ -37,21 +39,23 @@ impl Walk<'_, '_> {
                 walk.git_setting(key, value, global.after(1));
             }
             let verb = global.operands.first().map_or("", |verb| verb.text.as_str());
-            let options = Options::parse(global.after(1), VALUED);
-            let step = call.step(Kind::Program, walk.git_touches(verb, &options));
-            walk.record(step.reworded([vec!["git".to_owned()], texts(&global.operands)].concat()));
+            let options = Options::parse(global.after(1), VALUE_OPTIONS);
+            let step = call.step(StepKind::Program, walk.git_accesses(verb, &options));
+            walk.record(
+                step.with_words([vec!["git".to_owned()], texts(&global.operands)].concat()),
+            );
             walk.git_commands(verb, global.after(1), &options);
             walk.git_output(verb, &options)
         }))
     }
 
-    /// An alias, and some other settings, are commands.
+    /// Walks the command in a git setting that contains one, such as an alias.
     fn git_setting(&mut self, key: &str, value: &str, args: &[Arg]) {
         let key = key.to_lowercase();
         let text = match value.strip_prefix('!') {
             Some(text) => text.to_owned(),
             None if key.starts_with("alias.") => format!("git {value} {}", texts(args).join(" ")),
-            None if among(
+            None if in_list(
                 &key,
                 "core.pager core.editor core.fsmonitor sequence.editor diff.external",
             ) =>
@@ -60,7 +64,7 @@ impl Walk<'_, '_> {
             }
             None => return,
         };
-        self.apart(|walk| walk.shell_text(&text, &unknown()));
+        self.in_subshell(|walk| walk.shell_text(&text, &unknown()));
     }
 
     fn git_commands(&mut self, verb: &str, args: &[Arg], options: &Options) {
@@ -85,74 +89,74 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn git_touches(&mut self, verb: &str, options: &Options) -> Vec<Touch> {
+    fn git_accesses(&mut self, verb: &str, options: &Options) -> Vec<FileAccess> {
         let operands = &options.operands;
         let first = operands.first().map_or("", |first| first.text.as_str());
-        let mut touches = self.touch_all(
+        let mut accesses = self.access_all(
             Access::Write,
             options.values(if verb == "archive" { "--output -o" } else { "--output" }),
         );
         let reads = verb.is_empty()
-            || among(verb, READING)
-            || among(verb, LISTING) && operands.is_empty()
-            || among(verb, "stash worktree") && among(first, "list show")
+            || in_list(verb, READING)
+            || in_list(verb, LISTING) && operands.is_empty()
+            || in_list(verb, "stash worktree") && in_list(first, "list show")
             || verb == "clean" && options.has("-n --dry-run")
             || verb == "config"
                 && (options.has("--get --get-all --get-regexp")
                     || first == "get"
                     || operands.len() < 2 && !options.has("--unset --unset-all --remove-section"));
-        if reads || among(verb, "add commit") {
+        if reads || in_list(verb, "add commit") {
             // Most operands are revisions, so only those that exist are taken for paths.
-            let named = self.touch_all(Access::Read, operands).into_iter();
-            touches.extend(named.filter(|touch| {
-                touch.place.as_ref().is_some_and(|place| self.paths.exists(&place.real))
+            let named = self.access_all(Access::Read, operands).into_iter();
+            accesses.extend(named.filter(|file| {
+                file.path.as_ref().is_some_and(|path| self.paths.exists(&path.real))
             }));
         }
-        touches.extend(match verb {
+        accesses.extend(match verb {
             _ if reads => Vec::new(),
             "config" if options.has("--global --system") => {
-                self.touch(Access::Write, &Arg::new(text_of(&self.site.home.join(".gitconfig"))))
+                self.access(Access::Write, &Arg::new(text_of(&self.run.home.join(".gitconfig"))))
             }
-            "clone" if operands.len() > 1 => self.touch_all(Access::Fill, options.after(1)),
-            "init" if !operands.is_empty() => self.touch_all(Access::Write, operands),
-            "worktree" => self.touch_all(
-                Access::Tree,
+            "clone" if operands.len() > 1 => self.access_all(Access::AddFiles, options.after(1)),
+            "init" if !operands.is_empty() => self.access_all(Access::Write, operands),
+            "worktree" => self.access_all(
+                Access::WriteTree,
                 options.after(1).iter().take(if first == "move" { 2 } else { 1 }),
             ),
             "rm" | "mv" | "restore" | "clean"
-                if !operands.is_empty() && !operands.iter().any(is_wide) =>
+                if !operands.is_empty() && !operands.iter().any(is_recursive_pathspec) =>
             {
-                self.touch_all(Access::Remove, operands)
+                self.access_all(Access::Remove, operands)
             }
             "checkout" | "switch" if options.has("-b -c") && operands.is_empty() => {
-                self.here(Access::Write)
+                self.access_cwd(Access::Write)
             }
-            "reset" if !options.has("--hard --merge --keep") => self.here(Access::Write),
-            _ if among(verb, SWEEPING) || verb.contains(HOLE) => {
-                [self.checkouts(Access::Tree), self.named(operands)].concat()
+            "reset" if !options.has("--hard --merge --keep") => self.access_cwd(Access::Write),
+            _ if in_list(verb, CHANGES_ANY_FILE) || verb.contains(UNKNOWN) => {
+                [self.access_checkouts(Access::WriteTree), self.mentioned_paths(operands)].concat()
             }
-            "add" | "commit" => self.checkouts(Access::Write),
+            "add" | "commit" => self.access_checkouts(Access::Write),
             _ => [
-                self.checkouts(Access::Write),
-                self.named(operands),
-                self.touch_all(Access::Name, options.values("--file")),
+                self.access_checkouts(Access::Write),
+                self.mentioned_paths(operands),
+                self.access_all(Access::Mention, options.values("--file")),
             ]
             .concat(),
         });
-        touches
+        accesses
     }
 
-    fn checkouts(&mut self, access: Access) -> Vec<Touch> {
-        let tops: Vec<_> = self.tops().into_iter().map(Arg::new).collect();
-        self.touch_all(access, &tops)
+    fn access_checkouts(&mut self, access: Access) -> Vec<FileAccess> {
+        let tops: Vec<_> = self.checkout_roots().into_iter().map(Arg::new).collect();
+        self.access_all(access, &tops)
     }
 
-    /// The top folder of each checkout that the shell may be in.
-    fn tops(&mut self) -> Values {
+    /// Returns the top folder of each checkout that the shell may be in.
+    fn checkout_roots(&mut self) -> Values {
         let top = |cwd: Option<std::path::PathBuf>| {
-            let Some(cwd) = cwd else { return HOLE.into() };
+            let Some(cwd) = cwd else { return UNKNOWN.into() };
             let is_top = |folder: &&std::path::Path| {
-                *folder == self.site.workdir || self.paths.exists(&folder.join(".git"))
+                *folder == self.run.workdir || self.paths.exists(&folder.join(".git"))
             };
             text_of(cwd.ancestors().find(is_top).unwrap_or(&cwd))
         };
@@ -161,7 +165,7 @@ impl Walk<'_, '_> {
 
     fn git_output(&mut self, verb: &str, options: &Options) -> Values {
         match verb {
-            "rev-parse" if options.has("--show-toplevel") => self.tops(),
+            "rev-parse" if options.has("--show-toplevel") => self.checkout_roots(),
             "ls-files" | "grep" | "diff" if verb == "ls-files" || options.has("-l --name-only") => {
                 let patterns: Vec<_> = options
                     .operands
@@ -176,7 +180,7 @@ impl Walk<'_, '_> {
     }
 }
 
-/// git matches these itself, at any depth.
-fn is_wide(pathspec: &Arg) -> bool {
+/// Whether git itself expands a pathspec, matching files at any depth.
+fn is_recursive_pathspec(pathspec: &Arg) -> bool {
     pathspec.text.starts_with([':', '*'])
 }

@@ -1,12 +1,13 @@
 //! Shells, whose text is followed, and other languages, whose text is only searched.
 
-use super::Call;
+use super::Invocation;
 use super::options::Options;
 use crate::shell::expand::{Arg, texts};
-use crate::shell::mentions::{names, tokens};
 use crate::shell::state::{Values, unknown};
-use crate::shell::walk::Walk;
-use crate::step::{Access, HOLE, Kind, Step, among, base_name};
+use crate::shell::tokens::{names, tokens};
+use crate::shell::walker::Walker;
+use crate::step::{Access, Step, StepKind};
+use crate::words::{UNKNOWN, base_name, in_list};
 
 const SHELLS: &str = "sh bash dash zsh ksh ash fish source .";
 
@@ -26,21 +27,22 @@ const SPAWNING: &str = "system subprocess popen Popen popen3 exec execv execvp e
     Open3 Command pexpect pty";
 
 fn is_input(file: &Arg) -> bool {
-    among(&file.text, "- /dev/stdin")
+    in_list(&file.text, "- /dev/stdin")
 }
 
-impl Walk<'_, '_> {
-    pub(super) fn interpreter(&mut self, call: Call<'_>) -> Option<Values> {
-        if among(call.name, SHELLS) {
+impl Walker<'_, '_> {
+    pub(super) fn interpreter(&mut self, call: Invocation<'_>) -> Option<Values> {
+        if in_list(call.name, SHELLS) {
             return self.shell(call);
         }
-        if among(call.name, "bun deno") {
+        if in_list(call.name, "bun deno") {
             let [flag, code, ..] = call.args else { return None };
-            among(&flag.text, "-e --eval -p eval").then(|| self.code(call, &code.text))?;
+            in_list(&flag.text, "-e --eval -p eval").then(|| self.code(call, &code.text))?;
             return Some(unknown());
         }
         let language = call.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let &(_, inline, valued) = LANGUAGES.iter().find(|(names, ..)| among(language, names))?;
+        let &(_, inline, with_value) =
+            LANGUAGES.iter().find(|(names, ..)| in_list(language, names))?;
         if let Some(index) = call
             .args
             .iter()
@@ -49,7 +51,7 @@ impl Walk<'_, '_> {
         {
             let module = &call.args[index + 1..];
             self.record(call.wrapper(module.len()));
-            return Some(self.apart(|walk| walk.run(module, call.input)));
+            return Some(self.in_subshell(|walk| walk.run(module, call.input)));
         }
         // Node reads `-pe CODE` as two options, of which only the last takes the code.
         let args: Vec<_> = call
@@ -63,7 +65,7 @@ impl Walk<'_, '_> {
                 }
             })
             .collect();
-        let options = Options::leading(&args, &format!("{inline} {valued}"));
+        let options = Options::leading(&args, &format!("{inline} {with_value}"));
         let mut code: Values = options.values(inline).map(|code| code.text.clone()).collect();
         if code.is_empty()
             && options.operands.first().is_none_or(is_input)
@@ -75,29 +77,33 @@ impl Walk<'_, '_> {
             return None;
         }
         code.iter().for_each(|code| self.code(call, code));
-        let mut touches = self.named(&options.operands);
-        if among(language, "perl ruby") && options.has("-i") {
-            touches.extend(self.touch_all(Access::Write, &options.operands));
+        let mut accesses = self.mentioned_paths(&options.operands);
+        if in_list(language, "perl ruby") && options.has("-i") {
+            accesses.extend(self.access_all(Access::Write, &options.operands));
         }
-        self.record(call.step(Kind::Program, touches));
+        self.record(call.step(StepKind::Program, accesses));
         Some(unknown())
     }
 
     /// Records code in another language.
-    pub(super) fn code(&mut self, call: Call<'_>, code: &str) {
-        if code.trim() == HOLE.to_string() {
+    pub(super) fn code(&mut self, call: Invocation<'_>, code: &str) {
+        if code.trim() == UNKNOWN.to_string() {
             return self.unreadable("it runs code that is only known when it runs", call.name);
         }
         if !self.spend_on(code) {
             return;
         }
-        let spawns = names(code).iter().any(|name| among(name, SPAWNING))
-            || among(call.name, "perl ruby php") && code.contains('`');
-        let touches = self.mentions_in_code(code);
-        self.record(Step::new(Kind::Code, if spawns { tokens(code) } else { Vec::new() }, touches));
+        let spawns = names(code).iter().any(|name| in_list(name, SPAWNING))
+            || in_list(call.name, "perl ruby php") && code.contains('`');
+        let accesses = self.mentions_in_code(code);
+        self.record(Step::new(
+            StepKind::Code,
+            if spawns { tokens(code) } else { Vec::new() },
+            accesses,
+        ));
     }
 
-    fn shell(&mut self, call: Call<'_>) -> Option<Values> {
+    fn shell(&mut self, call: Invocation<'_>) -> Option<Values> {
         let args: Vec<_> = call
             .args
             .iter()
@@ -113,10 +119,10 @@ impl Walk<'_, '_> {
             _ if options.has("-n --version --help") => return None,
             Some(file) if file.text.starts_with("/dev/fd/") => (unknown(), unknown()),
             Some(file) if !is_input(file) && !options.has("-s") => {
-                let step = call.step(Kind::Program, self.named(call.args));
+                let step = call.step(StepKind::Program, self.mentioned_paths(call.args));
                 // The script is the program, as it is in `./deploy.sh`.
                 let script = base_name(&file.text).to_owned();
-                self.record(step.reworded([vec![script], texts(options.after(1))].concat()));
+                self.record(step.with_words([vec![script], texts(options.after(1))].concat()));
                 return Some(unknown());
             }
             _ => (call.input.clone(), unknown()),
@@ -129,6 +135,6 @@ impl Walk<'_, '_> {
             }
             lines.iter().flat_map(|line| walk.shell_text(line, &input)).collect()
         };
-        Some(if among(call.name, "source .") { follow(self) } else { self.apart(follow) })
+        Some(if in_list(call.name, "source .") { follow(self) } else { self.in_subshell(follow) })
     }
 }

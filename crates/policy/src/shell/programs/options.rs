@@ -1,7 +1,7 @@
 //! Splits arguments into options and operands, as `getopt` does.
 
 use crate::shell::expand::Arg;
-use crate::step::among;
+use crate::words::in_list;
 
 pub(super) struct Options {
     given: Vec<(String, Option<Arg>)>,
@@ -9,17 +9,17 @@ pub(super) struct Options {
 }
 
 impl Options {
-    /// Options may stand anywhere. `valued` lists those that take a value.
-    pub fn parse(args: &[Arg], valued: &str) -> Self {
-        Self::read(args, valued, false)
+    /// Parses options in any position. `with_value` lists those that take a value.
+    pub fn parse(args: &[Arg], with_value: &str) -> Self {
+        Self::read(args, with_value, false)
     }
 
-    /// The first operand ends the options, as it does for a program that starts another.
-    pub fn leading(args: &[Arg], valued: &str) -> Self {
-        Self::read(args, valued, true)
+    /// Parses options up to the first operand, as a program that starts another does.
+    pub fn leading(args: &[Arg], with_value: &str) -> Self {
+        Self::read(args, with_value, true)
     }
 
-    fn read(args: &[Arg], valued: &str, stop: bool) -> Self {
+    fn read(args: &[Arg], with_value: &str, stop: bool) -> Self {
         let (mut given, mut operands) = (Vec::new(), Vec::new());
         let mut args = args.iter();
         while let Some(arg) = args.next() {
@@ -36,13 +36,13 @@ impl Options {
             {
                 given.push((name.to_owned(), Some(arg.with(value))));
             } else if text.starts_with("--") {
-                let value = among(text, valued).then(|| args.next().cloned()).flatten();
+                let value = in_list(text, with_value).then(|| args.next().cloned()).flatten();
                 given.push((text.to_owned(), value));
             } else {
                 for (index, letter) in text.char_indices().skip(1).take(64) {
                     let (name, attached) =
                         (format!("-{letter}"), &text[index + letter.len_utf8()..]);
-                    if among(&name, valued) {
+                    if in_list(&name, with_value) {
                         let value = if attached.is_empty() {
                             args.next().cloned()
                         } else {
@@ -60,17 +60,17 @@ impl Options {
     }
 
     pub fn has(&self, names: &str) -> bool {
-        self.given.iter().any(|(name, _)| among(name, names))
+        self.given.iter().any(|(name, _)| in_list(name, names))
     }
 
     pub fn values<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a Arg> {
         self.given
             .iter()
-            .filter(|(name, _)| among(name, names))
+            .filter(|(name, _)| in_list(name, names))
             .filter_map(|(_, value)| value.as_ref())
     }
 
-    /// The operands after the first `skipped`.
+    /// Returns the operands after the first `skipped`.
     pub fn after(&self, skipped: usize) -> &[Arg] {
         self.operands.get(skipped..).unwrap_or_default()
     }

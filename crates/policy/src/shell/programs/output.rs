@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use super::Call;
-use super::files::searched;
+use super::Invocation;
+use super::files::grep_arguments;
 use super::options::Options;
-use super::search::or_here;
+use super::search::or_cwd;
 use crate::shell::expand::{Arg, text_of, texts};
 use crate::shell::state::{Values, unknown};
-use crate::shell::walk::Walk;
-use crate::step::{HOLE, base_name};
+use crate::shell::walker::Walker;
+use crate::words::{UNKNOWN, base_name};
 
-impl Walk<'_, '_> {
-    pub(super) fn output(&mut self, call: Call<'_>) -> Values {
-        let parse = |valued| Options::parse(call.args, valued);
+impl Walker<'_, '_> {
+    pub(super) fn output(&mut self, call: Invocation<'_>) -> Values {
+        let parse = |with_value| Options::parse(call.args, with_value);
         let output = match call.name {
             "true" | "false" | ":" | "test" | "[" | "set" => vec![String::new()],
             "echo" => {
@@ -57,8 +57,8 @@ impl Walk<'_, '_> {
             }
             "realpath" | "readlink" => {
                 let places: Vec<_> =
-                    parse("").operands.iter().flat_map(|path| self.places(path)).collect();
-                places.iter().map(|place| place.as_deref().map_or(HOLE.into(), text_of)).collect()
+                    parse("").operands.iter().flat_map(|path| self.real_paths(path)).collect();
+                places.iter().map(|real| real.as_deref().map_or(UNKNOWN.into(), text_of)).collect()
             }
             "which" | "type" => {
                 texts(&parse("").operands).iter().take(4).map(|name| self.on_path(name)).collect()
@@ -81,11 +81,11 @@ impl Walk<'_, '_> {
                 }
             }
             "grep" | "egrep" | "rg" => {
-                let (options, roots) = searched(call);
+                let (options, roots) = grep_arguments(call);
                 let names: Vec<_> = options.values("--include").cloned().collect();
                 match options.has("-l -L --files --files-with-matches") {
                     true => self.files_under(
-                        &or_here(&roots),
+                        &or_cwd(&roots),
                         &names,
                         call.name != "rg" || options.has("--hidden -u"),
                     ),
@@ -100,26 +100,26 @@ impl Walk<'_, '_> {
 
     fn on_path(&mut self, name: &str) -> String {
         let ours = self
-            .site
+            .run
             .protected
             .iter()
             .find(|path| matches!(name, "lk" | "memprove") && path.ends_with(name));
-        let folders = self.site.env.get("PATH").unwrap_or_default().split(':');
+        let folders = self.run.env.get("PATH").unwrap_or_default().split(':');
         let found =
             folders.map(|folder| Path::new(folder).join(name)).find(|path| self.paths.exists(path));
-        found.as_ref().or(ours).map_or(format!("{HOLE}/{name}"), |path| text_of(path))
+        found.as_ref().or(ours).map_or(format!("{UNKNOWN}/{name}"), |path| text_of(path))
     }
 }
 
 fn dirname(path: &str) -> &str {
     match path.rsplit_once('/') {
         Some((folder, _)) => folder,
-        None if path.contains(HOLE) => path,
+        None if path.contains(UNKNOWN) => path,
         None => ".",
     }
 }
 
-/// Only `\n` is read. Text with any other escape could be anything.
+/// Expands `\n`, and treats any other escape as unknown text.
 fn unescape(text: &str) -> String {
-    text.replace("\\n", "\n").replace('\\', &HOLE.to_string())
+    text.replace("\\n", "\n").replace('\\', &UNKNOWN.to_string())
 }

@@ -1,12 +1,12 @@
 //! Programs that only start another command.
 
-use super::Call;
+use super::Invocation;
 use super::options::Options;
 use crate::shell::expand::{Arg, split, texts};
 use crate::shell::state::{Values, cost, unknown};
 use crate::shell::syntax::SPLIT;
-use crate::shell::walk::Walk;
-use crate::step::among;
+use crate::shell::walker::Walker;
+use crate::words::in_list;
 
 /// The programs, the subcommand that they need, the options that take a value, and how many
 /// operands stand before the command.
@@ -33,17 +33,17 @@ const WRAPPERS: &[(&str, &str, &str, usize)] = &[
     ("memprove", "run", "--test-format --junit --scope --task --agent-name --session", 0),
 ];
 
-impl Walk<'_, '_> {
-    pub(super) fn wrapper(&mut self, call: Call<'_>) -> Option<Values> {
+impl Walker<'_, '_> {
+    pub(super) fn wrapper(&mut self, call: Invocation<'_>) -> Option<Values> {
         if call.name == "xargs" {
             return Some(self.xargs(call));
         }
-        let &(_, verbs, valued, skipped) =
-            WRAPPERS.iter().find(|(names, ..)| among(call.name, names))?;
-        let mut options = Options::leading(call.args, valued);
+        let &(_, verbs, with_value, skipped) =
+            WRAPPERS.iter().find(|(names, ..)| in_list(call.name, names))?;
+        let mut options = Options::leading(call.args, with_value);
         if !verbs.is_empty() {
-            options.operands.first().filter(|verb| among(&verb.text, verbs))?;
-            options = Options::leading(options.after(1), valued);
+            options.operands.first().filter(|verb| in_list(&verb.text, verbs))?;
+            options = Options::leading(options.after(1), with_value);
         }
         if call.name == "command" && options.has("-v -V") {
             return Some(
@@ -55,32 +55,32 @@ impl Walk<'_, '_> {
             inner.iter().take_while(|arg| arg.text == "-" || arg.assignment().is_some()).count();
         let (settings, inner) = inner.split_at(settings);
         let mut step = call.wrapper(inner.len());
-        step.touches =
-            self.outputs(Call { args: &call.args[..call.args.len() - inner.len()], ..call });
+        step.accesses =
+            self.outputs(Invocation { args: &call.args[..call.args.len() - inner.len()], ..call });
         self.record(step);
-        if among(call.name, "command builtin") {
+        if in_list(call.name, "command builtin") {
             return Some(self.run(inner, call.input));
         }
-        Some(self.apart(|walk| {
+        Some(self.in_subshell(|walk| {
             options.values("-C -D --chdir --directory").for_each(|folder| walk.go_to(folder));
             let mut given = Vec::new();
             for (name, value) in settings.iter().filter_map(Arg::assignment) {
                 walk.assign(name, vec![value.to_owned()]);
-                given.extend(Arg::setting(name, value));
+                given.extend(Arg::from_variable(name, value));
             }
             let first = walk.steps.len();
             let output = walk.wrapped(call, &options, inner);
-            walk.hand_over(first, &given);
+            walk.add_variable_paths(first, &given);
             output
         }))
     }
 
-    fn wrapped(&mut self, call: Call<'_>, options: &Options, inner: &[Arg]) -> Values {
+    fn wrapped(&mut self, call: Invocation<'_>, options: &Options, inner: &[Arg]) -> Values {
         let as_text =
-            if among(call.name, "nice ionice") { "" } else { "-S --split-string -c --call" };
+            if in_list(call.name, "nice ionice") { "" } else { "-S --split-string -c --call" };
         let text: Vec<_> = options.values(as_text).cloned().collect();
         match inner {
-            [flag, text, ..] if call.name == "flock" && among(&flag.text, "-c --command") => {
+            [flag, text, ..] if call.name == "flock" && in_list(&flag.text, "-c --command") => {
                 self.shell_text(&text.text, call.input)
             }
             _ if call.name == "watch" || !text.is_empty() => {
@@ -98,17 +98,17 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn xargs(&mut self, call: Call<'_>) -> Values {
-        let valued =
+    fn xargs(&mut self, call: Invocation<'_>) -> Values {
+        let with_value =
             "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-lines";
-        let options = Options::leading(call.args, valued);
+        let options = Options::leading(call.args, with_value);
         self.record(call.wrapper(options.operands.len()));
         let input = if options.has("-a --arg-file") { unknown() } else { call.input.clone() };
         let mark = options.values("-I --replace").next().map(|mark| mark.text.as_str());
         let commands: Vec<_> = match mark.or(options.has("-i --replace").then_some("{}")) {
             Some(mark) => {
                 let items = input.iter().flat_map(|text| text.lines());
-                items.map_while(|item| self.filled_in(&options.operands, mark, item)).collect()
+                items.map_while(|item| self.substitute(&options.operands, mark, item)).collect()
             }
             None if options.operands.is_empty() => return input,
             None => {
@@ -118,11 +118,11 @@ impl Walk<'_, '_> {
                 vec![options.operands.iter().cloned().chain(items.map(Arg::unmarked)).collect()]
             }
         };
-        self.apart(|walk| walk.run_each(&commands, &unknown()))
+        self.in_subshell(|walk| walk.run_each(&commands, &unknown()))
     }
 
-    /// A command with `item` in place of each `mark`, if there is fuel for it.
-    pub(super) fn filled_in(
+    /// Replaces each `mark` in a command with `item`. Returns `None` if the fuel runs out.
+    pub(super) fn substitute(
         &mut self,
         command: &[Arg],
         mark: &str,

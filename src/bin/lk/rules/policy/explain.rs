@@ -15,11 +15,11 @@ struct Explanation<'a> {
     rule: Option<&'a RuleId>,
     reason: Option<&'a str>,
     floor: bool,
-    chain: Vec<Link<'a>>,
+    chain: Vec<FindingJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct Link<'a> {
+struct FindingJson<'a> {
     subject: &'a str,
     level: Level,
     rule: &'a RuleId,
@@ -30,8 +30,8 @@ struct Link<'a> {
     line: Option<u64>,
 }
 
-/// A basis's name in JSON, and the remark that explains it to a reader.
-fn words(basis: Basis) -> (&'static str, &'static str) {
+/// Returns the name of a basis in JSON, and its note in the text output.
+fn labels(basis: Basis) -> (&'static str, &'static str) {
     match basis {
         Basis::Overridden => ("overridden", "  (an earlier rule matched)"),
         Basis::Untrusted => ("untrusted", "  (ignored until lk trust)"),
@@ -44,13 +44,13 @@ fn words(basis: Basis) -> (&'static str, &'static str) {
     }
 }
 
-fn link(finding: &Finding) -> Link<'_> {
-    Link {
+fn finding_json(finding: &Finding) -> FindingJson<'_> {
+    FindingJson {
         subject: &finding.subject,
         level: finding.level,
         rule: &finding.rule,
         reason: finding.reason.as_deref(),
-        basis: words(finding.basis).0,
+        basis: labels(finding.basis).0,
         applies: finding.basis.counts(),
         file: finding.origin.as_ref().map(|origin| origin.file.to_string_lossy()),
         line: finding.origin.as_ref().map(|origin| origin.line),
@@ -64,7 +64,7 @@ pub fn print(Verdict { ruling, findings }: &Verdict, json: bool) -> Result<(), F
             rule: ruling.rule.as_ref(),
             reason: ruling.reason.as_deref(),
             floor: ruling.floor,
-            chain: findings.iter().map(link).collect(),
+            chain: findings.iter().map(finding_json).collect(),
         });
     }
     let rule = ruling.rule.as_ref().map(|rule| format!(" ({rule})")).unwrap_or_default();
@@ -88,7 +88,7 @@ pub fn print(Verdict { ruling, findings }: &Verdict, json: bool) -> Result<(), F
                 "{:<12}  {}{origin}{}",
                 finding.level,
                 finding.rule,
-                words(finding.basis).1
+                labels(finding.basis).1
             );
             output::line(format_args!("  {style}{}{style:#}", one_line(&line)));
         }

@@ -5,7 +5,8 @@ use baton_core::failure::Failure;
 use baton_policy::Verdict;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{Query, explain};
+use super::explain;
+use super::query::Query;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -16,5 +16,5 @@ rules:
 #    level: ask-first
 #    reason: a migration needs a second look
 
-# For calls that no rule is about. ask-first or deny also outranks the built-in approvals.
+# For calls that no rule matches. ask-first or deny also outranks the built-in approvals.
 #defaults: { level: notify }

@@ -73,6 +73,7 @@ fn a_workflows_triggers_may_be_a_word_a_list_or_a_map() {
     for (front, expected) in [
         ("", &[][..]),
         ("on: manual\nengine: claude", &[]),
+        ("on: manual\nengine: claude-code", &[]),
         ("on: [manual, git]", &["git commit"]),
         ("on:\n  - manual: {}\n  - schedule: 0 3 * * *", &["schedule 0 3 * * *"]),
         ("on: { git: [{ branch: a }, { branch: b }] }", &["git commit on a", "git commit on b"]),

@@ -1,12 +1,12 @@
-//! What holds for any policy and any line.
+//! Properties of any policy and any line.
 
 use baton_core::call::Level;
+use baton_policy::{Layer, Rule};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::commands::lines;
-use crate::{LOCAL, PERSONAL, PROJECT, World};
+use crate::fixture::{Fixture, bash, layer, lines, rule};
 
 /// Wide enough for an unoptimised build on a busy machine, and far short of quadratic time.
 const DEADLINE: std::time::Duration = std::time::Duration::from_secs(30);
@@ -20,27 +20,27 @@ const PIECES: &[&str] = &[
     "then ", "fi", "case ", "[[ ", "x",
 ];
 
-fn policy() -> impl Strategy<Value = String> {
-    let level = || select(&["auto-approve", "notify", "ask-first", "deny"][..]);
-    let matcher = select(
+fn any_layer(trusted: bool) -> impl Strategy<Value = Layer> {
+    let level = || select(&Level::ALL[..]);
+    let conditions = select(
         &[
             "",
             "tool: bash",
             "command: git",
             "command: git push",
             "command: rm",
-            "paths: '**'",
-            "paths: '~'",
+            "paths: **",
+            "paths: ~",
             "contains: s",
         ][..],
     );
-    let rule = (matcher, level(), any::<bool>()).prop_map(|(matcher, level, open)| {
-        format!("- {{match: {{{matcher}}}, level: {level}, allow_override: {open}}}\n")
-    });
-    (prop::collection::vec(rule, 0..4), prop::option::of(level())).prop_map(|(rules, default)| {
-        let default = default.map(|level| format!("defaults: {{level: {level}}}\n"));
-        format!("rules:\n{}{}", rules.concat(), default.unwrap_or_default())
-    })
+    let any_rule =
+        (conditions, level(), any::<bool>()).prop_map(|(conditions, level, allow_override)| Rule {
+            allow_override,
+            ..rule(conditions, level)
+        });
+    (prop::collection::vec(any_rule, 0..4), prop::option::of(level()))
+        .prop_map(move |(rules, default)| Layer { trusted, ..layer(rules, default) })
 }
 
 fn some_lines() -> impl Strategy<Value = Vec<String>> {
@@ -53,24 +53,20 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn no_untrusted_policy_lowers_a_level(personal in policy(), project in policy(), local in policy(), lines in some_lines()) {
-        let world = World::new();
-        world.write(PERSONAL, personal);
-        let without = world.gate();
-        world.write(PROJECT, project);
-        world.write(LOCAL, local);
-        let with = world.gate();
-        for call in lines.iter().map(|line| world.bash(line)) {
-            prop_assert!(with.judge(&call, &[]).level >= without.judge(&call, &[]).level, "{call:?}");
+    fn no_untrusted_policy_lowers_a_level(personal in any_layer(true), project in any_layer(false), local in any_layer(false), lines in some_lines()) {
+        let (mut without, mut with) = (Fixture::in_worktree(), Fixture::in_worktree());
+        without.policy.layers = vec![personal.clone()];
+        with.policy.layers = vec![local, personal, project];
+        for call in lines.iter().map(|line| bash(line)) {
+            prop_assert!(with.judge(&call).level >= without.judge(&call).level, "{call:?}");
         }
     }
 
     #[test]
     fn any_line_is_answered_and_an_ask_names_its_rule(lines in prop::collection::vec(prop::collection::vec(select(PIECES), 0..16), 25)) {
-        let world = World::new();
-        let gate = world.gate();
+        let fixture = Fixture::in_worktree();
         for pieces in lines {
-            let ruling = gate.judge(&world.bash(&pieces.concat()), &[]);
+            let ruling = fixture.judge(&bash(&pieces.concat()));
             prop_assert!(ruling.level < Level::AskFirst || ruling.rule.is_some());
         }
     }
@@ -90,8 +86,8 @@ fn reaches_the_floor(start: &str, unit: &str, end: &str) -> bool {
     let line = [start, &unit.repeat((1 << 20) / unit.len()), end].concat();
     let (answer, answered) = std::sync::mpsc::channel();
     let judge = move || {
-        let world = World::new();
-        answer.send(world.gate().judge(&world.bash(&line), &[]).floor)
+        let fixture = Fixture::in_worktree();
+        answer.send(fixture.judge(&bash(&line)).floor)
     };
     std::thread::Builder::new().stack_size(1 << 20).spawn(judge).unwrap();
     answered.recv_timeout(DEADLINE).expect("an answer in time")

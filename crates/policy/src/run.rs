@@ -1,12 +1,13 @@
-//! Where a run works, and what it was started as.
+//! The facts about a run that its calls are judged against.
 
 use std::path::{Path, PathBuf};
 
+use baton_core::call::ToolCatalog;
 use baton_core::launch::Environment;
 
-/// Every folder here has its symbolic links resolved.
+/// A run's folders, environment and labels. The folders have their symbolic links resolved.
 #[derive(Clone, Debug, Default)]
-pub struct Site {
+pub struct RunInfo {
     pub workdir: PathBuf,
     /// The main checkout, or the plain folder.
     pub root: PathBuf,
@@ -14,23 +15,25 @@ pub struct Site {
     /// The folder of all runs' worktrees.
     pub worktrees: PathBuf,
     pub temporary: Vec<PathBuf>,
-    /// The floor, as it is spelled. Links are followed anew for each call.
+    /// The paths that the floor protects. Their links are resolved again for each call.
     pub protected: Vec<PathBuf>,
-    /// What holds the password of a team's ledger, so that no call may even read it.
+    /// The paths that contain the team ledger's password, which no call may even read.
     pub secret: Vec<PathBuf>,
     pub env: Environment,
+    /// The engines' own tools.
+    pub tools: Vec<ToolCatalog>,
     pub workflow: Option<String>,
     pub tags: Vec<String>,
 }
 
-impl Site {
+impl RunInfo {
     /// Whether a path is in the workdir or a temporary folder.
-    pub(crate) fn owns(&self, path: &Path) -> bool {
-        // A home or a checkout that happens to lie under /tmp is still the person's.
+    pub(crate) fn is_work_area(&self, path: &Path) -> bool {
+        // A home or a checkout that is under /tmp does not count as temporary.
         let personal = |temporary: &Path| {
             [&self.home, &self.root, &self.worktrees]
                 .iter()
-                .any(|kept| path.starts_with(kept) && kept.starts_with(temporary))
+                .any(|own| path.starts_with(own) && own.starts_with(temporary))
         };
         path.starts_with(&self.workdir)
             || self.temporary.iter().any(|folder| path.starts_with(folder) && !personal(folder))

@@ -1,125 +1,14 @@
-//! Follows a parsed line, and records a step for each command that may run.
-
-use std::path::{Path, PathBuf};
+//! Walks a parsed line, and records a step for each command that may run.
 
 use super::expand::Arg;
-use super::mentions::tokens;
-use super::parse::{MAX_DEPTH, parse};
-use super::state::{State, Values, add_folders, cost, cost_of, unknown};
-use super::syntax::{Body, Command, Joint, Pipeline, Redirect, Script, Word};
-use crate::floor;
-use crate::paths::Paths;
-use crate::site::Site;
-use crate::step::{Access, Kind, Step};
+use super::parse::parse;
+use super::state::{State, Values, cost_of, unknown};
+use super::syntax::{Body, Command, Connector, Pipeline, Redirect, Script, Word};
+use super::walker::Walker;
+use crate::step::{Access, Step, StepKind};
 
-/// The work that one line may take. A unit is a word, a path or 64 bytes of text.
-const FUEL: usize = 100_000;
-const STEP_COST: usize = 40;
-
-pub(super) struct Walk<'a, 'disk> {
-    pub site: &'a Site,
-    pub paths: &'a mut Paths<'disk>,
-    pub state: State,
-    pub steps: Vec<Step>,
-    /// Every folder that the line may enter.
-    pub visited: Vec<Option<PathBuf>>,
-    /// The command just followed may have failed to change folder.
-    pub may_stay: bool,
-    /// Wildcards may match a leading dot.
-    pub dotglob: bool,
-    /// Some path that is changed was only known in part.
-    pub guessed: bool,
-    fuel: usize,
-    depth: usize,
-}
-
-impl<'a, 'disk> Walk<'a, 'disk> {
-    pub fn new(cwd: &Path, site: &'a Site, paths: &'a mut Paths<'disk>) -> Self {
-        Self {
-            site,
-            paths,
-            state: State::new(cwd.to_owned()),
-            steps: Vec::new(),
-            visited: vec![Some(cwd.to_owned())],
-            may_stay: false,
-            dotglob: false,
-            guessed: false,
-            fuel: FUEL,
-            depth: 0,
-        }
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.fuel == 0 || self.paths.is_spent()
-    }
-
-    /// Counts work, and says whether there was fuel for it.
-    pub fn spend(&mut self, units: usize) -> bool {
-        self.fuel = self.fuel.saturating_sub(units);
-        !self.is_spent()
-    }
-
-    pub fn spend_on(&mut self, text: &str) -> bool {
-        self.spend(cost(text.len()))
-    }
-
-    pub fn protected(&mut self) -> Vec<PathBuf> {
-        floor::protected(self.site, self.paths)
-    }
-
-    pub fn record(&mut self, step: Step) {
-        self.spend(STEP_COST + step.words.len().min(FUEL / 10));
-        self.steps.push(step);
-    }
-
-    pub fn unreadable(&mut self, why: &'static str, text: &str) {
-        if self.spend_on(text) {
-            self.record(Step::new(Kind::Unreadable(why), tokens(text), Vec::new()));
-        }
-    }
-
-    pub fn deeper(&mut self, follow: impl FnOnce(&mut Self) -> Values) -> Values {
-        if self.depth >= 2 * MAX_DEPTH {
-            self.fuel = 0;
-        }
-        if !self.spend(1) {
-            return unknown();
-        }
-        self.depth += 1;
-        let output = follow(self);
-        self.depth -= 1;
-        output
-    }
-
-    /// Follows something whose changes of folder and variables end with it.
-    pub fn apart(&mut self, follow: impl FnOnce(&mut Self) -> Values) -> Values {
-        let before = self.state.clone();
-        let output = follow(self);
-        self.state = before;
-        output
-    }
-
-    /// Follows something that may or may not run.
-    pub fn perhaps(&mut self, follow: impl FnOnce(&mut Self) -> Values) -> Values {
-        let before = self.state.clone();
-        let output = follow(self);
-        self.merge(&before);
-        output
-    }
-
-    fn merge(&mut self, other: &State) {
-        let work = self.state.merge(other);
-        self.spend(work);
-    }
-
-    pub fn enter(&mut self, folders: &[Option<PathBuf>]) {
-        let left = std::mem::take(&mut self.state.cwds);
-        add_folders(&mut self.state.earlier, &left);
-        add_folders(&mut self.state.cwds, folders);
-        add_folders(&mut self.visited, folders);
-    }
-
-    /// Follows shell text. Like all that follow something, it returns what that may print.
+impl Walker<'_, '_> {
+    /// Parses and walks shell text. Like the other walking methods, it returns the possible output.
     pub fn line(&mut self, text: &str, input: &Values) -> Values {
         if !self.spend_on(text) {
             return unknown();
@@ -133,23 +22,23 @@ impl<'a, 'disk> Walk<'a, 'disk> {
     }
 
     pub fn script(&mut self, script: &Script, input: &Values) -> Values {
-        self.deeper(|walk| {
+        self.nested(|walk| {
             let mut outputs = Vec::new();
-            // How things stand if a chain of `&&` stops early.
+            // The states in which a chain of `&&` may stop early.
             let mut stopped: Vec<State> = Vec::new();
-            for (joint, pipeline) in script {
-                if *joint != Joint::And {
+            for (connector, pipeline) in script {
+                if *connector != Connector::And {
                     stopped.drain(..).for_each(|state| walk.merge(&state));
                 }
                 let before = walk.state.clone();
-                outputs.push(match joint {
-                    Joint::Or => walk.perhaps(|walk| walk.pipeline(pipeline, input)),
+                outputs.push(match connector {
+                    Connector::Or => walk.branch(|walk| walk.pipeline(pipeline, input)),
                     _ => walk.pipeline(pipeline, input),
                 });
-                if std::mem::take(&mut walk.may_stay) || *joint == Joint::And {
+                if std::mem::take(&mut walk.cd_may_fail) || *connector == Connector::And {
                     stopped.push(before);
                 }
-                if walk.is_spent() {
+                if walk.exhausted() {
                     break;
                 }
             }
@@ -163,11 +52,13 @@ impl<'a, 'disk> Walk<'a, 'disk> {
         let Some((last, others)) = pipeline.split_last() else { return unknown() };
         let mut piped = None;
         for command in others {
-            piped = Some(self.apart(|walk| walk.command(command, piped.as_ref().unwrap_or(input))));
+            piped = Some(
+                self.in_subshell(|walk| walk.command(command, piped.as_ref().unwrap_or(input))),
+            );
         }
         match piped {
             // zsh runs a pipeline's last command in the shell itself, and bash does not.
-            Some(piped) => self.perhaps(|walk| walk.command(last, &piped)),
+            Some(piped) => self.branch(|walk| walk.command(last, &piped)),
             None => self.command(last, input),
         }
     }
@@ -192,13 +83,15 @@ impl<'a, 'disk> Walk<'a, 'disk> {
     fn body(&mut self, body: &Body, input: &Values) -> Values {
         match body {
             Body::Simple { assigns, words } => return self.simple(assigns, words, input),
-            Body::Subshell(script) => return self.apart(|walk| walk.script(script, input)),
+            Body::Subshell(script) => {
+                return self.in_subshell(|walk| walk.script(script, input));
+            }
             Body::Group(script) => return self.script(script, input),
             Body::Words(words) => words.iter().for_each(|word| drop(self.values(word))),
             Body::Branches(scripts) => {
                 scripts
                     .iter()
-                    .for_each(|script| drop(self.perhaps(|walk| walk.script(script, input))));
+                    .for_each(|script| drop(self.branch(|walk| walk.script(script, input))));
             }
             Body::Loop { variable, body } => {
                 if let Some((name, words)) = variable {
@@ -208,19 +101,13 @@ impl<'a, 'disk> Walk<'a, 'disk> {
                 }
                 // A second round starts in whichever folder the first may have ended.
                 let folders = self.state.cwds.len();
-                self.perhaps(|walk| walk.script(body, input));
+                self.branch(|walk| walk.script(body, input));
                 if self.state.cwds.len() != folders {
-                    self.perhaps(|walk| walk.script(body, input));
+                    self.branch(|walk| walk.script(body, input));
                 }
             }
         }
         unknown()
-    }
-
-    pub fn assign(&mut self, name: &str, values: Values) {
-        self.spend(self.state.weight() / 4);
-        self.dotglob |= name == "GLOBIGNORE";
-        self.state.set(name, values);
     }
 
     fn simple(&mut self, assigns: &[(String, Word)], words: &[Word], input: &Values) -> Values {
@@ -229,7 +116,7 @@ impl<'a, 'disk> Walk<'a, 'disk> {
             let mut given = Vec::new();
             for (name, word) in assigns {
                 let values = walk.values(word);
-                given.extend(values.iter().filter_map(|value| Arg::setting(name, value)));
+                given.extend(values.iter().filter_map(|value| Arg::from_variable(name, value)));
                 walk.assign(name, values);
             }
             if words.is_empty() {
@@ -237,14 +124,14 @@ impl<'a, 'disk> Walk<'a, 'disk> {
             }
             let first = walk.steps.len();
             let output = walk.run_each(&commands, input);
-            walk.hand_over(first, &given);
+            walk.add_variable_paths(first, &given);
             output
         };
         // Variables before a command last only for it, but that command may be `cd`.
-        if assigns.is_empty() || words.is_empty() { run(self) } else { self.perhaps(run) }
+        if assigns.is_empty() || words.is_empty() { run(self) } else { self.branch(run) }
     }
 
-    /// Runs each spelling that one command may have.
+    /// Walks each argument list that one command may expand to.
     pub fn run_each(&mut self, commands: &[Vec<Arg>], input: &Values) -> Values {
         let before = self.state.clone();
         let mut after = Vec::new();
@@ -257,9 +144,9 @@ impl<'a, 'disk> Walk<'a, 'disk> {
         if output.is_empty() { unknown() } else { output }
     }
 
-    /// The step for the files that redirections open, and the input that they give.
+    /// Returns the step for the files that redirections open, and the input that they give.
     fn redirects(&mut self, redirects: &[Redirect]) -> (Option<Step>, Option<Values>) {
-        let (mut touches, mut input) = (Vec::new(), None);
+        let (mut accesses, mut input) = (Vec::new(), None);
         for redirect in redirects {
             let (access, word) = match redirect {
                 Redirect::Here(text) => {
@@ -281,10 +168,13 @@ impl<'a, 'disk> Walk<'a, 'disk> {
                 let descriptor =
                     file.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
                 if !(descriptor && matches!(redirect, Redirect::Duplicate(_))) {
-                    touches.extend(self.touch(access, &file));
+                    accesses.extend(self.access(access, &file));
                 }
             }
         }
-        ((!touches.is_empty()).then(|| Step::new(Kind::Redirection, Vec::new(), touches)), input)
+        (
+            (!accesses.is_empty()).then(|| Step::new(StepKind::Redirection, Vec::new(), accesses)),
+            input,
+        )
     }
 }

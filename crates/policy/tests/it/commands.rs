@@ -1,0 +1,69 @@
+//! Shell lines under the default policy. The tables are in `lines/`.
+
+use baton_core::call::Level;
+
+use crate::fixture::{Fixture, LK, PERSONAL, bash, lines};
+
+fn check(fixture: &Fixture, table: &str) {
+    let (mut expected, mut wrong) = (String::new(), Vec::new());
+    for line in lines(table) {
+        if let Some(rule) = line
+            .strip_prefix('[')
+            .and_then(|line| line.strip_suffix(']'))
+            .filter(|rule| !rule.contains(' '))
+        {
+            expected = rule.to_owned();
+            continue;
+        }
+        let level = match expected.as_str() {
+            "builtin:work" => Level::AutoApprove,
+            "default" => Level::Notify,
+            "floor:verbs" => Level::Deny,
+            _ => Level::AskFirst,
+        };
+        let call = bash(&line);
+        let ruling = fixture.judge(&call);
+        let floor = expected.starts_with("floor:");
+        let rule = ruling.rule.as_ref().map_or("default", |rule| &rule.0);
+        if (rule, ruling.level, ruling.floor, fixture.floor(&call).is_some())
+            != (&expected, level, floor, floor)
+        {
+            wrong.push(format!("{line:?}: {} by {rule}, not by {expected}", ruling.level));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_command_gets_the_same_answer_however_it_is_spelled() {
+    let mut fixture = Fixture::in_worktree();
+    fixture.link("away", "~/shop/src");
+    fixture.link("rules", PERSONAL);
+    check(&fixture, include_str!("lines/judged.txt"));
+}
+
+#[test]
+fn in_place_the_floor_is_the_workdirs_own_loopkeep_folder() {
+    check(&Fixture::in_place(), include_str!("lines/in-place.txt"));
+}
+
+#[test]
+fn at_most_two_in_a_hundred_ordinary_commands_ask() {
+    let fixture = Fixture::in_worktree();
+    let all: Vec<_> = lines(include_str!("lines/ordinary.txt")).collect();
+    let at = |level| {
+        all.iter().filter(|line| fixture.judge(&bash(line)).level == level).collect::<Vec<_>>()
+    };
+    let asking = [at(Level::AskFirst), at(Level::Deny)].concat();
+    println!("of {}, {} notify and these ask: {asking:#?}", all.len(), at(Level::Notify).len());
+    assert!(all.len() >= 200 && asking.len() * 50 <= all.len());
+}
+
+#[test]
+fn lk_may_be_run_but_not_replaced_or_copied_to_another_name() {
+    let fixture = Fixture::in_worktree();
+    let floor = |line: String| fixture.floor(&bash(&line)).map(|ruling| ruling.level);
+    assert_eq!(floor(format!("{LK} runs")), None);
+    assert_eq!(floor(format!("cp x {LK}")), Some(Level::AskFirst));
+    assert_eq!(floor(format!("cp {LK} x; ./x trust")), Some(Level::Deny));
+}

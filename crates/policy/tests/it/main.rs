@@ -1,0 +1,7 @@
+//! Rules, shell analysis and the floor, on a file system in memory.
+
+mod commands;
+mod fixture;
+mod properties;
+mod rules;
+mod tools;
