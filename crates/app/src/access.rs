@@ -23,8 +23,8 @@ pub struct Access {
 }
 
 impl Access {
-    /// On the last port if that is free. Otherwise whoever has it may have been sent the cookie,
-    /// so all is new.
+    /// Listens on the last port if that is free. Otherwise whoever has it may have been sent the
+    /// cookie, so the port, token and path are all replaced.
     pub(crate) fn listen(home: &Home) -> Result<(TcpListener, Self), Failure> {
         home.create_state()?;
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
@@ -41,7 +41,7 @@ impl Access {
         Ok((listener, access))
     }
 
-    /// That of the daemon which served the app last.
+    /// Reads the port and token of the daemon that served the app last.
     pub fn read(home: &Home) -> Result<Self, Failure> {
         let failed = format!("could not read {}", file(home).display());
         let access = fs::read(file(home)).and_then(|json| Ok(serde_json::from_slice(&json)?));
@@ -60,7 +60,7 @@ impl Access {
     }
 
     /// A private page that leads to [`Self::url`]. Any process can read a browser's arguments.
-    pub fn write_door(&self, home: &Home) -> Result<PathBuf, Failure> {
+    pub fn write_redirect_page(&self, home: &Home) -> Result<PathBuf, Failure> {
         let (path, url) = (home.state.join("app.html"), self.url());
         let page = format!(
             "<!doctype html><title>Baton</title>\

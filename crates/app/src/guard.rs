@@ -10,7 +10,8 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use baton_core::record::Digest;
 
-use crate::{Access, App};
+use crate::access::Access;
+use crate::state::App;
 
 const COOKIE: &str = "baton=";
 const YEAR_SECONDS: u32 = 365 * 24 * 3600;

@@ -1,13 +1,13 @@
-//! The local web app: pages rendered from what [`baton_runs::Runs`] reads, and forms that call its
-//! operations. It decides nothing itself.
+//! The local web app: pages rendered from what [`baton_runs::RunReader`] reads, and forms that
+//! give orders through [`baton_runs::Runs`]. It decides nothing itself.
 
 mod access;
-mod acts;
+mod actions;
 mod guard;
 mod live;
 mod pages;
+mod state;
 mod text;
-mod visit;
 
 use std::sync::Arc;
 
@@ -21,16 +21,10 @@ use baton_core::launch::Environment;
 use baton_core::run::PROMPT_LIMIT;
 
 pub use access::Access;
+use state::App;
 
 /// Room for the longest prompt with every byte percent-encoded, and the fields around it.
 const BODY_LIMIT: usize = 4 * PROMPT_LIMIT;
-
-struct App {
-    home: Home,
-    env: Environment,
-    access: Access,
-    pulses: live::Pulses,
-}
 
 /// Serves the app on threads of its own, for as long as the daemon's process lives.
 pub fn spawn(home: Home, env: Environment) -> Result<(), Failure> {
@@ -41,7 +35,7 @@ pub fn spawn(home: Home, env: Environment) -> Result<(), Failure> {
     listener.set_nonblocking(true).context(failed)?;
     let listener =
         runtime.block_on(async { tokio::net::TcpListener::from_std(listener) }).context(failed)?;
-    let app = Arc::new(App { home, env, access, pulses: live::Pulses::default() });
+    let app = Arc::new(App { home, env, access, fingerprints: Default::default() });
     let watched = Arc::clone(&app);
     std::thread::Builder::new().spawn(move || live::watch(&watched)).context(failed)?;
     let serve = move || runtime.block_on(async { axum::serve(listener, router(app)).await });
@@ -52,12 +46,12 @@ fn router(app: Arc<App>) -> Router {
     let asset = |kind, body: &'static str| get(async move || ([(CONTENT_TYPE, kind)], body));
     let routes = Router::new()
         .route("/", get(pages::inbox::all))
-        .route("/inbox/{seq}", get(pages::inbox::one).post(acts::answer))
+        .route("/inbox/{seq}", get(pages::inbox::one).post(actions::answer))
         .route("/runs", get(pages::runs::list))
-        .route("/new", get(pages::runs::new).post(acts::start))
+        .route("/new", get(pages::runs::new).post(actions::start))
         .route("/runs/{run}", get(pages::run::conversation))
         .route("/runs/{run}/changes", get(pages::run::changes))
-        .route("/runs/{run}/{action}", post(acts::order))
+        .route("/runs/{run}/{action}", post(actions::order))
         .route("/tasks", get(pages::tasks::list))
         .route("/tasks/{project}/{task}", get(pages::tasks::one))
         .route("/tasks/{project}/{task}/{evidence}", get(pages::tasks::evidence))
@@ -67,7 +61,7 @@ fn router(app: Arc<App>) -> Router {
         .route("/icon.svg", asset("image/svg+xml", include_str!("../assets/icon.svg")));
     Router::new()
         .nest(&app.access.base(), routes)
-        .fallback(pages::missing)
+        .fallback(pages::frame::missing)
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(axum::middleware::from_fn_with_state(Arc::clone(&app), guard::guard))
         .with_state(app)

@@ -1,48 +1,55 @@
 //! Telling open pages that something has changed. They fetch what it is for themselves.
 
 use std::convert::Infallible;
+use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
-use baton_runs::story::Pulse;
-use tokio::sync::watch;
+use baton_runs::history::Fingerprint;
 
-use crate::App;
-use crate::visit::Visit;
+use crate::state::App;
 
 const POLL: Duration = Duration::from_millis(200);
+/// How often runs whose keeper has died are looked for.
+const RECOVERY_INTERVAL: Duration = Duration::from_secs(3);
 
-pub type Pulses = watch::Sender<Option<Pulse>>;
-
-/// Has the ledger open only while a page listens.
+/// While a page is open, publishes each change and starts recovering runs whose keeper has died.
 pub fn watch(app: &Arc<App>) {
-    let mut open = None;
+    let (mut open, mut next_recovery) = (None, Instant::now());
     loop {
-        if app.pulses.is_closed() {
+        if app.fingerprints.is_closed() {
             open = None;
         } else if open.is_none() {
-            open = Visit::open(app).ok();
+            open = app.runs(Path::new("/")).ok().map(|(runs, _)| runs);
         }
-        let pulse = open.as_ref().and_then(|visit| visit.runs.pulse().ok());
-        app.pulses.send_if_modified(|last| std::mem::replace(last, pulse) != pulse);
+        if let Some(runs) = open.as_mut().filter(|_| next_recovery <= Instant::now()) {
+            // Its result reaches the pages as a change.
+            _ = runs.recover(Duration::ZERO);
+            next_recovery = Instant::now() + RECOVERY_INTERVAL;
+        }
+        let fingerprint = open.as_ref().and_then(|runs| runs.fingerprint().ok());
+        app.fingerprints
+            .send_if_modified(|last| std::mem::replace(last, fingerprint) != fingerprint);
         std::thread::sleep(POLL);
     }
 }
 
 /// Each event is `DIGEST INBOX-COUNT`.
 pub async fn events(State(app): State<Arc<App>>) -> impl IntoResponse {
-    let mut pulses = app.pulses.subscribe();
-    pulses.mark_changed();
-    let events = futures_util::stream::unfold(pulses, async |mut pulses| {
-        pulses.changed().await.ok()?;
-        let event = match *pulses.borrow_and_update() {
-            Some(Pulse { digest, inbox }) => Event::default().data(format!("{digest} {inbox}")),
+    let mut fingerprints = app.fingerprints.subscribe();
+    fingerprints.mark_changed();
+    let events = futures_util::stream::unfold(fingerprints, async |mut fingerprints| {
+        fingerprints.changed().await.ok()?;
+        let event = match *fingerprints.borrow_and_update() {
+            Some(Fingerprint { digest, inbox }) => {
+                Event::default().data(format!("{digest} {inbox}"))
+            }
             None => Event::default().comment(""),
         };
-        Some((Ok::<_, Infallible>(event), pulses))
+        Some((Ok::<_, Infallible>(event), fingerprints))
     });
     Sse::new(events).keep_alive(KeepAlive::default())
 }

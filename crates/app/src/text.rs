@@ -29,7 +29,7 @@ impl fmt::Display for Markdown {
         // For each open link, the address to show where it can't be followed.
         let mut links = Vec::new();
         let shown = |text: &str| visible(text).into_owned().into();
-        let tame = |event| match event {
+        let sanitize = |event| match event {
             Event::Html(text) | Event::InlineHtml(text) | Event::Text(text) => {
                 Event::Text(shown(&text))
             }
@@ -64,20 +64,20 @@ impl fmt::Display for Markdown {
             event => event,
         };
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
-        pulldown_cmark::html::write_html_fmt(f, Parser::new_ext(&source, options).map(tame))
+        pulldown_cmark::html::write_html_fmt(f, Parser::new_ext(&source, options).map(sanitize))
     }
 }
 
 /// Baton's own words, with the commands that they name in backticks as code.
-pub struct Ticked(String);
+pub struct InlineCode(String);
 
-impl Ticked {
+impl InlineCode {
     pub fn new(words: impl fmt::Display) -> Self {
         Self(sentence(&words.to_string()))
     }
 }
 
-impl fmt::Display for Ticked {
+impl fmt::Display for InlineCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, part) in self.0.split('`').enumerate() {
             let (open, close) = if index % 2 == 1 { ("<code>", "</code>") } else { ("", "") };

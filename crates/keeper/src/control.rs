@@ -17,10 +17,10 @@ use crate::{Programs, channel, os};
 /// The hidden verb of `lk` that is a keeper.
 pub const KEEP_VERB: &str = "__keep";
 
-/// How long a keeper may take to listen.
-const PATIENCE: Duration = Duration::from_secs(20);
+/// How long a keeper may take to listen, and to greet a caller.
+const GREETING_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long a keeper that was just started has to take the lock, before another is started.
-const HEAD_START: Duration = Duration::from_secs(2);
+const RESTART_DELAY: Duration = Duration::from_secs(2);
 
 /// Whether the run has a keeper. The lock is the kernel's, so this is never stale.
 pub fn has_keeper(files: &RunFiles) -> bool {
@@ -30,15 +30,20 @@ pub fn has_keeper(files: &RunFiles) -> bool {
 /// Keeps any keeper from starting until it is dropped. `None` if the run has one.
 pub fn block_keeper(files: &RunFiles) -> Result<Option<impl Sized + use<>>, Failure> {
     files.create()?;
-    os::lock::try_take(&files.keeper_lock())
-        .context(format_args!("could not lock {}", files.keeper_lock().display()))
+    let failed = format!("could not lock {}", files.keeper_lock().display());
+    let lock = os::lock::try_take(&files.keeper_lock()).context(&failed)?;
+    if lock.is_some() {
+        // The last keeper's pid would be taken for the holder's, and may be another process's now.
+        std::fs::write(files.keeper_lock(), "").context(&failed)?;
+    }
+    Ok(lock)
 }
 
 pub fn keeper_pid(files: &RunFiles) -> Option<u32> {
     std::fs::read_to_string(files.keeper_lock()).ok().filter(|_| has_keeper(files))?.parse().ok()
 }
 
-/// An order that a keeper has been given.
+/// The connection on which a keeper replies to one order.
 pub struct Exchange {
     run: RunId,
     files: RunFiles,
@@ -46,7 +51,7 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    /// Starts a keeper if the run has none.
+    /// Sends the order, after starting a keeper if the run has none.
     pub fn begin(
         run: RunId,
         files: RunFiles,
@@ -54,23 +59,28 @@ impl Exchange {
         env: &Environment,
     ) -> Result<Self, Failure> {
         files.create()?;
+        let request = Request { order, env: env.clone() };
+        // A recovery may be asked for twice, and has to go on if the caller exits before the greeting.
+        let early = Some(&request).filter(|request| request.order == Order::Recover);
         let began = Instant::now();
         let mut started: Option<Instant> = None;
         let (replies, greeting) = loop {
-            if let Some(greeted) = greet(&files) {
+            if let Some(greeted) = greet(&files, early) {
                 break greeted;
             }
-            if began.elapsed() > PATIENCE {
+            if began.elapsed() > GREETING_TIMEOUT {
                 let failure = Failure::new(format!("the keeper of {run} does not answer"));
-                let cure = keeper_pid(&files)
+                let advice = keeper_pid(&files)
                     .map(|pid| format!("`kill -9 {pid}` interrupts the run, and loses nothing; "));
                 return Err(failure.hint(format!(
                     "{}its log is {}",
-                    cure.unwrap_or_default(),
+                    advice.unwrap_or_default(),
                     files.log().display()
                 )));
             }
-            if !has_keeper(&files) && started.is_none_or(|started| started.elapsed() > HEAD_START) {
+            if !has_keeper(&files)
+                && started.is_none_or(|started| started.elapsed() > RESTART_DELAY)
+            {
                 start_keeper(run, &files, env)?;
                 started = Some(Instant::now());
             }
@@ -81,12 +91,14 @@ impl Exchange {
                 Failure::new(format!("the keeper of {run} is from another release of Baton"));
             return Err(failure.hint(format!("`kill {}`, then `lk resume {run}`", greeting.pid)));
         }
-        channel::send(replies.get_ref(), &Request { order, env: env.clone() })
-            .context(format_args!("could not reach the keeper of {run}"))?;
+        if early.is_none() {
+            channel::send(replies.get_ref(), &request)
+                .context(format_args!("could not reach the keeper of {run}"))?;
+        }
         Ok(Self { run, files, replies })
     }
 
-    /// Whether no reply comes within `time`. It takes none.
+    /// Whether no reply comes within `time`. A reply that does come is left for [`Self::reply`].
     pub fn stays_silent(&mut self, time: Duration) -> bool {
         let limited = self.replies.get_ref().set_read_timeout(Some(time));
         let heard = limited.and_then(|()| self.replies.fill_buf().map(drop));
@@ -106,10 +118,11 @@ impl Exchange {
     }
 }
 
-/// `None` also where the keeper was on its way out, and so has seen nothing.
-fn greet(files: &RunFiles) -> Option<(BufReader<UnixStream>, Greeting)> {
+/// Connects, sends `early` and reads the greeting. `None` if no keeper listens, or it is exiting.
+fn greet(files: &RunFiles, early: Option<&Request>) -> Option<(BufReader<UnixStream>, Greeting)> {
     let mut replies = BufReader::new(os::socket::connect(&files.control_socket()).ok()?);
-    replies.get_ref().set_read_timeout(Some(PATIENCE)).ok()?;
+    early.map(|request| channel::send(replies.get_ref(), request)).transpose().ok()?;
+    replies.get_ref().set_read_timeout(Some(GREETING_TIMEOUT)).ok()?;
     let greeting = channel::receive(&mut replies).ok()??;
     replies.get_ref().set_read_timeout(None).ok()?;
     Some((replies, greeting))

@@ -1,14 +1,11 @@
 //! What a run's work builds on. A branch may have that content without its history.
 
 use baton_core::failure::Failure;
-use baton_core::ids::{CommitId, RunId};
-use baton_core::run::Summary;
+use baton_core::ids::CommitId;
+use baton_core::run::{CommitKind, Run};
 use baton_workspace::Workspace;
 
-use crate::Runs;
-use crate::origin::HANDED_OVER;
-
-/// The newest first.
+/// The commits that some runs build on, the newest first.
 #[derive(Default)]
 pub(crate) struct Bases {
     /// The commits that the runs started from, or were last updated to.
@@ -17,36 +14,30 @@ pub(crate) struct Bases {
     pub handed_over: Vec<CommitId>,
 }
 
-impl Runs {
-    /// Those of `runs` that are part of `work`, and that `onto` lacks.
-    pub(crate) fn bases(
-        &self,
-        runs: &[Summary],
+impl Bases {
+    /// Finds the bases of `runs` that are ancestors of `work` and not of `onto`.
+    pub fn find(
+        runs: &[Run],
         work: &CommitId,
         onto: &CommitId,
         here: &Workspace,
-    ) -> Result<Bases, Failure> {
-        let mut bases = Bases::default();
+    ) -> Result<Self, Failure> {
+        let mut bases = Self::default();
         for run in runs {
-            for base in run.base.clone().into_iter().chain(self.first_base(run.id)?) {
-                let is_new = !bases.all.contains(&base)
-                    && here.has_commit(&base)?
-                    && here.reaches(work, &base)?
-                    && !here.reaches(onto, &base)?;
-                if !is_new {
-                    continue;
+            let first = run.spec.worktree.as_ref().map(|worktree| &worktree.base);
+            for base in run.work.base.iter().chain(first) {
+                if !bases.all.contains(base)
+                    && here.has_commit(base)?
+                    && here.reaches(work, base)?
+                    && !here.reaches(onto, base)?
+                {
+                    bases.all.push(base.clone());
+                    if CommitKind::of(&here.subject(base)?) == Some(CommitKind::HandOver) {
+                        bases.handed_over.push(base.clone());
+                    }
                 }
-                if here.subject(&base)? == HANDED_OVER {
-                    bases.handed_over.push(base.clone());
-                }
-                bases.all.push(base);
             }
         }
         Ok(bases)
-    }
-
-    /// The commit that a run started from. An update gives the run another base.
-    fn first_base(&self, id: RunId) -> Result<Option<CommitId>, Failure> {
-        Ok(self.read(id)?.spec.worktree.map(|worktree| worktree.base))
     }
 }

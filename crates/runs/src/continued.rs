@@ -1,19 +1,20 @@
-//! Going on from where a Task stands, to work on it or to land it.
+//! Finding a Task's last work and its runs, in order to continue or land it.
 
 use baton_core::failure::Failure;
 use baton_core::ids::{StreamId, TaskNumber};
-use baton_core::run::{Summary, sync_refs};
+use baton_core::run::{Run, Summary, sync_refs};
 use baton_core::text;
 use baton_ledger::RunFilter;
 use baton_tasks::Store;
 use baton_tasks::run_bridge::{self, TaskOverview};
 use baton_workspace::Workspace;
 
-use crate::Runs;
+use crate::find::verified_or_listed;
+use crate::{RunReader, Runs};
 
 /// Fetches the Task's last checkpoint commit from `remote`, the config's `sync.remote`, if this
 /// clone lacks it.
-pub(crate) fn task_with_its_work(
+pub(crate) fn fetch_task(
     number: TaskNumber,
     store: &Store,
     remote: Option<&str>,
@@ -36,10 +37,10 @@ pub(crate) fn task_with_its_work(
     }))
 }
 
-impl Runs {
-    /// This project's runs on a Task, the newest first. Its number would name another Task in
-    /// another store.
-    pub(crate) fn runs_on(
+impl RunReader {
+    /// The rows of this project's runs on a Task, the newest first. It takes the Task's stream,
+    /// because a number names different Tasks in different stores.
+    pub(crate) fn listed_on(
         &self,
         task: StreamId,
         here: &Workspace,
@@ -51,7 +52,17 @@ impl Runs {
         Ok(runs)
     }
 
-    /// The Task for a new run, which is `checked` if it has a check of its own.
+    /// The verified runs on a Task, the newest first. Fails if one fails verification.
+    pub(crate) fn runs_on(&self, task: StreamId, here: &Workspace) -> Result<Vec<Run>, Failure> {
+        let listed = self.listed_on(task, here)?;
+        let mut runs = listed.iter().map(|run| self.read(run.id)).collect::<Result<Vec<_>, _>>()?;
+        runs.retain(|run| run.spec.task == task);
+        Ok(runs)
+    }
+}
+
+impl Runs {
+    /// The Task that a new run continues. `checked` says that the run has a check of its own.
     pub(crate) fn continued(
         &mut self,
         number: TaskNumber,
@@ -60,9 +71,10 @@ impl Runs {
         here: &Workspace,
         checked: bool,
     ) -> Result<TaskOverview, Failure> {
-        let task = task_with_its_work(number, store, remote, here)?;
-        let runs = self.runs_on(task.stream, here)?;
-        if let Some(run) = runs.iter().find(|run| !run.state.has_ended()) {
+        let task = fetch_task(number, store, remote, here)?;
+        let listed = self.listed_on(task.stream, here)?.into_iter();
+        let mut runs = listed.map(|run| verified_or_listed(&self.ledger, run));
+        if let Some(run) = runs.find(|run| !run.state.has_ended()) {
             let id = run.id;
             return Err(Failure::new(format!("{id} is on Task {number}, and is {}", run.state))
                 .hint(format!("go on with that run, or end it with `lk abort {id}`")));
@@ -70,7 +82,7 @@ impl Runs {
         // A command that somebody else stored is not run unasked.
         if let Some(check) = task.check.as_ref().filter(|_| !checked) {
             let until = text::shell_word(check);
-            self.audience.warn(&format!(
+            self.frontend.warn(&format!(
                 "Task {number} has a check, which this run does not use: `--until {until}` would"
             ));
         }

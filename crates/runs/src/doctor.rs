@@ -8,8 +8,8 @@ use baton_core::ids::RunId;
 use baton_core::launch::Environment;
 use baton_core::project::Project;
 use baton_core::text;
+use baton_engine::default_engine;
 use baton_keeper::Programs;
-use baton_keeper::engine::Claude;
 use baton_keeper::sandbox::Sandbox;
 use baton_ledger::{Append, Ledger, RunError, RunLog};
 use baton_tasks::Store;
@@ -26,7 +26,7 @@ fn fails(failure: impl Into<Failure>) -> (Status, Failure) {
 }
 
 /// Also rebuilds the listings of runs and of the inbox from their streams.
-pub fn examine(home: &Home, env: &Environment, cwd: &Path) -> Report {
+pub fn diagnose(home: &Home, env: &Environment, cwd: &Path) -> Report {
     let here = Workspace::containing(cwd).map_err(Failure::from);
     let project = here.as_ref().ok().map(Workspace::project);
     let config = project.map(|project| Config::load(home, project).map_err(Failure::from));
@@ -36,9 +36,10 @@ pub fn examine(home: &Home, env: &Environment, cwd: &Path) -> Report {
     let settings = settings.unwrap_or_default();
     let findings = [
         Some(("project", here.clone().and_then(|here| describe(&here)).map_err(fails))),
-        Some(("claude", claude(home, env))),
+        Some((default_engine().id(), engine(home, env))),
         Some(("memprove", memprove())),
-        config.map(|config| ("config", config.map_err(fails).and_then(|c| doubts(&c.warnings)))),
+        config
+            .map(|config| ("config", config.map_err(fails).and_then(|c| warn_about(&c.warnings)))),
         project.map(|project| ("policy", policy(home, project, env))),
         Some(("floor", floor(env, &settings))),
         Some(("panes", panes(env, &settings))),
@@ -65,9 +66,9 @@ fn describe(here: &Workspace) -> Result<String, Failure> {
     Ok(format!("{}, a git repository", project.root.display()))
 }
 
-fn claude(home: &Home, env: &Environment) -> Finding {
-    let claude = Claude::find(env, &home.user).map_err(fails)?;
-    Ok(format!("{} at {}", claude.version, claude.program.display()))
+fn engine(home: &Home, env: &Environment) -> Finding {
+    let found = default_engine().find(env, &home.user).map_err(fails)?;
+    Ok(format!("{} at {}", found.version(), found.program().display()))
 }
 
 fn memprove() -> Finding {
@@ -79,16 +80,16 @@ fn memprove() -> Finding {
     Ok(program.display().to_string())
 }
 
-fn doubts(warnings: &[String]) -> Finding {
+fn warn_about(warnings: &[String]) -> Finding {
     match warnings {
-        [] => Ok("reads well".into()),
+        [] => Ok("valid".into()),
         _ => Err((Status::Warn, Failure::new(warnings.join("; ")))),
     }
 }
 
 fn policy(home: &Home, project: &Project, env: &Environment) -> Finding {
     let job = GateContext { workdir: project.root.clone(), workflow: None, tags: Vec::new(), env };
-    doubts(Gate::load(home, project, job).map_err(fails)?.warnings())
+    warn_about(Gate::load(home, project, job).map_err(fails)?.warnings())
 }
 
 fn floor(env: &Environment, config: &Config) -> Finding {

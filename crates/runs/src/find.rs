@@ -1,16 +1,22 @@
-//! From what the person calls a run to its record.
+//! Finding a run by its id or name, and reading it.
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{Run, Summary};
-use baton_ledger::{RunFilter, RunLog};
+use baton_ledger::{Ledger, RunFilter, RunLog};
 
-use crate::Runs;
+use crate::RunReader;
 
 pub(crate) const LAST: &str = "last";
 
-impl Runs {
-    /// `run_000012`, `12`, a name, or `last`. Of several with one name, this project's newest wins.
+/// Replaces a row of the listing with what the run's verified stream says. The row is kept only if
+/// the stream fails verification, so that such a run is still found and still counts against limits.
+pub fn verified_or_listed(ledger: &Ledger, listed: Summary) -> Summary {
+    RunLog::read(ledger, listed.id).map_or(listed, |run| run.summary())
+}
+
+impl RunReader {
+    /// Finds `run_000012`, `12`, a name, or `last`. Of several with one name, this project's newest wins.
     pub fn find(&self, name: &str) -> Result<Summary, Failure> {
         let rows = if name == LAST {
             self.ledger.runs(RunFilter::Project(&self.here()?.project().key), Some(1))?
@@ -24,7 +30,10 @@ impl Runs {
             }
             rows
         };
-        rows.into_iter().next().map(|row| row.summary).ok_or_else(|| {
+        let is_named = name != LAST && name.parse::<RunId>().is_err();
+        let confirms =
+            |run: &Summary| !is_named || verified_or_listed(&self.ledger, run.clone()).name == name;
+        rows.into_iter().map(|row| row.summary).find(confirms).ok_or_else(|| {
             if name == LAST {
                 Failure::new("this project has no run yet").hint("`lk run -p PROMPT` starts one")
             } else {
@@ -33,7 +42,7 @@ impl Runs {
         })
     }
 
-    /// From the listing, the newest first.
+    /// Rows of the listing, the newest first. They are not verified.
     pub(crate) fn summaries(&self, filter: RunFilter<'_>) -> Result<Vec<Summary>, Failure> {
         Ok(self.ledger.runs(filter, None)?.into_iter().map(|row| row.summary).collect())
     }

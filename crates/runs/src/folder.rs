@@ -6,18 +6,18 @@ use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
 use baton_core::project::Project;
 use baton_core::run::Summary;
-use baton_ledger::{Ledger, RunFilter};
+use baton_ledger::{Ledger, RunFilter, RunLog};
 
 use crate::Runs;
 
 /// Keeps other commands from putting a run into a plain folder, until this one's run is listed.
 #[derive(Default)]
-pub(crate) struct Turn {
+pub(crate) struct FolderLock {
     _lock: Option<File>,
 }
 
 /// A run other than `own` that works in this plain folder, or in one inside or around it.
-pub fn folder_rival(
+pub fn conflicting_run(
     ledger: &Ledger,
     project: &Project,
     own: Option<RunId>,
@@ -28,36 +28,42 @@ pub fn folder_rival(
     let mut rows = ledger.runs(RunFilter::NotEnded, None)?;
     // An ended run counts while its pane is open.
     rows.extend(ledger.runs(RunFilter::Kept, None)?);
-    Ok(rows.into_iter().map(|row| row.summary).find(|run| {
+    let conflicts = |run: &Summary| {
         let overlaps =
             run.workdir.starts_with(&project.root) || project.root.starts_with(&run.workdir);
         run.branch.is_none() && overlaps && Some(run.id) != own
+    };
+    let mut listed = rows.into_iter().map(|row| row.summary).filter(conflicts);
+    Ok(listed.find_map(|listed| match RunLog::read(ledger, listed.id) {
+        Ok(run) if run.state().has_ended() && !run.needs_keeper() => None,
+        Ok(run) => Some(run.summary()).filter(conflicts),
+        Err(_) => Some(listed),
     }))
 }
 
 impl Runs {
-    /// Refuses if there is a [`folder_rival`].
+    /// Locks plain folders against other commands. Fails if there is a [`conflicting_run`].
     pub(crate) fn claim_folder(
         &self,
         project: &Project,
         own: Option<RunId>,
-    ) -> Result<Turn, Failure> {
+    ) -> Result<FolderLock, Failure> {
         if project.is_git() {
-            return Ok(Turn::default());
+            return Ok(FolderLock::default());
         }
         let path = self.home.state.join("folders.lock");
         let lock = File::create(&path)
             .and_then(|file| file.lock().map(|()| file))
             .context(format_args!("could not lock {}", path.display()))?;
-        let Some(rival) = folder_rival(&self.ledger, project, own)? else {
-            return Ok(Turn { _lock: Some(lock) });
+        let Some(other) = conflicting_run(&self.ledger, project, own)? else {
+            return Ok(FolderLock { _lock: Some(lock) });
         };
-        let (id, folder) = (rival.id, rival.workdir.display());
-        let (how, end) = if rival.state.has_ended() {
+        let (id, folder) = (other.id, other.workdir.display());
+        let (how, end) = if other.state.has_ended() {
             ("still has its pane open".into(), "close that pane".into())
         } else {
             (
-                format!("is {}", rival.state),
+                format!("is {}", other.state),
                 format!("end it with `lk wait {id}` or `lk abort {id}`"),
             )
         };

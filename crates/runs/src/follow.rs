@@ -4,16 +4,16 @@ use std::time::{Duration, Instant};
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::wire::Order;
 use baton_core::run::{Event, ItemId, Run};
 use baton_keeper::control;
 use baton_ledger::{Logged, RunError, RunLog};
 
-use crate::Runs;
+use crate::waits::KEEPER_EXIT_TIMEOUT;
+use crate::{RunReader, Runs};
 
 const POLL: Duration = Duration::from_millis(50);
 
-impl Runs {
+impl RunReader {
     /// Visits the events so far.
     pub fn replay(
         &self,
@@ -39,8 +39,11 @@ impl Runs {
             visit(logged, row.map(|row| row.seq));
         })?)
     }
+}
 
-    /// Visits every event until the run has ended. `None` if `timeout` came first.
+impl Runs {
+    /// Visits every event until the run has ended, and recovers it if its keeper dies.
+    /// `None` if `timeout` came first.
     pub fn follow(
         &mut self,
         id: RunId,
@@ -49,18 +52,24 @@ impl Runs {
     ) -> Result<Option<Run>, Failure> {
         let began = Instant::now();
         let mut log = RunLog::new(&self.ledger, id)?;
+        let mut recovery = None;
         loop {
-            // Asked first: a keeper that ends well has written its last event before it lets go.
+            // Checked first: a keeper that exits normally writes its last event before it unlocks.
             let kept = control::has_keeper(&self.home.run(id));
             self.catch_up(&mut log, &mut visit)?;
             let run = log.run().ok_or(RunError::Unknown(id))?;
-            if (run.is_active() || run.outbox.is_flushing()) && !kept {
-                self.order(id, Order::Recover)?;
+            if (run.is_active() || run.outbox.is_flushing()) && !kept && recovery.is_none() {
+                recovery = Some(self.start_recovery(run)?);
+            }
+            if let Some(pending) = &recovery
+                && self.wait_for_recovery(id, pending, Instant::now())?
+            {
+                recovery = None;
             } else if run.state().has_ended()
                 && run.status.change.is_none()
                 && !run.outbox.is_flushing()
             {
-                self.see_keeper_off(run);
+                self.wait_for_keeper_exit(run, KEEPER_EXIT_TIMEOUT);
                 return Ok(Some(run.clone()));
             } else if timeout.is_some_and(|timeout| began.elapsed() >= timeout) {
                 return Ok(None);

@@ -1,6 +1,5 @@
 //! Reading and answering the inbox.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use baton_core::call::{Action, Ruling, ToolCall, ToolName};
@@ -11,15 +10,12 @@ use baton_ledger::InboxRow;
 use serde::Serialize;
 use similar::TextDiff;
 
-use crate::Runs;
 use crate::orders::check_text;
-
-/// How much of a file is read to show what a write would replace, in bytes.
-const SHOWN_LIMIT: u64 = 4 << 20;
+use crate::{RunReader, Runs};
 
 /// An item in full, as `lk inbox SEQ --json` prints it.
 #[derive(Clone, Debug, Serialize)]
-pub struct Shown {
+pub struct InboxItem {
     #[serde(flatten)]
     pub row: InboxRow,
     #[serde(flatten)]
@@ -44,7 +40,7 @@ pub enum Detail {
     },
 }
 
-impl Runs {
+impl RunReader {
     pub fn inbox(&self) -> Result<Vec<InboxRow>, Failure> {
         Ok(self.ledger.inbox()?)
     }
@@ -60,13 +56,13 @@ impl Runs {
         Err(Failure::new(problem).hint("`lk inbox` lists the open ones"))
     }
 
-    /// From the run's verified stream, which is also what an approval applies to.
+    /// Reads the item from the run's verified stream, which is what an approval applies to.
     fn recorded(&self, row: &InboxRow) -> Result<Item, Failure> {
         let item = self.read(row.run)?.inbox.items.remove(&row.item);
         item.ok_or_else(|| Failure::new(format!("item {} has just been closed", row.seq)))
     }
 
-    pub fn item(&self, seq: u32) -> Result<Shown, Failure> {
+    pub fn item(&self, seq: u32) -> Result<InboxItem, Failure> {
         let row = self.open_row(seq)?;
         let words = |text, options| Detail::Words { text, options };
         let detail = match self.recorded(&row)? {
@@ -86,9 +82,11 @@ impl Runs {
                 words(text, Vec::new())
             }
         };
-        Ok(Shown { row, detail })
+        Ok(InboxItem { row, detail })
     }
+}
 
+impl Runs {
     pub fn answer(&mut self, seq: u32, answer: Answer) -> Result<InboxRow, Failure> {
         let row = self.open_row(seq)?;
         if !answer.fits(&self.recorded(&row)?) {
@@ -108,37 +106,29 @@ impl Runs {
 }
 
 fn approval(held: ToolCall, ruling: Ruling) -> Detail {
+    let edits = baton_engine::default_engine().file_edits(&held);
     let ToolCall { tool, cwd, action } = held;
-    let (command, diff) = match action {
-        Action::Shell { command: text }
-        | Action::Other { input: text, .. }
-        | Action::Modify { input: text, .. } => (Some(text), None),
-        Action::Read { path } => (Some(path.display().to_string()), None),
-        Action::Write { path, content } => {
-            let path = cwd.join(path);
-            (None, Some(unified(&path, &present(&path), &content)))
+    let (command, diff) = match (edits, action) {
+        (Ok(edits), _) => (
+            None,
+            Some(edits.iter().map(|edit| unified(&edit.path, &edit.before, &edit.after)).collect()),
+        ),
+        // Where the engine can't say what the call would change, the call itself is shown.
+        (_, Action::Write { path, content }) => {
+            (None, Some(unified(&cwd.join(path), "", &content)))
         }
-        Action::Edit { path, old, new, all } => {
-            let path = cwd.join(path);
-            let before = present(&path);
-            let after = before.replacen(&old, &new, if all { usize::MAX } else { 1 });
-            // Where the file does not hold the old text, the edit itself is all there is to show.
-            let (before, after) = if before == after { (old, new) } else { (before, after) };
-            (None, Some(unified(&path, &before, &after)))
+        (_, Action::Edit { path, old, new, .. }) => {
+            (None, Some(unified(&cwd.join(path), &old, &new)))
         }
+        (_, Action::Read { path }) => (Some(path.display().to_string()), None),
+        (
+            _,
+            Action::Shell { command: text }
+            | Action::Other { input: text, .. }
+            | Action::Modify { input: text, .. },
+        ) => (Some(text), None),
     };
     Detail::Approval { tool, cwd, command, diff, ruling }
-}
-
-/// A file that is missing, or is no regular file, shows as empty.
-fn present(path: &Path) -> String {
-    let mut bytes = Vec::new();
-    if path.is_file()
-        && let Ok(file) = std::fs::File::open(path)
-    {
-        let _ = file.take(SHOWN_LIMIT).read_to_end(&mut bytes);
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn unified(path: &Path, before: &str, after: &str) -> String {

@@ -1,4 +1,5 @@
-//! The person's operations on runs. They print nothing: what there is to say goes to an [`Audience`].
+//! The person's operations on runs. [`RunReader`] only reads; [`Runs`] also gives orders, and
+//! reports its progress to a [`Frontend`]. Neither prints or touches a terminal.
 
 mod bases;
 mod continued;
@@ -7,71 +8,95 @@ mod doctor;
 mod find;
 mod folder;
 mod follow;
-pub mod home;
+pub mod history;
 mod inbox;
+pub mod landing;
 mod orders;
 mod origin;
 mod placement;
-mod places;
+mod recovery;
 mod start;
-pub mod story;
+mod trigger_event;
 mod update;
 mod view;
+mod waits;
 pub mod workflows;
+mod worktrees;
 
+use std::ops::Deref;
 use std::path::PathBuf;
 
-use baton_config::Home;
+use baton_config::{Home, RunFiles};
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::Environment;
 use baton_ledger::Ledger;
 use baton_workspace::Workspace;
 
-pub use doctor::examine;
-pub use folder::folder_rival;
-pub use inbox::{Detail, Shown};
+pub use doctor::diagnose;
+pub use find::verified_or_listed;
+pub use folder::conflicting_run;
+pub use inbox::{Detail, InboxItem};
 pub use orders::Outcome;
 pub use origin::Origin;
-pub use places::is_run_branch;
+pub use recovery::RECOVERY_WAIT;
 pub use start::NewRun;
-pub use view::View;
+pub use trigger_event::{GitEvent, TriggerEvent};
+pub use view::RunView;
+pub use worktrees::is_run_branch;
 
-/// Whoever is told how an operation is going.
-pub trait Audience {
-    fn created(&mut self, run: RunId);
+/// Runs a run's launcher in the caller's terminal, and returns when the person is done with it.
+pub type TerminalLauncher = fn(&RunFiles) -> Result<(), Failure>;
+
+/// The program that calls the operations: `lk`, the app or the daemon.
+pub trait Frontend {
+    /// Called as soon as a new run is recorded.
+    fn created(&mut self, _run: RunId) {}
     fn say(&mut self, words: &str);
     fn warn(&mut self, words: &str);
-    /// Whether this process has a terminal that a conversation can take.
-    fn has_terminal(&self) -> bool;
+    /// `None` if it has no terminal in which a conversation can open.
+    fn terminal_launcher(&self) -> Option<TerminalLauncher> {
+        None
+    }
 }
 
-/// The runs of one person, as one command sees them.
-pub struct Runs {
+/// Reads one person's runs. It never starts a keeper.
+pub struct RunReader {
     home: Home,
     ledger: Ledger,
     env: Environment,
     cwd: PathBuf,
-    audience: Box<dyn Audience>,
 }
 
-impl Runs {
-    /// Opens the ledger, and deals with every run whose keeper has died.
-    pub fn open(
-        home: Home,
-        env: Environment,
-        cwd: PathBuf,
-        audience: Box<dyn Audience>,
-    ) -> Result<Self, Failure> {
+impl RunReader {
+    pub fn open(home: Home, env: Environment, cwd: PathBuf) -> Result<Self, Failure> {
         home.create_state()?;
         let ledger = Ledger::open(&home.ledger())?;
-        let mut runs = Self { home, ledger, env, cwd, audience };
-        runs.recover_all()?;
-        Ok(runs)
+        Ok(Self { home, ledger, env, cwd })
     }
 
     /// The working copy that the command was run in.
     pub fn here(&self) -> Result<Workspace, Failure> {
         Ok(Workspace::containing(&self.cwd)?)
+    }
+}
+
+/// Starts runs, gives their keepers orders and lands their work.
+pub struct Runs {
+    reader: RunReader,
+    frontend: Box<dyn Frontend>,
+}
+
+impl Runs {
+    pub fn new(reader: RunReader, frontend: Box<dyn Frontend>) -> Self {
+        Self { reader, frontend }
+    }
+}
+
+impl Deref for Runs {
+    type Target = RunReader;
+
+    fn deref(&self) -> &RunReader {
+        &self.reader
     }
 }

@@ -1,29 +1,26 @@
-//! Giving a run's keeper an order, and seeing it through.
+//! Giving a run's keeper an order, and waiting until it is carried out.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::TerminalKind;
 use baton_core::run::wire::{Order, Reply};
-use baton_core::run::{Mode, PROMPT_LIMIT, Run, Spec, Summary};
-use baton_keeper::control::{self, Exchange};
-use baton_ledger::RunFilter;
+use baton_core::run::{Mode, PROMPT_LIMIT, Run, Spec};
+use baton_keeper::control::Exchange;
 
 use crate::Runs;
-use crate::folder::Turn;
+use crate::folder::FolderLock;
 use crate::placement::Placement;
+use crate::waits::KEEPER_EXIT_TIMEOUT;
 
-/// How long a command waits for a keeper that has nothing left to do to be gone.
-const LEAVING: Duration = Duration::from_millis(500);
+/// How long a command waits for a checkpoint commit before it says so. Stopping an engine takes less.
+const SLOW_SAVE_NOTICE: Duration = Duration::from_secs(5);
 
-/// How long it waits for a checkpoint commit before it says so. Stopping an engine takes less.
-const SLOW: Duration = Duration::from_secs(5);
+/// How long a command waits for its order's Task writes to reach a team's server.
+const OUTBOX_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// How long it waits for a team's server to hear of its order.
-const PAYING: Duration = Duration::from_secs(5);
-
-/// How an order has left its run.
+/// The state of a run after an order.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub run: Run,
@@ -55,7 +52,7 @@ impl Runs {
         self.order(id, Order::Steer { text })
     }
 
-    /// `settings` are `KEY=VALUE`, over the run's budget.
+    /// Resumes a run. Each of `settings` is a `KEY=VALUE` that overrides a limit of its budget.
     pub fn resume(
         &mut self,
         id: RunId,
@@ -90,85 +87,62 @@ impl Runs {
             Order::HandBack { .. } => (run.spec.mode == Mode::Attended && has_no_terminal, false),
             _ => (false, false),
         };
-        // Better to hear now that there is no terminal than after the agent was stopped.
+        // Fails before the agent is stopped if there is no terminal.
         if needs_terminal {
             self.placement(self.mux(&run.spec.project), order == Order::TakeOver { here: true })?;
         }
-        let turn =
+        let folder_lock =
             enters_folder.then(|| self.claim_folder(&run.spec.project, Some(id))).transpose()?;
-        self.send(&run.spec, order, turn.unwrap_or_default())
+        self.send(&run.spec, order, folder_lock.unwrap_or_default())
     }
 
     pub(crate) fn send(
         &mut self,
         spec: &Spec,
         order: Order,
-        turn: Turn,
+        folder_lock: FolderLock,
     ) -> Result<Outcome, Failure> {
         let (id, here) = (spec.id, order == Order::TakeOver { here: true });
         let is_answer = matches!(order, Order::Answer { .. });
         let mut exchange = Exchange::begin(id, self.home.run(id), order, &self.env)?;
-        let (mut turn, mut opened) = (Some(turn), None);
+        let (mut folder_lock, mut opened) = (Some(folder_lock), None);
         let was_here =
-            |opened: &Option<(Placement, _)>| matches!(opened, Some((Placement::Here, _)));
+            |opened: &Option<(Placement, _)>| matches!(opened, Some((Placement::Here(_), _)));
         loop {
             match self.next_reply(id, &mut exchange)? {
-                Reply::Created => self.audience.created(id),
+                Reply::Created => self.frontend.created(id),
                 // The launcher has shown these in this terminal.
                 Reply::Said(_) | Reply::Warned(_) if was_here(&opened) => {}
-                Reply::Said(words) => self.audience.say(&words),
-                Reply::Warned(words) => self.audience.warn(&words),
+                Reply::Said(words) => self.frontend.say(&words),
+                Reply::Warned(words) => self.frontend.warn(&words),
                 Reply::NeedTerminal => {
-                    drop(turn.take());
+                    drop(folder_lock.take());
                     let placement = self.placement(self.mux(&spec.project), here)?;
-                    let directions = self.bring_terminal(spec, &placement)?;
+                    let directions = self.open_terminal(spec, &placement)?;
                     opened = Some((placement, directions));
                 }
                 Reply::Refused(failure) => return Err(failure),
                 Reply::Done => break,
             }
         }
-        let (mut run, began) = (self.read(id)?, Instant::now());
-        while run.outbox.is_flushing() && !is_answer && began.elapsed() < PAYING {
-            std::thread::sleep(Duration::from_millis(20));
-            run = self.read(id)?;
-        }
-        self.see_keeper_off(&run);
+        let run =
+            self.wait_for_outbox(id, if is_answer { Duration::ZERO } else { OUTBOX_TIMEOUT })?;
+        self.wait_for_keeper_exit(&run, KEEPER_EXIT_TIMEOUT);
         let was_here = was_here(&opened);
         let directions = opened.map_or_else(|| self.directions(&run), |(_, directions)| directions);
         Ok(Outcome { run, was_here, directions })
     }
 
     fn next_reply(&mut self, id: RunId, exchange: &mut Exchange) -> Result<Reply, Failure> {
-        if exchange.stays_silent(SLOW) && self.read(id).is_ok_and(|run| run.status.change.is_some())
+        if exchange.stays_silent(SLOW_SAVE_NOTICE)
+            && self.read(id).is_ok_and(|run| run.status.change.is_some())
         {
-            self.audience.say(&format!(
+            self.frontend.say(&format!(
                 "Still saving the work of {id}: large files or a slow git filter take time. \
                  Ctrl-C only stops the waiting."
             ));
         }
         exchange.reply()
-    }
-
-    /// So that a command which reports a run at rest leaves no process of it behind.
-    pub(crate) fn see_keeper_off(&self, run: &Run) {
-        let (files, began) = (self.home.run(run.spec.id), Instant::now());
-        while !run.needs_keeper() && control::has_keeper(&files) && began.elapsed() < LEAVING {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-    }
-
-    /// One run that can't be recovered must not lock the person out of the others.
-    pub(crate) fn recover_all(&mut self) -> Result<(), Failure> {
-        for Summary { id, .. } in self.summaries(RunFilter::Kept)? {
-            if !control::has_keeper(&self.home.run(id))
-                && let Err(failure) = self.order(id, Order::Recover)
-            {
-                self.audience
-                    .warn(&format!("{id} has lost its keeper, and stays as it is: {failure}"));
-            }
-        }
-        Ok(())
     }
 }
 

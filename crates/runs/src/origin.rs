@@ -3,26 +3,23 @@
 use baton_core::content::ChangeKind;
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
-use baton_core::run::Adopted;
+use baton_core::run::{Adopted, hand_over_message};
 use baton_core::text;
-use baton_keeper::engine::Claude;
 use baton_ledger::RunFilter;
 use baton_workspace::{Head, Workspace};
 
 use crate::Runs;
 
-/// The subject of the commit that holds the uncommitted work which a run starts from.
-pub(crate) const HANDED_OVER: &str = "loopkeep: work in progress, as it was handed over";
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Origin {
     #[default]
     Head,
-    /// Whatever git takes for a commit.
+    /// Any revision that git resolves to a commit.
     Revision(String),
     /// The working copy, with its uncommitted and untracked files.
     Dirty,
-    /// That, and a conversation of plain `claude`: the one so named, or this folder's latest.
+    /// The working copy, and a conversation that the person had with the engine alone: the one with
+    /// this name or id, or this folder's latest.
     Conversation(Option<String>),
 }
 
@@ -33,7 +30,8 @@ pub(crate) struct Base {
 }
 
 impl Runs {
-    /// `None` in a plain folder. `checkpoint` is the last of the Task that the run continues.
+    /// The commit that a new run starts from, or `None` in a plain folder. `checkpoint` is the last
+    /// checkpoint commit of the Task that the run continues.
     pub(crate) fn base(
         &mut self,
         origin: Origin,
@@ -53,7 +51,7 @@ impl Runs {
             }
             Origin::Head if let Some(commit) = checkpoint => {
                 let short = commit.short();
-                self.audience
+                self.frontend
                     .say(&format!("It starts from the Task's last checkpoint commit, {short}."));
                 return Ok(Some(Base { commit, from: here.branch()? }));
             }
@@ -63,7 +61,7 @@ impl Runs {
         if origin != Origin::Head {
             commit = self.hand_over(&commit, is_pushed, here)?;
         } else if here.is_dirty()? {
-            self.audience.warn(&format!(
+            self.frontend.warn(&format!(
                 "the run starts from HEAD ({}), and the agent does not see your uncommitted \
                  changes; with `--dirty` it would",
                 commit.short()
@@ -83,9 +81,9 @@ impl Runs {
             return Err(Failure::new(format!("your checkout can't be handed over: {unfinished}"))
                 .hint(unfinished.advice()));
         }
-        let saved = here.commit_as_is(HANDED_OVER)?;
+        let saved = here.commit_as_is(&hand_over_message())?;
         if !saved.left_out.is_empty() {
-            self.audience.warn(&format!("the run does not get: {}", saved.left_out.join(", ")));
+            self.frontend.warn(&format!("the run does not get: {}", saved.left_out.join(", ")));
         }
         // One of them may be a scratch file, or hold a key.
         let files = here.files_between(head, &saved.commit)?.into_iter();
@@ -95,7 +93,7 @@ impl Runs {
             let (count, names) =
                 (text::count(new.len(), "new file"), text::gist(&new.join(", "), 600));
             let pushed = if is_pushed { ", which `sync.remote` will push" } else { "" };
-            self.audience.say(&format!("The run's branch gets {count} of yours{pushed}: {names}"));
+            self.frontend.say(&format!("The run's branch gets {count} of yours{pushed}: {names}"));
         }
         Ok(saved.commit)
     }
@@ -107,8 +105,9 @@ impl Runs {
     ) -> Result<Adopted, Failure> {
         let runs = self.summaries(RunFilter::Project(&here.project().key))?;
         let folder = self.cwd.canonicalize().unwrap_or_else(|_| self.cwd.clone());
+        let engine = baton_engine::default_engine();
         let found =
-            Claude::find(&self.env, &self.home.user)?.conversations(here.top()).find(|found| {
+            engine.find(&self.env, &self.home.user)?.conversations(here.top()).find(|found| {
                 match name {
                     Some(name) => found.is_called(name),
                     None => {
@@ -123,13 +122,12 @@ impl Runs {
                     "no conversation called `{name}` was started in {}",
                     here.top().display()
                 ),
-                None => format!("`claude` has no conversation in {}", folder.display()),
+                None => format!("`{}` has no conversation in {}", engine.id(), folder.display()),
             };
-            Failure::new(problem)
-                .hint("run this where you started `claude`; there, `claude --resume` lists them")
+            Failure::new(problem).hint(engine.hints().list_conversations)
         })?;
         let about = text::gist(&found.first_prompt, 200);
-        self.audience.say(&format!("Adopting a fork of conversation {}: {about}", found.id));
+        self.frontend.say(&format!("Adopting a fork of conversation {}: {about}", found.id));
         Ok(Adopted { conversation: found.id, folder: here.top().to_owned(), about })
     }
 }

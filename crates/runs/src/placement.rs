@@ -8,11 +8,10 @@ use baton_core::run::{Run, Spec};
 use baton_keeper::pane::{self, PaneLocation};
 use baton_keeper::{Programs, launcher};
 
-use crate::Runs;
+use crate::{RunReader, Runs, TerminalLauncher};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Placement {
-    Here,
+    Here(TerminalLauncher),
     Pane(Multiplexer, Mux),
 }
 
@@ -25,20 +24,10 @@ pub(crate) fn multiplexer(mux: &Mux, env: &Environment) -> Result<Option<Multipl
     }
 }
 
-impl Runs {
-    /// A broken config must not keep the person from taking over.
+impl RunReader {
+    /// The multiplexer settings. A broken config gives the defaults, so that a take-over still works.
     pub(crate) fn mux(&self, project: &Project) -> Mux {
         Config::load(&self.home, project).unwrap_or_default().mux
-    }
-
-    pub(crate) fn placement(&self, mux: Mux, here: bool) -> Result<Placement, Failure> {
-        let multiplexer = if here { None } else { multiplexer(&mux, &self.env)? };
-        match multiplexer {
-            Some(multiplexer) => Ok(Placement::Pane(multiplexer, mux)),
-            None if self.audience.has_terminal() => Ok(Placement::Here),
-            None => Err(Failure::new("the conversation needs a terminal, and this is not one")
-                .hint("run the command in a terminal, or let Baton open a pane in tmux or zellij")),
-        }
     }
 
     /// The command that reaches the run's pane, if it has one.
@@ -48,17 +37,31 @@ impl Runs {
         };
         Some(pane::directions(open, &self.mux(&run.spec.project).space, &self.env))
     }
+}
+
+impl Runs {
+    pub(crate) fn placement(&self, mux: Mux, here: bool) -> Result<Placement, Failure> {
+        let multiplexer = if here { None } else { multiplexer(&mux, &self.env)? };
+        match (multiplexer, self.frontend.terminal_launcher()) {
+            (Some(multiplexer), _) => Ok(Placement::Pane(multiplexer, mux)),
+            (None, Some(launch)) => Ok(Placement::Here(launch)),
+            (None, None) => Err(Failure::new(
+                "the conversation needs a terminal, and this is not one",
+            )
+            .hint("run the command in a terminal, or let Baton open a pane in tmux or zellij")),
+        }
+    }
 
     /// Starts a launcher. One in this terminal returns only when the person is done with it.
     /// Gives the command that reaches a pane which is not in view.
-    pub(crate) fn bring_terminal(
+    pub(crate) fn open_terminal(
         &self,
         spec: &Spec,
         placement: &Placement,
     ) -> Result<Option<String>, Failure> {
         let files = self.home.run(spec.id);
         match placement {
-            Placement::Here => launcher::serve(&files, TerminalKind::Here).map(|()| None),
+            Placement::Here(launch) => launch(&files).map(|()| None),
             Placement::Pane(multiplexer, mux) => {
                 let argv = launcher::command(&Programs::locate()?.lk, &files, Some(*multiplexer));
                 let place = PaneLocation {

@@ -12,7 +12,7 @@ use baton_tasks::Store;
 use baton_workspace::Workspace;
 use uuid::Uuid;
 
-use crate::find::LAST;
+use crate::find::{LAST, verified_or_listed};
 use crate::orders::check_text;
 use crate::origin::Base;
 use crate::placement::Placement;
@@ -23,7 +23,7 @@ const NAME_LIMIT: usize = 60;
 
 #[derive(Clone, Debug, Default)]
 pub struct NewRun {
-    /// Only a run that continues a Task or a conversation can do without.
+    /// Required, unless the run continues a Task or a conversation.
     pub prompt: Option<String>,
     pub origin: Origin,
     pub task: Option<TaskNumber>,
@@ -32,7 +32,7 @@ pub struct NewRun {
     pub name: Option<String>,
     pub mode: Mode,
     pub model: Option<String>,
-    /// `KEY=VALUE` settings, over the config's.
+    /// `KEY=VALUE` limits that override the config's.
     pub budget: Vec<String>,
     pub on_ask: OnAsk,
     /// The caller wants its terminal back at once.
@@ -64,14 +64,14 @@ impl Runs {
         Gate::load(&self.home, &project, job)?;
         let budget = with_limits(config.budget, &new.budget)?;
         if new.mode == Mode::Attended
-            && self.placement(config.mux.clone(), false)? == Placement::Here
+            && matches!(self.placement(config.mux.clone(), false)?, Placement::Here(_))
             && new.detach
         {
             return Err(Failure::new("with no multiplexer an attended run takes this terminal")
                 .hint("leave out `--detach`, or install tmux"));
         }
         let store = Store::locate(&self.home, &here, &self.env)?;
-        // Better to hear now that a team's server is away than from the inbox.
+        // Fails now, and not later in the inbox, if the team's server is unreachable.
         store.is_shared().then(|| store.open()).transpose()?;
         let remote = config.team.remote.as_deref();
         let continued = |task| self.continued(task, &store, remote, &here, new.until.is_some());
@@ -90,15 +90,15 @@ impl Runs {
         };
         let checkpoint = task.as_ref().and_then(|task| task.commit.clone());
         let base = self.base(new.origin, checkpoint, remote.is_some(), &here)?;
-        let turn = self.claim_folder(&project, None)?;
+        let folder_lock = self.claim_folder(&project, None)?;
 
         let stream = StreamId(Uuid::new_v4());
-        let id = self.ledger.reserve_run(stream)?;
+        let id = self.reader.ledger.reserve_run(stream)?;
         let mark = &stream.to_string()[..8];
         let (workdir, worktree) = match base {
             None => (project.root.clone(), None),
             Some(Base { commit: base, from }) => {
-                let (workdir, branch) = self.free_place(&here, id, mark)?;
+                let (workdir, branch) = self.unused_worktree(&here, id, mark)?;
                 (workdir, Some(Worktree { branch, base, from, checkout: here.top().to_owned() }))
             }
         };
@@ -122,12 +122,15 @@ impl Runs {
             on_ask: new.on_ask,
         };
         // Said first: from here on, a Ctrl-C no longer keeps the run from starting.
-        self.audience.say(&format!("Starting {id}."));
-        self.send(&spec, Order::Start(Box::new(spec.clone())), turn)
+        self.frontend.say(&format!("Starting {id}."));
+        self.send(&spec, Order::Start(Box::new(spec.clone())), folder_lock)
     }
 
     fn check_name(&self, name: &str, here: &Workspace) -> Result<(), Failure> {
-        let mut namesakes = self.summaries(RunFilter::Named(name))?.into_iter();
+        let listed = self.summaries(RunFilter::Named(name))?.into_iter();
+        let mut same_name = listed
+            .filter(|run| !run.state.has_ended())
+            .map(|run| verified_or_listed(&self.ledger, run));
         let problem = if name == LAST || name.parse::<RunId>().is_ok() {
             "it would be read as another run".into()
         } else if name.trim().is_empty() || name.chars().count() > NAME_LIMIT {
@@ -135,7 +138,7 @@ impl Runs {
         } else if text::one_line(name) != name {
             "it has a control character".into()
         } else if let Some(run) =
-            namesakes.find(|run| !run.state.has_ended() && run.project == here.project().root)
+            same_name.find(|run| !run.state.has_ended() && run.project == here.project().root)
         {
             format!("{} has that name, and is {}", run.id, run.state)
         } else {

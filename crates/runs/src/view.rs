@@ -9,11 +9,11 @@ use baton_ledger::{RunError, RunFilter, RunRow};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::Runs;
+use crate::RunReader;
 
 /// What `lk show --json` prints.
 #[derive(Clone, Debug, Serialize)]
-pub struct View {
+pub struct RunView {
     #[serde(flatten)]
     pub summary: Summary,
     pub keeper_pid: Option<u32>,
@@ -21,28 +21,28 @@ pub struct View {
     pub updated_at: Timestamp,
 }
 
-impl Runs {
-    /// The newest first.
-    pub fn list(&self, limit: Option<u32>) -> Result<Vec<View>, Failure> {
+impl RunReader {
+    /// Lists the runs, the newest first.
+    pub fn list(&self, limit: Option<u32>) -> Result<Vec<RunView>, Failure> {
         self.views(RunFilter::All, limit)
     }
 
-    pub fn not_ended(&self) -> Result<Vec<View>, Failure> {
+    pub fn not_ended(&self) -> Result<Vec<RunView>, Failure> {
         self.views(RunFilter::NotEnded, None)
     }
 
-    fn views(&self, filter: RunFilter<'_>, limit: Option<u32>) -> Result<Vec<View>, Failure> {
+    fn views(&self, filter: RunFilter<'_>, limit: Option<u32>) -> Result<Vec<RunView>, Failure> {
         Ok(self.ledger.runs(filter, limit)?.into_iter().map(|row| self.view(row)).collect())
     }
 
-    /// From the verified stream. The listing only adds its times.
-    pub fn show(&self, id: RunId) -> Result<(View, Run), Failure> {
+    /// Reads a run from its verified stream. Only its times come from the listing.
+    pub fn show(&self, id: RunId) -> Result<(RunView, Run), Failure> {
         let run = self.read(id)?;
         let row = self.ledger.runs(RunFilter::Id(id), None)?.pop().ok_or(RunError::Unknown(id))?;
         Ok((self.view(RunRow { summary: run.summary(), ..row }), run))
     }
 
-    fn view(&self, row: RunRow) -> View {
+    fn view(&self, row: RunRow) -> RunView {
         let RunRow { mut summary, created, updated } = row;
         // The record has the working time up to its last event.
         if summary.working {
@@ -50,10 +50,10 @@ impl Runs {
             summary.usage.active_ms += u64::try_from(since).unwrap_or(0);
         }
         let keeper_pid = control::keeper_pid(&self.home.run(summary.id));
-        View { summary, keeper_pid, created_at: created, updated_at: updated }
+        RunView { summary, keeper_pid, created_at: created, updated_at: updated }
     }
 
-    /// What stands between this machine and the kernel's floor, and the way round it.
+    /// Why the kernel can't enforce the floor on this machine, with the fix.
     pub fn floor_obstacle(&self) -> Option<Failure> {
         Sandbox::probe(&self.env).err().map(Failure::from)
     }

@@ -12,13 +12,12 @@ use baton_ledger::firings::Firing;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use crate::{NewRun, Origin, Runs};
+use crate::{NewRun, Origin, RunReader, Runs, TriggerEvent, verified_or_listed};
 
 /// What `lk workflows --json` prints for each.
 #[derive(Clone, Debug, Serialize)]
-pub struct Listed {
+pub struct WorkflowInfo {
     pub name: String,
     pub file: PathBuf,
     pub description: Option<String>,
@@ -26,24 +25,24 @@ pub struct Listed {
     /// Why the file can't be used.
     pub error: Option<Failure>,
     pub warnings: Vec<String>,
-    /// Each in a few words. With none, it only runs by hand.
+    /// A short description of each trigger. Without any, the workflow only runs by hand.
     pub triggers: Vec<String>,
     pub mode: Option<Mode>,
     pub until: Option<String>,
-    /// By its schedule, if it is trusted and the daemon runs.
+    /// When its schedule fires next, provided that it is trusted and the daemon runs.
     pub next_firing: Option<Timestamp>,
     pub last_firing: Option<Firing>,
 }
 
 /// A workflow's runs, as its limits count them. Those started by hand count too.
-pub struct Load {
+pub struct WorkflowUsage {
     /// Those that have not ended, the oldest first.
     pub active: Vec<Summary>,
     /// How many were started since midnight UTC.
     today: u64,
 }
 
-impl Load {
+impl WorkflowUsage {
     pub fn read(ledger: &Ledger, project: &Project, workflow: &str) -> Result<Self, Failure> {
         let now = Timestamp::now();
         let midnight =
@@ -51,11 +50,12 @@ impl Load {
         let mut rows = ledger.runs_since(&project.key, midnight)?;
         rows.retain(|row| row.summary.workflow.as_deref() == Some(workflow));
         let today = rows.iter().filter(|row| row.created >= midnight).count() as u64;
-        let runs = rows.into_iter().map(|row| row.summary);
+        let listed = rows.into_iter().map(|row| row.summary).filter(|run| !run.state.has_ended());
+        let runs = listed.map(|run| verified_or_listed(ledger, run));
         Ok(Self { active: runs.filter(|run| !run.state.has_ended()).collect(), today })
     }
 
-    /// In words, if `daily_runs` leaves no room for another run.
+    /// Says why, if `daily_runs` leaves no room for another run.
     pub fn spent(&self, workflow: &Workflow) -> Option<String> {
         let limit = workflow.daily_runs.filter(|limit| self.today >= *limit)?;
         Some(format!(
@@ -64,7 +64,7 @@ impl Load {
         ))
     }
 
-    /// In words, if `concurrency.max` leaves no room for another run.
+    /// Says why, if `concurrency.max` leaves no room for another run.
     pub fn full(&self, workflow: &Workflow) -> Option<String> {
         let max = workflow.concurrency.max.filter(|max| self.active.len() as u64 >= *max)?;
         let oldest = self.active.first()?;
@@ -73,16 +73,16 @@ impl Load {
 }
 
 /// The run that `trigger` asks of a workflow, after `depth` runs that each led to the next.
-pub fn new_run(workflow: &Workflow, trigger: &Value, depth: u32) -> NewRun {
+pub fn new_run(workflow: &Workflow, trigger: &TriggerEvent, depth: u32) -> NewRun {
     let Workflow { name, tags, until, mode, model, budget, .. } = workflow.clone();
     // The agent has to see what fired it.
-    let origin = match trigger["commit"].as_str() {
-        Some(commit) => Origin::Revision(commit.to_owned()),
-        None if trigger["type"] == "file-watch" => Origin::Dirty,
-        None => Origin::Head,
+    let origin = match trigger {
+        TriggerEvent::Git { commit, .. } => Origin::Revision(commit.0.clone()),
+        TriggerEvent::FileWatch { .. } => Origin::Dirty,
+        _ => Origin::Head,
     };
     NewRun {
-        prompt: Some(workflow.prompt.expand(trigger)),
+        prompt: Some(workflow.prompt.expand(&trigger.to_json())),
         origin,
         until,
         workflow: Some(run::Workflow { name, tags, depth }),
@@ -99,7 +99,7 @@ impl Runs {
         let project = self.here()?.project().clone();
         let Written { name, trusted, workflow, .. } = workflow::find(&self.home, &project, name)?;
         let workflow = workflow?;
-        workflow.warnings.iter().for_each(|warning| self.audience.warn(warning));
+        workflow.warnings.iter().for_each(|warning| self.frontend.warn(warning));
         let needs_trust = match &workflow.until {
             Some(check) => Some(format!("it would run `{}`", text::gist(check, 200))),
             None if workflow.tags.is_empty() => None,
@@ -109,23 +109,27 @@ impl Runs {
             return Err(Failure::new(format!("the workflow {name} is not trusted, and {why}"))
                 .hint("`lk trust` shows it and trusts it"));
         }
-        let load = Load::read(&self.ledger, &project, &name)?;
+        let load = WorkflowUsage::read(&self.ledger, &project, &name)?;
         for limit in [load.spent(&workflow), load.full(&workflow)].into_iter().flatten() {
-            self.audience.warn(&format!("{limit}; a run by hand starts all the same"));
+            self.frontend.warn(&format!("{limit}; a run by hand starts all the same"));
         }
-        Ok(new_run(&workflow, &json!({ "type": "manual" }), 0))
+        Ok(new_run(&workflow, &TriggerEvent::Manual, 0))
     }
+}
 
-    /// A project's workflows, by name.
-    pub fn workflows(&mut self, project: &Project) -> Result<Vec<Listed>, Failure> {
-        let mut warnings = Vec::new();
-        let all = workflow::list(&self.home, project, &mut warnings)?;
-        warnings.iter().for_each(|warning| self.audience.warn(warning));
+impl RunReader {
+    /// A project's workflows, by name. Problems with their folder are added to `warnings`.
+    pub fn workflows(
+        &self,
+        project: &Project,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<WorkflowInfo>, Failure> {
+        let all = workflow::list(&self.home, project, warnings)?;
         let names: Vec<_> = all.iter().map(|written| written.name.clone()).collect();
         all.into_iter().map(|written| self.listed(project, written, &names)).collect()
     }
 
-    /// The newest first.
+    /// A workflow's latest firings, the newest first.
     pub fn firings(
         &self,
         project: &Project,
@@ -141,15 +145,15 @@ impl Runs {
         project: &Project,
         written: Written,
         names: &[String],
-    ) -> Result<Listed, Failure> {
+    ) -> Result<WorkflowInfo, Failure> {
         let Written { name, file, trusted, workflow } = written;
         let workflow = workflow.map_err(Failure::from);
         let usable = workflow.as_ref().ok();
         let triggers = usable.map_or(&[][..], |workflow| &workflow.triggers);
         let mut warnings = usable.map(|workflow| workflow.warnings.clone()).unwrap_or_default();
-        let idle = triggers.iter().filter_map(|trigger| in_vain(trigger, project, names));
+        let idle = triggers.iter().filter_map(|trigger| why_never_fires(trigger, project, names));
         warnings.extend(idle.map(|why| format!("{}: {why}", file.display())));
-        Ok(Listed {
+        Ok(WorkflowInfo {
             description: usable.and_then(|workflow| workflow.description.clone()),
             triggers: triggers.iter().map(Trigger::to_string).collect(),
             mode: usable.map(|workflow| workflow.mode),
@@ -168,8 +172,8 @@ impl Runs {
     }
 }
 
-/// Why a trigger waits for what can't happen in this project, whose workflows are `names`.
-fn in_vain(trigger: &Trigger, project: &Project, names: &[String]) -> Option<String> {
+/// Why a trigger can never fire in this project, whose workflows are `names`.
+fn why_never_fires(trigger: &Trigger, project: &Project, names: &[String]) -> Option<String> {
     match trigger {
         Trigger::Commit { .. } if !project.is_git() => {
             Some("a plain folder has no commits to fire for".to_owned())

@@ -1,7 +1,6 @@
 //! From recorded firings to runs, within each workflow's limits.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
@@ -14,11 +13,11 @@ use baton_core::run::State;
 use baton_keeper::control;
 use baton_ledger::firings::{Firing, Outcome};
 use baton_ledger::{Ledger, RunFilter};
-use baton_runs::workflows::{Load, new_run};
-use baton_runs::{NewRun, folder_rival};
+use baton_runs::workflows::{WorkflowUsage, new_run};
+use baton_runs::{NewRun, TriggerEvent, conflicting_run, verified_or_listed};
 use baton_workspace::Workspace;
 
-use crate::host::Host;
+use crate::context::DaemonContext;
 use crate::outages::Outages;
 
 /// How many firings of one workflow may wait.
@@ -28,14 +27,18 @@ const UNDER_WAY: usize = 50;
 
 /// What still waits after a round.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Left {
+pub enum Backlog {
     Nothing,
     Queued,
     /// An earlier daemon asked for a run, and it is not yet known whether that came about.
     Starting,
 }
 
-pub fn dispatch(host: &Host, ledger: &mut Ledger, outages: &mut Outages) -> Result<Left, Failure> {
+pub fn dispatch(
+    host: &DaemonContext,
+    ledger: &mut Ledger,
+    outages: &mut Outages,
+) -> Result<Backlog, Failure> {
     ledger.wait_for_writer()?;
     let mut queues = BTreeMap::<_, Vec<_>>::new();
     for firing in ledger.open_firings()? {
@@ -43,22 +46,24 @@ pub fn dispatch(host: &Host, ledger: &mut Ledger, outages: &mut Outages) -> Resu
     }
     if !queues.is_empty() {
         // A run whose keeper has died must not keep its place.
-        host.runs(Path::new("/"), None)?;
+        host.recover()?;
     }
     outages.review(|project| queues.keys().any(|(root, _)| root == project));
     let mut dispatcher = Dispatcher { host, ledger, outages };
-    queues.values().try_fold(Left::Nothing, |left, queue| Ok(left.max(dispatcher.serve(queue)?)))
+    queues
+        .values()
+        .try_fold(Backlog::Nothing, |backlog, queue| Ok(backlog.max(dispatcher.serve(queue)?)))
 }
 
 struct Dispatcher<'a> {
-    host: &'a Host,
+    host: &'a DaemonContext,
     ledger: &'a mut Ledger,
     outages: &'a mut Outages,
 }
 
 impl Dispatcher<'_> {
     /// One workflow's open firings, the oldest first.
-    fn serve(&mut self, queue: &[Firing]) -> Result<Left, Failure> {
+    fn serve(&mut self, queue: &[Firing]) -> Result<Backlog, Failure> {
         let found = self.trusted(&queue[0]);
         let mut waiting: Vec<&Firing> = Vec::new();
         for (index, firing) in queue.iter().enumerate() {
@@ -69,7 +74,7 @@ impl Dispatcher<'_> {
                     self.settle(firing, Outcome::Started { run })?;
                     continue;
                 } else if is_unsure {
-                    return Ok(Left::Starting);
+                    return Ok(Backlog::Starting);
                 }
                 self.ledger.settle(firing.number, &Outcome::Queued)?;
             }
@@ -80,7 +85,7 @@ impl Dispatcher<'_> {
                     match self.decide(project, workflow, firing, &waiting, is_last) {
                         Ok(outcome) => outcome,
                         Err(failure) if failure.kind == FailureKind::Unreachable => {
-                            self.put_off(firing)?
+                            self.postpone(firing)?
                         }
                         Err(failure) => Outcome::Failed { reason: failure.to_string() },
                     }
@@ -91,11 +96,11 @@ impl Dispatcher<'_> {
                 outcome => self.settle(firing, outcome)?,
             }
         }
-        Ok(if waiting.is_empty() { Left::Nothing } else { Left::Queued })
+        Ok(if waiting.is_empty() { Backlog::Nothing } else { Backlog::Queued })
     }
 
-    /// Keeps a firing queued while the team's server is away.
-    fn put_off(&mut self, firing: &Firing) -> Result<Outcome, Failure> {
+    /// Keeps a firing queued while the team's server is unreachable.
+    fn postpone(&mut self, firing: &Firing) -> Result<Outcome, Failure> {
         self.ledger.settle(firing.number, &Outcome::Queued)?;
         let seconds = self.outages.note(&firing.project).as_secs();
         self.host.log(format_args!(
@@ -123,7 +128,7 @@ impl Dispatcher<'_> {
         waiting: &[&Firing],
         is_last: bool,
     ) -> Result<Outcome, Failure> {
-        let load = Load::read(self.ledger, project, &workflow.name)?;
+        let load = WorkflowUsage::read(self.ledger, project, &workflow.name)?;
         if let Some(reason) = load.spent(workflow) {
             return Ok(skipped(reason));
         }
@@ -134,10 +139,11 @@ impl Dispatcher<'_> {
             (_, full) => full.is_none(),
         };
         let is_next = waiting.is_empty() && !self.outages.holds_back(&firing.project);
-        if is_free && is_next && folder_rival(self.ledger, project, None)?.is_none() {
+        if is_free && is_next && conflicting_run(self.ledger, project, None)?.is_none() {
             return self.start(workflow, firing).map(|run| Outcome::Started { run });
         }
-        let is_timed = |firing: &Firing| firing.fired.trigger["type"] == "schedule";
+        let is_timed =
+            |firing: &Firing| matches!(TriggerEvent::of(firing), Ok(TriggerEvent::Schedule { .. }));
         Ok(match waiting.iter().find(|earlier| is_timed(earlier) && is_timed(firing)) {
             Some(earlier) => skipped(format_args!("firing {} is still queued", earlier.number)),
             None if waiting.len() < MAX_QUEUED => Outcome::Queued,
@@ -150,7 +156,7 @@ impl Dispatcher<'_> {
         &self,
         project: &Project,
         workflow: &Workflow,
-        load: &Load,
+        load: &WorkflowUsage,
     ) -> Result<bool, Failure> {
         let max = workflow.concurrency.max.unwrap_or(u64::MAX);
         let excess = (load.active.len() as u64 + 1).saturating_sub(max) as usize;
@@ -158,12 +164,12 @@ impl Dispatcher<'_> {
         let was_fired = |run| firings.iter().any(|f| f.fired.outcome == Outcome::Started { run });
         let ours =
             load.active.iter().filter(|run| run.state != State::TakenOver && was_fired(run.id));
-        let doomed: Vec<_> = ours.take(excess).map(|run| run.id).collect();
-        if doomed.len() < excess {
+        let to_abort: Vec<_> = ours.take(excess).map(|run| run.id).collect();
+        if to_abort.len() < excess {
             return Ok(false);
         }
         let mut runs = self.host.runs(&project.root, None)?;
-        for id in doomed {
+        for id in to_abort {
             match runs.replace(id) {
                 Ok(_) => self.host.log(format_args!("aborted {id}, to replace it")),
                 Err(_) if runs.read(id)?.state().has_ended() => {}
@@ -173,23 +179,23 @@ impl Dispatcher<'_> {
         Ok(true)
     }
 
-    /// Returns once the run exists. Its setup and first check can take long, so a thread sees to them.
+    /// Returns once the run exists. Its setup and first check can take long, so a thread waits for them.
     fn start(&mut self, workflow: &Workflow, firing: &Firing) -> Result<RunId, Failure> {
         self.ledger.settle(firing.number, &Outcome::Starting)?;
         let name = run_name(firing);
-        let new = new_run(workflow, &firing.fired.trigger, firing.fired.depth);
+        let new = new_run(workflow, &TriggerEvent::of(firing)?, firing.fired.depth);
         let new = NewRun { name: Some(name.clone()), detach: true, ..new };
-        let (host, root, (birth, born)) =
+        let (host, root, (on_created, created)) =
             (self.host.clone(), firing.project.clone(), mpsc::channel());
         thread::spawn(move || {
             let started =
-                host.runs(&root, Some(birth.clone())).and_then(|mut runs| runs.start(new));
+                host.runs(&root, Some(on_created.clone())).and_then(|mut runs| runs.start(new));
             if let Err(failure) = started {
                 host.log(format_args!("{name}: {failure}"));
-                _ = birth.send(Err(failure));
+                _ = on_created.send(Err(failure));
             }
         });
-        born.recv().unwrap_or_else(|_| Err(Failure::new("the start ended without a run")))
+        created.recv().unwrap_or_else(|_| Err(Failure::new("the start ended without a run")))
     }
 
     /// Whether a keeper is alive whose run is not listed yet.
@@ -206,11 +212,11 @@ impl Dispatcher<'_> {
 
     fn run_of(&self, firing: &Firing) -> Result<Option<RunId>, Failure> {
         let rows = self.ledger.runs(RunFilter::Named(&run_name(firing)), None)?;
-        let run = rows.into_iter().find(|row| {
-            row.summary.workflow.as_ref() == Some(&firing.workflow)
-                && row.summary.project == firing.project
+        let mut runs = rows.into_iter().map(|row| verified_or_listed(self.ledger, row.summary));
+        let run = runs.find(|run| {
+            run.workflow.as_ref() == Some(&firing.workflow) && run.project == firing.project
         });
-        Ok(run.map(|row| row.summary.id))
+        Ok(run.map(|run| run.id))
     }
 
     fn settle(&mut self, firing: &Firing, outcome: Outcome) -> Result<(), Failure> {
@@ -222,7 +228,7 @@ impl Dispatcher<'_> {
     }
 }
 
-/// By this, the next daemon finds the run of a firing that a killed one was starting.
+/// The name of a firing's run. A restarted daemon finds the run by it.
 fn run_name(firing: &Firing) -> String {
     format!("{}-{}", firing.workflow, firing.number)
 }

@@ -4,11 +4,12 @@
 //! mark. File events only say when to look, so what happened while no daemon ran is found the same
 //! way. Recorded firings become runs in a second step.
 
-mod cycle;
+mod context;
 pub mod daemon;
 mod dispatch;
-mod host;
+mod due;
+mod event_loop;
 mod outages;
-mod revive;
+mod resume;
 mod sources;
-mod watch;
+mod watcher;

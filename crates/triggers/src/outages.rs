@@ -1,4 +1,4 @@
-//! When to try again the workflows whose team's server was away.
+//! When to try again the workflows whose team's server was unreachable.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
-/// By project, since each may have its own server.
+/// The outages by project, since each may have its own server.
 #[derive(Default)]
 pub struct Outages(BTreeMap<PathBuf, Outage>);
 

@@ -37,7 +37,7 @@ pub fn run(Args { print_url }: Args) -> Result<ExitCode, Failure> {
     }
     let by_hand = "`lk app --print-url` gives an address to paste into a browser";
     let mut open = process::Command::new("xdg-open");
-    open.arg(access.write_door(&home)?);
+    open.arg(access.write_redirect_page(&home)?);
     open.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     os::spawn_detached(&mut open)
         .map_err(|error| Failure::caused("could not run xdg-open", &error).hint(by_hand))?;

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use baton::output;
 use baton_core::failure::Failure;
 use baton_core::text::{self, one_line};
-use baton_runs::home::{Cleaned, Fate, Sweep};
+use baton_runs::landing::{CleanResult, CleanScope, Cleaned};
 
 use crate::console;
 
@@ -28,8 +28,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut runs = console::open()?;
     let named = args.run.map(|name| runs.find(&name)).transpose()?.map(|run| run.id);
-    let wide = if args.all { Sweep::Everything } else { Sweep::Project };
-    let all = runs.clean(named.map_or(wide, Sweep::Run), args.dry_run)?;
+    let wide = if args.all { CleanScope::Everything } else { CleanScope::Project };
+    let all = runs.clean(named.map_or(wide, CleanScope::Run), args.dry_run)?;
     if args.json {
         output::json(&all)?;
     } else if all.is_empty() {
@@ -41,27 +41,31 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     } else {
         report(&all, args.dry_run);
     }
-    let refused = named.is_some() && !args.dry_run && all.iter().any(has_keeper);
+    let refused = named.is_some() && !args.dry_run && all.iter().any(is_kept);
     Ok(if refused { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn has_keeper(worktree: &Cleaned) -> bool {
-    matches!(worktree.fate, Fate::Kept(_))
+fn is_kept(worktree: &Cleaned) -> bool {
+    matches!(worktree.result, CleanResult::Kept(_))
 }
 
 fn report(all: &[Cleaned], dry_run: bool) {
-    for Cleaned { run, state, bytes, fate, workdir } in all {
-        let fate = match fate {
-            Fate::Removed => "removed".into(),
-            Fate::Removable => "would be removed".into(),
-            Fate::Kept(reason) if state.has_ended() => {
+    for Cleaned { run, state, bytes, result, workdir } in all {
+        let result = match result {
+            CleanResult::Removed => "removed".into(),
+            CleanResult::Removable => "would be removed".into(),
+            CleanResult::Kept(reason) if state.has_ended() => {
                 format!("kept: {reason} (in {})", workdir.display())
             }
-            Fate::Kept(reason) => format!("kept: {reason}"),
+            CleanResult::Kept(reason) => format!("kept: {reason}"),
         };
-        output::line(format_args!("{run}  {state:<11}  {:>9}  {}", size(*bytes), one_line(&fate)));
+        output::line(format_args!(
+            "{run}  {state:<11}  {:>9}  {}",
+            size(*bytes),
+            one_line(&result)
+        ));
     }
-    let (kept, gone): (Vec<_>, Vec<_>) = all.iter().partition(|worktree| has_keeper(worktree));
+    let (kept, gone): (Vec<_>, Vec<_>) = all.iter().partition(|worktree| is_kept(worktree));
     let total = |some: Vec<&Cleaned>| {
         let bytes = some.iter().map(|worktree| worktree.bytes).sum();
         format!("{} in {}", size(bytes), text::count(some.len(), "worktree"))

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
-use clap::CommandFactory;
 
 /// Print a completion script for your shell
 #[derive(clap::Args)]
@@ -12,8 +11,8 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let script = baton::manual::completions(&crate::Cli::command(), "lk", args.shell);
+pub fn run(args: Args, cli: &clap::Command) -> Result<ExitCode, Failure> {
+    let script = baton::manual::completions(cli, "lk", args.shell);
     output::line(String::from_utf8_lossy(&script).trim_end());
     Ok(ExitCode::SUCCESS)
 }

@@ -1,14 +1,19 @@
 //! This process and its terminal, as the operations on runs see them.
 
 use std::io::IsTerminal;
+use std::time::Duration;
 
 use baton::{here, output};
 use baton_config::Home;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
+use baton_core::launch::TerminalKind;
 use baton_core::text::visible;
-use baton_keeper::agent;
-use baton_runs::{Audience, Outcome, Runs};
+use baton_keeper::{agent, launcher};
+use baton_runs::{Frontend, Outcome, RECOVERY_WAIT, RunReader, Runs, TerminalLauncher};
+
+/// Even a command with a shorter timeout gives a new keeper this long to listen for its order.
+const MIN_RECOVERY_WAIT: Duration = Duration::from_millis(500);
 
 /// The run that a command is about.
 #[derive(clap::Args)]
@@ -20,15 +25,28 @@ pub struct Target {
 
 impl Target {
     pub fn open(&self) -> Result<(Runs, RunId), Failure> {
-        let runs = open()?;
+        self.open_within(RECOVERY_WAIT)
+    }
+
+    /// Opens the run for a command that has to be done within `timeout`.
+    pub fn open_within(&self, timeout: Duration) -> Result<(Runs, RunId), Failure> {
+        let runs = open_within(timeout.clamp(MIN_RECOVERY_WAIT, RECOVERY_WAIT))?;
         let id = runs.find(&self.name)?.id;
         Ok((runs, id))
     }
 }
 
+/// Opens the runs, and starts recovering those whose keeper has died.
 pub fn open() -> Result<Runs, Failure> {
+    open_within(RECOVERY_WAIT)
+}
+
+fn open_within(recovery_wait: Duration) -> Result<Runs, Failure> {
     outside_a_run()?;
-    Runs::open(Home::locate()?, here::environment(), here::cwd()?, Box::new(Console))
+    let reader = RunReader::open(Home::locate()?, here::environment(), here::cwd()?)?;
+    let mut runs = Runs::new(reader, Box::new(Console));
+    runs.recover(recovery_wait)?;
+    Ok(runs)
 }
 
 pub fn outside_a_run() -> Result<(), Failure> {
@@ -48,7 +66,7 @@ pub fn point_to_pane(outcome: &Outcome) {
 
 struct Console;
 
-impl Audience for Console {
+impl Frontend for Console {
     fn created(&mut self, run: RunId) {
         output::line(run);
     }
@@ -61,7 +79,8 @@ impl Audience for Console {
         output::warn(words);
     }
 
-    fn has_terminal(&self) -> bool {
-        std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+    fn terminal_launcher(&self) -> Option<TerminalLauncher> {
+        let is_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+        is_terminal.then_some(|files| launcher::serve(files, TerminalKind::Here))
     }
 }

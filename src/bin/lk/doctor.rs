@@ -18,6 +18,6 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     console::outside_a_run()?;
     let report =
-        baton_runs::examine(&Home::locate()?, &baton::here::environment(), &baton::here::cwd()?);
+        baton_runs::diagnose(&Home::locate()?, &baton::here::environment(), &baton::here::cwd()?);
     baton::checks::print(&report, args.json)
 }

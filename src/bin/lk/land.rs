@@ -8,7 +8,7 @@ use baton_core::failure::{Context, Failure};
 use baton_core::ids::TaskNumber;
 use baton_core::task::{TaskState, Verdict};
 use baton_core::text::{self, one_line, shell_word};
-use baton_runs::home::{Land, Landed, Proof, Record, Source, Way, some_paths};
+use baton_runs::landing::{Land, LandStrategy, Landed, Proof, Source, TaskReport, list_paths};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::console;
@@ -43,13 +43,13 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         Some(task) => Source::Task(task),
         None => Source::Run(runs.find(&args.run.unwrap_or_default())?.id),
     };
-    let here = if args.squash { Way::Squash } else { Way::Merge };
-    let way = args.branch.map_or(here, Way::Branch);
+    let here = if args.squash { LandStrategy::Squash } else { LandStrategy::Merge };
+    let strategy = args.branch.map_or(here, LandStrategy::Branch);
     // Ctrl-C ends a slow hook, and this process has to outlive it to put the files back.
     for signal in [SIGHUP, SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::default()).context("could not catch signals")?;
     }
-    let landed = runs.land(&Land { source, way, message: args.message })?;
+    let landed = runs.land(&Land { source, strategy, message: args.message })?;
     if args.json {
         output::json(&landed)?;
     } else if let Some(description) = &landed.description {
@@ -68,7 +68,7 @@ fn report(landed: &Landed) -> Vec<String> {
         Some(commit) => format!("Landed on {branch} as {}, which changes {files}.", commit.short()),
         None => format!("{branch} has all of this work already."),
     }];
-    lines.extend(landed.task.iter().flat_map(standing));
+    lines.extend(landed.task.iter().flat_map(task_lines));
     if landed.description.is_some() {
         lines.push(format!("`git push -u origin {}` publishes the branch.", shell_word(&branch)));
     } else if let Some(run) = landed.run {
@@ -77,17 +77,17 @@ fn report(landed: &Landed) -> Vec<String> {
     lines
 }
 
-fn standing(task: &Record) -> Vec<String> {
+fn task_lines(task: &TaskReport) -> Vec<String> {
     let mut lines = vec![match &task.proof {
         None => {
             format!("{WARN}No Evidence{WARN:#} of tests or of a check covers all of this work.")
         }
         Some(Proof { command, result, verdict, changed }) => {
             let command = text::gist(command, 200);
-            let not = format!("The Evidence {WARN}does not hold{WARN:#} for the landed content");
+            let not = format!("The Evidence is {WARN}not verified{WARN:#} for the landed content");
             match verdict {
                 Verdict::Verified => format!(
-                    "The Evidence {GOOD}holds{GOOD:#} for the landed content: `{command}`, {}.",
+                    "The Evidence is {GOOD}verified{GOOD:#} for the landed content: `{command}`, {}.",
                     one_line(result)
                 ),
                 Verdict::Stale if changed.is_empty() => {
@@ -95,7 +95,7 @@ fn standing(task: &Record) -> Vec<String> {
                 }
                 Verdict::Stale => format!(
                     "{not}: `{command}` ran without the changes to {}. Run it again.",
-                    some_paths(changed)
+                    list_paths(changed)
                 ),
                 Verdict::Unconfirmed => format!("{not}: `{command}`, {}.", one_line(result)),
                 Verdict::Tampered => format!("{not}: the Task's record was tampered with."),

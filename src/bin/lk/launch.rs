@@ -10,7 +10,7 @@ use baton_core::failure::Failure;
 use baton_core::launch::{Multiplexer, TerminalKind};
 use baton_keeper::{launcher, pane, sandbox};
 
-/// As a shell exits when it can't start a program.
+/// The exit code when a program can't be started, the same as a shell's.
 const NOT_STARTED: u8 = 127;
 
 #[derive(clap::Parser)]

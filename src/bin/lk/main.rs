@@ -36,7 +36,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use baton_core::failure::{Context, Failure};
-use baton_keeper::{agent, control, engine, saving};
+use baton_keeper::{agent, control, saving};
 use baton_runs::Runs;
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -93,7 +93,7 @@ enum Command {
     Completions(completions::Args),
     #[command(name = control::KEEP_VERB, hide = true)]
     Keep(internal::keep::Args),
-    #[command(name = engine::TOOLS_VERB, hide = true)]
+    #[command(name = baton_engine::TOOLS_VERB, hide = true)]
     Tools,
     #[command(name = baton::manual::VERB, hide = true)]
     Manual {
@@ -144,8 +144,8 @@ impl Command {
 fn main() -> ExitCode {
     // These start for every tool call, git command or second, so they skip building the parser.
     match std::env::args_os().nth(1) {
-        Some(verb) if verb == engine::HOOK_VERB => internal::hook::run(),
-        Some(verb) if verb == engine::STATUS_VERB => internal::status_line::run(),
+        Some(verb) if verb == baton_engine::HOOK_VERB => internal::hook::run(),
+        Some(verb) if verb == baton_engine::STATUS_VERB => internal::status_line::run(),
         Some(verb) if verb == saving::VERB => {
             let served = saving::serve().context("could not save a working copy");
             baton::output::exit(served.map(|()| ExitCode::SUCCESS))
@@ -195,7 +195,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::App(args) => app::run(args),
         Command::Rules(command) => rules::run(command),
         Command::Doctor(args) => doctor::run(args),
-        Command::Completions(args) => completions::run(args),
+        Command::Completions(args) => completions::run(args, &Cli::command()),
         Command::Keep(args) => internal::keep::run(args),
         Command::Manual { share } => baton::manual::write(Cli::command(), "lk", &share),
         Command::Tools => internal::tools::run(),

@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    // From the listing, so that the files can be found even where the record does not hold.
+    // From the listing, so that the files can be found even if the record fails verification.
     let run = console::open()?.find(&args.run)?;
     if args.json {
         output::json(&serde_json::json!({ "run": run.id, "workdir": run.workdir }))?;

@@ -80,7 +80,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 }
 
 impl Options {
-    /// Starts `new` with these laid over it.
+    /// Starts `new`, with these options overriding its own.
     pub fn start(self, mut runs: Runs, new: NewRun) -> Result<ExitCode, Failure> {
         let mode =
             self.attended.then_some(Mode::Attended).or(self.headless.then_some(Mode::Headless));
@@ -110,7 +110,7 @@ impl Options {
             return Ok(ExitCode::SUCCESS);
         }
         output::progress(format_args!(
-            "Ctrl-C stops following; the run goes on. `lk take-over {id}` gives you the wheel."
+            "Ctrl-C stops following; the run goes on. `lk take-over {id}` lets you step in."
         ));
         wait::follow(&mut runs, id, 0)
     }

@@ -1,6 +1,7 @@
 //! `lk wait`
 
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use baton::output;
 use baton_core::failure::Failure;
@@ -12,7 +13,7 @@ use baton_runs::Runs;
 use crate::console::Target;
 use crate::render;
 
-/// As `timeout` exits.
+/// The exit code after a timeout, the same as that of `timeout`.
 const TIMED_OUT: u8 = 124;
 
 /// Wait until a run ends, and print its deliverable
@@ -24,15 +25,17 @@ pub struct Args {
     run: Target,
     /// Give up after this long, such as 90s or 2h
     #[arg(long, value_name = "DURATION", value_parser = baton_config::parse_duration)]
-    timeout: Option<std::time::Duration>,
+    timeout: Option<Duration>,
     /// Print the run as `lk show --json` does
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let (mut runs, id) = args.run.open()?;
-    let ended = runs.follow(id, args.timeout, |_, _| ())?;
+    let began = Instant::now();
+    let (mut runs, id) = args.run.open_within(args.timeout.unwrap_or(Duration::MAX))?;
+    let left = args.timeout.map(|timeout| timeout.saturating_sub(began.elapsed()));
+    let ended = runs.follow(id, left, |_, _| ())?;
     if args.json {
         output::json(&runs.show(id)?.0)?;
         return Ok(code(ended.as_ref()));

@@ -7,7 +7,8 @@ use baton_config::Home;
 use baton_core::failure::Failure;
 use baton_core::text::{gist, one_line};
 use baton_ledger::firings::Firing;
-use baton_runs::workflows::Listed;
+use baton_runs::TriggerEvent;
+use baton_runs::workflows::WorkflowInfo;
 use baton_triggers::daemon;
 use jiff::Timestamp;
 
@@ -29,7 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let mut runs = console::open()?;
+    let runs = console::open()?;
     let here = runs.here()?;
     if let Some(name) = &args.name {
         let firings = runs.firings(here.project(), name, LATEST)?;
@@ -45,7 +46,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         }
         return Ok(ExitCode::SUCCESS);
     }
-    let all = runs.workflows(here.project())?;
+    let mut warnings = Vec::new();
+    let all = runs.workflows(here.project(), &mut warnings)?;
+    warnings.iter().for_each(|warning| output::warn(warning));
     if args.json {
         output::json(&all)?;
     } else {
@@ -55,7 +58,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     Ok(if is_broken { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn show(all: &[Listed]) -> Result<(), Failure> {
+fn show(all: &[WorkflowInfo]) -> Result<(), Failure> {
     if all.is_empty() {
         output::progress("No workflows yet. Each is a file .loopkeep/workflows/NAME.md.");
         return Ok(());
@@ -78,7 +81,7 @@ fn show(all: &[Listed]) -> Result<(), Failure> {
     Ok(())
 }
 
-fn row(listed: &Listed) -> Vec<String> {
+fn row(listed: &WorkflowInfo) -> Vec<String> {
     let triggers: Vec<_> = listed.triggers.iter().map(|trigger| gist(trigger, 50)).collect();
     let (triggers, next) = match listed.next_firing {
         _ if listed.error.is_some() => ("has an error".into(), "-".into()),
@@ -96,7 +99,7 @@ fn firing(firing: &Firing) -> Vec<String> {
     vec![
         firing.number.to_string(),
         utc(firing.time),
-        firing.fired.trigger["type"].as_str().unwrap_or_default().to_owned(),
+        TriggerEvent::of(firing).map_or("unknown", |event| event.type_name()).to_owned(),
         one_line(&firing.fired.outcome.to_string()).into_owned(),
     ]
 }

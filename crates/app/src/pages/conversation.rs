@@ -4,7 +4,7 @@ use askama::Template;
 use baton_core::call::{Level, ToolName};
 use baton_core::run::{Answer, Closing, Item, Merged, State};
 use baton_core::text::{clip, count};
-use baton_runs::story::{Entry, Happening, Story, closing_words};
+use baton_runs::history::{Entry, EntryKind, RunHistory, closing_words};
 
 use crate::text::{Markdown, local, sentence};
 
@@ -16,7 +16,7 @@ const WORDS_SHOWN: usize = 20_000;
 struct Line {
     index: usize,
     time: String,
-    /// Where it differs from the line before.
+    /// The date, if it differs from that of the line before.
     day: Option<String>,
     class: &'static str,
     who: String,
@@ -38,7 +38,7 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub fn new(Story { run, entries, .. }: &Story, end: Option<usize>) -> Self {
+    pub fn new(RunHistory { run, entries, .. }: &RunHistory, end: Option<usize>) -> Self {
         let (page, workdir) = (entries.page(end), format!("{}/", run.spec.workdir.display()));
         let mut last_day = String::new();
         let line = |index: usize| {
@@ -58,7 +58,7 @@ impl Conversation {
     }
 }
 
-fn describe(what: &Happening, workdir: &str) -> Line {
+fn describe(what: &EntryKind, workdir: &str) -> Line {
     let line = |class, who: &str, text: &str| Line {
         class,
         who: who.into(),
@@ -67,12 +67,12 @@ fn describe(what: &Happening, workdir: &str) -> Line {
     };
     let call = |subject: &str| clip(&subject.replace(workdir, ""), CALL_SHOWN).into_owned();
     match what {
-        Happening::Told(text) => line("told", "You", text),
-        Happening::Said(text) => Line {
+        EntryKind::UserMessage(text) => line("told", "You", text),
+        EntryKind::AgentMessage(text) => Line {
             prose: Some(Markdown(clip(text, WORDS_SHOWN).into())),
             ..line("said", "Agent", "")
         },
-        Happening::Called { tool, subject, by_subagent, ruling, ok } => {
+        EntryKind::Called { tool, subject, by_subagent, ruling, ok } => {
             let rule = ruling.rule.as_ref().map_or("the default level", |rule| &rule.0);
             let outcome = match (ruling.level, ok) {
                 (Level::Deny, _) => Some(("bad", format!("refused by {rule}"))),
@@ -82,7 +82,7 @@ fn describe(what: &Happening, workdir: &str) -> Line {
 
             Line { outcome, ..line("call", short(tool), &call(subject)) }
         }
-        Happening::Asked { item, closing, ok } => {
+        EntryKind::Asked { item, closing, ok } => {
             let asked = match &**item {
                 Item::Approval { held, .. } => {
                     line("call held", short(&held.tool), &call(&held.action.subject()))
@@ -101,36 +101,36 @@ fn describe(what: &Happening, workdir: &str) -> Line {
             };
             Line { outcome: item.blocks().then_some(outcome), ..asked }
         }
-        Happening::Committed { saved, .. } => {
+        EntryKind::Committed { saved, .. } => {
             line("remark", "Commit", &format!("{} {}", saved.commit.short(), saved.subject))
         }
-        Happening::Checked { command, result, passed, baseline } => Line {
+        EntryKind::Checked { command, result, passed, baseline } => Line {
             outcome: Some((if *passed { "good" } else { "bad" }, result.clone())),
             ..line("call check", if *baseline { "Baseline" } else { "Check" }, &call(command))
         },
-        Happening::Updated(Merged { update, conflicts, .. }) => {
+        EntryKind::Updated(Merged { update, conflicts, .. }) => {
             let files = clip(&conflicts.join(", "), CALL_SHOWN).into_owned();
             let outcome = (!files.is_empty()).then(|| ("wait", format!("conflicts in {files}")));
             Line { outcome, ..line("remark", "Merged", &update.name) }
         }
-        Happening::TakenOver => line("turn", "You", "took over"),
-        Happening::HandedBack { summary, files } => {
+        EntryKind::TakenOver => line("turn", "You", "took over"),
+        EntryKind::HandedBack { summary, files } => {
             let files = (*files > 0).then(|| format!(" {}", count(*files, "changed file")));
             let summary = summary.as_ref().map(|summary| format!(": {summary}"));
             let words = [Some("handed back".into()), files, summary];
             line("turn", "You", &words.into_iter().flatten().collect::<String>())
         }
-        Happening::Entered { state: State::Running, .. } => line("remark", "Resumed", ""),
-        Happening::Entered { state, reason } => line(
+        EntryKind::Entered { state: State::Running, .. } => line("remark", "Resumed", ""),
+        EntryKind::Entered { state, reason } => line(
             "remark entered",
             &sentence(&state.to_string()),
             reason.as_deref().unwrap_or_default(),
         ),
-        Happening::Setback(words) => line("held", "Setback", words),
+        EntryKind::Problem(words) => line("held", "Problem", words),
     }
 }
 
-/// Without an MCP tool's server.
+/// A tool's name without its MCP server.
 fn short(tool: &ToolName) -> &str {
     tool.0.rsplit('/').next().unwrap_or_default()
 }

@@ -34,7 +34,7 @@ struct Row {
 /// One page of a patch.
 #[derive(Template)]
 #[template(path = "diff.html")]
-pub struct Sheet {
+pub struct DiffPage {
     files: Vec<File>,
     page: usize,
     pages: usize,
@@ -44,7 +44,7 @@ pub struct Sheet {
     filled: (usize, usize),
 }
 
-impl Sheet {
+impl DiffPage {
     pub fn new(patch: &str, page: Option<usize>, address: String) -> Self {
         let page = page.unwrap_or(1).max(1);
         let mut sheet = Self { files: Vec::new(), page, pages: 1, address, filled: (0, 0) };
@@ -173,7 +173,7 @@ mod tests {
         let patch = "diff --git \"a/\\303\\251 \\\".md\" \"b/\\303\\251 \\\".md\"\n--- x\n+++ x\n\
                      @@ -7,2 +9 @@\n--- a\n+++ b\n same\n\
                      diff --git a/old b/a b\nrename from old\nrename to a b\n";
-        let sheet = Sheet::new(patch, None, String::new());
+        let sheet = DiffPage::new(patch, None, String::new());
         let files: Vec<_> = sheet.files.iter().map(|f| (&*f.path, f.added, f.removed)).collect();
         assert_eq!(files, [("é \".md", 1, 1), ("a b", 0, 0)]);
         let rows: Vec<_> =
@@ -188,7 +188,7 @@ mod tests {
     fn the_pages_of_one_long_line_add_up_to_it() {
         let line = "aé".repeat(150_000);
         let patch = format!("--- f\n+++ f\n@@ -0,0 +1 @@\n+{line}\n");
-        let page = |number| Sheet::new(&patch, Some(number), String::new());
+        let page = |number| DiffPage::new(&patch, Some(number), String::new());
         let rows = (1..=page(1).pages).flat_map(|number| page(number).files.remove(0).rows);
         assert_eq!(rows.skip(1).map(|row| row.text).collect::<String>(), line);
         assert_eq!((page(99).page, page(1).totals()), (3, (1, 0)));

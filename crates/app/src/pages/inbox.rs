@@ -9,16 +9,15 @@ use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{ItemKind, Summary};
 use baton_ledger::InboxRow;
-use baton_runs::story::Known;
-use baton_runs::{Detail, Shown};
+use baton_runs::history::KnownProject;
+use baton_runs::{Detail, InboxItem};
 use serde::Deserialize;
 
-use super::diff::Sheet;
+use super::diff::DiffPage;
+use super::frame::{PageContext, Section, page};
 use super::runs::Row;
-use super::{Section, page};
-use crate::App;
+use crate::state::App;
 use crate::text::{Ago, under_home};
-use crate::visit::Visit;
 
 /// Each card reads its run's whole stream, so later items are only listed.
 const IN_FULL: usize = 12;
@@ -33,23 +32,23 @@ struct Card {
     opened: Ago,
     /// Where a command would run, unless that is the top of the run's workdir.
     elsewhere: Option<String>,
-    sheet: Option<Sheet>,
+    sheet: Option<DiffPage>,
 }
 
 impl Card {
-    fn read(visit: &Visit, seq: u32, page: Option<usize>) -> Result<Self, Failure> {
-        let Shown { row, detail } = visit.runs.item(seq)?;
-        let run = visit.runs.find(&row.run.to_string())?;
+    fn read(context: &PageContext, seq: u32, page: Option<usize>) -> Result<Self, Failure> {
+        let InboxItem { row, detail } = context.runs.item(seq)?;
+        let run = context.runs.find(&row.run.to_string())?;
         let (mut elsewhere, mut sheet) = (None, None);
         if let Detail::Approval { cwd, diff, .. } = &detail {
-            elsewhere = (*cwd != run.workdir).then(|| under_home(cwd, &visit.app.home.user));
+            elsewhere = (*cwd != run.workdir).then(|| under_home(cwd, &context.app.home.user));
             sheet = diff.as_ref().map(|diff| {
                 let inside = diff.strip_prefix(&format!("--- {}/", run.workdir.display()));
                 let inside = inside.map(|rest| format!("--- {rest}"));
-                Sheet::new(inside.as_ref().unwrap_or(diff), page, format!("inbox/{seq}?page="))
+                DiffPage::new(inside.as_ref().unwrap_or(diff), page, format!("inbox/{seq}?page="))
             });
         }
-        let (project, opened) = (Known::at(&run.project).name, Ago(row.opened));
+        let (project, opened) = (KnownProject::at(&run.project).name, Ago(row.opened));
         Ok(Self { row, detail, run, project, opened, elsewhere, sheet })
     }
 }
@@ -63,14 +62,14 @@ pub struct Items {
 }
 
 impl Items {
-    pub fn read(visit: &Visit, of: Option<RunId>) -> Result<Self, Failure> {
-        let mut rows = visit.runs.inbox()?;
+    pub fn read(context: &PageContext, of: Option<RunId>) -> Result<Self, Failure> {
+        let mut rows = context.runs.inbox()?;
         rows.retain(|row| of.is_none_or(|run| run == row.run));
         rows.sort_by_key(|row| row.kind == ItemKind::Note);
         let mut items = Self { cards: Vec::new(), rest: Vec::new() };
         for row in rows {
             // The page of one that can't be read says why.
-            match (items.cards.len() < IN_FULL).then(|| Card::read(visit, row.seq, None)) {
+            match (items.cards.len() < IN_FULL).then(|| Card::read(context, row.seq, None)) {
                 Some(Ok(card)) => items.cards.push(card),
                 _ => items.rest.push(row),
             }
@@ -92,9 +91,9 @@ struct Inbox {
 }
 
 pub async fn all(State(app): State<Arc<App>>) -> Response {
-    page(app, Section::Inbox, |visit| {
-        let rows = visit.runs.not_ended()?.into_iter().map(Row::new).collect();
-        Ok(("Inbox".into(), Inbox { items: Items::read(visit, None)?, rows }))
+    page(app, Section::Inbox, |context| {
+        let rows = context.runs.not_ended()?.into_iter().map(Row::new).collect();
+        Ok(("Inbox".into(), Inbox { items: Items::read(context, None)?, rows }))
     })
     .await
 }
@@ -109,8 +108,8 @@ pub async fn one(
     Path(seq): Path<u32>,
     Query(paged): Query<Paged>,
 ) -> Response {
-    page(app, Section::Inbox, move |visit| {
-        let items = Items { cards: vec![Card::read(visit, seq, paged.page)?], rest: Vec::new() };
+    page(app, Section::Inbox, move |context| {
+        let items = Items { cards: vec![Card::read(context, seq, paged.page)?], rest: Vec::new() };
         Ok((format!("Item {seq}"), Inbox { items, rows: Vec::new() }))
     })
     .await

@@ -8,18 +8,17 @@ use axum::response::Response;
 use baton_core::failure::Failure;
 use baton_core::launch::FloorLevel;
 use baton_core::run::{self, BudgetKey, Holder, Summary, notes};
-use baton_runs::story::{Action, Known, Story, Stretch};
+use baton_runs::history::{Action, HolderPeriod, KnownProject, RunHistory};
 use serde::Deserialize;
 
 use super::conversation::Conversation;
-use super::diff::Sheet;
+use super::diff::DiffPage;
+use super::frame::{PageContext, Section, page};
 use super::inbox::Items;
-use super::standing::Standing;
+use super::status::StatusView;
 use super::timeline::Timeline;
-use super::{Section, page};
-use crate::App;
+use crate::state::App;
 use crate::text::{Markdown, local, under_home};
-use crate::visit::Visit;
 
 enum Tab {
     Conversation(Conversation),
@@ -27,7 +26,7 @@ enum Tab {
         stretches: Vec<(usize, &'static str, String)>,
         chosen: usize,
         was_updated: bool,
-        sheet: Result<Sheet, Failure>,
+        sheet: Result<DiffPage, Failure>,
     },
 }
 
@@ -36,8 +35,8 @@ enum Tab {
 struct Page {
     whole: run::Run,
     run: Summary,
-    project: Known,
-    standing: Standing,
+    project: KnownProject,
+    status: StatusView,
     workdir: String,
     /// The command that reaches its pane.
     directions: Option<String>,
@@ -49,20 +48,20 @@ struct Page {
 
 impl Page {
     fn read(
-        visit: &Visit,
+        context: &PageContext,
         name: &str,
-        tab: impl FnOnce(&Story) -> Tab,
+        tab: impl FnOnce(&RunHistory) -> Tab,
     ) -> Result<(String, Self), Failure> {
-        let story = visit.runs.story(visit.runs.find(name)?.id)?;
-        let (timeline, tab) = (Timeline::new(&story), tab(&story));
-        let Story { run: whole, summary: run, .. } = story;
+        let history = context.runs.history(context.runs.find(name)?.id)?;
+        let (timeline, tab) = (Timeline::new(&history), tab(&history));
+        let RunHistory { run: whole, summary: run, .. } = history;
         let page = Self {
-            project: Known::at(&run.project),
-            standing: Standing::of(&run),
-            workdir: under_home(&run.workdir, &visit.app.home.user),
-            directions: visit.runs.directions(&whole),
+            project: KnownProject::at(&run.project),
+            status: StatusView::of(&run),
+            workdir: under_home(&run.workdir, &context.app.home.user),
+            directions: context.runs.directions(&whole),
             deliverable: run.deliverable.clone().map(Markdown),
-            items: Items::read(visit, Some(run.id))?,
+            items: Items::read(context, Some(run.id))?,
             whole,
             run,
             timeline,
@@ -72,7 +71,7 @@ impl Page {
     }
 
     fn can(&self, action: Action) -> bool {
-        action.is_open_to(&self.whole)
+        action.is_allowed_for(&self.whole)
     }
 
     fn is_spent(&self) -> bool {
@@ -102,8 +101,10 @@ pub async fn conversation(
     Path(name): Path<String>,
     Query(part): Query<Part>,
 ) -> Response {
-    page(app, Section::Runs, move |visit| {
-        Page::read(visit, &name, |story| Tab::Conversation(Conversation::new(story, part.end)))
+    page(app, Section::Runs, move |context| {
+        Page::read(context, &name, |history| {
+            Tab::Conversation(Conversation::new(history, part.end))
+        })
     })
     .await
 }
@@ -113,19 +114,19 @@ pub async fn changes(
     Path(name): Path<String>,
     Query(part): Query<Part>,
 ) -> Response {
-    page(app, Section::Runs, move |visit| {
-        Page::read(visit, &name, |Story { run, lanes, .. }| {
+    page(app, Section::Runs, move |context| {
+        Page::read(context, &name, |RunHistory { run, lanes, .. }| {
             let chosen = part.stretch.filter(|n| *n <= lanes.stretches.len()).unwrap_or(0);
             let stretch = chosen.checked_sub(1).map(|index| &lanes.stretches[index]);
             let was_updated = stretch.is_some_and(|stretch| stretch.was_updated);
             let patch = match stretch {
-                Some(stretch) => visit.runs.diff_of(run, stretch),
-                None => visit.runs.diff(run, false),
+                Some(stretch) => context.runs.diff_of(run, stretch),
+                None => context.runs.diff(run, false),
             };
             let address = format!("runs/{}/changes?stretch={chosen}&page=", run.spec.id);
-            let sheet =
-                patch.map(|patch| Sheet::new(&String::from_utf8_lossy(&patch), part.page, address));
-            let choice = |(number, stretch): (usize, &Stretch)| {
+            let sheet = patch
+                .map(|patch| DiffPage::new(&String::from_utf8_lossy(&patch), part.page, address));
+            let choice = |(number, stretch): (usize, &HolderPeriod)| {
                 let (class, who) = match stretch.holder {
                     Holder::Agent => ("agent", "Agent"),
                     Holder::Person => ("person", "You"),

@@ -6,29 +6,29 @@ use askama::Template;
 use axum::extract::{Query, State};
 use axum::response::Response;
 use baton_core::run::{self, Summary};
-use baton_runs::View;
-use baton_runs::story::Known;
-use baton_runs::workflows::Listed;
+use baton_runs::RunView;
+use baton_runs::history::KnownProject;
+use baton_runs::workflows::WorkflowInfo;
 use serde::Deserialize;
 
-use super::standing::Standing;
-use super::{Section, page};
-use crate::App;
+use super::frame::{Section, page};
+use super::status::StatusView;
+use crate::state::App;
 use crate::text::{Ago, under_home};
 
 const PAGE: usize = 100;
 
 pub struct Row {
     pub run: Summary,
-    pub project: Known,
-    pub standing: Standing,
+    pub project: KnownProject,
+    pub status: StatusView,
     pub active: Ago,
 }
 
 impl Row {
-    pub fn new(View { summary: run, updated_at, .. }: View) -> Self {
-        let (project, standing) = (Known::at(&run.project), Standing::of(&run));
-        Self { run, project, standing, active: Ago(updated_at) }
+    pub fn new(RunView { summary: run, updated_at, .. }: RunView) -> Self {
+        let (project, status) = (KnownProject::at(&run.project), StatusView::of(&run));
+        Self { run, project, status, active: Ago(updated_at) }
     }
 
     pub fn is_named(&self) -> bool {
@@ -41,7 +41,7 @@ type Group = (&'static str, &'static str, fn(&Row) -> bool);
 /// The filters by state: in the address, on the page, and which runs.
 const GROUPS: [Group; 5] = [
     ("", "All", |_| true),
-    ("yours", "Your turn", |row| row.standing.is_yours),
+    ("yours", "Your turn", |row| row.status.is_yours),
     ("live", "Not ended", |row| !row.run.state.has_ended()),
     ("completed", "Completed", |row| row.run.state == run::State::Completed),
     ("stopped", "Stopped short", |row| {
@@ -72,7 +72,7 @@ impl Filter {
 struct List {
     filter: Filter,
     groups: [(&'static str, &'static str, usize); 5],
-    projects: Vec<Known>,
+    projects: Vec<KnownProject>,
     rows: Vec<Row>,
     /// What the next page skips.
     older: Option<usize>,
@@ -80,8 +80,8 @@ struct List {
 }
 
 pub async fn list(State(app): State<Arc<App>>, Query(filter): Query<Filter>) -> Response {
-    page(app, Section::Runs, |visit| {
-        let mut rows: Vec<_> = visit.runs.list(None)?.into_iter().map(Row::new).collect();
+    page(app, Section::Runs, |context| {
+        let mut rows: Vec<_> = context.runs.list(None)?.into_iter().map(Row::new).collect();
         let has_any = !rows.is_empty();
         rows.retain(|row| filter.finds(row));
         let groups =
@@ -91,7 +91,7 @@ pub async fn list(State(app): State<Arc<App>>, Query(filter): Query<Filter>) -> 
         }
         let older = Some(filter.skip.saturating_add(PAGE)).filter(|skip| *skip < rows.len());
         let rows = rows.into_iter().skip(filter.skip).take(PAGE).collect();
-        let projects = visit.runs.known_projects()?;
+        let projects = context.runs.known_projects()?;
         Ok(("Runs".into(), List { filter, groups, projects, rows, older, has_any }))
     })
     .await
@@ -101,19 +101,20 @@ pub async fn list(State(app): State<Arc<App>>, Query(filter): Query<Filter>) -> 
 #[template(path = "new.html")]
 struct New {
     /// Each with its place.
-    projects: Vec<(Known, String)>,
+    projects: Vec<(KnownProject, String)>,
     chosen: String,
-    workflows: Vec<Listed>,
+    workflows: Vec<WorkflowInfo>,
 }
 
 pub async fn new(State(app): State<Arc<App>>, Query(filter): Query<Filter>) -> Response {
-    page(app, Section::Runs, move |visit| {
-        let known = visit.runs.known_projects()?;
+    page(app, Section::Runs, move |context| {
+        let known = context.runs.known_projects()?;
         let chosen = known.iter().find(|known| known.key == filter.project).or(known.first());
-        let workflows = chosen.map(|project| visit.runs.workflows_of(project)).transpose()?;
+        let workflows = chosen.map(|project| context.runs.workflows_of(project)).transpose()?;
         let chosen = chosen.map(|project| project.key.clone()).unwrap_or_default();
-        let placed =
-            |project: &Known| (project.clone(), under_home(&project.root, &visit.app.home.user));
+        let placed = |project: &KnownProject| {
+            (project.clone(), under_home(&project.root, &context.app.home.user))
+        };
         let projects = known.iter().map(placed).collect();
         Ok(("New run".into(), New { projects, chosen, workflows: workflows.unwrap_or_default() }))
     })

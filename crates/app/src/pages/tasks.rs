@@ -9,12 +9,12 @@ use axum::response::Response;
 use baton_core::failure::Failure;
 use baton_core::ids::{SessionId, TaskNumber};
 use baton_core::task::{Role, SessionState, StatementKind, TaskState};
-use baton_runs::story::{Known, TaskStory};
+use baton_runs::history::{KnownProject, TaskDetails};
 use baton_tasks::response::{EvidenceView, Integrity, SessionView, StatementView, TaskView};
 use serde::Deserialize;
 
-use super::{Section, page};
-use crate::App;
+use super::frame::{Section, page};
+use crate::state::App;
 
 /// How many Tasks of a project, and statements of a kind, are shown: the latest.
 const SHOWN: usize = 200;
@@ -22,14 +22,14 @@ const SHOWN: usize = 200;
 #[derive(Template)]
 #[template(path = "tasks.html")]
 struct List {
-    projects: Vec<(Known, Result<Vec<TaskView>, Failure>)>,
+    projects: Vec<(KnownProject, Result<Vec<TaskView>, Failure>)>,
 }
 
 pub async fn list(State(app): State<Arc<App>>) -> Response {
-    page(app, Section::Tasks, |visit| {
+    page(app, Section::Tasks, |context| {
         let mut projects = Vec::new();
-        for project in visit.runs.known_projects()? {
-            let mut tasks = visit.runs.tasks_of(&project.root);
+        for project in context.runs.known_projects()? {
+            let mut tasks = context.runs.tasks_of(&project.root);
             if let Ok(tasks) = &mut tasks {
                 tasks.sort_by_key(|task| (task.state != TaskState::Open, Reverse(task.updated_at)));
             }
@@ -87,8 +87,8 @@ impl Branch {
 #[derive(Template)]
 #[template(path = "task.html")]
 struct One {
-    project: Known,
-    story: TaskStory,
+    project: KnownProject,
+    details: TaskDetails,
     in_checkout: bool,
     sessions: Vec<Branch>,
 }
@@ -110,7 +110,7 @@ impl One {
             ("Open items", StatementKind::OpenItem),
             ("Decisions", StatementKind::Decision),
         ];
-        let all = self.story.pack.statements.iter().rev();
+        let all = self.details.pack.statements.iter().rev();
         let groups =
             kinds.map(|(name, kind)| (name, all.clone().filter(|s| s.kind == kind).collect()));
         groups.into_iter().filter(|(_, group): &(_, Vec<_>)| !group.is_empty()).collect()
@@ -128,13 +128,13 @@ pub async fn one(
     Path((key, task)): Path<(String, TaskNumber)>,
     Query(against): Query<Against>,
 ) -> Response {
-    page(app, Section::Tasks, move |visit| {
-        let project = visit.runs.known_project(&key)?;
-        let story = visit.runs.task_story(&project.root, task, against.checkout)?;
-        let sessions = Branch::under(None, &story.pack.sessions);
+    page(app, Section::Tasks, move |context| {
+        let project = context.runs.known_project(&key)?;
+        let details = context.runs.task_details(&project.root, task, against.checkout)?;
+        let sessions = Branch::under(None, &details.pack.sessions);
         Ok((
             format!("Task {task}"),
-            One { project, story, in_checkout: against.checkout, sessions },
+            One { project, details, in_checkout: against.checkout, sessions },
         ))
     })
     .await
@@ -143,7 +143,7 @@ pub async fn one(
 #[derive(Template)]
 #[template(path = "evidence.html")]
 struct Proof {
-    project: Known,
+    project: KnownProject,
     evidence: EvidenceView,
 }
 
@@ -151,10 +151,10 @@ pub async fn evidence(
     State(app): State<Arc<App>>,
     Path((key, task, label)): Path<(String, TaskNumber, String)>,
 ) -> Response {
-    page(app, Section::Tasks, move |visit| {
-        let project = visit.runs.known_project(&key)?;
+    page(app, Section::Tasks, move |context| {
+        let project = context.runs.known_project(&key)?;
         let number = label.parse().map_err(Failure::new)?;
-        let evidence = visit.runs.evidence_of(&project.root, task, number)?;
+        let evidence = context.runs.evidence_of(&project.root, task, number)?;
         Ok((format!("Evidence {number}"), Proof { project, evidence }))
     })
     .await

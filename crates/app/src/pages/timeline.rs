@@ -8,13 +8,13 @@ use std::time::Duration;
 use askama::Template;
 use baton_core::run::{Holder, State};
 use baton_core::text::{self, clip};
-use baton_runs::story::{Happening, Lane, Span, Story};
+use baton_runs::history::{EntryKind, Lane, RunHistory, Span};
 use jiff::Timestamp;
 
 use crate::text::{between, local};
 
 /// Bars or marks that are nearer than this could not be told apart, and are drawn as one.
-const GRAIN: f64 = 0.2;
+const MIN_WIDTH: f64 = 0.2;
 /// The room that a bar's label needs, and that a time on the axis does.
 const LABEL_ROOM: f64 = 5.0;
 const TICK_ROOM: f64 = 9.0;
@@ -86,8 +86,8 @@ fn track(placed: &[Placed<'_>], lane: Lane, name: &'static str, class: &'static 
     for &Placed { span, ended, x, width } in placed.iter().filter(|p| p.span.lane == lane) {
         total += between(span.began, ended);
         let length = duration(between(span.began, ended));
-        if let Some(last) = bars.last_mut().filter(|last| x + width - last.x < GRAIN) {
-            last.width = GRAIN;
+        if let Some(last) = bars.last_mut().filter(|last| x + width - last.x < MIN_WIDTH) {
+            last.width = MIN_WIDTH;
             continue;
         }
         let doing = match (lane, span.state) {
@@ -99,25 +99,25 @@ fn track(placed: &[Placed<'_>], lane: Lane, name: &'static str, class: &'static 
         };
         let title = format!("{doing}: {length} from {}", local(span.began, "%a %H:%M:%S"));
         let label = (width >= LABEL_ROOM).then_some(length);
-        bars.push(Bar { x, width: width.max(GRAIN), label, title, stretch: span.stretch + 1 });
+        bars.push(Bar { x, width: width.max(MIN_WIDTH), label, title, stretch: span.stretch + 1 });
     }
     let total = if bars.is_empty() { String::new() } else { duration(total) };
     Track { name, class, total, bars }
 }
 
 impl Timeline {
-    pub fn new(Story { run, lanes, entries, .. }: &Story) -> Self {
+    pub fn new(RunHistory { run, lanes, entries, .. }: &RunHistory) -> Self {
         let (spans, now) = (lanes.spans(), Timestamp::now());
         let placed = place(spans, now);
         let (mut commits, mut checks) = (Vec::<Mark>::new(), Vec::new());
         for (index, entry) in entries.all.iter().enumerate() {
             let (marks, class, title) = match &entry.what {
-                Happening::Committed { by, saved } => (
+                EntryKind::Committed { by, saved } => (
                     &mut commits,
                     if *by == Holder::Agent { "agent" } else { "person" },
                     format!("Commit {}: {}", saved.commit.short(), clip(&saved.subject, 200)),
                 ),
-                Happening::Checked { result, passed, .. } => {
+                EntryKind::Checked { result, passed, .. } => {
                     (&mut checks, if *passed { "good" } else { "bad" }, format!("Check: {result}"))
                 }
                 _ => continue,
@@ -125,7 +125,7 @@ impl Timeline {
             let x = position(&placed, entry.time);
             let page = entries.end_around(index).map(|end| format!("?end={end}"));
             let address = format!("runs/{}{}#entry-{index}", run.spec.id, page.unwrap_or_default());
-            marks.pop_if(|last| x - last.x < GRAIN && last.class == class);
+            marks.pop_if(|last| x - last.x < MIN_WIDTH && last.class == class);
             marks.push(Mark { x, class, title, address });
         }
         let ended = spans.last().and_then(|last| last.ended);

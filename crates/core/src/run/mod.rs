@@ -23,7 +23,7 @@ pub mod wire;
 mod work;
 
 pub use crate::call::CallId;
-pub use commits::commit_message;
+pub use commits::{CommitKind, commit_message, hand_over_message};
 pub use conversation::{Conversation, OpenEngine};
 pub use event::{Baseline, Checked, Event, Merged, Message, MessageKind, Saved};
 pub use fold::Run;

@@ -26,7 +26,7 @@ pub use unit::systemd_unit;
 /// The arguments that make `lk` the daemon.
 pub(crate) const FOREGROUND: [&str; 3] = ["daemon", "start", "--foreground"];
 /// How long the daemon may take to answer.
-const PATIENCE: Duration = Duration::from_secs(30);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What the daemon says to whoever connects.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,7 +63,7 @@ pub fn status(home: &Home) -> Result<Option<Status>, Failure> {
 
 fn greet(home: &Home) -> Result<Option<(BufReader<UnixStream>, Status)>, Failure> {
     let greeted = os::socket::connect(&socket(home)).and_then(|stream| {
-        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.set_read_timeout(Some(ANSWER_TIMEOUT))?;
         let mut line = BufReader::new(stream);
         Ok(channel::receive(&mut line)?.map(|status| (line, status)))
     });
@@ -101,7 +101,7 @@ pub fn ensure(home: &Home, env: &Environment) -> Result<(), Failure> {
         if status(home)?.is_some() {
             return Ok(());
         }
-        if has_ended || began.elapsed() > PATIENCE {
+        if has_ended || began.elapsed() > ANSWER_TIMEOUT {
             return Err(see_log(home, Failure::new("the daemon did not start")));
         }
     }

@@ -13,13 +13,13 @@ use baton_core::launch::Environment;
 use baton_keeper::{channel, os};
 use jiff::Timestamp;
 
-use super::{PATIENCE, Request, Status, socket};
-use crate::cycle::Cycle;
-use crate::host::Host;
-use crate::revive::revive;
-use crate::watch::Wake;
+use super::{ANSWER_TIMEOUT, Request, Status, socket};
+use crate::context::DaemonContext;
+use crate::event_loop::EventLoop;
+use crate::resume::resume_interrupted;
+use crate::watcher::Wake;
 
-/// Is the daemon until somebody stops it. `app` is called once, before anybody is answered.
+/// Runs the daemon until somebody stops it. `app` is called once, before anybody is answered.
 pub fn serve(
     home: &Home,
     env: &Environment,
@@ -27,13 +27,14 @@ pub fn serve(
 ) -> Result<(), Failure> {
     home.create_state()?;
     let _lock = lock(home)?;
-    let (host, (wake, woken)) = (Host { home: home.clone(), env: env.clone() }, mpsc::channel());
+    let (host, (wake, woken)) =
+        (DaemonContext { home: home.clone(), env: env.clone() }, mpsc::channel());
     let version = env!("CARGO_PKG_VERSION");
     host.log(format_args!(
         "the daemon of Baton {version} starts as process {}",
         std::process::id()
     ));
-    let cycle = Cycle::new(host.clone(), wake.clone())?;
+    let event_loop = EventLoop::new(host.clone(), wake.clone())?;
     let listener = os::socket::listen(&socket(home)).context("the daemon could not listen")?;
     let status = Status {
         pid: std::process::id(),
@@ -50,13 +51,13 @@ pub fn serve(
             thread::spawn(move || answer(caller, &status, &wake));
         }
     });
-    revive(&host).unwrap_or_else(|failure| host.log(failure));
-    let ended = cycle.run(&woken);
+    resume_interrupted(&host).unwrap_or_else(|failure| host.log(failure));
+    let ended = event_loop.run(&woken);
     host.log("the daemon stops");
     ended
 }
 
-/// Waits out a daemon that is just starting or leaving.
+/// Takes the daemon's lock, waiting for a daemon that is just starting or exiting.
 fn lock(home: &Home) -> Result<File, Failure> {
     let path = home.state.join("daemon.lock");
     let failed = format!("could not lock {}", path.display());
@@ -64,7 +65,7 @@ fn lock(home: &Home) -> Result<File, Failure> {
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) if began.elapsed() < PATIENCE => {}
+            Err(TryLockError::WouldBlock) if began.elapsed() < ANSWER_TIMEOUT => {}
             Err(error) => return Err(Failure::caused(failed, &error)),
         }
         if let Some(Status { pid, .. }) = super::status(home)? {

@@ -6,9 +6,8 @@ use baton_core::launch::Environment;
 
 use super::FOREGROUND;
 
-/// What finds the programs, Baton's folders and Claude Code's login. None of them is a secret.
-const CARRIED: [&str; 5] =
-    ["PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR"];
+/// The variables that locate programs and Baton's folders. None of them is a secret.
+const CARRIED: [&str; 4] = ["PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 
 pub fn systemd_unit(lk: &Path, env: &Environment) -> String {
     let setting = |name: &&str| {
@@ -30,7 +29,11 @@ OOMPolicy=continue
 WantedBy=default.target",
         quoted(&lk.to_string_lossy()),
         FOREGROUND.join(" "),
-        CARRIED.iter().filter_map(setting).collect::<String>(),
+        CARRIED
+            .iter()
+            .chain(baton_engine::default_engine().config_variables())
+            .filter_map(setting)
+            .collect::<String>(),
     )
 }
 

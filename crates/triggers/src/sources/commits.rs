@@ -12,55 +12,54 @@ use baton_core::run::Run;
 use baton_core::text;
 use baton_ledger::firings::{Fired, Outcome};
 use baton_ledger::{RunFilter, RunLog};
-use baton_runs::is_run_branch;
+use baton_runs::{GitEvent, TriggerEvent, is_run_branch};
 use baton_workspace::{Direct, Workspace};
 use jiff::{SignedDuration, Timestamp};
-use serde_json::json;
 
-use super::Look;
+use super::context::PollContext;
 
 /// How many of a project's latest runs a commit is traced to.
-const SUSPECTS: u32 = 200;
+const RUNS_SEARCHED: u32 = 200;
 /// For how long after its last event a run's worktree is asked too, which costs a process.
 const RECENT: SignedDuration = SignedDuration::from_hours(24);
 
 type Tips = BTreeMap<String, CommitId>;
 
-pub fn look(look: &mut Look<'_>, branches: Option<&Patterns>) -> Result<bool, Failure> {
-    let project = look.checkout.project();
+pub fn poll(context: &mut PollContext<'_>, branches: Option<&Patterns>) -> Result<bool, Failure> {
+    let project = context.checkout.project();
     let git_dir =
         project.git_dir.as_ref().ok_or_else(|| Failure::new("it is no git repository"))?;
     for refs in ["refs/heads", "reftable"] {
-        watch_tree(look, &git_dir.join(refs))?;
+        watch_tree(context, &git_dir.join(refs))?;
     }
-    let mut watched = look.checkout.branches(None)?;
+    let mut watched = context.checkout.branches(None)?;
     watched.retain(|(branch, _)| {
         !is_run_branch(branch) && branches.is_none_or(|branches| branches.matches(branch))
     });
     let tips: Tips = watched.iter().cloned().collect();
-    let Some(before) = look.mark::<Tips>()? else { return look.advance(&tips, Vec::new()) };
+    let Some(before) = context.mark::<Tips>()? else { return context.advance(&tips, Vec::new()) };
     if before == tips {
         return Ok(false);
     }
     // However many branches have moved, the newest commit that may fire stands for them all.
     let mut chosen = None;
     for (branch, tip) in watched.iter().filter(|(_, tip)| !before.values().any(|old| old == tip)) {
-        let Some(fired) = new_commit(look, branch, tip, &before)? else { continue };
+        let Some(fired) = new_commit(context, branch, tip, &before)? else { continue };
         if fired.outcome == Outcome::Queued {
             chosen = Some(fired);
             break;
         }
         chosen.get_or_insert(fired);
     }
-    look.advance(&tips, Vec::from_iter(chosen))
+    context.advance(&tips, Vec::from_iter(chosen))
 }
 
-fn watch_tree(look: &mut Look<'_>, folder: &Path) -> Result<(), Failure> {
+fn watch_tree(context: &mut PollContext<'_>, folder: &Path) -> Result<(), Failure> {
     if folder.is_dir() {
-        look.watch(folder)?;
+        context.watch(folder)?;
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                watch_tree(look, &entry.path())?;
+                watch_tree(context, &entry.path())?;
             }
         }
     }
@@ -69,29 +68,32 @@ fn watch_tree(look: &mut Look<'_>, folder: &Path) -> Result<(), Failure> {
 
 /// `None` if a watched branch held the commit already, as after a reset.
 fn new_commit(
-    look: &Look<'_>,
+    context: &PollContext<'_>,
     branch: &str,
     tip: &CommitId,
     before: &Tips,
 ) -> Result<Option<Fired>, Failure> {
-    let checkout = look.checkout;
+    let checkout = context.checkout;
     if !checkout.is_beyond(tip, before.values())? {
         return Ok(None);
     }
     let (author, subject) = (checkout.author(tip)?, checkout.subject(tip)?);
-    let trigger = json!({
-        "type": "git", "event": "commit", "branch": branch, "commit": tip,
-        "previous": before.get(branch),
-        "author": text::clip(&author, 500), "subject": text::clip(&subject, 500),
-    });
-    let maker = maker(look, checkout.work_landed_by(tip)?.as_ref().unwrap_or(tip))?;
-    Ok(Some(look.changed_by(maker.as_ref(), trigger)))
+    let trigger = TriggerEvent::Git {
+        event: GitEvent::Commit,
+        branch: branch.into(),
+        commit: tip.clone(),
+        previous: before.get(branch).cloned(),
+        author: text::clip(&author, 500).into(),
+        subject: text::clip(&subject, 500).into(),
+    };
+    let maker = maker(context, checkout.work_landed_by(tip)?.as_ref().unwrap_or(tip))?;
+    Ok(Some(context.changed_by(maker.as_ref(), &trigger)))
 }
 
 /// The run that made a commit: its branch holds it or its worktree was at it, and its base lacks it.
-fn maker(look: &Look<'_>, commit: &CommitId) -> Result<Option<Run>, Failure> {
-    let (project, holders) = (look.checkout.project(), look.checkout.branches(Some(commit))?);
-    for row in look.ledger.runs(RunFilter::Project(&project.key), Some(SUSPECTS))? {
+fn maker(context: &PollContext<'_>, commit: &CommitId) -> Result<Option<Run>, Failure> {
+    let (project, holders) = (context.checkout.project(), context.checkout.branches(Some(commit))?);
+    for row in context.ledger.runs(RunFilter::Project(&project.key), Some(RUNS_SEARCHED))? {
         let run = &row.summary;
         let (Some(branch), Some(base)) = (&run.branch, &run.base) else { continue };
         let is_recent =
@@ -99,8 +101,8 @@ fn maker(look: &Look<'_>, commit: &CommitId) -> Result<Option<Run>, Failure> {
         let worktree = Workspace::at(project.clone(), run.workdir.clone(), Arc::new(Direct));
         let had_it = holders.iter().any(|(holder, _)| holder == branch)
             || is_recent && worktree.was_at(commit).unwrap_or(false);
-        if had_it && look.checkout.is_beyond(commit, [base])? {
-            return Ok(Some(RunLog::read(look.ledger, run.id)?));
+        if had_it && context.checkout.is_beyond(commit, [base])? {
+            return Ok(Some(RunLog::read(context.ledger, run.id)?));
         }
     }
     Ok(None)

@@ -10,11 +10,11 @@ use baton_config::workflow::Patterns;
 use baton_core::failure::Failure;
 use baton_core::run::State;
 use baton_ledger::{RunLog, RunRow};
+use baton_runs::TriggerEvent;
 use jiff::Timestamp;
-use serde_json::json;
 
-use super::Look;
-use crate::cycle::Due;
+use super::context::PollContext;
+use crate::due::Due;
 
 const MAX_FILES: usize = 20_000;
 const MAX_FOLDERS: usize = 5_000;
@@ -23,16 +23,18 @@ const NAMED: usize = 100;
 
 type Stamps = BTreeMap<String, (u64, i64, i64)>;
 
-/// `stirred` is when the last event came, which is all that is known of when a file was deleted.
-pub fn look(
-    look: &mut Look<'_>,
+/// `last_event` is when the last event came, which is all that is known of when a file was deleted.
+pub fn poll(
+    context: &mut PollContext<'_>,
     paths: &Patterns,
     debounce: Duration,
-    stirred: Timestamp,
+    last_event: Timestamp,
 ) -> Result<bool, Failure> {
-    let stamps = scan(look, paths)?;
-    let Some(before) = look.mark::<Stamps>()? else { return look.advance(&stamps, Vec::new()) };
-    let project = look.checkout.project();
+    let stamps = scan(context, paths)?;
+    let Some(before) = context.mark::<Stamps>()? else {
+        return context.advance(&stamps, Vec::new());
+    };
+    let project = context.checkout.project();
     let root = &project.root;
     let when = |path: &String| {
         let file = fs::symlink_metadata(root.join(path)).ok()?;
@@ -49,32 +51,34 @@ pub fn look(
     // A folder that was new had no watch, so it may still be filling.
     let quiet_at = changed.iter().filter_map(|(_, time)| (*time)?.checked_add(debounce).ok()).max();
     if quiet_at.is_some_and(|time| time > Timestamp::now()) {
-        look.again = Due::at(quiet_at);
+        context.again = Due::at(quiet_at);
         return Ok(false);
     }
 
     // Only in a plain folder does a run work on the watched files.
-    let earliest = changed.iter().map(|(_, time)| time.unwrap_or(stirred)).min().unwrap_or(stirred);
+    let earliest =
+        changed.iter().map(|(_, time)| time.unwrap_or(last_event)).min().unwrap_or(last_event);
     let runs = match project.is_git() {
         true => Vec::new(),
-        false => look.ledger.runs_since(&project.key, earliest)?,
+        false => context.ledger.runs_since(&project.key, earliest)?,
     };
-    let is_own = |row: &RunRow| row.summary.workflow.as_ref() == Some(&look.source.workflow);
+    let is_own = |row: &RunRow| row.summary.workflow.as_ref() == Some(&context.source.workflow);
     let (own, others): (Vec<_>, Vec<_>) = changed
         .into_iter()
         .map(|(path, time)| {
-            (path, runs.iter().find(|row| was_at_work(row, time.unwrap_or(stirred))))
+            (path, runs.iter().find(|row| was_at_work(row, time.unwrap_or(last_event))))
         })
         .partition(|(_, maker)| maker.is_some_and(is_own));
     let changed = if others.is_empty() { own } else { others };
     let maker = changed.iter().map(|(_, maker)| maker.map(|row| row.summary.id)).min().flatten();
-    let maker = maker.map(|id| RunLog::read(look.ledger, id)).transpose()?;
-    let named: Vec<_> = changed.iter().take(NAMED).map(|(path, _)| path).collect();
-    let trigger = json!({
-        "type": "file-watch", "root": root.to_string_lossy(), "paths": named, "count": changed.len(),
-    });
-    let fired = look.changed_by(maker.as_ref(), trigger);
-    look.advance(&stamps, vec![fired])
+    let maker = maker.map(|id| RunLog::read(context.ledger, id)).transpose()?;
+    let trigger = TriggerEvent::FileWatch {
+        root: root.to_string_lossy().into(),
+        paths: changed.iter().take(NAMED).map(|(path, _)| (*path).clone()).collect(),
+        count: changed.len(),
+    };
+    let fired = context.changed_by(maker.as_ref(), &trigger);
+    context.advance(&stamps, vec![fired])
 }
 
 fn was_at_work(row: &RunRow, time: Timestamp) -> bool {
@@ -89,12 +93,12 @@ pub fn concerns(paths: &Patterns, root: &Path, path: &Path) -> bool {
     })
 }
 
-fn scan(look: &mut Look<'_>, paths: &Patterns) -> Result<Stamps, Failure> {
-    let (project, home) = (look.checkout.project(), &look.host.home);
-    let ignored = if project.is_git() { look.checkout.ignored()? } else { BTreeSet::new() };
+fn scan(context: &mut PollContext<'_>, paths: &Patterns) -> Result<Stamps, Failure> {
+    let (project, home) = (context.checkout.project(), &context.host.home);
+    let ignored = if project.is_git() { context.checkout.ignored()? } else { BTreeSet::new() };
     let (mut stamps, mut pending) = (Stamps::new(), vec![project.root.clone()]);
     while let Some(folder) = pending.pop() {
-        look.watch(&folder)?;
+        context.watch(&folder)?;
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
             let path = entry.path();
             let relative = path.strip_prefix(&project.root).unwrap_or(&path);
@@ -109,7 +113,7 @@ fn scan(look: &mut Look<'_>, paths: &Patterns) -> Result<Stamps, Failure> {
                 let stamp = (file.len(), file.mtime(), file.mtime_nsec());
                 stamps.insert(relative.to_string_lossy().into_owned(), stamp);
             }
-            if stamps.len() > MAX_FILES || look.folders.len() > MAX_FOLDERS {
+            if stamps.len() > MAX_FILES || context.folders.len() > MAX_FOLDERS {
                 let size = format!("over {MAX_FILES} files or {MAX_FOLDERS} folders");
                 return Err(
                     Failure::new(format!("`{paths}` covers {size}")).hint("narrow the paths")

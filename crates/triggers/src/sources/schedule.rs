@@ -2,21 +2,21 @@
 
 use baton_config::workflow::Schedule;
 use baton_core::failure::Failure;
+use baton_runs::TriggerEvent;
 use jiff::Timestamp;
-use serde_json::json;
 
-use super::{Look, fired};
-use crate::cycle::Due;
+use super::context::{PollContext, fired};
+use crate::due::Due;
 
-pub fn look(look: &mut Look<'_>, schedule: &Schedule) -> Result<bool, Failure> {
+pub fn poll(context: &mut PollContext<'_>, schedule: &Schedule) -> Result<bool, Failure> {
     let now = Timestamp::now();
-    let mark: Option<Timestamp> = look.mark()?;
-    look.again = Due::at(schedule.next_after(mark.map_or(now, |mark| mark.max(now))));
+    let mark: Option<Timestamp> = context.mark()?;
+    context.again = Due::at(schedule.next_after(mark.map_or(now, |mark| mark.max(now))));
     match (mark, schedule.latest(now)) {
-        (None, _) => look.advance(&now, Vec::new()),
+        (None, _) => context.advance(&now, Vec::new()),
         (Some(mark), Some((time, cron))) if time > mark => {
-            let trigger = json!({ "type": "schedule", "cron": cron, "time": time });
-            look.advance(&now, vec![fired(trigger, None)])
+            let trigger = TriggerEvent::Schedule { cron: cron.into(), time };
+            context.advance(&now, vec![fired(&trigger, None)])
         }
         _ => Ok(false),
     }

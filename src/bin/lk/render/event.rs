@@ -5,7 +5,7 @@ use baton_core::call::Level;
 use baton_core::run::{Event, Holder, Item, Merged, MessageKind, State};
 use baton_core::text::{self, gist, one_line, visible};
 use baton_ledger::Logged;
-use baton_runs::story::closing_words;
+use baton_runs::history::closing_words;
 use jiff::tz::TimeZone;
 
 use super::state;
@@ -39,7 +39,12 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
         Event::Started => "started".into(),
         Event::Resumed { .. } => "resumed".into(),
         Event::Paused { reason, .. } => {
-            format!("{}: {}{}", state(State::Paused), one_line(reason), super::run::waking(run))
+            format!(
+                "{}: {}{}",
+                state(State::Paused),
+                one_line(reason),
+                super::run::resume_time(run)
+            )
         }
         Event::Lingering { limit_ms } => {
             let limit = text::duration(std::time::Duration::from_millis(*limit_ms));

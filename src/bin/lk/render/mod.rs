@@ -9,7 +9,7 @@ use anstyle::Style;
 use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
 use baton_core::run::State;
 use baton_core::text::{one_line, visible};
-use baton_runs::{Detail, Shown};
+use baton_runs::{Detail, InboxItem};
 
 fn state(state: State) -> String {
     let style = match state {
@@ -40,7 +40,7 @@ pub fn patch(patch: &str) -> String {
     visible(patch).lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
-pub fn item(Shown { row, detail }: &Shown) -> String {
+pub fn item(InboxItem { row, detail }: &InboxItem) -> String {
     let mut parts = vec![format!("{BOLD}{} {}{BOLD:#} of {}", row.kind, row.seq, row.run)];
     match detail {
         Detail::Approval { tool, cwd, command, diff, ruling } => {

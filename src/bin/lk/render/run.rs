@@ -6,12 +6,12 @@ use baton_core::launch::{FloorLevel, TerminalKind};
 use baton_core::run::{BudgetKey, Goal, Holder, Run, State, notes};
 use baton_core::text::one_line;
 use baton_ledger::InboxRow;
-use baton_runs::View;
+use baton_runs::RunView;
 use jiff::tz::TimeZone;
 
 use super::{indented, state};
 
-fn place(run: &Run) -> String {
+fn location(run: &Run) -> String {
     let workdir = one_line(&run.spec.workdir.to_string_lossy()).into_owned();
     match &run.spec.worktree {
         Some(worktree) => format!("on branch {}, in {workdir}", worktree.branch),
@@ -33,21 +33,21 @@ pub fn started(run: &Run) -> String {
         .floor
         .map(|level| format!(" Floor: {}.", floor(level)))
         .unwrap_or_default();
-    format!("Started {}{task}.{floor}\nThe agent works {}", run.spec.mode, place(run))
+    format!("Started {}{task}.{floor}\nThe agent works {}", run.spec.mode, location(run))
 }
 
-fn standing(run: &Run) -> String {
+fn status_line(run: &Run) -> String {
     let turn = match (run.state(), run.conversation.turn) {
         (State::Running, Holder::Person) => Some("your turn"),
         _ => None,
     };
     let reason =
         run.status.reason.as_deref().or(turn).map(|reason| format!(": {}", one_line(reason)));
-    format!("{}{}{}", state(run.state()), reason.unwrap_or_default(), waking(run))
+    format!("{}{}{}", state(run.state()), reason.unwrap_or_default(), resume_time(run))
 }
 
-/// For a parked run.
-pub fn waking(run: &Run) -> String {
+/// When a parked run goes on, as the end of a sentence. Empty for any other run.
+pub fn resume_time(run: &Run) -> String {
     let local = |at| TimeZone::system().to_datetime(at).strftime("%a %H:%M:%S").to_string();
     run.status
         .resume_at
@@ -55,7 +55,7 @@ pub fn waking(run: &Run) -> String {
         .unwrap_or_default()
 }
 
-/// What the keeper's own check found, and what a team has not got.
+/// What the keeper's own check found, and what has not reached the team's server.
 fn findings(run: &Run) -> Vec<(&'static str, Option<String>)> {
     let unshared = ("not shared", run.unshared());
     let Some(report) = run.goal.as_ref().map(Goal::report) else { return vec![unshared] };
@@ -92,7 +92,7 @@ fn next(run: &Run) -> Option<String> {
             format!("`lk resume {id}` continues it")
         }
         State::Completed | State::Aborted => has_work(run)
-            .then(|| format!("`lk diff {id}` shows its work; `lk land {id}` brings it home"))?,
+            .then(|| format!("`lk diff {id}` shows its work; `lk land {id}` merges it"))?,
         State::Running => return None,
     })
 }
@@ -108,14 +108,14 @@ pub fn ended(run: &Run) -> String {
     format!(
         "{BOLD}{}{BOLD:#} {} {DIM}({}){DIM:#}{check}{next}",
         run.spec.id,
-        standing(run),
+        status_line(run),
         run.usage
     )
 }
 
 /// `obstacle` is what keeps this machine from the kernel's floor.
 pub fn details(
-    view: &View,
+    view: &RunView,
     run: &Run,
     directions: Option<String>,
     obstacle: Option<Failure>,
@@ -148,7 +148,7 @@ pub fn details(
     let waiting = items
         .iter()
         .map(|item| ("inbox", Some(format!("{} {}: {}", item.kind, item.seq, item.summary))));
-    let mut lines = vec![format!("{BOLD}{}{BOLD:#} {}", summary.id, standing(run))];
+    let mut lines = vec![format!("{BOLD}{}{BOLD:#} {}", summary.id, status_line(run))];
     lines.extend(fields.into_iter().chain(findings(run)).chain(waiting).filter_map(field));
     lines.extend(
         summary

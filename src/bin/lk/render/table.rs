@@ -3,12 +3,12 @@
 use baton::output::BOLD;
 use baton_core::text::{self, one_line};
 use baton_ledger::InboxRow;
-use baton_runs::View;
+use baton_runs::RunView;
 use comfy_table::{Table, presets};
 use jiff::Timestamp;
 
-pub fn runs(views: &[View]) -> String {
-    let row = |View { summary: run, updated_at, .. }: &View| {
+pub fn runs(views: &[RunView]) -> String {
+    let row = |RunView { summary: run, updated_at, .. }: &RunView| {
         let named = (run.name != run.id.to_string()).then(|| format!("{}: ", run.name));
         vec![
             run.id.to_string(),

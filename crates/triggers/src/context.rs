@@ -5,31 +5,34 @@ use std::fs;
 use std::io::{Write, stdout};
 use std::path::Path;
 use std::sync::mpsc::Sender;
+use std::time::Duration;
 
 use baton_config::Home;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::Environment;
 use baton_core::text;
-use baton_runs::{Audience, Runs};
+use baton_runs::{Frontend, RunReader, Runs};
 use jiff::Timestamp;
 
 use crate::daemon;
 
 /// A log of this many bytes gives way to a new one. The one before it is kept.
 const LOG_LIMIT: u64 = 1 << 20;
+/// How long the daemon waits for recoveries. What it starts or resumes next depends on them.
+const RECOVERY_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
-pub struct Host {
+pub struct DaemonContext {
     pub home: Home,
     pub env: Environment,
 }
 
 /// Gets a run's id as soon as the run exists.
-pub type Birth = Sender<Result<RunId, Failure>>;
+pub type CreatedSender = Sender<Result<RunId, Failure>>;
 
-impl Host {
-    /// A log that can't be written stops nothing.
+impl DaemonContext {
+    /// Appends a line to the daemon's log. A failure to write is ignored.
     pub fn log(&self, words: impl Display) {
         let line = format!("{:.0} {}\n", Timestamp::now(), text::one_line(&words.to_string()));
         let file = daemon::log_file(&self.home);
@@ -40,21 +43,27 @@ impl Host {
         _ = stdout().write_all(line.as_bytes());
     }
 
-    /// Opening them also deals with every run whose keeper has died.
-    pub fn runs(&self, folder: &Path, birth: Option<Birth>) -> Result<Runs, Failure> {
-        let audience = Box::new(Logger { host: self.clone(), birth });
-        Runs::open(self.home.clone(), self.env.clone(), folder.to_owned(), audience)
+    pub fn runs(&self, folder: &Path, on_created: Option<CreatedSender>) -> Result<Runs, Failure> {
+        let reader = RunReader::open(self.home.clone(), self.env.clone(), folder.to_owned())?;
+        Ok(Runs::new(reader, Box::new(Logger { host: self.clone(), on_created })))
+    }
+
+    /// Recovers the runs whose keeper has died, and returns the runs as they are then.
+    pub fn recover(&self) -> Result<Runs, Failure> {
+        let mut runs = self.runs(Path::new("/"), None)?;
+        runs.recover(RECOVERY_TIMEOUT)?;
+        Ok(runs)
     }
 }
 
 struct Logger {
-    host: Host,
-    birth: Option<Birth>,
+    host: DaemonContext,
+    on_created: Option<CreatedSender>,
 }
 
-impl Audience for Logger {
+impl Frontend for Logger {
     fn created(&mut self, run: RunId) {
-        self.birth.iter().for_each(|birth| _ = birth.send(Ok(run)));
+        self.on_created.iter().for_each(|on_created| _ = on_created.send(Ok(run)));
     }
 
     fn say(&mut self, words: &str) {
@@ -63,9 +72,5 @@ impl Audience for Logger {
 
     fn warn(&mut self, words: &str) {
         self.host.log(format_args!("warning: {words}"));
-    }
-
-    fn has_terminal(&self) -> bool {
-        false
     }
 }

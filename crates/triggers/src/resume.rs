@@ -1,6 +1,5 @@
 //! Resuming the runs that a reboot cut off.
 
-use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -9,17 +8,17 @@ use baton_core::failure::Failure;
 use baton_core::run::State;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::host::Host;
+use crate::context::DaemonContext;
 
 /// The person has moved on from a run that was left interrupted for longer.
 const MAX_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
-/// A resumed run should count against its workflow's limit before anything fires, but the check
-/// that it may begin with is not waited for.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// How long each resume is waited for. A resumed run should count against its workflow's limit
+/// before anything fires, but the check that it may begin with is not waited for.
+const RESUME_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Parked runs need no more than the opening, which gives them a keeper again.
-pub fn revive(host: &Host) -> Result<(), Failure> {
-    let runs = host.runs(Path::new("/"), None)?;
+/// Resumes the runs that lost their keeper. Parked runs only need the new keeper that recovery starts.
+pub fn resume_interrupted(host: &DaemonContext) -> Result<(), Failure> {
+    let runs = host.recover()?;
     for view in runs.list(None)?.into_iter().rev() {
         let (id, age) = (view.summary.id, Timestamp::now().duration_since(view.updated_at));
         let is_due = view.summary.state == State::Interrupted
@@ -37,7 +36,7 @@ pub fn revive(host: &Host) -> Result<(), Failure> {
             }
             _ = done.send(());
         });
-        _ = wait.recv_timeout(PATIENCE);
+        _ = wait.recv_timeout(RESUME_TIMEOUT);
     }
     Ok(())
 }

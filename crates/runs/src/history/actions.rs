@@ -1,4 +1,4 @@
-//! What the person can do with a run, as its keeper would rule.
+//! What the person can do with a run, by the rules that its keeper applies.
 
 use baton_core::run::Run;
 use baton_core::run::wire::Order;
@@ -19,7 +19,7 @@ pub enum Action {
 }
 
 impl Action {
-    pub fn is_open_to(self, run: &Run) -> bool {
+    pub fn is_allowed_for(self, run: &Run) -> bool {
         let resume = |prompt| Order::Resume { prompt, budget: run.budget };
         let order = match self {
             Self::Finish => Order::Finish,

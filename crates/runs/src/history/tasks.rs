@@ -10,9 +10,9 @@ use baton_tasks::response::{EvidenceView, PackView, TaskView};
 use baton_tasks::{Data, EvidenceRef, Operation, PackQuery, Request, Store};
 use baton_workspace::Workspace;
 
-use crate::Runs;
+use crate::RunReader;
 
-pub struct TaskStory {
+pub struct TaskDetails {
     pub pack: PackView,
     /// The runs on it, the latest first.
     pub runs: Vec<Summary>,
@@ -20,23 +20,23 @@ pub struct TaskStory {
     pub worktree_of: Option<Summary>,
 }
 
-impl Runs {
+impl RunReader {
     pub fn tasks_of(&self, root: &Path) -> Result<Vec<TaskView>, Failure> {
         match self.ask_tasks(root, None, Operation::List)? {
             Data::Tasks(tasks) => Ok(tasks),
-            _ => Err(unanswered()),
+            _ => Err(unexpected_response()),
         }
     }
 
-    /// Verdicts are of the files in [`TaskStory::worktree_of`], unless `in_checkout`.
-    pub fn task_story(
+    /// Verdicts are of the files in [`TaskDetails::worktree_of`], unless `in_checkout`.
+    pub fn task_details(
         &self,
         root: &Path,
         task: TaskNumber,
         in_checkout: bool,
-    ) -> Result<TaskStory, Failure> {
+    ) -> Result<TaskDetails, Failure> {
         let runs = match self.tasks_of(root)?.into_iter().find(|view| view.task == task) {
-            Some(view) => self.runs_on(view.id, &Workspace::containing(root)?)?,
+            Some(view) => self.listed_on(view.id, &Workspace::containing(root)?)?,
             None => Vec::new(),
         };
         let has_worktree = |run: &&Summary| run.branch.is_some() && run.workdir.is_dir();
@@ -44,8 +44,8 @@ impl Runs {
         let folder = worktree_of.as_ref().filter(|_| !in_checkout).map_or(root, |run| &run.workdir);
         let query = PackQuery { with_data: true, ..PackQuery::default() };
         match self.ask_tasks(folder, Some(task), Operation::Pack(query))? {
-            Data::Pack(pack) => Ok(TaskStory { pack: *pack, runs, worktree_of }),
-            _ => Err(unanswered()),
+            Data::Pack(pack) => Ok(TaskDetails { pack: *pack, runs, worktree_of }),
+            _ => Err(unexpected_response()),
         }
     }
 
@@ -58,11 +58,11 @@ impl Runs {
         let show = Operation::ShowEvidence(EvidenceRef::Number(number));
         match self.ask_tasks(root, Some(task), show)? {
             Data::Evidence(evidence) => Ok(*evidence),
-            _ => Err(unanswered()),
+            _ => Err(unexpected_response()),
         }
     }
 
-    /// The one place here that opens a project's store.
+    /// Sends a request to the Task store of the project at `folder`.
     fn ask_tasks(
         &self,
         folder: &Path,
@@ -77,6 +77,6 @@ impl Runs {
     }
 }
 
-fn unanswered() -> Failure {
-    Failure::new("the Task's store answered another question")
+fn unexpected_response() -> Failure {
+    Failure::new("the Task's store gave an unexpected response")
 }

@@ -1,4 +1,4 @@
-//! How a run stands, in the words and meters that its row and its page share.
+//! A run's status, as the words and meters that its row and its page share.
 
 use baton_core::run::{BudgetKey, Holder, State, Summary};
 
@@ -11,7 +11,7 @@ pub struct Meter {
     pub percent: u64,
 }
 
-pub struct Standing {
+pub struct StatusView {
     pub state: State,
     /// Whose turn it is, or why the run has stopped.
     pub words: String,
@@ -19,7 +19,7 @@ pub struct Standing {
     pub meters: [Meter; 3],
 }
 
-impl Standing {
+impl StatusView {
     pub fn of(run: &Summary) -> Self {
         let yours = |words: &str| (words.to_owned(), true);
         let (mut words, is_yours) = match (run.state, run.turn) {

@@ -1,6 +1,7 @@
 //! The forms. Each calls one operation, and tells the page's script what came of it.
 
 use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
@@ -10,37 +11,36 @@ use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{Answer, Mode};
 use baton_core::text::visible;
-use baton_runs::NewRun;
-use baton_runs::story::Action;
+use baton_runs::history::Action;
+use baton_runs::{NewRun, RECOVERY_WAIT};
 use serde::{Deserialize, Serialize};
 
-use crate::App;
+use crate::state::App;
 use crate::text::sentence;
-use crate::visit::{Visit, visit};
 
 #[derive(Default, Serialize)]
-struct Told {
+struct ActionReply {
     lines: Vec<String>,
-    /// For the person to run in a terminal.
+    /// A command that the person can run in a terminal instead.
     command: Option<String>,
     /// The page to show next.
     go: Option<String>,
 }
 
-impl Told {
-    fn new(headline: String, visit: &Visit) -> Self {
-        let lines = [headline].into_iter().chain(visit.heard());
+impl ActionReply {
+    fn new(headline: String, messages: &Receiver<String>) -> Self {
+        let lines = [headline].into_iter().chain(messages.try_iter());
         Self { lines: lines.map(|line| visible(&line).into_owned()).collect(), ..Self::default() }
     }
 }
 
-fn reply(result: Result<Told, Failure>, way_round: Option<String>) -> Response {
+fn reply(result: Result<ActionReply, Failure>, fallback_command: Option<String>) -> Response {
     match result {
-        Ok(told) => Json(told).into_response(),
+        Ok(outcome) => Json(outcome).into_response(),
         Err(Failure { message, causes, hint, .. }) => {
             let lines = [message].into_iter().chain(causes).chain(hint);
             let lines = lines.map(|line| sentence(&visible(&line))).collect();
-            (StatusCode::CONFLICT, Json(Told { lines, command: way_round, go: None }))
+            (StatusCode::CONFLICT, Json(ActionReply { lines, command: fallback_command, go: None }))
                 .into_response()
         }
     }
@@ -66,7 +66,7 @@ enum Choice {
 }
 
 #[derive(Deserialize)]
-pub struct Answering {
+pub struct AnswerForm {
     choice: Choice,
     #[serde(default)]
     text: String,
@@ -75,7 +75,7 @@ pub struct Answering {
 pub async fn answer(
     State(app): State<Arc<App>>,
     Path(seq): Path<u32>,
-    Form(Answering { choice, text }): Form<Answering>,
+    Form(AnswerForm { choice, text }): Form<AnswerForm>,
 ) -> Response {
     let (answer, done) = match choice {
         Choice::Approve => (Answer::Approve { for_run: false }, "Approved"),
@@ -85,16 +85,20 @@ pub async fn answer(
         Choice::Reply => (Answer::Reply { text }, "Answered"),
         Choice::Ack => (Answer::Ack, "Cleared"),
     };
-    let told = visit(app, move |visit| {
-        let row = visit.runs.answer(seq, answer)?;
-        Ok(Told::new(format!("{done}: {}", baton_core::text::clip(&row.summary, 100)), visit))
+    let outcome = app.blocking(move |app| {
+        let (mut runs, messages) = app.runs("/".as_ref())?;
+        let row = runs.answer(seq, answer)?;
+        Ok(ActionReply::new(
+            format!("{done}: {}", baton_core::text::clip(&row.summary, 100)),
+            &messages,
+        ))
     });
-    reply(told.await, None)
+    reply(outcome.await, None)
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Ordering {
+pub struct OrderForm {
     text: String,
     budget: String,
 }
@@ -102,10 +106,11 @@ pub struct Ordering {
 pub async fn order(
     State(app): State<Arc<App>>,
     Path((id, action)): Path<(RunId, Action)>,
-    Form(Ordering { text, budget }): Form<Ordering>,
+    Form(OrderForm { text, budget }): Form<OrderForm>,
 ) -> Response {
-    let told = visit(app, move |visit| {
-        let (runs, budget) = (&mut visit.runs, settings(&budget));
+    let outcome = app.blocking(move |app| {
+        let ((mut runs, messages), budget) = (app.runs("/".as_ref())?, settings(&budget));
+        runs.recover(RECOVERY_WAIT)?;
         let outcome = match action {
             Action::Finish => runs.finish(id),
             Action::TakeOver => runs.take_over(id, false),
@@ -124,14 +129,14 @@ pub async fn order(
             _ => format!("{name} is {state}."),
         };
         let go = (action == Action::TakeOver).then(|| format!("runs/{id}"));
-        Ok(Told { go, ..Told::new(headline, visit) })
+        Ok(ActionReply { go, ..ActionReply::new(headline, &messages) })
     });
-    reply(told.await, (action == Action::TakeOver).then(|| format!("lk take-over {id}")))
+    reply(outcome.await, (action == Action::TakeOver).then(|| format!("lk take-over {id}")))
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Starting {
+pub struct StartForm {
     project: String,
     workflow: Option<String>,
     prompt: String,
@@ -142,12 +147,13 @@ pub struct Starting {
     mode: Option<Mode>,
 }
 
-pub async fn start(State(app): State<Arc<App>>, Form(form): Form<Starting>) -> Response {
-    let told = visit(app, move |visit| {
-        let project = visit.runs.known_project(&form.project)?;
-        let mut visit = Visit::open_in(&visit.app, &project.root)?;
+pub async fn start(State(app): State<Arc<App>>, Form(form): Form<StartForm>) -> Response {
+    let outcome = app.blocking(move |app| {
+        let project = app.reader()?.known_project(&form.project)?;
+        let (mut runs, messages) = app.runs(&project.root)?;
+        runs.recover(RECOVERY_WAIT)?;
         let new = match &form.workflow {
-            Some(name) => visit.runs.workflow(name)?,
+            Some(name) => runs.workflow(name)?,
             None => NewRun {
                 prompt: Some(form.prompt),
                 name: filled(form.name),
@@ -158,9 +164,9 @@ pub async fn start(State(app): State<Arc<App>>, Form(form): Form<Starting>) -> R
                 ..NewRun::default()
             },
         };
-        let spec = visit.runs.start(NewRun { detach: true, ..new })?.run.spec;
-        let told = Told::new(format!("Started {}.", spec.name), &visit);
-        Ok(Told { go: Some(format!("runs/{}", spec.id)), ..told })
+        let spec = runs.start(NewRun { detach: true, ..new })?.run.spec;
+        let outcome = ActionReply::new(format!("Started {}.", spec.name), &messages);
+        Ok(ActionReply { go: Some(format!("runs/{}", spec.id)), ..outcome })
     });
-    reply(told.await, None)
+    reply(outcome.await, None)
 }

@@ -16,31 +16,31 @@ use baton_keeper::control;
 use baton_ledger::{RunError, RunFilter, RunLog};
 
 pub use actions::Action;
-pub use entries::{Entries, Entry, Happening, closing_words};
-pub use lanes::{Lane, Lanes, Span, Stretch};
-pub use projects::Known;
-pub use tasks::TaskStory;
+pub use entries::{Entries, Entry, EntryKind, closing_words};
+pub use lanes::{HolderPeriod, Lane, Lanes, Span};
+pub use projects::KnownProject;
+pub use tasks::TaskDetails;
 
-use crate::Runs;
+use crate::RunReader;
 
 /// A run from its first event to its last.
-pub struct Story {
+pub struct RunHistory {
     pub run: Run,
     pub summary: Summary,
     pub lanes: Lanes,
     pub entries: Entries,
 }
 
-/// Differs from an earlier one when a run or the inbox has changed in between.
+/// A value that differs from an earlier one when a run or the inbox has changed in between.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pulse {
+pub struct Fingerprint {
     pub digest: u64,
     pub inbox: usize,
 }
 
-impl Runs {
-    /// Reads the verified stream, once.
-    pub fn story(&self, id: RunId) -> Result<Story, Failure> {
+impl RunReader {
+    /// Builds a run's history in one pass over its verified stream.
+    pub fn history(&self, id: RunId) -> Result<RunHistory, Failure> {
         let (mut lanes, mut entries) = (Lanes::default(), Entries::default());
         let mut log = RunLog::new(&self.ledger, id)?;
         log.catch_up(&self.ledger, |logged| {
@@ -53,11 +53,11 @@ impl Runs {
         if let Some(view) = self.not_ended()?.iter().find(|view| view.summary.id == id) {
             summary.usage = view.summary.usage;
         }
-        Ok(Story { run, summary, lanes, entries })
+        Ok(RunHistory { run, summary, lanes, entries })
     }
 
-    /// Reads only indexed listings, so it can be asked several times a second.
-    pub fn pulse(&self) -> Result<Pulse, Failure> {
+    /// Computes the fingerprint from indexed listings alone, so it can be called several times a second.
+    pub fn fingerprint(&self) -> Result<Fingerprint, Failure> {
         let mut hasher = DefaultHasher::new();
         for (filter, limit) in
             [(RunFilter::All, Some(1)), (RunFilter::NotEnded, None), (RunFilter::Kept, None)]
@@ -69,6 +69,6 @@ impl Runs {
         }
         let inbox = self.ledger.inbox()?;
         inbox.iter().for_each(|item| item.seq.hash(&mut hasher));
-        Ok(Pulse { digest: hasher.finish(), inbox: inbox.len() })
+        Ok(Fingerprint { digest: hasher.finish(), inbox: inbox.len() })
     }
 }

@@ -2,17 +2,16 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
-use baton_core::run::{Event, Holder};
+use baton_core::run::{CommitKind, Event, Holder};
 use baton_workspace::{CommitLine, Workspace};
 
 use super::work::Work;
-use super::writing::CHECKPOINT;
 use crate::Runs;
 use crate::bases::Bases;
 
 impl Runs {
     /// Those of `commits` that were there before the work began, as on another branch.
-    pub(super) fn brought_along(
+    pub(super) fn earlier_commits(
         &self,
         work: &Work,
         bases: &Bases,
@@ -26,10 +25,10 @@ impl Runs {
         };
         let mut before = Vec::new();
         for run in &work.runs {
-            let Some(base) = run.base.as_ref().filter(|base| bases.all.contains(base)) else {
+            let Some(base) = run.work.base.as_ref().filter(|base| bases.all.contains(base)) else {
                 continue;
             };
-            if !checkpoints.contains(base) || !self.read(run.id)?.spec.continues_task {
+            if !checkpoints.contains(base) || !run.spec.continues_task {
                 before.extend(here.commits(onto, base)?);
             }
         }
@@ -39,32 +38,30 @@ impl Runs {
 
     /// Those of `commits` that the person had made before, handed over, made in a take-over, or
     /// made by hand on the run's branch after its last checkpoint commit.
-    pub(super) fn by_the_person(
+    pub(super) fn persons_commits(
         &self,
         work: &Work,
         bases: &Bases,
         commits: &[CommitLine],
-        brought_along: &[CommitLine],
+        earlier: &[CommitLine],
         here: &Workspace,
     ) -> Result<Vec<CommitLine>, Failure> {
-        let mut stretches = Vec::new();
+        let mut ranges = Vec::new();
         for run in &work.runs {
-            let mut last = None;
-            self.replay(run.id, |logged, _| match logged.event {
-                Event::Created(spec) => last = spec.worktree.as_ref().map(|it| it.base.clone()),
-                Event::Committed { by, saved } => {
+            let mut last = run.spec.worktree.as_ref().map(|worktree| worktree.base.clone());
+            self.replay(run.spec.id, |logged, _| {
+                if let Event::Committed { by, saved } = logged.event {
                     let from = last.replace(saved.commit.clone()).filter(|_| *by == Holder::Person);
-                    stretches.extend(from.map(|from| (from, saved.commit.clone())));
+                    ranges.extend(from.map(|from| (from, saved.commit.clone())));
                 }
-                _ => {}
             })?;
         }
         let last = work.run.as_ref().and_then(|run| run.work.last_commit.clone());
-        stretches.extend(last.map(|last| (last, work.commit.clone())));
-        let mut theirs = brought_along.to_vec();
+        ranges.extend(last.map(|last| (last, work.commit.clone())));
+        let mut theirs = earlier.to_vec();
         // A run may start from another's branch.
-        theirs.retain(|commit| !commit.subject.starts_with(CHECKPOINT));
-        for (from, to) in stretches {
+        theirs.retain(|commit| CommitKind::of(&commit.subject).is_none());
+        for (from, to) in ranges {
             if here.has_commit(&from)? && here.has_commit(&to)? {
                 theirs.extend(here.commits(&from, &to)?);
             }

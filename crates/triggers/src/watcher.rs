@@ -19,12 +19,12 @@ pub enum Wake {
     Stop,
 }
 
-pub struct Watch {
+pub struct FolderWatcher {
     watcher: RecommendedWatcher,
     folders: BTreeSet<PathBuf>,
 }
 
-impl Watch {
+impl FolderWatcher {
     pub fn new(wake: Sender<Wake>) -> Result<Self, Failure> {
         let pass_on = move |event: notify::Result<Event>| match event {
             Ok(event) if !event.need_rescan() => {

@@ -10,7 +10,7 @@ use baton_core::run::{Run, Spec, Worktree};
 use baton_core::text;
 use baton_workspace::{Direct, Workspace};
 
-use crate::Runs;
+use crate::RunReader;
 
 /// Runs' branches are under this name. Git can't have a branch of that name too, so where there is
 /// one, a hyphen takes the place of the slash.
@@ -25,17 +25,17 @@ pub(crate) fn checkout(spec: &Spec) -> Workspace {
     Workspace::at(spec.project.clone(), spec.project.root.clone(), Arc::new(Direct))
 }
 
-/// Whether or not it is there.
+/// The run's workdir, whether or not it exists.
 pub(crate) fn workdir(spec: &Spec) -> Workspace {
     Workspace::at(spec.project.clone(), spec.workdir.clone(), Arc::new(Direct))
 }
 
-/// `None` once it has been removed.
+/// The run's worktree, or `None` once it has been removed.
 pub(crate) fn worktree(spec: &Spec) -> Option<Workspace> {
     spec.workdir.join(".git").exists().then(|| workdir(spec))
 }
 
-/// `None` if the branch was deleted.
+/// The tip of the run's branch, or `None` if the branch was deleted.
 pub(crate) fn tip(worktree: &Worktree, here: &Workspace) -> Result<Option<CommitId>, Failure> {
     Ok(here.resolve(&format!("refs/heads/{}", worktree.branch))?)
 }
@@ -54,9 +54,9 @@ pub(crate) fn last_commit(
     }
 }
 
-impl Runs {
-    /// A folder and a branch that nothing has. Run numbers repeat across homes, and after a reset.
-    pub(crate) fn free_place(
+impl RunReader {
+    /// Chooses an unused folder and branch. Run numbers repeat across homes, and after a reset.
+    pub(crate) fn unused_worktree(
         &self,
         here: &Workspace,
         id: RunId,

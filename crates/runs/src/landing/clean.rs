@@ -10,11 +10,12 @@ use baton_ledger::RunFilter;
 use baton_workspace::{RemovalBlocker, Workspace};
 use serde::Serialize;
 
-use super::refusals::some;
-use crate::{Runs, places};
+use super::paths::list_paths;
+use crate::waits::KEEPER_EXIT_TIMEOUT;
+use crate::{Runs, worktrees};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sweep {
+pub enum CleanScope {
     Run(RunId),
     Project,
     Everything,
@@ -28,25 +29,27 @@ pub struct Cleaned {
     pub workdir: PathBuf,
     pub bytes: u64,
     #[serde(flatten)]
-    pub fate: Fate,
+    pub result: CleanResult,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "fate", content = "reason", rename_all = "snake_case")]
-pub enum Fate {
+pub enum CleanResult {
     Removed,
-    /// In a dry run.
+    /// It would be removed, were this not a dry run.
     Removable,
     Kept(String),
 }
 
 impl Runs {
-    /// The oldest first, without the runs that have no worktree. Branches and records stay.
-    pub fn clean(&mut self, sweep: Sweep, dry_run: bool) -> Result<Vec<Cleaned>, Failure> {
-        let runs = match sweep {
-            Sweep::Run(id) => self.summaries(RunFilter::Id(id))?,
-            Sweep::Everything => self.summaries(RunFilter::All)?,
-            Sweep::Project => self.summaries(RunFilter::Project(&self.here()?.project().key))?,
+    /// Removes worktrees and reports on each, the oldest first. Branches and records stay.
+    pub fn clean(&mut self, scope: CleanScope, dry_run: bool) -> Result<Vec<Cleaned>, Failure> {
+        let runs = match scope {
+            CleanScope::Run(id) => self.summaries(RunFilter::Id(id))?,
+            CleanScope::Everything => self.summaries(RunFilter::All)?,
+            CleanScope::Project => {
+                self.summaries(RunFilter::Project(&self.here()?.project().key))?
+            }
         };
         let mut all = Vec::new();
         for run in runs.into_iter().rev() {
@@ -56,26 +59,32 @@ impl Runs {
             }
             let bytes = baton_workspace::disk_bytes(&run.workdir);
             // One worktree that can't be read must not keep the others from being cleaned.
-            let fate = self.clean_one(run.id, dry_run);
-            let fate = fate.unwrap_or_else(|failure| Fate::Kept(failure.to_string()));
-            all.push(Cleaned { run: run.id, state: run.state, workdir: run.workdir, bytes, fate });
+            let result = self.clean_one(run.id, dry_run);
+            let result = result.unwrap_or_else(|failure| CleanResult::Kept(failure.to_string()));
+            all.push(Cleaned {
+                run: run.id,
+                state: run.state,
+                workdir: run.workdir,
+                bytes,
+                result,
+            });
         }
         Ok(all)
     }
 
-    fn clean_one(&self, id: RunId, dry_run: bool) -> Result<Fate, Failure> {
+    fn clean_one(&self, id: RunId, dry_run: bool) -> Result<CleanResult, Failure> {
         let run = self.read(id)?;
-        let worktree = places::workdir(&run.spec);
-        self.see_keeper_off(&run);
+        let worktree = worktrees::workdir(&run.spec);
+        self.wait_for_keeper_exit(&run, KEEPER_EXIT_TIMEOUT);
         let alone = control::block_keeper(&self.home.run(id))?;
         let mut reason = self.in_use(id, alone.is_none())?;
         if reason.is_none() && worktree.top().exists() {
             reason = worktree.removal_blocker()?.map(explain);
         }
         Ok(match reason {
-            Some(reason) => Fate::Kept(reason),
-            None if dry_run => Fate::Removable,
-            None => worktree.remove_worktree().map(|()| Fate::Removed)?,
+            Some(reason) => CleanResult::Kept(reason),
+            None if dry_run => CleanResult::Removable,
+            None => worktree.remove_worktree().map(|()| CleanResult::Removed)?,
         })
     }
 
@@ -87,7 +96,7 @@ impl Runs {
         } else if run.conversation.engine.is_some() {
             Some("its conversation is still open; close that pane".into())
         } else if kept {
-            Some("its keeper is still at work".into())
+            Some("its keeper is still running".into())
         } else {
             let occupant = os::processes_in(&run.spec.workdir).next();
             occupant.map(|(name, pid)| format!("{name} (pid {pid}) is working in it"))
@@ -101,13 +110,13 @@ fn explain(removal_blocker: RemovalBlocker) -> String {
             format!("it has {unfinished}; {}", unfinished.advice())
         }
         RemovalBlocker::Uncommitted(files) => {
-            format!("commit or undo its changes to {}", some(&files))
+            format!("commit or undo its changes to {}", list_paths(&files))
         }
         RemovalBlocker::LeftOut(files) => {
-            format!("no commit holds {}; save or delete that", some(&files))
+            format!("no commit holds {}; save or delete that", list_paths(&files))
         }
         RemovalBlocker::Included(files) => {
-            format!("its copy of {} was edited; save or delete that", some(&files))
+            format!("its copy of {} was edited; save or delete that", list_paths(&files))
         }
         RemovalBlocker::Commit(commit) => {
             format!("no ref holds its HEAD; `git branch NAME {}` would", commit.short())

@@ -27,7 +27,7 @@ pub struct Span {
 
 /// From one change of hands to the next, with all waits in between.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stretch {
+pub struct HolderPeriod {
     pub holder: Holder,
     pub began: Timestamp,
     /// `None` in a plain folder.
@@ -41,7 +41,7 @@ pub struct Stretch {
 #[derive(Clone, Debug, Default)]
 pub struct Lanes {
     spans: Vec<Span>,
-    pub stretches: Vec<Stretch>,
+    pub stretches: Vec<HolderPeriod>,
 }
 
 impl Lanes {
@@ -62,7 +62,7 @@ impl Lanes {
                 last.to.clone_from(&from);
             }
             let holder = run.holder();
-            self.stretches.push(Stretch {
+            self.stretches.push(HolderPeriod {
                 holder,
                 began: time,
                 from,

@@ -2,7 +2,7 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, StreamId, TaskNumber};
-use baton_core::run::{Run, Summary};
+use baton_core::run::Run;
 use baton_core::task::{Agent, Caller, Role, Session, StatementKind, TaskState, Verdict};
 use baton_core::text;
 use baton_ledger::{Ledger, TaskFilter, TaskStore};
@@ -16,7 +16,7 @@ use crate::Runs;
 
 /// A Task as it stands on the content of one commit.
 #[derive(Clone, Debug, Serialize)]
-pub struct Record {
+pub struct TaskReport {
     pub number: TaskNumber,
     pub title: String,
     pub goal: Option<String>,
@@ -29,10 +29,10 @@ pub struct Record {
 
 /// A Task, and the store that has it. Its number means nothing in any other.
 #[derive(Clone)]
-pub(super) struct Filed {
+pub(super) struct TaskLocation {
     pub number: TaskNumber,
     pub stream: StreamId,
-    /// `None` for this machine's ledger, where the current store is a server.
+    /// `None` if it is in this machine's ledger although the project now uses a server.
     pub store: Option<Store>,
 }
 
@@ -44,12 +44,12 @@ pub(super) struct OpenTask {
 }
 
 impl Runs {
-    /// `None` where the run never got to open its Task.
+    /// Finds the run's Task. `None` if the run never opened one.
     pub(super) fn task_of(
         &mut self,
         run: &Run,
         here: &Workspace,
-    ) -> Result<Option<Filed>, Failure> {
+    ) -> Result<Option<TaskLocation>, Failure> {
         let (id, stream) = (run.spec.id, run.spec.task);
         let number_in = |store: &mut dyn TaskStore| -> Result<_, Failure> {
             let rows = store.tasks(&here.project().key, TaskFilter::Stream(stream))?;
@@ -60,14 +60,14 @@ impl Runs {
         if (store.is_shared() || !run.spec.shared_ledger)
             && let Some(number) = number_in(&mut *store.open()?)?
         {
-            return Ok(Some(Filed { number, stream, store: Some(store) }));
+            return Ok(Some(TaskLocation { number, stream, store: Some(store) }));
         }
         if !run.spec.shared_ledger {
-            let Some(number) = number_in(&mut self.ledger)? else { return Ok(None) };
-            self.audience.warn(&format!(
+            let Some(number) = number_in(&mut self.reader.ledger)? else { return Ok(None) };
+            self.frontend.warn(&format!(
                 "{id} is on Task {number} of this machine's own ledger, not on one of the team's"
             ));
-            return Ok(Some(Filed { number, stream, store: None }));
+            return Ok(Some(TaskLocation { number, stream, store: None }));
         }
         let (problem, hint) = match store.is_shared() {
             true if run.outbox.task.is_none() => return Ok(None),
@@ -84,7 +84,11 @@ impl Runs {
             .hint(hint))
     }
 
-    pub(super) fn open_task(&self, task: &Filed, here: &Workspace) -> Result<OpenTask, Failure> {
+    pub(super) fn open_task(
+        &self,
+        task: &TaskLocation,
+        here: &Workspace,
+    ) -> Result<OpenTask, Failure> {
         let store = match &task.store {
             Some(store) => store.open()?,
             None => Box::new(Ledger::open(&self.home.ledger())?),
@@ -97,16 +101,15 @@ impl Runs {
     pub(super) fn held(
         &self,
         task: &mut OpenTask,
-        runs: &[Summary],
+        runs: &[Run],
     ) -> Result<Option<Failure>, Failure> {
         let mut ending = Vec::new();
-        for run in runs.iter().filter(|run| run.state.has_ended()) {
-            let Ok(run) = self.read(run.id) else { continue };
+        for run in runs.iter().filter(|run| run.state().has_ended()) {
             ending.extend(
                 run.outbox
                     .entries
                     .iter()
-                    .filter_map(|owed| owed.entry.session())
+                    .filter_map(|queued| queued.entry.session())
                     .chain(run.outbox.session),
             );
         }
@@ -131,14 +134,14 @@ impl OpenTask {
         run_bridge::commits(&mut *self.store, self.stream)
     }
 
-    pub fn read(&mut self, on: &CommitId) -> Result<Record, Failure> {
+    pub fn read(&mut self, on: &CommitId) -> Result<TaskReport, Failure> {
         let number = self.number;
         let query = PackQuery { with_data: true, ..PackQuery::default() };
         let Data::Pack(pack) = self.ask(on, Operation::Pack(query))? else {
             return Err(Failure::new(format!("Task {number} gave no Pack")));
         };
         let of = |kind| pack.statements.iter().filter(move |statement| statement.kind == kind);
-        Ok(Record {
+        Ok(TaskReport {
             number,
             proof: run_bridge::proof(&mut *self.store, &self.here.as_of(on), self.stream)?,
             facts: of(StatementKind::Fact).cloned().collect(),
@@ -149,8 +152,8 @@ impl OpenTask {
         })
     }
 
-    /// Completes the open Task if its proof holds on `landed`, and closes it otherwise.
-    pub fn end(&mut self, record: &mut Record, landed: &CommitId) -> Result<(), Failure> {
+    /// Completes the open Task if its proof is verified on `landed`, and closes it otherwise.
+    pub fn end(&mut self, record: &mut TaskReport, landed: &CommitId) -> Result<(), Failure> {
         let (operation, state) = match &record.proof {
             Some(Proof { verdict: Verdict::Verified, .. }) => {
                 (Operation::Complete, TaskState::Completed)

@@ -3,15 +3,15 @@
 use baton_config::Config;
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, RunId, TaskNumber};
-use baton_core::run::{Run, Summary};
+use baton_core::run::Run;
 use baton_tasks::Store;
 use baton_workspace::{Beyond, Workspace};
 
-use super::refusals::some;
-use super::task::Filed;
-use crate::continued::task_with_its_work;
+use super::paths::list_paths;
+use super::task::TaskLocation;
+use crate::continued::fetch_task;
 use crate::origin::head;
-use crate::{Runs, places};
+use crate::{Runs, worktrees};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -22,15 +22,15 @@ pub enum Source {
 
 pub(super) struct Work {
     pub commit: CommitId,
-    pub task: Option<Filed>,
+    pub task: Option<TaskLocation>,
     /// The run that has the commit on its branch, where that run was on this machine.
     pub run: Option<Run>,
     /// All runs on this machine that the work may have come from, the newest first.
-    pub runs: Vec<Summary>,
+    pub runs: Vec<Run>,
 }
 
 impl Work {
-    /// As in "the work of run_000012".
+    /// What messages call the work: its run, its Task or its commit.
     pub fn name(&self) -> String {
         match (&self.run, self.task_number()) {
             (Some(run), _) => run.spec.id.to_string(),
@@ -44,7 +44,7 @@ impl Work {
     }
 
     pub fn worktree(&self) -> Option<Workspace> {
-        places::worktree(&self.run.as_ref()?.spec)
+        worktrees::worktree(&self.run.as_ref()?.spec)
     }
 }
 
@@ -67,15 +67,15 @@ impl Runs {
         }
         let Beyond { changed, left_out } = worktree.beyond(&work.commit)?;
         if !changed.is_empty() {
-            let (files, commit) = (some(&changed), work.commit.short());
+            let (files, commit) = (list_paths(&changed), work.commit.short());
             return Err(Failure::new(format!(
                 "the worktree of {id} has changes that its last commit, {commit}, lacks: {files}"
             ))
             .hint(format!("commit or undo them in {folder}, then `lk land {id}`")));
         }
         if !left_out.is_empty() {
-            let files = some(&left_out);
-            self.audience.warn(&format!("in no commit, and so left in {folder}: {files}"));
+            let files = list_paths(&left_out);
+            self.frontend.warn(&format!("in no commit, and so left in {folder}: {files}"));
         }
         Ok(work)
     }
@@ -83,14 +83,16 @@ impl Runs {
     fn work_of_run(&mut self, id: RunId, here: &Workspace) -> Result<Work, Failure> {
         let run = self.read(id)?;
         let Some(worktree) = &run.spec.worktree else {
-            return Err(Failure::new(format!("{id} works in a plain folder, so its work is home")));
+            return Err(Failure::new(format!(
+                "{id} works in a plain folder, so there is nothing to land"
+            )));
         };
         if run.spec.project.key != here.project().key {
             return Err(Failure::new(format!("{id} belongs to another project"))
                 .hint(format!("land it from {}", run.spec.project.root.display())));
         }
-        has_ended(&run.summary())?;
-        let commit = places::last_commit(&run, worktree, here)?;
+        has_ended(&run)?;
+        let commit = worktrees::last_commit(&run, worktree, here)?;
         let (task, runs) = (self.task_of(&run, here)?, self.runs_on(run.spec.task, here)?);
         Ok(Work { commit, task, run: Some(run), runs })
     }
@@ -98,22 +100,21 @@ impl Runs {
     fn work_of_task(&mut self, number: TaskNumber, here: &Workspace) -> Result<Work, Failure> {
         let store = Store::locate(&self.home, here, &self.env)?;
         let remote = Config::load(&self.home, here.project())?.team.remote;
-        let standing = task_with_its_work(number, &store, remote.as_deref(), here)?;
-        let task = Filed { number, stream: standing.stream, store: Some(store) };
+        let overview = fetch_task(number, &store, remote.as_deref(), here)?;
+        let task = TaskLocation { number, stream: overview.stream, store: Some(store) };
         let runs = self.runs_on(task.stream, here)?;
         runs.iter().try_for_each(has_ended)?;
         if let Some(held) = self.held(&mut self.open_task(&task, here)?, &runs)? {
             return Err(held);
         }
-        let commit = standing.commit.ok_or_else(|| {
+        let commit = overview.commit.ok_or_else(|| {
             Failure::new(format!(
                 "Task {number} has no checkpoint commit, so there is nothing to land"
             ))
             .hint(format!("`lk run --task {number}` has an agent work on it"))
         })?;
-        let all: Vec<_> = runs.iter().filter_map(|run| self.read(run.id).ok()).collect();
         let made_it = |run: &Run| run.work.last_commit.as_ref() == Some(&commit);
-        for run in &all {
+        for run in &runs {
             if !has_later_commits(run, &commit, here)? {
                 continue;
             }
@@ -124,9 +125,9 @@ impl Runs {
             if made_it(run) {
                 return Err(Failure::new(problem).hint(format!("`lk land {id}` lands them too")));
             }
-            self.audience.warn(&format!("{problem}; `lk land {id}` lands those"));
+            self.frontend.warn(&format!("{problem}; `lk land {id}` lands those"));
         }
-        let run = all.into_iter().find(made_it);
+        let run = runs.iter().find(|run| made_it(run)).cloned();
         Ok(Work { commit, task: Some(task), run, runs })
     }
 }
@@ -134,7 +135,7 @@ impl Runs {
 /// Whether commits were put on the run's branch after it ended, which neither `work` nor HEAD has.
 fn has_later_commits(run: &Run, work: &CommitId, here: &Workspace) -> Result<bool, Failure> {
     let Some(worktree) = &run.spec.worktree else { return Ok(false) };
-    let Some(tip) = places::tip(worktree, here)? else {
+    let Some(tip) = worktrees::tip(worktree, here)? else {
         return Ok(false);
     };
     for holder in [run.work.last_commit.as_ref().unwrap_or(&worktree.base), work, &head(here)?] {
@@ -145,8 +146,8 @@ fn has_later_commits(run: &Run, work: &CommitId, here: &Workspace) -> Result<boo
     Ok(true)
 }
 
-fn has_ended(run: &Summary) -> Result<(), Failure> {
-    let Summary { id, state, .. } = run;
+fn has_ended(run: &Run) -> Result<(), Failure> {
+    let (id, state) = (run.spec.id, run.state());
     if state.has_ended() {
         return Ok(());
     }

@@ -13,52 +13,27 @@ use baton_keeper::Programs;
 use baton_ledger::Ledger;
 use jiff::Timestamp;
 
+use crate::context::DaemonContext;
 use crate::daemon::FOREGROUND;
-use crate::dispatch::{Left, dispatch};
-use crate::host::Host;
+use crate::dispatch::{Backlog, dispatch};
+use crate::due::{DEBOUNCE, Due};
 use crate::outages::Outages;
-use crate::sources::Armed;
-use crate::watch::{Wake, Watch};
+use crate::sources::ActiveTrigger;
+use crate::watcher::{FolderWatcher, Wake};
 
 /// The longest sleep towards a time. A sleep does not count while the machine is suspended.
-const NAP: Duration = Duration::from_secs(60);
-/// A busy run writes to the ledger all the time, and an upgrade replaces more than one file.
-pub const SETTLE: Duration = Duration::from_millis(400);
+const MAX_SLEEP: Duration = Duration::from_secs(60);
 
-/// When something next needs doing.
-#[derive(Clone, Copy, Default)]
-pub struct Due(Option<Timestamp>);
-
-impl Due {
-    pub fn at(time: Option<Timestamp>) -> Self {
-        Self(time)
-    }
-
-    pub fn after(wait: Duration) -> Self {
-        Self(Timestamp::now().checked_add(wait).ok())
-    }
-
-    /// Brings it forward, if need be.
-    pub fn within(&mut self, wait: Duration) {
-        self.0 = self.0.into_iter().chain(Self::after(wait).0).min();
-    }
-
-    /// Clears it if its time has come.
-    pub fn take(&mut self) -> bool {
-        self.0.take_if(|time| *time <= Timestamp::now()).is_some()
-    }
-}
-
-pub struct Cycle {
-    host: Host,
+pub struct EventLoop {
+    host: DaemonContext,
     ledger: Ledger,
-    watch: Watch,
+    watch: FolderWatcher,
     /// The program's file, as it was called when the daemon started.
     lk: PathBuf,
-    /// Since when that file has been another, or none.
+    /// When that file was first found replaced or missing.
     replaced: Option<Instant>,
     started: Timestamp,
-    armed: Vec<Armed>,
+    active: Vec<ActiveTrigger>,
     /// Whether firings wait for runs to end.
     waiting: bool,
     outages: Outages,
@@ -67,19 +42,19 @@ pub struct Cycle {
     upgrade: Due,
 }
 
-impl Cycle {
-    /// Once this returns, whatever happens to a trusted trigger is going to fire it.
-    pub fn new(host: Host, wake: Sender<Wake>) -> Result<Self, Failure> {
+impl EventLoop {
+    /// Loads the trusted triggers. Any event after this returns is going to fire them.
+    pub fn new(host: DaemonContext, wake: Sender<Wake>) -> Result<Self, Failure> {
         let trust = workflow::trust_folder(&host.home);
         std::fs::create_dir_all(&trust)
             .context(format_args!("could not create {}", trust.display()))?;
-        let mut cycle = Self {
+        let mut event_loop = Self {
             ledger: Ledger::open(&host.home.ledger())?,
-            watch: Watch::new(wake)?,
+            watch: FolderWatcher::new(wake)?,
             lk: Programs::locate()?.lk,
             replaced: None,
             started: Timestamp::now(),
-            armed: Vec::new(),
+            active: Vec::new(),
             waiting: false,
             outages: Outages::default(),
             reload: Due::default(),
@@ -87,8 +62,8 @@ impl Cycle {
             upgrade: Due::default(),
             host,
         };
-        cycle.load()?;
-        Ok(cycle)
+        event_loop.load()?;
+        Ok(event_loop)
     }
 
     /// Returns when it is told to stop, or its program is gone for good.
@@ -99,44 +74,44 @@ impl Cycle {
             }
             if let Err(failure) = self.work() {
                 self.host.log(failure);
-                self.reload.within(NAP);
+                self.reload.within(MAX_SLEEP);
             }
             let own = [self.reload, self.dispatch, self.upgrade];
             let next =
-                self.armed.iter().map(|armed| armed.due).chain(own).flat_map(|due| due.0).min();
+                self.active.iter().map(|active| active.due).chain(own).flat_map(|due| due.0).min();
             let first = match next.map(|time| time.duration_since(Timestamp::now())) {
-                Some(wait) => {
-                    woken.recv_timeout(Duration::try_from(wait).unwrap_or_default().min(NAP)).ok()
-                }
+                Some(wait) => woken
+                    .recv_timeout(Duration::try_from(wait).unwrap_or_default().min(MAX_SLEEP))
+                    .ok(),
                 None => woken.recv().ok(),
             };
             for wake in first.into_iter().chain(woken.try_iter()) {
                 match wake {
                     Wake::Stop => return Ok(()),
-                    Wake::Overflow => self.reload.within(SETTLE),
-                    Wake::Changed(path) => self.hear(&path),
+                    Wake::Overflow => self.reload.within(DEBOUNCE),
+                    Wake::Changed(path) => self.on_file_event(&path),
                     Wake::Replaced(path) => {
                         self.watch.forget_under(&path);
-                        self.hear(&path);
+                        self.on_file_event(&path);
                     }
                 }
             }
         }
     }
 
-    fn hear(&mut self, path: &Path) {
+    fn on_file_event(&mut self, path: &Path) {
         let home = &self.host.home;
         if path.starts_with(workflow::trust_folder(home)) {
             self.reload.within(Duration::ZERO);
         } else if path == self.lk {
-            self.upgrade = Due::after(SETTLE);
+            self.upgrade = Due::after(DEBOUNCE);
         } else if path == home.ledger().with_extension("db-wal") {
             if self.waiting {
-                self.dispatch.within(SETTLE);
+                self.dispatch.within(DEBOUNCE);
             }
-            self.armed.iter_mut().for_each(Armed::hear_ledger);
+            self.active.iter_mut().for_each(ActiveTrigger::on_ledger_write);
         } else {
-            self.armed.iter_mut().for_each(|armed| armed.hear(path));
+            self.active.iter_mut().for_each(|active| active.on_file_event(path));
         }
     }
 
@@ -146,11 +121,11 @@ impl Cycle {
             self.host.log("lk was replaced, so the daemon starts again as the new one");
         }
         let error = Command::new(&self.lk).args(FOREGROUND).exec();
-        if self.replaced.get_or_insert_with(Instant::now).elapsed() > NAP {
+        if self.replaced.get_or_insert_with(Instant::now).elapsed() > MAX_SLEEP {
             let failure = Failure::caused(format!("could not start {}", self.lk.display()), &error);
             return Err(failure.hint("`lk daemon start` starts the one that is installed now"));
         }
-        self.upgrade.within(SETTLE);
+        self.upgrade.within(DEBOUNCE);
         Ok(())
     }
 
@@ -158,20 +133,20 @@ impl Cycle {
         if self.reload.take() {
             self.load()?;
         }
-        self.look();
+        self.poll();
         // A program whose file is gone can't start a keeper. Its firings stay queued for the next.
         if self.dispatch.take() && !self.is_replaced() {
             self.watch.add(&self.host.home.state)?;
-            let left = dispatch(&self.host, &mut self.ledger, &mut self.outages)?;
+            let backlog = dispatch(&self.host, &mut self.ledger, &mut self.outages)?;
             if let Some(wait) = self.outages.next_try() {
                 self.dispatch.within(wait);
             }
-            self.waiting = left != Left::Nothing;
-            match left {
-                Left::Nothing => {}
+            self.waiting = backlog != Backlog::Nothing;
+            match backlog {
+                Backlog::Nothing => {}
                 // A keeper that is killed writes nothing.
-                Left::Queued => self.dispatch.within(NAP),
-                Left::Starting => self.dispatch.within(SETTLE),
+                Backlog::Queued => self.dispatch.within(MAX_SLEEP),
+                Backlog::Starting => self.dispatch.within(DEBOUNCE),
             }
             self.prune_watches();
         }
@@ -182,38 +157,39 @@ impl Cycle {
         Programs::locate().is_ok_and(|now| now.lk != self.lk)
     }
 
-    /// Arms the triggers of the texts that were trusted, so no edit of a file changes them.
+    /// Loads the triggers from the trusted copies of the workflows, so editing a file changes none.
     fn load(&mut self) -> Result<(), Failure> {
         self.own_folders().iter().try_for_each(|folder| self.watch.add(folder))?;
         let trusted = workflow::trusted(&self.host.home);
-        self.armed.clear();
+        self.active.clear();
         for (root, workflows) in &trusted {
             for Workflow { name, triggers, .. } in workflows {
-                self.armed.extend(triggers.iter().map(|trigger| Armed::new(root, name, trigger)));
+                self.active
+                    .extend(triggers.iter().map(|trigger| ActiveTrigger::new(root, name, trigger)));
             }
         }
-        let sources: Vec<_> = self.armed.iter().map(|armed| armed.source.clone()).collect();
+        let sources: Vec<_> = self.active.iter().map(|active| active.source.clone()).collect();
         self.ledger.keep_marks(&sources)?;
-        self.look();
+        self.poll();
         self.dispatch.within(Duration::ZERO);
-        self.upgrade.within(SETTLE);
+        self.upgrade.within(DEBOUNCE);
         let [triggers, projects] = [(sources.len(), "trigger"), (trusted.len(), "project")]
             .map(|(number, noun)| text::count(number, noun));
         self.host.log(format_args!("watching {triggers} in {projects}"));
         Ok(())
     }
 
-    fn look(&mut self) {
-        let mut looked = false;
-        for armed in &mut self.armed {
-            if armed.due.take() {
-                looked = true;
-                if armed.look(&self.host, &mut self.ledger, &mut self.watch, self.started) {
+    fn poll(&mut self) {
+        let mut polled = false;
+        for active in &mut self.active {
+            if active.due.take() {
+                polled = true;
+                if active.poll(&self.host, &mut self.ledger, &mut self.watch, self.started) {
                     self.dispatch.within(Duration::ZERO);
                 }
             }
         }
-        if looked {
+        if polled {
             self.prune_watches();
         }
     }
@@ -228,7 +204,7 @@ impl Cycle {
     fn prune_watches(&mut self) {
         let own = self.own_folders();
         self.watch.retain(|folder| {
-            own.iter().any(|own| own == folder) || self.armed.iter().any(|a| a.watches(folder))
+            own.iter().any(|own| own == folder) || self.active.iter().any(|a| a.watches(folder))
         });
     }
 }

@@ -18,14 +18,14 @@ const PAGE: usize = 200;
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub time: Timestamp,
-    pub what: Happening,
+    pub what: EntryKind,
 }
 
 #[derive(Clone, Debug)]
-pub enum Happening {
+pub enum EntryKind {
     /// The prompt, a follow-up or guidance.
-    Told(String),
-    Said(String),
+    UserMessage(String),
+    AgentMessage(String),
     Called {
         tool: ToolName,
         subject: String,
@@ -60,7 +60,7 @@ pub enum Happening {
         reason: Option<String>,
     },
     /// Something went wrong on the way, in a sentence.
-    Setback(String),
+    Problem(String),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -89,8 +89,8 @@ impl Entries {
             Event::ItemOpened(Item::Notified { .. }) => return,
             Event::ItemOpened(Item::Approval { call, .. })
                 if let Some(&index) = self.calls.get(call)
-                    && let Happening::Called { .. } = self.all[index].what
-                    && let Some(asked) = happening(logged) =>
+                    && let EntryKind::Called { .. } = self.all[index].what
+                    && let Some(asked) = entry_kind(logged) =>
             {
                 self.all[index].what = asked;
                 self.items.insert(ItemId(logged.record.position), index);
@@ -99,7 +99,7 @@ impl Entries {
             Event::ItemOpened(_) => _ = self.items.insert(ItemId(logged.record.position), next),
             Event::ToolFinished { call, ok: result } | Event::CarriedOut { call, ok: result } => {
                 if let Some(index) = self.calls.remove(call)
-                    && let Happening::Called { ok, .. } | Happening::Asked { ok, .. } =
+                    && let EntryKind::Called { ok, .. } | EntryKind::Asked { ok, .. } =
                         &mut self.all[index].what
                 {
                     *ok = Some(*result);
@@ -107,27 +107,27 @@ impl Entries {
             }
             Event::ItemClosed { item, closing: how } => {
                 if let Some(index) = self.items.remove(item)
-                    && let Happening::Asked { closing, .. } = &mut self.all[index].what
+                    && let EntryKind::Asked { closing, .. } = &mut self.all[index].what
                 {
                     *closing = Some(how.clone());
                 }
             }
             _ => {}
         }
-        self.all.extend(happening(logged).map(|what| Entry { time: logged.record.time, what }));
+        self.all.extend(entry_kind(logged).map(|what| Entry { time: logged.record.time, what }));
     }
 }
 
-fn happening(Logged { event, run, .. }: &Logged<'_>) -> Option<Happening> {
+fn entry_kind(Logged { event, run, .. }: &Logged<'_>) -> Option<EntryKind> {
     Some(match event {
-        Event::Created(spec) => Happening::Told(spec.prompt.clone()),
+        Event::Created(spec) => EntryKind::UserMessage(spec.prompt.clone()),
         Event::MessageQueued(message)
             if matches!(message.kind, MessageKind::FollowUp | MessageKind::Guidance) =>
         {
-            Happening::Told(message.text.clone())
+            EntryKind::UserMessage(message.text.clone())
         }
-        Event::AgentSaid { text } => Happening::Said(text.clone()),
-        Event::ToolCalled { tool, subject, subagent, ruling, .. } => Happening::Called {
+        Event::AgentSaid { text } => EntryKind::AgentMessage(text.clone()),
+        Event::ToolCalled { tool, subject, subagent, ruling, .. } => EntryKind::Called {
             tool: tool.clone(),
             subject: subject.clone(),
             by_subagent: subagent.is_some(),
@@ -135,39 +135,39 @@ fn happening(Logged { event, run, .. }: &Logged<'_>) -> Option<Happening> {
             ok: None,
         },
         Event::ItemOpened(item) => {
-            Happening::Asked { item: Box::new(item.clone()), closing: None, ok: None }
+            EntryKind::Asked { item: Box::new(item.clone()), closing: None, ok: None }
         }
-        Event::Committed { by, saved } => Happening::Committed { by: *by, saved: saved.clone() },
+        Event::Committed { by, saved } => EntryKind::Committed { by: *by, saved: saved.clone() },
         Event::CheckFinished { .. } => {
             let goal = run.goal.as_ref()?;
             let last = goal.last()?;
-            Happening::Checked {
+            EntryKind::Checked {
                 command: goal.command.clone(),
                 result: last.result(),
                 passed: last.flaw.is_none(),
                 baseline: goal.baseline() == Some(last),
             }
         }
-        Event::TakeoverStarted(_) => Happening::TakenOver,
+        Event::TakeoverStarted(_) => EntryKind::TakenOver,
         Event::TakeoverEnded { handed_back: true, summary, files } => {
-            Happening::HandedBack { summary: summary.clone(), files: files.len() }
+            EntryKind::HandedBack { summary: summary.clone(), files: files.len() }
         }
         Event::Resumed { .. } | Event::Paused { .. } | Event::Ended(_) => {
-            Happening::Entered { state: run.state(), reason: run.status.reason.clone() }
+            EntryKind::Entered { state: run.state(), reason: run.status.reason.clone() }
         }
         Event::ChangeClosed { refusal } => {
-            Happening::Setback(format!("Not carried out: {}", refusal.as_ref()?))
+            EntryKind::Problem(format!("Not carried out: {}", refusal.as_ref()?))
         }
-        Event::EngineRetrying { cause } => Happening::Setback(format!("Retrying after {cause}")),
-        Event::EngineRestarting { cause, .. } => Happening::Setback(format!("Restarting: {cause}")),
+        Event::EngineRetrying { cause } => EntryKind::Problem(format!("Retrying after {cause}")),
+        Event::EngineRestarting { cause, .. } => EntryKind::Problem(format!("Restarting: {cause}")),
         Event::AgentReplaced { why } => {
-            Happening::Setback(format!("A fresh agent takes over from the Pack: {why}"))
+            EntryKind::Problem(format!("A fresh agent takes over from the Pack: {why}"))
         }
-        Event::Updated(merged) => Happening::Updated(merged.clone()),
+        Event::Updated(merged) => EntryKind::Updated(merged.clone()),
         Event::TaskUnreachable { cause } => {
-            Happening::Setback(format!("The Task is out of reach for now: {cause}"))
+            EntryKind::Problem(format!("The Task is unreachable for now: {cause}"))
         }
-        Event::KeeperLost => Happening::Setback("The keeper died".into()),
+        Event::KeeperLost => EntryKind::Problem("The keeper died".into()),
         _ => return None,
     })
 }

@@ -3,80 +3,49 @@
 use std::fs::{File, TryLockError};
 
 use baton_core::failure::{Context, Failure};
-use baton_core::ids::{CommitId, RunId};
+use baton_core::ids::CommitId;
 use baton_core::task::TaskState;
-use baton_workspace::{CommitLine, LandRequest, Landing, Workspace};
-use serde::Serialize;
+use baton_workspace::{LandRequest, Landing, Workspace};
 
-use super::refusals::{refusal, some};
+use super::messages;
+use super::paths::list_paths;
+use super::refusals::refusal;
+use super::request::{Land, LandStrategy, Landed};
 use super::task::OpenTask;
 use super::work::Work;
-use super::{Record, Source, writing};
 use crate::Runs;
 use crate::bases::Bases;
 use crate::orders::check_text;
 use crate::origin::head;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Way {
-    Merge,
-    Squash,
-    /// One commit on a new branch, which starts at HEAD.
-    Branch(String),
-}
-
-#[derive(Clone, Debug)]
-pub struct Land {
-    pub source: Source,
-    pub way: Way,
-    /// In place of the one that is made from the Task.
-    pub message: Option<String>,
-}
-
-/// What `lk land --json` prints.
-#[derive(Clone, Debug, Serialize)]
-pub struct Landed {
-    pub run: Option<RunId>,
-    pub branch: String,
-    /// `None` where the branch had all of the work already.
-    pub commit: Option<CommitId>,
-    pub files: Vec<String>,
-    /// Of the work's own commits, those that were not an agent's.
-    pub persons_commits: Vec<CommitLine>,
-    /// On the landed content.
-    pub task: Option<Record>,
-    /// For a pull request, in Markdown.
-    pub description: Option<String>,
-}
-
 impl Runs {
-    /// An error means that nothing has changed. What fails after the commit is only a warning.
+    /// Lands the work. An error means that nothing has changed. What fails after the commit is only a warning.
     pub fn land(&mut self, land: &Land) -> Result<Landed, Failure> {
         land.message.iter().try_for_each(|message| check_text("message", message))?;
         let here = self.here()?;
         let top = here.top().display();
-        let turn = File::open(here.top()).context(format_args!("could not open {top}"))?;
-        if matches!(turn.try_lock(), Err(TryLockError::WouldBlock)) {
+        let lock = File::open(here.top()).context(format_args!("could not open {top}"))?;
+        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
             return Err(Failure::new(format!("another landing is under way in {top}"))
                 .hint("land again when that one is done"));
         }
         let work = self.work(land.source, &here)?;
-        let to_new_branch = matches!(land.way, Way::Branch(_));
-        let branch = destination(&land.way, &here)?;
+        let to_new_branch = matches!(land.strategy, LandStrategy::Branch(_));
+        let branch = destination(&land.strategy, &here)?;
         let onto = head(&here)?;
         let refused = |obstacle| refusal(obstacle, &work);
-        let bases = self.bases(&work.runs, &work.commit, &onto, &here)?;
+        let bases = Bases::find(&work.runs, &work.commit, &onto, &here)?;
         let mut landing = here.plan_landing(&onto, &work.commit, &bases.all)?.map_err(refused)?;
         let mut commits = here.commits(&onto, &work.commit)?;
         let is_idle = |base: &CommitId| *base == work.commit && commits.is_empty();
-        if work.runs.last().and_then(|first| first.base.as_ref()).is_some_and(is_idle) {
+        if work.runs.last().and_then(|first| first.work.base.as_ref()).is_some_and(is_idle) {
             return Err(Failure::new(format!("{} has changed nothing", work.name())));
         }
         if let Some(held) = &landing.held {
             let old = here.commits(&onto, held)?;
             commits.retain(|commit| !old.contains(commit));
         }
-        let brought_along = self.brought_along(&work, &bases, &onto, &commits, &here)?;
+        let earlier_commits = self.earlier_commits(&work, &bases, &onto, &commits, &here)?;
         let record =
             work.task.as_ref().map(|task| self.open_task(task, &here)?.read(&onto)).transpose()?;
         let mut landed = Landed {
@@ -84,7 +53,13 @@ impl Runs {
             branch,
             commit: None,
             files: landing.files(),
-            persons_commits: self.by_the_person(&work, &bases, &commits, &brought_along, &here)?,
+            persons_commits: self.persons_commits(
+                &work,
+                &bases,
+                &commits,
+                &earlier_commits,
+                &here,
+            )?,
             task: None,
             description: None,
         };
@@ -100,33 +75,34 @@ impl Runs {
         if landed.files.is_empty() {
             here.clear_leftovers(&landing)?;
         } else {
-            let written = || writing::message(&land.way, &work, record.as_ref(), &commits);
+            let written = || messages::message(&land.strategy, &work, record.as_ref(), &commits);
             let message = land.message.clone().unwrap_or_else(written);
-            landed.commit = Some(commit(&land.way, &message, &landing, &work, &bases, &here)?);
-            self.point_out(&landing, &work);
-            self.point_out_older(&brought_along, &work);
+            landed.commit = Some(commit(&land.strategy, &message, &landing, &work, &bases, &here)?);
+            self.warn_about_changes(&landing, &work);
+            self.warn_about_earlier_commits(&earlier_commits, &work);
         }
         if !edited.is_empty() {
-            self.audience.warn(&format!(
+            self.frontend.warn(&format!(
                 "{} removed or undid what you handed over in these files, but you have changed them \
-                 since, so they stay: {}", work.name(), some(&edited)
+                 since, so they stay: {}", work.name(), list_paths(&edited)
             ));
         }
         let result = landed.commit.clone().unwrap_or(onto);
-        if let Err(failure) = self.settle_task(&mut landed, &land.way, &result, &work, &here) {
-            self.audience.warn(&format!("the work has landed, but not in its Task: {failure}"));
+        if let Err(failure) = self.end_task(&mut landed, &land.strategy, &result, &work, &here) {
+            self.frontend.warn(&format!("the work has landed, but not in its Task: {failure}"));
         }
         if to_new_branch {
-            landed.description = Some(writing::description(&landed, &work, commits.len()));
+            landed.description = Some(messages::description(&landed, &work, commits.len()));
         }
         Ok(landed)
     }
 
-    /// The work on a new branch has yet to be accepted, so its Task stays as it is.
-    fn settle_task(
+    /// Ends the Task if nothing else is working on it. Work on a new branch has yet to be accepted,
+    /// so its Task stays open.
+    fn end_task(
         &mut self,
         landed: &mut Landed,
-        way: &Way,
+        strategy: &LandStrategy,
         result: &CommitId,
         work: &Work,
         here: &Workspace,
@@ -134,11 +110,11 @@ impl Runs {
         let Some(task) = &work.task else { return Ok(()) };
         let mut task = self.open_task(task, here)?;
         let record = landed.task.insert(task.read(result)?);
-        if record.state != TaskState::Open || matches!(way, Way::Branch(_)) {
+        if record.state != TaskState::Open || matches!(strategy, LandStrategy::Branch(_)) {
             return Ok(());
         }
-        let why = if let Some(run) = work.runs.iter().find(|run| !run.state.has_ended()) {
-            format!("{} is on it, and is {}", run.id, run.state)
+        let why = if let Some(run) = work.runs.iter().find(|run| !run.state().has_ended()) {
+            format!("{} is on it, and is {}", run.spec.id, run.state())
         } else if let Some(held) = self.held(&mut task, &work.runs)? {
             format!("{}; {}", held.message, held.hint.unwrap_or_default())
         } else if let Some(later) = later_checkpoint(&mut task, work, result, here)? {
@@ -149,7 +125,7 @@ impl Runs {
         } else {
             return task.end(record, result);
         };
-        self.audience.warn(&format!("the Task stays open, because {why}"));
+        self.frontend.warn(&format!("the Task stays open, because {why}"));
         Ok(())
     }
 }
@@ -170,8 +146,8 @@ fn later_checkpoint(
 }
 
 /// The branch that gets the commit.
-fn destination(way: &Way, here: &Workspace) -> Result<String, Failure> {
-    if let Way::Branch(name) = way {
+fn destination(strategy: &LandStrategy, here: &Workspace) -> Result<String, Failure> {
+    if let LandStrategy::Branch(name) = strategy {
         let problem = if !here.is_branch_name(name)? {
             "git takes no such name for a branch"
         } else if here.has_branch(name)? {
@@ -194,7 +170,7 @@ fn destination(way: &Way, here: &Workspace) -> Result<String, Failure> {
 }
 
 fn commit(
-    way: &Way,
+    strategy: &LandStrategy,
     message: &str,
     landing: &Landing,
     work: &Work,
@@ -204,10 +180,10 @@ fn commit(
     if let Some(worktree) = work.worktree() {
         here.take_submodule_commits(landing, &worktree)?;
     }
-    let result = if let Way::Branch(name) = way {
+    let result = if let LandStrategy::Branch(name) = strategy {
         here.land_on_new_branch(landing, name, message)?
     } else {
-        let squash = *way == Way::Squash;
+        let squash = *strategy == LandStrategy::Squash;
         here.land(landing, &LandRequest { message, squash, handed_over: &bases.all })?
     };
     result.map_err(|obstacle| refusal(obstacle, work))

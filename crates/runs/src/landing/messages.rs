@@ -1,24 +1,23 @@
 //! The commit message and the pull request's description.
 
+use baton_core::run::CommitKind;
 use baton_core::task::Verdict;
 use baton_core::text;
 use baton_tasks::response::StatementView;
+use baton_tasks::run_bridge::Proof;
 use baton_workspace::CommitLine;
 
+use super::request::{LandStrategy, Landed};
+use super::task::TaskReport;
 use super::work::Work;
-use super::{Landed, Proof, Record, Way};
 
 const SUBJECT_LIMIT: usize = 72;
 const GOAL_LIMIT: usize = 4000;
 /// How many of the work's own commits a squashed one lists.
 const STEPS_LISTED: usize = 30;
 
-/// How the subject of every checkpoint commit begins, and that of one with a hand-back's summary.
-pub(super) const CHECKPOINT: &str = "loopkeep: ";
-const TAKE_OVER: &str = "loopkeep: human take-over: ";
-
 /// The work's subject line, and its goal where that says more.
-fn heading(work: &Work, record: Option<&Record>) -> (String, Option<String>) {
+fn heading(work: &Work, record: Option<&TaskReport>) -> (String, Option<String>) {
     let prompt = || work.run.as_ref().map(|run| run.spec.prompt.clone());
     let goal = record.map_or_else(prompt, |record| record.goal.clone()).unwrap_or_default();
     // A run's Task is titled with the start of its prompt, cut wherever the room ends.
@@ -43,17 +42,18 @@ fn subject(words: &str) -> String {
 }
 
 pub(super) fn message(
-    way: &Way,
+    strategy: &LandStrategy,
     work: &Work,
-    record: Option<&Record>,
+    record: Option<&TaskReport>,
     commits: &[CommitLine],
 ) -> String {
     let (subject, goal) = heading(work, record);
     let name = work.name();
-    let subject = if *way == Way::Merge { format!("Merge {name}: {subject}") } else { subject };
-    let steps = commits.iter().filter(|_| *way != Way::Merge).filter_map(|commit| {
-        let own = Some(&*commit.subject).filter(|subject| !subject.starts_with(CHECKPOINT));
-        commit.subject.strip_prefix(TAKE_OVER).or(own)
+    let subject =
+        if *strategy == LandStrategy::Merge { format!("Merge {name}: {subject}") } else { subject };
+    let steps = commits.iter().filter(|_| *strategy != LandStrategy::Merge).filter_map(|commit| {
+        CommitKind::of(&commit.subject)
+            .map_or(Some(&*commit.subject), |kind| kind.summary(&commit.subject))
     });
     let steps: Vec<_> =
         steps.take(STEPS_LISTED).map(|step| format!("- {}", text::one_line(step))).collect();
@@ -61,7 +61,7 @@ pub(super) fn message(
     paragraphs.into_iter().flatten().filter(|p| !p.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-/// `commits` is how many the one on the branch stands for.
+/// The description for a pull request, whose one commit was squashed from `commits` others.
 pub(super) fn description(landed: &Landed, work: &Work, commits: usize) -> String {
     let record = landed.task.as_ref();
     let (subject, goal) = heading(work, record);
@@ -93,7 +93,8 @@ pub(super) fn description(landed: &Landed, work: &Work, commits: usize) -> Strin
         theirs => format!("Squashed from {all}, {theirs} of them made by a person:\n"),
     }];
     who.extend(landed.persons_commits.iter().map(|CommitLine { id, subject }| {
-        let words = [TAKE_OVER, CHECKPOINT].iter().find_map(|start| subject.strip_prefix(start));
+        let words = CommitKind::of(subject)
+            .map(|kind| kind.summary(subject).unwrap_or(kind.describe(subject)));
         format!("- {} {}", id.short(), plain(words.unwrap_or(subject)))
     }));
     section("Commits", who, None);
@@ -115,7 +116,7 @@ fn unless_verified(verdict: Verdict) -> String {
     if verdict == Verdict::Verified { String::new() } else { format!(" ({verdict})") }
 }
 
-/// Somebody's words on one line, which make no heading, link, image or HTML.
+/// Escapes text for one line of Markdown, so that it makes no heading, link, image or HTML.
 fn plain(words: &str) -> String {
     let mut escaped = String::new();
     for c in text::one_line(words).chars() {

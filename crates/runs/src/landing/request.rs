@@ -1,0 +1,40 @@
+//! What a landing is asked to do, and its result.
+
+use baton_core::ids::{CommitId, RunId};
+use baton_workspace::CommitLine;
+use serde::Serialize;
+
+use super::task::TaskReport;
+use super::work::Source;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LandStrategy {
+    Merge,
+    Squash,
+    /// One commit on a new branch, which starts at HEAD.
+    Branch(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Land {
+    pub source: Source,
+    pub strategy: LandStrategy,
+    /// The commit message, instead of one made from the Task.
+    pub message: Option<String>,
+}
+
+/// What `lk land --json` prints.
+#[derive(Clone, Debug, Serialize)]
+pub struct Landed {
+    pub run: Option<RunId>,
+    pub branch: String,
+    /// `None` where the branch had all of the work already.
+    pub commit: Option<CommitId>,
+    pub files: Vec<String>,
+    /// Of the work's own commits, those that were not an agent's.
+    pub persons_commits: Vec<CommitLine>,
+    /// The Task, with its verdicts judged on the landed content.
+    pub task: Option<TaskReport>,
+    /// A description for a pull request, in Markdown.
+    pub description: Option<String>,
+}
