@@ -53,7 +53,8 @@ fn run_without_keeper(home: &Home) -> Result<(RunId, UnixListener)> {
     let spec: Spec = serde_json::from_value(json!({
         "id": id, "name": "lost", "prompt": "Work.", "mode": "headless", "task": stream,
         "project": { "key": "dir:/shop", "root": "/shop" }, "workdir": "/shop",
-        "agent": "agent", "budget": {}, "on_ask": "wait",
+        "agent": "agent", "budget": { "time_ms": null, "steps": null, "tokens": null },
+        "on_ask": "wait", "continues_task": false, "shared_ledger": false,
     }))?;
     let mut run = Run::new(stream, spec.clone());
     run.apply(&Event::Started);
