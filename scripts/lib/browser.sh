@@ -21,5 +21,5 @@ check_app_script() {
     "$bin/tsc" --allowJs --checkJs --noEmit --strict --target es2024 --moduleDetection force "$script"
     "$bin/oxlint" --deny-warnings "$script" tests/it/app
     # It names fields only in order to leave them out.
-    "$bin/oxlint" --deny-warnings --allow no-unused-vars crates/keeper/src/engine/claude/guard.js
+    "$bin/oxlint" --deny-warnings --allow no-unused-vars crates/engine/src/claude/guard.js
 }

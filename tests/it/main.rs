@@ -9,6 +9,7 @@ mod fuzz;
 mod landing;
 mod launcher;
 mod manual;
+mod output;
 mod postgres;
 mod rules;
 mod runs;

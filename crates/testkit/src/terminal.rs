@@ -74,9 +74,10 @@ impl Terminal<'_> {
         self.press_until(key, |screen| !squeeze(screen).contains(&squeeze(text)));
     }
 
+    /// Presses a key again until the screen shows its effect.
     /// Claude Code drops keys while it works out completions, and just after a dialog has opened.
     #[track_caller]
-    fn press_until(&self, key: &str, taken: impl Fn(&str) -> bool) {
+    pub fn press_until(&self, key: &str, taken: impl Fn(&str) -> bool) {
         let pressed = poll(DEADLINE, || {
             self.tmux("send-keys").arg(key).run();
             poll(Duration::from_secs(2), || taken(&self.screen()).then_some(()))

@@ -72,7 +72,8 @@ fn an_engine_gets_its_folder_environment_and_streams_and_no_other_descriptor() {
 fn stop_gives_time_to_save_and_then_kills() {
     let fixture = Fixture::new();
     let (launcher, mut keeper) = fixture.headless();
-    let script = "trap 'echo saved' TERM; echo up; while :; do read; done";
+    // Bash can leave a trap waiting for as long as `read` blocks.
+    let script = "trap 'echo saved' TERM; echo up; while :; do read -t 0.05; done";
     keeper.launch(fixture.script(FloorLevel::Kernel, script));
     launcher.wait_for("up");
     keeper.send(ToLauncher::Stop);

@@ -194,7 +194,6 @@ fn the_folder_trust_dialog_is_announced_and_left_to_the_person() {
     assert!(
         !scene.read(scene.home().join(".claude.json")).contains("\"hasTrustDialogAccepted\": true")
     );
-    pane.answer_dialog("No, exit", "Escape");
-    pane.wait_for("Hand the run back");
+    pane.press_until("Escape", |screen| screen.contains("Hand the run back"));
     assert_has(&run.hand_back("Nothing.").text(), &["Rework the parser.", "sleep 86403"]);
 }
