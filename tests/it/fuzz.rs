@@ -5,7 +5,7 @@ use baton_core::call::{Action, Level, Ruling, ToolCall, ToolName};
 use baton_core::evidence::{MAX_TAIL_BYTES, Secrets, Stream, Transcript};
 use baton_core::launch::Environment;
 use baton_core::run::machine::{AskId, Response, Signal};
-use baton_keeper::engine::{Dialogue, Host, Output};
+use baton_engine::{Host, Output, default_engine};
 use baton_testkit::{Scene, bash, text};
 use baton_workspace::Workspace;
 use fastrand::Rng;
@@ -76,8 +76,8 @@ fn whatever_follows_a_call_on_the_floor_never_hides_it() {
     };
     let gate = Gate::load(&home, here.project(), job).unwrap();
     let lines = [
-        include_str!("../../crates/config/tests/it/lines/ordinary.txt"),
-        include_str!("../../crates/config/tests/it/lines/judged.txt"),
+        include_str!("../../crates/policy/tests/it/lines/ordinary.txt"),
+        include_str!("../../crates/policy/tests/it/lines/judged.txt"),
     ];
 
     fuzz(&lines.iter().flat_map(|file| file.lines()).collect::<Vec<_>>(), |input, _| {
@@ -128,7 +128,7 @@ impl Host for Refuser {
         Ruling { level: Level::Deny, rule: None, reason: None, floor: false }
     }
 
-    fn judge_asked(&self, call: &ToolCall, _: &str) -> Ruling {
+    fn judge_asked(&self, call: &ToolCall, _: &str, _: &str) -> Ruling {
         self.judge(call)
     }
 }
@@ -152,16 +152,16 @@ fn no_line_of_the_engine_gets_a_call_allowed_that_the_gate_refuses() {
         r#"{"type":"control_request","request_id":"2","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"x"},"tool_use_id":"t"}}"#,
         r#"{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":1}}"#,
     ];
-    let (mut dialogue, mut host) = (Dialogue::headless("/w".into()), Refuser(0));
+    let (mut connection, mut host) = (default_engine().connect("/w".as_ref()), Refuser(0));
 
     fuzz(&stream.lines().chain(requests.repeat(3)).collect::<Vec<_>>(), |input, _| {
-        dialogue.read_line(input, &mut host);
-        for signal in dialogue.take_signals() {
+        connection.read_line(input, &mut host);
+        for signal in connection.take_signals() {
             if let Signal::Call(call) = signal {
-                assert!(dialogue.respond(call.ask, &Response::Refuse("no".into())));
+                assert!(connection.respond(call.ask, &Response::Refuse("no".into())));
             }
         }
         let allows = |output: &Output| matches!(output, Output::Line(line) if line.contains(r#""behavior":"allow""#));
-        assert!(!dialogue.take_output().iter().any(allows));
+        assert!(!connection.take_output().iter().any(allows));
     });
 }

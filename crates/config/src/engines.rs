@@ -7,8 +7,8 @@ pub fn tool_catalogs() -> Vec<ToolCatalog> {
     baton_engine::all().iter().map(|engine| engine.tools()).collect()
 }
 
-/// Returns the values that a workflow's `engine` accepts: each id, with or without `-code`.
+/// Returns the values that a workflow's `engine` accepts: each id and alias.
 pub(crate) fn accepted_ids() -> Vec<String> {
-    let ids = baton_engine::all().iter().map(|engine| engine.id());
-    ids.flat_map(|id| [id.to_owned(), format!("{id}-code")]).collect()
+    let names = |engine: &&dyn baton_engine::Engine| [&[engine.id()], engine.aliases()].concat();
+    baton_engine::all().iter().flat_map(names).map(str::to_owned).collect()
 }

@@ -107,7 +107,7 @@ impl Gate {
                 .map(resolve_existing)
                 .collect(),
             protected,
-            secret: Self::secret(home),
+            secret: Self::secret_paths(home),
             env: context.env.clone(),
             tools: engines::tool_catalogs(),
             workflow: context.workflow,
@@ -123,7 +123,7 @@ impl Gate {
     }
 
     /// Returns the personal config and its folder, if the file has a server's URL anywhere in it.
-    pub fn secret(home: &Home) -> Vec<PathBuf> {
+    pub fn secret_paths(home: &Home) -> Vec<PathBuf> {
         let file = home.config.join(CONFIG);
         let text = files::read(&file).ok().flatten().unwrap_or_default();
         match ["postgres://", "postgresql://"].iter().any(|scheme| text.contains(scheme)) {

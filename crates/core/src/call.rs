@@ -22,13 +22,26 @@ crate::id! {
 }
 
 /// An engine's own tools, under the names that policy uses.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ToolCatalog {
     /// Tools that change only the engine's own state, such as its to-do list.
     pub bookkeeping: &'static [&'static str],
+    /// Tools that run a shell line.
+    pub shell: &'static [&'static str],
+    /// Tools that read or search a path.
+    pub reading: &'static [&'static str],
+    /// Tools that change a file.
+    pub writing: &'static [&'static str],
     pub others: &'static [&'static str],
     /// Variables in which the engine gives its commands the run's workdir.
     pub workdir_variables: &'static [&'static str],
+}
+
+impl ToolCatalog {
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let lists = [self.shell, self.reading, self.writing, self.others, self.bookkeeping];
+        lists.into_iter().flatten().copied()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +77,18 @@ impl Action {
                 std::slice::from_ref(path)
             }
             Self::Shell { .. } | Self::Read { .. } | Self::Other { .. } => &[],
+        }
+    }
+
+    /// The command, or the path with the text that the call would put there.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Shell { command } => command.clone(),
+            Self::Read { path } => path.display().to_string(),
+            Self::Write { path, content: text }
+            | Self::Edit { path, new: text, .. }
+            | Self::Modify { path, input: text } => format!("{}\n{text}", path.display()),
+            Self::Other { subject, input } => format!("{subject}\n{input}"),
         }
     }
 

@@ -155,8 +155,11 @@ pub enum ToLauncher {
     Stop,
     /// With no engine running: prints `notice`, then asks whether to hand the run back.
     OfferHandBack { notice: String },
-    /// Stops any engine, prints `farewell` in a terminal, and exits.
-    Close { farewell: Option<String> },
+    /// Stops any engine, prints `last_message` in a terminal, and exits.
+    Close {
+        #[serde(rename = "farewell")]
+        last_message: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

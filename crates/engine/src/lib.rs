@@ -3,9 +3,11 @@
 
 pub mod check;
 mod claude;
+mod programs;
 pub mod setup;
 mod traits;
 
+pub use programs::{Programs, find_on_path};
 pub use traits::*;
 
 /// Every engine that Baton has an adapter for.

@@ -14,6 +14,8 @@ use baton_core::run::{Message, Run};
 
 use crate::setup::Integration;
 
+use crate::programs::Programs;
+
 /// The hidden verbs of `lk` through which an engine reaches its keeper.
 pub const HOOK_VERB: &str = "__hook";
 pub const STATUS_VERB: &str = "__status";
@@ -116,13 +118,6 @@ pub enum StatusFolder<'a> {
     Private(&'a Path),
     /// The engine's usual folder, as this environment and home folder place it.
     Shared { env: &'a Environment, home: &'a Path },
-}
-
-/// Baton's two programs, which an engine calls back.
-#[derive(Clone, Debug)]
-pub struct Programs {
-    pub lk: PathBuf,
-    pub memprove: PathBuf,
 }
 
 /// A conversation that the person had with the engine alone.

@@ -1,16 +1,18 @@
-//! Saving a working copy's files, in a process of its own.
+//! Saving a working copy's files, within one sandbox.
 //!
 //! That takes a dozen git commands while the person waits, and building a sandbox takes several
 //! times as long as most of them. So `lk` runs them all within one.
 
-use std::io;
+use std::io::{self, BufReader, Seek};
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
 
 use baton_core::content::ContentId;
-use baton_core::failure::{Context, Failure};
+use baton_core::failure::{Context, Failure, Hinted};
 use baton_core::project::Project;
+use baton_core::text;
+use baton_process::Limit;
 use baton_workspace::{Checkpoint, CheckpointRequest, Direct, Runner, Workspace};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -18,11 +20,11 @@ use serde::{Deserialize, Serialize};
 use crate::channel;
 use crate::os::{privilege, spawn};
 
-/// The hidden verb of `lk` that does one job.
+/// The hidden verb of `lk` that does one request.
 pub const VERB: &str = "__save";
 
 #[derive(Serialize, Deserialize)]
-enum Job {
+enum Request {
     Checkpoint(CheckpointRequest),
     Snapshot,
 }
@@ -31,52 +33,90 @@ enum Job {
 pub(crate) struct Saver {
     pub project: Project,
     pub top: PathBuf,
-    pub runner: Box<dyn Runner>,
+    pub runner: Arc<dyn Runner>,
+    pub is_sandboxed: bool,
+    pub limit: Limit,
 }
 
 impl Saver {
     /// [`Workspace::checkpoint`], with the subject of its commit.
     pub fn checkpoint(&self, request: CheckpointRequest) -> Result<(Checkpoint, String), Failure> {
-        self.ask(&Job::Checkpoint(request))
+        match self.unsandboxed() {
+            Some(workspace) => checkpoint(&workspace, &request),
+            None => self.ask(&Request::Checkpoint(request)),
+        }
     }
 
     /// [`Workspace::snapshot`], of all files.
     pub fn snapshot(&self) -> Result<ContentId, Failure> {
-        self.ask(&Job::Snapshot)
+        match self.unsandboxed() {
+            Some(workspace) => Ok(workspace.snapshot(&[])?),
+            None => self.ask(&Request::Snapshot),
+        }
     }
 
-    fn ask<T: DeserializeOwned>(&self, job: &Job) -> Result<T, Failure> {
+    fn unsandboxed(&self) -> Option<Workspace> {
+        let workspace = Workspace::at(self.project.clone(), self.top.clone(), self.runner.clone());
+        (!self.is_sandboxed).then(|| workspace.with_limit(self.limit.clone()))
+    }
+
+    fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
         let failed = format!("could not save the files of {}", self.top.display());
+        // A process that is stopped can't remove its temporary index.
+        let scratch = tempfile::TempDir::with_prefix("baton-save-").context(&failed)?;
+        let mut stderr = tempfile::tempfile().context(&failed)?;
         // This very program, even after an upgrade has replaced its file.
         let mut command = self.runner.command("/proc/self/exe");
-        command.arg(VERB).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .arg(VERB)
+            .env("TMPDIR", scratch.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
+        command.stderr(stderr.try_clone().context(&failed)?);
         // The next keeper must not find it still at work.
         spawn::die_with_parent(&mut command);
-        let mut child = command.spawn().context(&failed)?;
-        // One that reads nothing gives the reason when it exits.
-        let _ = child.stdin.take().map(|to| channel::send(to, &(&self.project, &self.top, job)));
-        let output = child.wait_with_output().context(&failed)?;
-        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| {
-            Err(Failure { causes: vec![spawn::complaint(&output, 500)], ..Failure::new(failed) })
+        let (finished, answer) = baton_process::run(command, &self.limit, |child| {
+            // One that reads nothing gives the reason when it exits.
+            let _ = child
+                .stdin
+                .take()
+                .map(|to| channel::send(to, &(&self.project, &self.top, request)));
+            child.stdout.take().and_then(|from| serde_json::from_reader(BufReader::new(from)).ok())
+        })
+        .context(&failed)?;
+        answer.unwrap_or_else(|| {
+            if let Some(stopped) = finished.stopped {
+                return Err(Failure { kind: stopped.kind(), ..Failure::caused(failed, &stopped) });
+            }
+            let said =
+                stderr.rewind().and_then(|()| io::read_to_string(stderr)).unwrap_or_default();
+            let causes = vec![text::gist(&format!("{} {said}", finished.status), 500)];
+            Err(Failure { causes, ..Failure::new(failed) })
         })
     }
 }
 
-/// Does the job on standard input, and writes its result to standard output.
+fn checkpoint(
+    workspace: &Workspace,
+    request: &CheckpointRequest,
+) -> Result<(Checkpoint, String), Failure> {
+    let made = workspace.checkpoint(request)?;
+    let subject = workspace.subject(&made.commit)?;
+    Ok((made, subject))
+}
+
+/// Serves the request on standard input, and writes its result to standard output.
 pub fn serve() -> io::Result<()> {
     // A repository's filters run beside this process, and must not answer in its place.
     privilege::keep_private()?;
-    let (project, top, job) = serde_json::from_reader(io::stdin().lock())?;
+    let (project, top, request) = serde_json::from_reader(io::stdin().lock())?;
     let workspace = Workspace::at(project, top, Arc::new(Direct));
-    match job {
-        Job::Checkpoint(request) => answer(workspace.checkpoint(&request).and_then(|made| {
-            let subject = workspace.subject(&made.commit)?;
-            Ok((made, subject))
-        })),
-        Job::Snapshot => answer(workspace.snapshot(&[])),
+    match request {
+        Request::Checkpoint(request) => {
+            channel::send(io::stdout(), &checkpoint(&workspace, &request))
+        }
+        Request::Snapshot => {
+            channel::send(io::stdout(), &workspace.snapshot(&[]).map_err(Failure::from))
+        }
     }
-}
-
-fn answer(result: baton_workspace::Result<impl Serialize>) -> io::Result<()> {
-    channel::send(io::stdout(), &result.map_err(Failure::from))
 }

@@ -10,7 +10,7 @@ mod sqlite;
 mod store;
 
 pub use error::Error;
-pub use run_log::{Logged, RunError, RunLog};
+pub use run_log::{LoggedEvent, RunError, RunLog};
 pub use server::{KnownClone, Server, Url};
 pub use sqlite::{FORMAT_VERSION, InboxRow, Ledger, RunFilter, RunRow, firings};
 pub use store::{Listing, TaskFilter, TaskRow, TaskStore};

@@ -11,7 +11,7 @@ use crate::{Error, Ledger};
 pub enum RunError {
     #[error("there is no {0}")]
     Unknown(RunId),
-    #[error("the record of {run} does not hold")]
+    #[error("the record of {run} failed verification")]
     Broken { run: RunId, source: Break },
     #[error("event {position} of {run} is one that this Baton does not know")]
     Unreadable { run: RunId, position: u64 },
@@ -37,7 +37,7 @@ impl Hinted for RunError {
 }
 
 /// One event, and the run with it folded in.
-pub struct Logged<'a> {
+pub struct LoggedEvent<'a> {
     pub record: Record<'a>,
     pub event: &'a Event,
     pub run: &'a Run,
@@ -77,7 +77,7 @@ impl RunLog {
     pub fn catch_up(
         &mut self,
         ledger: &Ledger,
-        mut visit: impl FnMut(Logged<'_>),
+        mut visit: impl FnMut(LoggedEvent<'_>),
     ) -> Result<(), RunError> {
         let mut result = Ok(());
         let stored = ledger.read_run(self.stream(), self.chain.head().position, &mut |record| {
@@ -92,7 +92,7 @@ impl RunLog {
     fn fold(
         &mut self,
         record: Record<'_>,
-        visit: &mut impl FnMut(Logged<'_>),
+        visit: &mut impl FnMut(LoggedEvent<'_>),
     ) -> Result<(), RunError> {
         self.chain.follow(&record).map_err(|source| RunError::Broken { run: self.id, source })?;
         let unreadable = || RunError::Unreadable { run: self.id, position: record.position };
@@ -107,7 +107,7 @@ impl RunLog {
             }
             (None, _) => return Err(unreadable()),
         };
-        visit(Logged { record, event: &event, run });
+        visit(LoggedEvent { record, event: &event, run });
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use crate::words::in_list;
 
 /// Returns the names of the engines' own tools.
 pub fn known_tools(catalogs: &[ToolCatalog]) -> impl Iterator<Item = &'static str> {
-    catalogs.iter().flat_map(|catalog| catalog.others.iter().chain(catalog.bookkeeping)).copied()
+    catalogs.iter().flat_map(ToolCatalog::names)
 }
 
 /// Returns the name that calls of a tool carry, given any spelling that a policy file may use.

@@ -32,7 +32,7 @@ impl Bases {
                     && !here.reaches(onto, base)?
                 {
                     bases.all.push(base.clone());
-                    if CommitKind::of(&here.subject(base)?) == Some(CommitKind::HandOver) {
+                    if here.commit_kind(base)? == Some(CommitKind::HandOver) {
                         bases.handed_over.push(base.clone());
                     }
                 }

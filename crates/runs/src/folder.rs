@@ -27,7 +27,7 @@ pub fn conflicting_run(
     }
     let mut rows = ledger.runs(RunFilter::NotEnded, None)?;
     // An ended run counts while its pane is open.
-    rows.extend(ledger.runs(RunFilter::Kept, None)?);
+    rows.extend(ledger.runs(RunFilter::NeedsKeeper, None)?);
     let conflicts = |run: &Summary| {
         let overlaps =
             run.workdir.starts_with(&project.root) || project.root.starts_with(&run.workdir);

@@ -6,7 +6,7 @@ use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{Event, ItemId, Run};
 use baton_keeper::control;
-use baton_ledger::{Logged, RunError, RunLog};
+use baton_ledger::{LoggedEvent, RunError, RunLog};
 
 use crate::waits::KEEPER_EXIT_TIMEOUT;
 use crate::{RunReader, Runs};
@@ -18,7 +18,7 @@ impl RunReader {
     pub fn replay(
         &self,
         id: RunId,
-        mut visit: impl FnMut(Logged<'_>, Option<u32>),
+        mut visit: impl FnMut(LoggedEvent<'_>, Option<u32>),
     ) -> Result<(), Failure> {
         self.catch_up(&mut RunLog::new(&self.ledger, id)?, &mut visit)
     }
@@ -27,7 +27,7 @@ impl RunReader {
     fn catch_up(
         &self,
         log: &mut RunLog,
-        visit: &mut impl FnMut(Logged<'_>, Option<u32>),
+        visit: &mut impl FnMut(LoggedEvent<'_>, Option<u32>),
     ) -> Result<(), Failure> {
         Ok(log.catch_up(&self.ledger, |logged| {
             let item = match logged.event {
@@ -48,7 +48,7 @@ impl Runs {
         &mut self,
         id: RunId,
         timeout: Option<Duration>,
-        mut visit: impl FnMut(Logged<'_>, Option<u32>),
+        mut visit: impl FnMut(LoggedEvent<'_>, Option<u32>),
     ) -> Result<Option<Run>, Failure> {
         let began = Instant::now();
         let mut log = RunLog::new(&self.ledger, id)?;

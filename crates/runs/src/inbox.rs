@@ -68,8 +68,8 @@ impl RunReader {
         let detail = match self.recorded(&row)? {
             Item::Approval { held, ruling, .. } => approval(held, ruling),
             Item::Question { text, options } => words(text, options),
-            Item::Doubt { text, passed } => {
-                let options @ [yes, no] = Item::doubt_options(passed);
+            Item::CheckQuestion { text, passed } => {
+                let options @ [yes, no] = Item::check_answers(passed);
                 let choice = format!(
                     "Answer `{yes}` or `{no}`. Anything else goes to the agent as guidance."
                 );

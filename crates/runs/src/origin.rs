@@ -81,7 +81,7 @@ impl Runs {
             return Err(Failure::new(format!("your checkout can't be handed over: {unfinished}"))
                 .hint(unfinished.advice()));
         }
-        let saved = here.commit_as_is(&hand_over_message())?;
+        let saved = here.commit_working_files(&hand_over_message())?;
         if !saved.left_out.is_empty() {
             self.frontend.warn(&format!("the run does not get: {}", saved.left_out.join(", ")));
         }

@@ -24,7 +24,7 @@ impl Runs {
     pub fn recover(&mut self, limit: Duration) -> Result<(), Failure> {
         let deadline = Instant::now() + limit;
         let mut started = Vec::new();
-        for Summary { id, .. } in self.summaries(RunFilter::Kept)? {
+        for Summary { id, .. } in self.summaries(RunFilter::NeedsKeeper)? {
             if control::has_keeper(&self.home.run(id)) {
                 continue;
             }

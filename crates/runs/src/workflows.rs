@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use baton_config::workflow::{self, Trigger, Workflow, Written};
+use baton_config::workflow::{self, Trigger, Workflow, WorkflowFile};
 use baton_core::failure::Failure;
 use baton_core::project::Project;
 use baton_core::run::{self, Mode, Summary};
@@ -97,7 +97,8 @@ impl Runs {
     /// What running one of this project's workflows by hand would start. Its limits only warn.
     pub fn workflow(&mut self, name: &str) -> Result<NewRun, Failure> {
         let project = self.here()?.project().clone();
-        let Written { name, trusted, workflow, .. } = workflow::find(&self.home, &project, name)?;
+        let WorkflowFile { name, trusted, workflow, .. } =
+            workflow::find(&self.home, &project, name)?;
         let workflow = workflow?;
         workflow.warnings.iter().for_each(|warning| self.frontend.warn(warning));
         let needs_trust = match &workflow.until {
@@ -143,10 +144,10 @@ impl RunReader {
     fn listed(
         &self,
         project: &Project,
-        written: Written,
+        written: WorkflowFile,
         names: &[String],
     ) -> Result<WorkflowInfo, Failure> {
-        let Written { name, file, trusted, workflow } = written;
+        let WorkflowFile { name, file, trusted, workflow } = written;
         let workflow = workflow.map_err(Failure::from);
         let usable = workflow.as_ref().ok();
         let triggers = usable.map_or(&[][..], |workflow| &workflow.triggers);

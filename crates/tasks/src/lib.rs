@@ -2,7 +2,7 @@
 
 pub mod capture;
 mod current;
-pub mod install;
+pub mod doctor;
 pub mod limits;
 mod locate;
 mod observer;
@@ -20,7 +20,7 @@ mod writer;
 pub use observer::ContentObserver;
 pub use ops::serve;
 pub use request::{
-    Begin, Checkpoint, Decision, EvidenceRef, Fact, Operation, PackQuery, Request, Supervised,
+    Begin, CallingRun, Checkpoint, Decision, EvidenceRef, Fact, Operation, PackQuery, Request,
     Withdrawal,
 };
 pub use response::{Data, Response};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// The run that a request comes from. Its keeper knows this; the caller cannot claim it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Supervised {
+pub struct CallingRun {
     pub run: RunId,
     pub task: StreamId,
     /// The run's Session. It is `None` once the run has ended, while its pane is still open.

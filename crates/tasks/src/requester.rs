@@ -8,13 +8,13 @@ use baton_core::task::{
 use baton_core::text;
 
 use crate::writer::Writer;
-use crate::{Supervised, require};
+use crate::{CallingRun, require};
 
 /// The caller, and the run that it is in.
 #[derive(Clone)]
 pub struct Requester {
     pub caller: Caller,
-    pub run: Option<Supervised>,
+    pub run: Option<CallingRun>,
 }
 
 impl Requester {
@@ -109,7 +109,7 @@ impl Requester {
     }
 
     fn no_session_error(&self, task: &Task, number: TaskNumber) -> Failure {
-        if let Some(Supervised { run, session: None, .. }) = self.run {
+        if let Some(CallingRun { run, session: None, .. }) = self.run {
             return Failure::new(format!("{run} has ended, so it holds no Session to record in"))
                 .hint(format!(
                     "the person can open it again with `lk take-over {run}` or `lk resume {run}`"

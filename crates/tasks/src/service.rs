@@ -7,7 +7,7 @@ use baton_ledger::{TaskRow, TaskStore};
 use baton_workspace::Workspace;
 use uuid::Uuid;
 
-use crate::Supervised;
+use crate::CallingRun;
 use crate::requester::Requester;
 use crate::writer::{self, Target, Writer};
 
@@ -28,7 +28,7 @@ impl<'a> TaskService<'a> {
     pub fn for_keeper(
         store: &'a mut dyn TaskStore,
         workspace: &'a Workspace,
-        run: Option<Supervised>,
+        run: Option<CallingRun>,
     ) -> Self {
         let client = run.and_then(|run| run.session).map(Client::of_run).unwrap_or_default();
         let requester = Requester { caller: Caller { client, ..Caller::default() }, run };

@@ -71,12 +71,12 @@ impl Dispatcher<'_> {
                 // In this order: a keeper that is gone now has written all that it ever will.
                 let is_unsure = self.is_start_under_way()?;
                 if let Some(run) = self.run_of(firing)? {
-                    self.settle(firing, Outcome::Started { run })?;
+                    self.set_firing_outcome(firing, Outcome::Started { run })?;
                     continue;
                 } else if is_unsure {
                     return Ok(Backlog::Starting);
                 }
-                self.ledger.settle(firing.number, &Outcome::Queued)?;
+                self.ledger.set_firing_outcome(firing.number, &Outcome::Queued)?;
             }
             let outcome = match &found {
                 Err(reason) => skipped(reason),
@@ -93,7 +93,7 @@ impl Dispatcher<'_> {
             };
             match outcome {
                 Outcome::Queued => waiting.push(firing),
-                outcome => self.settle(firing, outcome)?,
+                outcome => self.set_firing_outcome(firing, outcome)?,
             }
         }
         Ok(if waiting.is_empty() { Backlog::Nothing } else { Backlog::Queued })
@@ -101,7 +101,7 @@ impl Dispatcher<'_> {
 
     /// Keeps a firing queued while the team's server is unreachable.
     fn postpone(&mut self, firing: &Firing) -> Result<Outcome, Failure> {
-        self.ledger.settle(firing.number, &Outcome::Queued)?;
+        self.ledger.set_firing_outcome(firing.number, &Outcome::Queued)?;
         let seconds = self.outages.note(&firing.project).as_secs();
         self.host.log(format_args!(
             "{}: stays queued, and is tried again in {seconds} s",
@@ -181,7 +181,7 @@ impl Dispatcher<'_> {
 
     /// Returns once the run exists. Its setup and first check can take long, so a thread waits for them.
     fn start(&mut self, workflow: &Workflow, firing: &Firing) -> Result<RunId, Failure> {
-        self.ledger.settle(firing.number, &Outcome::Starting)?;
+        self.ledger.set_firing_outcome(firing.number, &Outcome::Starting)?;
         let name = run_name(firing);
         let new = new_run(workflow, &TriggerEvent::of(firing)?, firing.fired.depth);
         let new = NewRun { name: Some(name.clone()), detach: true, ..new };
@@ -219,8 +219,8 @@ impl Dispatcher<'_> {
         Ok(run.map(|run| run.id))
     }
 
-    fn settle(&mut self, firing: &Firing, outcome: Outcome) -> Result<(), Failure> {
-        self.ledger.settle(firing.number, &outcome)?;
+    fn set_firing_outcome(&mut self, firing: &Firing, outcome: Outcome) -> Result<(), Failure> {
+        self.ledger.set_firing_outcome(firing.number, &outcome)?;
         let Firing { number, workflow, project, .. } = firing;
         self.host
             .log(format_args!("{workflow} in {}, firing {number}: {outcome}", project.display()));

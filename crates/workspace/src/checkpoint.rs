@@ -51,8 +51,8 @@ impl Workspace {
                 tip.map(|tip| self.tree_of(&tip)).transpose()?.is_some_and(|has| has == tree);
             Ok(same && !self.is_checked_out(branch)?)
         };
-        let aside =
-            self.unfinished()?.is_some() || switched && !self.can_return(branch)? && !is_there()?;
+        let aside = self.unfinished()?.is_some()
+            || switched && !self.can_commit_to(branch)? && !is_there()?;
 
         let target = if aside { keep_ref.clone() } else { branch_ref(branch) };
         let tip = self.resolve(&target)?;
@@ -87,7 +87,7 @@ impl Workspace {
 
     /// Commits the files as they are on top of HEAD, or returns HEAD if it has them already. No ref,
     /// index or file changes, so the caller has to put the commit on a ref.
-    pub fn commit_as_is(&self, message: &str) -> Result<Checkpoint> {
+    pub fn commit_working_files(&self, message: &str) -> Result<Checkpoint> {
         let WrittenTree { tree, left_out } = self.write_tree()?;
         let (commit, created) = match self.head()? {
             Some(head) if self.tree_of(&head)? == tree => (head, false),
@@ -113,7 +113,7 @@ impl Workspace {
 
     /// Whether the files can be committed to `branch` while HEAD is elsewhere. If HEAD lacks the
     /// branch's commits, that would undo them.
-    pub fn can_return(&self, branch: &str) -> Result<bool> {
+    pub fn can_commit_to(&self, branch: &str) -> Result<bool> {
         let ends = self.head()?.zip(self.resolve(&branch_ref(branch))?);
         let holds_it = ends.map_or(Ok(true), |(head, tip)| self.reaches(&head, &tip))?;
         Ok(holds_it && !self.is_checked_out(branch)?)

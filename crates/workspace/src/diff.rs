@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use baton_core::content::{ChangeKind, FileChange};
 use baton_core::ids::CommitId;
+use baton_core::run::CommitKind;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{self, Git};
@@ -29,6 +30,9 @@ pub struct Delta {
 pub struct CommitLine {
     pub id: CommitId,
     pub subject: String,
+    /// `None` unless Baton made the commit.
+    #[serde(skip)]
+    pub kind: Option<CommitKind>,
 }
 
 pub(crate) struct Difference {
@@ -61,14 +65,24 @@ impl Workspace {
     pub fn commits(&self, from: &CommitId, to: &CommitId) -> Result<Vec<CommitLine>> {
         let log = self
             .git(&["rev-list", "--reverse", "--topo-order", "--no-commit-header"])
-            .args(["--format=%H %<(500,trunc)%s", &format!("--max-count={MAX_DELTA_COMMITS}")])
+            .args([
+                "--format=%H %<(500,trunc)%s%n%n%(trailers:only)%x00",
+                &format!("--max-count={MAX_DELTA_COMMITS}"),
+            ])
             .args(["--end-of-options", &format!("{from}..{to}"), "--"])
             .bytes()?;
-        let commit = |line: &str| {
-            let (id, subject) = line.split_once(' ')?;
-            Some(CommitLine { id: CommitId(id.into()), subject: subject.trim_end().into() })
+        let commit = |entry: String| {
+            let (id, message) = entry.trim_start().split_once(' ')?;
+            let subject = message.lines().next()?.trim_end().into();
+            Some(CommitLine { id: CommitId(id.into()), subject, kind: CommitKind::of(message) })
         };
-        Ok(git::text(&log).lines().filter_map(commit).collect())
+        Ok(git::fields(&log).map(git::text).filter_map(commit).collect())
+    }
+
+    /// Why Baton made a commit. `None` if it did not.
+    pub fn commit_kind(&self, commit: &CommitId) -> Result<Option<CommitKind>> {
+        let show = self.git(&["rev-list", "--max-count=1", "--no-commit-header", "--format=%B"]);
+        Ok(CommitKind::of(&git::text(&show.args(["--end-of-options", &commit.0, "--"]).bytes()?)))
     }
 
     /// The first paragraph of a commit's message, as one line.

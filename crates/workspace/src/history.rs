@@ -47,13 +47,14 @@ impl Workspace {
     }
 
     /// Whether `commit` is in the history of none of `others`. Missing commits are ignored.
-    pub fn is_beyond<'c>(
+    pub fn is_unreachable_from<'c>(
         &self,
         commit: &CommitId,
         others: impl IntoIterator<Item = &'c CommitId>,
     ) -> Result<bool> {
-        let beyond = self.offline(&["rev-list", "-1", "--ignore-missing", &commit.0, "--not"]);
-        Ok(!beyond.args(others.into_iter().map(|other| &other.0)).bytes()?.is_empty())
+        let changes_since =
+            self.offline(&["rev-list", "-1", "--ignore-missing", &commit.0, "--not"]);
+        Ok(!changes_since.args(others.into_iter().map(|other| &other.0)).bytes()?.is_empty())
     }
 
     pub fn author(&self, commit: &CommitId) -> Result<String> {

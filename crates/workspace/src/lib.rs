@@ -40,7 +40,7 @@ pub use history::Head;
 pub use land::{LandRequest, Landing, Obstacle};
 pub use merge::Merge;
 pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
-pub use removal::{Beyond, RemovalBlocker, disk_bytes};
+pub use removal::{RemovalBlocker, UncommittedChanges, disk_bytes};
 pub use state::Unfinished;
 pub use temp_index::MAX_UNTRACKED_BYTES;
 

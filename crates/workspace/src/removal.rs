@@ -36,16 +36,16 @@ pub enum RemovalBlocker {
 
 /// How a working copy's files differ from a commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Beyond {
+pub struct UncommittedChanges {
     pub changed: Vec<String>,
     pub left_out: Vec<String>,
 }
 
 impl Workspace {
-    pub fn beyond(&self, commit: &CommitId) -> Result<Beyond> {
+    pub fn changes_since(&self, commit: &CommitId) -> Result<UncommittedChanges> {
         let WrittenTree { tree, left_out } = self.write_tree()?;
         let changed = self.paths_between(&commit.0, &tree)?;
-        Ok(Beyond { changed: names(&changed), left_out })
+        Ok(UncommittedChanges { changed: names(&changed), left_out })
     }
 
     /// Finds the first reason to keep this worktree. Of the ignored files, only edited copies count.
@@ -59,7 +59,7 @@ impl Workspace {
         if let Some(unfinished) = self.unfinished()? {
             return Ok(Some(RemovalBlocker::Unfinished(unfinished)));
         }
-        let Beyond { mut changed, left_out } = self.beyond(&head)?;
+        let UncommittedChanges { mut changed, left_out } = self.changes_since(&head)?;
         if changed.is_empty() {
             changed = names(&self.staged(&head.0)?);
         }
@@ -89,7 +89,7 @@ impl Workspace {
     /// Removes this worktree with all that is in it, or what an interrupted removal has left.
     /// The branch stays.
     pub fn remove_worktree(&self) -> Result<()> {
-        let trash = Self::removal_of(&self.top);
+        let trash = Self::removal_path(&self.top);
         ignore_missing(fs::remove_dir_all(&trash), &trash)?;
         if self.is_linked() {
             let own = git_dir(&self.top)?;
@@ -101,7 +101,7 @@ impl Workspace {
     }
 
     /// Where the worktree at `top` is while it is being removed.
-    pub fn removal_of(top: &Path) -> PathBuf {
+    pub fn removal_path(top: &Path) -> PathBuf {
         top.with_added_extension("removing")
     }
 

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
-use baton_ledger::Logged;
+use baton_ledger::LoggedEvent;
 
 use crate::console::Target;
 use crate::render;
@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let (mut runs, id) = args.run.open()?;
-    let print = |logged: Logged<'_>, seq| {
+    let print = |logged: LoggedEvent<'_>, seq| {
         let line = if args.json {
             Some(render::event::json(&logged))
         } else {

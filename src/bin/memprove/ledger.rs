@@ -14,7 +14,7 @@ const TAMPERED: u8 = 5;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Check every Task's hash chain; exits 5 if a record does not hold
+    /// Check every Task's hash chain; exits 5 if a record fails verification
     Verify(Common),
     /// Print this project's Tasks as JSON lines, with their chains intact
     Export(Common),

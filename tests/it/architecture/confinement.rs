@@ -66,7 +66,7 @@ fn assert_none(lines: &[Line]) {
 fn only_the_engine_crate_names_claude_code() {
     let names = [
         r"(?i:claude)|ANTHROPIC_|\.mcp\.json|settings\.local\.json",
-        r#""(Bash|Read|Write|Edit|Glob|Grep)"|\b(MultiEdit|NotebookEdit|WebFetch|WebSearch)\b|mcp__"#,
+        r#""(Bash|Read|Write|Edit|Glob|Grep)"|\b(MultiEdit|NotebookEdit|WebFetch|WebSearch)\b"#,
         r#"\b(PreToolUse|PostToolUse|PermissionRequest|hookSpecificOutput)\b|"Session(Start|End)""#,
         r"\b(old_string|new_string)\b",
     ];

@@ -101,11 +101,11 @@ fn a_changed_record_is_refused_alone_and_the_doctor_rebuilds_a_listing() {
     edit_ledger(&scene, "UPDATE events SET body = replace(body, 'One.', 'Uno.')");
 
     first.lk("show").run().exits(1).says("event 1 was changed");
-    first.lk("resume").args(["-p", "More."]).run().exits(1).says("does not hold");
+    first.lk("resume").args(["-p", "More."]).run().exits(1).says("failed verification");
     first.lk("path").ok();
     assert_eq!(second.field("state"), "completed");
 
     edit_ledger(&scene, "UPDATE runs SET summary = '{' WHERE number = 2");
-    scene.lk(["doctor"]).run().exits(1).says("the record of run_000001 does not hold");
+    scene.lk(["doctor"]).run().exits(1).says("the record of run_000001 failed verification");
     assert_eq!(scene.lk(["runs", "--json"]).json()[0]["title"], "Two.");
 }

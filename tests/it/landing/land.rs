@@ -22,7 +22,7 @@ fn a_merge_runs_the_persons_hooks_and_signer_and_says_that_the_evidence_holds() 
     let said = run.lk("land").ok().stdout;
     assert_has(
         &said,
-        &["Landed on main", "Evidence holds", CHECK, "2 tests passed", "is completed"],
+        &["Landed on main", "Evidence is verified", CHECK, "2 tests passed", "is completed"],
     );
     assert_eq!(scene.read("../hooks"), "pre-merge-commit\npre-commit\ncommit-msg\npost-merge\n");
     let commit = git(&scene, "cat-file commit HEAD");
@@ -50,7 +50,7 @@ fn a_squash_onto_a_moved_branch_tells_of_stale_evidence_and_changed_rules() {
     scene.commit("Move on");
 
     let ran = run.lk("land").arg("--squash").ok();
-    assert_has(&ran.stdout, &["does not hold", "other.py", "Task 1 is closed"]);
+    assert_has(&ran.stdout, &["is not verified", "other.py", "Task 1 is closed"]);
     assert_has(&ran.stderr, &["changes the rules", ".loopkeep/policy.yaml"]);
     assert_eq!(
         message(&scene),

@@ -12,7 +12,7 @@ use baton_core::launch::*;
 use baton_core::project::{Project, ProjectKey};
 use baton_keeper::os::socket;
 use baton_keeper::pane::{self, Opened, PaneLocation};
-use baton_keeper::sandbox::{self, Plan};
+use baton_keeper::sandbox::{self, SpecInputs};
 use baton_keeper::{channel, launcher};
 use baton_testkit::{DEADLINE, Running, Scene, Terminal, tools, wait_for, wait_until};
 
@@ -84,7 +84,8 @@ impl Fixture {
             vec![project.root.join(".loopkeep"), home.config.clone(), home.state.clone()];
         protected.extend(Some(binary).filter(|binary| binary.exists()));
         let env = &self.env();
-        sandbox::spec(&Plan { home, project, workdir, files, protected: &protected, env }).unwrap()
+        sandbox::spec(&SpecInputs { home, project, workdir, files, protected: &protected, env })
+            .unwrap()
     }
 
     /// A shell script as the engine. It is in a file, so that no command line but its own shows it.

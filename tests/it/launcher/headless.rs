@@ -59,7 +59,7 @@ fn an_engine_gets_its_folder_environment_and_streams_and_no_other_descriptor() {
         keeper.launch(launch);
         launcher.send("hello");
         assert_eq!(keeper.exit(), Exit::Code(0));
-        keeper.send(ToLauncher::Close { farewell: Some("for a terminal".into()) });
+        keeper.send(ToLauncher::Close { last_message: Some("for a terminal".into()) });
         let ran = launcher.wait().ok();
         // The fourth descriptor is that of `ls`, and `trap` would list an ignored signal.
         let workdir = fixture.workdir.display();

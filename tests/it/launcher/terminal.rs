@@ -123,7 +123,7 @@ fn an_accepted_offer_carries_the_summary_and_type_ahead_does_not_answer_it() {
     shell.type_line(" fixed the é parser ");
     let summary = Some("fixed the é parser".into());
     assert_eq!(keeper.next(), Some(FromLauncher::HandBack { summary }));
-    keeper.send(ToLauncher::Close { farewell: Some("Handed back.".into()) });
+    keeper.send(ToLauncher::Close { last_message: Some("Handed back.".into()) });
     shell.wait_for("Handed back. left=0");
 }
 

@@ -39,7 +39,7 @@ fn a_pane_is_named_can_be_reached_and_closes_whatever_the_config_says() {
         opened.directions,
         Some(pane::directions(keeper.pane(), LOCATION.space, &fixture.env()))
     );
-    keeper.send(ToLauncher::Close { farewell: None });
+    keeper.send(ToLauncher::Close { last_message: None });
     fixture.scene.pane(&keeper.pane().id).wait_until_closed();
 }
 

@@ -41,7 +41,7 @@ fn a_pane_opened_with_nobody_attached_is_there_for_the_person_and_closes() {
     person.wait_for_screen("the normal mode", |screen| !screen.contains("Close"));
     person.keys(["hello", "Enter"]);
     person.wait_for("got hello");
-    keeper.send(ToLauncher::Close { farewell: None });
+    keeper.send(ToLauncher::Close { last_message: None });
     keeper.exit();
     person.wait_for_screen("the pane gone", |screen| !screen.contains("-fix it;"));
 

@@ -61,7 +61,7 @@ fn the_ten_tools_carry_a_takeover_from_start_to_end() {
             ),
             ("decide", json!({"text": "ship", "rationale": "green"}), "#5"),
             ("claims", json!({"claims": "1,5"}), "superseded by #2"),
-            ("ledger_verify", json!({}), "ok: every record holds"),
+            ("ledger_verify", json!({}), "ok: every record is verified"),
             ("complete", json!({}), "Completed Task 1"),
             ("end", json!({}), "Ended Session 2"),
         ],

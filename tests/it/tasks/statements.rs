@@ -45,7 +45,7 @@ fn retired_statements_leave_the_pack_and_can_still_be_read() {
     by(&scene, "a", "checkpoint create --withdraw 1 --withdraw-reason again")
         .run()
         .exits(1)
-        .says("no longer stands");
+        .says("no longer current");
     by(&scene, "b", "pack --claims 3-1").run().exits(2);
 }
 

@@ -7,7 +7,7 @@ use baton_core::ids::{CommitId, RunId, SessionId, StreamId};
 use baton_core::task::Entry;
 use baton_keeper::channel;
 use baton_ledger::Ledger;
-use baton_tasks::{Request, Supervised, run_bridge};
+use baton_tasks::{CallingRun, Request, run_bridge};
 use baton_testkit::{Ran, wait_until};
 use baton_workspace::Workspace;
 use uuid::Uuid;
@@ -20,7 +20,7 @@ struct Run {
     workspace: Workspace,
     listener: UnixListener,
     session: SessionId,
-    supervised: Supervised,
+    supervised: CallingRun,
 }
 
 impl Run {
@@ -32,7 +32,7 @@ impl Run {
             ledger: Ledger::open(&scene.state().join("ledger.db")).unwrap(),
             workspace: Workspace::containing(scene.project()).unwrap(),
             listener: baton_keeper::os::socket::listen(&scene.root().join("agent.sock")).unwrap(),
-            supervised: Supervised { run: RunId(1), task, session: Some(session), checked: false },
+            supervised: CallingRun { run: RunId(1), task, session: Some(session), checked: false },
             session,
             scene,
         };

@@ -87,7 +87,7 @@ fn describe(what: &EntryKind, workdir: &str) -> Line {
                 Item::Approval { held, .. } => {
                     line("call held", short(&held.tool), &call(&held.action.subject()))
                 }
-                Item::Question { text, .. } | Item::Doubt { text, .. } => {
+                Item::Question { text, .. } | Item::CheckQuestion { text, .. } => {
                     line("held", "Asked", text)
                 }
                 Item::Note { text } => line("remark", "Note", text),

@@ -21,7 +21,6 @@ use crate::{Error, Home, yaml};
 use definition::name_of;
 
 pub use crate::trust::folder as trust_folder;
-pub use WorkflowFile as Written;
 pub use definition::{Concurrency, OnLimit, Workflow};
 pub use prompt::Prompt;
 pub use schedule::Schedule;

@@ -100,7 +100,7 @@ pub enum Event {
     AgentSaid { text: String },
     /// The agent has stopped, and the run waits this long for what it left in the background.
     #[serde(rename = "agent.lingering")]
-    Lingering { limit_ms: u64 },
+    AwaitingBackground { limit_ms: u64 },
     #[serde(rename = "tool.called")]
     ToolCalled {
         call: CallId,

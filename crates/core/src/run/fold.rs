@@ -59,7 +59,7 @@ impl Run {
                 }
             }
             Event::ItemClosed { item, .. }
-                if matches!(self.inbox.items.get(item), Some(Item::Doubt { .. })) =>
+                if matches!(self.inbox.items.get(item), Some(Item::CheckQuestion { .. })) =>
             {
                 self.goal.iter_mut().for_each(Goal::renew);
             }
@@ -132,7 +132,7 @@ impl Run {
 
     /// Says what a team has not got of this run, though it should have.
     pub fn unshared(&self) -> Option<String> {
-        let behind = "its Task is not up to date, since its ledger can't be reached";
+        let behind = "its Task is not up to date, since its ledger can't be reached or written";
         let task = self.outbox.is_blocked.then(|| behind.into());
         self.work.unpushed.clone().and_then(|(_, failure)| failure).or(task)
     }

@@ -38,7 +38,7 @@ pub enum Judgement {
     Again,
     Failed,
     /// Only the person can say. With `passed`, they may accept the result.
-    Doubtful {
+    Inconclusive {
         passed: bool,
         why: String,
     },
@@ -109,30 +109,31 @@ impl Goal {
         let [.., before, _] = self.log.all() else {
             return Some(Judgement::Baseline { passes: now.flaw.is_none() });
         };
-        let doubt = |passed, why: String| Judgement::Doubtful { passed, why };
+        let question = |passed, why: String| Judgement::Inconclusive { passed, why };
         let edits = |evidence: &Evidence| matches!(evidence.flaw, Some(Flaw::Edited(_)));
         Some(match (&now.flaw, now.fell_from) {
             (_, Some(most)) if now.tests_run() == 0 => {
-                doubt(true, format!("its {} vanished", text::count(most as usize, "test")))
+                question(true, format!("its {} vanished", text::count(most as usize, "test")))
             }
             (_, Some(most)) => {
-                doubt(true, format!("its test count fell from {most} to {}", now.tests_run()))
+                question(true, format!("its test count fell from {most} to {}", now.tests_run()))
             }
             (None, _) if baseline.ran_on(&now.content) => {
-                doubt(true, "no file has changed since the run began".into())
+                question(true, "no file has changed since the run began".into())
             }
             (None, _) if self.tests_removed > 0 => {
                 let tests = text::count(self.tests_removed as usize, "test");
-                doubt(true, format!("the run's diff removes or switches off {tests}"))
+                question(true, format!("the run's diff removes or switches off {tests}"))
             }
             (None, _) => Judgement::Met,
             (Some(flaw @ Flaw::Edited(_)), _) if edits(before) && before.ran_on(&now.content) => {
-                doubt(true, flaw.to_string())
+                question(true, flaw.to_string())
             }
-            _ if self.same_rounds >= SAME_ROUNDS => {
-                doubt(false, format!("{SAME_ROUNDS} rounds have changed neither files nor result"))
-            }
-            _ if self.rounds >= ROUNDS => doubt(false, format!("{ROUNDS} rounds have passed")),
+            _ if self.same_rounds >= SAME_ROUNDS => question(
+                false,
+                format!("{SAME_ROUNDS} rounds have changed neither files nor result"),
+            ),
+            _ if self.rounds >= ROUNDS => question(false, format!("{ROUNDS} rounds have passed")),
             (Some(Flaw::Edited(_)), _) => Judgement::Again,
             (Some(_), _) => Judgement::Failed,
         })

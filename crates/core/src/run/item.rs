@@ -26,7 +26,8 @@ pub enum Item {
         options: Vec<String>,
     },
     /// The run's check does not settle whether the work is done.
-    Doubt {
+    #[serde(rename = "doubt")]
+    CheckQuestion {
         text: String,
         /// The check did not fail, so the person may accept its result.
         passed: bool,
@@ -75,13 +76,13 @@ impl Item {
     pub fn kind(&self) -> ItemKind {
         match self {
             Self::Approval { .. } => ItemKind::Approval,
-            Self::Question { .. } | Self::Doubt { .. } => ItemKind::Question,
+            Self::Question { .. } | Self::CheckQuestion { .. } => ItemKind::Question,
             Self::Note { .. } | Self::Notified { .. } => ItemKind::Note,
         }
     }
 
     /// The answers that stand for `approve` and `deny`. Any other is guidance.
-    pub fn doubt_options(passed: bool) -> [&'static str; 2] {
+    pub fn check_answers(passed: bool) -> [&'static str; 2] {
         [if passed { "complete" } else { "continue" }, "stop"]
     }
 
@@ -94,9 +95,9 @@ impl Item {
     pub fn summary(&self) -> String {
         let whole = match self {
             Self::Approval { held, .. } => held.to_string(),
-            Self::Question { text, .. } | Self::Doubt { text, .. } | Self::Note { text } => {
-                text.clone()
-            }
+            Self::Question { text, .. }
+            | Self::CheckQuestion { text, .. }
+            | Self::Note { text } => text.clone(),
             Self::Notified { count, latest } => {
                 let last = latest.last().map_or("", String::as_str);
                 format!("{} ran at level notify, last {last}", text::count(*count, "call"))
@@ -120,7 +121,7 @@ impl Answer {
     pub fn fits(&self, item: &Item) -> bool {
         let kind = item.kind();
         match self {
-            _ if matches!(item, Item::Doubt { .. }) => *self != Self::Ack,
+            _ if matches!(item, Item::CheckQuestion { .. }) => *self != Self::Ack,
             Self::Approve { .. } | Self::Steer { .. } => kind == ItemKind::Approval,
             Self::Deny { .. } => kind != ItemKind::Note,
             Self::Reply { .. } => kind == ItemKind::Question,

@@ -181,7 +181,7 @@ pub fn check_failed(goal: &Goal, output: &str) -> String {
 }
 
 /// The question for the person.
-pub fn doubt(goal: &Goal, passed: bool, why: &str) -> String {
+pub fn question(goal: &Goal, passed: bool, why: &str) -> String {
     let result = goal.last().map(|last| last.result()).unwrap_or_default();
     let mut text = if passed {
         format!("The check `{}` does not fail, but {why}.\n", goal.command)
@@ -192,11 +192,11 @@ pub fn doubt(goal: &Goal, passed: bool, why: &str) -> String {
     text.trim_end().into()
 }
 
-pub fn doubt_settled(doubt: &str, guidance: Option<&str>) -> String {
+pub fn check_question_answered(question: &str, guidance: Option<&str>) -> String {
     let answer = guidance.map_or("They want you to go on. Try another way.".into(), |words| {
         format!("They give you this guidance:\n{words}")
     });
-    format!("[Baton] The person was told this:\n{}\n{answer}", quoted(doubt))
+    format!("[Baton] The person was told this:\n{}\n{answer}", quoted(question))
 }
 
 /// The fence is longer than any run of backticks inside, so that no line can end the block.

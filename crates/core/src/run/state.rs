@@ -141,6 +141,16 @@ pub struct Update {
 }
 
 impl Change {
+    /// Whether the change goes ahead within seconds, even if the work can't be saved by then.
+    pub fn is_urgent(&self) -> bool {
+        matches!(
+            self,
+            Self::TakeOver
+                | Self::Pause { resume_at: None, .. }
+                | Self::End(End { state: Ending::Aborted, .. })
+        )
+    }
+
     /// Whether the run completes, or goes to its check, once the work is saved.
     pub fn may_complete(&self) -> bool {
         matches!(self, Self::Check | Self::End(End { state: Ending::Completed, .. }))

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, ItemId, Spec, Update};
+use super::{Answer, Budget, Holder, ItemId, Spec, Update};
 use crate::failure::Failure;
 use crate::launch::Environment;
 
@@ -53,6 +53,24 @@ pub enum Order {
     Update(Update),
     /// Only waits until the keeper has dealt with whatever a dead one left.
     Recover,
+}
+
+impl Order {
+    /// For an order that may start an engine: who would drive it.
+    pub fn driver(&self) -> Option<Holder> {
+        match self {
+            Self::Start(_) | Self::Resume { .. } | Self::HandBack { .. } | Self::Update(_) => {
+                Some(Holder::Agent)
+            }
+            Self::TakeOver { .. } => Some(Holder::Person),
+            _ => None,
+        }
+    }
+
+    /// Whether it stops the agent, and so must not wait long for anything.
+    pub fn is_urgent(&self) -> bool {
+        matches!(self, Self::Pause | Self::Abort | Self::Replace | Self::TakeOver { .. })
+    }
 }
 
 /// An order gets any number of the first kinds, then `Done` or `Refused`.

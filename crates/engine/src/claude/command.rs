@@ -9,7 +9,8 @@ use baton_core::text::shell_word;
 use serde_json::{Map, Value, json};
 
 use super::guard;
-use crate::traits::{HOOK_VERB, LaunchRequest, Programs, STATUS_VERB, TOOLS_VERB};
+use crate::Programs;
+use crate::traits::{HOOK_VERB, LaunchRequest, STATUS_VERB, TOOLS_VERB};
 
 /// The timeout of the hooks that hold a call until the person answers: a year.
 pub const HOLD_TIMEOUT_SECONDS: u64 = 365 * 24 * 3600;

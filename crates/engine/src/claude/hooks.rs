@@ -89,7 +89,7 @@ impl ClaudeConnection {
             }
             HookEvent::PermissionRequest(_) => self.only_signal(ask, Signal::Asking),
             HookEvent::Stop | HookEvent::StopFailure => {
-                self.only_signal(ask, Signal::Idle { linger: Duration::ZERO });
+                self.only_signal(ask, Signal::Idle { background_wait: Duration::ZERO });
             }
         }
     }

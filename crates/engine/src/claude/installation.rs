@@ -29,16 +29,10 @@ pub struct ClaudeInstallation {
 }
 
 pub fn find_program(env: &Environment) -> Result<PathBuf, Failure> {
-    // A relative entry of PATH could be an agent's workdir.
-    let mut folders = std::env::split_paths(env.get("PATH").unwrap_or_default());
-    folders
-        .find_map(|folder| {
-            folder.is_absolute().then(|| which::which(folder.join("claude")).ok())?
-        })
-        .ok_or_else(|| {
-            Failure::new("Claude Code is not installed: there is no `claude` on PATH")
-                .hint("install it with `npm install -g @anthropic-ai/claude-code`")
-        })
+    crate::find_on_path("claude", env).ok_or_else(|| {
+        Failure::new("Claude Code is not installed: there is no `claude` on PATH")
+            .hint("install it with `npm install -g @anthropic-ai/claude-code`")
+    })
 }
 
 /// Runs `claude --version`, and returns its standard output followed by its standard error.

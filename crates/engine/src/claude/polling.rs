@@ -54,7 +54,9 @@ impl ClaudeConnection {
                 Activity::Busy => self.signals.push(Signal::Working),
                 Activity::Waiting if monitor.dialog_open => {}
                 Activity::Waiting => self.signals.push(Signal::Asking),
-                Activity::Idle => self.signals.push(Signal::Idle { linger: Duration::ZERO }),
+                Activity::Idle => {
+                    self.signals.push(Signal::Idle { background_wait: Duration::ZERO })
+                }
             }
         }
     }

@@ -207,9 +207,9 @@ impl ClaudeConnection {
     /// Signals the end of a good turn. The engine is not idle while a subagent works, however long.
     fn report_idle(&mut self, otherwise: Duration) {
         if self.stream.idle && self.stream.ended_well {
-            let linger =
+            let background_wait =
                 if self.stream.background_tasks > 0 { BACKGROUND_TIMEOUT } else { otherwise };
-            self.signals.push(Signal::Idle { linger });
+            self.signals.push(Signal::Idle { background_wait });
         }
     }
 

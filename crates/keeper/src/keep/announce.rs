@@ -9,25 +9,26 @@ use baton_core::run::{Event, ItemId, Run};
 use baton_ledger::InboxRow;
 
 use super::journal::Journal;
-use super::log;
-use super::site::Site;
-use crate::{os, programs};
+use super::log::log;
+use super::settings::Settings;
+use crate::os;
 
 /// `run` has `events` folded in. An announcement that fails costs the run nothing.
-pub fn new_items(events: &[Event], run: &Run, journal: &Journal, site: &Site) {
+pub fn new_items(events: &[Event], run: &Run, journal: &Journal, settings: &Settings) {
     let positions = (0..=run.position).rev().zip(events.iter().rev());
     for (position, _) in positions.filter(|(_, event)| matches!(event, Event::ItemOpened(_))) {
         let row =
             journal.ledger.inbox_item_of(run.spec.id, ItemId(position)).map_err(Failure::from);
-        if let Err(failure) = row.and_then(|row| row.map_or(Ok(()), |row| announce(&row, site))) {
+        if let Err(failure) = row.and_then(|row| row.map_or(Ok(()), |row| announce(&row, settings)))
+        {
             log(failure);
         }
     }
 }
 
-fn announce(row: &InboxRow, site: &Site) -> Result<(), Failure> {
+fn announce(row: &InboxRow, settings: &Settings) -> Result<(), Failure> {
     let failed = format!("could not announce item {}", row.seq);
-    let mut command = match &site.config.announce {
+    let mut command = match &settings.config.announce {
         Announce::Off => return Ok(()),
         Announce::Command(line) => {
             let mut command = Command::new("sh");
@@ -35,7 +36,7 @@ fn announce(row: &InboxRow, site: &Site) -> Result<(), Failure> {
             command
         }
         Announce::Desktop => {
-            let Some(program) = programs::installed("notify-send", &site.env) else {
+            let Some(program) = baton_engine::find_on_path("notify-send", &settings.env) else {
                 return Ok(());
             };
             // The body is markup, after backslash escapes.
@@ -50,6 +51,10 @@ fn announce(row: &InboxRow, site: &Site) -> Result<(), Failure> {
     let item = serde_json::to_string(row).context(&failed)?;
     writeln!(input, "{item}").and_then(|()| input.rewind()).context(&failed)?;
     // Not in the workdir: a relative path there would name a file that the agent can write.
-    command.current_dir(&site.home.user).env_clear().envs(&site.env.0).env_remove("PWD");
+    command
+        .current_dir(&settings.context.home.user)
+        .env_clear()
+        .envs(&settings.env.0)
+        .env_remove("PWD");
     os::spawn_detached(command.stdin(input).stdout(Stdio::null())).context(&failed)
 }

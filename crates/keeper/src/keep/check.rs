@@ -1,19 +1,13 @@
-//! Running the check of `--until`. The agent may have written it, so it runs in the sandbox.
+//! The job that runs the check of `--until`, in the sandbox, since the agent may have written it.
 
-use std::process::Command;
-use std::time::Duration;
+use std::sync::Arc;
 
-use baton_core::content::ContentId;
 use baton_core::failure::Failure;
-use baton_core::ids::CommitId;
-use baton_core::launch::Environment;
-use baton_core::run::{Checked, Goal, Run, affects_check, tests_removed};
+use baton_core::run::{Checked, Run, affects_check, tests_removed};
 use baton_process::Limit;
 use baton_tasks::ContentObserver;
-use baton_workspace::Workspace;
 
-use super::chore;
-use super::site::Site;
+use super::settings::Settings;
 
 /// How many changed test files the record names.
 const TOUCHED_LIMIT: usize = 200;
@@ -21,50 +15,20 @@ const TOUCHED_LIMIT: usize = 200;
 /// How much of the run's diff is searched for tests, in bytes.
 const PATCH_LIMIT: usize = 4 << 20;
 
-pub struct Check {
-    line: String,
-    baseline: Option<ContentId>,
-    /// The run's base and its last commit.
-    work: Option<(CommitId, CommitId)>,
-    command: Command,
-    env: Environment,
-    workspace: Workspace,
-    limit: Duration,
-}
-
-impl Check {
-    pub fn prepare(site: &Site, run: &Run, goal: &Goal) -> Result<Self, Failure> {
-        site.ensure_workdir(run)?;
-        let command = site.shell(&goal.command)?;
-        Ok(Self {
-            line: goal.command.clone(),
-            baseline: goal.baseline().map(|baseline| baseline.content.clone()),
-            work: run.work.base.clone().zip(run.work.last_commit.clone()),
-            command,
-            env: site.env.clone(),
-            workspace: site.workspace()?,
-            limit: site.config.check_timeout,
-        })
-    }
-
-    pub fn run(self, cancel: &Limit) -> Result<Checked, Failure> {
-        let Self { line, baseline, work, command, env, workspace, limit } = self;
-        let words = vec!["sh".into(), "-c".into(), line.clone()];
-        // In a plain folder, this keeps the list of files that the comparison needs.
-        let content = workspace.snapshot(&[])?;
-        let watch = ContentObserver::start(workspace.clone(), workspace.top(), words, &[])?;
-        let observed = watch.finish(chore::capture(command, &env, limit, cancel)?, None)?;
-        let changed =
-            baseline.map(|baseline| workspace.changes(&baseline, &content)).transpose()?;
-        let changed = changed.flatten().unwrap_or_default().into_iter();
-        let touched =
-            changed.filter(|file| affects_check(file, &line)).take(TOUCHED_LIMIT).collect();
-        let delta =
-            work.map(|(base, tip)| workspace.delta(&base, &tip, PATCH_LIMIT)).transpose()?;
-        Ok(Checked {
-            observed,
-            touched,
-            tests_removed: delta.map_or(0, |delta| tests_removed(&delta.patch)),
-        })
-    }
+pub fn run(settings: &Arc<Settings>, run: &Run, limit: &Limit) -> Result<Checked, Failure> {
+    let goal = run.goal.as_ref().ok_or_else(|| Failure::new("the run has no check"))?;
+    settings.ensure_workdir(run, limit)?;
+    let (line, workspace) = (&goal.command, settings.workspace(limit)?);
+    let words = vec!["sh".into(), "-c".into(), line.clone()];
+    // In a plain folder, this keeps the list of files that the comparison needs.
+    let content = workspace.snapshot(&[])?;
+    let observer = ContentObserver::start(workspace.clone(), workspace.top(), words, &[])?;
+    let observed = observer.finish(settings.run_shell(line, limit)?, None)?;
+    let changed = goal.baseline().map(|first| workspace.changes(&first.content, &content));
+    let changed = changed.transpose()?.flatten().unwrap_or_default().into_iter();
+    let touched = changed.filter(|file| affects_check(file, line)).take(TOUCHED_LIMIT).collect();
+    let work = run.work.base.as_ref().zip(run.work.last_commit.as_ref());
+    let delta = work.map(|(base, tip)| workspace.delta(base, tip, PATCH_LIMIT)).transpose()?;
+    let tests_removed = delta.map_or(0, |delta| tests_removed(&delta.patch));
+    Ok(Checked { observed, touched, tests_removed })
 }

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::os::unix::net::UnixStream;
 
 use baton_core::launch::Environment;
-use baton_core::run::machine::{ClientId, Input};
-use baton_core::run::wire::{Greeting, PROTOCOL, Reply, Request};
+use baton_core::run::machine::ClientId;
+use baton_core::run::wire::{Greeting, PROTOCOL, Reply};
 
-use super::Keeper;
 use crate::channel;
 
 #[derive(Default)]
 pub struct Clients {
     connected: BTreeMap<ClientId, Client>,
     /// What the current order has said, for a terminal that no command is printing to.
-    words: Vec<String>,
+    output: Vec<String>,
 }
 
 struct Client {
@@ -27,7 +26,7 @@ impl Clients {
         self.connected.is_empty()
     }
 
-    pub fn welcome(&mut self, id: ClientId, stream: UnixStream) {
+    pub fn greet(&mut self, id: ClientId, stream: UnixStream) {
         if channel::send(&stream, &Greeting { protocol: PROTOCOL, pid: std::process::id() }).is_ok()
         {
             self.connected.insert(id, Client { stream, env: None });
@@ -36,6 +35,12 @@ impl Clients {
 
     pub fn remove(&mut self, id: ClientId) {
         self.connected.remove(&id);
+    }
+
+    pub fn set_env(&mut self, id: ClientId, env: Environment) {
+        if let Some(client) = self.connected.get_mut(&id) {
+            client.env = Some(env);
+        }
     }
 
     pub fn take_env(&mut self, id: ClientId) -> Option<Environment> {
@@ -48,11 +53,11 @@ impl Clients {
             let _ = channel::send(&client.stream, reply);
         }
         match reply {
-            Reply::Said(words) => self.words.push(words.clone()),
-            Reply::Warned(words) => self.words.push(format!("warning: {words}")),
-            Reply::Created | Reply::NeedTerminal => self.words.clear(),
+            Reply::Said(words) => self.output.push(words.clone()),
+            Reply::Warned(words) => self.output.push(format!("warning: {words}")),
+            Reply::Created | Reply::NeedTerminal => self.output.clear(),
             Reply::Done | Reply::Refused(_) => {
-                self.words.clear();
+                self.output.clear();
                 self.remove(id);
             }
         }
@@ -63,19 +68,8 @@ impl Clients {
     }
 
     /// What has been said since a terminal last showed it, followed by `last`.
-    pub fn take_words(&mut self, last: Option<String>) -> Option<String> {
-        let words: Vec<String> = self.words.drain(..).chain(last).collect();
+    pub fn take_output(&mut self, last: Option<String>) -> Option<String> {
+        let words: Vec<String> = self.output.drain(..).chain(last).collect();
         (!words.is_empty()).then(|| words.join("\n"))
-    }
-}
-
-impl Keeper {
-    pub(super) fn ordered(&mut self, id: ClientId, request: Request) {
-        if let Some(client) = self.clients.connected.get_mut(&id) {
-            client.env = Some(request.env);
-        }
-        // The person may have answered in the pane since it was last looked at.
-        self.with_dialogue(|dialogue, _| dialogue.poll());
-        self.inputs.push_back(Input::Order(id, request.order));
     }
 }

@@ -38,7 +38,7 @@ pub fn drop_callers_own(env: &mut Environment) {
 }
 
 /// Drops what would make a check in a worktree test the code of `checkout`, and says what that was.
-pub fn drop_ways_into(checkout: &Path, env: &mut Environment) -> Vec<String> {
+pub fn drop_paths_into(checkout: &Path, env: &mut Environment) -> Vec<String> {
     let python = env.get("VIRTUAL_ENV").map(PathBuf::from);
     let python = python.filter(|python| has_editable_install(python, checkout));
     let leads_there = |folder: &PathBuf| {

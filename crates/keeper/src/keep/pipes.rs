@@ -1,59 +1,58 @@
-//! A headless launcher as a child process, whose standard streams are its engine's.
+//! A headless launcher, whose standard streams are its engine's.
 
-use std::io::{BufReader, Read, Write};
+use std::io::{self, BufReader, PipeReader, PipeWriter, Read, Write};
 use std::process::{ChildStderr, Command, Stdio};
 use std::sync::mpsc::{Sender, channel};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use baton_core::failure::{Context, Failure};
 use baton_core::text;
 
-use super::arrivals::{Arrival, Post};
-use super::log;
-use super::site::Site;
+use super::context::RunContext;
+use super::events::{EventSender, LoopEvent};
+use super::log::log;
 use crate::launcher;
 
 /// How much of the end of the engine's standard error can become a run's `reason`, in bytes.
-const COMPLAINT_LIMIT: usize = 1_000;
+const STDERR_LIMIT: usize = 1_000;
+
+/// Starts a launcher on this input and output. The thread ends with it, and gives the end of its
+/// standard error.
+pub type StartLauncher =
+    Box<dyn Fn(&RunContext, PipeReader, PipeWriter) -> io::Result<JoinHandle<String>> + Send>;
 
 pub struct Pipes {
     lines: Sender<String>,
 }
 
 impl Pipes {
-    pub fn spawn(site: &Site, post: &Post) -> Result<Self, Failure> {
+    pub fn open(
+        start: &StartLauncher,
+        context: &RunContext,
+        events: &EventSender,
+    ) -> Result<Self, Failure> {
         let failed = "could not start a launcher";
-        let (input, mut to_engine) = std::io::pipe().context(failed)?;
-        let (from_engine, output) = std::io::pipe().context(failed)?;
-        let argv = launcher::command(&site.programs.lk, &site.files, None);
-        let mut child = Command::new(&argv[0])
-            .args(&argv[1..])
-            .stdin(input)
-            .stdout(output)
-            .stderr(Stdio::piped())
-            .spawn()
-            .context(failed)?;
+        let (input, mut to_engine) = io::pipe().context(failed)?;
+        let (from_engine, output) = io::pipe().context(failed)?;
+        let launcher = start(context, input, output).context(failed)?;
 
         // The loop must not block on an engine that is itself waiting to be read.
         let (lines, unwritten) = channel::<String>();
         thread::spawn(move || {
             unwritten.into_iter().try_for_each(|line| to_engine.write_all((line + "\n").as_bytes()))
         });
-        let errors = child.stderr.take();
-        let complaint = thread::spawn(move || errors.map(tail).unwrap_or_default());
-        let post = post.clone();
+        let events = events.clone();
         thread::spawn(move || {
             let mut reader = BufReader::new(from_engine);
             loop {
                 match crate::channel::receive_line(&mut reader) {
-                    Ok(Some(line)) => post.send(Arrival::Line(line)),
+                    Ok(Some(line)) => events.send(LoopEvent::Line(line)),
                     Ok(None) => break,
                     // The rest of an overlong line is no JSON, and is passed over like any other.
                     Err(error) => log(format_args!("passed over a line of the engine: {error}")),
                 }
             }
-            let _ = child.wait();
-            post.send(Arrival::Drained { complaint: complaint.join().unwrap_or_default() });
+            events.send(LoopEvent::Drained { stderr: launcher.join().unwrap_or_default() });
         });
         Ok(Self { lines })
     }
@@ -64,13 +63,30 @@ impl Pipes {
     }
 }
 
+/// The [`StartLauncher`] that runs `lk` as a child.
+pub fn spawn_launcher(
+    context: &RunContext,
+    input: PipeReader,
+    output: PipeWriter,
+) -> io::Result<JoinHandle<String>> {
+    let argv = launcher::command(&context.programs.lk, &context.files, None);
+    let mut command = Command::new(&argv[0]);
+    let mut child =
+        command.args(&argv[1..]).stdin(input).stdout(output).stderr(Stdio::piped()).spawn()?;
+    Ok(thread::spawn(move || {
+        let stderr = child.stderr.take().map(tail).unwrap_or_default();
+        let _ = child.wait();
+        stderr
+    }))
+}
+
 /// Copies the engine's standard error to the keeper's log, and keeps its end.
 fn tail(mut errors: ChildStderr) -> String {
     let (mut kept, mut chunk) = (Vec::new(), [0; 4096]);
     while let Ok(length @ 1..) = errors.read(&mut chunk) {
-        let _ = std::io::stderr().write_all(&chunk[..length]);
+        let _ = io::stderr().write_all(&chunk[..length]);
         kept.extend(&chunk[..length]);
-        kept.drain(..kept.len().saturating_sub(COMPLAINT_LIMIT));
+        kept.drain(..kept.len().saturating_sub(STDERR_LIMIT));
     }
-    text::gist(&String::from_utf8_lossy(&kept), COMPLAINT_LIMIT)
+    text::gist(&String::from_utf8_lossy(&kept), STDERR_LIMIT)
 }

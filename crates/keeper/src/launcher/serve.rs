@@ -185,8 +185,8 @@ impl Launcher<'_> {
                     self.offer = self.terminal.as_mut().map(|t| Offer::make(t, &notice));
                 }
             }
-            ToLauncher::Close { farewell } => {
-                self.begin_exit(ExitReason::Ordered { message: farewell }, Signal::TERM);
+            ToLauncher::Close { last_message } => {
+                self.begin_exit(ExitReason::Ordered { message: last_message }, Signal::TERM);
             }
         }
     }

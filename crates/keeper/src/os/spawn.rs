@@ -116,7 +116,7 @@ pub fn unprivileged(command: &mut Command) {
 }
 
 /// Why a child failed: the gist of its standard error, or else how it ended.
-pub fn complaint(output: &Output, limit: usize) -> String {
+pub fn error_summary(output: &Output, limit: usize) -> String {
     let said = baton_core::text::gist(&String::from_utf8_lossy(&output.stderr), limit);
     if said.is_empty() { output.status.to_string() } else { said }
 }

@@ -55,7 +55,7 @@ pub struct Client<'a> {
 impl<'a> Client<'a> {
     pub fn find(multiplexer: Multiplexer, env: &'a Environment) -> Result<Self, Failure> {
         let program =
-            crate::programs::installed(&multiplexer.to_string(), env).ok_or_else(|| {
+            baton_engine::find_on_path(&multiplexer.to_string(), env).ok_or_else(|| {
                 Failure::new(format!("{multiplexer} is not installed"))
                     .hint("install it, or change `mux.driver` in config.yaml")
             })?;

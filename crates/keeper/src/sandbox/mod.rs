@@ -24,7 +24,7 @@ use baton_core::launch::{Environment, SandboxSpec};
 pub(crate) use self::inside::ReadOnlyMounts;
 pub use self::inside::enter;
 use self::mounts::Mounts;
-pub use self::spec::{Plan, spec};
+pub use self::spec::{SpecInputs, spec};
 use crate::os::{privilege, process, spawn};
 
 /// Why the kernel can't enforce the floor here.
@@ -81,7 +81,7 @@ impl Sandbox {
 
     pub(crate) fn find(env: &Environment, lk: File) -> Result<Self, Unavailable> {
         Ok(Self {
-            bwrap: crate::programs::installed("bwrap", env).ok_or(Unavailable::Missing)?,
+            bwrap: baton_engine::find_on_path("bwrap", env).ok_or(Unavailable::Missing)?,
             lk: Arc::new(lk.into()),
             starter: Arc::new(process::own_handle().map_err(refused)?),
         })
@@ -94,7 +94,7 @@ impl Sandbox {
         if output.status.success() {
             return Ok(self);
         }
-        Err(Unavailable::Refused(spawn::complaint(&output, 300)))
+        Err(Unavailable::Refused(spawn::error_summary(&output, 300)))
     }
 
     /// Runs `program` within `spec`. The caller adds arguments, a folder and an environment.

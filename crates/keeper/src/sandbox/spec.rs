@@ -14,7 +14,7 @@ use super::paths::{create_placeholder, is_denied, resolve_links};
 /// The most names that are searched for links under the protected folders.
 const MAX_NAMES: usize = 20_000;
 
-pub struct Plan<'a> {
+pub struct SpecInputs<'a> {
     pub home: &'a Home,
     pub project: &'a Project,
     pub workdir: &'a Path,
@@ -25,7 +25,7 @@ pub struct Plan<'a> {
 }
 
 /// The sandbox spec of one run. Creates an empty placeholder for a protected path that needs one.
-pub fn spec(plan: &Plan<'_>) -> io::Result<SandboxSpec> {
+pub fn spec(plan: &SpecInputs<'_>) -> io::Result<SandboxSpec> {
     let mut spec = SandboxSpec {
         read_only: vec![plan.home.state.clone()],
         hidden: vec![plan.home.state.clone()],
@@ -35,7 +35,7 @@ pub fn spec(plan: &Plan<'_>) -> io::Result<SandboxSpec> {
     spec.hidden.extend(crate::pane::sockets(plan.env));
 
     // The folder too: a mount on the file alone would vanish when an editor replaces it.
-    let secret = Gate::secret(plan.home);
+    let secret = Gate::secret_paths(plan.home);
     let policy = plan.home.config.join(POLICY);
     spec.visible.extend(Some(policy).filter(|file| !secret.is_empty() && file.is_file()));
     spec.hidden.extend(secret);

@@ -75,7 +75,7 @@ impl Url {
     }
 
     /// Whether a machine in between could pose as the server.
-    pub fn is_exposed(&self) -> bool {
+    pub fn is_unverified(&self) -> bool {
         let is_here = |host: &Host| match host {
             Host::Tcp(name) => {
                 name == "localhost"
@@ -176,7 +176,7 @@ mod tests {
 
     #[test]
     fn only_a_verified_or_local_server_is_not_exposed() {
-        let exposed = |rest: &str| parse(&format!("postgres://u@{rest}")).unwrap().is_exposed();
+        let exposed = |rest: &str| parse(&format!("postgres://u@{rest}")).unwrap().is_unverified();
         assert!(exposed("db") && exposed("db?sslmode=require") && exposed("db?sslrootcert=ca"));
         assert!(!exposed("db?sslmode=verify-full") && !exposed("localhost") && !exposed("[::1]"));
     }

@@ -140,7 +140,7 @@ impl Ledger {
         Ok(())
     }
 
-    pub fn settle(&mut self, firing: u32, outcome: &Outcome) -> Result<(), Error> {
+    pub fn set_firing_outcome(&mut self, firing: u32, outcome: &Outcome) -> Result<(), Error> {
         self.connection.execute(
             "UPDATE firings SET open = ?2, outcome = ?3 WHERE number = ?1",
             params![firing, outcome.is_open(), serde_json::to_string(outcome)?],

@@ -26,7 +26,7 @@ pub enum RunFilter<'a> {
     Named(&'a str),
     NotEnded,
     /// The runs that have, or should have, a keeper.
-    Kept,
+    NeedsKeeper,
 }
 
 impl Ledger {
@@ -63,7 +63,7 @@ impl Ledger {
             RunFilter::Project(key) => ("project = ?1", &key.0),
             RunFilter::Named(name) => ("name = ?1", name),
             RunFilter::NotEnded => ("?1 AND NOT ended", &true),
-            RunFilter::Kept => ("?1 AND needs_keeper", &true),
+            RunFilter::NeedsKeeper => ("?1 AND needs_keeper", &true),
         };
         let mut select = self.connection.prepare_cached(&format!(
             "SELECT summary, created_ms, updated_ms FROM runs

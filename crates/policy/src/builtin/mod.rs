@@ -97,6 +97,6 @@ pub(crate) fn unreadable_findings(step: &Step) -> Vec<Finding> {
 }
 
 pub(crate) fn could_apply(reason: Option<&str>) -> String {
-    let doubt = "the gate can't read all of this call, and the rule could apply";
-    reason.map_or(doubt.to_owned(), |reason| format!("{doubt}: {reason}"))
+    let caveat = "the gate can't read all of this call, and the rule could apply";
+    reason.map_or(caveat.to_owned(), |reason| format!("{caveat}: {reason}"))
 }

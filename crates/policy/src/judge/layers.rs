@@ -60,7 +60,7 @@ fn candidates<'a>(
     call: &ToolCall,
     paths: &mut Resolver<'_>,
 ) -> Vec<Candidate<'a>> {
-    let text = std::cell::LazyCell::new(|| raw_text(&call.action).to_lowercase());
+    let text = std::cell::LazyCell::new(|| call.action.text().to_lowercase());
     let is_shell = matches!(call.action, Action::Shell { .. });
     let matches = |rule: &Rule| {
         let matcher = &rule.matcher;
@@ -85,17 +85,6 @@ fn candidates<'a>(
 
 fn any<T>(list: &[T], matches: impl Fn(&T) -> bool) -> bool {
     list.is_empty() || list.iter().any(matches)
-}
-
-fn raw_text(action: &Action) -> String {
-    match action {
-        Action::Shell { command } => command.clone(),
-        Action::Read { path } => path.display().to_string(),
-        Action::Write { path, content: text }
-        | Action::Edit { path, new: text, .. }
-        | Action::Modify { path, input: text } => format!("{}\n{text}", path.display()),
-        Action::Other { subject, input } => format!("{subject}\n{input}"),
-    }
 }
 
 fn match_words(rule: &Rule, step: &Step, is_shell: bool) -> Match {

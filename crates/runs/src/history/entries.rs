@@ -9,7 +9,7 @@ use baton_core::run::{
     Answer, CallId, Closing, Event, Holder, Item, ItemId, Merged, MessageKind, Saved, State,
 };
 use baton_core::text;
-use baton_ledger::Logged;
+use baton_ledger::LoggedEvent;
 use jiff::Timestamp;
 
 /// How many entries a page has.
@@ -82,7 +82,7 @@ impl Entries {
         (index + PAGE < self.all.len()).then_some(index + PAGE / 2)
     }
 
-    pub(super) fn follow(&mut self, logged: &Logged<'_>) {
+    pub(super) fn follow(&mut self, logged: &LoggedEvent<'_>) {
         let next = self.all.len();
         match logged.event {
             Event::ToolCalled { call, .. } => _ = self.calls.insert(call.clone(), next),
@@ -118,7 +118,7 @@ impl Entries {
     }
 }
 
-fn entry_kind(Logged { event, run, .. }: &Logged<'_>) -> Option<EntryKind> {
+fn entry_kind(LoggedEvent { event, run, .. }: &LoggedEvent<'_>) -> Option<EntryKind> {
     Some(match event {
         Event::Created(spec) => EntryKind::UserMessage(spec.prompt.clone()),
         Event::MessageQueued(message)

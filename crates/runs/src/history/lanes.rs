@@ -2,7 +2,7 @@
 
 use baton_core::ids::CommitId;
 use baton_core::run::{Event, Holder, Run, State};
-use baton_ledger::Logged;
+use baton_ledger::LoggedEvent;
 use jiff::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ impl Lanes {
         &self.spans[..last.map_or(0, |last| last + 1)]
     }
 
-    pub(super) fn follow(&mut self, Logged { record, event, run }: &Logged<'_>) {
+    pub(super) fn follow(&mut self, LoggedEvent { record, event, run }: &LoggedEvent<'_>) {
         let (time, state) = (record.time, run.state());
         // An ended run has a holder only while its pane is left to the person.
         let held = !state.has_ended() || (run.status.released && run.conversation.engine.is_some());

@@ -60,7 +60,7 @@ impl RunReader {
     pub fn fingerprint(&self) -> Result<Fingerprint, Failure> {
         let mut hasher = DefaultHasher::new();
         for (filter, limit) in
-            [(RunFilter::All, Some(1)), (RunFilter::NotEnded, None), (RunFilter::Kept, None)]
+            [(RunFilter::All, Some(1)), (RunFilter::NotEnded, None), (RunFilter::NeedsKeeper, None)]
         {
             for row in self.ledger.runs(filter, limit)? {
                 let kept = control::keeper_pid(&self.home.run(row.summary.id));

@@ -2,7 +2,7 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
-use baton_core::run::{CommitKind, Event, Holder};
+use baton_core::run::{Event, Holder};
 use baton_workspace::{CommitLine, Workspace};
 
 use super::work::Work;
@@ -60,7 +60,7 @@ impl Runs {
         ranges.extend(last.map(|last| (last, work.commit.clone())));
         let mut theirs = earlier.to_vec();
         // A run may start from another's branch.
-        theirs.retain(|commit| CommitKind::of(&commit.subject).is_none());
+        theirs.retain(|commit| commit.kind.is_none());
         for (from, to) in ranges {
             if here.has_commit(&from)? && here.has_commit(&to)? {
                 theirs.extend(here.commits(&from, &to)?);

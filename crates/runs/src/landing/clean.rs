@@ -53,7 +53,7 @@ impl Runs {
         };
         let mut all = Vec::new();
         for run in runs.into_iter().rev() {
-            let half_removed = Workspace::removal_of(&run.workdir).exists();
+            let half_removed = Workspace::removal_path(&run.workdir).exists();
             if run.branch.is_none() || !run.workdir.exists() && !half_removed {
                 continue;
             }

@@ -141,7 +141,8 @@ fn later_checkpoint(
     let own = work.run.as_ref().and_then(|run| run.work.last_commit.as_ref());
     let last = task.checkpoint_commits()?.pop().filter(|last| Some(last) != own);
     let Some(last) = last else { return Ok(None) };
-    let is_later = !here.has_commit(&last)? || here.is_beyond(&last, [&work.commit, result])?;
+    let is_later =
+        !here.has_commit(&last)? || here.is_unreachable_from(&last, [&work.commit, result])?;
     Ok(is_later.then_some(last))
 }
 
@@ -178,7 +179,7 @@ fn commit(
     here: &Workspace,
 ) -> Result<CommitId, Failure> {
     if let Some(worktree) = work.worktree() {
-        here.take_submodule_commits(landing, &worktree)?;
+        here.fetch_submodule_commits(landing, &worktree)?;
     }
     let result = if let LandStrategy::Branch(name) = strategy {
         here.land_on_new_branch(landing, name, message)?

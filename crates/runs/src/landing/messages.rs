@@ -1,6 +1,5 @@
 //! The commit message and the pull request's description.
 
-use baton_core::run::CommitKind;
 use baton_core::task::Verdict;
 use baton_core::text;
 use baton_tasks::response::StatementView;
@@ -52,8 +51,7 @@ pub(super) fn message(
     let subject =
         if *strategy == LandStrategy::Merge { format!("Merge {name}: {subject}") } else { subject };
     let steps = commits.iter().filter(|_| *strategy != LandStrategy::Merge).filter_map(|commit| {
-        CommitKind::of(&commit.subject)
-            .map_or(Some(&*commit.subject), |kind| kind.summary(&commit.subject))
+        commit.kind.map_or(Some(&*commit.subject), |kind| kind.summary(&commit.subject))
     });
     let steps: Vec<_> =
         steps.take(STEPS_LISTED).map(|step| format!("- {}", text::one_line(step))).collect();
@@ -92,9 +90,8 @@ pub(super) fn description(landed: &Landed, work: &Work, commits: usize) -> Strin
         0 => format!("Squashed from {all}, none of them recorded as made by a person."),
         theirs => format!("Squashed from {all}, {theirs} of them made by a person:\n"),
     }];
-    who.extend(landed.persons_commits.iter().map(|CommitLine { id, subject }| {
-        let words = CommitKind::of(subject)
-            .map(|kind| kind.summary(subject).unwrap_or(kind.describe(subject)));
+    who.extend(landed.persons_commits.iter().map(|CommitLine { id, subject, kind }| {
+        let words = kind.map(|kind| kind.summary(subject).unwrap_or(kind.describe(subject)));
         format!("- {} {}", id.short(), plain(words.unwrap_or(subject)))
     }));
     section("Commits", who, None);

@@ -21,7 +21,7 @@ pub(super) fn refusal(obstacle: Obstacle, work: &Work) -> Failure {
             nothing(&format!("{name} conflicts with this branch in {}", list_paths(&files)))
                 .hint(hint)
         }
-        Obstacle::InTheWay(files) => nothing(&format!(
+        Obstacle::WouldOverwrite(files) => nothing(&format!(
             "{name} would overwrite what you have not committed: {}",
             list_paths(&files)
         ))

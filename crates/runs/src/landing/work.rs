@@ -5,7 +5,7 @@ use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, RunId, TaskNumber};
 use baton_core::run::Run;
 use baton_tasks::Store;
-use baton_workspace::{Beyond, Workspace};
+use baton_workspace::{UncommittedChanges, Workspace};
 
 use super::paths::list_paths;
 use super::task::TaskLocation;
@@ -65,7 +65,7 @@ impl Runs {
             return Err(Failure::new(format!("the worktree of {id} has {unfinished}"))
                 .hint(format!("in {folder}, {}", unfinished.advice())));
         }
-        let Beyond { changed, left_out } = worktree.beyond(&work.commit)?;
+        let UncommittedChanges { changed, left_out } = worktree.changes_since(&work.commit)?;
         if !changed.is_empty() {
             let (files, commit) = (list_paths(&changed), work.commit.short());
             return Err(Failure::new(format!(

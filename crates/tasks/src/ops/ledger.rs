@@ -46,7 +46,7 @@ impl TaskService<'_> {
             text::count(events as usize, "event")
         );
         lines.push(match lines.len() {
-            0 => format!("ok: every record holds ({checked})."),
+            0 => format!("ok: every record is verified ({checked})."),
             broken => format!("{} tampered ({checked}).", text::count(broken, "Task")),
         });
         Ok(Response { text: lines.join("\n"), data: Data::Verified(audits) })

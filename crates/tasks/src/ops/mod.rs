@@ -18,17 +18,17 @@ pub(crate) use end::end_with_children;
 
 use crate::requester::Requester;
 use crate::service::TaskService;
-use crate::{Data, Operation, Request, Response, Supervised, limits};
+use crate::{CallingRun, Data, Operation, Request, Response, limits};
 
 /// Carries out one request. Inside a run, the caller's Session and Task are the run's.
 pub fn serve(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
-    supervised: Option<&Supervised>,
+    calling_run: Option<&CallingRun>,
     request: Request,
 ) -> Result<Response, Failure> {
     let Request { mut caller, task: named, operation } = request;
-    if let Some(run) = supervised {
+    if let Some(run) = calling_run {
         caller.client = run.session.map(Client::of_run).unwrap_or_default();
         caller.given = Agent::default();
     }
@@ -38,7 +38,7 @@ pub fn serve(
     let mut service = TaskService {
         store,
         workspace,
-        requester: Requester { caller, run: supervised.copied() },
+        requester: Requester { caller, run: calling_run.copied() },
         named,
     };
     match operation {
@@ -61,7 +61,7 @@ pub fn serve(
         Operation::Export => service.export(),
         Operation::Import { export } => service.import(&export),
         // The keeper injects the Pack and ends the Session, whatever hooks the project has.
-        Operation::ClientStarted { .. } | Operation::ClientLeft { .. } if supervised.is_some() => {
+        Operation::ClientStarted { .. } | Operation::ClientLeft { .. } if calling_run.is_some() => {
             Ok(text_response(String::new()))
         }
         Operation::ClientStarted { limit } => service.briefing(limit).map(text_response),

@@ -12,7 +12,7 @@ use serde::Serialize;
 pub use self::entries::{Applied, apply};
 use crate::service::{LoadedTask, TaskService};
 use crate::writer::load;
-use crate::{Supervised, current};
+use crate::{CallingRun, current};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FactStatus {
@@ -61,10 +61,10 @@ pub fn find(
 pub fn briefing(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
-    supervised: &Supervised,
+    calling_run: &CallingRun,
     max_utf16_units: usize,
 ) -> Result<String, Failure> {
-    TaskService::for_keeper(store, workspace, Some(*supervised)).briefing(max_utf16_units)
+    TaskService::for_keeper(store, workspace, Some(*calling_run)).briefing(max_utf16_units)
 }
 
 /// Tells for each fact that is not retired whether it is stale on the workspace's current content.

@@ -24,12 +24,13 @@ pub struct Resolved {
     pub unregistered: Option<KnownClone>,
     /// Whether it lacks any name, remote or commit by which another machine could find the same
     /// project.
-    pub is_alone: bool,
+    pub is_local_only: bool,
 }
 
 impl Identity {
     pub fn resolve(&self, server: &mut Server, home: &Home) -> Result<Resolved, Failure> {
-        let registered = |project| Ok(Resolved { project, unregistered: None, is_alone: false });
+        let registered =
+            |project| Ok(Resolved { project, unregistered: None, is_local_only: false });
         if let Some(name) = &self.named {
             return registered(ProjectKey(name.clone()));
         }
@@ -58,7 +59,7 @@ impl Identity {
         let known = here.first().or_else(|| related.iter().find(is_alike));
         let project =
             known.map_or_else(|| ProjectKey(address.clone()), |known| known.project.clone());
-        let is_alone = repository.is_empty() && root.is_empty();
+        let is_local_only = repository.is_empty() && root.is_empty();
         let is_unregistered = here.is_empty() || !root.is_empty();
         let unregistered = is_unregistered.then(|| KnownClone {
             address,
@@ -66,7 +67,7 @@ impl Identity {
             root,
             project: project.clone(),
         });
-        Ok(Resolved { project, unregistered, is_alone })
+        Ok(Resolved { project, unregistered, is_local_only })
     }
 }
 

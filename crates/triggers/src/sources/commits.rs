@@ -74,7 +74,7 @@ fn new_commit(
     before: &Tips,
 ) -> Result<Option<Fired>, Failure> {
     let checkout = context.checkout;
-    if !checkout.is_beyond(tip, before.values())? {
+    if !checkout.is_unreachable_from(tip, before.values())? {
         return Ok(None);
     }
     let (author, subject) = (checkout.author(tip)?, checkout.subject(tip)?);
@@ -101,7 +101,7 @@ fn maker(context: &PollContext<'_>, commit: &CommitId) -> Result<Option<Run>, Fa
         let worktree = Workspace::at(project.clone(), run.workdir.clone(), Arc::new(Direct));
         let had_it = holders.iter().any(|(holder, _)| holder == branch)
             || is_recent && worktree.was_at(commit).unwrap_or(false);
-        if had_it && context.checkout.is_beyond(commit, [base])? {
+        if had_it && context.checkout.is_unreachable_from(commit, [base])? {
             return Ok(Some(RunLog::read(context.ledger, run.id)?));
         }
     }

@@ -88,7 +88,7 @@ impl Workspace {
 
     /// Copies the submodule commits that the landing names from a run's worktree, which may be
     /// the only place that has them, and puts each under a ref.
-    pub fn take_submodule_commits(&self, landing: &Landing, from: &Self) -> Result<()> {
+    pub fn fetch_submodule_commits(&self, landing: &Landing, from: &Self) -> Result<()> {
         for Change { path, object, .. } in landing.links() {
             self.with_top(path).fetch_commit(&CommitId(object.clone()), &from.with_top(path))?;
         }

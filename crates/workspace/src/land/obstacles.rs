@@ -51,7 +51,7 @@ impl Workspace {
             }
             lost.extend(blocking.into_iter().filter(|path| !paths.contains(path)));
         }
-        Ok((!lost.is_empty()).then(|| Obstacle::InTheWay(names(&lost))))
+        Ok((!lost.is_empty()).then(|| Obstacle::WouldOverwrite(names(&lost))))
     }
 
     /// Writes a copy of `tree` with the landing's paths as they are on disk, ignored or not.

@@ -37,7 +37,7 @@ pub(super) struct Change {
 pub enum Obstacle {
     Conflicts(Vec<String>),
     /// Uncommitted, untracked or ignored files that would be overwritten.
-    InTheWay(Vec<String>),
+    WouldOverwrite(Vec<String>),
     /// Staged changes that would become part of the commit.
     Staged(Vec<String>),
     /// A hook, the signer or git itself would not make the commit.

@@ -11,7 +11,7 @@ fn land(main: &Folder, run: &Folder, handed_over: &[CommitId]) -> Result<CommitI
     main.git(&["config", "user.email", "person@example.invalid"]);
     let workspace = main.workspace();
     let landing = workspace.plan_landing(&main.head(), &run.head(), handed_over).unwrap()?;
-    workspace.take_submodule_commits(&landing, &run.workspace()).unwrap();
+    workspace.fetch_submodule_commits(&landing, &run.workspace()).unwrap();
     workspace.land(&landing, &LandRequest { message: "Land", squash: false, handed_over }).unwrap()
 }
 
@@ -22,16 +22,16 @@ fn files_that_were_handed_over_are_not_in_the_way_unless_edited_since() {
     main.git(&["add", "a.txt"]);
     main.write("new.txt", "begun\n");
     main.remove("src/b.txt");
-    let base = [main.workspace().commit_as_is("As it is").unwrap().commit];
+    let base = [main.workspace().commit_working_files("As it is").unwrap().commit];
     let run = main.at("../the run");
     main.workspace().add_worktree(&run.top, BRANCH, &base[0]).unwrap();
     run.write("a.txt", "finished\n");
     run.checkpoint();
 
     main.write("new.txt", "edited since\n");
-    assert_eq!(land(&main, &run, &base), Err(Obstacle::InTheWay(vec!["new.txt".into()])));
+    assert_eq!(land(&main, &run, &base), Err(Obstacle::WouldOverwrite(vec!["new.txt".into()])));
     main.write("new.txt", "begun\n");
-    assert_eq!(land(&main, &run, &[]), Err(Obstacle::InTheWay(vec!["a.txt".into()])));
+    assert_eq!(land(&main, &run, &[]), Err(Obstacle::WouldOverwrite(vec!["a.txt".into()])));
     assert_eq!(land(&main, &run, &base), Ok(main.head()));
     assert_eq!((main.read("a.txt"), main.status()), ("finished\n".into(), String::new()));
 }

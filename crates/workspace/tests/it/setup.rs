@@ -5,7 +5,7 @@ use crate::support::{Folder, NOTHING};
 #[test]
 fn a_commit_as_is_holds_the_uncommitted_work_and_touches_nothing() {
     let main = Folder::repository();
-    let clean = main.workspace().commit_as_is("As it is").unwrap();
+    let clean = main.workspace().commit_working_files("As it is").unwrap();
     assert_eq!((clean.commit, clean.created), (main.head(), false));
 
     main.write("a.txt", "staged\n");
@@ -18,7 +18,7 @@ fn a_commit_as_is_holds_the_uncommitted_work_and_touches_nothing() {
         files
     };
     let before = outside_objects();
-    let commit = main.workspace().commit_as_is("As it is").unwrap().commit.0;
+    let commit = main.workspace().commit_working_files("As it is").unwrap().commit.0;
     assert_eq!(outside_objects(), before);
     assert_eq!([main.show(&commit, "a.txt"), main.show(&commit, "new.txt")], ["edited", "new"]);
     assert_eq!(main.git(&["rev-parse", &format!("{commit}^")]), main.head().0);

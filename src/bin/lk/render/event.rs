@@ -4,7 +4,7 @@ use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
 use baton_core::call::Level;
 use baton_core::run::{Event, Holder, Item, Merged, MessageKind, State};
 use baton_core::text::{self, gist, one_line, visible};
-use baton_ledger::Logged;
+use baton_ledger::LoggedEvent;
 use baton_runs::history::closing_words;
 use jiff::tz::TimeZone;
 
@@ -14,25 +14,25 @@ use super::state;
 const WIDTH: usize = 160;
 
 /// The stored event, after its place and time.
-pub fn json(logged: &Logged<'_>) -> String {
+pub fn json(logged: &LoggedEvent<'_>) -> String {
     let record = logged.record;
     let fields = record.body.strip_prefix('{').unwrap_or(record.body);
     format!(r#"{{"seq":{},"time":"{}",{fields}"#, record.position, record.time)
 }
 
 /// For `lk logs`. `None` for an event that is only bookkeeping.
-pub fn log(logged: &Logged<'_>, seq: Option<u32>) -> Option<String> {
+pub fn log(logged: &LoggedEvent<'_>, seq: Option<u32>) -> Option<String> {
     let time = TimeZone::system().to_datetime(logged.record.time).strftime("%H:%M:%S");
     Some(format!("{DIM}{time}{DIM:#} {}", describe(logged, seq)?))
 }
 
 /// For `lk run`, which says in its own words how the run starts and ends.
-pub fn progress(logged: &Logged<'_>, seq: Option<u32>) -> Option<String> {
+pub fn progress(logged: &LoggedEvent<'_>, seq: Option<u32>) -> Option<String> {
     let said = matches!(logged.event, Event::Created(_) | Event::Started | Event::Ended(_));
     log(logged, seq).filter(|_| !said)
 }
 
-fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<String> {
+fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) -> Option<String> {
     let seq = seq.unwrap_or_default();
     Some(match event {
         Event::Created(spec) => format!("{BOLD}{}{BOLD:#}: {}", spec.id, gist(&spec.prompt, WIDTH)),
@@ -46,7 +46,7 @@ fn describe(Logged { event, run, .. }: &Logged<'_>, seq: Option<u32>) -> Option<
                 super::run::resume_time(run)
             )
         }
-        Event::Lingering { limit_ms } => {
+        Event::AwaitingBackground { limit_ms } => {
             let limit = text::duration(std::time::Duration::from_millis(*limit_ms));
             format!("{DIM}waiting up to {limit} for the agent's background command{DIM:#}")
         }

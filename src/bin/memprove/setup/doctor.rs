@@ -6,7 +6,7 @@ use baton_config::Home;
 use baton_core::failure::Failure;
 use baton_engine::Engine;
 use baton_engine::setup::SetupTarget;
-use baton_tasks::install::doctor::examine;
+use baton_tasks::doctor::examine;
 
 #[derive(Default, clap::Args)]
 pub struct Args {

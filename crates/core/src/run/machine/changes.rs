@@ -1,20 +1,22 @@
 //! A change of hands: stop the engine, save the work, then move the run.
 
-use super::{Effect, Machine, Response, Settlement};
-use crate::failure::Failure;
+use super::jobs::URGENT_WAIT;
+use super::{Effect, JobId, Machine, Response, SaveReport};
+use crate::failure::{Failure, FailureKind};
 use crate::run::notes::{self, TakeoverReport};
 use crate::run::wire::Reply;
 use crate::run::{
-    BudgetKey, Change, Closing, End, Ending, Event, Holder, ItemId, MessageKind, Mode, PaneOutcome,
+    BudgetKey, Change, Closing, Ending, Event, Holder, ItemId, MessageKind, Mode, PaneOutcome,
     Phase,
 };
 use crate::text;
 
 /// How often an agent that has stopped with its work off its branch is told to put it there.
-const SENDINGS_BACK: u32 = 2;
+const SEND_BACK_LIMIT: u32 = 2;
 
 impl Machine {
     pub(super) fn request(&mut self, change: Change) {
+        self.change_is_suspended = false;
         self.record(Event::ChangeRequested(change));
     }
 
@@ -32,15 +34,15 @@ impl Machine {
         }
     }
 
-    pub(super) fn carry(&mut self, change: Change) {
+    pub(super) fn continue_change(&mut self, change: Change) {
         let stays = matches!(&change, Change::End(end) if end.conversation != PaneOutcome::Closed);
         self.withdraw_asks(stays);
+        let workdir_is_busy = self.cancel_workdir_jobs();
         if self.engine.is_some() && !stays {
             self.stop();
-        } else if !self.settling {
-            self.settling = true;
-            (self.chore, self.clock.not_before) = (None, None);
-            self.effect(Effect::Settle(change));
+        } else if !workdir_is_busy && !self.jobs.contains_key(&JobId::Save) {
+            self.clock.not_before = None;
+            self.start_job(JobId::Save, Effect::Save(change));
         }
     }
 
@@ -60,43 +62,52 @@ impl Machine {
         }
     }
 
-    pub(super) fn settled(&mut self, result: Result<Settlement, Failure>) {
-        self.settling = false;
+    pub(super) fn saved(&mut self, result: Result<SaveReport, Failure>) {
+        let was_cancelled = !self.finish_job(JobId::Save);
         let Some(change) = self.run.status.change.clone() else { return };
         let failed = result.is_err();
-        let settlement = match result {
-            Ok(settlement) => settlement,
+        let would_complete = change.may_complete() && self.run.spec.mode == Mode::Headless;
+        if failed && was_cancelled && would_complete {
+            return self.change_is_suspended = true;
+        }
+        let result =
+            result.map_err(|failure| if was_cancelled { took_too_long() } else { failure });
+        let report = match result {
+            Ok(report) => report,
             // The agent must not go on with a wrong picture. Every other change only stops it.
             Err(failure) if matches!(change, Change::HandBack { .. } | Change::Update(_)) => {
                 if self.run.status.phase == Phase::Live {
-                    self.post(MessageKind::Note, notes::restarted("for an update, which failed"));
+                    self.queue_message(
+                        MessageKind::Note,
+                        notes::restarted("for an update, which failed"),
+                    );
                 }
                 self.record(Event::ChangeClosed { refusal: Some(failure.to_string()) });
-                return self.fail_errand(failure);
+                return self.fail_order(failure);
             }
             Err(failure) => {
                 let workdir = self.run.spec.workdir.display();
                 let warning = format!("The work in {workdir} is not committed: {failure}");
-                let mut settlement = Settlement { warnings: vec![warning], ..Default::default() };
-                settlement.baseline.commit = self.run.work.last_commit.clone();
-                settlement.baseline.unsaved = true;
-                settlement
+                let mut report = SaveReport { warnings: vec![warning], ..Default::default() };
+                report.baseline.commit = self.run.work.last_commit.clone();
+                report.baseline.unsaved = true;
+                report
             }
         };
-        let Settlement {
+        let SaveReport {
             saved,
             baseline,
-            account,
+            takeover,
             vanished,
             off_branch,
             merge,
             conflicts,
             forgotten,
             warnings,
-        } = settlement;
+        } = report;
         for note in forgotten.iter().map(notes::again) {
             if self.run.messages.pending.values().all(|unread| unread.text != note) {
-                self.post(MessageKind::Note, note);
+                self.queue_message(MessageKind::Note, note);
             }
         }
         if let Some(saved) = saved.filter(|s| Some(&s.commit) != self.run.work.last_commit.as_ref())
@@ -106,9 +117,7 @@ impl Machine {
             self.reply(Reply::Said(line));
         }
         warnings.into_iter().for_each(|warning| self.warn(warning));
-        let would_complete =
-            matches!(change, Change::Check | Change::End(End { state: Ending::Completed, .. }));
-        if would_complete && self.run.spec.mode == Mode::Headless {
+        if would_complete {
             if vanished || failed {
                 let cause = if failed {
                     "its work could not be committed"
@@ -126,11 +135,11 @@ impl Machine {
             Change::Pause { reason, resume_at } => self.record(Event::Paused { reason, resume_at }),
             Change::Restart { cause, fresh } => self.restarted(cause, fresh),
             Change::TakeOver => self.record(Event::TakeoverStarted(baseline)),
-            Change::HandBack { summary } => self.hand_back(summary, account),
+            Change::HandBack { summary } => self.hand_back(summary, takeover),
             Change::Save | Change::Check => self.record(Event::ChangeClosed { refusal: None }),
             Change::End(end) => {
                 if self.run.status.phase == Phase::TakenOver {
-                    self.end_takeover(false, None, account);
+                    self.end_takeover(false, None, takeover);
                 }
                 self.record(Event::Ended(end));
             }
@@ -138,34 +147,34 @@ impl Machine {
     }
 
     fn send_back(&mut self, off_branch: String) {
-        if self.run.recovery.sent_back >= SENDINGS_BACK {
+        if self.run.recovery.sent_back >= SEND_BACK_LIMIT {
             return self.request(Change::end(
                 Ending::Interrupted,
                 format!("its work is not on its branch: {off_branch}"),
             ));
         }
-        self.post(
+        self.queue_message(
             MessageKind::Note,
             format!("[Baton] Your work is not on the run's branch yet: {off_branch}"),
         );
         self.record(Event::ChangeClosed { refusal: Some(off_branch) });
     }
 
-    fn hand_back(&mut self, summary: Option<String>, account: TakeoverReport) {
-        let note = notes::hand_back(&self.run, summary.as_deref(), &account);
-        if let Some(work) = &account.work {
+    fn hand_back(&mut self, summary: Option<String>, takeover: TakeoverReport) {
+        let note = notes::hand_back(&self.run, summary.as_deref(), &takeover);
+        if let Some(work) = &takeover.work {
             let files = text::count(work.files.len(), "changed file");
-            let stale = text::count(account.stale.len(), "stale fact");
+            let stale = text::count(takeover.stale.len(), "stale fact");
             self.reply(Reply::Said(format!("The agent is told of {files} and {stale}.")));
         }
-        self.end_takeover(true, summary, account);
+        self.end_takeover(true, summary, takeover);
         self.record(Event::Resumed { budget: self.run.budget });
-        self.post(MessageKind::Note, note);
+        self.queue_message(MessageKind::Note, note);
         self.set_turn(Holder::Agent);
         if let Some(key) = self.run.budget.spent(&BudgetKey::ALL, &self.usage()) {
             self.out_of_budget(key);
             let spent = format!("your work is handed back, but the run's {key} budget is used up");
-            self.fail_errand(Failure::new(spent).hint(self.how_to_raise(key)));
+            self.fail_order(Failure::new(spent).hint(self.how_to_raise(key)));
         }
     }
 
@@ -173,9 +182,17 @@ impl Machine {
         &mut self,
         handed_back: bool,
         summary: Option<String>,
-        account: TakeoverReport,
+        takeover: TakeoverReport,
     ) {
-        let files = account.work.map(|work| work.files).unwrap_or_default();
+        let files = takeover.work.map(|work| work.files).unwrap_or_default();
         self.record(Event::TakeoverEnded { handed_back, summary, files });
     }
+}
+
+fn took_too_long() -> Failure {
+    let wait = text::duration(URGENT_WAIT);
+    let failure = Failure::new(format!("saving it took over {wait}, and was stopped"));
+    let hint =
+        "the files are all still there; a slow git filter or very large files can cause this";
+    Failure { kind: FailureKind::Cancelled, ..failure.hint(hint) }
 }

@@ -1,21 +1,11 @@
-//! Everything that happens because time passes: budgets, rests, idleness and the heartbeat.
+//! The machine's view of time. It moves only with each input.
 
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Machine, Now, Status, Terminal};
-use crate::run::{BudgetKey, Change, Closing, Ending, Event, Mode, Phase, Usage};
-use crate::text;
-
-/// Well inside the 15 minutes after which the takeover rule takes a Session for gone.
-const HEARTBEAT: Duration = Duration::from_secs(5 * 60);
-
-/// The steady clock stands while the machine sleeps, so a parked run looks at the other this often.
-const WALL_CHECK: Duration = Duration::from_secs(60);
-
-/// A tool call may rightly be silent for this many stall timeouts.
-const CALL_PATIENCE: u32 = 4;
+use super::Now;
+use crate::run::Usage;
 
 pub(super) struct Clock {
     pub now: Duration,
@@ -24,147 +14,18 @@ pub(super) struct Clock {
     pub not_before: Option<Duration>,
     /// Usage goes into the record with the next event, so that it costs no commit of its own.
     pub unrecorded: Usage,
-    last_activity: Duration,
-    last_beat: Duration,
+    pub last_activity: Duration,
+    pub last_heartbeat: Duration,
 }
 
 impl Clock {
     pub fn new(Now { steady: now, wall }: Now) -> Self {
         let unrecorded = Usage::default();
-        Self { now, wall, not_before: None, unrecorded, last_activity: now, last_beat: now }
+        Self { now, wall, not_before: None, unrecorded, last_activity: now, last_heartbeat: now }
     }
 
-    /// Either side did something.
-    pub fn stir(&mut self) {
+    /// Notes that the agent or the person has done something.
+    pub fn note_activity(&mut self) {
         self.last_activity = self.now;
-    }
-}
-
-impl Machine {
-    /// All that the run has used, if nothing has changed since the last input.
-    pub fn usage_at(&self, now: Duration) -> Usage {
-        let mut usage = self.run.usage;
-        usage += self.clock.unrecorded;
-        usage.active_ms += self.worked_until(now);
-        usage
-    }
-
-    pub(super) fn usage(&self) -> Usage {
-        self.usage_at(self.clock.now)
-    }
-
-    fn worked_until(&self, now: Duration) -> u64 {
-        let passed = now.as_millis().saturating_sub(self.clock.now.as_millis());
-        if self.run.is_working() { passed as u64 } else { 0 }
-    }
-
-    /// When the machine next needs [`super::Input::Tick`].
-    pub fn deadline(&self) -> Option<Duration> {
-        let terminal = match self.terminal {
-            Terminal::Awaited { until } => Some(until),
-            Terminal::None | Terminal::Open(_) => None,
-        };
-        let time_left = self.run.budget.left(BudgetKey::Time, &self.usage());
-        let out_of_time = time_left
-            .filter(|_| self.run.is_working())
-            .map(|left| self.clock.now.saturating_add(Duration::from_millis(left)));
-        let waking = self.run.status.resume_at.map(|at| {
-            let left = at.duration_since(self.clock.wall).try_into().unwrap_or_default();
-            self.clock.now + WALL_CHECK.min(left)
-        });
-        [terminal, out_of_time, self.rest_ends(), self.idle_at(), self.next_beat()]
-            .into_iter()
-            .chain([waking, self.stalls_at(), self.clock.not_before])
-            .flatten()
-            .min()
-    }
-
-    fn rest_ends(&self) -> Option<Duration> {
-        self.engine.as_ref()?.rests_until.filter(|_| self.run.is_working())
-    }
-
-    fn idle_at(&self) -> Option<Duration> {
-        let idles =
-            self.run.spec.mode == Mode::Attended && self.is_steady() && !self.run.is_working();
-        let timeout =
-            self.engine_settings.idle_timeout.filter(|_| idles && self.engine.is_some())?;
-        Some(self.clock.last_activity.saturating_add(timeout))
-    }
-
-    fn stalls_at(&self) -> Option<Duration> {
-        let engine =
-            self.engine.as_ref().filter(|_| self.run.spec.recovers() && self.run.is_working())?;
-        let expected = engine.status != Status::Stopping && engine.rests_until.is_none();
-        let timeout = self.engine_settings.stall_timeout.filter(|_| expected)?;
-        let timeout =
-            timeout.saturating_mul(if engine.calls.is_empty() { 1 } else { CALL_PATIENCE });
-        Some(self.clock.last_activity.saturating_add(timeout))
-    }
-
-    fn next_beat(&self) -> Option<Duration> {
-        let held = matches!(self.run.status.phase, Phase::Live | Phase::TakenOver);
-        held.then(|| self.clock.last_beat + HEARTBEAT)
-    }
-
-    pub(super) fn pass_time(&mut self, now: Now) {
-        self.clock.unrecorded.active_ms += self.worked_until(now.steady);
-        (self.clock.now, self.clock.wall) = (now.steady, now.wall);
-        self.clock.not_before.take_if(|time| *time <= now.steady);
-    }
-
-    pub(super) fn check_clock(&mut self) {
-        let now = self.clock.now;
-        let due = |time: Option<Duration>| time.is_some_and(|time| time <= now);
-        if due(self.next_beat()) {
-            self.clock.last_beat = now;
-            self.record(Event::KeeperAlive);
-        }
-        // Steps run out at the gate, so that the last allowed one can finish.
-        let spent = self.run.budget.spent(&[BudgetKey::Time, BudgetKey::Tokens], &self.usage());
-        if due(self.rest_ends()) || (spent.is_some() && self.rest_ends().is_some()) {
-            let done = Change::end(Ending::Completed, "the agent finished");
-            self.request(if self.run.goal.is_some() { Change::Check } else { done });
-        } else if let Some(key) = spent.filter(|_| self.run.is_working()) {
-            self.out_of_budget(key);
-        } else if due(self.stalls_at()) {
-            let silence = text::duration(now - self.clock.last_activity);
-            self.restart(format!("the engine stalled for {silence}"), false);
-        } else if self.run.status.resume_at.is_some_and(|at| at <= self.clock.wall)
-            && self.run.status.change.is_none()
-            && self.errand.is_none()
-        {
-            self.wake();
-        } else if due(self.idle_at()) {
-            let idle = text::duration(self.engine_settings.idle_timeout.unwrap_or_default());
-            let (id, reason) = (self.run.spec.id, format!("it was idle for {idle}"));
-            self.note(format!("The run has ended: {reason}. `lk resume {id}` continues it."));
-            self.release(&reason, Ending::Interrupted);
-        }
-    }
-
-    pub(super) fn out_of_budget(&mut self, key: BudgetKey) {
-        let (reason, note) = self.used_up(key);
-        self.note(note);
-        self.request(Change::end(Ending::Interrupted, reason));
-    }
-
-    /// The run's reason for ending, and the inbox's note.
-    fn used_up(&self, key: BudgetKey) -> (String, String) {
-        let limit = key.amount(self.run.budget.limit(key).unwrap_or_default());
-        let reason = format!("its {key} budget of {limit} is used up");
-        let note = format!("The run has stopped: {reason}; {}.", self.how_to_raise(key));
-        (reason, note)
-    }
-
-    /// Comes before the budget is raised.
-    pub(super) fn withdraw_budget_notes(&mut self) {
-        for item in self.run.inbox.budget_notes.clone() {
-            self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
-        }
-    }
-
-    pub(super) fn how_to_raise(&self, key: BudgetKey) -> String {
-        let double = key.amount(self.run.budget.limit(key).unwrap_or_default().saturating_mul(2));
-        format!("`lk resume {} --budget {key}={double}` raises it", self.run.spec.id)
     }
 }

@@ -1,6 +1,6 @@
 //! What becomes of a tool call once it has its ruling, and of the person's answer to it.
 
-use super::{AskId, Call, Effect, Hold, Machine, Response, Stage};
+use super::{AskId, Call, Effect, Hold, JobId, Machine, Response, Stage};
 use crate::call::{Level, Ruling};
 use crate::failure::Failure;
 use crate::run::wire::Reply;
@@ -11,7 +11,7 @@ use crate::text;
 /// A held call is kept whole.
 const SUBJECT_LIMIT: usize = 4_000;
 
-const NO_DETOUR: &str = "Do not work around this; report it if it blocks you.";
+const NO_WORKAROUND: &str = "Do not work around this; report it if it blocks you.";
 
 impl Machine {
     pub(super) fn gate(&mut self, call: Call) {
@@ -20,7 +20,7 @@ impl Machine {
             return;
         }
         if !self.supervises() {
-            return self.hold_floor_only(&call);
+            return self.enforce_floor_only(&call);
         }
         let Some(engine) = &mut self.engine else {
             return self.respond(call.ask, Response::Refuse("This run has no agent now.".into()));
@@ -41,14 +41,16 @@ impl Machine {
         let why = because(&call.ruling);
         let response = match call.ruling.level {
             Level::AutoApprove | Level::Notify => Response::Allow,
-            Level::Deny => Response::Refuse(format!("Baton refused this call{why}. {NO_DETOUR}")),
+            Level::Deny => {
+                Response::Refuse(format!("Baton refused this call{why}. {NO_WORKAROUND}"))
+            }
             Level::AskFirst if self.run.spec.on_ask == OnAsk::Deny => Response::Refuse(format!(
                 "This call needs the person's approval{why}, and this run was started to go on \
-                 without them, so it did not run. {NO_DETOUR}"
+                 without them, so it did not run. {NO_WORKAROUND}"
             )),
             // The pane's dialog would run it inside the sandbox, and the inbox alone opens the floor.
             Level::AskFirst if call.ruling.floor && dialog => Response::Refuse(format!(
-                "A hook rewrote this call so that it touches Baton's own files. {NO_DETOUR}"
+                "A hook rewrote this call so that it touches Baton's own files. {NO_WORKAROUND}"
             )),
             Level::AskFirst
                 if self.run.spec.mode == Mode::Attended && !dialog && !call.ruling.floor =>
@@ -64,7 +66,7 @@ impl Machine {
     }
 
     /// The conversation is the person's, or belongs to a run that has lost its keeper.
-    fn hold_floor_only(&mut self, call: &Call) {
+    fn enforce_floor_only(&mut self, call: &Call) {
         let id = self.run.spec.id;
         let response = if self.run.holder() == Holder::Agent {
             Response::Refuse(format!(
@@ -112,9 +114,9 @@ impl Machine {
             let failure = Failure::new("that item is no longer open: it was answered or withdrawn");
             return Err(failure.hint("`lk inbox` lists the open ones"));
         };
-        self.clock.stir();
-        if matches!(item, Item::Doubt { .. }) {
-            self.settle_doubt(id, &item, answer);
+        self.clock.note_activity();
+        if matches!(item, Item::CheckQuestion { .. }) {
+            self.answer_check_question(id, &item, answer);
             return Ok(());
         }
         let hold = self.holds.remove(&id);
@@ -134,7 +136,10 @@ impl Machine {
                         "The floor asks every time; this approves one call.".into(),
                     ));
                 }
-                self.effect(Effect::CarryOut { ask, id: call, call: held });
+                self.start_job(
+                    JobId::CarryOut(ask),
+                    Effect::CarryOut { ask, id: call, call: held },
+                );
                 return Ok(());
             }
             (Answer::Approve { .. } | Answer::Ack, _) => Response::Allow,
@@ -149,7 +154,7 @@ impl Machine {
                 };
                 let reason = reason.map(|reason| format!(" Their reason: {reason}"));
                 Response::Refuse(format!(
-                    "The person {what}. {NO_DETOUR}{}",
+                    "The person {what}. {NO_WORKAROUND}{}",
                     reason.unwrap_or_default()
                 ))
             }
@@ -160,6 +165,7 @@ impl Machine {
 
     /// The engine's own attempt is refused, since the call must run once.
     pub(super) fn carried_out(&mut self, ask: AskId, call: CallId, ok: bool, output: &str) {
+        self.finish_job(JobId::CarryOut(ask));
         self.record(Event::CarriedOut { call, ok });
         let result = if ok { "It succeeded" } else { "It failed" };
         let text = format!(
@@ -171,7 +177,7 @@ impl Machine {
 
     pub(super) fn finished(&mut self, call: CallId, ok: bool) {
         if let Some(item) = self.item_of(&call).filter(|item| self.holds.contains_key(item)) {
-            self.let_go(item);
+            self.close_held(item);
         }
         if self.engine.as_mut().is_some_and(|engine| engine.calls.remove(&call)) {
             self.record(Event::ToolFinished { call, ok });
@@ -180,18 +186,18 @@ impl Machine {
 
     pub(super) fn ask_dropped(&mut self, ask: AskId) {
         if let Some((&item, _)) = self.holds.iter().find(|(_, hold)| hold.ask == ask) {
-            self.let_go(item);
+            self.close_held(item);
         }
     }
 
     pub(super) fn dialogs_closed(&mut self) {
         while let Some((&item, _)) = self.holds.iter().find(|(_, hold)| hold.dialog) {
-            self.let_go(item);
+            self.close_held(item);
         }
     }
 
     /// Closes an item that the engine no longer waits on.
-    fn let_go(&mut self, item: ItemId) {
+    fn close_held(&mut self, item: ItemId) {
         let Some(hold) = self.holds.remove(&item) else { return };
         let (closing, response) = if hold.dialog {
             (Closing::InPane, Response::Abstain)

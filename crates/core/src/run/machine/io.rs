@@ -15,7 +15,7 @@ use crate::run::{Baseline, CallId, Change, Checked, Event, Holder, Message, Save
 /// When an input comes.
 #[derive(Clone, Copy, Debug)]
 pub struct Now {
-    /// On any clock that never jumps.
+    /// The time on a monotonic clock.
     pub steady: Duration,
     pub wall: Timestamp,
 }
@@ -41,64 +41,76 @@ pub struct AskId(pub u64);
 #[derive(Clone, Debug)]
 pub enum Input {
     Order(ClientId, Order),
-    Prepared(Result<(), Failure>),
+    Prepared(Result<Prepared, Failure>),
     ClientLeft(ClientId),
-    Configured(EngineSettings),
-    /// The worktree has yet to be furnished.
-    Bare,
 
     TerminalOpened(TerminalKind),
     TerminalClosed,
     KeyPressed,
     Launched,
     LaunchFailed(Failure),
-    /// `complaint` is the end of what the engine wrote to standard error.
+    /// `stderr` is the end of what the engine wrote to standard error.
     Exited {
         exit: Option<Exit>,
         closed: bool,
-        complaint: String,
+        stderr: String,
     },
     Engine(Signal),
 
-    Settled(Result<Settlement, Failure>),
-    Checked {
-        id: u64,
-        result: Result<Checked, Failure>,
-    },
-    /// With warnings.
-    Furnished {
-        id: u64,
-        result: Result<Vec<String>, Failure>,
-    },
+    Saved(Result<SaveReport, Failure>),
+    Checked(Result<Checked, Failure>),
+    /// The worktree is set up, with these warnings.
+    SetUp(Result<Vec<String>, Failure>),
     CarriedOut {
         ask: AskId,
         call: CallId,
         ok: bool,
         output: String,
     },
-    /// A failure means that the Task can't be reached for now.
+    /// A failure means that the entries stay in the outbox for another try.
     Flushed(Result<Flushed, Failure>),
     Pushed {
         commit: CommitId,
         failure: Option<String>,
     },
     /// There is a sign that somebody has ended the run's Session.
-    SessionInDoubt,
+    SessionMayHaveEnded,
     /// Something that the person should find in the inbox.
-    Noticed(String),
+    Notice(String),
     /// [`super::Machine::deadline`] has passed.
     Tick,
 }
 
-/// What the Task has been told.
+/// What the keeper has found while preparing for an order. Its new settings are in place.
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    pub engine_settings: EngineSettings,
+    /// The worktree has yet to be set up.
+    pub needs_setup: bool,
+    pub warnings: Vec<String>,
+}
+
+/// Work that may wait on git, a network or a child, and so runs off the keeper's loop. Each job
+/// answers with exactly one input, also when it times out or is cancelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum JobId {
+    Prepare,
+    Launch,
+    SetUp,
+    Check,
+    Save,
+    CarryOut(AskId),
+}
+
+/// The result of flushing the outbox.
 #[derive(Clone, Debug, Default)]
 pub struct Flushed {
     pub through: u64,
     pub task: Option<TaskNumber>,
     /// A Session of the run that somebody else has ended, and who.
     pub ended: Option<(SessionId, String)>,
-    /// About what was refused, and will not be tried again.
-    pub complaints: Vec<String>,
+    /// Says of each entry that the Task has refused for good why that was.
+    pub refusals: Vec<String>,
 }
 
 /// What an engine does, in words that fit any engine.
@@ -150,9 +162,9 @@ pub enum Signal {
     Retrying(String),
     /// A dialog of the engine's own waits for the person, in the middle of a turn.
     Asking,
-    /// The agent has stopped. What it left in the background may wake it within `linger`.
+    /// The agent has stopped. What it left in the background may wake it within `background_wait`.
     Idle {
-        linger: Duration,
+        background_wait: Duration,
     },
     /// The engine can't go on, for this cause.
     Failed(Fault, String),
@@ -221,15 +233,15 @@ pub enum Response {
     Text(String),
 }
 
-/// The outside part of a change of hands, done.
+/// The result of saving the work for a change of hands.
 #[derive(Clone, Debug, Default)]
-pub struct Settlement {
+pub struct SaveReport {
     /// `None` where there is no repository or no workdir.
     pub saved: Option<Saved>,
-    /// For a take-over that begins.
+    /// How things stand, if a take-over begins.
     pub baseline: Baseline,
-    /// For a take-over that ends.
-    pub account: TakeoverReport,
+    /// What the person did, if a take-over ends.
+    pub takeover: TakeoverReport,
     /// The worktree is gone, with whatever was not committed.
     pub vanished: bool,
     /// The commit that an update made.
@@ -238,7 +250,7 @@ pub struct Settlement {
     pub off_branch: Option<String>,
     /// The files that an update has left in conflict.
     pub conflicts: Vec<String>,
-    /// Those of [`Run::read_lately`](crate::run::Run::read_lately) that the conversation lacks.
+    /// The recently read messages that the conversation has lost.
     pub forgotten: Vec<Message>,
     pub warnings: Vec<String>,
 }
@@ -267,7 +279,6 @@ pub enum WhichConversation {
 pub enum Effect {
     Reply(ClientId, Reply),
     /// Loads what the order needs and checks that it can be done, before anything is stopped.
-    /// Must be answered by [`Input::Prepared`].
     Prepare(ClientId, Order),
     Respond(AskId, Response),
     /// Responds with the Pack.
@@ -276,17 +287,17 @@ pub enum Effect {
     /// Writes to a headless engine.
     Deliver(MessageBatch),
     Stop,
+    /// Asks the person in the terminal whether to hand the run back, after this notice.
     Offer(String),
     CloseTerminal(Option<String>),
-    /// Must be answered by [`Input::Settled`] before any other input.
-    Settle(Change),
-    /// Runs the goal's check. A [`Effect::Settle`] ends one that is under way.
-    Check {
-        id: u64,
-    },
-    Furnish {
-        id: u64,
-    },
+    /// Makes the checkpoint commit, and whatever else the change needs from git.
+    Save(Change),
+    /// Runs the goal's check.
+    Check,
+    /// Gives a new worktree its submodules and ignored files, and runs the project's `setup`.
+    SetUp,
+    Cancel(JobId),
+    /// Runs an approved call that touches the floor.
     CarryOut {
         ask: AskId,
         id: CallId,

@@ -9,12 +9,14 @@ mod checks;
 mod clock;
 mod gate;
 mod io;
+mod jobs;
 mod orders;
+mod reconcile;
 mod recovery;
 mod signals;
-mod staffing;
 #[cfg(test)]
 mod tests;
+mod timers;
 mod tools;
 mod workdir;
 
@@ -22,13 +24,13 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 pub use io::{
-    AskId, Call, ClientId, Effect, EngineSettings, Fault, Flushed, Input, Now, Opening, Prompter,
-    Response, Settlement, Signal, Stage, Start, Step, WhichConversation,
+    AskId, Call, ClientId, Effect, EngineSettings, Fault, Flushed, Input, JobId, Now, Opening,
+    Prepared, Prompter, Response, SaveReport, Signal, Stage, Start, Step, WhichConversation,
 };
 
 use super::wire::{Order, Reply};
 use super::{CallId, Change, Ending, Event, Item, ItemId, Mode, PaneOutcome, Phase, Run, Usage};
-use crate::failure::Failure;
+use crate::failure::{Failure, FailureKind};
 use crate::launch::TerminalKind;
 
 pub struct Machine {
@@ -38,17 +40,26 @@ pub struct Machine {
     engine_settings: EngineSettings,
 
     terminal: Terminal,
-    engine: Option<Engine>,
+    engine: Option<EngineProcess>,
     /// The engine's requests that wait on inbox items.
     holds: BTreeMap<ItemId, Hold>,
 
     /// The order being carried out. Orders take turns, so each sees a run at rest.
-    errand: Option<Errand>,
+    active_order: Option<ActiveOrder>,
     queue: VecDeque<(ClientId, Order)>,
-    settling: bool,
-    /// The check or the furnishing under way, by the position at which it started.
-    chore: Option<u64>,
-    bare: bool,
+
+    jobs: BTreeMap<JobId, RunningJob>,
+    /// When the jobs that keep an abort, a pause or a take-over waiting are cancelled.
+    cancel_at: Option<Duration>,
+    /// Saving for the pending change was cancelled, and the waiting orders may replace that change.
+    change_is_suspended: bool,
+    needs_setup: bool,
+}
+
+#[derive(Clone, Copy)]
+struct RunningJob {
+    started: Duration,
+    cancelled: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,14 +69,14 @@ enum Terminal {
     Open(TerminalKind),
 }
 
-struct Engine {
-    status: Status,
+struct EngineProcess {
+    state: EngineState,
     /// The position of the last message that it was given.
-    handed: u64,
+    sent_through: u64,
     /// Notes for the launch prompt of an engine in a pane.
     notes: String,
     /// When a headless run completes, unless the agent wakes first.
-    rests_until: Option<Duration>,
+    completes_at: Option<Duration>,
     /// Whether the person typed in this turn.
     typed_turn: bool,
     /// Calls that the gate has recorded and that have not finished.
@@ -73,7 +84,7 @@ struct Engine {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Status {
+enum EngineState {
     Starting,
     Running,
     Stopping,
@@ -85,23 +96,23 @@ struct Hold {
     dialog: bool,
 }
 
-struct Errand {
+struct ActiveOrder {
     /// `None` once the command has gone. What it set in motion goes on.
     client: Option<ClientId>,
-    /// The order, while the keeper prepares for it.
-    preparing: Option<Order>,
+    /// The order, until it is executed. That waits for its preparation, and for a change to end.
+    pending: Option<Order>,
     /// The conversation is still to be opened for the person.
-    opens: bool,
+    opens_conversation: bool,
     failure: Option<Failure>,
 }
 
-impl Engine {
-    fn new(status: Status) -> Self {
+impl EngineProcess {
+    fn new(state: EngineState) -> Self {
         Self {
-            status,
-            handed: 0,
+            state,
+            sent_through: 0,
             notes: String::new(),
-            rests_until: None,
+            completes_at: None,
             typed_turn: false,
             calls: BTreeSet::new(),
         }
@@ -109,7 +120,7 @@ impl Engine {
 }
 
 impl Machine {
-    /// Takes a run on. `survivor` is the seat of an engine that outlived the last keeper.
+    /// Starts on a run. `survivor` is the terminal of an engine that outlived the last keeper.
     /// The first input brings out whatever that keeper left undone.
     pub fn new(
         run: Run,
@@ -124,17 +135,21 @@ impl Machine {
             terminal: survivor.clone().map_or(Terminal::None, Terminal::Open),
             engine: None,
             holds: BTreeMap::new(),
-            errand: None,
+            active_order: None,
             queue: VecDeque::new(),
-            settling: false,
-            chore: None,
-            bare: false,
+            jobs: BTreeMap::new(),
+            cancel_at: None,
+            change_is_suspended: false,
+            needs_setup: false,
             run,
         };
         match (&machine.run.conversation.engine, survivor) {
             (Some(_), Some(_)) => {
-                let handed = machine.run.position;
-                machine.engine = Some(Engine { handed, ..Engine::new(Status::Running) });
+                let sent_through = machine.run.position;
+                machine.engine = Some(EngineProcess {
+                    sent_through,
+                    ..EngineProcess::new(EngineState::Running)
+                });
             }
             (Some(_), None) => machine.record(Event::EngineExited { exit: None }),
             (None, _) => {}
@@ -164,16 +179,19 @@ impl Machine {
 
     /// The command whose order is being carried out, if it is still there.
     pub fn client(&self) -> Option<ClientId> {
-        self.errand.as_ref()?.client
+        self.active_order.as_ref()?.client
     }
 
     pub fn awaits_terminal(&self) -> bool {
         matches!(self.terminal, Terminal::Awaited { .. })
     }
 
-    /// Whether the keeper has nothing left to do, but for what the run owes its Task.
+    /// Whether the keeper has nothing left to do, apart from flushing the outbox.
     pub fn is_done(&self) -> bool {
-        !self.run.is_active() && self.terminal == Terminal::None && self.errand.is_none()
+        !self.run.is_active()
+            && self.terminal == Terminal::None
+            && self.active_order.is_none()
+            && self.jobs.is_empty()
     }
 
     pub fn step(&mut self, now: Now, input: Input) -> Step {
@@ -182,75 +200,104 @@ impl Machine {
             Input::Order(client, order) => self.queue.push_back((client, order)),
             Input::Prepared(result) => self.prepared(result),
             Input::ClientLeft(client) => self.client_left(client),
-            Input::Configured(engine_settings) => self.engine_settings = engine_settings,
             Input::TerminalOpened(terminal_kind) => self.terminal = Terminal::Open(terminal_kind),
             Input::TerminalClosed => self.terminal = Terminal::None,
-            Input::KeyPressed => self.clock.stir(),
+            Input::KeyPressed => self.clock.note_activity(),
             Input::Launched => self.launched(),
             Input::LaunchFailed(failure) => self.launch_failed(failure),
-            Input::Exited { exit, closed, complaint } => self.exited(exit, closed, &complaint),
+            Input::Exited { exit, closed, stderr } => self.exited(exit, closed, &stderr),
             Input::Engine(signal) => self.signal(signal),
-            Input::Settled(settlement) => self.settled(settlement),
-            Input::Bare => self.bare = true,
-            Input::Furnished { id, result } => self.furnished(id, result),
-            Input::Checked { id, result } => self.checked(id, result),
+            Input::Saved(report) => self.saved(report),
+            Input::SetUp(result) => self.set_up_finished(result),
+            Input::Checked(result) => self.checked(result),
             Input::CarriedOut { ask, call, ok, output } => self.carried_out(ask, call, ok, &output),
-            Input::Flushed(payment) => self.paid(payment),
+            Input::Flushed(flushed) => self.flushed(flushed),
             Input::Pushed { commit, failure } => {
                 failure.iter().for_each(|failure| self.note(failure.clone()));
                 self.record(Event::Pushed { commit, failure });
             }
-            Input::SessionInDoubt if self.is_steady() && self.run.outbox.entries.is_empty() => {
+            Input::SessionMayHaveEnded
+                if self.is_steady() && self.run.outbox.entries.is_empty() =>
+            {
                 self.record(Event::KeeperAlive)
             }
-            Input::SessionInDoubt => {}
-            Input::Noticed(text) => self.note(text),
+            Input::SessionMayHaveEnded => {}
+            Input::Notice(text) => self.note(text),
             Input::Tick => {}
         }
         self.check_clock();
         self.advance();
+        // An answer may have restarted a clock whose time is up already.
+        if self.deadline().is_some_and(|deadline| deadline <= self.clock.now) {
+            self.check_clock();
+            self.advance();
+        }
+        self.cancel_overdue_jobs();
         std::mem::take(&mut self.step)
     }
 
     /// Goes as far as it can without another input.
     fn advance(&mut self) {
-        while self.errand.as_ref().is_none_or(|errand| errand.preparing.is_none()) {
-            if self.run.status.change.is_none() {
-                self.staff();
-            }
-            if let Some(change) = self.run.status.change.clone() {
-                return self.carry(change);
-            }
-            let status = self.engine.as_ref().map(|engine| engine.status);
-            if matches!(status, Some(Status::Starting | Status::Stopping)) || self.awaits_terminal()
+        loop {
+            if let Some(change) =
+                self.run.status.change.clone().filter(|_| !self.change_is_suspended)
             {
+                return self.continue_change(change);
+            }
+            if self.jobs.contains_key(&JobId::Prepare) {
                 return;
             }
-            // The command that is to bring a terminal stays, unless another has something to say.
-            let attended = self.run.spec.mode == Mode::Attended;
-            if attended && self.chore.is_some() && self.client().is_some() && self.queue.is_empty()
-            {
+            if self.execute_pending_order() {
+                continue;
+            }
+            if !self.change_is_suspended {
+                self.reconcile_engine();
+                if self.run.status.change.is_some() {
+                    continue;
+                }
+            }
+            if self.order_must_wait() {
                 return;
             }
-            self.finish_errand();
-            let Some((client, order)) = self.queue.pop_front() else { return };
-            self.begin_errand(client, order);
+            self.finish_order();
+            match self.queue.pop_front() {
+                Some((client, order)) => self.begin_order(client, order),
+                None if self.change_is_suspended => self.change_is_suspended = false,
+                None => return,
+            }
         }
     }
 
-    fn paid(&mut self, payment: Result<Flushed, Failure>) {
-        let Flushed { through, task, ended, complaints } = match payment {
-            Ok(payment) => payment,
+    /// Whether the run is not yet where the active order is to leave it.
+    fn order_must_wait(&self) -> bool {
+        let state = self.engine.as_ref().map(|engine| engine.state);
+        // The command that is to bring a terminal stays, unless another has something to say.
+        let brings_terminal = self.run.spec.mode == Mode::Attended
+            && self.jobs.contains_key(&JobId::SetUp)
+            && self.client().is_some()
+            && self.queue.is_empty();
+        matches!(state, Some(EngineState::Starting | EngineState::Stopping))
+            || self.awaits_terminal()
+            || brings_terminal
+    }
+
+    fn flushed(&mut self, flushed: Result<Flushed, Failure>) {
+        let Flushed { through, task, ended, refusals } = match flushed {
+            Ok(flushed) => flushed,
             Err(_) if self.run.outbox.is_blocked => return,
             Err(failure) => {
                 self.record(Event::TaskUnreachable { cause: failure.to_string() });
+                let when = match failure.kind {
+                    FailureKind::Unreachable => "it can be reached",
+                    _ => "its ledger takes writes again",
+                };
                 return self.note(format!(
-                    "The run's Task will be brought up to date once it can be reached: {failure}"
+                    "The run's Task will be brought up to date once {when}: {failure}"
                 ));
             }
         };
         self.record(Event::TaskSynced { through, task });
-        complaints.into_iter().for_each(|complaint| self.note(complaint));
+        refusals.into_iter().for_each(|stderr| self.note(stderr));
         if let Some((_, who)) =
             ended.filter(|(ended, _)| self.is_steady() && self.run.outbox.session == Some(*ended))
         {
@@ -288,10 +335,10 @@ impl Machine {
         }
     }
 
-    fn fail_errand(&mut self, failure: Failure) {
-        if let Some(errand) = &mut self.errand {
-            errand.opens = false;
-            errand.failure.get_or_insert(failure);
+    fn fail_order(&mut self, failure: Failure) {
+        if let Some(active_order) = &mut self.active_order {
+            (active_order.pending, active_order.opens_conversation) = (None, false);
+            active_order.failure.get_or_insert(failure);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The person's orders, and what each sets in motion.
 
-use super::{ClientId, Effect, Errand, Machine, Terminal};
+use super::{ActiveOrder, ClientId, Effect, JobId, Machine, Prepared, Terminal};
 use crate::failure::Failure;
 use crate::run::wire::{Order, Reply};
 use crate::run::{
@@ -8,32 +8,44 @@ use crate::run::{
 };
 
 impl Machine {
-    pub(super) fn begin_errand(&mut self, client: ClientId, order: Order) {
+    pub(super) fn begin_order(&mut self, client: ClientId, order: Order) {
         let failure = self.run.permits(&order).err();
-        let preparing = failure.is_none().then_some(order);
-        self.step.effects.extend(preparing.clone().map(|order| Effect::Prepare(client, order)));
-        self.errand = Some(Errand { client: Some(client), preparing, opens: false, failure });
+        let pending = failure.is_none().then_some(order);
+        if let Some(order) = pending.clone().filter(|order| order.driver().is_some()) {
+            self.start_job(JobId::Prepare, Effect::Prepare(client, order));
+        }
+        self.active_order =
+            Some(ActiveOrder { client: Some(client), pending, opens_conversation: false, failure });
     }
 
-    pub(super) fn prepared(&mut self, result: Result<(), Failure>) {
-        let Some(order) = self.errand.as_mut().and_then(|errand| errand.preparing.take()) else {
-            return;
+    pub(super) fn prepared(&mut self, result: Result<Prepared, Failure>) {
+        self.finish_job(JobId::Prepare);
+        match result {
+            Ok(Prepared { engine_settings, needs_setup, warnings }) => {
+                self.engine_settings = engine_settings;
+                self.needs_setup |= needs_setup;
+                warnings.into_iter().for_each(|warning| self.reply(Reply::Warned(warning)));
+            }
+            Err(failure) => self.fail_order(failure),
+        }
+    }
+
+    /// Returns false if there is none.
+    pub(super) fn execute_pending_order(&mut self) -> bool {
+        let Some(order) = self.active_order.as_mut().and_then(|active| active.pending.take())
+        else {
+            return false;
         };
-        // Time has passed since the order was permitted, and the run may have ended by the clock.
-        if let Some(client) = self.client()
-            && self.run.status.change.is_some()
-        {
-            self.errand = None;
-            return self.queue.push_front((client, order));
+        // The run may have moved while the order was being prepared.
+        if let Err(failure) = self.run.permits(&order).and_then(|()| self.execute(order)) {
+            self.fail_order(failure);
         }
-        if let Err(failure) = result.and_then(|()| self.obey(order)) {
-            self.fail_errand(failure);
-        }
+        true
     }
 
-    pub(super) fn finish_errand(&mut self) {
-        let Some(errand) = &mut self.errand else { return };
-        let reply = match errand.failure.take() {
+    pub(super) fn finish_order(&mut self) {
+        let Some(active_order) = &mut self.active_order else { return };
+        let reply = match active_order.failure.take() {
             Some(failure) => {
                 if self.engine.is_none() {
                     self.offer(&failure.to_string());
@@ -43,26 +55,28 @@ impl Machine {
             None => Reply::Done,
         };
         self.reply(reply);
-        self.errand = None;
+        self.active_order = None;
     }
 
     pub(super) fn client_left(&mut self, client: ClientId) {
         self.queue.retain(|(waiting, _)| *waiting != client);
-        if let Some(errand) = self.errand.as_mut().filter(|errand| errand.client == Some(client)) {
-            errand.client = None;
+        if let Some(active_order) =
+            self.active_order.as_mut().filter(|active_order| active_order.client == Some(client))
+        {
+            active_order.client = None;
             if self.awaits_terminal() {
                 self.terminal = Terminal::None;
             }
         }
     }
 
-    fn obey(&mut self, order: Order) -> Result<(), Failure> {
+    fn execute(&mut self, order: Order) -> Result<(), Failure> {
         match order {
             Order::Start(_) => {
                 self.record(Event::Started);
                 self.reply(Reply::Created);
                 if let Some(adopted) = &self.run.spec.adopted {
-                    self.post(MessageKind::Note, notes::adopted(&self.run, adopted));
+                    self.queue_message(MessageKind::Note, notes::adopted(&self.run, adopted));
                 }
             }
             Order::Resume { prompt, budget } => self.resume(prompt, budget)?,
@@ -71,7 +85,7 @@ impl Machine {
             Order::Abort => self.request(Change::end(Ending::Aborted, "the person aborted it")),
             Order::Replace => self
                 .request(Change::end(Ending::Aborted, "a newer run of its workflow replaced it")),
-            Order::Steer { text } => self.post(MessageKind::Guidance, text),
+            Order::Steer { text } => self.queue_message(MessageKind::Guidance, text),
             Order::Answer { item, answer } => self.answer(item, answer)?,
             Order::TakeOver { here } => self.take_over(here),
             Order::HandBack { summary } => self.request(Change::HandBack { summary }),
@@ -92,20 +106,20 @@ impl Machine {
             && self.run.conversation.turn == Holder::Agent;
         let silent = prompt.is_none() && self.run.spec.mode == Mode::Headless;
         if (cut_off || silent) && self.run.has_begun() {
-            self.post(MessageKind::Note, notes::resumed(&self.run));
+            self.queue_message(MessageKind::Note, notes::resumed(&self.run));
         }
         self.withdraw_budget_notes();
         self.record(Event::Resumed { budget });
         if let Some(prompt) = prompt {
-            self.post(MessageKind::FollowUp, prompt);
+            self.queue_message(MessageKind::FollowUp, prompt);
         }
-        self.clock.stir();
+        self.clock.note_activity();
         Ok(())
     }
 
     fn take_over(&mut self, here: bool) {
-        if let Some(errand) = &mut self.errand {
-            errand.opens = true;
+        if let Some(active_order) = &mut self.active_order {
+            active_order.opens_conversation = true;
         }
         if self.run.status.phase != Phase::TakenOver {
             self.request(Change::TakeOver);
@@ -118,7 +132,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn post(&mut self, kind: MessageKind, text: String) {
+    pub(super) fn queue_message(&mut self, kind: MessageKind, text: String) {
         self.record(Event::MessageQueued(Message { kind, text }));
     }
 }

@@ -24,14 +24,14 @@ impl Machine {
             return self.request(Change::end(Ending::Failed, cause));
         }
         match fault {
-            Fault::Permanent => self.give_up(cause),
+            Fault::Permanent => self.fail_run(cause),
             Fault::Transient => self.restart(cause, false),
             Fault::Conversation => self.restart(cause, true),
             Fault::Limit { resets_at } => self.park(cause, resets_at),
         }
     }
 
-    pub(super) fn give_up(&mut self, cause: String) {
+    pub(super) fn fail_run(&mut self, cause: String) {
         let id = self.run.spec.id;
         self.note(format!("The run has failed: {cause}. `lk resume {id}` tries again."));
         self.request(Change::end(Ending::Failed, cause));
@@ -40,7 +40,7 @@ impl Machine {
     pub(super) fn restart(&mut self, cause: String, fresh: bool) {
         let setbacks = self.run.recovery;
         if setbacks.restarts_in_a_row >= RESTARTS_IN_A_ROW || setbacks.restarts >= RESTARTS {
-            return self.give_up(format!("{cause}, after {} restarts", setbacks.restarts));
+            return self.fail_run(format!("{cause}, after {} restarts", setbacks.restarts));
         }
         self.request(Change::Restart { cause, fresh });
     }
@@ -59,20 +59,20 @@ impl Machine {
         if fresh {
             self.replace_agent(cause)
         } else {
-            self.post(MessageKind::Note, notes::restarted(&cause))
+            self.queue_message(MessageKind::Note, notes::restarted(&cause))
         }
     }
 
     pub(super) fn replace_agent(&mut self, why: String) {
         let note = notes::replaced(&why);
         self.record(Event::AgentReplaced { why });
-        self.post(MessageKind::Note, note);
+        self.queue_message(MessageKind::Note, note);
     }
 
     fn park(&mut self, reason: String, resets_at: Option<Timestamp>) {
         let parkings = self.run.recovery.parkings;
         if parkings >= PARKINGS {
-            return self.give_up(format!("{reason}, after waiting {parkings} times"));
+            return self.fail_run(format!("{reason}, after waiting {parkings} times"));
         }
         let guess = self.clock.wall + LONGEST_PARKING.min(FIRST_PARKING * (1 << parkings));
         let resume_at = Some(resets_at.filter(|at| *at > self.clock.wall).unwrap_or(guess));
@@ -81,7 +81,7 @@ impl Machine {
 
     pub(super) fn wake(&mut self) {
         if self.run.has_begun() {
-            self.post(MessageKind::Note, notes::resumed(&self.run));
+            self.queue_message(MessageKind::Note, notes::resumed(&self.run));
         }
         self.record(Event::Resumed { budget: self.run.budget });
     }

@@ -16,7 +16,7 @@ const NOTICEABLE: Duration = Duration::from_secs(10);
 
 impl Machine {
     pub(super) fn signal(&mut self, signal: Signal) {
-        self.clock.stir();
+        self.clock.note_activity();
         let (live, steady) = (self.supervises(), self.is_steady());
         match signal {
             Signal::Opened { ask, conversation, how } => self.opened(ask, conversation, how),
@@ -44,7 +44,7 @@ impl Machine {
             Signal::Working if steady => self.working(),
             Signal::Retrying(cause) => self.record(Event::EngineRetrying { cause }),
             Signal::Asking if steady => self.set_turn(Holder::Person),
-            Signal::Idle { linger } if steady => self.rested(linger),
+            Signal::Idle { background_wait } if steady => self.went_idle(background_wait),
             Signal::Failed(fault, cause) if steady => self.engine_failed(fault, cause),
             Signal::Unresumable
             | Signal::Said(_)
@@ -84,7 +84,7 @@ impl Machine {
             return self.respond(ask, Response::Abstain);
         };
         engine.typed_turn |= by == Prompter::Person;
-        let (through, notes) = (engine.handed, std::mem::take(&mut engine.notes));
+        let (through, notes) = (engine.sent_through, std::mem::take(&mut engine.notes));
         if by == Prompter::Launch {
             self.record(Event::MessagesDelivered { through });
         }
@@ -94,19 +94,21 @@ impl Machine {
 
     pub(super) fn working(&mut self) {
         if let Some(engine) = &mut self.engine {
-            engine.rests_until = None;
+            engine.completes_at = None;
         }
         self.set_turn(Holder::Agent);
     }
 
-    fn rested(&mut self, linger: Duration) {
+    fn went_idle(&mut self, background_wait: Duration) {
         let Some(engine) = &mut self.engine else { return };
         engine.typed_turn = false;
         match self.run.spec.mode {
             Mode::Headless if self.run.messages.pending.is_empty() => {
-                let began = engine.rests_until.replace(self.clock.now + linger).is_none();
-                if began && linger > NOTICEABLE {
-                    self.record(Event::Lingering { limit_ms: linger.as_millis() as u64 });
+                let began = engine.completes_at.replace(self.clock.now + background_wait).is_none();
+                if began && background_wait > NOTICEABLE {
+                    self.record(Event::AwaitingBackground {
+                        limit_ms: background_wait.as_millis() as u64,
+                    });
                 }
             }
             // A message is on its way in, and will wake it.

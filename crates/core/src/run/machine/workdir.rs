@@ -1,6 +1,6 @@
-//! Furnishing a new worktree, and merging a moved base into one.
+//! Setting up a new worktree, and merging a moved base into one.
 
-use super::{Effect, Machine};
+use super::{Effect, JobId, Machine};
 use crate::failure::Failure;
 use crate::run::wire::Reply;
 use crate::run::{Ending, Event, Holder, Merged, Phase, Saved, Update};
@@ -8,27 +8,26 @@ use crate::text;
 
 impl Machine {
     /// Whether the worktree is not ready yet. Starts on it if nothing has.
-    pub(super) fn furnish(&mut self) -> bool {
-        if self.bare && self.chore.is_none() {
+    pub(super) fn setup_comes_first(&mut self) -> bool {
+        if self.needs_setup && !self.jobs.contains_key(&JobId::SetUp) {
             self.record(Event::SetupStarted { floor: self.engine_settings.floor });
-            self.chore = Some(self.run.position);
-            self.effect(Effect::Furnish { id: self.run.position });
+            self.start_job(JobId::SetUp, Effect::SetUp);
         }
-        self.bare
+        self.needs_setup
     }
 
-    pub(super) fn furnished(&mut self, id: u64, result: Result<Vec<String>, Failure>) {
-        if self.chore.take_if(|chore| *chore == id).is_none() {
+    pub(super) fn set_up_finished(&mut self, result: Result<Vec<String>, Failure>) {
+        if !self.finish_job(JobId::SetUp) {
             return;
         }
         match result {
             Ok(warnings) => {
-                self.bare = false;
+                self.needs_setup = false;
                 warnings.into_iter().for_each(|warning| self.warn(warning));
             }
             Err(failure) => {
-                self.give_up(format!("its worktree could not be set up: {failure}"));
-                self.fail_errand(failure);
+                self.fail_run(format!("its worktree could not be set up: {failure}"));
+                self.fail_order(failure);
             }
         }
     }

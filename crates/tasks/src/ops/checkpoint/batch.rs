@@ -158,7 +158,7 @@ impl Batch<'_> {
 pub fn live_statement(task: &Task, number: StatementNumber) -> Result<&Statement, Failure> {
     let problem = match task.statement(number).map(|statement| (statement, &statement.retired)) {
         Some((statement, None)) => return Ok(statement),
-        Some((_, Some(retired))) => format!("{number} no longer stands ({retired})"),
+        Some((_, Some(retired))) => format!("{number} is no longer current ({retired})"),
         None => format!("this Task has no statement {number}"),
     };
     Err(Failure::new(problem).hint("`memprove pack` lists those that stand; nothing was recorded"))

@@ -59,7 +59,8 @@ impl Query {
     }
 
     fn actions(&self, tool: &str) -> Result<Vec<Action>, Failure> {
-        let is_shell = matches!(tool, "bash" | "monitor");
+        let catalogs = tool_catalogs();
+        let is_shell = catalogs.iter().any(|tools| tools.shell.contains(&tool));
         match &self.command {
             Some(command) if is_shell => {
                 let paths = self.paths.iter().map(|path| {
@@ -82,8 +83,12 @@ impl Query {
         let here = [PathBuf::from(".")];
         let paths = if self.paths.is_empty() { &here } else { &self.paths[..] };
         let action = |path: PathBuf| match tool {
-            "read" | "glob" | "grep" => Action::Read { path },
-            "write" | "edit" | "notebook-edit" => Action::Modify { path, input: String::new() },
+            _ if catalogs.iter().any(|tools| tools.reading.contains(&tool)) => {
+                Action::Read { path }
+            }
+            _ if catalogs.iter().any(|tools| tools.writing.contains(&tool)) => {
+                Action::Modify { path, input: String::new() }
+            }
             _ => {
                 Action::Other { subject: String::new(), input: path.to_string_lossy().into_owned() }
             }

@@ -1,5 +1,6 @@
 //! The machine in a simulated world: scripted where time must pass, and at random.
 
+mod jobs;
 mod random;
 mod time;
 mod world;

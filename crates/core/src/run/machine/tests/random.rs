@@ -11,11 +11,11 @@ use crate::run::machine::{AskId, Fault, Input, Signal};
 use crate::run::wire::{Order, RunTool};
 use crate::run::{Answer, Budget, Ending, Event, Mode, Phase, State, Update};
 
-const MOVES: u8 = 30;
+const MOVES: u8 = 31;
 
 fn play(world: &mut World, choice: u8, flag: bool) {
     match choice {
-        0..=4 => world.pending.pop_front().into_iter().for_each(|input| world.feed(input)),
+        0..=4 => world.answer_next(),
         5..=7 => world.rest(),
         8 => world.order(Order::Pause),
         9 => world.order(Order::Resume {
@@ -47,7 +47,7 @@ fn play(world: &mut World, choice: u8, flag: bool) {
         21 => world.engine_exits(if flag { Exit::Code(0) } else { Exit::Signal(9) }, flag),
         22 => world.keeper_dies(),
         23 => world.pass(if flag { 2 } else { 4_000 }),
-        24 => world.settles = flag,
+        24 => world.saves = flag,
         25 => (world.check_passes, world.files) = (flag, world.files + 1),
         26 => world.signal(Signal::Unresumable),
         27 => {
@@ -60,6 +60,8 @@ fn play(world: &mut World, choice: u8, flag: bool) {
             let ask = AskId(world.id());
             world.signal(Signal::Tool { ask, tool });
         }
+        29 if flag => world.git_hangs = true,
+        29 => world.git_recovers(),
         _ => {
             if let Some(client) = world.clients.pop_first() {
                 world.feed(Input::ClientLeft(client));
@@ -69,6 +71,7 @@ fn play(world: &mut World, choice: u8, flag: bool) {
 }
 
 fn check_at_rest(world: &mut World) {
+    world.git_recovers();
     // Long enough for a restart's delay, and for a terminal that never comes.
     world.pass(40);
     world.rest();

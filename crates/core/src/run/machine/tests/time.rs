@@ -2,7 +2,7 @@
 
 use super::world::{World, spec};
 use crate::launch::Exit;
-use crate::run::machine::{Fault, Signal};
+use crate::run::machine::{Fault, Input, Signal};
 use crate::run::wire::Order;
 use crate::run::{Event, Item, Mode, State};
 use crate::task::Entry;
@@ -95,7 +95,7 @@ fn rounds_end_in_a_question_even_if_each_changes_something() {
             .inbox
             .items
             .values()
-            .any(|item| matches!(item, Item::Doubt { passed: false, .. }))
+            .any(|item| matches!(item, Item::CheckQuestion { passed: false, .. }))
     );
 }
 
@@ -106,8 +106,38 @@ fn a_budget_that_runs_out_after_the_agent_has_stopped_does_not_interrupt_it() {
     world.rest();
     world.signal(Signal::Read { through: world.run().position });
 
-    world.signal(Signal::Idle { linger: std::time::Duration::from_secs(600) });
+    world.signal(Signal::Idle { background_wait: std::time::Duration::from_secs(600) });
     world.pass(61);
 
+    assert_eq!(world.run().state(), State::Completed);
+}
+
+#[test]
+fn an_attended_run_idles_only_after_an_hour_with_no_call_and_no_key() {
+    let mut world = World::new(spec(Mode::Attended, false));
+    world.rest();
+    world.call(crate::call::Level::AutoApprove);
+    world.pass(2 * 3600);
+    world.finish_turn();
+    world.pass(3000);
+    world.feed(Input::KeyPressed);
+    world.pass(3599);
+    assert_eq!(world.run().state(), State::Running);
+
+    world.pass(1);
+
+    assert_eq!(world.run().status.reason.as_deref(), Some("it was idle for 1h00m"));
+}
+
+#[test]
+fn a_stalled_engine_is_restarted_and_the_run_completes() {
+    let mut world = started(true);
+    world.pass(902);
+    (world.check_passes, world.files) = (true, 1);
+
+    world.finish_turn();
+    world.rest();
+
+    assert_eq!(world.count(|event| matches!(event, Event::EngineRestarting { .. })), 1);
     assert_eq!(world.run().state(), State::Completed);
 }

@@ -62,7 +62,10 @@ pub struct World {
     /// The calls that the engine waits on.
     asks: BTreeMap<AskId, Level>,
     /// How the outside world goes.
-    pub settles: bool,
+    pub saves: bool,
+    /// A checkpoint commit ends only when it is cancelled.
+    pub git_hangs: bool,
+    is_stuck: bool,
     pub check_passes: bool,
     pub files: u64,
     ids: u64,
@@ -81,12 +84,15 @@ impl World {
             engine: None,
             clients: BTreeSet::new(),
             asks: BTreeMap::new(),
-            settles: true,
+            saves: true,
+            git_hangs: false,
+            is_stuck: false,
             check_passes: false,
             files: 0,
             ids: 0,
         };
         world.order(Order::Start(Box::new(spec)));
+        world.answer_next();
         world
     }
 
@@ -122,16 +128,16 @@ impl World {
         self.signal(Signal::Call(Box::new(Call { ask, id, call, subagent: None, ruling, stage })));
     }
 
-    /// The agent reads its mail, and stops.
+    /// The agent reads its messages, and stops.
     pub fn finish_turn(&mut self) {
         self.signal(Signal::Read { through: self.run().position });
-        self.signal(Signal::Idle { linger: Duration::ZERO });
+        self.signal(Signal::Idle { background_wait: Duration::ZERO });
     }
 
     pub fn engine_exits(&mut self, exit: Exit, closed: bool) {
         if let Some(terminal_kind) = self.engine.as_ref().filter(|_| self.pending.is_empty()) {
             let closed = closed && *terminal_kind != TerminalKind::Headless;
-            self.feed(Input::Exited { exit: Some(exit), closed, complaint: String::new() });
+            self.feed(Input::Exited { exit: Some(exit), closed, stderr: String::new() });
         }
     }
 
@@ -146,9 +152,22 @@ impl World {
         assert_eq!(run.summary(), self.run().summary());
         self.engine.take_if(|terminal_kind| *terminal_kind == TerminalKind::Headless);
         self.pending.clear();
+        self.is_stuck = false;
         self.clients.clear();
         self.machine = Machine::new(run, self.engine.clone(), SETTINGS, at(self.now));
         self.feed(Input::Tick);
+    }
+
+    pub fn answer_next(&mut self) {
+        self.pending.pop_front().into_iter().for_each(|input| self.feed(input));
+    }
+
+    /// Lets a hanging checkpoint commit, and all later ones, finish.
+    pub fn git_recovers(&mut self) {
+        self.git_hangs = false;
+        if std::mem::take(&mut self.is_stuck) {
+            self.pending.push_back(Input::Saved(Ok(SaveReport::default())));
+        }
     }
 
     /// Lets every answer come.
@@ -186,8 +205,7 @@ impl World {
             )
         });
         self.events.extend(events);
-        let at_once: Vec<Input> =
-            effects.into_iter().filter_map(|effect| self.perform(effect, approved)).collect();
+        effects.into_iter().for_each(|effect| self.perform(effect, approved));
         if let Some(through) = self.run().outbox.entries.last().map(|owed| owed.position) {
             self.told
                 .extend(self.machine.run().outbox.entries.iter().map(|owed| owed.entry.clone()));
@@ -197,26 +215,34 @@ impl World {
                 ..Flushed::default()
             })));
         }
-        at_once.into_iter().for_each(|input| self.feed(input));
     }
 
-    /// Returns an answer that must come before any other input.
-    fn perform(&mut self, effect: Effect, approved: bool) -> Option<Input> {
+    fn perform(&mut self, effect: Effect, approved: bool) {
         let later = match effect {
-            Effect::Prepare(..) => return Some(Input::Prepared(Ok(()))),
-            Effect::Settle(change) => {
+            Effect::Prepare(..) => Input::Prepared(Ok(Prepared {
+                engine_settings: SETTINGS,
+                needs_setup: false,
+                warnings: Vec::new(),
+            })),
+            Effect::Cancel(JobId::Save) if std::mem::take(&mut self.is_stuck) => {
+                Input::Saved(Err(Failure::new("it was cancelled")))
+            }
+            Effect::Save(change) => {
                 let stays =
                     matches!(&change, Change::End(end) if end.conversation != PaneOutcome::Closed);
                 assert!(self.engine.is_none() || stays, "a commit beside a working engine");
-                self.pending.retain(|input| !matches!(input, Input::Checked { .. }));
+                assert!(!self.is_checking(), "a commit beside a check");
+                if self.git_hangs {
+                    return self.is_stuck = true;
+                }
                 let saved =
                     Some(Saved { commit: CommitId(self.files.to_string()), subject: "s".into() });
-                let settled = self.settles.then(|| Settlement { saved, ..Settlement::default() });
-                return Some(Input::Settled(settled.ok_or_else(|| Failure::new("git failed"))));
+                let report = self.saves.then(|| SaveReport { saved, ..SaveReport::default() });
+                Input::Saved(report.ok_or_else(|| Failure::new("git failed")))
             }
             Effect::Reply(client, Reply::Done | Reply::Refused(_)) => {
                 assert!(self.clients.remove(&client), "a second answer");
-                return None;
+                return;
             }
             // Invariant: silence never allows.
             Effect::Respond(ask, response) => {
@@ -227,19 +253,17 @@ impl World {
                     response != Response::Allow || (level.is_some() && may_run),
                     "{level:?} ran"
                 );
-                return None;
+                return;
             }
             // Invariant: one driver.
             Effect::Launch(start) => {
                 assert_eq!(self.engine.replace(start.terminal_kind), None, "a second engine");
-                assert!(!self.pending.iter().any(|input| matches!(input, Input::Checked { .. })));
+                assert!(!self.is_checking() && !self.is_stuck, "an engine beside a job");
                 Input::Launched
             }
-            Effect::Stop => Input::Exited {
-                exit: Some(Exit::Code(143)),
-                closed: false,
-                complaint: String::new(),
-            },
+            Effect::Stop => {
+                Input::Exited { exit: Some(Exit::Code(143)), closed: false, stderr: String::new() }
+            }
             Effect::CloseTerminal(_)
                 if self
                     .engine
@@ -250,17 +274,20 @@ impl World {
                     matches!(self.run().status.change, Some(Change::TakeOver)),
                     "a pane closed under its engine"
                 );
-                return None;
+                return;
             }
             Effect::Reply(_, Reply::NeedTerminal) => Input::TerminalOpened(TerminalKind::Here),
-            Effect::Check { id } => {
+            Effect::Check => {
                 assert_eq!(self.engine, None, "a check beside an engine");
-                Input::Checked { id, result: Ok(self.check()) }
+                Input::Checked(Ok(self.check()))
             }
-            _ => return None,
+            _ => return,
         };
         self.pending.push_back(later);
-        None
+    }
+
+    fn is_checking(&self) -> bool {
+        self.pending.iter().any(|input| matches!(input, Input::Checked(_)))
     }
 
     fn check(&self) -> Checked {

@@ -1,0 +1,58 @@
+//! The job that loads what an order needs and checks that it can be done, before anything stops.
+
+use std::sync::Arc;
+
+use baton_core::failure::Failure;
+use baton_core::launch::Environment;
+use baton_core::run::machine::Prepared;
+use baton_core::run::wire::Order;
+use baton_core::run::{Holder, Run};
+use baton_process::Limit;
+
+use super::settings::Settings;
+use super::{save, setup};
+
+pub struct Preparation {
+    /// Validated for the order. They may be the present ones.
+    pub settings: Arc<Settings>,
+    pub prepared: Prepared,
+}
+
+pub fn prepare(
+    order: &Order,
+    callers_env: Option<Environment>,
+    present: &Arc<Settings>,
+    run: &Run,
+    limit: &Limit,
+) -> Result<Preparation, Failure> {
+    let root = &run.spec.project.root;
+    if !root.exists() {
+        return Err(Failure::new(format!("the run's project is no longer at {}", root.display()))
+            .hint(
+                "move it back; if it has moved for good, the run's work is on its branch there",
+            ));
+    }
+    let driver = order.driver().unwrap_or(Holder::Person);
+    let is_new_start = matches!(order, Order::Start(_) | Order::Resume { .. });
+    // A run has the environment of whoever started or resumed it, for as long as a keeper has it:
+    // it is never written down.
+    let callers_env = callers_env.filter(|_| is_new_start || !present.env_is_given);
+    // A take-over needs no policy, so it leaves a live run the one that it has.
+    let settings = match (callers_env, driver) {
+        (None, Holder::Person) => present.clone(),
+        (env, _) => Arc::new(present.reload(env)),
+    };
+    settings.validate(driver)?;
+    if !matches!(order, Order::Start(_)) {
+        settings.installation()?;
+    }
+    if matches!(order, Order::HandBack { .. }) {
+        save::check_can_hand_back(&settings, limit)?;
+    }
+    let prepared = Prepared {
+        engine_settings: settings.for_engine(),
+        needs_setup: driver == Holder::Agent && setup::is_needed(&settings, run, limit)?,
+        warnings: if is_new_start { settings.warnings() } else { Vec::new() },
+    };
+    Ok(Preparation { settings, prepared })
+}

@@ -1,0 +1,242 @@
+//! The job that saves the work for a change of hands, and reports what a take-over changed.
+//!
+//! The engine is gone by now, unless its pane stays open. All of this can be repeated after a crash.
+
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use baton_core::content::ContentId;
+use baton_core::failure::Failure;
+use baton_core::run::machine::SaveReport;
+use baton_core::run::notes::{PersonsChanges, TakeoverReport};
+use baton_core::run::{
+    Baseline, Change, CommitKind, Message, Phase, Run, Saved, Update, Worktree, commit_message,
+};
+use baton_core::task::quote;
+use baton_core::text;
+use baton_process::Limit;
+use baton_tasks::run_bridge::{self, FactStatus};
+use baton_workspace::{Checkpoint, CheckpointRequest, Merge, Workspace};
+
+use super::log::log;
+use super::settings::Settings;
+use super::task_access::TaskAccess;
+use crate::os::process;
+
+/// A hand-back in the middle of a merge would give the agent conflict markers for finished work.
+pub fn check_can_hand_back(settings: &Settings, limit: &Limit) -> Result<(), Failure> {
+    let (spec, workspace) = (&settings.context.spec, settings.workspace(limit)?);
+    let obstacle = match running_git(&workspace) {
+        None => off_branch(spec.worktree.as_ref(), &workspace)?,
+        running => running,
+    };
+    let Some(Failure { message, hint, .. }) = obstacle else { return Ok(()) };
+    let (id, workdir) = (spec.id, spec.workdir.display());
+    Err(Failure::new(format!("{id} can't be handed back yet: {message} in {workdir}"))
+        .hint(format!("{}; then `lk hand-back {id}`", hint.unwrap_or_default())))
+}
+
+/// A checkpoint commit would take a lock from a git that is alive, as one that waits for its editor.
+fn running_git(workspace: &Workspace) -> Option<Failure> {
+    (workspace.index_is_locked() && process::works_in("git", workspace.top()))
+        .then(|| Failure::new("a git command is still running").hint("let it finish"))
+}
+
+/// What keeps the workdir's files from going on the run's branch.
+fn off_branch(
+    worktree: Option<&Worktree>,
+    workspace: &Workspace,
+) -> Result<Option<Failure>, Failure> {
+    let Some(Worktree { branch, .. }) = worktree.filter(|_| workspace.top().join(".git").exists())
+    else {
+        return Ok(None);
+    };
+    if let Some(unfinished) = workspace.unfinished()? {
+        return Ok(Some(Failure::new(unfinished.to_string()).hint(unfinished.advice())));
+    }
+    let stuck = workspace.branch()?.as_ref() != Some(branch) && !workspace.can_commit_to(branch)?;
+    Ok(stuck.then(|| {
+        Failure::new(format!("git has left {branch} for a commit that can't go on it"))
+            .hint(format!("run `git switch {branch}` there, and merge what should stay"))
+    }))
+}
+
+pub fn save(
+    change: &Change,
+    settings: &Arc<Settings>,
+    run: &Run,
+    limit: &Limit,
+) -> Result<SaveReport, Failure> {
+    let job = SaveJob { settings, run, limit, workspace: settings.workspace(limit)? };
+    let mut report =
+        SaveReport { forgotten: job.forgotten().unwrap_or_default(), ..Default::default() };
+    if matches!(change, Change::HandBack { .. }) {
+        check_can_hand_back(settings, limit)?;
+    }
+    if matches!(change, Change::HandBack { .. } | Change::TakeOver | Change::Update(_)) {
+        settings.ensure_workdir(run, limit)?;
+    } else if change.may_complete() && run.work.merging {
+        let files = text::clip(&job.workspace.conclude_merge()?.join(", "), 300).into_owned();
+        report.off_branch = (!files.is_empty()).then(|| format!("conflicts are left in {files}"));
+    }
+    // Beside the commit, since the person waits for both.
+    let checkout = (*change == Change::TakeOver).then(|| job.checkout_content());
+    let checkpoint = job.commit(change, &mut report)?;
+    if let Change::Update(update) = change {
+        job.merge(update, &mut report)?;
+    } else if let Some(checkout) = checkout {
+        report.baseline = Baseline {
+            commit: checkpoint.map(|checkpoint| checkpoint.commit),
+            unsaved: false,
+            stale: job.stale_facts().iter().map(|fact| fact.number).collect(),
+            checkout: checkout(),
+        };
+    } else if let Some(baseline) = &run.work.takeover {
+        report.takeover = job.takeover_report(baseline, checkpoint, &mut report.warnings)?;
+    }
+    Ok(report)
+}
+
+struct SaveJob<'a> {
+    settings: &'a Arc<Settings>,
+    run: &'a Run,
+    limit: &'a Limit,
+    workspace: Workspace,
+}
+
+impl<'a> SaveJob<'a> {
+    fn commit(
+        &self,
+        change: &Change,
+        report: &mut SaveReport,
+    ) -> Result<Option<Checkpoint>, Failure> {
+        let Self { run, workspace, .. } = self;
+        let (exists, workdir) =
+            (run.spec.workdir.join(".git").exists(), run.spec.workdir.display());
+        report.vanished = !exists
+            && run.spec.worktree.is_some()
+            && run.has_begun()
+            && run.status.phase == Phase::Live;
+        let Some(worktree) = run.spec.worktree.as_ref().filter(|_| exists) else { return Ok(None) };
+        running_git(workspace).map_or(Ok(()), Err)?;
+        let keep_ref = format!("refs/baton/kept/{}", worktree.branch);
+        let request = CheckpointRequest {
+            branch: worktree.branch.clone(),
+            message: commit_message(run, change),
+            keep_ref: keep_ref.clone(),
+        };
+        let saver = self.settings.saver(&run.spec.workdir, self.limit)?;
+        let (checkpoint, subject) = saver.checkpoint(request)?;
+        if checkpoint.aside
+            && let Some(why) = off_branch(Some(worktree), workspace)?
+        {
+            report.warnings.push(format!(
+                "The files of {workdir} are saved under {keep_ref}, and not on the run's branch: {why}"
+            ));
+            report.off_branch.get_or_insert(why.to_string());
+        }
+        if !checkpoint.left_out.is_empty() {
+            let files = text::clip(&checkpoint.left_out.join(", "), 1_000).into_owned();
+            report
+                .warnings
+                .push(format!("Left out of the checkpoint commit, and only in {workdir}: {files}"));
+        }
+        report.saved = Some(Saved { commit: checkpoint.commit.clone(), subject });
+        Ok(Some(checkpoint))
+    }
+
+    fn merge(&self, update: &Update, report: &mut SaveReport) -> Result<(), Failure> {
+        let name = text::gist(&update.name, 80);
+        let subject = format!("loopkeep: merge {name} into {}", self.run.spec.id);
+        let message = format!("{subject}\n\n{}", CommitKind::Merge.trailer());
+        match self.workspace.merge(&update.commit, &update.bases, &message)? {
+            Merge::UpToDate => {}
+            Merge::Done(commit) => report.merge = Some(Saved { commit, subject }),
+            Merge::Conflicts(files) => report.conflicts = files,
+        }
+        Ok(())
+    }
+
+    fn takeover_report(
+        &self,
+        baseline: &Baseline,
+        checkpoint: Option<Checkpoint>,
+        warnings: &mut Vec<String>,
+    ) -> Result<TakeoverReport, Failure> {
+        let mut work = None;
+        if let Some((from, checkpoint)) = baseline.commit.as_ref().zip(checkpoint) {
+            // With the lists before it, the note then fits what the engine takes from one hook.
+            let room = self.settings.context.engine.capabilities().context_limit * 3 / 5;
+            let to = &checkpoint.commit;
+            let delta = self.workspace.delta(from, to, room)?;
+            work = Some(PersonsChanges {
+                files: delta.files,
+                commits: delta
+                    .commits
+                    .iter()
+                    .map(|c| format!("{} {}", c.id.short(), c.subject))
+                    .collect(),
+                patch: delta.patch,
+                whole: delta.cut.then(|| format!("git diff {} {}", from.short(), to.short())),
+                switched_from: checkpoint.switched_from,
+            });
+        }
+        if work.as_ref().is_some_and(|work| work.files.is_empty())
+            && baseline.checkout.is_some()
+            && self.checkout_content()().is_some_and(|now| Some(now) != baseline.checkout)
+        {
+            let spec = &self.run.spec;
+            warnings.push(format!(
+                "You changed nothing in the run's workdir, {}, but the main checkout, {}, changed \
+                 during the take-over. The agent does not see that. `lk take-over {}` lets you \
+                 bring it across.",
+                spec.workdir.display(),
+                spec.project.root.display(),
+                spec.id
+            ));
+        }
+        let stale =
+            self.stale_facts().into_iter().filter(|fact| !baseline.stale.contains(&fact.number));
+        let line = |fact: FactStatus| {
+            let (number, words) = (fact.number, quote(&text::clip(&fact.text, 200)));
+            format!("#{number} {words}; check again with `memprove run -- {}`", fact.command)
+        };
+        Ok(TakeoverReport { work, stale: stale.map(line).collect() })
+    }
+
+    /// The messages that a killed engine had read and not yet saved.
+    fn forgotten(&self) -> Option<Vec<Message>> {
+        let (conversation, read) = (&self.run.conversation, &self.run.messages.recently_read);
+        let id = conversation.id.filter(|_| conversation.engine.is_none() && !read.is_empty())?;
+        let installation = self.settings.installation().map_err(log).ok()?;
+        // One that can't be resumed gives way to a fresh one, which gets the Pack.
+        installation.can_resume(id).then(|| installation.forgotten(id, read))
+    }
+
+    fn checkout_content(&self) -> impl FnOnce() -> Option<ContentId> + use<'a> {
+        let spec = &self.run.spec;
+        let saver =
+            spec.worktree.as_ref().map(|_| self.settings.saver(&spec.project.root, self.limit));
+        let content = self.optional(move || saver.map(|saver| saver?.snapshot()).transpose());
+        move || content().flatten()
+    }
+
+    fn stale_facts(&self) -> Vec<FactStatus> {
+        let (access, task) = (TaskAccess::new(self.run, self.settings), self.run.spec.task);
+        let limit = self.limit.clone();
+        let read =
+            move || access.with_store(&limit, |store, here| run_bridge::facts(store, here, task));
+        self.optional(read)().into_iter().flatten().filter(|fact| fact.stale).collect()
+    }
+
+    /// Starts work that only adds to what is said, and gives a way to wait for it. Neither its
+    /// failure nor a server that hangs keeps the work from changing hands.
+    fn optional<T: Send + 'static, W: FnOnce() -> Result<T, Failure> + Send + 'static>(
+        &self,
+        work: W,
+    ) -> impl FnOnce() -> Option<T> + use<'a, T, W> {
+        let ((sender, result), limit) = (mpsc::channel(), self.limit);
+        thread::spawn(move || sender.send(work()));
+        move || limit.receive(&result).map_err(log).ok()??.map_err(log).ok()
+    }
+}

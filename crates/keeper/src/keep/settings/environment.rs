@@ -1,0 +1,54 @@
+//! The environment of the run's processes.
+
+use std::ffi::OsString;
+
+use baton_core::failure::{Context, Failure};
+use baton_core::launch::Environment;
+
+use super::Settings;
+use crate::keep::context::RunContext;
+use crate::keep::inherited;
+use crate::{agent, launcher};
+
+impl Settings {
+    /// Drops the search paths that lead into the person's checkout, and says which they were.
+    pub(super) fn drop_checkout_paths(&self, env: &mut Environment) -> Vec<String> {
+        let RunContext { spec, home, .. } = &*self.context;
+        let checkouts = spec.worktree.iter().flat_map(|it| [&spec.project.root, &it.checkout]);
+        // A checkout that holds the home folder holds all of the person's tools too.
+        let checkouts = checkouts.filter(|checkout| !home.user.starts_with(checkout));
+        checkouts.flat_map(|checkout| inherited::drop_paths_into(checkout, env)).collect()
+    }
+
+    /// What the run's processes get: the caller's environment, with the way to this keeper and to
+    /// the `memprove` of the same release.
+    pub fn engine_env(&self) -> Result<Environment, Failure> {
+        let RunContext { files, programs, .. } = &*self.context;
+        let bin = files.agent_folder().join("bin");
+        let link = bin.join("memprove");
+        let failed = format!("could not create {}", link.display());
+        std::fs::create_dir_all(&bin).context(&failed)?;
+        if link.read_link().ok().as_ref() != Some(&programs.memprove) {
+            let _ = std::fs::remove_file(&link);
+            std::os::unix::fs::symlink(&programs.memprove, &link).context(&failed)?;
+        }
+        let mut env = self.env.clone();
+        self.drop_checkout_paths(&mut env);
+        let mut path = OsString::from(bin);
+        path.extend([":", env.get("PATH").unwrap_or("/usr/bin:/bin")].map(OsString::from));
+        env.set("PATH", path);
+        env.set(agent::SOCKET_VARIABLE, files.agent_socket());
+        Ok(env)
+    }
+
+    /// The environment of what the keeper runs for the agent.
+    pub fn marked_env(&self) -> Result<Environment, Failure> {
+        self.engine_env().map(|env| self.marked(env))
+    }
+
+    /// Lets [`launcher::kill_leftovers`] find the processes that get `env`.
+    pub(super) fn marked(&self, mut env: Environment) -> Environment {
+        env.set(launcher::MARKER, &self.context.files.folder);
+        env
+    }
+}
