@@ -17,7 +17,10 @@ pub const PERSONAL: &str = "~/.config/loopkeep/policy.yaml";
 
 const TOOLS: ToolCatalog = ToolCatalog {
     bookkeeping: &["update-plan"],
-    others: &["bash", "read", "write", "web-fetch"],
+    shell: &["bash"],
+    reading: &["read"],
+    writing: &["write"],
+    others: &["web-fetch"],
     workdir_variables: &["ENGINE_WORKDIR"],
 };
 
