@@ -17,12 +17,12 @@ const ROUTE: [&str; 5] =
 const DOLLARS: &str = "1";
 const TIME: Duration = Duration::from_secs(10 * 60);
 
-pub struct TakeoverReport {
+pub struct Account {
     variables: Vec<(&'static str, OsString)>,
     model: Option<String>,
 }
 
-impl TakeoverReport {
+impl Account {
     pub fn of_this_shell(model: Option<String>) -> Result<Self, Failure> {
         let set = |name| Some((name, std::env::var_os(name).filter(|value| !value.is_empty())?));
         let mut variables: Vec<_> = CREDENTIALS.into_iter().filter_map(set).collect();

@@ -9,7 +9,7 @@ use baton::output;
 use baton_core::failure::Failure;
 use clap::{Parser, ValueEnum};
 
-use self::account::TakeoverReport;
+use self::account::Account;
 use self::evaluation::{Reader, Scenario, evaluate};
 
 /// Runs the real `claude -p` through takeover scenarios, and scores each from the ledger
@@ -38,7 +38,7 @@ fn main() -> ExitCode {
 }
 
 fn run(Args { mut scenarios, reader, account, model, json }: Args) -> Result<ExitCode, Failure> {
-    let account = account.then(|| TakeoverReport::of_this_shell(model)).transpose()?;
+    let account = account.then(|| Account::of_this_shell(model)).transpose()?;
     if account.is_none() {
         output::progress("The model is scripted, so this tests the product and not a model.");
     }

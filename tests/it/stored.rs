@@ -32,9 +32,9 @@ fn check_types<Event: Serialize + DeserializeOwned>(kind: &str) {
         assert!(keeps(&json!(Event::deserialize(event).unwrap()), event), "{event}");
     }
     // The complaint about an unknown type lists the known ones.
-    let error_summary = Event::deserialize(json!({ "type": "" })).err().unwrap().to_string();
-    let known: Vec<&str> = error_summary.split('`').filter(|word| word.contains('.')).collect();
-    assert!(known.len() > 10, "{error_summary}");
+    let complaint = Event::deserialize(json!({ "type": "" })).err().unwrap().to_string();
+    let known: Vec<&str> = complaint.split('`').filter(|word| word.contains('.')).collect();
+    assert!(known.len() > 10, "{complaint}");
     for name in known {
         assert!(events.iter().any(|event| event["type"] == name), "no stored ledger has a {name}");
     }

@@ -104,7 +104,14 @@ impl Workspace {
         if self.reaches(head, other)? {
             return Ok(other.clone());
         }
-        let side = self.merge_side(other, head, bases, &format!("{message}, a first step"))?.side;
+        let side = self
+            .merge_side(
+                other,
+                head,
+                bases,
+                &format!("{message}\n").replacen('\n', ", a first step\n", 1),
+            )?
+            .side;
         let differs =
             side != *other && self.merged(head, &side)?.tree != self.merged(head, other)?.tree;
         Ok(if differs { side } else { other.clone() })

@@ -175,7 +175,10 @@ fn a_hand_back_whose_keeper_dies_half_way_is_finished_once() {
 
 #[test]
 fn a_hand_back_whose_saving_is_slow_and_then_killed_says_so_and_can_be_repeated() {
-    for sandboxed in [true, false] {
+    for (sandboxed, saver, message) in [
+        (true, "__save", "could not save the files"),
+        (false, "read-tree", "`git read-tree` failed"),
+    ] {
         let scene = Scene::new();
         if !sandboxed {
             scene.unlink("bwrap");
@@ -188,9 +191,9 @@ fn a_hand_back_whose_saving_is_slow_and_then_killed_says_so_and_can_be_repeated(
         let handing = run.lk("hand-back").spawn();
         wait_until("the commit", || reached.exists());
         handing.wait_for("Still saving the work");
-        let saves = |p: &&Process| p.argv.get(1).is_some_and(|verb| verb == "__save");
+        let saves = |p: &&Process| p.name() != "bwrap" && p.argv.iter().any(|word| word == saver);
         scene.processes().iter().find(saves).unwrap().signal(Signal::KILL);
-        handing.wait().exits(1).says("could not save the files");
+        handing.wait().exits(1).says(message);
         std::fs::remove_file(reached).unwrap();
         wait_until("git to end", || scene.processes_with("read-tree").is_empty());
 
