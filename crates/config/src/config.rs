@@ -20,9 +20,17 @@ pub struct Config {
     pub require_kernel: bool,
     pub announce: Announce,
     pub check_timeout: Duration,
+    /// Whether a check's pass is confirmed on a fresh copy of the commit.
+    pub confirm: bool,
+    /// Globs of more files that decide a check.
+    pub protect: Vec<String>,
+    /// Globs of files that do not decide a check, although they look as if they did.
+    pub unprotect: Vec<String>,
     pub stall_timeout: Option<Duration>,
     /// A shell line that prepares a new worktree.
     pub setup: Option<String>,
+    /// A shell line that undoes `setup` in the copy on which a pass was confirmed.
+    pub teardown: Option<String>,
     pub team: Team,
     pub warnings: Vec<String>,
 }
@@ -36,8 +44,12 @@ impl Default for Config {
             require_kernel: false,
             announce: Announce::default(),
             check_timeout: Duration::from_secs(30 * 60),
+            confirm: true,
+            protect: Vec::new(),
+            unprotect: Vec::new(),
             stall_timeout: Some(Duration::from_secs(15 * 60)),
             setup: None,
+            teardown: None,
             team: Team::default(),
             warnings: Vec::new(),
         }
@@ -140,10 +152,10 @@ impl Config {
     /// Overrides the current values with those of one file.
     pub(crate) fn apply(&mut self, file: &Path, text: &str, source: Source) -> Result<(), Error> {
         let document = Document::parse(file, text)?;
-        let [attended, mux, budget, floor, inbox, until, recovery, setup, ledger, sync] =
+        let [attended, mux, budget, floor, inbox, until, recovery, setup, teardown, ledger, sync] =
             document.root().fields([
                 "attended", "mux", "budget", "floor", "inbox", "until", "recovery", "setup",
-                "ledger", "sync",
+                "teardown", "ledger", "sync",
             ])?;
 
         let [idle_timeout] = section(attended, ["idle_timeout"])?;
@@ -159,11 +171,15 @@ impl Config {
         set(&mut self.budget.steps, steps, |node| read_limit(node, count_limit))?;
         set(&mut self.budget.tokens, tokens, |node| read_limit(node, count_limit))?;
 
-        let [timeout] = section(until, ["timeout"])?;
+        let [timeout, confirm, protect, unprotect] =
+            section(until, ["timeout", "confirm", "protect", "unprotect"])?;
         set(&mut self.check_timeout, timeout, |node| {
             read_limit(node, time_limit)?
                 .ok_or_else(|| node.invalid("a check needs a time limit", "write one, like 2h"))
         })?;
+        set(&mut self.confirm, confirm, Node::flag)?;
+        set(&mut self.protect, protect, Node::texts)?;
+        set(&mut self.unprotect, unprotect, Node::texts)?;
         let [stall_timeout] = section(recovery, ["stall_timeout"])?;
         set(&mut self.stall_timeout, stall_timeout, |node| read_limit(node, time_limit))?;
 
@@ -178,12 +194,8 @@ impl Config {
                 self.announce = announce;
             }
         }
-        if let Some(node) = setup.and_then(Node::non_empty) {
-            let line = Some(node.trimmed()?).filter(|line| !is_off(line));
-            if line.is_none() || self.check_trust(node, source, "command") {
-                self.setup = line;
-            }
-        }
+        self.apply_line(setup, source, |config| &mut config.setup)?;
+        self.apply_line(teardown, source, |config| &mut config.teardown)?;
 
         let [url, project] = section(ledger, ["url", "project"])?;
         if let Some(node) = url.filter(|_| source != Source::Personal) {
@@ -198,6 +210,22 @@ impl Config {
             let is_address = remote.as_ref().is_some_and(|remote| remote.contains(['/', ':']));
             if !is_address || self.check_trust(node, source, "address") {
                 self.team.remote = remote;
+            }
+        }
+        Ok(())
+    }
+
+    /// Overrides a shell line, which needs trust unless it is `off`.
+    fn apply_line(
+        &mut self,
+        node: Option<Node<'_>>,
+        source: Source,
+        field: fn(&mut Self) -> &mut Option<String>,
+    ) -> Result<(), Error> {
+        if let Some(node) = node.and_then(Node::non_empty) {
+            let line = Some(node.trimmed()?).filter(|line| !is_off(line));
+            if line.is_none() || self.check_trust(node, source, "command") {
+                *field(self) = line;
             }
         }
         Ok(())

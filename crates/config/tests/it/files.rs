@@ -76,6 +76,20 @@ fn a_projects_command_needs_trust() {
 }
 
 #[test]
+fn a_projects_teardown_needs_trust_and_its_until_keys_do_not() {
+    let fixture = Fixture::new();
+    fixture.write(MINE, "until: {protect: mine, unprotect: [docs]}");
+    fixture
+        .write(OURS, "teardown: make down\nuntil: {confirm: off, protect: [a, b], unprotect: []}");
+    let untrusted = config(&fixture);
+    assert_eq!((untrusted.teardown, untrusted.warnings.len()), (None, 1));
+    assert_eq!((untrusted.confirm, untrusted.unprotect.len()), (false, 0));
+    assert_eq!(untrusted.protect, ["a", "b"]);
+    fixture.trust();
+    assert_eq!(config(&fixture).teardown.as_deref(), Some("make down"));
+}
+
+#[test]
 fn a_mistake_gets_its_file_its_line_and_a_fix() {
     let levels = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)));
     let bomb = format!("a0: &a0 [x]\n{}", levels.collect::<String>());

@@ -18,3 +18,9 @@
 
 # A shell line that prepares each new worktree, which needs `lk trust`. Default: off.
 #setup: make setup
+
+# A shell line that undoes it in the copy where a pass is confirmed, which needs `lk trust`. Default: off.
+#teardown: make clean
+
+# Whether a pass is confirmed on a fresh copy, and which files decide a check besides the usual ones, or do not.
+#until: { confirm: on, protect: ["fixtures/**"], unprotect: [] }
