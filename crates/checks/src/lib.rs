@@ -1,68 +1,39 @@
 //! Which files decide a check, and what they were as the person last had them.
-#![allow(dead_code)]
+//!
+//! `reach` follows the check's command line through scripts and targets, `roles` knows files by
+//! their names, and `manifests`, `make` and `inline` split the files that are only partly tests.
+//! `plan` puts these together. Nothing here does I/O: a commit's files are a [`Tree`] argument.
 
-use std::collections::{BTreeMap, BTreeSet};
+/// A regular expression that is compiled once.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
 
+mod build_inputs;
+mod folders;
+mod formatting;
+mod glob;
+mod ignored;
 mod inline;
+mod make;
+mod manifests;
+mod paths;
+mod plan;
+mod reach;
+mod roles;
+mod setup;
+mod shell;
+mod test_names;
+mod tools;
+mod tree;
 
-/// The files of one commit.
-pub trait Tree {
-    fn paths(&self) -> &BTreeSet<String>;
-    /// A file's bytes, or `None` if it is absent or over 1 MiB.
-    fn read(&self, path: &str) -> Option<Vec<u8>>;
-    fn files_containing(&self, text: &str) -> Vec<String>;
-}
-
-pub struct Rules<'a> {
-    pub check: &'a str,
-    pub protect: &'a [String],
-    pub unprotect: &'a [String],
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Content {
-    Persons,
-    Merged(Vec<u8>),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Plan {
-    pub persons_tests: BTreeMap<String, Content>,
-    pub protected: Vec<String>,
-    pub old_code: BTreeMap<String, Content>,
-    pub new_tests: Vec<String>,
-}
-
-pub fn plan(_rules: &Rules, _person: &dyn Tree, _run: &dyn Tree, _changed: &[String]) -> Plan {
-    Plan::default()
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct FolderUse {
-    pub needed: Vec<String>,
-    pub made: Vec<String>,
-}
-
-pub fn folder_use(_check: &str, _tree: &dyn Tree) -> FolderUse {
-    FolderUse::default()
-}
-
-pub fn setup_depends_on(_setup: &str, _tree: &dyn Tree, _changed: &[String]) -> bool {
-    true
-}
-
-pub fn check_glob(_glob: &str) -> Result<(), String> {
-    Ok(())
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IgnoredKind {
-    Cache,
-    BuildOutput,
-    Dependencies,
-    Other,
-}
-
-pub fn ignored_kind(_path: &str) -> IgnoredKind {
-    IgnoredKind::Other
-}
+pub use folders::{FolderUse, folder_use};
+pub use glob::check_glob;
+pub use ignored::{IgnoredKind, ignored_kind};
+pub use plan::{Content, Plan, Rules, plan};
+pub use setup::setup_depends_on;
+pub use tree::Tree;

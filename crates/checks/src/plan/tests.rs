@@ -1,0 +1,1 @@
+//! Shortcuts and honest changes, on trees in memory.
