@@ -27,6 +27,21 @@ impl Counts {
         Self { passed, failed, skipped }
     }
 
+    /// Reads a list such as `Passed: 2, Failed: 1`, with `words` as for [`Self::read`].
+    pub fn read_labelled(list: &str, words: [&[&str]; 3]) -> Self {
+        let sum = |labels: &[&str]| {
+            let items = list.split(',').filter_map(labelled);
+            items.filter(|(label, _)| labels.contains(label)).map(|(_, number)| number).sum()
+        };
+        let [passed, failed, skipped] = words.map(sum);
+        Self { passed, failed, skipped }
+    }
+
+    /// Counts as passed the rest of `total` tests.
+    pub fn out_of(self, total: u64) -> Self {
+        Self { passed: total.saturating_sub(self.failed + self.skipped), ..self }
+    }
+
     pub fn add(&mut self, other: Self) {
         self.passed += other.passed;
         self.failed += other.failed;
@@ -45,9 +60,23 @@ pub fn number(digits: &str) -> Option<u64> {
 
 /// Splits `2 passed` into its number and its label.
 pub fn numbered(item: &str) -> Option<(u64, &str)> {
-    let (digits, label) = item.trim().split_once(' ')?;
-    Some((number(digits)?, label))
+    let item = item.trim();
+    let (digits, rest) = item.split_at(item.bytes().take_while(u8::is_ascii_digit).count());
+    Some((number(digits)?, rest.strip_prefix(' ')?))
 }
+
+/// Splits `Passed: 2` into its label and its number.
+pub fn labelled(item: &str) -> Option<(&str, u64)> {
+    let (label, digits) = item.split_once(':')?;
+    Some((label.trim(), number(digits.trim())?))
+}
+
+/// Pairs of a runner and the format of output that it repeats from the tests that it counts.
+const ECHOES: [(TestFormat, TestFormat); 3] = [
+    (TestFormat::Ctest, TestFormat::Gtest),
+    (TestFormat::Node, TestFormat::Tap),
+    (TestFormat::Prove, TestFormat::Tap),
+];
 
 /// The sum of the summaries on both streams.
 #[derive(Default)]
@@ -57,6 +86,10 @@ pub struct Totals {
     pub single_test: Option<Counts>,
     /// Test binaries that cargo reported as failed, with or without a summary.
     pub failed_binaries: u64,
+    /// Gradle's lines on single tests, which a summary, on the other stream, may count again.
+    pub gradle_logged: Counts,
+    /// A runner that ran tests without saying how many.
+    pub uncounted: Option<TestFormat>,
 }
 
 impl Totals {
@@ -84,16 +117,33 @@ impl Totals {
             let cargo = self.of(TestFormat::Cargo);
             cargo.failed = cargo.failed.max(failed);
         }
+        if let logged @ Counts { passed: 1.., .. } = self.gradle_logged {
+            let gradle = self.of(TestFormat::Gradle);
+            gradle.passed = gradle.passed.max(logged.passed);
+            gradle.failed = gradle.failed.max(logged.failed);
+            gradle.skipped = gradle.skipped.max(logged.skipped);
+        }
         self.formats.retain(|&(format, _)| {
             only.is_none_or(|only| {
                 only == format || (only, format) == (TestFormat::Go, TestFormat::GoPackages)
             })
         });
+        for (runner, echoed) in ECHOES {
+            if let Some(&(_, own)) = self.formats.iter().find(|(format, _)| *format == runner) {
+                let ran_apart = |counts: &Counts| own.total() == 0 && counts.total() > 0;
+                self.formats.retain(|(format, counts)| *format != echoed || ran_apart(counts));
+            }
+        }
         let largest =
             self.formats.iter().max_by_key(|(format, counts)| (counts.total(), format.name()));
         let format = largest.map(|&(format, _)| format).or(only)?;
         let mut sum = Counts::default();
         self.formats.iter().for_each(|&(_, counts)| sum.add(counts));
+        // Beside tests that ran uncounted, a sum of none would wrongly say that none ran.
+        let uncounted = self.uncounted.is_some_and(|runner| only.is_none_or(|only| only == runner));
+        if uncounted && sum.passed + sum.failed == 0 {
+            return None;
+        }
         Some(TestCounts { format, passed: sum.passed, failed: sum.failed, skipped: sum.skipped })
     }
 }

@@ -1,6 +1,6 @@
-//! Jest, Vitest and node's own runner.
+//! Jest, Vitest, Mocha and node's own runner.
 
-use super::counts::{Counts, Totals, number};
+use super::counts::{Counts, Totals, number, numbered};
 use crate::evidence::TestFormat;
 
 const LABELS: [&[&str]; 3] =
@@ -76,6 +76,32 @@ impl Node {
             _ => {}
         }
         self.0 = Some(parsed);
+        Some(())
+    }
+}
+
+/// `2 passing (3ms)`, and the lines on pending and failing tests that may follow it.
+#[derive(Default)]
+pub struct Mocha {
+    in_summary: bool,
+}
+
+impl Mocha {
+    pub fn read(&mut self, line: &str, totals: &mut Totals) -> Option<()> {
+        let in_summary = std::mem::take(&mut self.in_summary);
+        let (count, label) = numbered(line)?;
+        let mut counts = Counts::default();
+        match label {
+            "pending" if in_summary => counts.skipped = count,
+            "failing" if in_summary => counts.failed = count,
+            _ => {
+                let time = label.strip_prefix("passing (")?.strip_suffix(')')?;
+                number(time.strip_suffix(['s', 'm', 'h'])?.trim_end_matches('m'))?;
+                counts.passed = count;
+            }
+        }
+        self.in_summary = true;
+        totals.add(TestFormat::Mocha, counts);
         Some(())
     }
 }

@@ -3,10 +3,16 @@
 //! Every line of output passes through here, so each reader gives up on its first few bytes.
 
 mod counts;
+mod cpp;
+mod dotnet;
 mod go;
+mod java;
 mod javascript;
+mod php;
 mod python;
+mod ruby;
 mod rust;
+mod tap;
 
 pub use counts::Totals;
 
@@ -18,6 +24,13 @@ pub struct Runners {
     go: go::Go,
     suites: javascript::Suites,
     node: javascript::Node,
+    mocha: javascript::Mocha,
+    ctest: cpp::Ctest,
+    gtest: cpp::Gtest,
+    gradle: java::Gradle,
+    dotnet: dotnet::Dotnet,
+    tap: tap::Tap,
+    prove: tap::Prove,
 }
 
 impl Runners {
@@ -33,9 +46,21 @@ impl Runners {
         self.go.read(line, totals);
         self.suites.read(unindented, totals);
         self.node.read(line, totals);
+        self.mocha.read(unindented, totals);
+        self.ctest.read(unindented, totals);
+        self.gtest.read(line, totals);
+        ruby::summary(line, totals);
+        java::maven(line, totals);
+        self.gradle.read(line, totals);
+        self.dotnet.read(unindented, totals);
+        php::phpunit(line, totals);
+        self.tap.read(line, totals);
+        self.prove.read(line, totals);
     }
 
-    pub fn finish(self, totals: &mut Totals) {
+    pub fn finish(mut self, totals: &mut Totals) {
         self.go.finish(totals);
+        self.gtest.end_summary(totals);
+        self.tap.end_plan(totals);
     }
 }
