@@ -141,6 +141,9 @@ pub struct StatementView {
     pub evidence: Vec<Citation>,
     /// The files that made it stale, where they are known.
     pub changed: Option<Vec<String>>,
+    /// Whether the fact is stale, but all its commands have passed on the present content since.
+    #[serde(default)]
+    pub passed_again: bool,
     pub retired: Option<Retired>,
 }
 

@@ -64,6 +64,7 @@ pub fn statement(task: &Task, statement: &Statement, current: &CurrentContent) -
         rationale: statement.rationale.clone(),
         evidence: task.cited(statement).map(citation).collect(),
         changed: stale.and_then(|evidence| current.changed_since(evidence)).map(<[_]>::to_vec),
+        passed_again: task.has_passed_again(statement, current),
         retired: statement.retired.clone(),
     }
 }

@@ -104,7 +104,10 @@ fn task_lines(task: &TaskReport) -> Vec<String> {
     }];
     for fact in &task.facts {
         let words = text::gist(&fact.text, 100);
-        lines.push(format!("  {}: {words}", fact.verdict));
+        lines.push(match fact.passed_again {
+            true => format!("  stated earlier, and its commands still pass: {words}"),
+            false => format!("  {}: {words}", fact.verdict),
+        });
     }
     lines.extend(task.open_items.iter().map(|item| format!("  open: {}", text::gist(item, 100))));
     let still = if task.state == TaskState::Open { "still " } else { "" };

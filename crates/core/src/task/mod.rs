@@ -1,6 +1,7 @@
 //! A Task: its events, their fold, verdicts, the takeover rule and the Pack.
 
 mod agent;
+mod command;
 mod entry;
 mod event;
 mod fold;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::command::{self, Command};
 use super::{EvidenceNumber, quote};
 use crate::content::ContentId;
 use crate::evidence::{MASK, Outcome, TestCounts, TestFormat, mask};
@@ -26,31 +27,31 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// The command as a shell would read it.
+    /// The command as a shell would read it. That of `sh -c LINE` is the line.
     pub fn line(&self) -> String {
-        // Only a first word with `=` would be read as something else.
-        let plain = |index, word: &str| {
-            index > 0
-                && !word.is_empty()
-                && text::shell_word(&word.replace('=', "_")).len() == word.len()
-        };
-        let word = |(index, word): (usize, &String)| {
-            if plain(index, word) { word.clone() } else { text::shell_word(word).into_owned() }
-        };
-        self.command.iter().enumerate().map(word).collect::<Vec<_>>().join(" ")
+        let line = command::shell_line(&self.command);
+        line.map_or_else(|| command::join(&self.command), |line| line.trim().to_owned())
+    }
+
+    /// The command as it is written after `memprove run --`, with a shell only if it needs one.
+    pub fn arguments(&self) -> String {
+        match Command::of_words(&self.command) {
+            Command::Words(words) if !command::starts_with_variable(&words) => {
+                command::join(&words)
+            }
+            _ => command::join(&self.command),
+        }
     }
 
     /// Whether this is the shell line `check`, run from the top.
     pub(super) fn is_check(&self, check: &str) -> bool {
+        let command = Command::of_words(&self.command);
         // A command is recorded with what looks like a secret masked.
-        self.is_line(check) || self.is_line(&mask(check))
-    }
-
-    fn is_line(&self, check: &str) -> bool {
-        let through_shell = matches!(&self.command[..], [shell, flag, line]
-            if ["sh", "bash", "/bin/sh"].contains(&shell.as_str()) && flag == "-c" && line == check);
-        let masked_words = self.command.join(" ") == check && check.contains(MASK);
-        self.folder.is_empty() && (through_shell || masked_words || self.line() == check)
+        let is_line = |line: &str| {
+            command == Command::of_line(line)
+                || line.contains(MASK) && self.command.join(" ") == line
+        };
+        self.folder.is_empty() && (is_line(check) || is_line(&mask(check)))
     }
 }
 
@@ -204,7 +205,7 @@ pub struct EvidenceLog {
     histories: Vec<History>,
     /// For each entry of `all`, its entry of `histories`.
     history_of: Vec<usize>,
-    by_command: HashMap<(Vec<String>, String), usize>,
+    by_command: HashMap<(Command, String), usize>,
 }
 
 impl EvidenceLog {
@@ -234,9 +235,8 @@ impl EvidenceLog {
         let Observation { invocation, content, content_after, mut edited, created, outcome } =
             observed;
         let Invocation { command, folder, scope } = invocation;
-        let key = (command, folder);
-        let index = self.by_command.get(&key).copied().unwrap_or_else(|| {
-            self.by_command.insert(key.clone(), self.histories.len());
+        let key = (Command::of_words(&command), folder.clone());
+        let index = *self.by_command.entry(key).or_insert_with(|| {
             self.histories.push(History::default());
             self.histories.len() - 1
         });
@@ -246,7 +246,6 @@ impl EvidenceLog {
         let flaw = Flaw::of(&outcome, edited);
         let known = history.scopes.iter().position(|(earlier, _)| earlier.scope == scope);
         let scope_index = known.unwrap_or_else(|| {
-            let (command, folder) = key;
             history.scopes.push((Arc::new(Invocation { command, folder, scope }), HashMap::new()));
             history.scopes.len() - 1
         });

@@ -160,6 +160,12 @@ impl Task {
         })
     }
 
+    /// Whether a stale fact's commands have all passed again on the present content.
+    pub fn has_passed_again(&self, fact: &Statement, current: &CurrentContent) -> bool {
+        matches!(self.status(fact, current), EvidenceStatus::Stale(_))
+            && self.cited(fact).all(|cited| self.renewal(cited, current).is_some())
+    }
+
     /// Whether this is a run of the Task's own check.
     pub fn is_check(&self, run: &Evidence) -> bool {
         self.check.as_ref().is_some_and(|check| run.invocation.is_check(check))

@@ -73,14 +73,18 @@ pub(super) fn description(landed: &Landed, work: &Work, commits: usize) -> Strin
     let quoted = |line| format!("> {}", plain(line)).trim_end().to_owned();
     section("Goal", goal.iter().flat_map(|goal| goal.lines()).map(quoted).collect(), None);
 
+    let facts = || record.iter().flat_map(|record| &record.facts);
     let claims = |verified: bool| -> Vec<String> {
         let wanted = move |verdict: Verdict| (verdict == Verdict::Verified) == verified;
         let proof = record.and_then(|record| record.proof.as_ref());
-        let facts = record.iter().flat_map(|record| &record.facts);
+        let facts = facts().filter(|fact| !fact.passed_again);
         let proof = proof.filter(|proof| wanted(proof.verdict)).map(proof_line);
         proof.into_iter().chain(facts.filter(|fact| wanted(fact.verdict)).map(fact_line)).collect()
     };
     section("Verified on this content", claims(true), Some("Nothing."));
+    let again = facts().filter(|fact| fact.passed_again);
+    let again = again.map(|fact| format!("- {}", plain(&fact.text))).collect();
+    section("Stated before later changes, with which its commands still pass", again, None);
     section("Not verified on this content", claims(false), None);
     let open = record.iter().flat_map(|record| &record.open_items);
     section("Open items", open.map(|item| format!("- {}", plain(item))).collect(), None);

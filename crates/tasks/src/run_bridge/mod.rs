@@ -78,7 +78,7 @@ pub fn facts(
         current::contents(workspace, &task, task.live().flat_map(|fact| task.cited(fact)));
     let facts = task.live().filter(|statement| statement.kind == StatementKind::Fact).map(|fact| {
         let commands: Vec<_> =
-            task.cited(fact).map(|evidence| evidence.invocation.line()).collect();
+            task.cited(fact).map(|evidence| evidence.invocation.arguments()).collect();
         FactStatus {
             number: fact.number.0,
             text: fact.text.clone(),

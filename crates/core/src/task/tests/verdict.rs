@@ -117,3 +117,21 @@ fn a_count_that_fell_stays_flagged_but_a_failing_run_is_no_fall() {
     let falls: Vec<_> = task.evidence.all().iter().map(|run| run.fell_from).collect();
     assert_eq!(falls, [None, None, Some(5), Some(5), Some(5), None]);
 }
+
+#[test]
+fn a_line_run_through_a_shell_is_the_same_command() {
+    let keepers = |run| {
+        with(run, |run| run.invocation.command = ["sh", "-c", "make test"].map(Into::into).into())
+    };
+    check(
+        vec![pass("now"), keepers(fail("now"))],
+        &[1],
+        EvidenceStatus::Overruled(EvidenceNumber(2)),
+    );
+    let task = task_of(vec![keepers(fail("first")), pass("then"), keepers(pass("now"))], &[2]);
+    let latest = task.evidence.latest();
+    assert_eq!(latest.iter().map(|run| run.invocation.line()).collect::<Vec<_>>(), ["make test"]);
+    assert_eq!(latest[0].invocation.arguments(), "make test");
+    assert!(task.has_passed_again(&task.statements[0], &current("now")));
+    assert!(!task.has_passed_again(&task.statements[0], &current("later")));
+}
