@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use baton_core::ids::CommitId;
 
-use crate::discover::git_dir;
+use crate::discover::{git_dir, is_working_copy};
 use crate::lock::ignore_missing;
 use crate::merge::names;
+use crate::scope::is_personal;
 use crate::temp_index::{TempIndex, WrittenTree};
 use crate::{Error, Result, Unfinished, Workspace, git};
 
@@ -84,6 +85,38 @@ impl Workspace {
         } else {
             self.inner_worktree()?.map(RemovalBlocker::Worktree)
         })
+    }
+
+    /// Lists the ignored files, those of submodules too, except for copies from `.worktreeinclude`.
+    /// Files and folders for which `skip` holds are not looked at. A repository counts as one file.
+    pub fn ignored_files(&self, skip: &dyn Fn(&Path) -> bool) -> Result<BTreeSet<PathBuf>> {
+        let (mut files, copies) = (BTreeSet::new(), self.included());
+        // Git ends a folder's name with a slash.
+        let mut pending: Vec<PathBuf> =
+            self.ignored()?.iter().map(|path| path.components().collect()).collect();
+        while let Some(path) = pending.pop() {
+            if copies.contains(&path) || is_personal(&path) || skip(&path) {
+                continue;
+            }
+            let there = self.top.join(&path);
+            if there.is_symlink() || !there.is_dir() || there.join(".git").exists() {
+                files.insert(path);
+                continue;
+            }
+            for entry in fs::read_dir(&there).map_err(Error::io("read", &there))? {
+                pending.push(path.join(entry.map_err(Error::io("read", &there))?.file_name()));
+            }
+        }
+        if self.top.join(".gitmodules").is_file() {
+            for path in TempIndex::copy(self)?.submodules()? {
+                let inner = self.with_top(&path);
+                if is_working_copy(&inner.top) {
+                    let inside = inner.ignored_files(&|file| skip(&path.join(file)))?;
+                    files.extend(inside.iter().map(|file| path.join(file)));
+                }
+            }
+        }
+        Ok(files)
     }
 
     /// Removes this worktree with all that is in it, or what an interrupted removal has left.

@@ -57,6 +57,38 @@ fn a_worktree_stays_while_it_has_work_that_no_ref_holds() {
     assert_eq!(scene.lk(["clean", "--all", "--json"]).cwd("..").json()[0]["fate"], "removed");
 }
 
+/// Invariant: the person's things are theirs.
+#[test]
+fn ignored_files_that_may_be_work_are_named_and_kept() {
+    let project = Scene::builder()
+        .file(".gitignore", "lib/\nbuild/\n__pycache__/\nnode_modules/\n*.local\n")
+        .file(".worktreeinclude", "key.local\n");
+    let scene = person(project);
+    scene.write("key.local", "copied");
+    scene.write(
+        scene.home().join(".config/loopkeep/config.yaml"),
+        "setup: mkdir lib; echo a > lib/made; echo b > lib/edited\n",
+    );
+    let run = finished(
+        &scene,
+        "Fix.",
+        "mkdir -p build lib/__pycache__ new/__pycache__ new/lib/deep web/node_modules; \
+         for f in a.txt build/out lib/fix.py lib/edited lib/__pycache__/fix.pyc \
+         new/__pycache__/x.pyc new/lib/deep/y.py web/node_modules/z.js; do echo x > $f; done",
+    );
+    run.leaves_no_process();
+    let named = "lib/edited, lib/fix.py, new/lib/deep/y.py";
+
+    run.lk("land").ok().says("git ignores these new files").says(&format!(": {named}. If"));
+    run.lk("clean").run().exits(1).says(&format!("git ignores {named}, so no commit"));
+    scene.lk(["clean"]).ok().says("kept: git ignores");
+    assert!(run.path("lib/fix.py").exists());
+
+    scene.write("lib/fix.py", "x\n");
+    scene.sh("rm -r new lib/edited").cwd(run.path("")).ok();
+    run.lk("clean").ok().says("removed");
+}
+
 #[test]
 fn a_worktree_stays_while_its_pane_is_open() {
     let scene = Scene::new();

@@ -79,7 +79,10 @@ impl Runs {
         let alone = control::block_keeper(&self.home.run(id))?;
         let mut reason = self.in_use(id, alone.is_none())?;
         if reason.is_none() && worktree.top().exists() {
-            reason = worktree.removal_blocker()?.map(explain);
+            reason = match worktree.removal_blocker()? {
+                Some(blocker) => Some(explain(blocker)),
+                None => explain_ignored(&self.ignored_work(id, &worktree)?),
+            };
         }
         Ok(match reason {
             Some(reason) => CleanResult::Kept(reason),
@@ -102,6 +105,12 @@ impl Runs {
             occupant.map(|(name, pid)| format!("{name} (pid {pid}) is working in it"))
         })
     }
+}
+
+fn explain_ignored(files: &[String]) -> Option<String> {
+    (!files.is_empty()).then(|| {
+        format!("git ignores {}, so no commit holds that; save or delete it", list_paths(files))
+    })
 }
 
 fn explain(removal_blocker: RemovalBlocker) -> String {

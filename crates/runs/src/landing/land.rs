@@ -53,6 +53,7 @@ impl Runs {
             branch,
             commit: None,
             files: landing.files(),
+            ignored: work.ignored.clone(),
             persons_commits: self.persons_commits(
                 &work,
                 &bases,

@@ -2,6 +2,7 @@
 
 mod authors;
 mod clean;
+mod ignored;
 mod land;
 mod messages;
 mod paths;

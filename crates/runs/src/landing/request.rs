@@ -31,6 +31,8 @@ pub struct Landed {
     /// `None` where the branch had all of the work already.
     pub commit: Option<CommitId>,
     pub files: Vec<String>,
+    /// New files in the run's worktree that did not land because git ignores them.
+    pub ignored: Vec<String>,
     /// Of the work's own commits, those that were not an agent's.
     pub persons_commits: Vec<CommitLine>,
     /// The Task, with its verdicts judged on the landed content.

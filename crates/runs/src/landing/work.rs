@@ -27,6 +27,8 @@ pub(super) struct Work {
     pub run: Option<Run>,
     /// All runs on this machine that the work may have come from, the newest first.
     pub runs: Vec<Run>,
+    /// The ignored files in the run's worktree that may be part of the work.
+    pub ignored: Vec<String>,
 }
 
 impl Work {
@@ -51,7 +53,7 @@ impl Work {
 impl Runs {
     /// Refuses work that is still changing, or that no commit holds all of.
     pub(super) fn work(&mut self, source: Source, here: &Workspace) -> Result<Work, Failure> {
-        let work = match source {
+        let mut work = match source {
             Source::Run(id) => self.work_of_run(id, here)?,
             Source::Task(number) => self.work_of_task(number, here)?,
         };
@@ -77,6 +79,16 @@ impl Runs {
             let files = list_paths(&left_out);
             self.frontend.warn(&format!("in no commit, and so left in {folder}: {files}"));
         }
+        if let Some(run) = &work.run {
+            work.ignored = self.ignored_work(run.spec.id, &worktree)?;
+        }
+        if !work.ignored.is_empty() {
+            self.frontend.warn(&format!(
+                "git ignores these new files, so they do not land, and stay in {folder}: {}. If \
+                 the work needs them, `git add -f` and commit them there, then land again",
+                list_paths(&work.ignored)
+            ));
+        }
         Ok(work)
     }
 
@@ -94,7 +106,7 @@ impl Runs {
         has_ended(&run)?;
         let commit = worktrees::last_commit(&run, worktree, here)?;
         let (task, runs) = (self.task_of(&run, here)?, self.runs_on(run.spec.task, here)?);
-        Ok(Work { commit, task, run: Some(run), runs })
+        Ok(Work { commit, task, run: Some(run), runs, ignored: Vec::new() })
     }
 
     fn work_of_task(&mut self, number: TaskNumber, here: &Workspace) -> Result<Work, Failure> {
@@ -128,7 +140,7 @@ impl Runs {
             self.frontend.warn(&format!("{problem}; `lk land {id}` lands those"));
         }
         let run = runs.iter().find(|run| made_it(run)).cloned();
-        Ok(Work { commit, task: Some(task), run, runs })
+        Ok(Work { commit, task: Some(task), run, runs, ignored: Vec::new() })
     }
 }
 
