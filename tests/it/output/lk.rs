@@ -451,6 +451,7 @@ fn a_run_as_json() {
       "files": [
         "notes.txt"
       ],
+      "ignored": [],
       "persons_commits": [],
       "task": {
         "number": 1,

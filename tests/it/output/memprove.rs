@@ -125,6 +125,7 @@ fn a_session_as_json() {
             }
           ],
           "changed": null,
+          "passed_again": false,
           "retired": null
         }
       ]
@@ -176,6 +177,7 @@ fn a_session_as_json() {
             }
           ],
           "changed": null,
+          "passed_again": false,
           "retired": null
         }
       ],
