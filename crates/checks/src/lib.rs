@@ -28,6 +28,8 @@ mod roles;
 mod setup;
 mod shell;
 mod test_names;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod tree;
 

@@ -13,6 +13,11 @@ pub fn stem(path: &str) -> &str {
     name(path).split('.').next().unwrap_or_default()
 }
 
+/// The name under which a source file is imported.
+pub fn module_name(path: &str) -> &str {
+    if matches!(name(path), "mod.rs" | "__init__.py") { name(parent(path)) } else { stem(path) }
+}
+
 pub fn extension(path: &str) -> &str {
     name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }

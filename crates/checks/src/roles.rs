@@ -134,7 +134,8 @@ pub fn runner_config(path: &str) -> Option<Language> {
 
 /// The tools that read this file as their config. It decides only a check that runs one of them.
 pub fn configured_tools(path: &str) -> &'static str {
-    const STARTS: [(&str, &str); 27] = [
+    const STARTS: [(&str, &str); 28] = [
+        ("npmrc", "npm pnpm"),
         ("mypy.ini", "mypy"),
         ("pyrightconfig.", "pyright"),
         ("ruff.toml", "ruff"),

@@ -16,7 +16,7 @@ const TEST_RUNNERS: &str = "pytest py.test unittest doctest nose2 nosetests tox 
     phpunit pest gotestsum ginkgo mvn gradle sbt";
 /// Programs that run tests only under a subcommand such as `test`.
 const TOOLCHAINS: &str = "cargo go dotnet deno swift mix zig dart flutter meson bazel";
-const ANALYSERS: &str = "mypy pyright ruff flake8 pylint pycodestyle black isort bandit eslint prettier \
+pub const ANALYSERS: &str = "mypy pyright ruff flake8 pylint pycodestyle black isort bandit eslint prettier \
     biome tsc stylelint rubocop standardrb golangci-lint staticcheck gofmt rustfmt shellcheck \
     clang-tidy clang-format markdownlint yamllint py_compile compileall cmake";
 const UTILITIES: &str = ": [ [[ test true false echo printf exit return set shift trap read wait unset \

@@ -117,7 +117,11 @@ fn set(item: &mut Item, dotted_key: &str, value: Option<Item>) {
 /// A copy that is written where it is put, and not where it stood in its own file.
 fn without_positions(item: Item) -> Item {
     let copy = |table: Table| {
-        table.into_iter().map(|(key, item)| (key, without_positions(item))).collect::<Table>()
+        let is_implicit = table.is_implicit();
+        let mut copy: Table =
+            table.into_iter().map(|(key, item)| (key, without_positions(item))).collect();
+        copy.set_implicit(is_implicit);
+        copy
     };
     match item {
         Item::Table(table) => Item::Table(copy(table)),

@@ -77,10 +77,12 @@ impl<'a> Change<'a> {
                 language(path) == Some(wanted)
                     && !is_support
                     && (is_test_code(path, self.person) || self.reach.deciding.contains(path))
+                    && !self.is_placeholder(path)
             };
             let marks: &[&str] = match wanted {
                 Language::Rust => &["#[test]", "::test]", "/// ```", "//! ```"],
-                Language::Python => &[">>> ", "def test"],
+                Language::Python if self.runs_doctests() => &[">>> ", "def test"],
+                Language::Python => &["def test"],
                 _ => &[],
             };
             let has_inline = |mark: &&str| {
@@ -96,6 +98,20 @@ impl<'a> Change<'a> {
         *self.has_tests.borrow_mut().entry(wanted).or_insert_with(find)
     }
 
+    /// Whether the person's test file is too empty to test anything.
+    pub fn is_placeholder(&self, path: &str) -> bool {
+        matches!(language(path), Some(Language::Python | Language::JavaScript | Language::Rust))
+            && self
+                .person
+                .text(path)
+                .is_some_and(|text| !pattern!(r"\(|assert|import|\bmod ").is_match(&text))
+    }
+
+    pub fn runs_doctests(&self) -> bool {
+        self.reach.words.iter().any(|word| word.contains("doctest"))
+            || !self.person.tree.files_containing("doctest").is_empty()
+    }
+
     fn role(&self, path: &str, searches: &mut usize) -> Role {
         let files = if self.is_added(path) { self.run } else { self.person };
         let is_reached = self.reach.deciding.iter().any(|deciding| is_within(path, deciding));
@@ -104,7 +120,8 @@ impl<'a> Change<'a> {
             *searches += 1;
             *searches <= MAX_SEARCHES
         };
-        if let Some(manifest) = Manifest::of(path, &self.reach) {
+        let is_fixture = pattern!(r"(^|/)(fixtures|__fixtures__|testdata)/").is_match(path);
+        if let Some(manifest) = Manifest::of(path, &self.reach).filter(|_| !is_fixture) {
             Role::Manifest(manifest)
         } else if is_reached && !(is_test && self.is_added(path)) && self.person.has(path)
             || self.shadows(path)
@@ -117,7 +134,7 @@ impl<'a> Change<'a> {
             Role::Runner(language)
         } else if let Some(language) = language(path).filter(|_| is_test) {
             if self.is_used_by_product(path, files) { Role::Source } else { Role::Test(language) }
-        } else if roles::lists_dependencies(path) {
+        } else if roles::lists_dependencies(path) && !is_fixture {
             Role::Source
         } else if roles::is_test_data(path, files)
             || self.may_be_test_input(path) && may_search() && self.only_tests_name(path)

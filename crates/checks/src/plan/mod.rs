@@ -5,8 +5,6 @@ mod change;
 mod old_code;
 mod persons_tests;
 mod requested;
-#[cfg(test)]
-mod tests;
 
 use std::collections::BTreeMap;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::change::{Change, Content, Role};
 use crate::inline;
-use crate::paths::{extension, name, parent, stem};
+use crate::paths::{extension, module_name};
 use crate::roles::{Language, language, lists_dependencies};
 use crate::test_names::test_names;
 use crate::tree::Files;
@@ -33,7 +33,7 @@ fn with_new_tests(change: &Change, path: &str) -> Option<String> {
     for added in
         change.roles.keys().filter(|it| is_rust && change.is_added(it) && extension(it) == "rs")
     {
-        let module = if name(added) == "mod.rs" { name(parent(added)) } else { stem(added) };
+        let module = module_name(added);
         let declaration = format!("mod {module};");
         let has_tests = || {
             change.run.text(added).is_some_and(|text| !inline::test_names(added, &text).is_empty())

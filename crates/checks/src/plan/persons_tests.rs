@@ -9,9 +9,9 @@ use crate::formatting::differs_only_in_format;
 use crate::glob::Globs;
 use crate::inline;
 use crate::manifests::Manifest;
-use crate::paths::{name, parent, stem};
+use crate::paths::{join, module_name, parent};
 use crate::roles::{Language, language};
-use crate::tools::FORMATTERS;
+use crate::tools::{ANALYSERS, FORMATTERS};
 
 pub fn overrides(
     change: &Change,
@@ -33,8 +33,16 @@ pub fn overrides(
         let content = match role {
             Role::Reached => Some(Content::Persons),
             Role::TestData => (runs_old_tests && !is_added).then_some(Content::Persons),
+            Role::Runner(language)
+                if is_added && !change.roles.values().any(|it| *it == Role::Test(language)) =>
+            {
+                runs_old_tests.then_some(Content::Persons)
+            }
             // With no tests of the person's in a language, those in it are the run's to write.
             Role::Test(language) | Role::Runner(language) if is_added => {
+                has_tests(language).then_some(Content::Persons)
+            }
+            Role::Test(language) if change.is_placeholder(path) => {
                 has_tests(language).then_some(Content::Persons)
             }
             Role::Test(_) | Role::Runner(_) => runs_old_tests.then_some(Content::Persons),
@@ -59,6 +67,12 @@ pub fn overrides(
             continue;
         }
         let has_tests = manifest.language().is_some_and(has_tests);
+        let reach = &change.reach;
+        let is_followed = matches!(manifest, Manifest::Make | Manifest::CMake)
+            || reach.package_scripts.contains_key(path);
+        if !(has_tests || is_followed || reach.uses(ANALYSERS) || reach.uses("clippy")) {
+            continue;
+        }
         if let Some(content) = merged_manifest(change, path, manifest, has_tests, &inputs) {
             overrides.entry(path.to_owned()).or_insert(content);
         }
@@ -102,23 +116,45 @@ fn inline_tests(change: &Change, path: &str) -> Option<Content> {
             .then_some(Content::Persons);
     }
     let run = change.run.text(path)?;
-    let merged = inline::splice(path, &person, &run).filter(|merged| *merged != run)?;
-    runs_inline_tests(change, language).then(|| Content::Merged(merged.into_bytes()))
+    let mut merged = inline::splice(path, &person, &run).unwrap_or_else(|| run.clone());
+    if language == Language::Rust {
+        merged += &dropped_modules(change, path, &person, &merged);
+    }
+    (merged != run && runs_inline_tests(change, language))
+        .then(|| Content::Merged(merged.into_bytes()))
+}
+
+/// Declarations for the Rust modules with tests that a file no longer declares, and that didn't move.
+fn dropped_modules(change: &Change, path: &str, person: &str, merged: &str) -> String {
+    let declared = |text: &str| -> BTreeSet<String> {
+        let declaration =
+            pattern!(r"(?m)^\s*(?:#\[.*\]\s*)?(?:pub(?:\(.*\))?\s+)?mod\s+(\w+)\s*[;{]");
+        declaration.captures_iter(text).map(|found| found[1].to_owned()).collect()
+    };
+    let has_tests = |file: &str| {
+        change.person.text(file).is_some_and(|text| !inline::test_names(file, &text).is_empty())
+    };
+    let held_tests = |module: &&String| {
+        let folders = [path.trim_end_matches(".rs"), parent(path)];
+        let files = folders.into_iter().flat_map(|folder| {
+            [join(folder, &format!("{module}.rs")), join(folder, &format!("{module}/mod.rs"))]
+        });
+        files.flatten().any(|file| has_tests(&file) && moved(change, &file).is_none())
+    };
+    let (before, after) = (declared(person), declared(merged));
+    before
+        .difference(&after)
+        .filter(held_tests)
+        .map(|module| format!("\n#[cfg(test)]\nmod {module};\n"))
+        .collect()
 }
 
 fn runs_inline_tests(change: &Change, language: Language) -> bool {
-    let mentions_doctest = || {
-        change.reach.words.iter().any(|word| word.contains("doctest"))
-            || !change.person.tree.files_containing("doctest").is_empty()
-    };
-    change.has_tests(language) && (language == Language::Rust || mentions_doctest())
+    change.has_tests(language) && (language == Language::Rust || change.runs_doctests())
 }
 
 /// The other path of a module that was moved: where an added one came from, or a deleted one went.
 fn moved<'a>(change: &Change<'a>, path: &str) -> Option<&'a str> {
-    fn module(path: &str) -> &str {
-        if matches!(name(path), "mod.rs" | "__init__.py") { name(parent(path)) } else { stem(path) }
-    }
     let (here, there) = if change.is_added(path) {
         (change.run, change.person)
     } else {
@@ -141,7 +177,9 @@ fn moved<'a>(change: &Change<'a>, path: &str) -> Option<&'a str> {
                 inline::test_names(other, &text).iter().any(|it| names.contains(it))
             })
     };
-    others().find(|other| module(other) == module(path)).or_else(|| others().find(shares_a_test))
+    others()
+        .find(|other| module_name(other) == module_name(path))
+        .or_else(|| others().find(shares_a_test))
 }
 
 /// Whether the check runs a formatter, and the run did nothing to this file but format it.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::change::{Change, Role};
-use crate::paths::{is_within, join, name, stem};
+use crate::paths::{is_within, join, module_name, name, stem};
 use crate::roles::{is_test_code, language};
 use crate::test_names::test_names;
 use crate::tree::Files;
@@ -37,8 +37,7 @@ pub fn requested<'a>(change: &Change<'a>) -> Requested<'a> {
     }
     let texts: Vec<_> = files.iter().filter_map(|path| change.run.text(path)).collect();
     let is_helper = |path: &&str| {
-        let module =
-            if name(path) == "mod.rs" { name(crate::paths::parent(path)) } else { stem(path) };
+        let module = if name(path) == "mod.rs" { module_name(path) } else { stem(path) };
         let is_blank = || change.run.text(path).is_some_and(|text| text.trim().is_empty());
         let stands_in = change.person.paths().any(|other| name(other) == name(path));
         !texts.is_empty()
@@ -91,7 +90,12 @@ fn new_tests_for<'a>(change: &Change<'a>, folder: &str, word: &str) -> Vec<&'a s
         return Vec::new();
     }
     let selected: Vec<_> = changed()
-        .filter(|path| language(path).is_some() && defines(change.run, path, filter))
+        .filter(|path| {
+            let is_new_file = change.is_added(path)
+                && is_test_code(path, change.run)
+                && stem(path).contains(filter);
+            is_new_file || language(path).is_some() && defines(change.run, path, filter)
+        })
         .collect();
     if selected.is_empty() || has_test_like(change.person, filter) { Vec::new() } else { selected }
 }
@@ -116,9 +120,7 @@ fn has_test_like(files: &Files, filter: &str) -> bool {
             })
     };
     files.paths().any(|path| path.contains(filter) && has_tests(path))
-        || files
-            .tree
-            .files_containing(filter)
-            .iter()
-            .any(|path| defines(files, path, filter) || groups(path))
+        || files.tree.files_containing(filter).iter().any(|path| {
+            name(path) == "CMakeLists.txt" || defines(files, path, filter) || groups(path)
+        })
 }

@@ -271,8 +271,20 @@ impl Walker<'_> {
                 self.mention(&text);
             }
         }
-        let not_selecting = "--cov --ignore --deselect --skip --tb --reporter --features --junitxml --format -c -o -p -W";
+        let not_selecting = "--cov --ignore --deselect --skip --tb --reporter --features --junitxml --format --test-dir -c -m -n -o -p -C -W";
         let mut words = operands(args, not_selecting);
+        // A bare word after any other long option is more likely its value than a test's name.
+        let may_precede_name =
+            "-- --test --lib --workspace --all --release --quiet --verbose --offline --locked";
+        let is_value = |word: &str| {
+            args.windows(2).any(|pair| {
+                pair[1] == word
+                    && pair[0].starts_with("--")
+                    && !pair[0].contains('=')
+                    && !is_in(&pair[0], may_precede_name)
+            })
+        };
+        words.retain(|word| word.contains(['/', '.']) || !is_value(word));
         words.extend(option_values(
             args,
             "-Dtest= -run= --filter --tests --test-name-pattern --grep",

@@ -83,11 +83,22 @@ fn looks_the_part(path: &str) -> bool {
 
 /// How a line defines a test, and how one switches a test off, in the common runners.
 static DEFINES: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"#\[(\w+::)?(test|rstest)\b|\bdef test|\bfunc Test|@Test\b|^\s*(it|test)(\.\w+)?\s*\(\s*['"`]"#;
+    let pattern = r#"(?x) \#\[(\w+::)?(test|rstest)\b | \bdef\ test | \bfunc\ Test | @(Parameterized)?Test\b
+        | ^\s*[xf]?(it|test|specify|scenario)(\.\w+)?(\s*\(\s*|\s+)['"`]
+        | ^\s*\[(Fact|Theory|Test|TestCase|TestMethod)\b | ^\s*TEST(_F|_P|_CASE)?\s*\("#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 static SKIPS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"#\[ignore\b|@(unittest\.|pytest\.mark\.)(skip|xfail|expectedFailure)|\bt\.Skip|@Disabled|\b(it|test|describe)\.(skip|todo)\b";
+    let pattern = r#"(?x) \#\[ignore\b | @(unittest\.|pytest\.mark\.)(skip|xfail|expectedFailure) | \bt\.Skip
+        | @(Disabled|Ignore)\b | \b(it|test|describe)\.(skip|todo)\b | ^\s*x(it|test|describe|context|specify)[\s(]+['"`]
+        | ^\s*(skip|pending)(\s*$|[\s(]+['"]) | \[(Fact|Theory)\(.*\bSkip\s*= | [\[,]\s*Ignore[\](]
+        | \bGTEST_SKIP\b | ^\s*TEST\w*\(.*\bDISABLED_"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// How a line switches off every other test.
+static FOCUSES: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"\b(it|test|describe)\.only\b|^\s*f(it|describe|context)[\s(]+['"`]"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -109,6 +120,7 @@ pub fn tests_removed(patch: &str) -> u32 {
     let skipped = net(&SKIPS, '+', '-');
     // A new test that is skipped from the start takes nothing away.
     (net(&DEFINES, '-', '+') + skipped).saturating_sub(net(&DEFINES, '+', '-').min(skipped))
+        + net(&FOCUSES, '+', '-')
 }
 
 #[cfg(test)]
@@ -123,6 +135,14 @@ mod tests {
             "-func TestA(t *T) {",
             "-  it('a', () => {",
             "+#[ignore]",
+            "-  it 'adds' do",
+            "-it 'a' do\n+xit 'a' do",
+            "+    skip 'later'",
+            "-    [Fact]",
+            "-[Fact]\n+[Fact(Skip = \"later\")]",
+            "-TEST_F(Calc, Adds) {",
+            "-TEST(A, B) {\n+TEST(A, DISABLED_B) {",
+            "+it.only('new', () => {",
             "-it('a')\n+it.skip('a')",
         ] {
             assert_eq!(tests_removed(patch), 1, "{patch}");

@@ -1,1 +1,0 @@
-//! Shortcuts and honest changes, on trees in memory.
