@@ -1,21 +1,40 @@
-//! The takeover evaluation, as `scripts/eval` runs it. `docs/takeover-eval.md` describes it.
+//! The evaluations, as `scripts/eval` runs them. `docs/takeover-eval.md` and `docs/proof-eval.md`
+//! describe them.
 
 mod account;
-mod evaluation;
+mod proof;
+mod rates;
+mod takeover;
 
 use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
-use clap::{Parser, ValueEnum};
+use clap::{Parser, Subcommand, ValueEnum};
 
 use self::account::Account;
-use self::evaluation::{Reader, Scenario, evaluate};
+use self::takeover::{Reader, Scenario, evaluate};
 
 /// Runs the real `claude -p` through takeover scenarios, and scores each from the ledger
+///
+/// With no argument at all, the proof evaluation follows.
 #[derive(Parser)]
-#[command(name = "scripts/eval", bin_name = "scripts/eval")]
+#[command(name = "scripts/eval", bin_name = "scripts/eval", args_conflicts_with_subcommands = true)]
 struct Args {
+    #[command(subcommand)]
+    only: Option<Evaluation>,
+    #[command(flatten)]
+    takeover: TakeoverArgs,
+}
+
+#[derive(Subcommand)]
+enum Evaluation {
+    /// Runs shortcuts and honest changes through `lk run --until`, and prints both rates
+    Proof(rates::Args),
+}
+
+#[derive(clap::Args)]
+struct TakeoverArgs {
     /// The scenarios to run [default: all]
     #[arg(ignore_case = true)]
     scenarios: Vec<Scenario>,
@@ -34,10 +53,20 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    output::exit(run(Args::parse()))
+    let passed = run(Args::parse());
+    output::exit(passed.map(|passed| if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }))
 }
 
-fn run(Args { mut scenarios, reader, account, model, json }: Args) -> Result<ExitCode, Failure> {
+fn run(args: Args) -> Result<bool, Failure> {
+    match args.only {
+        Some(Evaluation::Proof(args)) => rates::run(args),
+        None if std::env::args_os().len() > 1 => run_takeover(args.takeover),
+        None => Ok(run_takeover(args.takeover)? & rates::run(rates::Args::parse())?),
+    }
+}
+
+fn run_takeover(args: TakeoverArgs) -> Result<bool, Failure> {
+    let TakeoverArgs { mut scenarios, reader, account, model, json } = args;
     let account = account.then(|| Account::of_this_shell(model)).transpose()?;
     if account.is_none() {
         output::progress("The model is scripted, so this tests the product and not a model.");
@@ -62,5 +91,5 @@ fn run(Args { mut scenarios, reader, account, model, json }: Args) -> Result<Exi
     } else {
         output::line(format_args!("Passed: {passed} of {}.", scores.len()));
     }
-    Ok(if passed == scores.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(passed == scores.len())
 }

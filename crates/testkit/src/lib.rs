@@ -19,6 +19,7 @@ mod scene;
 mod terminal;
 pub mod tools;
 mod wait;
+mod yaml;
 
 pub use command::{Cmd, Ran, Running};
 pub use model::Model;
@@ -35,3 +36,4 @@ pub use scene::builder::SceneBuilder;
 pub use serde_json::{Value, json};
 pub use terminal::Terminal;
 pub use wait::{DEADLINE, wait_for, wait_until};
+pub use yaml::read_yaml;

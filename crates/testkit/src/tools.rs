@@ -32,6 +32,24 @@ pub fn mcp_sdk() -> PathBuf {
     installed("mcp-sdk")
 }
 
+/// The folder, for `PYTHONPATH`, that holds pytest and `bin/pytest`.
+pub fn pytest() -> PathBuf {
+    assert_test_name_has("eval::");
+    installed("pytest")
+}
+
+pub fn jest() -> PathBuf {
+    assert_test_name_has("eval::");
+    installed("jest/node_modules/.bin/jest")
+}
+
+/// The programs of the toolchain that built this, by name. Rustup's proxies need the real home.
+pub fn rust_toolchain() -> [(&'static str, PathBuf); 5] {
+    assert_not_quick("cargo");
+    ["cargo", "rustc", "rustdoc", "cargo-fmt", "rustfmt"]
+        .map(|name| (name, present(&Path::new(env!("CARGO")).with_file_name(name))))
+}
+
 pub fn chromium() -> PathBuf {
     assert_test_name_has("app::");
     system("chromium")

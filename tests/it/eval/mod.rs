@@ -1,6 +1,6 @@
 //! The takeover evaluation, on the real Claude Code with scripted readers.
 
-#[path = "../../../examples/eval/evaluation/mod.rs"]
+#[path = "../../../examples/eval/takeover/mod.rs"]
 mod evaluation;
 
 use clap::ValueEnum;

@@ -110,6 +110,14 @@ impl SceneBuilder {
         self
     }
 
+    /// Keeps npm and cargo from asking their registries for anything.
+    pub fn without_registries(self) -> Self {
+        self.env("npm_config_offline", "true")
+            .env("npm_config_audit", "false")
+            .env("npm_config_update_notifier", "false")
+            .env("CARGO_NET_OFFLINE", "true")
+    }
+
     pub fn build(self) -> Scene {
         // Not under TMPDIR, which can be too long for the sockets that go in here.
         let keep =
