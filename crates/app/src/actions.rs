@@ -12,7 +12,7 @@ use baton_core::ids::RunId;
 use baton_core::run::{Answer, Mode};
 use baton_core::text::visible;
 use baton_runs::history::Action;
-use baton_runs::{NewRun, RECOVERY_WAIT};
+use baton_runs::{NewRun, RECOVERY_WAIT, Resume};
 use serde::{Deserialize, Serialize};
 
 use crate::state::App;
@@ -116,8 +116,8 @@ pub async fn order(
             Action::TakeOver => runs.take_over(id, false),
             Action::HandBack => runs.hand_back(id, Some(text)),
             Action::Pause => runs.pause(id),
-            Action::Resume => runs.resume(id, None, &budget),
-            Action::FollowUp => runs.resume(id, Some(text), &budget),
+            Action::Resume => runs.resume(id, Resume { budget, ..Resume::default() }),
+            Action::FollowUp => runs.resume(id, Resume { prompt: Some(text), budget, until: None }),
             Action::Steer => runs.steer(id, text),
             Action::Abort => runs.abort(id),
         }?;

@@ -178,8 +178,8 @@ impl Config {
                 .ok_or_else(|| node.invalid("a check needs a time limit", "write one, like 2h"))
         })?;
         set(&mut self.confirm, confirm, Node::flag)?;
-        set(&mut self.protect, protect, Node::texts)?;
-        set(&mut self.unprotect, unprotect, Node::texts)?;
+        set(&mut self.protect, protect, Node::globs)?;
+        set(&mut self.unprotect, unprotect, Node::globs)?;
         let [stall_timeout] = section(recovery, ["stall_timeout"])?;
         set(&mut self.stall_timeout, stall_timeout, |node| read_limit(node, time_limit))?;
 

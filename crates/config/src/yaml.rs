@@ -248,6 +248,20 @@ impl<'a> Node<'a> {
         items.into_iter().map(Node::trimmed).collect()
     }
 
+    /// Reads one glob of files that bear on a check, or a list of them.
+    pub fn globs(self) -> Result<Vec<String>, Error> {
+        let items = if self.is_text() { vec![self] } else { self.items("an entry")? };
+        let glob = |node: Self| {
+            let glob = node.trimmed()?;
+            baton_checks::check_glob(&glob).map_err(|why| {
+                let problem = format!("`{}` is not a valid glob: {why}", excerpt(&glob, 60));
+                node.invalid(problem, "write a path in the project, like \"fixtures/**\"")
+            })?;
+            Ok(glob)
+        };
+        items.into_iter().map(glob).collect()
+    }
+
     pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, Error> {
         let text = self.text()?;
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();

@@ -72,6 +72,20 @@ pub struct SandboxSpec {
     pub visible: Vec<PathBuf>,
     /// Writable folders that stand in for others.
     pub replaced: Vec<Replacement>,
+    /// Folders that are covered last, over all of the above.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub covered: Vec<Cover>,
+}
+
+/// A folder in whose place another is seen, read-only.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cover {
+    pub folder: PathBuf,
+    pub with: PathBuf,
+    /// Where the real folder can still be read.
+    pub original: Option<PathBuf>,
+    /// Real folders under it that stay in their place, writable.
+    pub writable: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,8 +1,8 @@
 //! Finding a Task's last work and its runs, in order to continue or land it.
 
 use baton_core::failure::Failure;
-use baton_core::ids::{StreamId, TaskNumber};
-use baton_core::run::{Run, Summary, sync_refs};
+use baton_core::ids::{CommitId, StreamId, TaskNumber};
+use baton_core::run::{PersonsEdit, Run, Summary, sync_refs};
 use baton_core::text;
 use baton_ledger::RunFilter;
 use baton_tasks::Store;
@@ -58,6 +58,37 @@ impl RunReader {
         let mut runs = listed.iter().map(|run| self.read(run.id)).collect::<Result<Vec<_>, _>>()?;
         runs.retain(|run| run.spec.task == task);
         Ok(runs)
+    }
+
+    /// Finds the person's version of the files in a Task's checkpoint commit, which holds agents'
+    /// work too: the commit that it starts from, and the person's edits since, oldest first.
+    pub(crate) fn persons_version(
+        &self,
+        task: StreamId,
+        checkpoint: &CommitId,
+        here: &Workspace,
+    ) -> Result<(Option<CommitId>, Vec<PersonsEdit>), Failure> {
+        let Some(head) = here.head()? else { return Ok((None, Vec::new())) };
+        // A run that can't be read only makes more of the changes count as an agent's.
+        let listed = self.listed_on(task, here)?;
+        let runs = listed.iter().filter_map(|run| self.read(run.id).ok());
+        let (mut start, mut edits) = (checkpoint.clone(), Vec::new());
+        for run in runs {
+            // What the person has landed is theirs, also after a squash.
+            let landing = here.plan_landing(&head, &start, &[]);
+            if matches!(landing, Ok(Ok(landing)) if landing.files().is_empty()) {
+                return Ok((Some(start), edits));
+            }
+            let is_maker = run.work.last_commit.as_ref() == Some(&start);
+            let Some(base) = run.work.persons_base.clone().filter(|_| is_maker) else { continue };
+            edits = [run.work.persons_edits(), edits].concat();
+            // A run of an earlier release did not record whose work it started from.
+            if !run.spec.continues_task || run.spec.check.persons_base.is_some() {
+                return Ok((Some(base), edits));
+            }
+            start = base;
+        }
+        Ok((here.merge_base(&head, &start)?, edits))
     }
 }
 

@@ -48,6 +48,20 @@ impl Runs {
         &mut self,
         id: RunId,
         timeout: Option<Duration>,
+        visit: impl FnMut(LoggedEvent<'_>, Option<u32>),
+    ) -> Result<Option<Run>, Failure> {
+        let has_ended = |run: &Run| {
+            run.state().has_ended() && run.status.change.is_none() && !run.outbox.is_flushing()
+        };
+        self.follow_until(id, timeout, has_ended, visit)
+    }
+
+    /// Works as [`Self::follow`] does, but stops as soon as `is_done`.
+    pub(crate) fn follow_until(
+        &mut self,
+        id: RunId,
+        timeout: Option<Duration>,
+        is_done: impl Fn(&Run) -> bool,
         mut visit: impl FnMut(LoggedEvent<'_>, Option<u32>),
     ) -> Result<Option<Run>, Failure> {
         let began = Instant::now();
@@ -65,10 +79,7 @@ impl Runs {
                 && self.wait_for_recovery(id, pending, Instant::now())?
             {
                 recovery = None;
-            } else if run.state().has_ended()
-                && run.status.change.is_none()
-                && !run.outbox.is_flushing()
-            {
+            } else if is_done(run) {
                 self.wait_for_keeper_exit(run, KEEPER_EXIT_TIMEOUT);
                 return Ok(Some(run.clone()));
             } else if timeout.is_some_and(|timeout| began.elapsed() >= timeout) {

@@ -2,6 +2,7 @@
 //! reports its progress to a [`Frontend`]. Neither prints or touches a terminal.
 
 mod bases;
+mod check;
 mod continued;
 mod diff;
 mod doctor;
@@ -14,6 +15,7 @@ pub mod landing;
 mod orders;
 mod origin;
 mod placement;
+mod proof;
 mod recovery;
 mod start;
 mod trigger_event;
@@ -37,8 +39,9 @@ pub use doctor::diagnose;
 pub use find::verified_or_listed;
 pub use folder::conflicting_run;
 pub use inbox::{Detail, InboxItem};
-pub use orders::Outcome;
+pub use orders::{Outcome, Resume};
 pub use origin::Origin;
+pub use proof::{CheckFailure, CheckStatus};
 pub use recovery::RECOVERY_WAIT;
 pub use start::NewRun;
 pub use trigger_event::{GitEvent, TriggerEvent};

@@ -18,7 +18,20 @@ use crate::waits::KEEPER_EXIT_TIMEOUT;
 const SLOW_SAVE_NOTICE: Duration = Duration::from_secs(5);
 
 /// How long a command waits for its order's Task writes to reach a team's server.
-const OUTBOX_TIMEOUT: Duration = Duration::from_secs(5);
+pub(crate) const OUTBOX_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub(crate) const ATTENDED_HAS_NO_CHECK: &str =
+    "an attended run ends when you say so, and takes no check";
+
+/// What changes about a run as it goes on.
+#[derive(Clone, Debug, Default)]
+pub struct Resume {
+    pub prompt: Option<String>,
+    /// `KEY=VALUE` limits that override those of its budget.
+    pub budget: Vec<String>,
+    /// A check in place of its own.
+    pub until: Option<String>,
+}
 
 /// The state of a run after an order.
 #[derive(Clone, Debug)]
@@ -52,16 +65,16 @@ impl Runs {
         self.order(id, Order::Steer { text })
     }
 
-    /// Resumes a run. Each of `settings` is a `KEY=VALUE` that overrides a limit of its budget.
-    pub fn resume(
-        &mut self,
-        id: RunId,
-        prompt: Option<String>,
-        settings: &[String],
-    ) -> Result<Outcome, Failure> {
+    pub fn resume(&mut self, id: RunId, resume: Resume) -> Result<Outcome, Failure> {
+        let Resume { prompt, budget, until } = resume;
         prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;
-        let budget = baton_config::with_limits(self.read(id)?.budget, settings)?;
-        self.order(id, Order::Resume { prompt, budget })
+        until.iter().try_for_each(|check| check_text("check", check))?;
+        let run = self.read(id)?;
+        if until.is_some() && run.spec.mode == Mode::Attended {
+            return Err(Failure::new(ATTENDED_HAS_NO_CHECK).hint("leave out `--until`"));
+        }
+        let budget = baton_config::with_limits(run.budget, &budget)?;
+        self.order(id, Order::Resume { prompt, budget, until })
     }
 
     pub fn take_over(&mut self, id: RunId, here: bool) -> Result<Outcome, Failure> {

@@ -4,7 +4,7 @@ use baton_config::{Config, Gate, GateContext, with_limits};
 use baton_core::failure::Failure;
 use baton_core::ids::{RunId, StreamId, TaskNumber};
 use baton_core::run::wire::Order;
-use baton_core::run::{CONTINUE, Mode, OnAsk, Spec, Workflow, Worktree};
+use baton_core::run::{CONTINUE, CheckOptions, Mode, OnAsk, Spec, Workflow, Worktree};
 use baton_core::text;
 use baton_keeper::os;
 use baton_ledger::RunFilter;
@@ -13,7 +13,7 @@ use baton_workspace::Workspace;
 use uuid::Uuid;
 
 use crate::find::{LAST, verified_or_listed};
-use crate::orders::check_text;
+use crate::orders::{ATTENDED_HAS_NO_CHECK, check_text};
 use crate::origin::Base;
 use crate::placement::Placement;
 use crate::{Origin, Outcome, Runs};
@@ -28,6 +28,7 @@ pub struct NewRun {
     pub origin: Origin,
     pub task: Option<TaskNumber>,
     pub until: Option<String>,
+    pub check: CheckOptions,
     pub workflow: Option<Workflow>,
     pub name: Option<String>,
     pub mode: Mode,
@@ -45,7 +46,7 @@ impl Runs {
         new.prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;
         new.until.iter().try_for_each(|check| check_text("check", check))?;
         if new.until.is_some() && new.mode == Mode::Attended {
-            return Err(Failure::new("an attended run ends when you say so, and takes no check")
+            return Err(Failure::new(ATTENDED_HAS_NO_CHECK)
                 .hint("make it headless; `lk take-over` lets you step in"));
         }
         let here = self.here()?;
@@ -89,6 +90,11 @@ impl Runs {
             (None, None) => return Err(Failure::new("the prompt is empty")),
         };
         let checkpoint = task.as_ref().and_then(|task| task.commit.clone());
+        let mut check = new.check;
+        if let (Origin::Head, Some(task), Some(commit)) = (&new.origin, &task, &checkpoint) {
+            (check.persons_base, check.persons_edits) =
+                self.persons_version(task.stream, commit, &here)?;
+        }
         let base = self.base(new.origin, checkpoint, remote.is_some(), &here)?;
         let folder_lock = self.claim_folder(&project, None)?;
 
@@ -116,6 +122,7 @@ impl Runs {
             shared_ledger: store.is_shared(),
             adopted,
             until: new.until,
+            check,
             workflow: new.workflow,
             agent: format!("{id}@{}-{mark}", text::clip(&os::hostname(), 32)),
             budget,

@@ -2,20 +2,24 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::{Run, Summary};
+use baton_core::run::{ProofLevel, ProofReport, Run, State, Summary};
+use baton_core::task::NEVER_CONFIRMED;
 use baton_keeper::control;
 use baton_keeper::sandbox::Sandbox;
 use baton_ledger::{RunError, RunFilter, RunRow};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::RunReader;
+use crate::{CheckStatus, RunReader};
 
 /// What `lk show --json` prints.
 #[derive(Clone, Debug, Serialize)]
 pub struct RunView {
     #[serde(flatten)]
     pub summary: Summary,
+    /// Files have changed since the check last passed. A listing does not look.
+    #[serde(skip)]
+    pub pass_is_outdated: bool,
     pub keeper_pid: Option<u32>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -39,7 +43,10 @@ impl RunReader {
     pub fn show(&self, id: RunId) -> Result<(RunView, Run), Failure> {
         let run = self.read(id)?;
         let row = self.ledger.runs(RunFilter::Id(id), None)?.pop().ok_or(RunError::Unknown(id))?;
-        Ok((self.view(RunRow { summary: run.summary(), ..row }), run))
+        let CheckStatus { proof, pass_is_outdated } = CheckStatus::read(&run);
+        let mut view = self.view(RunRow { summary: run.summary(), ..row });
+        (view.summary.proof, view.pass_is_outdated) = (proof, pass_is_outdated);
+        Ok((view, run))
     }
 
     fn view(&self, row: RunRow) -> RunView {
@@ -49,12 +56,36 @@ impl RunReader {
             let since = Timestamp::now().duration_since(updated).as_millis();
             summary.usage.active_ms += u64::try_from(since).unwrap_or(0);
         }
+        // An earlier release listed a completed run without its proof.
+        let has_passed = summary.check.as_ref().is_some_and(|check| check.passed == Some(true));
+        if summary.state == State::Completed && has_passed {
+            summary.proof.get_or_insert_with(never_confirmed);
+        }
         let keeper_pid = control::keeper_pid(&self.home.run(summary.id));
-        RunView { summary, keeper_pid, created_at: created, updated_at: updated }
+        RunView {
+            summary,
+            pass_is_outdated: false,
+            keeper_pid,
+            created_at: created,
+            updated_at: updated,
+        }
     }
 
     /// Why the kernel can't enforce the floor on this machine, with the fix.
     pub fn floor_obstacle(&self) -> Option<Failure> {
         Sandbox::probe(&self.env).err().map(Failure::from)
+    }
+}
+
+fn never_confirmed() -> ProofReport {
+    ProofReport {
+        level: ProofLevel::Unconfirmed,
+        current: true,
+        new_tests: None,
+        new_test_counts: None,
+        commit: None,
+        reason: Some(NEVER_CONFIRMED.into()),
+        test_changes: None,
+        lent: Vec::new(),
     }
 }

@@ -2,6 +2,7 @@
 
 use baton_core::content::ContentId;
 use baton_core::failure::Failure;
+use baton_core::run::Proof;
 use baton_core::task::{
     CurrentContent, Evidence, EvidenceStatus, MissingWork, Statement, Task, TaskState,
 };
@@ -52,6 +53,15 @@ pub fn contents_reusing<'a>(
     };
     let contents = task.scopes(evidence).into_iter().filter_map(snapshot).collect();
     CurrentContent { contents, ..CurrentContent::default() }
+}
+
+/// Whether a working copy's files are what a proof is of. `whole` is their snapshot, if one was taken.
+/// Files that can't be read are not.
+pub fn is_proved(workspace: &Workspace, proof: &Proof, whole: Option<ContentId>) -> bool {
+    let Some(content) = whole.or_else(|| workspace.snapshot(&[]).ok()) else { return false };
+    // A commit lacks some files of the worktree that it was made in, such as huge ones.
+    let is_commit = |commit| workspace.as_of(commit).snapshot(&[]).is_ok_and(|it| it == content);
+    proof.is_of(&content) || proof.commit.as_ref().is_some_and(is_commit)
 }
 
 /// Finds a sign that the Task's work is missing from this clone.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use baton_core::evidence::TestCounts;
 use baton_core::ids::{SessionId, StreamId, TaskNumber};
 use baton_core::record::Break;
+use baton_core::run::ProofReport;
 use baton_core::task::{
     EvidenceNumber, Observation, Retired, Role, SessionNumber, SessionRef, SessionState,
     StatementKind, StatementNumber, TaskState, Verdict,
@@ -107,6 +108,10 @@ pub struct PackView {
     pub title: String,
     pub goal: Option<String>,
     pub state: TaskState,
+    /// Whether a run's keeper runs the Task's check, so that a pass of it needs a proof.
+    #[serde(default)]
+    pub checked_by_run: bool,
+    pub proof: Option<ProofReport>,
     pub integrity: Integrity,
     pub sessions: Vec<SessionView>,
     pub statements: Vec<StatementView>,

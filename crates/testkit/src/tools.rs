@@ -58,7 +58,7 @@ pub fn chromium() -> PathBuf {
 /// A program of this machine. The system's folders come before `PATH`, whose version managers'
 /// shims and wrappers need an environment that a scene does not have.
 pub fn system(name: &str) -> PathBuf {
-    if name != "git" {
+    if !["git", "sh", "sleep", "cat", "touch"].contains(&name) {
         assert_not_quick(name);
     }
     let path = std::env::var_os("PATH").unwrap_or_default();
@@ -69,7 +69,7 @@ pub fn system(name: &str) -> PathBuf {
 
 pub(crate) const SYSTEM_FOLDERS: [&str; 2] = ["/usr/bin", "/bin"];
 
-/// Whether the running test is one of `scripts/test --quick`, which have no tool but git.
+/// Whether the running test is one of `scripts/test --quick`, which have only git and the shell.
 pub(crate) fn is_quick_test() -> bool {
     std::env::var("NEXTEST_TEST_GROUP").is_ok_and(|group| group == "quick")
 }

@@ -30,7 +30,7 @@ pub fn resume_interrupted(host: &DaemonContext) -> Result<(), Failure> {
         let (host, (done, wait)) = (host.clone(), mpsc::channel());
         thread::spawn(move || {
             let runs = host.runs(&view.summary.project, None);
-            match runs.and_then(|mut runs| runs.resume(id, None, &[])) {
+            match runs.and_then(|mut runs| runs.resume(id, baton_runs::Resume::default())) {
                 Ok(_) => host.log(format_args!("resumed {id}, which had lost its keeper")),
                 Err(failure) => host.log(format_args!("could not resume {id}: {failure}")),
             }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::{self, Git};
 use crate::temp_index::GITLINK;
-use crate::{Result, Workspace, patch};
+use crate::{Result, Workspace};
 
 /// A [`Delta`] lists at most this many commits, the latest.
 pub const MAX_DELTA_COMMITS: usize = 1000;
@@ -46,12 +46,7 @@ impl Workspace {
     /// of the room.
     pub fn delta(&self, from: &CommitId, to: &CommitId, max_patch_bytes: usize) -> Result<Delta> {
         self.common_dir()?;
-        let files = self.files_between(from, to)?;
-        let (patch, cut) = self
-            .diff_tree(&["--patch", "--find-renames"], &from.0, &to.0)
-            // Git holds both sides of a file in memory, unless it takes the file for binary.
-            .settings(&["core.bigFileThreshold=16m"])
-            .stream(|output| patch::bounded(output, max_patch_bytes))?;
+        let (files, patch, cut) = self.compare_trees(&from.0, &to.0, max_patch_bytes)?;
         Ok(Delta { files, commits: self.commits(from, to)?, patch, cut })
     }
 
@@ -113,6 +108,11 @@ impl Workspace {
         let output = self.diff_tree(&["--raw", "-z", renames], from, to).bytes()?;
         let mut fields = git::fields(&output).map(git::text);
         Ok(std::iter::from_fn(|| Difference::read(&mut fields)).collect())
+    }
+
+    /// Lists what git does not track, ignored or not. A folder stands for all that is in it.
+    pub fn untracked(&self) -> Result<BTreeSet<PathBuf>> {
+        self.git(&["ls-files", "-z", "--others", "--directory"]).paths()
     }
 
     /// Lists the ignored paths. A folder that is ignored whole is listed without its files.

@@ -22,6 +22,7 @@ mod snapshot;
 mod state;
 mod submodules;
 mod temp_index;
+mod trees;
 mod worktree;
 
 use std::fmt;
@@ -43,6 +44,7 @@ pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
 pub use removal::{RemovalBlocker, UncommittedChanges, disk_bytes};
 pub use state::Unfinished;
 pub use temp_index::MAX_UNTRACKED_BYTES;
+pub use trees::{TreeEntry, TreeFiles, set_file};
 
 /// Starts programs for a [`Workspace`]. Git runs a repository's clean and smudge filters, so a
 /// keeper starts it in the sandbox. The system's temporary folder must be writable from there.

@@ -4,12 +4,17 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use baton_core::ids::CommitId;
+use baton_process::Limit;
 
 use crate::discover::git_dir;
 use crate::git::{self, DURABLE};
+use crate::temp_index::TempIndex;
 use crate::{Error, Result, Workspace, lock};
+
+const MERGE_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Merge {
@@ -42,7 +47,10 @@ impl Workspace {
         };
         // An earlier merge's resolutions would pass for conflicts of this one.
         self.git(&["update-index", "--clear-resolve-undo"]).run()?;
+        before.iter().try_for_each(|head| self.try_filters(head, other))?;
+        // A merge that is stopped half way leaves files missing, so it is not cancelled.
         let merge = self
+            .with_limit(Limit::timeout(MERGE_TIMEOUT))
             .git(&["merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-log"])
             .args(["--no-gpg-sign", "--no-verify-signatures", "--no-autostash", "--message"])
             .args([&message.replace('\0', ""), "--end-of-options", &other.0])
@@ -115,6 +123,20 @@ impl Workspace {
         let differs =
             side != *other && self.merged(head, &side)?.tree != self.merged(head, other)?.tree;
         Ok(if differs { side } else { other.clone() })
+    }
+
+    /// Checks the incoming files out to a scratch folder, so that a filter which hangs or has to
+    /// download does so before the worktree is touched.
+    fn try_filters(&self, head: &CommitId, other: &CommitId) -> Result<()> {
+        let base = self.merge_base(head, other)?.unwrap_or_else(|| head.clone());
+        let only_files = ["--name-only", "-z", "--diff-filter=d"];
+        let incoming = git::terminated(self.diff_tree(&only_files, &base.0, &other.0).paths()?);
+        let index = TempIndex::empty(self)?;
+        index.git(&["read-tree", &other.0]).run()?;
+        let scratch =
+            tempfile::tempdir().map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
+        let prefix = format!("--prefix={}/", scratch.path().display());
+        index.git(&["checkout-index", "-z", "--stdin", &prefix]).input(incoming).run()
     }
 
     fn merging(&self) -> Result<Option<CommitId>> {

@@ -6,6 +6,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use baton_core::ids::CommitId;
+
 use crate::discover::git_dir;
 use crate::lock::ignore_missing;
 use crate::{Error, Result, Workspace, git};
@@ -16,8 +18,15 @@ const MARKER: &str = "baton-furnished";
 const COPIED: &str = "baton-included";
 
 impl Workspace {
-    pub fn needs_setup(&self, from: &Self) -> bool {
-        self.top.join(".gitmodules").is_file() || from.top.join(INCLUDE_FILE).is_file()
+    /// Whether a worktree of `commit` would get anything from [`Self::set_up`] with this checkout.
+    pub fn needs_setup(&self, commit: &CommitId) -> Result<bool> {
+        let submodules = self.git(&["ls-tree", "--name-only", &commit.0, "--", ".gitmodules"]);
+        Ok(self.top.join(INCLUDE_FILE).is_file() || !submodules.bytes()?.is_empty())
+    }
+
+    pub fn mark_not_set_up(&self) -> Result<()> {
+        let marker = git_dir(&self.top)?.join(MARKER);
+        ignore_missing(fs::remove_file(&marker), &marker)
     }
 
     pub fn is_set_up(&self) -> bool {

@@ -21,7 +21,7 @@ struct Submodule {
 impl Workspace {
     /// Checks out the missing submodules, from `from`'s copies where those have the commit, and
     /// returns a warning for each that it could not get.
-    pub(crate) fn init_submodules(&self, from: &Self) -> Result<Vec<String>> {
+    pub fn init_submodules(&self, from: &Self) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
         for submodule in self.declared_submodules()? {
             let (inner, source) = (self.with_top(&submodule.path), from.with_top(&submodule.path));
@@ -29,6 +29,7 @@ impl Workspace {
                 Ok(())
             } else {
                 self.init_submodule(&submodule, &source)
+                    .or_else(|error| self.remove_half_made_submodule(&submodule).and(Err(error)))
             };
             match result {
                 Ok(()) if inner.is_initialized() => {
@@ -105,20 +106,30 @@ impl Workspace {
         Ok(is_working_copy(&self.top) && exists.bytes_if_ok()?.is_some())
     }
 
+    /// Removes what an interrupted attempt left, over which all git commands here would fail.
+    fn remove_half_made_submodule(&self, Submodule { name, path, .. }: &Submodule) -> Result<()> {
+        let inner = self.with_top(path);
+        let module_dir = git_dir(&self.top)?.join("modules").join(name);
+        let is_plain_name = !name.starts_with('/') && !name.split('/').any(|part| part == "..");
+        if !is_plain_name || module_dir.join("index").exists() {
+            return Ok(());
+        }
+        let link = inner.top.join(".git");
+        match git_dir(&inner.top) {
+            Ok(own) if own == module_dir => {
+                ignore_missing(fs::remove_dir_all(&inner.top), &inner.top)?;
+                fs::create_dir(&inner.top).map_err(crate::Error::io("create", &inner.top))?;
+            }
+            Err(_) if link.is_file() => ignore_missing(fs::remove_file(&link), &link)?,
+            _ => {}
+        }
+        ignore_missing(fs::remove_dir_all(&module_dir), &module_dir)
+    }
+
     fn init_submodule(&self, submodule: &Submodule, source: &Self) -> Result<()> {
         let Submodule { name, path, commit } = submodule;
         let inner = self.with_top(path);
-        let modules = git_dir(&self.top)?.join("modules");
-        let module_dir = modules.join(name);
-        let is_plain_name = !name.starts_with('/') && !name.split('/').any(|part| part == "..");
-        if is_plain_name && module_dir.join("HEAD").exists() && !module_dir.join("index").exists() {
-            // What an interrupted attempt left.
-            if git_dir(&inner.top).is_ok_and(|own| own == module_dir) {
-                ignore_missing(fs::remove_dir_all(&inner.top), &inner.top)?;
-            }
-            ignore_missing(fs::remove_dir_all(&module_dir), &module_dir)?;
-        }
-
+        self.remove_half_made_submodule(submodule)?;
         let update = self.networked(&["submodule", "--quiet", "update"]);
         if !source.can_supply(commit)? {
             return update.settings(&["submodule.active=."]).args([Path::new("--"), path]).run();

@@ -13,52 +13,50 @@ use crate::lock::{self, ignore_missing};
 use crate::state::branch_ref;
 use crate::{Error, Result, Workspace};
 
+/// How git's lock on a worktree marks it as half made, and so as holding nobody's work.
+const HALF_MADE: &str = "Baton is creating the worktree of ";
+
 impl Workspace {
     /// Creates a worktree at `path` on `branch`, which starts at `base` unless it exists already.
     /// A finished worktree that is there stays as it is.
     pub fn add_worktree(&self, path: &Path, branch: &str, base: &CommitId) -> Result<Self> {
-        let common = self.common_dir()?;
-        // Git fails when it comes across a worktree that another git is still registering.
-        let lock_file = File::open(common).map_err(Error::io("open", common))?;
-        let limit = self.limit();
-        while let Err(error) = lock_file.try_lock() {
-            if let TryLockError::Error(error) = error {
-                return Err(Error::io("lock", common)(error));
-            }
-            limit.check().map_err(Error::stopped("lock", common))?;
-            thread::sleep(Duration::from_millis(10));
-        }
+        self.create_worktree(path, Some(branch), base)
+    }
 
+    /// Creates a worktree of `commit` on no branch.
+    pub fn add_detached_worktree(&self, path: &Path, commit: &CommitId) -> Result<Self> {
+        self.create_worktree(path, None, commit)
+    }
+
+    fn create_worktree(&self, path: &Path, branch: Option<&str>, base: &CommitId) -> Result<Self> {
+        let common = self.common_dir()?;
+        let registry_lock = self.lock_registry()?;
         fs::create_dir_all(path).map_err(Error::io("create", path))?;
         let worktree = self.with_top(&canonical(path)?);
-        // Git's lock on the worktree marks it as half made, and so as holding nobody's work.
-        let mark = format!("Baton is creating the worktree of {branch}");
-        let emptied = worktree.top.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-        for registration in registrations(common) {
-            let read = |name| fs::read(registration.join(name)).unwrap_or_default();
-            let half_made = read("locked").trim_ascii_end() == mark.as_bytes();
-            let link = read("gitdir");
-            let here = line_as_path(&link) == worktree.top.join(".git");
-            if half_made && here {
-                ignore_missing(fs::remove_dir_all(&worktree.top), &worktree.top)?;
-            }
-            if (here && (half_made || emptied)) || (half_made && link.is_empty()) {
-                ignore_missing(fs::remove_dir_all(&registration), &registration)?;
-            }
-        }
+        let mark = format!("{HALF_MADE}{}", branch.unwrap_or(&base.0));
+        worktree.remove_half_made_as(&mark)?;
         if worktree.is_linked() {
             return Ok(worktree);
         }
-
-        let name = branch_ref(branch);
-        lock::remove_stale(&common.join(&name))?;
-        if !self.has_branch(branch)? {
-            self.git(&["update-ref", "--", &name, &base.0, ""]).settings(DURABLE).run()?;
+        if let Some(branch) = branch {
+            let name = branch_ref(branch);
+            lock::remove_stale(&common.join(&name))?;
+            if !self.has_branch(branch)? {
+                self.git(&["update-ref", "--", &name, &base.0, ""]).settings(DURABLE).run()?;
+            }
         }
-        self.git(&["worktree", "add", "--quiet", "--lock", "--reason", &mark, "--"])
+        self.git(&["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", &mark])
             .settings(&["worktree.useRelativePaths=false"])
-            .args([worktree.top.as_os_str(), branch.as_ref()])
+            .args(branch.is_none().then_some("--detach"))
+            .args(["--".as_ref(), worktree.top.as_os_str(), branch.unwrap_or(&base.0).as_ref()])
             .run()?;
+        // Filters may make the checkout slow, and other runs must not wait for that.
+        drop(registry_lock);
+        if let Err(error) =
+            worktree.git(&["reset", "--quiet", "--hard", "--no-recurse-submodules"]).run()
+        {
+            return worktree.remove_half_made().and(Err(error));
+        }
         let marked = git_dir(&worktree.top)?.join("locked");
         ignore_missing(fs::remove_file(&marked), &marked)?;
         // If the mark came back after a power cut, the work done since would be thrown away.
@@ -67,6 +65,59 @@ impl Workspace {
             .and_then(|folder| folder.sync_all())
             .map_err(Error::io("sync", registration))?;
         Ok(worktree)
+    }
+
+    /// Git fails when it comes across a worktree that another git is still registering.
+    fn lock_registry(&self) -> Result<File> {
+        let common = self.common_dir()?;
+        let file = File::open(common).map_err(Error::io("open", common))?;
+        while let Err(error) = file.try_lock() {
+            if let TryLockError::Error(error) = error {
+                return Err(Error::io("lock", common)(error));
+            }
+            self.limit().check().map_err(Error::stopped("lock", common))?;
+            thread::sleep(Duration::from_millis(10));
+        }
+        Ok(file)
+    }
+
+    /// Removes this worktree if its creation was interrupted. The files that it lacks would
+    /// otherwise pass for deleted ones.
+    pub fn remove_half_made(&self) -> Result<()> {
+        let mark =
+            git_dir(&self.top).ok().and_then(|own| fs::read_to_string(own.join("locked")).ok());
+        let mark = mark.filter(|mark| mark.starts_with(HALF_MADE));
+        mark.map_or(Ok(()), |mark| self.remove_half_made_as(mark.trim_end()))
+    }
+
+    /// Also forgets this worktree if somebody has deleted its files.
+    fn remove_half_made_as(&self, mark: &str) -> Result<()> {
+        let emptied = self.top.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        for registration in registrations(self.common_dir()?) {
+            let read = |name| fs::read(registration.join(name)).unwrap_or_default();
+            let half_made = read("locked").trim_ascii_end() == mark.as_bytes();
+            let link = read("gitdir");
+            let here = line_as_path(&link) == self.top.join(".git");
+            if half_made && here {
+                ignore_missing(fs::remove_dir_all(&self.top), &self.top)?;
+            }
+            if (here && (half_made || emptied)) || (half_made && link.is_empty()) {
+                ignore_missing(fs::remove_dir_all(&registration), &registration)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes a worktree that holds nobody's work, in whatever state it is.
+    pub fn discard_worktree(&self) -> Result<()> {
+        for registration in registrations(self.common_dir()?) {
+            let link = fs::read(registration.join("gitdir")).unwrap_or_default();
+            let is_named_so = link.is_empty() && registration.file_name() == self.top.file_name();
+            if is_named_so || line_as_path(&link) == self.top.join(".git") {
+                ignore_missing(fs::remove_dir_all(&registration), &registration)?;
+            }
+        }
+        lock::remove_tree(&self.top)
     }
 
     /// Whether this is one of the project's linked worktrees.

@@ -11,7 +11,7 @@ use baton_core::text::{self, one_line, shell_word};
 use baton_runs::landing::{Land, LandStrategy, Landed, Proof, Source, TaskReport, list_paths};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::console;
+use crate::{console, render};
 
 /// Merge a run's work into the current branch, with your own hooks and signing
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub struct Args {
     /// The commit's message, in place of one made from the Task's goal
     #[arg(short, long, value_name = "TEXT")]
     message: Option<String>,
-    /// Print an object with `branch`, `commit`, `files` and how the `task` stands
+    /// Print an object with `branch`, `commit`, `files`, `proof` and how the `task` stands
     #[arg(long)]
     json: bool,
 }
@@ -68,6 +68,11 @@ fn report(landed: &Landed) -> Vec<String> {
         Some(commit) => format!("Landed on {branch} as {}, which changes {files}.", commit.short()),
         None => format!("{branch} has all of this work already."),
     }];
+    if let Some(proof) = &landed.proof {
+        let (headline, below) = render::proof::proof(proof, "landed");
+        lines.push(format!("The proof is {headline}."));
+        lines.extend(below);
+    }
     lines.extend(landed.task.iter().flat_map(task_lines));
     if landed.description.is_some() {
         lines.push(format!("`git push -u origin {}` publishes the branch.", shell_word(&branch)));

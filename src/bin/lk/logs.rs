@@ -37,5 +37,10 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     } else {
         runs.replay(id, print)?;
     }
+    if !args.json
+        && let Some(proof) = runs.show(id)?.0.summary.proof
+    {
+        output::line(format_args!("The proof is {}.", render::proof::proof(&proof, "present").0));
+    }
     Ok(ExitCode::SUCCESS)
 }

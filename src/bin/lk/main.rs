@@ -4,6 +4,7 @@ mod adopt;
 mod answer;
 mod app;
 mod approve;
+mod check;
 mod clean;
 mod completions;
 mod console;
@@ -81,6 +82,7 @@ enum Command {
     Finish(Target),
     /// End a run for good. Its work is committed and stays on its branch
     Abort(Target),
+    Check(check::Args),
     Update(update::Args),
     Land(land::Args),
     Clean(clean::Args),
@@ -107,6 +109,7 @@ impl Command {
         match self {
             Self::Run(_)
             | Self::Adopt(_)
+            | Self::Check(_)
             | Self::Update(_)
             | Self::Approve(_)
             | Self::Deny(_)
@@ -169,6 +172,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::Run(args) => run::run(args),
         Command::Adopt(args) => adopt::run(args),
+        Command::Check(args) => check::run(args),
         Command::Update(args) => update::run(args),
         Command::Runs(args) => runs::run(args),
         Command::Status(args) => status::run(args),

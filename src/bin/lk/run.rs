@@ -1,11 +1,12 @@
 //! `lk run`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
-use baton_core::run::{Mode, OnAsk};
+use baton_core::run::{CheckOptions, Mode, OnAsk};
 use baton_runs::{NewRun, Origin, Runs};
 
 use crate::{console, render, wait};
@@ -38,6 +39,15 @@ pub struct Options {
     /// Complete only when this shell line passes, and recover from failures on the way
     #[arg(long, value_name = "CMD", conflicts_with = "attended")]
     until: Option<String>,
+    /// More files that decide the check, and so count as you last had them. Can be repeated
+    #[arg(long, value_name = "GLOB", value_parser = glob)]
+    protect: Vec<String>,
+    /// Files that the run may change, although they look like tests. Can be repeated
+    #[arg(long, value_name = "GLOB", value_parser = glob)]
+    unprotect: Vec<String>,
+    /// Count the check's tests in this JUnit report, which it writes; from the project's top
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     /// Continue this Task, by default from its last checkpoint commit
     #[arg(long, value_name = "N")]
     task: Option<TaskNumber>,
@@ -72,6 +82,10 @@ enum Asking {
     Deny,
 }
 
+fn glob(glob: &str) -> Result<String, String> {
+    baton_checks::check_glob(glob).map(|()| glob.to_owned())
+}
+
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut runs = console::open()?;
     let new = args.workflow.map(|name| runs.workflow(&name)).transpose()?.unwrap_or_default();
@@ -82,12 +96,28 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 impl Options {
     /// Starts `new`, with these options overriding its own.
     pub fn start(self, mut runs: Runs, new: NewRun) -> Result<ExitCode, Failure> {
+        let until = self.until.or(new.until);
+        let has_options =
+            !self.protect.is_empty() || !self.unprotect.is_empty() || self.junit.is_some();
+        // The parser can't tell, since a workflow may give the check.
+        if has_options && until.is_none() {
+            let message =
+                "`--protect`, `--unprotect` and `--junit` need a check: add `--until CMD`\n";
+            clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit();
+        }
+        let check = CheckOptions {
+            protect: [new.check.protect, self.protect].concat(),
+            unprotect: [new.check.unprotect, self.unprotect].concat(),
+            junit: self.junit.or(new.check.junit),
+            ..new.check
+        };
         let mode =
             self.attended.then_some(Mode::Attended).or(self.headless.then_some(Mode::Headless));
         let outcome = runs.start(NewRun {
             prompt: self.prompt.or(new.prompt),
             task: self.task,
-            until: self.until.or(new.until),
+            until,
+            check,
             name: self.name.or(new.name),
             mode: mode.unwrap_or(new.mode),
             model: self.model.or(new.model),
@@ -101,7 +131,8 @@ impl Options {
         })?;
         let id = outcome.run.spec.id;
         if outcome.was_here {
-            return wait::report(runs.follow(id, None, |_, _| ())?, id);
+            let ended = runs.follow(id, None, |_, _| ())?;
+            return wait::report(&runs, ended, id);
         }
         output::progress(render::run::started(&outcome.run));
         console::point_to_pane(&outcome);

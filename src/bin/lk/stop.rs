@@ -15,6 +15,7 @@ pub fn run(
     stop: fn(&mut Runs, RunId) -> Result<Outcome, Failure>,
 ) -> Result<ExitCode, Failure> {
     let (mut runs, id) = target.open()?;
-    output::line(render::run::ended(&stop(&mut runs, id)?.run));
+    let run = stop(&mut runs, id)?.run;
+    output::line(render::run::ended(&runs.show(id)?.0, &run));
     Ok(ExitCode::SUCCESS)
 }

@@ -40,7 +40,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         output::json(&runs.show(id)?.0)?;
         return Ok(code(ended.as_ref()));
     }
-    report(ended, id)
+    report(&runs, ended, id)
 }
 
 /// Shows the events after position `after` as they come, then how the run ended.
@@ -49,16 +49,16 @@ pub fn follow(runs: &mut Runs, id: RunId, after: u64) -> Result<ExitCode, Failur
         let line = render::event::progress(&logged, seq).filter(|_| logged.record.position > after);
         line.into_iter().for_each(output::progress);
     })?;
-    report(ended, id)
+    report(runs, ended, id)
 }
 
-pub fn report(ended: Option<Run>, id: RunId) -> Result<ExitCode, Failure> {
+pub fn report(runs: &Runs, ended: Option<Run>, id: RunId) -> Result<ExitCode, Failure> {
     match &ended {
         None => output::progress(format_args!(
             "{id} has not ended yet; `lk show {id}` says where it stands."
         )),
         Some(run) => {
-            output::progress(render::run::ended(run));
+            output::progress(render::run::ended(&runs.show(id)?.0, run));
             run.deliverable.iter().for_each(|deliverable| output::line(visible(deliverable)));
         }
     }

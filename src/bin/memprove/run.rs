@@ -21,7 +21,7 @@ const NOT_RECORDED: u8 = 125;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Count only this runner's tests: cargo, nextest, pytest, unittest, go, jest, vitest or node [default: any]
+    /// Count only this runner's tests, such as cargo, pytest, go, jest or ctest [default: any]
     #[arg(long, value_name = "FORMAT", conflicts_with = "junit")]
     test_format: Option<TestFormat>,
     /// Take the test counts from the JUnit report that the command writes here

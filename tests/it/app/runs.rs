@@ -159,3 +159,21 @@ fn a_task_on_postgres_does_not_list_the_run_of_a_local_one_with_its_number() {
     browser.see(".subtitle", "Task 1");
     assert_eq!(browser.js("return page.locator('#runs').count()"), 0);
 }
+
+#[test]
+fn a_runs_page_is_green_only_while_its_proof_is_of_the_present_files() {
+    let scene = until::project().build();
+    scene.model.script([until::fix(), text("Done.")]);
+    let run = until::start(&scene);
+    run.completes();
+    let browser = open(&scene);
+    browser.go("runs/1");
+    browser.see("#proof .good", "confirmed, of the present content");
+
+    run.write("calc.py", "broken");
+
+    browser.see("#proof .wait", "confirmed, but not of the present content");
+    browser.see("#check .wait", "files have changed since");
+    browser.see(".state.doubtful", "completed");
+    assert_safe_and_accessible(&browser, &[]);
+}

@@ -4,6 +4,7 @@ mod bases;
 mod clean;
 mod init;
 mod land;
+mod proof;
 mod refusals;
 mod support;
 mod tasks;

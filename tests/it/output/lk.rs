@@ -43,14 +43,12 @@ fn a_run_as_text() {
     run_000001  waiting  project  [DURATION]  [AGO]  Write notes.
 
     SEQ  RUN  KIND  OPENED  SUMMARY
-    1  run_000001  note  [AGO]  The check `sh test.sh` passes already, before the agent has done anything, so a later pass shows on…
-    2  run_000001  approval  [AGO]  bash: touch notes.txt && echo hello > notes.txt
+    1  run_000001  approval  [AGO]  bash: touch notes.txt && echo hello > notes.txt
     --- exit 0
     "#);
     assert_snapshot!(lk("inbox"), @r#"
     SEQ  RUN  KIND  OPENED  SUMMARY
-    1  run_000001  note  [AGO]  The check `sh test.sh` passes already, before the agent has done anything, so a later pass shows on…
-    2  run_000001  approval  [AGO]  bash: touch notes.txt && echo hello > notes.txt
+    1  run_000001  approval  [AGO]  bash: touch notes.txt && echo hello > notes.txt
     --- stderr
     `lk inbox SEQ` shows an item in full, and how to answer it.
     --- exit 0
@@ -71,6 +69,7 @@ fn a_run_as_text() {
       baseline  3 tests passed
       last result  3 tests passed
       test files  none changed, nor the check's configuration
+      proof  confirmed, of the present content: a fresh copy of the commit passed the original tests
     `lk diff run_000001` shows its work; `lk land run_000001` merges it.
     --- exit 0
     "#);
@@ -94,7 +93,7 @@ fn a_run_as_text() {
       baseline  3 tests passed
       last result  3 tests passed
       test files  none changed, nor the check's configuration
-      inbox  note 1: The check `sh test.sh` passes already, before the agent has done anything, so a later pass shows only that nothing broke.
+      proof  confirmed, of the present content: a fresh copy of the commit passed the original tests
       deliverable
         The notes are written.
     `lk diff run_000001` shows its work; `lk land run_000001` merges it.
@@ -105,16 +104,18 @@ fn a_run_as_text() {
     [TIME] started
     [TIME] check sh test.sh
     [TIME]  baseline: 3 tests passed
-    [TIME] note 1: The check `sh test.sh` passes already, before the agent has done anything, so a later pass shows only that nothing broke.
     [TIME] bash touch notes.txt && echo hello > notes.txt [[DURATION], 1201 tokens]
-    [TIME] waiting for you (approval 2): `lk approve 2`, `lk deny 2` or `lk approve 2 --steer TEXT`
-    [TIME] item 2 approved
+    [TIME] waiting for you (approval 1): `lk approve 1`, `lk deny 1` or `lk approve 1 --steer TEXT`
+    [TIME] item 1 approved
     [TIME] mcp:loopkeep/emit_output The notes are written. [[DURATION], 2481 tokens]
     [TIME] agent: Done.
     [TIME] checkpoint commit [HASH]: loopkeep: checkpoint, run_000001 before its check
     [TIME] check sh test.sh
     [TIME]  result: 3 tests passed
+    [TIME] confirming it on a fresh copy of the commit
+    [TIME]  proof: confirmed: a fresh copy of the commit passed the original tests
     [TIME] completed: its check passed
+    The proof is confirmed, of the present content: a fresh copy of the commit passed the original tests.
     --- exit 0
     "#);
     assert_snapshot!(lk("diff 1"), @r#"
@@ -129,6 +130,7 @@ fn a_run_as_text() {
     "#);
     assert_snapshot!(lk("land 1"), @r#"
     Landed on main as [HASH], which changes 1 file.
+    The proof is confirmed, of the landed content: a fresh copy of the commit passed the original tests.
     The Evidence is verified for the landed content: `sh test.sh`, 3 tests passed.
     Task 1 is completed.
     `lk clean run_000001` removes the run's worktree.
@@ -180,17 +182,10 @@ fn a_run_as_json() {
     {
       "inbox": [
         {
-          "kind": "note",
-          "opened": "[TIME]",
-          "run": "run_000001",
-          "seq": 1,
-          "summary": "The check `sh test.sh` passes already, before the agent has done anything, so a later pass shows only that nothing broke."
-        },
-        {
           "kind": "approval",
           "opened": "[TIME]",
           "run": "run_000001",
-          "seq": 2,
+          "seq": 1,
           "summary": "bash: touch notes.txt && echo hello > notes.txt"
         }
       ],
@@ -220,6 +215,7 @@ fn a_run_as_json() {
           "name": "run_000001",
           "pane": null,
           "project": "[SCENE]/project",
+          "proof": null,
           "reason": null,
           "resume_at": null,
           "state": "waiting",
@@ -249,13 +245,6 @@ fn a_run_as_json() {
         "seq": 1,
         "run": "run_000001",
         "opened": "[TIME]",
-        "kind": "note",
-        "summary": "The check `sh test.sh` passes already, before the agent has done anything, so a later pass shows only that nothing broke."
-      },
-      {
-        "seq": 2,
-        "run": "run_000001",
-        "opened": "[TIME]",
         "kind": "approval",
         "summary": "bash: touch notes.txt && echo hello > notes.txt"
       }
@@ -280,6 +269,16 @@ fn a_run_as_json() {
         "result": "3 tests passed",
         "passed": true,
         "changed_test_files": []
+      },
+      "proof": {
+        "level": "confirmed",
+        "current": true,
+        "new_tests": null,
+        "new_test_counts": null,
+        "commit": "[HASH]",
+        "reason": null,
+        "test_changes": null,
+        "lent": []
       },
       "turn": null,
       "working": false,
@@ -329,6 +328,16 @@ fn a_run_as_json() {
           "passed": true,
           "changed_test_files": []
         },
+        "proof": {
+          "level": "confirmed",
+          "current": true,
+          "new_tests": null,
+          "new_test_counts": null,
+          "commit": "[HASH]",
+          "reason": null,
+          "test_changes": null,
+          "lent": []
+        },
         "turn": null,
         "working": false,
         "task": 1,
@@ -377,6 +386,16 @@ fn a_run_as_json() {
         "passed": true,
         "changed_test_files": []
       },
+      "proof": {
+        "level": "confirmed",
+        "current": true,
+        "new_tests": null,
+        "new_test_counts": null,
+        "commit": "[HASH]",
+        "reason": null,
+        "test_changes": null,
+        "lent": []
+      },
       "turn": null,
       "working": false,
       "task": 1,
@@ -412,7 +431,6 @@ fn a_run_as_json() {
     {"seq":[NUMBER],"time":"[TIME]","type":"run.started"}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.started","floor":"kernel"}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.finished","observed":{"invocation":{"command":["sh","-c","sh test.sh"]},"content":"[HASH]","outcome":{"exit":{"code":0},"duration_ms":[NUMBER],"tests":{"format":"cargo","passed":3,"failed":0,"skipped":0},"tail":"test result: ok. 3 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in [DURATION]"}},"touched":[],"tests_removed":0}
-    {"seq":[NUMBER],"time":"[TIME]","type":"inbox.opened","kind":"note","text":"The check `sh test.sh` passes already, before the agent has done anything, so a later pass shows only that nothing broke."}
     {"seq":[NUMBER],"time":"[TIME]","type":"engine.started","driver":"agent","conversation":"[UUID]","seat":"headless","floor":"kernel"}
     {"seq":[NUMBER],"time":"[TIME]","type":"conversation.briefed"}
     {"seq":[NUMBER],"time":"[TIME]","type":"message.delivered","through":1}
@@ -430,8 +448,12 @@ fn a_run_as_json() {
     {"seq":[NUMBER],"time":"[TIME]","type":"change.closed","refusal":null}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.started","floor":"kernel"}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.finished","observed":{"invocation":{"command":["sh","-c","sh test.sh"]},"content":"[HASH]","outcome":{"exit":{"code":0},"duration_ms":[NUMBER],"tests":{"format":"cargo","passed":3,"failed":0,"skipped":0},"tail":"test result: ok. 3 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in [DURATION]"}},"touched":[],"tests_removed":0}
+    {"seq":[NUMBER],"time":"[TIME]","type":"check.copy_started","purpose":"confirm"}
+    {"seq":[NUMBER],"time":"[TIME]","type":"check.confirm_finished","commit":"[HASH]","finding":"passed","lent":[],"new_tests":null}
+    {"seq":[NUMBER],"time":"[TIME]","type":"check.proved","level":"confirmed","content":"[HASH]","content_after":null,"commit":"[HASH]","reason":null,"test_changes":null,"lent":[],"new_tests":null}
     {"seq":[NUMBER],"time":"[TIME]","type":"goal.met"}
     {"seq":[NUMBER],"time":"[TIME]","type":"change.requested","change":"end","state":"completed","reason":"its check passed","conversation":"closed"}
+    {"seq":[NUMBER],"time":"[TIME]","type":"check.copy_removed"}
     {"seq":[NUMBER],"time":"[TIME]","type":"run.ended","state":"completed","reason":"its check passed","conversation":"closed"}
     --- exit 0
     "#);
@@ -453,6 +475,17 @@ fn a_run_as_json() {
       ],
       "ignored": [],
       "persons_commits": [],
+      "proof": {
+        "level": "confirmed",
+        "current": true,
+        "new_tests": null,
+        "new_test_counts": null,
+        "commit": "[HASH]",
+        "reason": null,
+        "test_changes": null,
+        "lent": []
+      },
+      "refutation": null,
       "task": {
         "number": 1,
         "title": "Write notes.",

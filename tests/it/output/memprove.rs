@@ -139,6 +139,8 @@ fn a_session_as_json() {
       "title": "Dates",
       "goal": null,
       "state": "open",
+      "checked_by_run": false,
+      "proof": null,
       "integrity": "ok",
       "sessions": [
         {

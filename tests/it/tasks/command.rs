@@ -100,7 +100,7 @@ fn a_check_that_holds_a_secrets_shape_still_completes_its_task() {
 fn counts_come_from_the_named_format_or_a_junit_report() {
     let scene = begun();
     by(&scene, "a", "run --test-format pytest -- sh suite.sh").ok().says("it ran no tests");
-    by(&scene, "a", "run --test-format mocha -- true").run().exits(2).says("--junit");
+    by(&scene, "a", "run --test-format nosuch -- true").run().exits(2).says("--junit");
 
     scene.write("report.xml", "an old report, which the command may rewrite");
     let junit = || by(&scene, "a", "run --junit report.xml --");

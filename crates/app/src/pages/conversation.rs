@@ -108,6 +108,8 @@ fn describe(what: &EntryKind, workdir: &str) -> Line {
             outcome: Some((if *passed { "good" } else { "bad" }, result.clone())),
             ..line("call check", if *baseline { "Baseline" } else { "Check" }, &call(command))
         },
+        EntryKind::Proved(level) => line("remark", "Proof", &level.to_string()),
+        EntryKind::CheckChanged(command) => line("call check", "New check", &call(command)),
         EntryKind::Updated(Merged { update, conflicts, .. }) => {
             let files = clip(&conflicts.join(", "), CALL_SHOWN).into_owned();
             let outcome = (!files.is_empty()).then(|| ("wait", format!("conflicts in {files}")));

@@ -42,12 +42,14 @@ pub struct DiffPage {
     address: String,
     /// The rows and bytes on the last page so far.
     filled: (usize, usize),
+    is_excerpt: bool,
 }
 
 impl DiffPage {
     pub fn new(patch: &str, page: Option<usize>, address: String) -> Self {
         let page = page.unwrap_or(1).max(1);
-        let mut sheet = Self { files: Vec::new(), page, pages: 1, address, filled: (0, 0) };
+        let mut sheet =
+            Self { files: Vec::new(), page, pages: 1, address, filled: (0, 0), is_excerpt: false };
         // The next numbers, once the file's first hunk has begun.
         let mut numbers: Option<(usize, usize)> = None;
         for line in patch.split_terminator('\n') {
@@ -77,6 +79,11 @@ impl DiffPage {
         }
         // The patch may have shrunk under a reader.
         if page > sheet.pages { Self::new(patch, Some(sheet.pages), sheet.address) } else { sheet }
+    }
+
+    /// The first page alone and without links, for a patch that is shown beside another.
+    pub fn excerpt(patch: &str) -> Self {
+        Self { is_excerpt: true, ..Self::new(patch, None, String::new()) }
     }
 
     /// The page that has room for this much more.

@@ -4,6 +4,7 @@ mod conversation;
 mod diff;
 pub mod frame;
 pub mod inbox;
+mod proof;
 pub mod run;
 pub mod runs;
 mod status;

@@ -8,6 +8,7 @@ use axum::response::Response;
 use baton_core::failure::Failure;
 use baton_core::launch::FloorLevel;
 use baton_core::run::{self, BudgetKey, Holder, Summary, notes};
+use baton_runs::CheckStatus;
 use baton_runs::history::{Action, HolderPeriod, KnownProject, RunHistory};
 use serde::Deserialize;
 
@@ -15,6 +16,7 @@ use super::conversation::Conversation;
 use super::diff::DiffPage;
 use super::frame::{PageContext, Section, page};
 use super::inbox::Items;
+use super::proof::ProofPanel;
 use super::status::StatusView;
 use super::timeline::Timeline;
 use crate::state::App;
@@ -41,6 +43,8 @@ struct Page {
     /// The command that reaches its pane.
     directions: Option<String>,
     deliverable: Option<Markdown>,
+    proof: Option<ProofPanel>,
+    pass_is_outdated: bool,
     items: Items,
     timeline: Timeline,
     tab: Tab,
@@ -54,7 +58,9 @@ impl Page {
     ) -> Result<(String, Self), Failure> {
         let history = context.runs.history(context.runs.find(name)?.id)?;
         let (timeline, tab) = (Timeline::new(&history), tab(&history));
-        let RunHistory { run: whole, summary: run, .. } = history;
+        let RunHistory { run: whole, summary: mut run, .. } = history;
+        let CheckStatus { proof, pass_is_outdated } = CheckStatus::read(&whole);
+        run.proof = proof;
         let page = Self {
             project: KnownProject::at(&run.project),
             status: StatusView::of(&run),
@@ -62,6 +68,8 @@ impl Page {
             directions: context.runs.directions(&whole),
             deliverable: run.deliverable.clone().map(Markdown),
             items: Items::read(context, Some(run.id))?,
+            proof: run.proof.as_ref().map(ProofPanel::new),
+            pass_is_outdated,
             whole,
             run,
             timeline,

@@ -1,6 +1,7 @@
 //! A run's status, as the words and meters that its row and its page share.
 
 use baton_core::run::{BudgetKey, Holder, State, Summary};
+use baton_core::task::ProofWords;
 
 use crate::text::{amount, local, sentence};
 
@@ -16,6 +17,8 @@ pub struct StatusView {
     /// Whose turn it is, or why the run has stopped.
     pub words: String,
     pub is_yours: bool,
+    /// It has a check, and no proof that is both confirmed and current.
+    pub is_doubtful: bool,
     pub meters: [Meter; 3],
 }
 
@@ -29,6 +32,11 @@ impl StatusView {
             (State::Running, _) => ("Agent's turn".into(), false),
             _ => (sentence(run.reason.as_deref().unwrap_or_default()), false),
         };
+        let proof = run.proof.as_ref().map(|proof| ProofWords::new(proof, "present"));
+        let is_doubtful = run.check.is_some() && !proof.as_ref().is_some_and(|it| it.is_good);
+        if run.state == State::Completed && run.check.is_some() {
+            words = format!("Proof: {}", proof.map_or("none".into(), |proof| proof.status));
+        }
         if let Some(time) = run.resume_at {
             words += &local(time, "; goes on by itself at %a %H:%M");
         }
@@ -43,7 +51,7 @@ impl StatusView {
             meter("Steps", BudgetKey::Steps, run.usage.steps),
             meter("Tokens", BudgetKey::Tokens, run.usage.tokens),
         ];
-        Self { state: run.state, words, is_yours, meters }
+        Self { state: run.state, words, is_yours, is_doubtful, meters }
     }
 
     /// The limit that is nearest.

@@ -14,6 +14,7 @@ use baton_tasks::response::{EvidenceView, Integrity, SessionView, StatementView,
 use serde::Deserialize;
 
 use super::frame::{Section, page};
+use super::proof::ProofPanel;
 use crate::state::App;
 
 /// How many Tasks of a project, and statements of a kind, are shown: the latest.
@@ -89,6 +90,7 @@ impl Branch {
 struct One {
     project: KnownProject,
     details: TaskDetails,
+    proof: Option<ProofPanel>,
     in_checkout: bool,
     sessions: Vec<Branch>,
 }
@@ -132,9 +134,10 @@ pub async fn one(
         let project = context.runs.known_project(&key)?;
         let details = context.runs.task_details(&project.root, task, against.checkout)?;
         let sessions = Branch::under(None, &details.pack.sessions);
+        let proof = details.pack.proof.as_ref().map(ProofPanel::new);
         Ok((
             format!("Task {task}"),
-            One { project, details, in_checkout: against.checkout, sessions },
+            One { project, details, proof, in_checkout: against.checkout, sessions },
         ))
     })
     .await

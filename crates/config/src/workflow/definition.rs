@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use baton_core::run::Mode;
+use baton_core::run::{CheckOptions, Mode};
 
 use super::{Prompt, Trigger};
 
@@ -21,6 +21,7 @@ pub struct Workflow {
     pub concurrency: Concurrency,
     pub tags: Vec<String>,
     pub until: Option<String>,
+    pub check: CheckOptions,
     pub warnings: Vec<String>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use baton_core::run::{Mode, PROMPT_LIMIT};
+use baton_core::run::{CheckOptions, Mode, PROMPT_LIMIT};
 
 use super::definition::{Concurrency, OnLimit, Workflow, name_of};
 use super::{Prompt, trigger};
@@ -14,6 +14,7 @@ use crate::{Error, engines};
 const NAME_LIMIT: usize = 48;
 
 const MODES: [(&str, Mode); 2] = [("headless", Mode::Headless), ("attended", Mode::Attended)];
+const ON_NO_CHANGE: [(&str, bool); 2] = [("ask", false), ("complete", true)];
 const ON_LIMIT: [(&str, OnLimit); 3] =
     [("queue", OnLimit::Queue), ("skip", OnLimit::Skip), ("replace", OnLimit::Replace)];
 
@@ -66,6 +67,7 @@ impl Workflow {
             concurrency: Concurrency { max: Some(1), on_limit: OnLimit::Queue },
             tags: Vec::new(),
             until: None,
+            check: CheckOptions::default(),
             warnings: Vec::new(),
         };
         // Pad with blank lines, so that errors have the file's line numbers.
@@ -91,14 +93,39 @@ impl Workflow {
         id.map(|id| id.choice(&choices)).transpose()?;
         self.model = optional(model)?;
 
-        let [mode, budget, concurrency, tags, until] =
-            self.section(extras, ["execution_mode", "budget", "concurrency", "tags", "until"])?;
+        let [mode, budget, concurrency, tags, until, protect, unprotect, junit, on_no_change] =
+            self.section(
+                extras,
+                [
+                    "execution_mode",
+                    "budget",
+                    "concurrency",
+                    "tags",
+                    "until",
+                    "protect",
+                    "unprotect",
+                    "junit",
+                    "on_no_change",
+                ],
+            )?;
         self.mode = mode.map_or(Ok(self.mode), |node| node.choice(&MODES))?;
         self.tags = tags.map_or(Ok(Vec::new()), Node::texts)?;
         self.until = optional(until)?;
         if let Some(until) = until.filter(|_| self.mode == Mode::Attended) {
             let problem = "an attended run ends when you say so, and takes no check";
             return Err(until.invalid(problem, "remove `until`, or make it headless"));
+        }
+
+        self.check = CheckOptions {
+            protect: protect.map_or(Ok(Vec::new()), Node::globs)?,
+            unprotect: unprotect.map_or(Ok(Vec::new()), Node::globs)?,
+            junit: optional(junit)?.map(Into::into),
+            allow_no_change: on_no_change.map_or(Ok(false), |node| node.choice(&ON_NO_CHANGE))?,
+            ..CheckOptions::default()
+        };
+        if let (None, Some(node)) = (until, protect.or(unprotect).or(junit).or(on_no_change)) {
+            let origin = node.origin();
+            self.warnings.push(format!("{origin}: this has no effect without `until`"));
         }
 
         let [time, steps, tokens, daily_runs] =

@@ -102,6 +102,7 @@ fn a_mistake_gets_its_file_its_line_and_a_fix() {
             "config.yaml:2: `drivr` is not a key of mux",
             "did you mean driver?",
         ),
+        (OURS, "until: {protect: ['a[']}", "config.yaml:1: `a[` is not a valid glob", "fixtures"),
         (OURS, "budget: 5", "config.yaml:1: budget needs keys, but has `5`", "time, steps, tokens"),
         (
             OURS,

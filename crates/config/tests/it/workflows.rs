@@ -116,6 +116,8 @@ fn a_mistake_in_a_workflow_names_its_line_and_a_fix() {
         (with("engine: codex"), "can't be `codex`"),
         (with("x-loopkeep: { concurrency: { max: 0 } }"), "write off for no limit"),
         (with("x-loopkeep: { execution_mode: attended, until: make }"), "takes no check"),
+        (with("x-loopkeep: { until: make, on_no_change: done }"), "can't be `done`"),
+        (with("x-loopkeep:\n  protect:\n  - a\n  - 'b['"), ":5: `b[` is not a valid glob"),
         (parse("on: manual\n---\nWork."), "does not begin with front matter"),
         (parse("---\non: manual\nWork."), "not closed"),
         (parse("---\non: manual\n---\n\n"), ":3: there is no prompt"),
@@ -155,4 +157,20 @@ fn a_workflows_schedule_is_in_utc_and_in_whole_minutes() {
         schedule.next_after(time("2026-03-01T00:00:00Z")),
         Some(time("2026-03-02T02:30:00Z"))
     );
+}
+
+#[test]
+fn a_workflow_sets_the_options_of_its_check() {
+    let options = "protect: data/**, unprotect: [a, b], junit: out.xml, on_no_change: complete";
+    let Workflow { check, warnings, .. } =
+        with(&format!("x-loopkeep: {{ until: make, {options} }}")).unwrap();
+    assert_eq!(
+        [check.protect, check.unprotect, warnings],
+        [vec!["data/**"], vec!["a", "b"], vec![]]
+    );
+    assert_eq!((check.junit, check.allow_no_change), (Some("out.xml".into()), true));
+
+    assert!(parse(FULL).unwrap().check.is_default());
+    let warnings = with("x-loopkeep: { on_no_change: complete }").unwrap().warnings;
+    assert!(warnings[0].ends_with("no effect without `until`"));
 }

@@ -88,7 +88,7 @@ pub fn commit_message(run: &Run, change: &Change) -> String {
                 Change::End(end) => State::from(end.state).to_string(),
                 Change::Pause { .. } => "paused".into(),
                 Change::Update(_) => "before an update".into(),
-                Change::Check => "before its check".into(),
+                Change::Check | Change::CheckNow => "before its check".into(),
                 Change::Restart { .. } => "before a restart".into(),
                 Change::TakeOver => "before a take-over".into(),
                 Change::HandBack { .. } | Change::Save => "closed".into(),

@@ -14,6 +14,8 @@ pub struct Conversation {
     /// What held the floor around the last engine, check or setup.
     pub floor: Option<FloorLevel>,
     pub turn: Holder,
+    /// The agent's last words since an engine was last started for it.
+    pub last_message: Option<String>,
     /// The last conversation in which the agent was given the Pack.
     briefed: Option<ConversationId>,
 }
@@ -38,6 +40,7 @@ impl Conversation {
             Event::EngineStarted { driver, conversation, terminal_kind, floor } => {
                 let terminal_kind = terminal_kind.clone();
                 self.engine = Some(OpenEngine { driver: *driver, terminal_kind });
+                self.last_message.take_if(|_| *driver == Holder::Agent);
                 (self.id, self.floor) = (*conversation, Some(*floor));
             }
             Event::EngineExited { .. } => self.engine = None,
@@ -47,6 +50,7 @@ impl Conversation {
             Event::ConversationLost | Event::AgentReplaced { .. } => {
                 (self.id, self.cost_usd) = (None, 0.0);
             }
+            Event::AgentSaid { text } => self.last_message = Some(text.clone()),
             Event::Briefed => self.briefed = self.id,
             Event::TurnChanged { turn } => self.turn = *turn,
             Event::UsageRecorded(usage) => self.cost_usd += usage.cost_usd,

@@ -4,7 +4,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, Change, Closing, End, Holder, Item, ItemId, Spec, Update, Usage};
+use super::{
+    Answer, Budget, Change, Closing, Confirmation, End, Holder, Item, ItemId, Proof, Spec, Update,
+    Usage,
+};
 use crate::call::{CallId, Ruling, ToolName};
 use crate::content::{ContentId, FileChange};
 use crate::ids::{CommitId, ConversationId, TaskNumber};
@@ -56,6 +59,27 @@ pub enum Event {
     CheckStarted { floor: FloorLevel },
     #[serde(rename = "check.finished")]
     CheckFinished(Box<Checked>),
+    /// The keeper makes a fresh copy to run the check in.
+    #[serde(rename = "check.copy_started")]
+    CopyStarted { purpose: CopyPurpose },
+    #[serde(rename = "check.confirm_finished")]
+    ConfirmFinished(Box<Confirmation>),
+    /// A new baseline, from a copy of the person's files. `None` where there could be no copy.
+    #[serde(rename = "check.baseline_taken")]
+    BaselineTaken { observed: Option<Box<Observation>> },
+    #[serde(rename = "check.copy_removed")]
+    CopyRemoved,
+    #[serde(rename = "check.proved")]
+    Proved(Box<Proof>),
+    /// The check that the person asked for has its result.
+    #[serde(rename = "check.judged")]
+    CheckJudged,
+    /// The check that the person asked for could not run.
+    #[serde(rename = "check.dropped")]
+    CheckDropped { cause: String },
+    /// The person has given the run another check.
+    #[serde(rename = "check.changed")]
+    CheckChanged { command: String },
     /// The last check completes the run's Task.
     #[serde(rename = "goal.met")]
     GoalMet,
@@ -156,7 +180,14 @@ pub struct Merged {
     pub checks_again: bool,
 }
 
-/// A check that has run to its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CopyPurpose {
+    Confirm,
+    Baseline,
+}
+
+/// A check that has run to its end in the workdir.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checked {
     pub observed: Observation,

@@ -1,8 +1,9 @@
 //! A run's state, as the fold of its events. Each part folds the events that concern it.
 
 use super::{
-    Budget, BudgetKey, Change, Conversation, End, Ending, Event, Goal, Holder, Inbox, Item,
-    MessageKind, Messages, Outbox, Phase, RecoveryCounts, Spec, State, Status, Usage, Work,
+    Budget, BudgetKey, Change, CheckStep, Conversation, End, Ending, Event, Goal, Holder, Inbox,
+    Item, MessageKind, Messages, Mode, Outbox, Phase, RecoveryCounts, Spec, State, Status, Usage,
+    Work,
 };
 use crate::ids::StreamId;
 
@@ -35,12 +36,12 @@ impl Run {
             budget: spec.budget,
             usage: Usage::default(),
             deliverable: None,
-            goal: spec.until.clone().map(Goal::new),
+            goal: spec.until.clone().map(|check| Goal::new(check, CheckStep::Workdir)),
             recovery: RecoveryCounts::default(),
             conversation: Conversation::default(),
             messages: Messages::new(spec.prompt.clone()),
             inbox: Inbox::default(),
-            work: Work::new(spec.worktree.as_ref().map(|worktree| worktree.base.clone())),
+            work: Work::new(&spec),
             outbox: Outbox::new(stream, &spec),
             spec,
         }
@@ -68,16 +69,29 @@ impl Run {
             {
                 self.inbox.mark_budget_note(self.position);
             }
+            Event::CheckChanged { command } => {
+                let step = if self.has_begun() { CheckStep::Baseline } else { CheckStep::Workdir };
+                let copy_exists = self.goal.as_ref().is_some_and(|goal| goal.copy_exists);
+                self.goal.insert(Goal::new(command.clone(), step)).copy_exists = copy_exists;
+            }
             Event::OutputEmitted { output } => self.deliverable = Some(output.clone()),
             Event::UsageRecorded(usage) => self.usage += *usage,
             _ => {}
         }
-        self.goal.iter_mut().for_each(|goal| goal.apply(event));
+        let mut lost_proof = false;
+        if let Some(goal) = &mut self.goal {
+            let had_proof = goal.proof.is_some();
+            goal.apply(event, &self.work, self.status.change.as_ref());
+            lost_proof = had_proof && goal.proof.is_none();
+        }
         self.recovery.apply(event, self.status.change.as_ref());
         self.conversation.apply(event);
         self.messages.apply(event, self.position);
         self.work.apply(event);
         self.outbox.apply(event, self.position, &self.spec);
+        if lost_proof {
+            self.outbox.withdraw_proof();
+        }
         self.inbox.apply(event, self.position, self.status.change.is_some());
         self.status.apply(event, self.position);
     }
@@ -112,6 +126,7 @@ impl Run {
             || self.status.resume_at.is_some()
             || self.status.change.is_some()
             || self.conversation.engine.is_some()
+            || self.goal.as_ref().is_some_and(Goal::is_checking)
     }
 
     /// Whether a free lock means that the run's keeper died.
@@ -119,9 +134,14 @@ impl Run {
         self.is_active() || !self.outbox.entries.is_empty()
     }
 
+    /// Whether the keeper restarts a failed engine, where any other run would end.
+    pub fn recovers(&self) -> bool {
+        self.spec.mode == Mode::Headless && (self.goal.is_some() || self.spec.workflow.is_some())
+    }
+
     /// Whether only its keeper's death, as in a reboot, stopped a run that recovers by itself.
     pub fn awaits_recovery(&self) -> bool {
-        self.spec.recovers() && self.state() == State::Interrupted && self.recovery.lost_keeper
+        self.recovers() && self.state() == State::Interrupted && self.recovery.lost_keeper
     }
 
     /// Whose work is in the workdir, unsaved.

@@ -1,17 +1,22 @@
 //! A run: its events, their fold, and the state machine that a keeper drives.
 
+pub mod check_notes;
 mod commits;
+mod confirmation;
 mod conversation;
 mod event;
 mod fold;
 mod goal;
 mod inbox;
 mod item;
+mod judgement;
 pub mod machine;
 mod messages;
 pub mod notes;
 mod outbox;
+mod outcomes;
 mod permits;
+mod proof;
 mod recovery;
 mod spec;
 mod state;
@@ -24,14 +29,21 @@ mod work;
 
 pub use crate::call::CallId;
 pub use commits::{CommitKind, commit_message, hand_over_message};
+pub use confirmation::{Confirmation, FailedRun, Finding};
 pub use conversation::{Conversation, OpenEngine};
-pub use event::{Baseline, Checked, Event, Merged, Message, MessageKind, Saved};
+pub use event::{Baseline, Checked, CopyPurpose, Event, Merged, Message, MessageKind, Saved};
 pub use fold::Run;
-pub use goal::{CheckReport, Goal, Judgement};
+pub use goal::{CheckStep, Goal};
 pub use inbox::Inbox;
 pub use item::{Answer, Closing, Item, ItemId, ItemKind};
+pub use judgement::{CheckReport, Judgement};
 pub use messages::Messages;
 pub use outbox::{Outbox, OutboxEntry};
+pub use outcomes::tests_run;
+pub use proof::{
+    CheckOptions, NewTests, NewTestsVerdict, PersonsEdit, Proof, ProofLevel, ProofReport,
+    TestChanges,
+};
 pub use recovery::RecoveryCounts;
 pub use spec::{Adopted, CONTINUE, Mode, OnAsk, PROMPT_LIMIT, Spec, Workflow, Worktree, sync_refs};
 pub use state::{Change, End, Ending, Holder, PaneOutcome, Phase, State, Update};

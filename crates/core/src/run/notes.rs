@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Adopted, Goal, Merged, Message, MessageKind, Mode, Run};
+use super::{Adopted, Merged, Message, MessageKind, Mode, Run};
 use crate::content::{ChangeKind, FileChange};
 use crate::text;
 
@@ -41,10 +41,12 @@ pub fn instructions(run: &Run) -> String {
         ),
         None => "You work directly in the project's folder.".into(),
     };
-    let goal = run.spec.until.as_ref().map(|check| {
+    let goal = run.goal.as_ref().map(|goal| &goal.command).map(|check| {
         format!(
             " Whenever you stop, Baton runs the check `{check}`, and the run completes only if that \
-             passes. Make it pass by doing the work, never by removing or weakening a test."
+             passes, also on a fresh copy of your commit with the tests as the person had them. Make it \
+             pass by doing the work, never by removing or weakening a test. If a test is wrong or the task \
+             impossible, say so."
         )
     });
     let goal = goal.unwrap_or_default();
@@ -170,37 +172,8 @@ pub fn replaced(why: &str) -> String {
     format!("[Baton] You take over from an agent that can't go on: {why}. Its Session is ended.")
 }
 
-pub fn check_failed(goal: &Goal, output: &str) -> String {
-    let result = goal.last().map(|last| last.result()).unwrap_or_default();
-    format!(
-        "[Baton] The work is not done. Baton ran the check `{}`, and {result}. The end of its \
-         output:\n{}\nFix the cause, and stop when it passes.",
-        goal.command,
-        fenced("", output)
-    )
-}
-
-/// The question for the person.
-pub fn question(goal: &Goal, passed: bool, why: &str) -> String {
-    let result = goal.last().map(|last| last.result()).unwrap_or_default();
-    let mut text = if passed {
-        format!("The check `{}` does not fail, but {why}.\n", goal.command)
-    } else {
-        format!("The check `{}` still does not pass, and {why}: {result}.\n", goal.command)
-    };
-    list(&mut text, "Test and check files that changed", goal.touched.iter().map(file_line));
-    text.trim_end().into()
-}
-
-pub fn check_question_answered(question: &str, guidance: Option<&str>) -> String {
-    let answer = guidance.map_or("They want you to go on. Try another way.".into(), |words| {
-        format!("They give you this guidance:\n{words}")
-    });
-    format!("[Baton] The person was told this:\n{}\n{answer}", quoted(question))
-}
-
 /// The fence is longer than any run of backticks inside, so that no line can end the block.
-fn fenced(language: &str, content: &str) -> String {
+pub(super) fn fenced(language: &str, content: &str) -> String {
     let longest = content.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", content.trim_end())
@@ -266,7 +239,7 @@ pub fn file_line(file: &FileChange) -> String {
     }
 }
 
-fn list(note: &mut String, title: &str, lines: impl ExactSizeIterator<Item = String>) {
+pub(super) fn list(note: &mut String, title: &str, lines: impl ExactSizeIterator<Item = String>) {
     let total = lines.len();
     if total > 0 {
         let _ = writeln!(note, "\n{title}:");
@@ -279,6 +252,6 @@ fn list(note: &mut String, title: &str, lines: impl ExactSizeIterator<Item = Str
     }
 }
 
-fn quoted(words: &str) -> String {
+pub(super) fn quoted(words: &str) -> String {
     words.lines().map(|line| format!("> {}", text::visible(line))).collect::<Vec<_>>().join("\n")
 }

@@ -20,6 +20,7 @@ pub struct Outbox {
     pub session: Option<SessionId>,
     /// The Session that ended last, whose work a late checkpoint commit saves.
     former_session: Option<SessionId>,
+    check: String,
     stream: StreamId,
     position: u64,
 }
@@ -40,6 +41,7 @@ impl Outbox {
             task: None,
             session: None,
             former_session: None,
+            check: String::new(),
             stream,
             position: 1,
         };
@@ -57,7 +59,7 @@ impl Outbox {
             Event::Started => {
                 self.begin_session(Holder::Agent, spec);
                 if let Some(command) = spec.until.clone() {
-                    self.push(Entry::SetCheck { command });
+                    self.set_check(command);
                 }
                 if spec.continues_task && spec.prompt != CONTINUE {
                     self.push_guidance(&spec.prompt.clone());
@@ -73,6 +75,10 @@ impl Outbox {
                     session,
                     observed: Box::new(checked.observed.clone()),
                 });
+            }
+            Event::CheckChanged { command } => self.set_check(command.clone()),
+            Event::Proved(proof) => {
+                self.push(Entry::Proved { command: self.check.clone(), proof: proof.clone() });
             }
             Event::GoalMet => self.push_in_session(|session| Entry::Complete { session }),
             Event::Paused { reason, .. } => {
@@ -122,6 +128,11 @@ impl Outbox {
         !self.entries.is_empty() && !self.is_blocked
     }
 
+    /// A check that is set anew has no proof.
+    pub(super) fn withdraw_proof(&mut self) {
+        self.set_check(self.check.clone());
+    }
+
     fn push(&mut self, entry: Entry) {
         let nth = self.entries.iter().filter(|entry| entry.position == self.position).count();
         let key = format!("{}/{}/{nth}", self.stream, self.position);
@@ -145,6 +156,11 @@ impl Outbox {
             self.former_session = Some(session);
             self.push(Entry::EndSession { session, reason, abandoned });
         }
+    }
+
+    fn set_check(&mut self, command: String) {
+        self.check.clone_from(&command);
+        self.push(Entry::SetCheck { command });
     }
 
     fn push_guidance(&mut self, guidance: &str) {

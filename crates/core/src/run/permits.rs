@@ -29,6 +29,14 @@ impl Run {
                     failure.hint(format!("`lk abort {id}` ends it; `lk pause {id}` pauses it"))
                 );
             }
+            (Order::Resume { until: Some(_), .. }, _) if attended => {
+                return Err(Failure::new(format!("{id} is attended, so it takes no check")));
+            }
+            (Order::Resume { until: Some(_), .. }, Live | Ended(_)) => return Ok(()),
+            (Order::Check, _) if self.goal.is_none() => {
+                let failure = Failure::new(format!("{id} has no check"));
+                return Err(failure.hint(format!("`lk resume {id} --until CMD` gives it one")));
+            }
             (Order::Steer { .. } | Order::Resume { prompt: None, .. }, _) if over => {
                 format!("`lk resume {id} -p PROMPT` gives it a follow-up")
             }

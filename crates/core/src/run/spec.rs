@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Budget;
+use super::{Budget, CheckOptions};
 use crate::ids::{CommitId, ConversationId, RunId, StreamId};
 use crate::project::Project;
 
@@ -32,21 +32,16 @@ pub struct Spec {
     pub agent: String,
     pub budget: Budget,
     pub on_ask: OnAsk,
-    /// The shell line whose pass completes the run.
+    /// The shell line whose pass completes the run, until `lk resume --until` gives it another.
     pub until: Option<String>,
+    #[serde(default, skip_serializing_if = "CheckOptions::is_default")]
+    pub check: CheckOptions,
     pub workflow: Option<Workflow>,
     /// The Task was there before the run.
     pub continues_task: bool,
     /// The Task is on a team's server. Where that is, is never written down.
     pub shared_ledger: bool,
     pub adopted: Option<Adopted>,
-}
-
-impl Spec {
-    /// Whether the keeper restarts a failed engine, where any other run would end.
-    pub fn recovers(&self) -> bool {
-        self.mode == Mode::Headless && (self.until.is_some() || self.workflow.is_some())
-    }
 }
 
 /// The refs under this hold the last checkpoint commit of each of the Task's runs, on a team's remote.

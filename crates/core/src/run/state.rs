@@ -114,6 +114,8 @@ pub enum Change {
     },
     /// The agent has stopped, so the run's check is to decide.
     Check,
+    /// The person has asked for the check. It moves the run no more than a round would.
+    CheckNow,
     /// The engine has failed, and another will go on: with `fresh`, in a new conversation.
     Restart {
         cause: String,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, CheckReport, Goal, Holder, Mode, Phase, Run, State, Usage};
+use super::{Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, Run, State, Usage};
 use crate::ids::{CommitId, ConversationId, RunId, StreamId, TaskNumber};
 use crate::launch::{FloorLevel, TerminalKind};
 use crate::text;
@@ -23,6 +23,8 @@ pub struct Summary {
     pub mode: Mode,
     pub workflow: Option<String>,
     pub check: Option<CheckReport>,
+    /// Its `current` goes by the checkpoint commits, and knows nothing of uncommitted edits.
+    pub proof: Option<ProofReport>,
     /// Whose turn it is, in a live run.
     pub turn: Option<Holder>,
     /// Whether `usage.active_ms` is growing.
@@ -58,6 +60,10 @@ impl Run {
             mode: self.spec.mode,
             workflow: self.spec.workflow.as_ref().map(|workflow| workflow.name.clone()),
             check: self.goal.as_ref().map(Goal::report),
+            proof: self
+                .goal
+                .as_ref()
+                .and_then(|goal| Some(goal.proof.as_ref()?.report(goal.proof_is_of_last_commit))),
             turn: (self.status.phase == Phase::Live).then_some(self.conversation.turn),
             working: self.is_working(),
             task: self.outbox.task,

@@ -31,7 +31,11 @@ pub enum Order {
     Resume {
         prompt: Option<String>,
         budget: Budget,
+        /// A check in place of the present one.
+        until: Option<String>,
     },
+    /// Runs and confirms the check now. It is answered once the work is saved.
+    Check,
     Pause,
     Finish,
     Abort,
@@ -56,12 +60,14 @@ pub enum Order {
 }
 
 impl Order {
-    /// For an order that may start an engine: who would drive it.
+    /// For an order that may start an engine or a check: whose settings it needs.
     pub fn driver(&self) -> Option<Holder> {
         match self {
-            Self::Start(_) | Self::Resume { .. } | Self::HandBack { .. } | Self::Update(_) => {
-                Some(Holder::Agent)
-            }
+            Self::Start(_)
+            | Self::Resume { .. }
+            | Self::Check
+            | Self::HandBack { .. }
+            | Self::Update(_) => Some(Holder::Agent),
             Self::TakeOver { .. } => Some(Holder::Person),
             _ => None,
         }

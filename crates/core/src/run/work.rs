@@ -1,6 +1,6 @@
 //! The commits that hold a run's work.
 
-use super::{Baseline, End, Ending, Event, Holder, Merged};
+use super::{Baseline, End, Ending, Event, Holder, Merged, PersonsEdit, Spec};
 use crate::ids::CommitId;
 
 #[derive(Clone, Debug, Default)]
@@ -16,18 +16,42 @@ pub struct Work {
     pub untold_update: Option<Merged>,
     /// An update has left conflicts, and the run has not completed since.
     pub merging: bool,
+    /// Where the person's version of the files starts, and their edits since, oldest first.
+    pub persons_base: Option<CommitId>,
+    persons_edits: Vec<PersonsEdit>,
 }
 
 impl Work {
-    pub(super) fn new(base: Option<CommitId>) -> Self {
-        Self { last_commit: base.clone(), base, ..Self::default() }
+    pub(super) fn new(spec: &Spec) -> Self {
+        let base = spec.worktree.as_ref().map(|worktree| worktree.base.clone());
+        Self {
+            persons_base: spec.check.persons_base.clone().or(base.clone()),
+            persons_edits: spec.check.persons_edits.clone(),
+            last_commit: base.clone(),
+            base,
+            ..Self::default()
+        }
+    }
+
+    /// The person's edits on the run's branch, those of a take-over that is going on included.
+    pub fn persons_edits(&self) -> Vec<PersonsEdit> {
+        self.persons_edits.iter().cloned().chain(self.takeover_edit()).collect()
+    }
+
+    /// `None` also where the agent's unsaved work can't be told from the person's.
+    fn takeover_edit(&self) -> Option<PersonsEdit> {
+        let from = self.takeover.as_ref().filter(|baseline| !baseline.unsaved)?.commit.clone()?;
+        let to = self.last_commit.clone().filter(|to| *to != from)?;
+        Some(PersonsEdit::TakeOver { from, to })
     }
 
     pub(super) fn apply(&mut self, event: &Event) {
         match event {
             Event::Ended(End { state: Ending::Completed, .. }) => self.merging = false,
             Event::Updated(merged) => {
-                self.base = Some(merged.update.commit.clone());
+                let to = merged.update.commit.clone();
+                let from = self.base.replace(to.clone()).filter(|from| *from != to);
+                self.persons_edits.extend(from.map(|from| PersonsEdit::Update { from, to }));
                 self.merging = !merged.conflicts.is_empty();
                 self.untold_update = Some(merged.clone());
             }
@@ -39,7 +63,10 @@ impl Work {
                 self.unpushed = failure.clone().map(|failure| (commit.clone(), Some(failure)));
             }
             Event::TakeoverStarted(baseline) => self.takeover = Some(baseline.clone()),
-            Event::TakeoverEnded { .. } => self.takeover = None,
+            Event::TakeoverEnded { .. } => {
+                self.persons_edits.extend(self.takeover_edit());
+                self.takeover = None;
+            }
             Event::EngineStarted { driver: Holder::Agent, .. } => self.untold_update = None,
             _ => {}
         }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Observation;
 use crate::ids::{CommitId, SessionId};
+use crate::run::Proof;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "entry", rename_all = "snake_case")]
@@ -22,6 +23,8 @@ pub enum Entry {
     SetCheck { command: String },
     /// A run of that check.
     Evidence { session: SessionId, observed: Box<Observation> },
+    /// What the last pass of that check proves.
+    Proved { command: String, proof: Box<Proof> },
     /// Completes the Task, if the last run of its check passed.
     Complete { session: SessionId },
     /// What the person told the agent, or their hand-back summary.
@@ -31,7 +34,7 @@ pub enum Entry {
 impl Entry {
     pub fn session(&self) -> Option<SessionId> {
         match self {
-            Self::Open { .. } | Self::SetCheck { .. } => None,
+            Self::Open { .. } | Self::SetCheck { .. } | Self::Proved { .. } => None,
             Self::BeginSession { session, .. }
             | Self::EndSession { session, .. }
             | Self::Heartbeat { session }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Agent, Client, EndedBy, EvidenceNumber, Observation, StatementKind, StatementNumber};
 use crate::ids::{CommitId, SessionId};
+use crate::run::Proof;
 
 /// The version of the events that this build writes, and the newest that it reads.
 pub const EVENT_VERSION: u32 = 1;
@@ -15,7 +16,12 @@ pub enum Event {
     Opened { title: String, goal: Option<String>, worktree: String },
     /// Names the command whose pass completes the Task, whether or not it runs tests.
     #[serde(rename = "task.check_set")]
-    CheckSet { command: String },
+    CheckSet {
+        command: String,
+        /// What a run's pass of it proves. Builds that know no proofs pass over this field.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        proof: Option<Box<Proof>>,
+    },
     #[serde(rename = "task.completed")]
     Completed { session: Option<SessionId>, by: Agent, evidence: EvidenceNumber },
     #[serde(rename = "task.closed")]

@@ -7,12 +7,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    EVENT_VERSION, Ending, Event, EvidenceLog, EvidenceNumber, Retired, Sessions, Statement,
-    StatementKind, StatementNumber,
+    Agent, Client, EVENT_VERSION, Ending, Event, EvidenceLog, EvidenceNumber, NEVER_CONFIRMED,
+    Retired, Role, Session, Sessions, Statement, StatementKind, StatementNumber,
 };
 use crate::failure::Hinted;
 use crate::ids::{CommitId, StreamId};
 use crate::record::{Break, Chain, Head, Record};
+use crate::run::{Proof, ProofLevel};
 
 /// How many pieces of guidance a Pack can show.
 const GUIDANCE_KEPT: usize = 5;
@@ -41,6 +42,10 @@ pub struct Task {
     pub title: String,
     pub goal: Option<String>,
     pub check: Option<String>,
+    /// The agent of the run whose keeper runs the check.
+    pub checked_by: Option<Agent>,
+    /// What that run's pass proves.
+    pub proved: Option<Proof>,
     pub state: TaskState,
     pub completed_on: Option<EvidenceNumber>,
     pub closed_because: Option<String>,
@@ -94,8 +99,19 @@ impl Task {
                 (self.title, self.goal) = (title, goal);
                 self.worktrees.insert(worktree);
             }
-            Event::CheckSet { command } => self.check = Some(command),
-            Event::Completed { evidence, .. } => {
+            Event::CheckSet { command, proof } => {
+                let is_runs = |session: &&Session| {
+                    session.client == Client::of_run(session.id)
+                        && session.agent.role != Role::Human
+                };
+                let session = self.sessions.all().iter().rfind(is_runs);
+                self.checked_by = session.map(|session| session.agent.clone());
+                (self.check, self.proved) = (Some(command), proof.map(|proof| *proof));
+            }
+            Event::Completed { evidence, by, .. } => {
+                if self.checked_by == Some(by) {
+                    self.assume_unconfirmed(evidence);
+                }
                 (self.state, self.completed_on) = (TaskState::Completed, Some(evidence));
             }
             Event::Closed { reason, .. } => {
@@ -169,6 +185,23 @@ impl Task {
             | Event::Heartbeat { .. }
             | Event::SessionNoted { .. }
             | Event::CheckpointCreated { .. } => (),
+        }
+    }
+
+    /// Gives the pass on which a keeper completed the Task a proof, if it came with none.
+    fn assume_unconfirmed(&mut self, pass: EvidenceNumber) {
+        let Some(pass) = self.evidence.get(pass) else { return };
+        if !self.proved.as_ref().is_some_and(|proof| proof.is_of(&pass.content)) {
+            self.proved = Some(Proof {
+                level: ProofLevel::Unconfirmed,
+                content: pass.content.clone(),
+                content_after: pass.content_after.clone(),
+                commit: None,
+                reason: Some(NEVER_CONFIRMED.into()),
+                test_changes: None,
+                lent: Vec::new(),
+                new_tests: None,
+            });
         }
     }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Evidence, EvidenceNumber, Statement, StatementKind, Task};
 use crate::content::ContentId;
 use crate::ids::CommitId;
+use crate::run::ProofReport;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,6 +38,8 @@ pub struct CurrentContent {
     /// The paths that differ from an earlier content of a scope, where they were looked up.
     pub changed: HashMap<(Vec<String>, ContentId), Vec<String>>,
     pub missing_work: Option<MissingWork>,
+    /// Whether the working copy is what the Task's proof is of.
+    pub is_proved: bool,
 }
 
 /// The sign that a Task's work was done in another clone, and has not come here.
@@ -164,6 +167,12 @@ impl Task {
     pub fn has_passed_again(&self, fact: &Statement, current: &CurrentContent) -> bool {
         matches!(self.status(fact, current), EvidenceStatus::Stale(_))
             && self.cited(fact).all(|cited| self.renewal(cited, current).is_some())
+    }
+
+    /// The proof that a run has recorded. A Task that fails verification has none.
+    pub fn proof_report(&self, current: &CurrentContent) -> Option<ProofReport> {
+        let proof = self.proved.as_ref().filter(|_| self.broken.is_none())?;
+        Some(proof.report(current.is_proved))
     }
 
     /// Whether this is a run of the Task's own check.

@@ -54,8 +54,24 @@ impl Keeper {
                 };
                 self.start_job(JobId::Save, GIT_TIMEOUT, work, Input::Saved);
             }
-            Effect::Check => {
-                self.start_job(JobId::Check, command_timeout, check::run, Input::Checked)
+            Effect::Check(step) => {
+                let work =
+                    move |settings: &_, run: &_, limit: &_| check::run(step, settings, run, limit);
+                // A confirmation runs `setup` and up to three checks.
+                self.start_job(
+                    JobId::Check,
+                    command_timeout.saturating_mul(4),
+                    work,
+                    Input::Checked,
+                );
+            }
+            Effect::RemoveCopy => {
+                self.start_job(
+                    JobId::RemoveCopy,
+                    command_timeout,
+                    check::remove_copies,
+                    Input::CopyRemoved,
+                );
             }
             Effect::SetUp => {
                 self.start_job(JobId::SetUp, command_timeout, setup::run, Input::SetUp)

@@ -61,7 +61,7 @@ pub fn drop_paths_into(checkout: &Path, env: &mut Environment) -> Vec<String> {
 }
 
 /// A virtual environment elsewhere, as Poetry makes them, can still import from the checkout.
-fn has_editable_install(python: &Path, checkout: &Path) -> bool {
+pub fn has_editable_install(python: &Path, checkout: &Path) -> bool {
     let entries = |folder: PathBuf| {
         folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
     };

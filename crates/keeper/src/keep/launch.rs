@@ -42,7 +42,7 @@ pub fn plan(
         start,
         programs: &context.programs,
         env: settings.engine_env()?,
-        sandbox: settings.sandbox_spec()?,
+        sandbox: settings.sandbox_spec(&run.spec.workdir)?,
         agent_folder: &context.files.agent_folder(),
         status: settings.status_folder(),
     })?;

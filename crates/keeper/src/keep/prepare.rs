@@ -10,7 +10,7 @@ use baton_core::run::{Holder, Run};
 use baton_process::Limit;
 
 use super::settings::Settings;
-use super::{save, setup};
+use super::{check, save, setup};
 
 pub struct Preparation {
     /// Validated for the order. They may be the present ones.
@@ -43,16 +43,20 @@ pub fn prepare(
         (env, _) => Arc::new(present.reload(env)),
     };
     settings.validate(driver)?;
-    if !matches!(order, Order::Start(_)) {
+    if !matches!(order, Order::Start(_) | Order::Check) {
         settings.installation()?;
     }
     if matches!(order, Order::HandBack { .. }) {
         save::check_can_hand_back(&settings, limit)?;
     }
+    let mut warnings = if is_new_start { settings.warnings() } else { Vec::new() };
+    if let Some(goal) = run.goal.as_ref().filter(|_| is_new_start) {
+        warnings.extend(check::checkout_warning(&goal.command, &settings, limit)?);
+    }
     let prepared = Prepared {
         engine_settings: settings.for_engine(),
         needs_setup: driver == Holder::Agent && setup::is_needed(&settings, run, limit)?,
-        warnings: if is_new_start { settings.warnings() } else { Vec::new() },
+        warnings,
     };
     Ok(Preparation { settings, prepared })
 }

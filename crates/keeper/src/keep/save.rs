@@ -7,6 +7,7 @@ use std::thread;
 
 use baton_core::content::ContentId;
 use baton_core::failure::Failure;
+use baton_core::ids::CommitId;
 use baton_core::run::machine::SaveReport;
 use baton_core::run::notes::{PersonsChanges, TakeoverReport};
 use baton_core::run::{
@@ -18,6 +19,7 @@ use baton_process::Limit;
 use baton_tasks::run_bridge::{self, FactStatus};
 use baton_workspace::{Checkpoint, CheckpointRequest, Merge, Workspace};
 
+use super::check;
 use super::log::log;
 use super::settings::Settings;
 use super::task_access::TaskAccess;
@@ -70,6 +72,7 @@ pub fn save(
     let job = SaveJob { settings, run, limit, workspace: settings.workspace(limit)? };
     let mut report =
         SaveReport { forgotten: job.forgotten().unwrap_or_default(), ..Default::default() };
+    job.workspace.remove_half_made()?;
     if matches!(change, Change::HandBack { .. }) {
         check_can_hand_back(settings, limit)?;
     }
@@ -84,6 +87,12 @@ pub fn save(
     let checkpoint = job.commit(change, &mut report)?;
     if let Change::Update(update) = change {
         job.merge(update, &mut report)?;
+        let merged = report.merge.as_ref().map(|merge| &merge.commit);
+        report.needs_setup =
+            job.outdates_setup(checkpoint.as_ref().map(|it| &it.commit), merged)?;
+    } else if change.may_complete() && run.work.merging && report.off_branch.is_none() {
+        let merged = checkpoint.as_ref().map(|it| &it.commit);
+        report.needs_setup = job.outdates_setup(run.work.last_commit.as_ref(), merged)?;
     } else if let Some(checkout) = checkout {
         report.baseline = Baseline {
             commit: checkpoint.map(|checkpoint| checkpoint.commit),
@@ -91,7 +100,9 @@ pub fn save(
             stale: job.stale_facts().iter().map(|fact| fact.number).collect(),
             checkout: checkout(),
         };
-    } else if let Some(baseline) = &run.work.takeover {
+    } else if let Some(baseline) =
+        run.work.takeover.as_ref().filter(|_| *change != Change::CheckNow)
+    {
         report.takeover = job.takeover_report(baseline, checkpoint, &mut report.warnings)?;
     }
     Ok(report)
@@ -155,6 +166,21 @@ impl<'a> SaveJob<'a> {
             Merge::Conflicts(files) => report.conflicts = files,
         }
         Ok(())
+    }
+
+    /// Whether a merge has changed what `setup` depends on. The worktree then counts as not set up.
+    fn outdates_setup(
+        &self,
+        before: Option<&CommitId>,
+        after: Option<&CommitId>,
+    ) -> Result<bool, Failure> {
+        let (Some(setup), Some(before), Some(after)) = (&self.settings.config.setup, before, after)
+        else {
+            return Ok(false);
+        };
+        let is_outdated = check::affects_setup(setup, before, after, &self.workspace)?;
+        is_outdated.then(|| self.workspace.mark_not_set_up()).transpose()?;
+        Ok(is_outdated)
     }
 
     fn takeover_report(

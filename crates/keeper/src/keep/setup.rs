@@ -8,29 +8,28 @@ use baton_core::run::Run;
 use baton_core::text;
 use baton_process::Limit;
 
-use super::settings::Settings;
+use super::settings::{Settings, Shell};
 
 /// How much of the end of a failed `setup`'s output the run's reason keeps, in lines.
 const LAST_LINES: usize = 5;
 
 pub fn is_needed(settings: &Settings, run: &Run, limit: &Limit) -> Result<bool, Failure> {
-    let workspace = settings.workspace(limit)?;
-    if run.spec.worktree.is_none() || workspace.is_set_up() {
+    let is_set_up = settings.workspace(limit)?.is_set_up();
+    let Some(commit) = run.work.last_commit.as_ref().filter(|_| !is_set_up) else {
         return Ok(false);
-    }
-    if !run.spec.workdir.join(".git").exists() && settings.ensure_workdir(run, limit).is_err() {
-        // Starting the engine says why.
-        return Ok(limit.check().map(|()| false)?);
-    }
-    Ok(settings.config.setup.is_some() || workspace.needs_setup(&settings.checkout(limit)?))
+    };
+    let needs_files = settings.checkout(limit)?.needs_setup(commit);
+    // Where the commit is gone, starting the engine says so.
+    Ok(settings.config.setup.is_some() || needs_files.unwrap_or(false))
 }
 
 /// Returns warnings.
-pub fn run(settings: &Arc<Settings>, _: &Run, limit: &Limit) -> Result<Vec<String>, Failure> {
+pub fn run(settings: &Arc<Settings>, run: &Run, limit: &Limit) -> Result<Vec<String>, Failure> {
+    settings.ensure_workdir(run, limit)?;
     let workspace = settings.workspace(limit)?;
     let warnings = workspace.set_up(&settings.checkout(limit)?)?;
     if let Some(line) = &settings.config.setup {
-        let outcome = settings.run_shell(line, limit)?;
+        let outcome = settings.run_shell(line, Shell::in_folder(workspace.top()), limit)?;
         if outcome.exit != Exit::Code(0) {
             let lines: Vec<&str> = outcome.tail.lines().collect();
             let end = text::gist(&lines[lines.len().saturating_sub(LAST_LINES)..].join("\n"), 600);

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use baton_core::launch::SandboxSpec;
+use baton_core::launch::{Cover, SandboxSpec};
 use rustix::fs::Access;
 
 use super::paths::{create_placeholder, is_denied, resolve_links};
@@ -56,6 +56,11 @@ impl Mounts {
             if *kind == Kind::Hidden && is_read_only && path.is_dir() {
                 mounts.push("--remount-ro", &[path]);
             }
+        }
+        for Cover { folder, with, original, writable } in &spec.covered {
+            original.iter().for_each(|original| mounts.push("--ro-bind", &[folder, original]));
+            mounts.push("--ro-bind", &[with, folder]);
+            writable.iter().for_each(|path| mounts.push("--bind", &[path, path]));
         }
         mounts.read_only_paths.extend(links);
         mounts

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use baton_core::call::{Ruling, ToolName};
 use baton_core::run::{
-    Answer, CallId, Closing, Event, Holder, Item, ItemId, Merged, MessageKind, Saved, State,
+    Answer, CallId, Closing, Event, Holder, Item, ItemId, Merged, MessageKind, ProofLevel, Saved,
+    State,
 };
 use baton_core::text;
 use baton_ledger::LoggedEvent;
@@ -49,6 +50,9 @@ pub enum EntryKind {
         passed: bool,
         baseline: bool,
     },
+    Proved(ProofLevel),
+    /// The person has given the run this check.
+    CheckChanged(String),
     Updated(Merged),
     TakenOver,
     HandedBack {
@@ -138,15 +142,25 @@ fn entry_kind(LoggedEvent { event, run, .. }: &LoggedEvent<'_>) -> Option<EntryK
             EntryKind::Asked { item: Box::new(item.clone()), closing: None, ok: None }
         }
         Event::Committed { by, saved } => EntryKind::Committed { by: *by, saved: saved.clone() },
-        Event::CheckFinished { .. } => {
+        Event::CheckFinished(_) | Event::BaselineTaken { observed: Some(_) } => {
             let goal = run.goal.as_ref()?;
-            let last = goal.last()?;
+            let last = goal.last.as_ref().or(goal.baseline.as_ref())?;
             EntryKind::Checked {
                 command: goal.command.clone(),
                 result: last.result(),
                 passed: last.flaw.is_none(),
-                baseline: goal.baseline() == Some(last),
+                baseline: goal.last.is_none(),
             }
+        }
+        Event::ConfirmFinished(_) => {
+            let goal = run.goal.as_ref()?;
+            let (command, result) = (goal.command.clone(), goal.refutation()?);
+            EntryKind::Checked { command, result, passed: false, baseline: false }
+        }
+        Event::Proved(proof) => EntryKind::Proved(proof.level),
+        Event::CheckChanged { command } => EntryKind::CheckChanged(command.clone()),
+        Event::CheckDropped { cause } => {
+            EntryKind::Problem(format!("The check did not run: {cause}"))
         }
         Event::TakeoverStarted(_) => EntryKind::TakenOver,
         Event::TakeoverEnded { handed_back: true, summary, files } => {

@@ -9,6 +9,7 @@ use baton_workspace::{LandRequest, Landing, Workspace};
 
 use super::messages;
 use super::paths::list_paths;
+use super::proof::LandedCheck;
 use super::refusals::refusal;
 use super::request::{Land, LandStrategy, Landed};
 use super::task::OpenTask;
@@ -61,6 +62,8 @@ impl Runs {
                 &earlier_commits,
                 &here,
             )?,
+            proof: None,
+            refutation: None,
             task: None,
             description: None,
         };
@@ -92,14 +95,20 @@ impl Runs {
         if let Err(failure) = self.end_task(&mut landed, &land.strategy, &result, &work, &here) {
             self.frontend.warn(&format!("the work has landed, but not in its Task: {failure}"));
         }
+        if let Some(why) = &landed.refutation {
+            self.frontend.warn(&format!(
+                "this work FAILED its last confirmation, and has no proof: {why}. Read what it \
+                 changes before you push it"
+            ));
+        }
         if to_new_branch {
             landed.description = Some(messages::description(&landed, &work, commits.len()));
         }
         Ok(landed)
     }
 
-    /// Ends the Task if nothing else is working on it. Work on a new branch has yet to be accepted,
-    /// so its Task stays open.
+    /// Judges the landed content, and ends the Task if nothing else is working on it. Work on a new
+    /// branch has yet to be accepted, so its Task stays open.
     fn end_task(
         &mut self,
         landed: &mut Landed,
@@ -108,9 +117,17 @@ impl Runs {
         work: &Work,
         here: &Workspace,
     ) -> Result<(), Failure> {
-        let Some(task) = &work.task else { return Ok(()) };
-        let mut task = self.open_task(task, here)?;
-        let record = landed.task.insert(task.read(result)?);
+        let opened = work.task.as_ref().map(|task| -> Result<_, Failure> {
+            let mut task = self.open_task(task, here)?;
+            Ok((task.read(result)?, task))
+        });
+        // The run's own proof is reported also where its Task can't be read.
+        let record = opened.iter().flatten().map(|(record, _)| record).next();
+        let check = LandedCheck::read(work, record, &here.as_of(result));
+        (landed.proof, landed.refutation) = (check.proof.clone(), check.refutation.clone());
+        let Some((record, mut task)) = opened.transpose()? else { return Ok(()) };
+        let record = landed.task.insert(record);
+        check.limit_verdicts(record);
         if record.state != TaskState::Open || matches!(strategy, LandStrategy::Branch(_)) {
             return Ok(());
         }

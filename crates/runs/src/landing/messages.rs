@@ -1,6 +1,6 @@
 //! The commit message and the pull request's description.
 
-use baton_core::task::Verdict;
+use baton_core::task::{ProofWords, Verdict};
 use baton_core::text;
 use baton_tasks::response::StatementView;
 use baton_tasks::run_bridge::Proof;
@@ -72,6 +72,7 @@ pub(super) fn description(landed: &Landed, work: &Work, commits: usize) -> Strin
     };
     let quoted = |line| format!("> {}", plain(line)).trim_end().to_owned();
     section("Goal", goal.iter().flat_map(|goal| goal.lines()).map(quoted).collect(), None);
+    section("Proof", proof_section(landed), None);
 
     let facts = || record.iter().flat_map(|record| &record.facts);
     let claims = |verified: bool| -> Vec<String> {
@@ -102,6 +103,20 @@ pub(super) fn description(landed: &Landed, work: &Work, commits: usize) -> Strin
     page
 }
 
+fn proof_section(landed: &Landed) -> Vec<String> {
+    let failed = |why| format!("**Its last confirmation failed:** {}.\n", plain(why));
+    let mut lines: Vec<_> = landed.refutation.as_deref().map(failed).into_iter().collect();
+    let Some(proof) = &landed.proof else { return lines };
+    let words = ProofWords::new(proof, "present");
+    lines.push(format!("- {}", words.headline()));
+    lines.extend(words.details.iter().map(|(label, text)| format!("- {label}: {}", plain(text))));
+    lines.extend(words.patch.map(|patch| {
+        let fence = "`".repeat(longest_backticks(&patch).max(2) + 1);
+        format!("\n{fence}diff\n{}\n{fence}", text::visible(&patch))
+    }));
+    lines
+}
+
 fn proof_line(Proof { command, result, verdict, .. }: &Proof) -> String {
     format!("- {}: {}{}", code(command), plain(result), unless_verified(*verdict))
 }
@@ -129,8 +144,12 @@ fn plain(words: &str) -> String {
     escaped
 }
 
+fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
 fn code(command: &str) -> String {
-    let longest = command.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let longest = longest_backticks(command);
     let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
     format!("{fence}{pad}{}{pad}{fence}", text::one_line(command))
 }

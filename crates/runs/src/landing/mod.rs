@@ -6,6 +6,7 @@ mod ignored;
 mod land;
 mod messages;
 mod paths;
+mod proof;
 mod refusals;
 mod request;
 mod task;

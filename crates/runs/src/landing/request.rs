@@ -1,6 +1,7 @@
 //! What a landing is asked to do, and its result.
 
 use baton_core::ids::{CommitId, RunId};
+use baton_core::run::ProofReport;
 use baton_workspace::CommitLine;
 use serde::Serialize;
 
@@ -35,6 +36,10 @@ pub struct Landed {
     pub ignored: Vec<String>,
     /// Of the work's own commits, those that were not an agent's.
     pub persons_commits: Vec<CommitLine>,
+    /// The work's proof, which is `current` if it is of the landed content.
+    pub proof: Option<ProofReport>,
+    /// Why the last confirmation of the work failed, if it did.
+    pub refutation: Option<String>,
     /// The Task, with its verdicts judged on the landed content.
     pub task: Option<TaskReport>,
     /// A description for a pull request, in Markdown.

@@ -2,7 +2,7 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, StreamId, TaskNumber};
-use baton_core::run::Run;
+use baton_core::run::{ProofReport, Run};
 use baton_core::task::{Agent, Caller, Role, Session, StatementKind, TaskState, Verdict};
 use baton_core::text;
 use baton_ledger::{Ledger, TaskFilter, TaskStore};
@@ -25,6 +25,11 @@ pub struct TaskReport {
     pub proof: Option<Proof>,
     pub facts: Vec<StatementView>,
     pub open_items: Vec<String>,
+    /// These two are as in the Task's Pack.
+    #[serde(skip)]
+    pub(super) checked_by_run: bool,
+    #[serde(skip)]
+    pub(super) recorded_proof: Option<ProofReport>,
 }
 
 /// A Task, and the store that has it. Its number means nothing in any other.
@@ -146,6 +151,8 @@ impl OpenTask {
             proof: run_bridge::proof(&mut *self.store, &self.here.as_of(on), self.stream)?,
             facts: of(StatementKind::Fact).cloned().collect(),
             open_items: of(StatementKind::OpenItem).map(|item| item.text.clone()).collect(),
+            checked_by_run: pack.checked_by_run,
+            recorded_proof: pack.proof,
             title: pack.title,
             goal: pack.goal,
             state: pack.state,

@@ -71,7 +71,10 @@ impl TaskService<'_> {
         let goal = limits::optional("the goal", begin.goal.as_deref())?;
         let check = limits::optional("the check", begin.check.as_deref())?;
         let opened = Event::Opened { title, goal, worktree: self.worktree() };
-        Ok([opened].into_iter().chain(check.map(|command| Event::CheckSet { command })).collect())
+        Ok([opened]
+            .into_iter()
+            .chain(check.map(|command| Event::CheckSet { command, proof: None }))
+            .collect())
     }
 
     /// Refuses a caller with an open Session on another Task, since a command that names no Task

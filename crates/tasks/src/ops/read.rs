@@ -44,6 +44,8 @@ impl TaskService<'_> {
             title: task.title.clone(),
             goal: task.goal.clone(),
             state: task.state,
+            checked_by_run: task.checked_by.is_some(),
+            proof: task.proof_report(&current),
             integrity: Integrity::of(task.broken),
             sessions: task.sessions.all().iter().take(most).map(views::session).collect(),
             statements: chosen
@@ -120,6 +122,9 @@ impl TaskService<'_> {
             current::DIFFS_ON_REQUEST
         };
         current::add_changed_files(self.workspace, task, chosen, &mut current, most);
+        let whole = current.contents.get(&[][..]).cloned();
+        current.is_proved =
+            task.proved.as_ref().is_some_and(|it| current::is_proved(self.workspace, it, whole));
         current.missing_work = current::missing_work(self.workspace, task, &current);
         current
     }

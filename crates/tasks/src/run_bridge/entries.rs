@@ -88,7 +88,10 @@ fn record(writer: &mut Writer, entry: &Entry, known: Option<&Session>, worktree:
             });
         }
         (Entry::SetCheck { command }, _) => {
-            writer.emit(Event::CheckSet { command: command.clone() })
+            writer.emit(Event::CheckSet { command: command.clone(), proof: None })
+        }
+        (Entry::Proved { command, proof }, _) => {
+            writer.emit(Event::CheckSet { command: command.clone(), proof: Some(proof.clone()) })
         }
         (Entry::Evidence { observed, .. }, Some(session)) => {
             writer.emit(Event::EvidenceRecorded { session, observed: (**observed).clone() });

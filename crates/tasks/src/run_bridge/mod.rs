@@ -10,6 +10,7 @@ use baton_workspace::Workspace;
 use serde::Serialize;
 
 pub use self::entries::{Applied, apply};
+pub use crate::current::is_proved;
 use crate::service::{LoadedTask, TaskService};
 use crate::writer::load;
 use crate::{CallingRun, current};

@@ -39,7 +39,7 @@ fn furnishing_takes_nested_submodules_from_the_main_checkout() {
     let config = main.read(".git/config");
 
     let run = main.worktree();
-    assert!(run.workspace().needs_setup(&main.workspace()));
+    assert!(main.workspace().needs_setup(&main.workspace().head().unwrap().unwrap()).unwrap());
     for _ in 0..2 {
         assert_eq!(run.workspace().set_up(&main.workspace()).unwrap(), NOTHING);
         assert_eq!(run.read("lib/deep/a.txt"), "one\n");
@@ -77,7 +77,7 @@ fn furnishing_copies_included_files_that_stay_out_of_commits() {
     main.write(".gitignore", "keys/\n!asked.env\n");
     main.commit("Ignore");
     let run = main.worktree();
-    assert!(!run.workspace().needs_setup(&main.workspace()));
+    assert!(!main.workspace().needs_setup(&main.workspace().head().unwrap().unwrap()).unwrap());
     main.write(".gitignore", "keys/\n*.env\nbuild/\n");
     main.write(
         ".worktreeinclude",

@@ -2,7 +2,8 @@
 
 use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
 use baton_core::call::Level;
-use baton_core::run::{Event, Holder, Item, Merged, MessageKind, State};
+use baton_core::run::{CopyPurpose, Event, Holder, Item, Merged, MessageKind, State};
+use baton_core::task::ProofWords;
 use baton_core::text::{self, gist, one_line, visible};
 use baton_ledger::LoggedEvent;
 use baton_runs::history::closing_words;
@@ -59,12 +60,41 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::CheckStarted { .. } => {
             format!("{BOLD}check{BOLD:#} {}", gist(&run.goal.as_ref()?.command, WIDTH))
         }
-        Event::CheckFinished { .. } => {
+        Event::CheckFinished(_) | Event::BaselineTaken { observed: Some(_) } => {
             let goal = run.goal.as_ref()?;
-            let last = goal.last()?;
+            let last = goal.last.as_ref().or(goal.baseline.as_ref())?;
             let style = if last.flaw.is_none() { GOOD } else { BAD };
-            let which = if goal.baseline() == Some(last) { "baseline" } else { "result" };
+            let which = if goal.last.is_none() { "baseline" } else { "result" };
             format!("  {style}{which}:{style:#} {}", one_line(&last.result()))
+        }
+        Event::CopyStarted { purpose: CopyPurpose::Confirm } => {
+            "confirming it on a fresh copy of the commit".into()
+        }
+        Event::CopyStarted { purpose: CopyPurpose::Baseline } => {
+            "taking a new baseline on a copy of your files".into()
+        }
+        Event::ConfirmFinished(_) => {
+            format!("  {BAD}not confirmed:{BAD:#} {}", one_line(&run.goal.as_ref()?.refutation()?))
+        }
+        Event::Proved(proof) => {
+            // It was current then, which says nothing about now.
+            let (level, words) = (proof.level, ProofWords::new(&proof.report(true), "present"));
+            let style = if words.is_good { GOOD } else { WARN };
+            let details = words
+                .details
+                .iter()
+                .map(|(label, text)| format!("\n           {label}: {}", gist(text, WIDTH)));
+            format!(
+                "  {style}proof: {level}{style:#}: {}{}",
+                words.meaning,
+                details.collect::<String>()
+            )
+        }
+        Event::CheckChanged { command } => {
+            format!("{BOLD}you{BOLD:#} changed the check to {}", gist(command, WIDTH))
+        }
+        Event::CheckDropped { cause } => {
+            format!("  {BAD}the check did not run:{BAD:#} {}", one_line(cause))
         }
         Event::EngineRestarting { cause, .. } => {
             format!("{WARN}restarting{WARN:#}: {}", one_line(cause))
@@ -145,6 +175,9 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         }
         Event::Closing
         | Event::GoalMet
+        | Event::BaselineTaken { observed: None }
+        | Event::CopyRemoved
+        | Event::CheckJudged
         | Event::Pushed { .. }
         | Event::TaskUnreachable { .. }
         | Event::ChangeRequested(_)

@@ -2,6 +2,7 @@
 //! through `text::visible` or `text::one_line` first.
 
 pub mod event;
+pub mod proof;
 pub mod run;
 pub mod table;
 
@@ -19,6 +20,15 @@ fn state(state: State) -> String {
         State::Queued | State::Running => Style::new(),
     };
     format!("{style}{state}{style:#}")
+}
+
+/// A labelled line, or `None` without a value.
+fn field((name, value): (&str, Option<String>)) -> Option<String> {
+    Some(labelled(name, &one_line(&value?)))
+}
+
+fn labelled(name: &str, styled: &str) -> String {
+    format!("  {DIM}{name:13}{DIM:#}{styled}")
 }
 
 /// A block whose lines can't be mistaken for Baton's own.

@@ -3,13 +3,14 @@
 use baton::output::{BOLD, DIM};
 use baton_core::failure::Failure;
 use baton_core::launch::{FloorLevel, TerminalKind};
-use baton_core::run::{BudgetKey, Goal, Holder, Run, State, notes};
+use baton_core::run::{BudgetKey, Holder, Run, State, notes};
 use baton_core::text::one_line;
 use baton_ledger::InboxRow;
 use baton_runs::RunView;
 use jiff::tz::TimeZone;
 
-use super::{indented, state};
+use super::proof::proof;
+use super::{field, indented, labelled, state};
 
 fn location(run: &Run) -> String {
     let workdir = one_line(&run.spec.workdir.to_string_lossy()).into_owned();
@@ -55,24 +56,29 @@ pub fn resume_time(run: &Run) -> String {
         .unwrap_or_default()
 }
 
-/// What the keeper's own check found, and what has not reached the team's server.
-fn findings(run: &Run) -> Vec<(&'static str, Option<String>)> {
-    let unshared = ("not shared", run.unshared());
-    let Some(report) = run.goal.as_ref().map(Goal::report) else { return vec![unshared] };
-    let files =
-        report.changed_test_files.iter().map(|file| ("test files", Some(notes::file_line(file))));
-    let unchanged = report.result.is_some() && report.changed_test_files.is_empty();
-    let results = [
-        ("check", Some(report.command.clone())),
-        ("baseline", report.baseline.clone()),
-        ("last result", report.result.clone()),
-        ("test files", unchanged.then(|| "none changed, nor the check's configuration".into())),
-    ];
-    results.into_iter().chain(files).chain([unshared]).collect()
-}
-
-fn field((name, value): (&str, Option<String>)) -> Option<String> {
-    Some(format!("  {DIM}{name:13}{DIM:#}{}", one_line(&value?)))
+/// What the keeper's own check found and proved, and what has not reached the team's server.
+pub fn findings(view: &RunView, run: &Run) -> Vec<String> {
+    let mut fields = Vec::new();
+    if let Some(report) = &view.summary.check {
+        let since = if view.pass_is_outdated { "; files have changed since" } else { "" };
+        let files = &report.changed_test_files;
+        let unchanged = report.result.is_some() && files.is_empty();
+        fields.extend([
+            ("check", Some(report.command.clone())),
+            ("baseline", report.baseline.clone()),
+            ("last result", report.result.clone().map(|result| result + since)),
+            ("test files", unchanged.then(|| "none changed, nor the check's configuration".into())),
+        ]);
+        fields.extend(files.iter().map(|file| ("test files", Some(notes::file_line(file)))));
+    }
+    let mut lines: Vec<_> = fields.into_iter().filter_map(field).collect();
+    if let Some(report) = &view.summary.proof {
+        let (headline, below) = proof(report, "present");
+        lines.push(labelled("proof", &headline));
+        lines.extend(below);
+    }
+    lines.extend(field(("not shared", run.unshared())));
+    lines
 }
 
 fn next(run: &Run) -> Option<String> {
@@ -101,10 +107,9 @@ fn has_work(run: &Run) -> bool {
     run.work.base != run.work.last_commit
 }
 
-pub fn ended(run: &Run) -> String {
+pub fn ended(view: &RunView, run: &Run) -> String {
     let next = next(run).map(|next| format!("\n{next}.")).unwrap_or_default();
-    let check: String =
-        findings(run).into_iter().filter_map(field).map(|line| format!("\n{line}")).collect();
+    let check: String = findings(view, run).iter().map(|line| format!("\n{line}")).collect();
     format!(
         "{BOLD}{}{BOLD:#} {} {DIM}({}){DIM:#}{check}{next}",
         run.spec.id,
@@ -149,7 +154,9 @@ pub fn details(
         .iter()
         .map(|item| ("inbox", Some(format!("{} {}: {}", item.kind, item.seq, item.summary))));
     let mut lines = vec![format!("{BOLD}{}{BOLD:#} {}", summary.id, status_line(run))];
-    lines.extend(fields.into_iter().chain(findings(run)).chain(waiting).filter_map(field));
+    lines.extend(fields.into_iter().filter_map(field));
+    lines.extend(findings(view, run));
+    lines.extend(waiting.filter_map(field));
     lines.extend(
         summary
             .deliverable

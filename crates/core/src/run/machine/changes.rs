@@ -3,6 +3,7 @@
 use super::jobs::URGENT_WAIT;
 use super::{Effect, JobId, Machine, Response, SaveReport};
 use crate::failure::{Failure, FailureKind};
+use crate::ids::RunId;
 use crate::run::notes::{self, TakeoverReport};
 use crate::run::wire::Reply;
 use crate::run::{
@@ -16,7 +17,7 @@ const SEND_BACK_LIMIT: u32 = 2;
 
 impl Machine {
     pub(super) fn request(&mut self, change: Change) {
-        self.change_is_suspended = false;
+        self.orders_come_first = false;
         self.record(Event::ChangeRequested(change));
     }
 
@@ -35,9 +36,18 @@ impl Machine {
     }
 
     pub(super) fn continue_change(&mut self, change: Change) {
-        let stays = matches!(&change, Change::End(end) if end.conversation != PaneOutcome::Closed);
-        self.withdraw_asks(stays);
-        let workdir_is_busy = self.cancel_workdir_jobs();
+        let stays = match &change {
+            Change::End(end) => end.conversation != PaneOutcome::Closed,
+            Change::CheckNow => self.run.status.phase != Phase::Live,
+            _ => false,
+        };
+        // A question about the check outlasts a look at it.
+        if change != Change::CheckNow || self.engine.is_some() {
+            self.withdraw_asks(stays);
+        }
+        let waits_for_copy =
+            self.copy_exists() && !change.is_urgent() && !self.has_urgent_order_queued();
+        let workdir_is_busy = self.cancel_workdir_jobs() || waits_for_copy;
         if self.engine.is_some() && !stays {
             self.stop();
         } else if !workdir_is_busy && !self.jobs.contains_key(&JobId::Save) {
@@ -68,10 +78,19 @@ impl Machine {
         let failed = result.is_err();
         let would_complete = change.may_complete() && self.run.spec.mode == Mode::Headless;
         if failed && was_cancelled && would_complete {
-            return self.change_is_suspended = true;
+            return self.orders_come_first = true;
         }
-        let result =
-            result.map_err(|failure| if was_cancelled { took_too_long() } else { failure });
+        let result = result.map_err(|failure| {
+            if was_cancelled { took_too_long(&change, self.run.spec.id) } else { failure }
+        });
+        if change == Change::CheckNow
+            && let Some(cause) =
+                result.as_ref().map_or_else(|it| Some(it.to_string()), |it| it.off_branch.clone())
+        {
+            let cause = format!("its work could not be committed: {cause}");
+            self.record(Event::ChangeClosed { refusal: Some(cause.clone()) });
+            return self.fail_order(Failure::new(cause));
+        }
         let report = match result {
             Ok(report) => report,
             // The agent must not go on with a wrong picture. Every other change only stops it.
@@ -102,9 +121,11 @@ impl Machine {
             off_branch,
             merge,
             conflicts,
+            needs_setup,
             forgotten,
             warnings,
         } = report;
+        self.needs_setup |= needs_setup;
         for note in forgotten.iter().map(notes::again) {
             if self.run.messages.pending.values().all(|unread| unread.text != note) {
                 self.queue_message(MessageKind::Note, note);
@@ -136,7 +157,9 @@ impl Machine {
             Change::Restart { cause, fresh } => self.restarted(cause, fresh),
             Change::TakeOver => self.record(Event::TakeoverStarted(baseline)),
             Change::HandBack { summary } => self.hand_back(summary, takeover),
-            Change::Save | Change::Check => self.record(Event::ChangeClosed { refusal: None }),
+            Change::Save | Change::Check | Change::CheckNow => {
+                self.record(Event::ChangeClosed { refusal: None })
+            }
             Change::End(end) => {
                 if self.run.status.phase == Phase::TakenOver {
                     self.end_takeover(false, None, takeover);
@@ -189,10 +212,18 @@ impl Machine {
     }
 }
 
-fn took_too_long() -> Failure {
+fn took_too_long(change: &Change, id: RunId) -> Failure {
     let wait = text::duration(URGENT_WAIT);
-    let failure = Failure::new(format!("saving it took over {wait}, and was stopped"));
-    let hint =
-        "the files are all still there; a slow git filter or very large files can cause this";
-    Failure { kind: FailureKind::Cancelled, ..failure.hint(hint) }
+    let message = match change {
+        Change::Update(_) => {
+            format!("nothing was merged: git kept another order waiting for {wait}")
+        }
+        Change::HandBack { .. } => {
+            format!("{id} was not handed back: git kept another order waiting for {wait}")
+        }
+        _ => format!("saving it took over {wait}, and was stopped"),
+    };
+    let hint = "the files are all still there; look for a git filter that hangs, or very large files, \
+                and the run's next checkpoint commit will hold them";
+    Failure { kind: FailureKind::Cancelled, ..Failure::new(message).hint(hint) }
 }

@@ -10,7 +10,10 @@ use crate::ids::{CommitId, ConversationId, SessionId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, TerminalKind};
 use crate::run::notes::{MessageBatch, TakeoverReport};
 use crate::run::wire::{Order, Reply, RunTool};
-use crate::run::{Baseline, CallId, Change, Checked, Event, Holder, Message, Saved};
+use crate::run::{
+    Baseline, CallId, Change, CheckStep, Checked, Confirmation, Event, Holder, Message, Saved,
+};
+use crate::task::Observation;
 
 /// When an input comes.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +29,8 @@ pub struct EngineSettings {
     pub floor: FloorLevel,
     /// Whether the engine can be told the id of a new conversation.
     pub accepts_conversation_id: bool,
+    /// Whether a pass is confirmed on a copy.
+    pub confirms: bool,
     pub idle_timeout: Option<Duration>,
     pub stall_timeout: Option<Duration>,
 }
@@ -58,7 +63,8 @@ pub enum Input {
     Engine(Signal),
 
     Saved(Result<SaveReport, Failure>),
-    Checked(Result<Checked, Failure>),
+    Checked(Result<CheckResult, Failure>),
+    CopyRemoved(Result<(), Failure>),
     /// The worktree is set up, with these warnings.
     SetUp(Result<Vec<String>, Failure>),
     CarriedOut {
@@ -98,8 +104,17 @@ pub enum JobId {
     Launch,
     SetUp,
     Check,
+    RemoveCopy,
     Save,
     CarryOut(AskId),
+}
+
+/// The result of a [`CheckStep`].
+#[derive(Clone, Debug)]
+pub enum CheckResult {
+    Checked(Checked),
+    Confirmed(Confirmation),
+    Baseline(Option<Observation>),
 }
 
 /// The result of flushing the outbox.
@@ -250,6 +265,8 @@ pub struct SaveReport {
     pub off_branch: Option<String>,
     /// The files that an update has left in conflict.
     pub conflicts: Vec<String>,
+    /// A merge has changed what `setup` depends on.
+    pub needs_setup: bool,
     /// The recently read messages that the conversation has lost.
     pub forgotten: Vec<Message>,
     pub warnings: Vec<String>,
@@ -293,7 +310,9 @@ pub enum Effect {
     /// Makes the checkpoint commit, and whatever else the change needs from git.
     Save(Change),
     /// Runs the goal's check.
-    Check,
+    Check(CheckStep),
+    /// Runs `teardown` in the copy that a check was run in, and deletes it.
+    RemoveCopy,
     /// Gives a new worktree its submodules and ignored files, and runs the project's `setup`.
     SetUp,
     Cancel(JobId),

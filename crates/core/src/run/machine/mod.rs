@@ -24,8 +24,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 pub use io::{
-    AskId, Call, ClientId, Effect, EngineSettings, Fault, Flushed, Input, JobId, Now, Opening,
-    Prepared, Prompter, Response, SaveReport, Signal, Stage, Start, Step, WhichConversation,
+    AskId, Call, CheckResult, ClientId, Effect, EngineSettings, Fault, Flushed, Input, JobId, Now,
+    Opening, Prepared, Prompter, Response, SaveReport, Signal, Stage, Start, Step,
+    WhichConversation,
 };
 
 use super::wire::{Order, Reply};
@@ -51,8 +52,9 @@ pub struct Machine {
     jobs: BTreeMap<JobId, RunningJob>,
     /// When the jobs that keep an abort, a pause or a take-over waiting are cancelled.
     cancel_at: Option<Duration>,
-    /// Saving for the pending change was cancelled, and the waiting orders may replace that change.
-    change_is_suspended: bool,
+    /// A job was cancelled for the waiting orders. They come before any other step, and may replace
+    /// the pending change.
+    orders_come_first: bool,
     needs_setup: bool,
 }
 
@@ -139,7 +141,7 @@ impl Machine {
             queue: VecDeque::new(),
             jobs: BTreeMap::new(),
             cancel_at: None,
-            change_is_suspended: false,
+            orders_come_first: false,
             needs_setup: false,
             run,
         };
@@ -156,7 +158,7 @@ impl Machine {
         }
         let would_go_on = matches!(
             machine.run.status.change,
-            None | Some(Change::Check | Change::Restart { .. })
+            None | Some(Change::Check | Change::CheckNow | Change::Restart { .. })
         );
         if machine.run.status.phase == Phase::Live && would_go_on {
             machine.record(Event::KeeperLost);
@@ -210,6 +212,7 @@ impl Machine {
             Input::Saved(report) => self.saved(report),
             Input::SetUp(result) => self.set_up_finished(result),
             Input::Checked(result) => self.checked(result),
+            Input::CopyRemoved(result) => self.copy_removed(result),
             Input::CarriedOut { ask, call, ok, output } => self.carried_out(ask, call, ok, &output),
             Input::Flushed(flushed) => self.flushed(flushed),
             Input::Pushed { commit, failure } => {
@@ -239,8 +242,8 @@ impl Machine {
     /// Goes as far as it can without another input.
     fn advance(&mut self) {
         loop {
-            if let Some(change) =
-                self.run.status.change.clone().filter(|_| !self.change_is_suspended)
+            self.remove_unused_copy();
+            if let Some(change) = self.run.status.change.clone().filter(|_| !self.orders_come_first)
             {
                 return self.continue_change(change);
             }
@@ -250,7 +253,7 @@ impl Machine {
             if self.execute_pending_order() {
                 continue;
             }
-            if !self.change_is_suspended {
+            if !self.orders_come_first {
                 self.reconcile_engine();
                 if self.run.status.change.is_some() {
                     continue;
@@ -262,7 +265,7 @@ impl Machine {
             self.finish_order();
             match self.queue.pop_front() {
                 Some((client, order)) => self.begin_order(client, order),
-                None if self.change_is_suspended => self.change_is_suspended = false,
+                None if self.orders_come_first => self.orders_come_first = false,
                 None => return,
             }
         }

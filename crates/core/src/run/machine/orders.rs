@@ -79,7 +79,8 @@ impl Machine {
                     self.queue_message(MessageKind::Note, notes::adopted(&self.run, adopted));
                 }
             }
-            Order::Resume { prompt, budget } => self.resume(prompt, budget)?,
+            Order::Resume { prompt, budget, until } => self.resume(prompt, budget, until)?,
+            Order::Check => self.check_now(),
             Order::Pause => self.request(Change::pause("the person paused it")),
             Order::Finish => self.release("the person finished it", self.by_deliverable()),
             Order::Abort => self.request(Change::end(Ending::Aborted, "the person aborted it")),
@@ -95,7 +96,12 @@ impl Machine {
         Ok(())
     }
 
-    fn resume(&mut self, prompt: Option<String>, budget: Budget) -> Result<(), Failure> {
+    fn resume(
+        &mut self,
+        prompt: Option<String>,
+        budget: Budget,
+        until: Option<String>,
+    ) -> Result<(), Failure> {
         if let Some(key) = budget.spent(&BudgetKey::ALL, &self.usage()) {
             let spent = format!("{} has used up its {key} budget", self.run.spec.id);
             return Err(Failure::new(spent).hint(self.how_to_raise(key)));
@@ -104,12 +110,25 @@ impl Machine {
         let cut_off = self.engine.is_none()
             && self.run.status.phase != Phase::Ended(Ending::Completed)
             && self.run.conversation.turn == Holder::Agent;
+        let was_completed = self.run.status.phase == Phase::Ended(Ending::Completed);
         let silent = prompt.is_none() && self.run.spec.mode == Mode::Headless;
-        if (cut_off || silent) && self.run.has_begun() {
+        if (cut_off || silent) && self.run.has_begun() && until.is_none() {
             self.queue_message(MessageKind::Note, notes::resumed(&self.run));
         }
+        if self.run.status.phase == Phase::Live && budget != self.run.budget {
+            let failure = Failure::new("a live run's budget can't be changed");
+            return Err(failure.hint(format!("`lk pause {}` first", self.run.spec.id)));
+        }
         self.withdraw_budget_notes();
-        self.record(Event::Resumed { budget });
+        if self.run.status.phase != Phase::Live {
+            self.record(Event::Resumed { budget });
+        }
+        if let Some(command) = until {
+            self.change_check(
+                command,
+                self.run.has_begun() && (!was_completed || prompt.is_some()),
+            );
+        }
         if let Some(prompt) = prompt {
             self.queue_message(MessageKind::FollowUp, prompt);
         }

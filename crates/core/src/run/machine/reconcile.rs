@@ -19,6 +19,10 @@ const READ_THE_NOTE: &str = "[Baton] The run goes on. Read the note that comes w
 
 impl Machine {
     pub(super) fn reconcile_engine(&mut self) {
+        let is_requested = self.run.goal.as_ref().is_some_and(|goal| goal.requested);
+        if is_requested && self.run.status.phase != Phase::Live && !self.setup_comes_first() {
+            self.check_comes_first();
+        }
         if self.engine.is_some() {
             return self.deliver_pending();
         }
@@ -33,7 +37,8 @@ impl Machine {
                 self.close_terminal(Some(format!(
                     "The agent goes on. `lk logs -f {id}` follows it."
                 )));
-                if !self.check_comes_first() && self.clock.not_before.is_none() {
+                if !self.check_comes_first() && self.clock.not_before.is_none() && self.is_steady()
+                {
                     self.launch(Holder::Agent, TerminalKind::Headless);
                 }
             }
@@ -140,12 +145,14 @@ impl Machine {
     }
 
     pub(super) fn launch_failed(&mut self, failure: Failure) {
-        self.finish_job(JobId::Launch);
+        let was_cancelled = !self.finish_job(JobId::Launch);
         if self.engine.take().is_none() {
             return;
         }
         self.record(Event::EngineExited { exit: None });
-        if self.is_steady() {
+        if was_cancelled && self.has_urgent_order_queued() {
+            self.orders_come_first = true;
+        } else if self.is_steady() {
             self.engine_failed(Fault::Permanent, failure.to_string());
         }
         self.close_terminal(None);
@@ -156,7 +163,7 @@ impl Machine {
     pub(super) fn replace_conversation(&mut self) {
         // One that never got its first message is no loss.
         if self.run.has_begun() {
-            if self.is_steady() && self.run.spec.recovers() {
+            if self.is_steady() && self.run.recovers() {
                 self.replace_agent("its conversation is missing".into());
             }
             self.warn(
@@ -196,7 +203,7 @@ impl Machine {
         }
         match self.run.status.phase {
             Phase::Live => match self.unasked_end(exit, closed, stderr) {
-                Change::End(end) if self.run.spec.recovers() => self.restart(end.reason, false),
+                Change::End(end) if self.run.recovers() => self.restart(end.reason, false),
                 change => self.request(change),
             },
             Phase::TakenOver => self.offer(&format!("You have left {}.", self.run.spec.id)),

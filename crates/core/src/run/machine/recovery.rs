@@ -20,7 +20,7 @@ const LONGEST_PARKING: Duration = Duration::from_secs(30 * 60);
 
 impl Machine {
     pub(super) fn engine_failed(&mut self, fault: Fault, cause: String) {
-        if !self.run.spec.recovers() {
+        if !self.run.recovers() {
             return self.request(Change::end(Ending::Failed, cause));
         }
         match fault {

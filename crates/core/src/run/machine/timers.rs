@@ -68,7 +68,7 @@ impl Machine {
 
     fn stalls_at(&self) -> Option<Duration> {
         let engine =
-            self.engine.as_ref().filter(|_| self.run.spec.recovers() && self.run.is_working())?;
+            self.engine.as_ref().filter(|_| self.run.recovers() && self.run.is_working())?;
         let expected = engine.state != EngineState::Stopping && engine.completes_at.is_none();
         let timeout = self.engine_settings.stall_timeout.filter(|_| expected)?;
         let timeout =

@@ -26,7 +26,7 @@ impl Machine {
                 warnings.into_iter().for_each(|warning| self.warn(warning));
             }
             Err(failure) => {
-                self.fail_run(format!("its worktree could not be set up: {failure}"));
+                self.cannot_check(format!("its worktree could not be set up: {failure}"));
                 self.fail_order(failure);
             }
         }

@@ -6,8 +6,8 @@ use super::fit::Detail;
 use crate::ids::{CommitId, SessionId, TaskNumber};
 use crate::task::proof::some_paths;
 use crate::task::{
-    CurrentContent, Evidence, EvidenceStatus, MissingWork, Session, SessionState, Statement,
-    StatementKind, Task, quote, utc,
+    CurrentContent, Evidence, EvidenceStatus, MissingWork, ProofWords, Session, SessionState,
+    Statement, StatementKind, Task, quote, utc,
 };
 use crate::text::clip;
 
@@ -112,18 +112,39 @@ pub(super) fn session(task: &Task, session: &Session, own: Option<SessionId>) ->
     format!("{number}: ended{how} at {}; {agent}; ended by {}{said}", utc(ending.time), ending.by)
 }
 
-/// Lists the Task's goal, check and last commit with their labels, the most needed first.
-pub(super) fn about(task: &Task) -> Vec<(String, &str)> {
-    let goal = task.goal.iter().filter(|goal| **goal != task.title);
-    let goal = goal.map(|goal| ("Goal".into(), goal.as_str()));
-    let check = task.check.iter().map(|check| ("Its check".into(), check.as_str()));
-    let commit = task.commit.iter().map(|(commit, subject)| {
-        (format!("Latest checkpoint commit {}", short(commit)), subject.as_str())
-    });
-    goal.chain(check).chain(commit).collect()
+fn proof_words(task: &Task, current: &CurrentContent) -> Option<ProofWords> {
+    task.proof_report(current).map(|proof| ProofWords::new(&proof, "present"))
 }
 
-pub(super) fn labelled((label, text): &(String, &str), detail: Detail) -> String {
+pub(super) fn proof(task: &Task, current: &CurrentContent) -> Option<String> {
+    let has_passed =
+        || task.evidence.all().iter().any(|run| run.flaw.is_none() && task.is_check(run));
+    match proof_words(task, current) {
+        Some(words) => Some(format!("Proof: {}.", words.headline())),
+        None if task.checked_by.is_some() && has_passed() => {
+            Some("Proof: none. A pass of the check counts once its run has confirmed it.".into())
+        }
+        None => None,
+    }
+}
+
+/// Lists the Task's goal, check, last commit and the details of its proof with their labels, the
+/// most needed first.
+pub(super) fn about(task: &Task, current: &CurrentContent) -> Vec<(String, String)> {
+    let goal = task.goal.iter().filter(|goal| **goal != task.title);
+    let goal = goal.map(|goal| ("Goal".into(), goal.clone()));
+    let check = task.check.iter().map(|check| ("Its check".into(), check.clone()));
+    let commit = task.commit.iter().map(|(commit, subject)| {
+        (format!("Latest checkpoint commit {}", short(commit)), subject.clone())
+    });
+    let proof = proof_words(task, current).into_iter().flat_map(|words| {
+        words.details.into_iter().chain(words.patch.map(|patch| ("diff of the tests", patch)))
+    });
+    let proof = proof.map(|(label, text)| (format!("Its proof, {label}"), text));
+    goal.chain(check).chain(commit).chain(proof).collect()
+}
+
+pub(super) fn labelled((label, text): &(String, String), detail: Detail) -> String {
     // A goal is worth more room than a statement.
     format!("{label}{}", quote(&clip(text, detail.limit().saturating_mul(5))))
 }

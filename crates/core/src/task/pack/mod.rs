@@ -77,6 +77,7 @@ impl<'a> Pack<'a> {
                 .iter()
                 .map(|missing_work| lines::missing_work(missing_work, self.number)),
         );
+        head.extend(lines::proof(task, self.current));
         head.push(lines::next_action(task));
         head.push(lines::session_count(task, 0));
         head.extend(task.sessions.open().map(|session| lines::session(task, session, self.own)));
@@ -126,7 +127,7 @@ impl<'a> Pack<'a> {
         let ended = move |session: &&Session, _: Detail| lines::session(task, session, None);
         let mut sections = vec![Section::new("", "ended Session", listed_endings(task), ended)];
         if self.selection.is_everything() {
-            let about = lines::about(task);
+            let about = lines::about(task, current);
             let guidance = task.guidance.iter().rev().collect();
             let runs = Self::runs(task);
             sections.extend([

@@ -15,6 +15,7 @@ use baton_engine::{Installation, StatusFolder};
 use baton_tasks::Store;
 use baton_workspace::{Direct, Workspace};
 
+pub use self::confined::Shell;
 use super::context::RunContext;
 use super::inherited;
 use crate::sandbox::{Sandbox, Unavailable};
@@ -87,6 +88,7 @@ impl Settings {
         EngineSettings {
             floor: if self.sandbox.is_ok() { FloorLevel::Kernel } else { FloorLevel::Gate },
             accepts_conversation_id: self.context.engine.capabilities().accepts_conversation_id,
+            confirms: self.config.confirm,
             idle_timeout: self.config.idle_timeout,
             stall_timeout: self.config.stall_timeout,
         }

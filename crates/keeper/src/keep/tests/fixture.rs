@@ -101,6 +101,7 @@ impl Fixture {
             budget: Budget::default(),
             on_ask: OnAsk::Wait,
             until: until.map(Into::into),
+            check: Default::default(),
             workflow: None,
             continues_task: false,
             shared_ledger: false,

@@ -1,6 +1,7 @@
 //! The machine in a simulated world: scripted where time must pass, and at random.
 
 mod jobs;
+mod proof;
 mod random;
 mod time;
 mod world;

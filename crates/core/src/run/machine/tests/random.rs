@@ -3,15 +3,16 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::proof::tests_differ;
 use super::world::{World, spec};
 use crate::call::Level;
 use crate::ids::CommitId;
 use crate::launch::Exit;
 use crate::run::machine::{AskId, Fault, Input, Signal};
 use crate::run::wire::{Order, RunTool};
-use crate::run::{Answer, Budget, Ending, Event, Mode, Phase, State, Update};
+use crate::run::{Answer, Budget, Ending, Event, Finding, Mode, Phase, State, Update};
 
-const MOVES: u8 = 31;
+const MOVES: u8 = 34;
 
 fn play(world: &mut World, choice: u8, flag: bool) {
     match choice {
@@ -21,6 +22,7 @@ fn play(world: &mut World, choice: u8, flag: bool) {
         9 => world.order(Order::Resume {
             prompt: flag.then(|| "More.".into()),
             budget: Budget::default(),
+            until: None,
         }),
         10 => world.order(Order::TakeOver { here: flag }),
         11 => world.order(Order::HandBack { summary: flag.then(|| "Mine.".into()) }),
@@ -60,6 +62,12 @@ fn play(world: &mut World, choice: u8, flag: bool) {
             let ask = AskId(world.id());
             world.signal(Signal::Tool { ask, tool });
         }
+        30 => world.order(Order::Check),
+        31 => {
+            let until = Some("another".into());
+            world.order(Order::Resume { prompt: None, budget: Budget::default(), until });
+        }
+        32 => world.finding = if flag { tests_differ(false) } else { Finding::Passed },
         29 if flag => world.git_hangs = true,
         29 => world.git_recovers(),
         _ => {
@@ -88,9 +96,20 @@ fn check_at_rest(world: &mut World) {
     let started = world.count(|event| matches!(event, Event::TakeoverStarted(_)));
     let ended = world.count(|event| matches!(event, Event::TakeoverEnded { .. }));
     assert_eq!(started - ended, usize::from(run.status.phase == Phase::TakenOver));
+    assert!(run.goal.as_ref().is_none_or(|goal| !goal.is_checking()));
     // Invariant: no model judges.
-    if let (Some(goal), Phase::Ended(Ending::Completed)) = (&run.goal, run.status.phase) {
-        assert_eq!(goal.last().map(|last| &last.flaw), Some(&None));
+    let checked_since = world
+        .events
+        .iter()
+        .skip_while(|it| run.spec.until.is_none() && !matches!(it, Event::CheckChanged { .. }));
+    let mut is_proved = false;
+    for event in checked_since {
+        match event {
+            Event::Proved(_) => is_proved = true,
+            Event::EngineStarted { driver: crate::run::Holder::Agent, .. } => is_proved = false,
+            Event::Ended(end) => assert!(is_proved || end.state != Ending::Completed),
+            _ => {}
+        }
     }
 }
 

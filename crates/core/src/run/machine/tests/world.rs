@@ -21,6 +21,7 @@ use crate::task::{Entry, Invocation, Observation};
 const SETTINGS: EngineSettings = EngineSettings {
     floor: FloorLevel::Kernel,
     accepts_conversation_id: true,
+    confirms: true,
     idle_timeout: Some(Duration::from_secs(3600)),
     stall_timeout: Some(Duration::from_secs(900)),
 };
@@ -34,12 +35,18 @@ pub fn spec(mode: Mode, until: bool) -> Spec {
         model: None,
         project: Project { key: ProjectKey("p".into()), root: "/p".into(), git_dir: None },
         workdir: "/w".into(),
-        worktree: None,
+        worktree: Some(Worktree {
+            branch: "work".into(),
+            base: CommitId("0".into()),
+            from: None,
+            checkout: "/p".into(),
+        }),
         task: StreamId(Uuid::nil()),
         agent: "agent".into(),
         budget: Budget::default(),
         on_ask: OnAsk::Wait,
         until: until.then(|| "check".into()),
+        check: CheckOptions::default(),
         workflow: None,
         continues_task: false,
         shared_ledger: false,
@@ -67,6 +74,7 @@ pub struct World {
     pub git_hangs: bool,
     is_stuck: bool,
     pub check_passes: bool,
+    pub finding: Finding,
     pub files: u64,
     ids: u64,
 }
@@ -88,6 +96,7 @@ impl World {
             git_hangs: false,
             is_stuck: false,
             check_passes: false,
+            finding: Finding::Passed,
             files: 0,
             ids: 0,
         };
@@ -230,6 +239,8 @@ impl World {
             Effect::Save(change) => {
                 let stays =
                     matches!(&change, Change::End(end) if end.conversation != PaneOutcome::Closed);
+                let stays =
+                    stays || change == Change::CheckNow && self.run().status.phase != Phase::Live;
                 assert!(self.engine.is_none() || stays, "a commit beside a working engine");
                 assert!(!self.is_checking(), "a commit beside a check");
                 if self.git_hangs {
@@ -258,7 +269,11 @@ impl World {
             // Invariant: one driver.
             Effect::Launch(start) => {
                 assert_eq!(self.engine.replace(start.terminal_kind), None, "a second engine");
-                assert!(!self.is_checking() && !self.is_stuck, "an engine beside a job");
+                let may_be_checked = start.driver == Holder::Person;
+                assert!(
+                    (may_be_checked || !self.is_checking()) && !self.is_stuck,
+                    "an engine beside a job"
+                );
                 Input::Launched
             }
             Effect::Stop => {
@@ -277,10 +292,21 @@ impl World {
                 return;
             }
             Effect::Reply(_, Reply::NeedTerminal) => Input::TerminalOpened(TerminalKind::Here),
-            Effect::Check => {
-                assert_eq!(self.engine, None, "a check beside an engine");
-                Input::Checked(Ok(self.check()))
+            Effect::Check(step) => {
+                let is_live = self.run().status.phase == Phase::Live;
+                assert!(self.engine.is_none() || !is_live, "a check beside an agent");
+                Input::Checked(Ok(match step {
+                    CheckStep::Workdir => CheckResult::Checked(self.check()),
+                    CheckStep::Baseline => CheckResult::Baseline(Some(self.check().observed)),
+                    CheckStep::Confirm => CheckResult::Confirmed(Confirmation {
+                        commit: self.run().work.last_commit.clone(),
+                        finding: self.finding.clone(),
+                        lent: Vec::new(),
+                        new_tests: None,
+                    }),
+                }))
             }
+            Effect::RemoveCopy => Input::CopyRemoved(Ok(())),
             _ => return,
         };
         self.pending.push_back(later);
@@ -302,7 +328,7 @@ impl World {
             content_after: None,
             edited: Vec::new(),
             created: Vec::new(),
-            outcome: Outcome { exit, duration_ms: 0, tests: None, tail: String::new() },
+            outcome: Outcome { exit, duration_ms: 0, tests: None, tail: "its output".into() },
         };
         Checked { observed, touched: Vec::new(), tests_removed: 0 }
     }

@@ -1,0 +1,158 @@
+//! The versions of a run's files that a confirmation compares: the person's, the run's, and mixes.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use baton_checks::{Content, FolderUse, Rules, Tree};
+use baton_core::failure::Failure;
+use baton_core::ids::CommitId;
+use baton_core::run::{PersonsEdit, Run};
+use baton_workspace::{TreeFiles, Workspace, set_file};
+
+use super::command::CheckJob;
+
+/// The largest file that is read in order to find out what decides a check.
+const READ_LIMIT: u64 = 1 << 20;
+
+/// The files as the person last had them: the run's base, with their take-overs and updates.
+pub struct PersonsFiles {
+    pub tree: String,
+    files: TreeFiles,
+    /// The paths that they changed in a take-over.
+    edited: BTreeSet<PathBuf>,
+}
+
+impl PersonsFiles {
+    pub fn read(run: &Run, here: &Workspace) -> Result<Self, Failure> {
+        let base =
+            run.work.persons_base.as_ref().ok_or_else(|| Failure::new("the run has no base"))?;
+        let (mut files, mut edited) = (here.files_of(&base.0)?, BTreeSet::new());
+        let edits = run.work.persons_edits();
+        for edit in &edits {
+            match edit {
+                PersonsEdit::TakeOver { from, to } => {
+                    edited.extend(here.apply_changes(&mut files, from, to)?);
+                }
+                PersonsEdit::Update { from, to } => {
+                    let parted = here.merge_base(from, to)?;
+                    here.apply_changes(&mut files, parted.as_ref().unwrap_or(from), to)?;
+                }
+            }
+        }
+        let tree = if edits.is_empty() { base.0.clone() } else { here.store_tree(&files)? };
+        Ok(Self { tree, files, edited })
+    }
+}
+
+/// The trees that a confirmation runs the check on, beside the commit's own.
+pub struct Versions {
+    pub person: String,
+    /// The run's code under the person's tests. `None` if that is the commit.
+    pub persons_tests: Option<String>,
+    /// The person's code under the run's tests. `None` if that is the commit.
+    pub old_code: Option<String>,
+    /// The changed files that the person has protected, or edited in a take-over.
+    pub protected: Vec<String>,
+    pub new_tests: usize,
+    pub folders: FolderUse,
+}
+
+impl Versions {
+    pub fn plan(job: &CheckJob<'_>, commit: &CommitId) -> Result<Self, Failure> {
+        let CheckJob { settings, run, goal, workdir, .. } = job;
+        let person = PersonsFiles::read(run, workdir)?;
+        let files = workdir.files_of(&commit.0)?;
+        let theirs = GitTree::new(workdir, &person.tree, &person.files);
+        let ours = GitTree::new(workdir, &commit.0, &files);
+        let (config, options) = (&settings.config, &run.spec.check);
+        let protect = [&config.protect[..], &options.protect].concat();
+        let unprotect = [&config.unprotect[..], &options.unprotect].concat();
+        let rules = Rules { check: &goal.command, protect: &protect, unprotect: &unprotect };
+        let plan = baton_checks::plan(&rules, &theirs, &ours, &changed(&person.files, &files));
+        let folders = baton_checks::folder_use(&goal.command, &theirs);
+        theirs.finish().and(ours.finish())?;
+
+        let mix = |overrides: &BTreeMap<String, Content>| -> Result<_, Failure> {
+            let mut mixed = files.clone();
+            for (path, content) in overrides {
+                let (path, original) = (Path::new(path), person.files.get(Path::new(path)));
+                let file = match (content, files.get(path).or(original)) {
+                    (Content::Merged(bytes), Some(like)) => {
+                        Some(workdir.store_entry(bytes.clone(), like)?)
+                    }
+                    _ => original.cloned(),
+                };
+                set_file(&mut mixed, path, file);
+            }
+            Ok((mixed != files).then(|| workdir.store_tree(&mixed)).transpose()?)
+        };
+        let was_edited = |path: &&String| person.edited.contains(Path::new(path));
+        let edited = plan.persons_tests.keys().filter(was_edited).cloned();
+        Ok(Self {
+            persons_tests: mix(&plan.persons_tests)?,
+            old_code: mix(&plan.old_code)?,
+            protected: plan.protected.iter().cloned().chain(edited).collect(),
+            new_tests: plan.new_tests.len(),
+            folders,
+            person: person.tree.clone(),
+        })
+    }
+}
+
+/// Whether something that `setup` depends on differs between two commits.
+pub fn affects_setup(
+    setup: &str,
+    from: &CommitId,
+    to: &CommitId,
+    here: &Workspace,
+) -> Result<bool, Failure> {
+    let (before, after) = (here.files_of(&from.0)?, here.files_of(&to.0)?);
+    let tree = GitTree::new(here, &to.0, &after);
+    let depends = baton_checks::setup_depends_on(setup, &tree, &changed(&before, &after));
+    tree.finish().map(|()| depends)
+}
+
+fn changed(one: &TreeFiles, other: &TreeFiles) -> Vec<String> {
+    let paths: BTreeSet<&PathBuf> = one.keys().chain(other.keys()).collect();
+    let changed = paths.into_iter().filter(|path| one.get(*path) != other.get(*path));
+    changed.map(|path| path.to_string_lossy().into_owned()).collect()
+}
+
+struct GitTree<'a> {
+    workspace: &'a Workspace,
+    id: &'a str,
+    files: &'a TreeFiles,
+    paths: BTreeSet<String>,
+    /// A file that could not be read must not pass for one that is absent.
+    error: RefCell<Option<baton_workspace::Error>>,
+}
+
+impl<'a> GitTree<'a> {
+    fn new(workspace: &'a Workspace, id: &'a str, files: &'a TreeFiles) -> Self {
+        let paths = files.keys().map(|path| path.to_string_lossy().into_owned()).collect();
+        Self { workspace, id, files, paths, error: RefCell::default() }
+    }
+
+    fn note<T: Default>(&self, result: baton_workspace::Result<T>) -> T {
+        result.map_err(|error| self.error.replace(Some(error))).unwrap_or_default()
+    }
+
+    fn finish(self) -> Result<(), Failure> {
+        self.error.into_inner().map_or(Ok(()), |error| Err(error.into()))
+    }
+}
+
+impl Tree for GitTree<'_> {
+    fn paths(&self) -> &BTreeSet<String> {
+        &self.paths
+    }
+
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        self.note(self.workspace.read_entry(self.files.get(Path::new(path))?, READ_LIMIT))
+    }
+
+    fn files_containing(&self, text: &str) -> Vec<String> {
+        self.note(self.workspace.files_containing(self.id, text))
+    }
+}
