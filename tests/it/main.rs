@@ -11,6 +11,7 @@ mod launcher;
 mod manual;
 mod output;
 mod postgres;
+mod proof;
 mod rules;
 mod runs;
 mod setup;

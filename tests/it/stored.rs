@@ -26,8 +26,12 @@ fn keeps(now: &Value, before: &Value) -> bool {
 }
 
 fn check_types<Event: Serialize + DeserializeOwned>(kind: &str) {
-    let events: Vec<Value> =
+    let mut events: Vec<Value> =
         (1..=FORMAT_VERSION).flat_map(|format| written(format, kind)).collect();
+    if kind == "run" {
+        // Types that came later, and needed no new format.
+        events.extend(written(1, "added.run"));
+    }
     for event in &events {
         assert!(keeps(&json!(Event::deserialize(event).unwrap()), event), "{event}");
     }

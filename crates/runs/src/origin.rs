@@ -60,7 +60,7 @@ impl Runs {
         let Head { mut commit, branch } = here.head_and_branch()?.ok_or_else(no_commit)?;
         if origin != Origin::Head {
             commit = self.hand_over(&commit, is_pushed, here)?;
-        } else if here.is_dirty()? {
+        } else if here.is_plainly_dirty()? {
             self.frontend.warn(&format!(
                 "the run starts from HEAD ({}), and the agent does not see your uncommitted \
                  changes; with `--dirty` it would",

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use baton_core::ids::CommitId;
 use serde::{Deserialize, Serialize};
 
 use crate::discover::git_dir;
 use crate::scope::is_personal;
-use crate::{Result, Workspace, git};
+use crate::{Error, Result, Workspace, git};
 
 /// A git operation that is waiting for somebody to finish it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +87,14 @@ impl Workspace {
         let status = self.git(&["status", "--porcelain", "-z"]).args(options).bytes()?;
         let personal = |path| is_personal(git::path(path));
         Ok(git::fields(&status).any(|line| !line.strip_prefix(b"?? ").is_some_and(personal)))
+    }
+
+    /// [`Self::is_dirty`] for a mere warning: false if git, or a filter, takes more than 5 s.
+    pub fn is_plainly_dirty(&self) -> Result<bool> {
+        match self.with_limit(self.limit().at_most(Duration::from_secs(5))).is_dirty() {
+            Err(Error::GitStopped { .. }) => Ok(false),
+            result => result,
+        }
     }
 
     /// Whether the index has `path`, which is relative to the top.

@@ -6,5 +6,5 @@ mod init;
 mod land;
 mod proof;
 mod refusals;
-mod support;
+pub mod support;
 mod tasks;

@@ -95,3 +95,49 @@ fn abort_does_not_wait_for_a_submodule_download() {
     assert_eq!(run.field("state"), "aborted");
     run.leaves_no_process();
 }
+
+#[test]
+fn a_run_starts_although_a_filter_hangs_on_the_persons_own_changes() {
+    let scene = Scene::builder().file(".gitattributes", "*.slow filter=slow\n").file(FILE, "a\n");
+    let scene = scene.build();
+    scene.git(["config", "filter.slow.clean", "grep -q b && sleep 300; echo a"]).ok();
+    scene.write(FILE, "b\n");
+
+    Run::busy(&scene, "Go.").lk("abort").ok();
+}
+
+#[test]
+fn a_run_whose_checkout_hangs_is_listed_and_can_be_aborted() {
+    let scene = Scene::builder().file(".gitattributes", "*.slow filter=slow\n").file(FILE, "a\n");
+    let scene = scene.build();
+    scene.git(["config", "filter.slow.smudge", "sleep 300; cat"]).ok();
+    let _starting = scene.lk(["run", "--detach", "-p", "Go."]).spawn();
+    wait_until("the filter", || filter_is_running(&scene));
+    let run = Run { scene: &scene, id: "1".into() };
+
+    scene.lk(["status"]).ok().says("run_000001");
+    run.lk("abort").ok();
+
+    assert_eq!(run.field("state"), "aborted");
+    run.leaves_no_process();
+}
+
+#[test]
+fn an_update_that_is_stopped_in_a_filter_leaves_no_part_of_the_merge() {
+    let scene = Scene::builder().file(".gitattributes", "*.slow filter=slow\n").build();
+    let run = Run::busy(&scene, "Go.");
+    scene.write("a.txt", "comes before the filter\n");
+    scene.write(FILE, "a\n");
+    scene.commit("Move on");
+    scene.git(["config", "filter.slow.smudge", "sleep 300; cat"]).ok();
+    let _updating = run.lk("update").spawn();
+    wait_until("the filter", || filter_is_running(&scene));
+
+    run.lk("abort").ok();
+
+    assert!(!run.path("a.txt").exists());
+    assert_eq!(
+        scene.git(["ls-tree", "--name-only", &run.field("branch"), "a.txt"]).ok().stdout,
+        ""
+    );
+}

@@ -1,0 +1,8 @@
+//! Confirming a pass. The shortcuts and honest changes themselves are the cases of `scripts/eval`.
+
+mod commands;
+mod copy;
+mod editable_install;
+mod persons_tests;
+mod support;
+mod unconfirmed;
