@@ -4,6 +4,7 @@
 mod narration;
 mod project;
 mod runs;
+mod shortcut;
 mod unattended;
 
 use std::process::ExitCode;
@@ -41,8 +42,9 @@ fn play() {
     runs::in_a_plain_folder(&project::fairshare().plain().build());
     unattended::a_fresh_agent_takes_over(&repository);
     drop(repository);
+    shortcut::is_caught(&project::fairshare().build());
 
-    heading(&format!("All six steps held, in {} seconds", start.elapsed().as_secs()));
+    heading(&format!("All seven steps held, in {} seconds", start.elapsed().as_secs()));
     say("The scratch folders and their processes are gone. To try it on your own project, with \
          your own Claude Code:");
     narration::suggest("cargo install --locked --path .");
