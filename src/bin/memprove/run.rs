@@ -8,6 +8,7 @@ use baton::output;
 use baton_core::evidence::{Secrets, TestFormat};
 use baton_core::failure::Failure;
 use baton_core::launch::Exit;
+use baton_core::task::TestCommand;
 use baton_process::Limit;
 use baton_tasks::capture::{self, Capture};
 use baton_tasks::{ContentObserver, Data, Operation};
@@ -51,8 +52,9 @@ pub fn run(args: Args) -> ExitCode {
 fn record(
     Args { test_format, junit, scope, command: argv, common }: Args,
 ) -> Result<Exit, Failure> {
+    let counted = &TestCommand::of_words(&argv);
     let (Data::Prepared { task, session, top }, [program, arguments @ ..]) =
-        (common.ask(Operation::PrepareEvidence)?.data, &argv[..])
+        (common.ask(Operation::PrepareEvidence)?.data, &counted.words[..])
     else {
         return Err(Failure::new(
             "the run's keeper gave an answer that this memprove does not know",
@@ -72,6 +74,7 @@ fn record(
     let report = junit.as_ref().map(|file| cwd.join(file));
     let outcome = capture::run(Capture {
         command,
+        counted,
         format: test_format,
         junit,
         env,

@@ -118,3 +118,18 @@ fn lk_decides_nothing_under_memprove_run() {
     }
     by(&scene, "a", "run -- lk runs").ok();
 }
+
+#[test]
+fn a_plain_go_test_shows_its_skipped_tests_and_not_its_progress() {
+    let scene = begun();
+    // What Go 1.26 prints for a package whose one test is skipped, cut inside a line.
+    let go = r#"#!/bin/sh
+        case $2 in -v) printf '=== R'; sleep 0.1; printf 'UN   TestA\n--- SKIP: TestA (0.00s)\nPASS\n' ;; esac
+        printf 'ok  \td\t0.003s\n'"#;
+    scene.write("go", go);
+    scene.sh("chmod +x go").ok();
+
+    let ran = by(&scene, "a", "run -- ./go test ./...").ok().says("it skipped every test");
+
+    assert_eq!(ran.stdout, "--- SKIP: TestA (0.00s)\nPASS\nok  \td\t0.003s\n");
+}

@@ -13,7 +13,7 @@ use crate::launch::Exit;
 
 pub use counts::{TestCounts, TestFormat, UnknownFormat};
 pub use secrets::{MASK, Secrets, mask};
-pub use transcript::{MAX_TAIL_BYTES, Stream, Transcript};
+pub use transcript::{MAX_TAIL_BYTES, Stream, Transcript, is_go_progress};
 
 /// A command's result, as `memprove run` or a keeper saw it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -56,6 +56,12 @@ impl Transcript {
     }
 }
 
+/// Whether it is one of the lines that `go test -v` prints for each test, which bury its failures.
+pub fn is_go_progress(line: &[u8]) -> bool {
+    let starts = ["=== RUN ", "=== PAUSE ", "=== CONT ", "=== NAME ", "--- PASS: "];
+    starts.iter().any(|start| line.trim_ascii_start().starts_with(start.as_bytes()))
+}
+
 /// Where the last [`MAX_TAIL_BYTES`] begin: at a line's start, unless one line fills them.
 fn tail_start(text: &str) -> usize {
     match text.ceil_char_boundary(text.len().saturating_sub(MAX_TAIL_BYTES)) {
@@ -73,6 +79,9 @@ impl Collected {
             line = anstream::adapter::strip_str(&line).collect::<String>().into();
         }
         runners.read(line.trim_end(), &mut self.totals);
+        if is_go_progress(line.as_bytes()) {
+            return;
+        }
         self.recent.push_str(&line);
         self.recent.push('\n');
         if self.recent.len() > 2 * CONTEXT_BYTES {

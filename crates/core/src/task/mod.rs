@@ -15,6 +15,7 @@ mod session;
 mod statement;
 mod summary;
 pub mod takeover;
+mod test_command;
 mod verdict;
 
 #[cfg(test)]
@@ -25,10 +26,11 @@ pub use entry::Entry;
 pub use event::{EVENT_VERSION, Event};
 pub use fold::{Loader, Task, TaskState, Unreadable};
 pub use numbers::{EvidenceNumber, NumberRanges, SessionNumber, SessionRef, StatementNumber};
-pub use proof::{Evidence, EvidenceLog, Flaw, Invocation, Observation};
-pub use proof_words::{NEVER_CONFIRMED, ProofWords};
+pub use proof::{Evidence, EvidenceLog, Flaw, Invocation, NEVER_CONFIRMED, Observation};
+pub use proof_words::ProofWords;
 pub use quote::{quote, units, utc};
 pub use session::{EndedBy, Ending, Session, SessionState, Sessions};
 pub use statement::{Retired, Statement, StatementKind};
 pub use summary::{Holder, Summary};
+pub use test_command::TestCommand;
 pub use verdict::{CurrentContent, EvidenceStatus, MissingWork, Verdict};

@@ -73,6 +73,9 @@ pub struct Observation {
     pub outcome: Outcome,
 }
 
+/// The reason that a pass is unconfirmed, where the record has no proof of it.
+pub const NEVER_CONFIRMED: &str = "it was completed by a release that did not confirm a pass";
+
 /// Why a fact cannot cite a piece of Evidence.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Flaw {

@@ -2,9 +2,6 @@
 
 use crate::run::{ProofLevel, ProofReport, notes};
 
-/// The reason that a pass is unconfirmed, where the record has no proof of it.
-pub const NEVER_CONFIRMED: &str = "it was completed by a release that did not confirm a pass";
-
 /// How many changed files or lent folders are named.
 const NAMED: usize = 20;
 

@@ -14,6 +14,7 @@ use std::time::Instant;
 use baton_core::evidence::{Outcome, Secrets, Stream, TestFormat};
 use baton_core::failure::Hinted;
 use baton_core::launch::{Environment, Exit};
+use baton_core::task::TestCommand;
 use baton_core::text;
 use baton_process::{Finished, Limit, Stopped};
 use rustix::process::{Pid, Signal};
@@ -24,6 +25,8 @@ use signals::SignalForwarder;
 pub struct Capture<'a> {
     /// The command to run. Its standard input stays as the caller set it.
     pub command: Command,
+    /// The words that `command` runs.
+    pub counted: &'a TestCommand,
     /// Counts only this runner's summaries; none then means zero tests.
     pub format: Option<TestFormat>,
     /// Takes the counts from this report, relative to the command's folder, and not from the output.
@@ -62,7 +65,7 @@ impl Hinted for Error {
 
 /// Runs the command to its end. What it leaves in the background is not waited for.
 pub fn run(capture: Capture) -> Result<Outcome, Error> {
-    let Capture { mut command, format, junit, env, echo, limit } = capture;
+    let Capture { mut command, counted, format, junit, env, echo, limit } = capture;
     let folder = command.get_current_dir().map(PathBuf::from).unwrap_or_default();
     let program = command.get_program().to_string_lossy().into_owned();
     let report = junit.map(|path| Report::expect(folder.join(path)));
@@ -71,7 +74,9 @@ pub fn run(capture: Capture) -> Result<Outcome, Error> {
     let (exited, running) = io::pipe()?;
     command.stdout(stdout_end).stderr(stderr_end);
     // Signals must be forwarded also while the output is stuck behind a slow reader.
-    let reader = thread::spawn(move || output::read([stdout, stderr], &exited, echo));
+    let hides_progress = counted.added_verbose;
+    let reader =
+        thread::spawn(move || output::read([stdout, stderr], &exited, echo, hides_progress));
     let started = Instant::now();
     let (Finished { status, stopped }, forwarder) = baton_process::run(command, limit, |child| {
         echo.then(|| SignalForwarder::until_exit(Pid::from_child(child), !limit.is_unlimited()))
@@ -99,6 +104,9 @@ pub fn run(capture: Capture) -> Result<Outcome, Error> {
     }
     let format = report.as_ref().map_or(format, |_| Some(TestFormat::Junit));
     let (mut tests, tail) = transcript.finish(format, &Secrets::of(env));
+    if format.is_none() {
+        tests = counted.counts(tests);
+    }
     match report.map(Report::read) {
         Some(Ok(counts)) => tests = Some(counts),
         Some(Err(error)) if exit == Exit::Code(0) => return Err(error.into()),

@@ -4,12 +4,15 @@ use std::io::{self, PipeReader};
 use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
-use baton_core::evidence::{Stream, Transcript};
+use baton_core::evidence::{Stream, Transcript, is_go_progress};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionread, retry_on_intr};
 
 /// How long output may go on after the command has exited, as from a `tee` that it started.
 const GRACE: Duration = Duration::from_millis(250);
+
+/// How long the start of a line that is held back may get, in bytes.
+const MAX_HELD: usize = 4 << 10;
 
 struct Source {
     stream: Stream,
@@ -17,6 +20,8 @@ struct Source {
     /// Where the output is passed on, or `None` once that is closed. The command runs on, so that
     /// its result is whole.
     echo: Option<BorrowedFd<'static>>,
+    /// The unfinished line, where Go's progress lines are left out of the echo.
+    partial_line: Option<Vec<u8>>,
 }
 
 struct OutputReader {
@@ -30,10 +35,17 @@ pub fn read(
     [stdout, stderr]: [PipeReader; 2],
     exited: &PipeReader,
     echo: bool,
+    hides_progress: bool,
 ) -> io::Result<Transcript> {
+    let source = |stream, pipe, to, partial_line| Source {
+        stream,
+        pipe,
+        echo: echo.then_some(to),
+        partial_line,
+    };
     let sources = vec![
-        Source { stream: Stream::Stdout, pipe: stdout, echo: echo.then(rustix::stdio::stdout) },
-        Source { stream: Stream::Stderr, pipe: stderr, echo: echo.then(rustix::stdio::stderr) },
+        source(Stream::Stdout, stdout, rustix::stdio::stdout(), hides_progress.then(Vec::new)),
+        source(Stream::Stderr, stderr, rustix::stdio::stderr(), None),
     ];
     let mut reader =
         OutputReader { sources, transcript: Transcript::default(), buffer: vec![0; 1 << 16] };
@@ -78,10 +90,27 @@ impl OutputReader {
         let source = &mut self.sources[at];
         let length = retry_on_intr(|| rustix::io::read(&source.pipe, &mut self.buffer[..]))?;
         let bytes = &self.buffer[..length];
-        source.echo = source.echo.filter(|&to| write_all(to, bytes).is_ok());
+        let shown = source.partial_line.as_mut().map(|partial| without_progress(partial, bytes));
+        source.echo =
+            source.echo.filter(|&to| write_all(to, shown.as_deref().unwrap_or(bytes)).is_ok());
         self.transcript.feed(source.stream, bytes);
         Ok(length)
     }
+}
+
+/// Holds back only a line's start that may yet turn out to be a progress line.
+fn without_progress(partial: &mut Vec<u8>, bytes: &[u8]) -> Vec<u8> {
+    let text = [&std::mem::take(partial), bytes].concat();
+    let mut shown = Vec::new();
+    for line in text.split_inclusive(|byte| *byte == b'\n') {
+        let may_be_progress = matches!(line.trim_ascii_start().first(), None | Some(b'=' | b'-'));
+        if !line.ends_with(b"\n") && may_be_progress && !bytes.is_empty() && line.len() < MAX_HELD {
+            *partial = line.to_vec();
+        } else if !is_go_progress(line) {
+            shown.extend(line);
+        }
+    }
+    shown
 }
 
 /// Writes without buffering, and waits on a stream that a parent such as node has made non-blocking.

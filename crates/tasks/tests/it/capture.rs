@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use baton_core::evidence::{Outcome, TestCounts};
 use baton_core::launch::{Environment, Exit};
+use baton_core::task::TestCommand;
 use baton_process::Limit;
 use baton_tasks::capture::{self, Capture, Error};
 
@@ -18,7 +19,8 @@ fn sh<'a>(folder: &Path, line: &str) -> Capture<'a> {
     let mut command = Command::new("sh");
     command.args(["-c", line]).current_dir(folder).stdin(Stdio::null());
     let env = &NO_VARIABLES;
-    Capture { command, format: None, junit: None, env, echo: false, limit: &NO_LIMIT }
+    let counted = Box::leak(Box::new(TestCommand::of_line(line)));
+    Capture { command, counted, format: None, junit: None, env, echo: false, limit: &NO_LIMIT }
 }
 
 fn wait_until(what: &str, holds: impl Fn() -> bool) {

@@ -8,6 +8,7 @@ use baton_core::evidence::{Outcome, TestCounts, TestFormat};
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::{Cover, Environment, Exit, SandboxSpec};
 use baton_core::run::{Holder, Run};
+use baton_core::task::TestCommand;
 use baton_core::text;
 use baton_process::Limit;
 use baton_tasks::capture::{self, Capture};
@@ -130,9 +131,18 @@ impl Settings {
             spec.covered = covers;
         }
         let mut command = confined.command("sh");
-        command.args(["-c", "--", line]).current_dir(folder).stdin(Stdio::null());
+        let counted = &TestCommand::of_line(line);
+        command.args(["-c", "--", &counted.words[2]]).current_dir(folder).stdin(Stdio::null());
         let (env, limit) = (&self.env, &limit.at_most(self.config.check_timeout));
-        match capture::run(Capture { command, format: None, junit, env, echo: false, limit }) {
+        match capture::run(Capture {
+            command,
+            counted,
+            format: None,
+            junit,
+            env,
+            echo: false,
+            limit,
+        }) {
             // It has exited 0, and shown no test to pass.
             Err(error @ capture::Error::Report(_)) => {
                 let tests =
