@@ -91,6 +91,17 @@ pub fn confirm(job: &CheckJob<'_>) -> Result<Confirmation, Failure> {
             Finding::TestsDiffer { failure, changes, baseline_passed, protected };
     }
 
+    if let Some(file) =
+        copy.edited_dependency.as_ref().filter(|_| confirmation.finding == Finding::Passed)
+    {
+        let why = format!(
+            "the pass may rest on {}, which was edited after its install and is in no commit; \
+             with a `setup`, the copy installs its own",
+            file.display()
+        );
+        return Ok(Confirmation { finding: Finding::NoCopy { why }, ..confirmation });
+    }
+
     let counted = under_persons_tests.map_or(0, |(_, theirs)| match theirs.tests {
         Some(_) if confirmation.finding == Finding::Passed => {
             tests_run(&as_it_is).saturating_sub(tests_run(&theirs))

@@ -13,6 +13,7 @@ use baton_workspace::Workspace;
 
 use super::command::CheckJob;
 use super::dependencies::{dependency_folders, link_tree};
+use super::edited_dependency::edited_file;
 use crate::keep::settings::{Settings, Shell};
 
 /// Stands between the worktree's name and the random part of a copy's.
@@ -22,6 +23,8 @@ pub struct Copy {
     pub workspace: Workspace,
     /// The worktree's dependency folders that it was given.
     pub lent: Vec<String>,
+    /// A file in those that is not as its package manager left it.
+    pub edited_dependency: Option<PathBuf>,
 }
 
 impl Copy {
@@ -36,7 +39,7 @@ impl Copy {
         // The run's own commits of a submodule are only in its worktree.
         workspace.init_submodules(&job.workdir)?;
         workspace.set_up(&checkout)?;
-        Ok(Self { workspace, lent: Vec::new() })
+        Ok(Self { workspace, lent: Vec::new(), edited_dependency: None })
     }
 
     /// Runs `setup`, or else lends the copy the worktree's dependencies. Gives a failure of `setup`.
@@ -55,8 +58,13 @@ impl Copy {
         for folder in dependency_folders(&job.workdir)? {
             let (from, to) = (job.workdir.top().join(&folder), top.join(&folder));
             if to.symlink_metadata().is_err() && to.parent().is_some_and(Path::is_dir) {
-                link_tree(&from, &to, job.limit)
+                let mut files = Vec::new();
+                link_tree(&from, &to, &mut files, job.limit)
                     .context(format_args!("could not lend {}", from.display()))?;
+                if let Some(file) = edited_file(&from, &files) {
+                    self.edited_dependency =
+                        file.strip_prefix(job.workdir.top()).ok().map(Into::into);
+                }
                 self.lent.push(folder.to_string_lossy().into_owned());
             }
         }

@@ -1,5 +1,6 @@
 //! The folders of installed packages that a copy borrows from the worktree when there is no `setup`.
 
+use std::fs::Metadata;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -38,12 +39,20 @@ pub fn dependency_folders(workspace: &Workspace) -> Result<Vec<PathBuf>, Failure
 }
 
 /// Hard links, so that it is quick, and relative symbolic links lead to the copy's own files.
-pub fn link_tree(from: &Path, to: &Path, limit: &Limit) -> io::Result<()> {
-    let kind = from.symlink_metadata()?.file_type();
+/// The regular files are added to `files`.
+pub fn link_tree(
+    from: &Path,
+    to: &Path,
+    files: &mut Vec<(PathBuf, Metadata)>,
+    limit: &Limit,
+) -> io::Result<()> {
+    let about = from.symlink_metadata()?;
+    let kind = about.file_type();
     if kind.is_symlink() {
         return symlink(fs::read_link(from)?, to);
     }
     if kind.is_file() {
+        files.push((from.to_owned(), about));
         // The system refuses a link to another user's file.
         return fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop));
     }
@@ -52,7 +61,7 @@ pub fn link_tree(from: &Path, to: &Path, limit: &Limit) -> io::Result<()> {
         fs::create_dir(to)?;
         for entry in from.read_dir()? {
             let name = entry?.file_name();
-            link_tree(&from.join(&name), &to.join(&name), limit)?;
+            link_tree(&from.join(&name), &to.join(&name), files, limit)?;
         }
     }
     Ok(())

@@ -6,6 +6,7 @@ mod command;
 mod confirm;
 mod copy;
 mod dependencies;
+mod edited_dependency;
 mod redirect;
 mod versions;
 mod workdir;
