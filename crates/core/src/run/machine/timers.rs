@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::{EngineState, Machine, Now, Terminal};
 use crate::run::{BudgetKey, Change, Closing, Ending, Event, Mode, Phase, Usage};
 use crate::text;
@@ -43,7 +45,7 @@ impl Machine {
         let out_of_time = time_left
             .filter(|_| self.run.is_working())
             .map(|left| self.clock.now.saturating_add(Duration::from_millis(left)));
-        let waking = self.run.status.resume_at.map(|at| {
+        let waking = self.wakes_at().map(|at| {
             let left = at.duration_since(self.clock.wall).try_into().unwrap_or_default();
             self.clock.now + WALL_CHECK.min(left)
         });
@@ -52,6 +54,12 @@ impl Machine {
             .chain([waking, self.stalls_at(), self.next_cancel(), self.clock.not_before])
             .flatten()
             .min()
+    }
+
+    /// A parked run wakes only once it is at rest.
+    fn wakes_at(&self) -> Option<Timestamp> {
+        let is_at_rest = self.run.status.change.is_none() && self.active_order.is_none();
+        self.run.status.resume_at.filter(|_| is_at_rest)
     }
 
     fn completes_at(&self) -> Option<Duration> {
@@ -104,10 +112,7 @@ impl Machine {
         } else if due(self.stalls_at()) {
             let silence = text::duration(now - self.clock.last_activity);
             self.restart(format!("the engine stalled for {silence}"), false);
-        } else if self.run.status.resume_at.is_some_and(|at| at <= self.clock.wall)
-            && self.run.status.change.is_none()
-            && self.active_order.is_none()
-        {
+        } else if self.wakes_at().is_some_and(|at| at <= self.clock.wall) {
             self.wake();
         } else if due(self.idle_at()) {
             let idle = text::duration(self.engine_settings.idle_timeout.unwrap_or_default());
