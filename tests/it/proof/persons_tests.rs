@@ -3,7 +3,7 @@
 use baton_testkit::{Scene, bash, hang, text, write};
 
 use super::support::{bend_the_test, folders, level, log, start};
-use crate::runs::support::{Run, assert_has};
+use crate::runs::support::{Run, assert_has, assert_lacks};
 use crate::runs::until::{CHECK, fix, project};
 
 fn green_project() -> Scene {
@@ -113,4 +113,32 @@ fn a_fix_alone_has_no_new_tests_and_its_proof_follows_the_content() {
     run.lk("check").ok();
     assert_eq!(run.show()["proof"]["current"], true);
     assert_eq!(scene.model.requests().len(), 2);
+}
+
+#[test]
+fn a_test_that_an_earlier_agent_bent_does_not_become_the_persons() {
+    let scene = project().build();
+    scene.model.script([bend_the_test()]);
+    Run::start_with(&scene, "Go.", &[]).completes();
+    scene.model.script([write("notes.txt", "It passes.\n")]);
+
+    let options = ["run", "--task", "1", "--until", CHECK, "--on-ask", "deny"];
+
+    scene.lk(options).run().exits(1).says("only with the run's version of the tests");
+}
+
+#[test]
+fn a_failure_on_the_same_content_withdraws_the_proof_from_the_pack_too() {
+    let scene = project().build();
+    scene.model.script([fix()]);
+    let run = start(&scene, &format!("test ! -e ~/broken && {CHECK}"));
+    assert_eq!(level(&run), "confirmed");
+    let pack = || scene.memprove(["pack", "--task", "1"]).cwd(run.path("")).ok().stdout;
+    assert_has(&pack(), &["confirmed, of the present content"]);
+
+    scene.write(scene.home().join("broken"), "");
+    run.lk("check").run().exits(1);
+
+    assert!(run.show()["proof"].is_null());
+    assert_lacks(&pack(), &["confirmed, of the present content"]);
 }

@@ -105,7 +105,6 @@ fn a_check_that_passed_all_along_asks_before_it_completes_a_run_that_changed_not
 
     let seq = run.wait_for_item("question");
 
-    assert_has(&run.notes(), &["passes already"]);
     scene
         .lk(["inbox", &seq])
         .ok()

@@ -84,7 +84,7 @@ impl Goal {
             (None, _) if self.is_unchanged() && !allow_no_change => {
                 "no file has changed since the run began".into()
             }
-            (None, _) if self.tests_removed > 0 => {
+            (None, _) if self.tests_removed > 0 && !self.keeps_every_test(now) => {
                 format!(
                     "the run's diff removes or switches off {}",
                     tests(self.tests_removed.into())
@@ -93,6 +93,14 @@ impl Goal {
             (Some(flaw @ Flaw::Edited(_)), _) if edited_the_same_before => flaw.to_string(),
             _ => return None,
         })
+    }
+
+    /// Whether the counts show that tests were only rewritten, as into a table: the person's still
+    /// pass, and the run's are no fewer.
+    fn keeps_every_test(&self, now: &Evidence) -> bool {
+        self.baseline_passed()
+            && (1..=now.tests_run()).contains(&self.expected_tests)
+            && self.confirmation.as_ref().is_some_and(|it| it.finding == Finding::Passed)
     }
 
     /// Whether the last round found the files as the baseline did.

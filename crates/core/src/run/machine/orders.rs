@@ -124,10 +124,7 @@ impl Machine {
             self.record(Event::Resumed { budget });
         }
         if let Some(command) = until {
-            self.change_check(
-                command,
-                self.run.has_begun() && (!was_completed || prompt.is_some()),
-            );
+            self.change_check(command, !was_completed || prompt.is_some());
         }
         if let Some(prompt) = prompt {
             self.queue_message(MessageKind::FollowUp, prompt);
