@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
+use baton_core::evidence::mask_prose;
 use baton_core::failure::{Context, Failure};
 use baton_core::text;
 use serde::Serialize;
@@ -32,7 +33,7 @@ pub fn progress(line: impl std::fmt::Display) {
 
 /// Prints a warning, which may hold anybody's text.
 pub fn warn(message: &str) {
-    progress(format_args!("{WARN}warning:{WARN:#} {}", text::visible(message)));
+    progress(format_args!("{WARN}warning:{WARN:#} {}", shown(message)));
 }
 
 pub fn json(value: &impl Serialize) -> Result<(), Failure> {
@@ -48,13 +49,17 @@ pub fn json_text(text: &str) {
 
 /// Says what happened, why, and what to run next.
 pub fn report(failure: &Failure) {
-    progress(format_args!("{BAD}error:{BAD:#} {}", text::visible(&failure.message)));
+    progress(format_args!("{BAD}error:{BAD:#} {}", shown(&failure.message)));
     for cause in &failure.causes {
-        progress(format_args!("  because: {}", text::visible(cause)));
+        progress(format_args!("  because: {}", shown(cause)));
     }
     if let Some(hint) = &failure.hint {
-        progress(format_args!("{BOLD}hint:{BOLD:#} {}", text::visible(hint)));
+        progress(format_args!("{BOLD}hint:{BOLD:#} {}", shown(hint)));
     }
+}
+
+fn shown(words: &str) -> String {
+    text::visible(&mask_prose(words)).into_owned()
 }
 
 /// The end of both `main` functions.

@@ -1,7 +1,8 @@
 //! Baton's own folders.
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, DirBuilder, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use baton_core::failure::{Context, Failure};
@@ -36,8 +37,24 @@ impl Home {
         self.state.join("ledger.db")
     }
 
+    /// Also closes the folders that somebody else made, or an earlier release, to other users. Where
+    /// that fails, as on a read-only disk, they can still be read.
     pub fn create_state(&self) -> Result<(), Failure> {
-        create_private(&self.state)
+        create_private(&self.state)?;
+        _ = (close_to_others(&self.state), close_to_others(&self.worktrees));
+        Ok(())
+    }
+
+    /// Only this folder is closed to other users. A worktree keeps the modes that git gives it, so
+    /// that a container with another user id can still mount it.
+    pub fn create_worktrees(&self) -> Result<(), Failure> {
+        create_private(&self.worktrees)?;
+        [&self.state, &self.worktrees].into_iter().try_for_each(|folder| {
+            close_to_others(folder).map_err(|error| {
+                Failure::caused(format!("could not make {} private", folder.display()), &error)
+                    .hint("set XDG_STATE_HOME and XDG_DATA_HOME to folders of your own")
+            })
+        })
     }
 
     pub fn run(&self, run: RunId) -> RunFiles {
@@ -95,4 +112,11 @@ fn create_private(folder: &Path) -> Result<(), Failure> {
         .mode(0o700)
         .create(folder)
         .context(format_args!("could not create {}", folder.display()))
+}
+
+fn close_to_others(folder: &Path) -> io::Result<()> {
+    match fs::metadata(folder)?.permissions().mode() {
+        mode if mode & 0o077 == 0 => Ok(()),
+        mode => fs::set_permissions(folder, Permissions::from_mode(mode & !0o077)),
+    }
 }

@@ -9,6 +9,8 @@ pub mod os;
 pub mod pane;
 pub mod sandbox;
 pub mod saving;
+mod task_host;
 
 pub use baton_engine::Programs;
 pub use keep::keep;
+pub use task_host::task_host;

@@ -63,7 +63,7 @@ impl Saver {
     fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
         let failed = format!("could not save the files of {}", self.top.display());
         // A process that is stopped can't remove its temporary index.
-        let scratch = tempfile::TempDir::with_prefix("baton-save-").context(&failed)?;
+        let scratch = baton_workspace::temp_folder("baton-save-").context(&failed)?;
         let mut stderr = tempfile::tempfile().context(&failed)?;
         // This very program, even after an upgrade has replaced its file.
         let mut command = self.runner.command("/proc/self/exe");

@@ -1,5 +1,6 @@
 //! Reading a run: each event is verified, then folded.
 
+use baton_core::evidence::Secrets;
 use baton_core::failure::{FailureKind, Hinted};
 use baton_core::ids::{RunId, StreamId};
 use baton_core::record::{Break, Chain, Record};
@@ -48,20 +49,32 @@ pub struct RunLog {
     id: RunId,
     chain: Chain,
     run: Option<Run>,
+    /// `Some` if each event is masked before it is folded and visited.
+    secrets: Option<Secrets>,
 }
 
 impl RunLog {
     /// Opens the run's stream before its first event.
     pub fn new(ledger: &Ledger, id: RunId) -> Result<Self, RunError> {
         let stream = ledger.run_stream(id)?.ok_or(RunError::Unknown(id))?;
-        Ok(Self { id, chain: Chain::new(stream), run: None })
+        Ok(Self { id, chain: Chain::new(stream), run: None, secrets: None })
+    }
+
+    /// Masks every event that is read from now on, with its record's body. The run that comes of
+    /// this is for showing: its check can't be run.
+    pub fn masking(self, secrets: Secrets) -> Self {
+        Self { secrets: Some(secrets), ..self }
     }
 
     /// Reads and verifies the whole run.
     pub fn read(ledger: &Ledger, id: RunId) -> Result<Run, RunError> {
-        let mut log = Self::new(ledger, id)?;
-        log.catch_up(ledger, |_| ())?;
-        log.run.ok_or(RunError::Unknown(id))
+        Self::new(ledger, id)?.into_run(ledger)
+    }
+
+    /// Reads to the end.
+    pub fn into_run(mut self, ledger: &Ledger) -> Result<Run, RunError> {
+        self.catch_up(ledger, |_| ())?;
+        self.run.ok_or(RunError::Unknown(self.id))
     }
 
     pub fn stream(&self) -> StreamId {
@@ -95,6 +108,8 @@ impl RunLog {
         visit: &mut impl FnMut(LoggedEvent<'_>),
     ) -> Result<(), RunError> {
         self.chain.follow(&record).map_err(|source| RunError::Broken { run: self.id, source })?;
+        let masked = self.secrets.as_mut().map(|secrets| secrets.mask_json(record.body));
+        let record = Record { body: masked.as_deref().unwrap_or(record.body), ..record };
         let unreadable = || RunError::Unreadable { run: self.id, position: record.position };
         let event = Event::read(&record).ok_or_else(unreadable)?;
         let run = match (&mut self.run, &event) {

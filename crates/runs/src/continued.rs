@@ -1,15 +1,15 @@
 //! Finding a Task's last work and its runs, in order to continue or land it.
 
+use baton_core::evidence::MASK;
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, StreamId, TaskNumber};
-use baton_core::run::{PersonsEdit, Run, Summary, sync_refs};
+use baton_core::run::{PersonsEdit, Run, sync_refs};
 use baton_core::text;
-use baton_ledger::RunFilter;
 use baton_tasks::Store;
 use baton_tasks::run_bridge::{self, TaskOverview};
 use baton_workspace::Workspace;
 
-use crate::find::verified_or_listed;
+use crate::task_lock::TaskLock;
 use crate::{RunReader, Runs};
 
 /// Fetches the Task's last checkpoint commit from `remote`, the config's `sync.remote`, if this
@@ -38,24 +38,11 @@ pub(crate) fn fetch_task(
 }
 
 impl RunReader {
-    /// The rows of this project's runs on a Task, the newest first. It takes the Task's stream,
-    /// because a number names different Tasks in different stores.
-    pub(crate) fn listed_on(
-        &self,
-        task: StreamId,
-        here: &Workspace,
-    ) -> Result<Vec<Summary>, Failure> {
-        let mut runs = self.summaries(RunFilter::Project(&here.project().key))?;
-        runs.retain(|run| {
-            run.task_id.or_else(|| Some(self.read(run.id).ok()?.spec.task)) == Some(task)
-        });
-        Ok(runs)
-    }
-
-    /// The verified runs on a Task, the newest first. Fails if one fails verification.
+    /// The verified runs on a Task, masked, the newest first. Fails if one fails verification.
     pub(crate) fn runs_on(&self, task: StreamId, here: &Workspace) -> Result<Vec<Run>, Failure> {
-        let listed = self.listed_on(task, here)?;
-        let mut runs = listed.iter().map(|run| self.read(run.id)).collect::<Result<Vec<_>, _>>()?;
+        let listed = self.listed_on(task, here.project())?;
+        let mut runs =
+            listed.iter().map(|run| self.masked_run(run.id)).collect::<Result<Vec<_>, _>>()?;
         runs.retain(|run| run.spec.task == task);
         Ok(runs)
     }
@@ -70,7 +57,7 @@ impl RunReader {
     ) -> Result<(Option<CommitId>, Vec<PersonsEdit>), Failure> {
         let Some(head) = here.head()? else { return Ok((None, Vec::new())) };
         // A run that can't be read only makes more of the changes count as an agent's.
-        let listed = self.listed_on(task, here)?;
+        let listed = self.listed_on(task, here.project())?;
         let runs = listed.iter().filter_map(|run| self.read(run.id).ok());
         let (mut start, mut edits) = (checkpoint.clone(), Vec::new());
         for run in runs {
@@ -101,22 +88,17 @@ impl Runs {
         remote: Option<&str>,
         here: &Workspace,
         checked: bool,
-    ) -> Result<TaskOverview, Failure> {
+    ) -> Result<(TaskOverview, TaskLock), Failure> {
         let task = fetch_task(number, store, remote, here)?;
-        let listed = self.listed_on(task.stream, here)?.into_iter();
-        let mut runs = listed.map(|run| verified_or_listed(&self.ledger, run));
-        if let Some(run) = runs.find(|run| !run.state.has_ended()) {
-            let id = run.id;
-            return Err(Failure::new(format!("{id} is on Task {number}, and is {}", run.state))
-                .hint(format!("go on with that run, or end it with `lk abort {id}`")));
-        }
+        let lock = self.claim_task(here.project(), task.stream, None)?;
         // A command that somebody else stored is not run unasked.
         if let Some(check) = task.check.as_ref().filter(|_| !checked) {
             let until = text::shell_word(check);
+            let secret = if check.contains(MASK) { ", with its secret put back" } else { "" };
             self.frontend.warn(&format!(
-                "Task {number} has a check, which this run does not use: `--until {until}` would"
+                "Task {number} has a check, which this run does not use: `--until {until}` would{secret}"
             ));
         }
-        Ok(task)
+        Ok((task, lock))
     }
 }

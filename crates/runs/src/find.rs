@@ -1,7 +1,8 @@
 //! Finding a run by its id or name, and reading it.
 
 use baton_core::failure::Failure;
-use baton_core::ids::RunId;
+use baton_core::ids::{RunId, StreamId};
+use baton_core::project::Project;
 use baton_core::run::{Run, Summary};
 use baton_ledger::{Ledger, RunFilter, RunLog};
 
@@ -33,7 +34,8 @@ impl RunReader {
         let is_named = name != LAST && name.parse::<RunId>().is_err();
         let confirms =
             |run: &Summary| !is_named || verified_or_listed(&self.ledger, run.clone()).name == name;
-        rows.into_iter().map(|row| row.summary).find(confirms).ok_or_else(|| {
+        let found = rows.into_iter().map(|row| row.summary).find(confirms);
+        found.map(|run| self.masked_summary(&run)).transpose()?.ok_or_else(|| {
             if name == LAST {
                 Failure::new("this project has no run yet").hint("`lk run -p PROMPT` starts one")
             } else {
@@ -47,7 +49,21 @@ impl RunReader {
         Ok(self.ledger.runs(filter, None)?.into_iter().map(|row| row.summary).collect())
     }
 
-    /// The run as its verified stream has it.
+    /// The rows of a project's runs on a Task, the newest first. It takes the Task's stream,
+    /// because a number names different Tasks in different stores.
+    pub(crate) fn listed_on(
+        &self,
+        task: StreamId,
+        project: &Project,
+    ) -> Result<Vec<Summary>, Failure> {
+        let mut runs = self.summaries(RunFilter::Project(&project.key))?;
+        runs.retain(|run| {
+            run.task_id.or_else(|| Some(self.read(run.id).ok()?.spec.task)) == Some(task)
+        });
+        Ok(runs)
+    }
+
+    /// The run as its verified stream has it, secrets included. It is not for showing.
     pub fn read(&self, id: RunId) -> Result<Run, Failure> {
         Ok(RunLog::read(&self.ledger, id)?)
     }

@@ -1,4 +1,4 @@
-//! Reading a run's events, and waiting for more.
+//! Reading a run's events with their secrets masked, and waiting for more.
 
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,7 @@ impl RunReader {
         id: RunId,
         mut visit: impl FnMut(LoggedEvent<'_>, Option<u32>),
     ) -> Result<(), Failure> {
-        self.catch_up(&mut RunLog::new(&self.ledger, id)?, &mut visit)
+        self.catch_up(&mut self.masked_log(id)?, &mut visit)
     }
 
     /// The visitor also gets the seq of the inbox item that an event is about.
@@ -65,7 +65,7 @@ impl Runs {
         mut visit: impl FnMut(LoggedEvent<'_>, Option<u32>),
     ) -> Result<Option<Run>, Failure> {
         let began = Instant::now();
-        let mut log = RunLog::new(&self.ledger, id)?;
+        let mut log = self.masked_log(id)?;
         let mut recovery = None;
         loop {
             // Checked first: a keeper that exits normally writes its last event before it unlocks.

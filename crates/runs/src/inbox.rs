@@ -42,12 +42,12 @@ pub enum Detail {
 
 impl RunReader {
     pub fn inbox(&self) -> Result<Vec<InboxRow>, Failure> {
-        Ok(self.ledger.inbox()?)
+        self.ledger.inbox()?.into_iter().map(|row| self.masked_row(row)).collect()
     }
 
     fn open_row(&self, seq: u32) -> Result<InboxRow, Failure> {
         let problem = match self.ledger.inbox_item(seq)? {
-            Some(row) if row.open => return Ok(row),
+            Some(row) if row.open => return self.masked_row(row),
             Some(row) => {
                 format!("item {seq} of {} is no longer open: it was answered or withdrawn", row.run)
             }
@@ -57,8 +57,11 @@ impl RunReader {
     }
 
     /// Reads the item from the run's verified stream, which is what an approval applies to.
+    /// A held call is exact, for whoever must approve it. Any other item is masked.
     fn recorded(&self, row: &InboxRow) -> Result<Item, Failure> {
-        let item = self.read(row.run)?.inbox.items.remove(&row.item);
+        let is_held = row.kind == ItemKind::Approval;
+        let mut run = if is_held { self.read(row.run)? } else { self.masked_run(row.run)? };
+        let item = run.inbox.items.remove(&row.item);
         item.ok_or_else(|| Failure::new(format!("item {} has just been closed", row.seq)))
     }
 

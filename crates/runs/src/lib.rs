@@ -12,12 +12,14 @@ mod follow;
 pub mod history;
 mod inbox;
 pub mod landing;
+mod masked;
 mod orders;
 mod origin;
 mod placement;
 mod proof;
 mod recovery;
 mod start;
+mod task_lock;
 mod trigger_event;
 mod update;
 mod view;
@@ -29,6 +31,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 
 use baton_config::{Home, RunFiles};
+use baton_core::evidence::Secrets;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::Environment;
@@ -68,6 +71,8 @@ pub struct RunReader {
     home: Home,
     ledger: Ledger,
     env: Environment,
+    /// Those of `env`.
+    secrets: Secrets,
     cwd: PathBuf,
 }
 
@@ -75,7 +80,7 @@ impl RunReader {
     pub fn open(home: Home, env: Environment, cwd: PathBuf) -> Result<Self, Failure> {
         home.create_state()?;
         let ledger = Ledger::open(&home.ledger())?;
-        Ok(Self { home, ledger, env, cwd })
+        Ok(Self { home, ledger, secrets: Secrets::of(&env), env, cwd })
     }
 
     /// The working copy that the command was run in.

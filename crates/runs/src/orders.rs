@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use baton_core::failure::Failure;
+use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
 use baton_core::launch::TerminalKind;
 use baton_core::run::wire::{Order, Reply};
@@ -12,6 +12,7 @@ use baton_keeper::control::Exchange;
 use crate::Runs;
 use crate::folder::FolderLock;
 use crate::placement::Placement;
+use crate::task_lock::TaskLock;
 use crate::waits::KEEPER_EXIT_TIMEOUT;
 
 /// How long a command waits for a checkpoint commit before it says so. Stopping an engine takes less.
@@ -36,6 +37,7 @@ pub struct Resume {
 /// The state of a run after an order.
 #[derive(Clone, Debug)]
 pub struct Outcome {
+    /// With its secrets masked.
     pub run: Run,
     /// The conversation ran in the caller's terminal, and has left it again.
     pub was_here: bool,
@@ -104,9 +106,15 @@ impl Runs {
         if needs_terminal {
             self.placement(self.mux(&run.spec.project), order == Order::TakeOver { here: true })?;
         }
+        // These can make an ended run go on, and its Task may have another by now.
+        let may_go_on =
+            matches!(order, Order::Resume { .. } | Order::TakeOver { .. } | Order::Update(_));
+        let task_lock = (may_go_on && run.state().has_ended())
+            .then(|| self.claim_task(&run.spec.project, run.spec.task, Some(id)))
+            .transpose()?;
         let folder_lock =
             enters_folder.then(|| self.claim_folder(&run.spec.project, Some(id))).transpose()?;
-        self.send(&run.spec, order, folder_lock.unwrap_or_default())
+        self.send(&run.spec, order, folder_lock.unwrap_or_default(), task_lock)
     }
 
     pub(crate) fn send(
@@ -114,6 +122,7 @@ impl Runs {
         spec: &Spec,
         order: Order,
         folder_lock: FolderLock,
+        mut task_lock: Option<TaskLock>,
     ) -> Result<Outcome, Failure> {
         let (id, here) = (spec.id, order == Order::TakeOver { here: true });
         let is_answer = matches!(order, Order::Answer { .. });
@@ -123,18 +132,28 @@ impl Runs {
             |opened: &Option<(Placement, _)>| matches!(opened, Some((Placement::Here(_), _)));
         loop {
             match self.next_reply(id, &mut exchange)? {
-                Reply::Created => self.frontend.created(id),
+                Reply::Created => {
+                    drop(task_lock.take());
+                    self.frontend.created(id);
+                }
                 // The launcher has shown these in this terminal.
                 Reply::Said(_) | Reply::Warned(_) if was_here(&opened) => {}
-                Reply::Said(words) => self.frontend.say(&words),
-                Reply::Warned(words) => self.frontend.warn(&words),
+                Reply::Said(words) => self.frontend.say(&self.secrets_of(id)?.mask_prose(&words)),
+                Reply::Warned(words) => {
+                    self.frontend.warn(&self.secrets_of(id)?.mask_prose(&words))
+                }
                 Reply::NeedTerminal => {
-                    drop(folder_lock.take());
+                    drop((folder_lock.take(), task_lock.take()));
                     let placement = self.placement(self.mux(&spec.project), here)?;
                     let directions = self.open_terminal(spec, &placement)?;
                     opened = Some((placement, directions));
                 }
-                Reply::Refused(failure) => return Err(failure),
+                Reply::Refused(failure) => {
+                    return Err(self
+                        .secrets_of(id)?
+                        .masked(&failure)
+                        .context("could not mask an error")?);
+                }
                 Reply::Done => break,
             }
         }
@@ -143,7 +162,7 @@ impl Runs {
         self.wait_for_keeper_exit(&run, KEEPER_EXIT_TIMEOUT);
         let was_here = was_here(&opened);
         let directions = opened.map_or_else(|| self.directions(&run), |(_, directions)| directions);
-        Ok(Outcome { run, was_here, directions })
+        Ok(Outcome { run: self.masked_run(id)?, was_here, directions })
     }
 
     fn next_reply(&mut self, id: RunId, exchange: &mut Exchange) -> Result<Reply, Failure> {

@@ -126,7 +126,7 @@ impl Runs {
             };
             Failure::new(problem).hint(engine.hints().list_conversations)
         })?;
-        let about = text::gist(&found.first_prompt, 200);
+        let about = text::gist(&self.secrets.mask_prose(&found.first_prompt), 200);
         self.frontend.say(&format!("Adopting a fork of conversation {}: {about}", found.id));
         Ok(Adopted { conversation: found.id, folder: here.top().to_owned(), about })
     }

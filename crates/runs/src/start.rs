@@ -76,7 +76,7 @@ impl Runs {
         store.is_shared().then(|| store.open()).transpose()?;
         let remote = config.team.remote.as_deref();
         let continued = |task| self.continued(task, &store, remote, &here, new.until.is_some());
-        let task = new.task.map(continued).transpose()?;
+        let (task, task_lock) = new.task.map(continued).transpose()?.unzip();
         let adopted = match &new.origin {
             Origin::Conversation(name) => Some(self.adopted(name.as_deref(), &here)?),
             _ => None,
@@ -100,6 +100,7 @@ impl Runs {
 
         let stream = StreamId(Uuid::new_v4());
         let id = self.reader.ledger.reserve_run(stream)?;
+        task_lock.iter().try_for_each(|lock| lock.name_run(id))?;
         let mark = &stream.to_string()[..8];
         let (workdir, worktree) = match base {
             None => (project.root.clone(), None),
@@ -130,7 +131,7 @@ impl Runs {
         };
         // Said first: from here on, a Ctrl-C no longer keeps the run from starting.
         self.frontend.say(&format!("Starting {id}."));
-        self.send(&spec, Order::Start(Box::new(spec.clone())), folder_lock)
+        self.send(&spec, Order::Start(Box::new(spec.clone())), folder_lock, task_lock)
     }
 
     fn check_name(&self, name: &str, here: &Workspace) -> Result<(), Failure> {

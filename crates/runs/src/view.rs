@@ -1,4 +1,4 @@
-//! Runs as the reading commands show them.
+//! Runs as the reading commands show them, with their secrets masked.
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
@@ -36,12 +36,15 @@ impl RunReader {
     }
 
     fn views(&self, filter: RunFilter<'_>, limit: Option<u32>) -> Result<Vec<RunView>, Failure> {
-        Ok(self.ledger.runs(filter, limit)?.into_iter().map(|row| self.view(row)).collect())
+        let view = |row: RunRow| {
+            Ok(self.view(RunRow { summary: self.masked_summary(&row.summary)?, ..row }))
+        };
+        self.ledger.runs(filter, limit)?.into_iter().map(view).collect()
     }
 
     /// Reads a run from its verified stream. Only its times come from the listing.
     pub fn show(&self, id: RunId) -> Result<(RunView, Run), Failure> {
-        let run = self.read(id)?;
+        let run = self.masked_run(id)?;
         let row = self.ledger.runs(RunFilter::Id(id), None)?.pop().ok_or(RunError::Unknown(id))?;
         let CheckStatus { proof, pass_is_outdated } = CheckStatus::read(&run);
         let mut view = self.view(RunRow { summary: run.summary(), ..row });

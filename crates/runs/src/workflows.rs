@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use baton_config::workflow::{self, Trigger, Workflow, WorkflowFile};
-use baton_core::failure::Failure;
+use baton_core::evidence::mask;
+use baton_core::failure::{Context, Failure};
 use baton_core::project::Project;
 use baton_core::run::{self, Mode, Summary};
 use baton_core::text;
 use baton_ledger::Ledger;
-use baton_ledger::firings::Firing;
+use baton_ledger::firings::{Fired, Firing};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
@@ -103,7 +104,7 @@ impl Runs {
         let workflow = workflow?;
         workflow.warnings.iter().for_each(|warning| self.frontend.warn(warning));
         let needs_trust = match &workflow.until {
-            Some(check) => Some(format!("it would run `{}`", text::gist(check, 200))),
+            Some(check) => Some(format!("it would run `{}`", text::gist(&mask(check), 200))),
             None if workflow.tags.is_empty() => None,
             None => Some("its tags could relax your policy".to_owned()),
         };
@@ -139,7 +140,22 @@ impl RunReader {
         limit: u32,
     ) -> Result<Vec<Firing>, Failure> {
         let name = workflow::find(&self.home, project, name)?.name;
-        Ok(self.ledger.firings(&project.root, &name, limit)?)
+        self.masked_firings(project, &name, limit)
+    }
+
+    fn masked_firings(
+        &self,
+        project: &Project,
+        name: &str,
+        limit: u32,
+    ) -> Result<Vec<Firing>, Failure> {
+        let (mut firings, failed) =
+            (self.ledger.firings(&project.root, name, limit)?, "could not mask a firing");
+        for Fired { trigger, outcome, .. } in firings.iter_mut().map(|firing| &mut firing.fired) {
+            *trigger = self.secrets.masked(trigger).context(failed)?;
+            *outcome = self.secrets.masked(outcome).context(failed)?;
+        }
+        Ok(firings)
     }
 
     fn listed(
@@ -159,12 +175,14 @@ impl RunReader {
             description: usable.and_then(|workflow| workflow.description.clone()),
             triggers: triggers.iter().map(Trigger::to_string).collect(),
             mode: usable.map(|workflow| workflow.mode),
-            until: usable.and_then(|workflow| workflow.until.clone()),
+            until: usable
+                .and_then(|workflow| workflow.until.as_deref())
+                .map(|check| self.secrets.mask_command(check)),
             next_firing: triggers.iter().find_map(|trigger| match trigger {
                 Trigger::Schedule(schedule) => schedule.next_after(Timestamp::now()),
                 _ => None,
             }),
-            last_firing: self.ledger.firings(&project.root, &name, 1)?.pop(),
+            last_firing: self.masked_firings(project, &name, 1)?.pop(),
             error: workflow.err(),
             name,
             file,

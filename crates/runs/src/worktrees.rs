@@ -66,6 +66,7 @@ impl RunReader {
         let name = project.root.file_name().unwrap_or_default().to_string_lossy();
         let hash = Digest::of(&project.key.0);
         let parent = self.home.worktrees.join(format!("{}-{hash:.8}", text::clip(&name, 40)));
+        self.home.create_worktrees()?;
         let parent = std::fs::create_dir_all(&parent)
             .and_then(|()| parent.canonicalize())
             .context(format_args!("could not create {}", parent.display()))?;

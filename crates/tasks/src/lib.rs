@@ -3,6 +3,7 @@
 pub mod capture;
 mod current;
 pub mod doctor;
+mod host;
 pub mod limits;
 mod locate;
 mod observer;
@@ -17,8 +18,9 @@ mod store;
 mod views;
 mod writer;
 
+pub use host::Host;
 pub use observer::ContentObserver;
-pub use ops::serve;
+pub use ops::{read_export, serve};
 pub use request::{
     Begin, CallingRun, Checkpoint, Decision, EvidenceRef, Fact, Operation, PackQuery, Request,
     Withdrawal,

@@ -12,6 +12,10 @@ pub const STATEMENTS: usize = 200;
 pub const CITATIONS: usize = 16;
 /// The most bytes of a hook's input or of one MCP message.
 pub const INPUT_BYTES: usize = 1 << 20;
+/// The most bytes of one line of an export. The largest event fits with every character escaped.
+pub const EXPORT_LINE_BYTES: u64 = 8 << 20;
+/// The most bytes of an export that is imported.
+pub const EXPORT_BYTES: u64 = 512 << 20;
 
 /// The text without the space around it, if it is neither empty nor too long.
 pub(crate) fn text(what: &str, text: &str) -> Result<String, Failure> {

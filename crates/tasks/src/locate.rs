@@ -2,6 +2,7 @@
 //!
 //! Summaries only say where to look. Whose Session is whose is read from the stream.
 
+use baton_core::evidence::mask_prose;
 use baton_core::failure::Failure;
 use baton_core::ids::StreamId;
 use baton_core::task::{SessionState, Summary, TaskState, quote};
@@ -20,7 +21,8 @@ impl TaskService<'_> {
         let mut listed = Vec::new();
         for row in self.store.tasks(&self.workspace.project().key, filter)? {
             let summary = match row.summary.clone() {
-                Some(summary) => summary,
+                // An earlier release listed the title unmasked.
+                Some(summary) => Summary { title: mask_prose(&summary.title), ..summary },
                 None => Summary::of(&load(self.store, row.stream)?),
             };
             listed.push((row, summary));

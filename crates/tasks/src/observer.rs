@@ -31,7 +31,8 @@ impl ContentObserver {
         command: Vec<String>,
         scope: &[PathBuf],
     ) -> Result<Self, Failure> {
-        let manifests = tempfile::tempdir().context("could not create a temporary folder")?;
+        let manifests = baton_workspace::temp_folder("baton-files-")
+            .context("could not create a temporary folder")?;
         let workspace = workspace.with_manifests(manifests.path().to_owned());
         let within = |path: &PathBuf| from_top(&workspace, &cwd.join(path));
         let mut scope = scope.iter().map(within).collect::<Result<Vec<_>, _>>()?;

@@ -1,5 +1,6 @@
 //! Reading a Task, and adding to it only what was decided on its latest state.
 
+use baton_core::evidence::Secrets;
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::StreamId;
 use baton_core::project::ProjectKey;
@@ -22,7 +23,9 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn emit(&mut self, event: Event) {
+    /// Every event of a Task is written through here, and so is masked here.
+    pub fn emit(&mut self, mut event: Event) {
+        event.mask(&mut self.task.secrets);
         self.task.apply(self.now, event.clone());
         self.events.push(event);
     }
@@ -33,6 +36,7 @@ pub struct Target<'a> {
     pub stream: StreamId,
     /// The idempotency key: a write that repeats it adds nothing.
     pub key: &'a str,
+    pub secrets: &'a Secrets,
 }
 
 /// Stores all that `decide` emits, or nothing. Where another writer got in first, it decides
@@ -45,6 +49,7 @@ pub fn write<T>(
 ) -> Result<T, Failure> {
     loop {
         let expected = task.head.position;
+        task.secrets.extend(target.secrets);
         let mut writer = Writer { task, now: store.now()?, events: Vec::new() };
         let decided = decide(&mut writer)?;
         if writer.events.is_empty() {

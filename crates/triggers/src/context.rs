@@ -8,6 +8,7 @@ use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use baton_config::Home;
+use baton_core::evidence::Secrets;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::Environment;
@@ -34,7 +35,8 @@ pub type CreatedSender = Sender<Result<RunId, Failure>>;
 impl DaemonContext {
     /// Appends a line to the daemon's log. A failure to write is ignored.
     pub fn log(&self, words: impl Display) {
-        let line = format!("{:.0} {}\n", Timestamp::now(), text::one_line(&words.to_string()));
+        let words = Secrets::of(&self.env).mask_prose(&words.to_string());
+        let line = format!("{:.0} {}\n", Timestamp::now(), text::one_line(&words));
         let file = daemon::log_file(&self.home);
         if fs::metadata(&file).is_ok_and(|log| log.len() > LOG_LIMIT) {
             _ = fs::rename(&file, file.with_extension("log.1"));

@@ -21,6 +21,7 @@ mod setup;
 mod snapshot;
 mod state;
 mod submodules;
+mod temp_folder;
 mod temp_index;
 mod trees;
 mod worktree;
@@ -43,6 +44,7 @@ pub use merge::Merge;
 pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
 pub use removal::{RemovalBlocker, UncommittedChanges, disk_bytes};
 pub use state::Unfinished;
+pub use temp_folder::temp_folder;
 pub use temp_index::MAX_UNTRACKED_BYTES;
 pub use trees::{TreeEntry, TreeFiles, set_file};
 

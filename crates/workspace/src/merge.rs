@@ -11,6 +11,7 @@ use baton_process::Limit;
 
 use crate::discover::git_dir;
 use crate::git::{self, DURABLE};
+use crate::temp_folder::temp_folder;
 use crate::temp_index::TempIndex;
 use crate::{Error, Result, Workspace, lock};
 
@@ -133,8 +134,8 @@ impl Workspace {
         let incoming = git::terminated(self.diff_tree(&only_files, &base.0, &other.0).paths()?);
         let index = TempIndex::empty(self)?;
         index.git(&["read-tree", &other.0]).run()?;
-        let scratch =
-            tempfile::tempdir().map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
+        let scratch = temp_folder("baton-merge-")
+            .map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
         let prefix = format!("--prefix={}/", scratch.path().display());
         index.git(&["checkout-index", "-z", "--stdin", &prefix]).input(incoming).run()
     }

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use crate::discover::{git_dir, is_working_copy};
 use crate::git::{self, DURABLE, Git};
 use crate::scope::is_personal;
+use crate::temp_folder::temp_folder;
 use crate::{Error, Result, Workspace};
 
 /// A larger untracked file stays out of checkpoint commits, unless Git LFS takes it.
@@ -61,7 +62,7 @@ pub fn entry(mode: &str, object: &str, path: &Path) -> OsString {
 
 impl<'a> TempIndex<'a> {
     pub fn empty(workspace: &'a Workspace) -> Result<Self> {
-        let folder = TempDir::with_prefix("baton-index-")
+        let folder = temp_folder("baton-index-")
             .map_err(Error::io("create a folder in TMPDIR,", &std::env::temp_dir()))?;
         Ok(Self { workspace, folder })
     }

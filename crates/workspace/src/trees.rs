@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use baton_core::content::FileChange;
 use baton_core::ids::CommitId;
 
+use crate::temp_folder::temp_folder;
 use crate::temp_index::{TempIndex, entry};
 use crate::{Error, Result, Workspace, git, patch};
 
@@ -94,8 +95,8 @@ impl Workspace {
 
     /// `None` on a conflict.
     fn merge_entries(&self, sides: [&TreeEntry; 3]) -> Result<Option<TreeEntry>> {
-        let folder =
-            tempfile::tempdir().map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
+        let folder = temp_folder("baton-merge-")
+            .map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
         let paths = ["ours", "base", "theirs"].map(|name| folder.path().join(name));
         for (side, path) in sides.iter().zip(&paths) {
             let Some(content) = self.read_entry(side, 16 << 20)? else { return Ok(None) };

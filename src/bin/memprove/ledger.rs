@@ -1,11 +1,13 @@
 //! `memprove ledger`
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::{Context, Failure};
-use baton_tasks::{Data, Operation};
+use baton_tasks::{Data, Operation, read_export};
 
 use crate::common::Common;
 
@@ -48,10 +50,11 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
         }
         Command::Import { file, common } => {
             let export = match file.as_os_str() == "-" {
-                true => std::io::read_to_string(std::io::stdin()),
-                false => std::fs::read_to_string(&file),
+                true => read_export(std::io::stdin().lock())?,
+                false => read_export(BufReader::new(
+                    File::open(&file).context(format_args!("could not read {}", file.display()))?,
+                ))?,
             };
-            let export = export.context(format_args!("could not read {}", file.display()))?;
             common.run(Operation::Import { export })
         }
     }

@@ -2,9 +2,11 @@
 
 use baton::here::{cwd, environment};
 use baton_config::Home;
+use baton_core::evidence::Secrets;
 use baton_core::failure::Failure;
 use baton_core::launch::Environment;
 use baton_keeper::agent::{self, AgentClient};
+use baton_keeper::task_host;
 use baton_ledger::{TaskFilter, TaskStore};
 use baton_tasks::{Operation, Request, Response, Store};
 use baton_workspace::Workspace;
@@ -31,7 +33,7 @@ pub fn send(mut request: Request) -> Result<Response, Failure> {
         request.caller.client.key = store.worktree_client(workspace.top(), begins)?;
     }
     let workspace = workspace.with_manifests(home.state.join("manifests"));
-    baton_tasks::serve(&mut *tasks, &workspace, None, request)
+    baton_tasks::serve(&mut *tasks, &workspace, &task_host(&home, Secrets::of(&env)), None, request)
 }
 
 struct Above {

@@ -121,3 +121,50 @@ fn a_damaged_export_imports_nothing() {
     }
     by(&there, "x", "task list").ok().says("no Task yet");
 }
+
+#[test]
+fn secrets_that_were_stored_unmasked_are_shown_masked_and_exported_as_they_are() {
+    use baton_core::record::{Draft, Head, Record};
+    use baton_testkit::json;
+
+    let (id, session) = (uuid::Uuid::new_v4(), uuid::Uuid::new_v4());
+    let check = "API_TOKEN=t0ken-t0ken true";
+    let observed = json!({
+        "invocation": { "command": ["sh", "-c", check] },
+        "content": "0".repeat(40),
+        "outcome": { "exit": { "code": 0 }, "duration_ms": 1, "tail": "using t0ken-t0ken" },
+    });
+    let mut lines = vec![json!({ "line": "export", "format": 1, "tasks": 1 })];
+    let mut head = Head::default();
+    for event in [
+        json!({ "type": "task.opened", "title": format!("Pass {check}"), "worktree": "/w" }),
+        json!({ "type": "task.check_set", "command": check }),
+        json!({ "type": "evidence.recorded", "session": session, "observed": observed }),
+        json!({ "type": "guidance.given", "text": "Keep t0ken-t0ken" }),
+    ] {
+        let draft = Draft { version: 1, body: event.to_string() };
+        let record =
+            Record::after(baton_core::ids::StreamId(id), head, jiff::Timestamp::UNIX_EPOCH, &draft);
+        let Record { position, time, version, body, previous, hash } = record;
+        lines.push(json!({
+            "line": "event", "position": position, "time": time, "version": version, "body": body,
+            "previous": previous, "hash": hash,
+        }));
+        head = record.head();
+    }
+    lines.push(json!({ "line": "task", "id": id, "number": 1, "head": head }));
+    let scene = project();
+    let file: String = lines.iter().map(|line| format!("{line}\n")).collect();
+
+    by(&scene, "a", "ledger import -").stdin(file).ok();
+
+    assert_eq!(by(&scene, "a", "ledger export").ok().json_lines(), lines);
+    for line in ["pack", "pack --json", "task list", "task list --json", "evidence r1"] {
+        let shown = by(&scene, "a", line).ok().says("API_TOKEN=[masked] true").stdout;
+        assert!(!shown.contains("t0ken"), "{line}: {shown}");
+    }
+    // The masked check is still the command that completes the Task.
+    by(&scene, "a", "begin").ok();
+    by(&scene, "a", &format!("run -- env {check}")).ok();
+    by(&scene, "a", "task complete").ok();
+}

@@ -43,9 +43,16 @@ impl Run {
     }
 
     fn apply(&mut self, key: &str, entry: Entry) -> Option<String> {
-        run_bridge::apply(&mut self.ledger, &self.workspace, self.supervised.task, key, &entry)
-            .unwrap()
-            .ended_elsewhere
+        run_bridge::apply(
+            &mut self.ledger,
+            &self.workspace,
+            &baton_tasks::Host::default(),
+            self.supervised.task,
+            key,
+            &entry,
+        )
+        .unwrap()
+        .ended_elsewhere
     }
 
     /// Runs `memprove` where it can reach no state, and serves its requests.
@@ -64,6 +71,7 @@ impl Run {
                 let answer = baton_tasks::serve(
                     &mut self.ledger,
                     &self.workspace,
+                    &baton_tasks::Host::default(),
                     Some(&self.supervised),
                     message.tasks,
                 );
@@ -88,7 +96,9 @@ fn in_a_run_the_session_is_the_keepers() {
     run.inside("pack --json").ok().says("You are agent「run-1」");
     run.inside("end --reason finished").ok().says("The keeper ends Session 1");
     run.inside("session end 1 --abandoned --reason x").exits(1).says("belongs to the keeper");
-    run.inside("ledger import README.md").exits(1).says("cannot import");
+    let export = run.inside("ledger export").ok().stdout;
+    run.scene.write("../saved.jsonl", export);
+    run.inside("ledger import ../saved.jsonl").exits(1).says("cannot import");
     assert_eq!(run.inside("hook session-start").ok().stdout, "");
     run.inside("hook session-end").ok();
     assert_eq!(sessions(&run.scene), ["run-1 open null"]);
@@ -143,8 +153,14 @@ fn a_keepers_entries_are_written_once_and_reach_the_next_agent() {
     assert_eq!(apply_all(), apply_all());
 
     run.supervised.session = Some(next);
-    let briefing =
-        run_bridge::briefing(&mut run.ledger, &run.workspace, &run.supervised, 5_000).unwrap();
+    let briefing = run_bridge::briefing(
+        &mut run.ledger,
+        &run.workspace,
+        &baton_tasks::Host::default(),
+        &run.supervised,
+        5_000,
+    )
+    .unwrap();
     for part in [
         "agent「person」(human)",
         "「Dates」(open)",

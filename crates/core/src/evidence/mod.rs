@@ -2,7 +2,9 @@
 
 mod counts;
 mod lines;
+mod masked_json;
 mod runners;
+mod secret_shapes;
 mod secrets;
 mod stored;
 mod transcript;
@@ -12,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::launch::Exit;
 
 pub use counts::{TestCounts, TestFormat, UnknownFormat};
-pub use secrets::{MASK, Secrets, mask};
+pub use secrets::{MASK, Secrets, mask, mask_prose};
 pub use transcript::{MAX_TAIL_BYTES, Stream, Transcript, is_go_progress};
 
 /// A command's result, as `memprove run` or a keeper saw it.

@@ -1,146 +1,130 @@
-//! Masking what looks like a secret before it is recorded. Some secrets may be missed.
+//! Masking what looks like a secret, before it is recorded or shown. Some secrets may be missed.
 
+use std::fmt;
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use regex::bytes::{Regex, RegexBuilder};
-
+use super::secret_shapes::{self as shapes, Found, SHORTEST_VALUE, is_wordlike};
 use crate::launch::Environment;
 
 pub const MASK: &str = "[masked]";
 
-/// The shortest value that is masked. A shorter one, such as `true`, would be masked all over the text.
-const SHORTEST_VALUE: usize = 6;
+/// How many values are known at most. Each costs a search of every text.
+const MOST_VALUES: usize = 512;
 
-struct Pattern {
-    /// Lower-case text of which a match holds at least one. Most texts need no pattern compiled.
-    keywords: &'static [&'static str],
-    /// The regex's first group is the secret; without a group, the whole match is.
-    regex: &'static str,
-    /// Text before, the secret in two halves so that no scanner takes it for real, and text after.
-    #[cfg_attr(not(test), expect(dead_code))]
-    sample: [&'static str; 4],
+/// Masks the known shapes of secrets in a command line.
+pub fn mask(line: &str) -> String {
+    Secrets::default().mask_command(line)
 }
 
-const PATTERNS: &[Pattern] = &[
-    Pattern {
-        keywords: &["private key"],
-        regex: r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?-----END [A-Z ]*-----",
-        sample: ["", "-----BEGIN RSA PRIV", "ATE KEY-----\n> QUJD\n-----END RSA KEY-----", "\nok"],
-    },
-    Pattern {
-        keywords: &["private key"],
-        regex: r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+",
-        sample: ["", "-----BEGIN PRIV", "ATE KEY-----\nQUJDQUJDQUJDQUJDQUJD", "\ncut short"],
-    },
-    Pattern {
-        keywords: &["akia", "asia"],
-        regex: r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-        sample: ["id ", "AK", "IA0000000000000000", "."],
-    },
-    Pattern {
-        keywords: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"],
-        regex: r"(?:gh[pousr]_|github_pat_|glpat-)[\w-]{20,}",
-        sample: ["'", "gh", "p_000000000000000000000000000000000000", "'"],
-    },
-    Pattern {
-        keywords: &["sk-", "k_live_", "k_test_"],
-        regex: r"\b(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,})",
-        sample: ["key ", "sk", "-ant-api03-00000000000000000000", " used"],
-    },
-    Pattern {
-        keywords: &["xox", "hooks.slack.com"],
-        regex: r"\bxox[a-z]-[\w-]{10,}|hooks\.slack\.com/services/[\w/]+",
-        sample: ["", "xo", "xb-0000000000-0000000000", ""],
-    },
-    Pattern {
-        keywords: &["aiza"],
-        regex: r"\bAIza[\w-]{35}",
-        sample: ["?k=", "AI", "za00000000000000000000000000000000000", "&q"],
-    },
-    Pattern {
-        keywords: &["npm_", "hf_", "pypi-"],
-        regex: r"\b(?:(?:npm|hf)_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})",
-        sample: ["", "np", "m_000000000000000000000000000000000000", ""],
-    },
-    Pattern {
-        keywords: &["eyj"],
-        regex: r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
-        sample: ["jwt ", "ey", "J00000000.eyJ00000000.0000", ""],
-    },
-    Pattern {
-        keywords: &["://"],
-        regex: r"://[^\s:/@]*:([^\s/]+)@",
-        sample: ["postgres://me:", "p@", "ss", "@db/app"],
-    },
-    Pattern {
-        keywords: &["authorization", "bearer"],
-        regex: r#"(?i)(?:authorization["']?[:=] *["']?(?:basic|token)|\bbearer) +([\w.~+/=-]{12,})"#,
-        sample: ["-H 'Authorization: Bearer ", "000000", "000000", "'"],
-    },
-    Pattern {
-        keywords: &["secret", "token", "passw", "key"],
-        regex: concat!(
-            r#"(?i)(?:secret|token|passw(?:or)?d|(?:api|access|secret|private)[_-]?key)["']?"#,
-            r#"(?:=|: | = |:["'])["']?([^\s"'&,;$=][^\s"'&,;]{5,})"#,
-        ),
-        sample: ["DB_PASSWORD=", "hun", "ter22", " make"],
-    },
-    Pattern {
-        keywords: &["secret", "token", "passw", "key"],
-        regex: r#"(?i)(?:secret|token|passw(?:or)?d|api[_-]?key)["']?(?:=|: | = )("[^"\n$]{6,}"|'[^'\n]{6,}')"#,
-        sample: ["password = ", "'two ", "words'", ""],
-    },
-    Pattern {
-        keywords: &["--"],
-        regex: r#"--(?:[a-z]+-)*(?:secret|token|password|api-key) +["']?([^\s"'$-][^\s"']+)"#,
-        sample: ["login --password ", "hun", "ter2", " --yes"],
-    },
-];
-
-static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; PATTERNS.len()];
-
-/// Masks the known shapes of secrets, as in a command line.
-pub fn mask(text: &str) -> String {
-    Secrets::default().mask(text)
+/// Masks the known shapes of secrets in what somebody wrote.
+pub fn mask_prose(text: &str) -> String {
+    Secrets::default().mask_prose(text)
 }
 
-/// The known shapes of secrets, and the values of one environment's secret variables.
-#[derive(Default)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TextKind {
+    Output,
+    /// With POSTGRES_PASSWORD=postgres, `--features postgres` must stay a command to run again.
+    Command,
+    /// Also, "add a --password flag" must stay a sentence.
+    Prose,
+}
+
+/// The known shapes of secrets, and the values that are known to be secret.
+#[derive(Clone, Default)]
 pub struct Secrets {
     values: Vec<String>,
 }
 
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Secrets").finish_non_exhaustive()
+    }
+}
+
 impl Secrets {
+    /// Knows the values of the environment's secret variables.
     pub fn of(env: &Environment) -> Self {
-        let secret = env.0.iter().filter(|(name, _)| is_secret_name(&name.to_string_lossy()));
+        let mut secrets = Self::default();
+        let secret =
+            env.0.iter().filter(|(name, _)| shapes::is_secret_name(&name.to_string_lossy()));
         // Line by line, since output may change the line ends or put something between the lines.
-        let lines =
-            secret.filter_map(|(_, value)| value.to_str()).flat_map(str::lines).map(str::trim);
-        Self { values: lines.filter(|line| line.len() >= SHORTEST_VALUE).map(Into::into).collect() }
+        let lines = secret.filter_map(|(_, value)| value.to_str()).flat_map(str::lines);
+        lines.for_each(|line| secrets.add(line.trim()));
+        secrets
     }
 
-    pub fn mask(&self, text: &str) -> String {
-        self.mask_from(text, 0)
+    /// Remembers the secrets in a command, to mask them also where they stand alone.
+    pub fn learn(&mut self, command: &str) {
+        let value = |range: Range<usize>| command[range].trim_matches(['\'', '"']);
+        let assigned = shapes::assignments(command).map(value);
+        let shaped = shapes::find(command).into_iter().map(|found| value(found.range));
+        let shaped = shaped.filter(|value| !is_wordlike(value) && !shapes::is_path(value));
+        assigned.chain(shaped).for_each(|value| self.add(value));
     }
 
-    /// Masks a command's words. Each is read after the one before, which may be `--password`.
+    pub fn extend(&mut self, other: &Self) {
+        other.values.iter().for_each(|value| self.add(value));
+    }
+
+    fn add(&mut self, value: &str) {
+        // A part of the mask itself would make masking twice differ from masking once.
+        let is_mask = value.contains(MASK) || MASK.contains(value);
+        if value.len() >= SHORTEST_VALUE
+            && !is_mask
+            && self.values.len() < MOST_VALUES
+            && !self.values.iter().any(|known| known == value)
+        {
+            self.values.push(value.into());
+        }
+    }
+
+    /// Masks what a command printed.
+    pub fn mask(&self, output: &str) -> String {
+        self.mask_from(output, 0)
+    }
+
+    pub fn mask_command(&self, line: &str) -> String {
+        self.replace(line, 0, TextKind::Command)
+    }
+
+    pub fn mask_prose(&self, text: &str) -> String {
+        self.replace(text, 0, TextKind::Prose)
+    }
+
+    /// Masks a command's words, so that they stay the same command as its masked line.
     pub fn mask_words(&self, words: &[String]) -> Vec<String> {
-        // With POSTGRES_PASSWORD=postgres, `--features postgres` must stay a command to run again.
-        let is_word =
-            |value: &&String| value.len() < 12 && value.bytes().all(|b| b.is_ascii_lowercase());
-        let secrets =
-            Self { values: self.values.iter().filter(|value| !is_word(value)).cloned().collect() };
-        let before = std::iter::once("").chain(words.iter().map(String::as_str));
-        let masked = |(before, word): (&str, &String)| {
-            secrets.mask_from(&format!("{before} {word}"), before.len() + 1)
+        let variables =
+            words.iter().take_while(|word| *word == "env" || word.contains('=')).count();
+        let mask_word = |(index, word): (usize, &String)| {
+            let before = words[..index].last().map_or("", String::as_str);
+            // A value that a line has in quotes ends only where its word does.
+            let (name, value) = word.split_at(word.find('=').map_or(0, |at| at + 1));
+            let is_value = index < variables || word.starts_with("--") || !word.contains(' ');
+            let hides = |name: &str, value: &str| {
+                let whole = self.mask_command(&format!("{name}'{value}'"));
+                !value.starts_with('$') && whole.strip_prefix(name) == Some(MASK)
+            };
+            if before.starts_with("--") && hides(&format!("{before} "), word) {
+                MASK.into()
+            } else if is_value && !name.is_empty() && hides(name, value) {
+                format!("{name}{MASK}")
+            } else {
+                // Read after the words before it, which may be `--password` or `curl -u`.
+                let line = format!("{} {before} {word}", words[0]);
+                self.replace(&line, line.len() - word.len(), TextKind::Command)
+            }
         };
-        before.zip(words).map(masked).collect()
+        words.iter().enumerate().map(mask_word).collect()
     }
 
-    /// Masks and returns the text from `start` on. What comes before is only searched.
-    pub(super) fn mask_from(&self, text: &str, start: usize) -> String {
-        let mut found = self.find(text);
+    /// Masks and returns the output from `start` on. What comes before is only searched.
+    pub(super) fn mask_from(&self, output: &str, start: usize) -> String {
+        self.replace(output, start, TextKind::Output)
+    }
+
+    fn replace(&self, text: &str, start: usize, kind: TextKind) -> String {
+        let mut found = self.find(text, kind);
         found.sort_by_key(|secret| secret.start);
         let (mut masked, mut done) = (String::new(), start);
         for secret in found {
@@ -156,42 +140,37 @@ impl Secrets {
         masked + &text[done..]
     }
 
-    fn find(&self, text: &str) -> Vec<Range<usize>> {
-        let values = self.values.iter().flat_map(|value| text.match_indices(value.as_str()));
-        let mut found: Vec<_> = values.map(|(at, value)| at..at + value.len()).collect();
-        let lower = text.to_ascii_lowercase();
-        for (pattern, compiled) in PATTERNS.iter().zip(COMPILED.iter()) {
-            if !pattern.keywords.iter().any(|clue| lower.contains(clue)) {
-                continue;
-            }
-            let matches = compiled.get_or_init(|| pattern.compile()).captures_iter(text.as_bytes());
-            let secrets = matches.filter_map(|groups| groups.get(1).or(groups.get(0)));
-            found.extend(secrets.map(|secret| {
-                text.floor_char_boundary(secret.start())..text.ceil_char_boundary(secret.end())
-            }));
-        }
-        found
+    fn find(&self, text: &str, kind: TextKind) -> Vec<Range<usize>> {
+        let is_word =
+            |value: &str| value.len() < 12 && value.bytes().all(|b| b.is_ascii_lowercase());
+        let values = self.values.iter().filter(|value| kind == TextKind::Output || !is_word(value));
+        let shaped = shapes::find(text).into_iter();
+        let shaped = shaped.filter(|found| kind != TextKind::Prose || !is_next_word(text, found));
+        let known = values.flat_map(|value| occurrences(text, value));
+        known.chain(shaped.map(|found| found.range)).collect()
     }
 }
 
-impl Pattern {
-    fn compile(&self) -> Regex {
-        RegexBuilder::new(self.regex).unicode(false).build().expect("a test compiles every pattern")
-    }
+/// Where a value stands in a text: whole, or cut short before a `…`.
+fn occurrences(text: &str, value: &str) -> impl Iterator<Item = Range<usize>> {
+    let whole = text.match_indices(value).map(move |(at, _)| at..at + value.len());
+    let cut = text.match_indices('…').filter_map(move |(end, _)| {
+        let starts = (SHORTEST_VALUE..value.len()).rev().filter_map(|length| value.get(..length));
+        starts.filter(|start| text[..end].ends_with(start)).map(|it| end - it.len()..end).next()
+    });
+    whole.chain(cut)
 }
 
-fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    let words: Vec<_> = name.split(['_', '-']).collect();
-    let names_a_place = matches!(words[..], [.., "FILE" | "PATH" | "DIR" | "SOCK"] | ["PWD"]);
-    let endings = ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY"];
-    let secret = |word: &&str| {
-        matches!(
-            *word,
-            "KEY" | "PASS" | "PWD" | "PAT" | "AUTH" | "CREDENTIAL" | "CREDENTIALS" | "SECRETS"
-        ) || endings.iter().any(|ending| word.ends_with(ending))
-    };
-    !names_a_place && !name.starts_with("GIT_CONFIG_KEY") && words.iter().any(secret)
+/// Whether it is only the word that follows "password:" or "--token" in a sentence. Between
+/// backticks, it is part of a command.
+fn is_next_word(text: &str, Found { range, by_context }: &Found) -> bool {
+    let (before, value) = (&text[..range.start], &text[range.clone()]);
+    let is_in_code = || before.rsplit('\n').next().unwrap_or("").matches('`').count() % 2 == 1;
+    *by_context
+        && before.ends_with(' ')
+        && !value.starts_with(['\'', '"'])
+        && is_wordlike(value)
+        && !is_in_code()
 }
 
 #[cfg(test)]
@@ -199,13 +178,42 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_pattern_masks_its_sample() {
-        for pattern in PATTERNS {
-            let [before, _, _, after] = pattern.sample;
-            let text = pattern.sample.concat();
-            assert!(pattern.compile().is_match(text.as_bytes()), "{}", pattern.regex);
-            assert_eq!(mask(&text), format!("{before}{MASK}{after}"));
+    fn a_variable_is_masked_by_its_name_and_a_setting_is_not() {
+        for (line, expected) in [
+            ("GITHUB_TOKEN=abcdef make test", "GITHUB_TOKEN=[masked] make test"),
+            ("DB_PASS='a b;c d' make", "DB_PASS=[masked] make"),
+            ("(DEPLOY_KEY=k3y,k3y|tee)", "(DEPLOY_KEY=[masked]|tee)"),
+            ("SECRET_KEY_BASE=0f0f0f0f rake", "SECRET_KEY_BASE=[masked] rake"),
+        ] {
+            assert_eq!((mask(line), mask(expected)), (expected.into(), expected.into()));
         }
+        let settings = "SORT_KEY=created_at TOKEN_LIMIT=100000 SSH_KEY=~/.ssh/id1 GH_PAT=$GH_PAT t";
+        assert_eq!(mask(settings), settings);
+    }
+
+    #[test]
+    fn a_sentence_about_secrets_stays_whole() {
+        for text in [
+            "Add a --password flag, and Bearer authentication.",
+            "The token: expired ones are refused",
+            "+    token = request.read_token()",
+        ] {
+            assert_eq!(mask_prose(text), text);
+        }
+        assert_eq!(
+            mask_prose("Use password: hunter22 in `login --password swordfish`."),
+            "Use password: [masked] in `login --password [masked]`."
+        );
+    }
+
+    #[test]
+    fn a_commands_secret_is_masked_where_it_stands_alone_or_is_cut_short() {
+        let mut secrets = Secrets::default();
+        secrets.learn("API_TOKEN=k3y-0123456789 grep 'token: String' src");
+        assert_eq!(
+            secrets.mask_prose("String k3y-0123456789, k3y-0123…"),
+            "String [masked], [masked]…"
+        );
     }
 
     #[test]

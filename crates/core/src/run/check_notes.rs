@@ -2,6 +2,7 @@
 
 use super::notes::{fenced, file_line, list, quoted};
 use super::{Finding, Goal};
+use crate::evidence::mask;
 use crate::text;
 
 /// How many lines of a check's output a question or a note for the person shows.
@@ -12,7 +13,7 @@ const WAY_OUT: &str = "If you think that a test is wrong, or that the task can't
 
 /// Sends the work back to the agent.
 pub fn failed(goal: &Goal) -> String {
-    let (check, output) = (&goal.command, fenced("", goal.telling_output()));
+    let (check, output) = (mask(&goal.command), fenced("", goal.telling_output()));
     match goal.confirmation.as_ref().map(|it| &it.finding) {
         Some(Finding::CommitFails { failure, lacks }) => {
             let mut note = format!(
@@ -48,7 +49,7 @@ pub fn failed(goal: &Goal) -> String {
 
 /// The question for the person. `last_message` is the agent's.
 pub fn question(goal: &Goal, passed: bool, why: &str, last_message: Option<&str>) -> String {
-    let check = &goal.command;
+    let check = mask(&goal.command);
     let mut text = if passed {
         format!("The check `{check}` does not fail, but {why}.\n")
     } else {
@@ -82,7 +83,7 @@ pub fn question_answered(question: &str, guidance: Option<&str>) -> String {
 
 /// For the person and for the agent, about a baseline whose program is missing or can't be run.
 pub fn cannot_start(goal: &Goal, run: impl std::fmt::Display) -> (String, String) {
-    let (check, output) = (&goal.command, end_of_output(goal));
+    let (check, output) = (mask(&goal.command), end_of_output(goal));
     let what = format!("The check `{check}` could not start: {}", result(goal));
     (
         format!(
@@ -96,6 +97,7 @@ pub fn cannot_start(goal: &Goal, run: impl std::fmt::Display) -> (String, String
 }
 
 pub fn changed(command: &str) -> String {
+    let command = mask(command);
     format!(
         "[Baton] The person has changed the run's check to `{command}`. Whatever you had running \
          was stopped. Continue with the task."

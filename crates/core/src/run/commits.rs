@@ -1,6 +1,7 @@
 //! The messages of the commits that Baton makes, and how to tell their kind from a message.
 
 use super::{Change, End, Ending, Holder, Run, State};
+use crate::evidence::Secrets;
 use crate::text;
 
 const SUBJECT_PREFIX: &str = "loopkeep: ";
@@ -67,12 +68,14 @@ pub fn hand_over_message() -> String {
 }
 
 /// The message of the checkpoint commit that `change` makes.
-pub fn commit_message(run: &Run, change: &Change) -> String {
+pub fn commit_message(run: &Run, change: &Change, secrets: &Secrets) -> String {
     let id = run.spec.id;
     let (kind, subject, body) = match (run.holder(), change) {
         (_, Change::HandBack { summary: Some(summary) }) => {
-            let subject = text::gist(summary, 200);
-            let body = (subject != summary.trim()).then(|| text::visible(summary.trim()));
+            let summary = secrets.mask_prose(summary);
+            let subject = text::gist(&summary, 200);
+            let body =
+                (subject != summary.trim()).then(|| text::visible(summary.trim()).into_owned());
             (CommitKind::TakeOver, format!("{TAKE_OVER}: {subject}"), body)
         }
         (Holder::Person, _) if run.work.takeover.is_some() => {
@@ -93,7 +96,7 @@ pub fn commit_message(run: &Run, change: &Change) -> String {
                 Change::TakeOver => "before a take-over".into(),
                 Change::HandBack { .. } | Change::Save => "closed".into(),
             };
-            let prompt = text::gist(&run.spec.prompt, 500).into();
+            let prompt = text::gist(&secrets.mask_prose(&run.spec.prompt), 500);
             (CommitKind::Checkpoint, format!("checkpoint, {id} {occasion}"), Some(prompt))
         }
     };

@@ -165,6 +165,9 @@ pub enum Event {
     /// The Task has all that the events up to this position owe it.
     #[serde(rename = "task.synced")]
     TaskSynced { through: u64, task: Option<TaskNumber> },
+    /// Somebody else has ended the run's Session, so only the person lets the run go on.
+    #[serde(rename = "task.session_lost")]
+    SessionLost { by: String },
     /// Until the next `task.synced`, what the run owes its Task waits.
     #[serde(rename = "task.unreachable")]
     TaskUnreachable { cause: String },

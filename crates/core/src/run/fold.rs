@@ -5,7 +5,12 @@ use super::{
     Item, MessageKind, Messages, Mode, Outbox, Phase, RecoveryCounts, Spec, State, Status, Usage,
     Work,
 };
+use crate::evidence::Secrets;
 use crate::ids::StreamId;
+use crate::launch::Environment;
+
+/// How many of a run's keepers may die before it is no longer resumed unasked.
+pub(super) const KEEPERS_REPLACED: u32 = 5;
 
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -19,6 +24,8 @@ pub struct Run {
     pub deliverable: Option<String>,
     pub goal: Option<Goal>,
     pub recovery: RecoveryCounts,
+    /// How many keepers have died while it was live. No resume clears this.
+    pub keepers_lost: u32,
     pub conversation: Conversation,
     pub messages: Messages,
     pub inbox: Inbox,
@@ -38,6 +45,7 @@ impl Run {
             deliverable: None,
             goal: spec.until.clone().map(|check| Goal::new(check, CheckStep::Workdir)),
             recovery: RecoveryCounts::default(),
+            keepers_lost: 0,
             conversation: Conversation::default(),
             messages: Messages::new(spec.prompt.clone()),
             inbox: Inbox::default(),
@@ -74,6 +82,7 @@ impl Run {
                 let copy_exists = self.goal.as_ref().is_some_and(|goal| goal.copy_exists);
                 self.goal.insert(Goal::new(command.clone(), step)).copy_exists = copy_exists;
             }
+            Event::KeeperLost => self.keepers_lost += 1,
             Event::OutputEmitted { output } => self.deliverable = Some(output.clone()),
             Event::UsageRecorded(usage) => self.usage += *usage,
             _ => {}
@@ -141,7 +150,19 @@ impl Run {
 
     /// Whether only its keeper's death, as in a reboot, stopped a run that recovers by itself.
     pub fn awaits_recovery(&self) -> bool {
-        self.recovers() && self.state() == State::Interrupted && self.recovery.lost_keeper
+        self.recovers()
+            && self.state() == State::Interrupted
+            && self.recovery.lost_keeper
+            && !self.recovery.lost_session
+            && self.keepers_lost <= KEEPERS_REPLACED
+    }
+
+    /// The secrets in the run's check, and in the environment of whoever reads or supervises it.
+    pub fn secrets(&self, env: &Environment) -> Secrets {
+        let mut secrets = Secrets::of(env);
+        let checks = self.spec.until.iter().chain(self.goal.as_ref().map(|goal| &goal.command));
+        checks.for_each(|check| secrets.learn(check));
+        secrets
     }
 
     /// Whose work is in the workdir, unsaved.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::call::{CallId, Ruling, ToolCall};
+use crate::evidence::{mask, mask_prose};
 use crate::text;
 
 crate::id! {
@@ -91,13 +92,13 @@ impl Item {
         self.kind() != ItemKind::Note
     }
 
-    /// One line, safe to print.
+    /// One line, safe to print, with the known shapes of secrets masked.
     pub fn summary(&self) -> String {
         let whole = match self {
-            Self::Approval { held, .. } => held.to_string(),
+            Self::Approval { held, .. } => mask(&held.to_string()),
             Self::Question { text, .. }
             | Self::CheckQuestion { text, .. }
-            | Self::Note { text } => text.clone(),
+            | Self::Note { text } => mask_prose(&text::clip(text.trim(), 4_000)),
             Self::Notified { count, latest } => {
                 let last = latest.last().map_or("", String::as_str);
                 format!("{} ran at level notify, last {last}", text::count(*count, "call"))

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::{Adopted, Merged, Message, MessageKind, Mode, Run};
 use crate::content::{ChangeKind, FileChange};
+use crate::evidence::{MASK, mask};
 use crate::text;
 
 /// How many files, commits or facts one list names.
@@ -41,12 +42,16 @@ pub fn instructions(run: &Run) -> String {
         ),
         None => "You work directly in the project's folder.".into(),
     };
-    let goal = run.goal.as_ref().map(|goal| &goal.command).map(|check| {
+    let goal = run.goal.as_ref().map(|goal| mask(&goal.command)).map(|check| {
+        let hidden = match check.contains(MASK) {
+            true => " Baton runs it with the secret that is masked here.",
+            false => "",
+        };
         format!(
             " Whenever you stop, Baton runs the check `{check}`, and the run completes only if that \
              passes, also on a fresh copy of your commit with the tests as the person had them. Make it \
              pass by doing the work, never by removing or weakening a test. If a test is wrong or the task \
-             impossible, say so."
+             impossible, say so.{hidden}"
         )
     });
     let goal = goal.unwrap_or_default();

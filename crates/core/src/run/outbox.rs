@@ -4,6 +4,7 @@
 //! `task.synced` removes them.
 
 use super::{Answer, CONTINUE, Closing, Event, Holder, MessageKind, Spec, State};
+use crate::evidence::mask_prose;
 use crate::ids::{SessionId, StreamId, TaskNumber};
 use crate::task::Entry;
 use crate::text;
@@ -46,7 +47,7 @@ impl Outbox {
             position: 1,
         };
         if !spec.continues_task {
-            let title = text::gist(&spec.prompt, 80);
+            let title = text::gist(&mask_prose(&spec.prompt), 80);
             outbox.push(Entry::Open { title, goal: spec.prompt.clone() });
         }
         outbox

@@ -13,6 +13,8 @@ pub struct RecoveryCounts {
     /// How often the agent was sent back because its work could not go on its branch.
     pub sent_back: u32,
     pub lost_keeper: bool,
+    /// Somebody else has ended the run's Session.
+    pub lost_session: bool,
 }
 
 impl RecoveryCounts {
@@ -33,6 +35,7 @@ impl RecoveryCounts {
                 self.sent_back += 1;
             }
             Event::KeeperLost => self.lost_keeper = true,
+            Event::SessionLost { .. } => self.lost_session = true,
             _ => {}
         }
     }

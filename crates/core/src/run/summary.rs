@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, Run, State, Usage};
+use crate::evidence::mask_prose;
 use crate::ids::{CommitId, ConversationId, RunId, StreamId, TaskNumber};
 use crate::launch::{FloorLevel, TerminalKind};
 use crate::text;
@@ -53,7 +54,7 @@ impl Run {
         Summary {
             id: self.spec.id,
             name: self.spec.name.clone(),
-            title: text::gist(&self.spec.prompt, 80),
+            title: text::gist(&mask_prose(&self.spec.prompt), 80),
             state: self.state(),
             reason: self.status.reason.clone(),
             resume_at: self.status.resume_at,

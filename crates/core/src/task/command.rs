@@ -107,6 +107,25 @@ mod tests {
     }
 
     #[test]
+    fn a_line_and_its_words_are_one_command_after_masking() {
+        let secrets = crate::evidence::Secrets::default();
+        for line in [
+            "GITHUB_TOKEN=abcdef12 make test",
+            "DB_PASS='a b;c d' API_TOKEN=\"abc,defgh\" make test",
+            "t --password 'two words' --token=abcdef12 -q",
+            "t -H 'Authorization: Bearer 000000000000'",
+            "curl -s -u me:hunter2 localhost",
+        ] {
+            let env = line.starts_with(char::is_uppercase).then(|| "env".to_owned());
+            let words: Vec<_> = env.into_iter().chain(split(line).unwrap()).collect();
+            let (line, words) = (secrets.mask_command(line), secrets.mask_words(&words));
+            assert!(line.contains(MASK), "{line}");
+            assert_eq!(Command::of_line(&line), Command::of_words(&words));
+            assert_eq!(secrets.mask_words(&words), words);
+        }
+    }
+
+    #[test]
     fn what_a_shell_would_act_on_is_no_argument() {
         assert!(!is_same("true || false", &["true", "||", "false"]));
         assert!(!is_same("pytest *.py", &["pytest", "*.py"]));

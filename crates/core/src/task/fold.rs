@@ -10,6 +10,7 @@ use super::{
     Agent, Client, EVENT_VERSION, Ending, Event, EvidenceLog, EvidenceNumber, NEVER_CONFIRMED,
     Retired, Role, Session, Sessions, Statement, StatementKind, StatementNumber,
 };
+use crate::evidence::Secrets;
 use crate::failure::Hinted;
 use crate::ids::{CommitId, StreamId};
 use crate::record::{Break, Chain, Head, Record};
@@ -63,6 +64,8 @@ pub struct Task {
     pub head: Head,
     /// Where the stream first fails verification. The other fields can then not be trusted.
     pub broken: Option<Break>,
+    /// The secrets in the commands that were stored unmasked.
+    pub secrets: Secrets,
     next_action: Option<StatementNumber>,
     applied: u64,
 }
@@ -244,9 +247,18 @@ impl Loader {
             self.task.broken = self.chain.follow(record).err();
         }
         match serde_json::from_str(record.body) {
-            Ok(event) if record.version <= EVENT_VERSION => self.task.apply(record.time, event),
+            Ok(event) if record.version <= EVENT_VERSION => self.apply(record.time, event),
             _ => _ = self.unreadable.get_or_insert(Unreadable { position: record.position }),
         }
+    }
+
+    fn apply(&mut self, time: Timestamp, mut event: Event) {
+        // The fold keeps no output, so that need not be searched.
+        if let Event::EvidenceRecorded { observed, .. } = &mut event {
+            observed.outcome.tail.clear();
+        }
+        event.mask(&mut self.task.secrets);
+        self.task.apply(time, event);
     }
 
     pub fn finish(mut self, stored: Head) -> Result<Task, Unreadable> {

@@ -5,6 +5,7 @@ mod command;
 mod entry;
 mod event;
 mod fold;
+mod masking;
 mod numbers;
 pub mod opening;
 pub mod pack;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::takeover::{Conditions, left_open_item};
 use super::{Agent, Session, Task, TaskState, utc};
-use crate::ids::{RunId, TaskNumber};
+use crate::ids::{RunId, SessionId, TaskNumber};
 
 // The MCP tools come first throughout: of the shell, `--allow-tools` allows only `memprove run`.
 const HOW_TO_RECORD: &str = "Only `memprove run -- COMMAND` in the shell makes Evidence (r1, r2, …), \
@@ -35,6 +35,8 @@ pub struct Reader<'a> {
     pub session: Option<&'a Session>,
     pub now: Timestamp,
     pub run: Option<RunId>,
+    /// The Sessions whose run has a live keeper on the reader's machine.
+    pub supervised: Vec<SessionId>,
 }
 
 impl Reader<'_> {
@@ -124,7 +126,14 @@ fn advice(task: &Task, reader: &Reader<'_>) -> Vec<String> {
     let own = reader.open_session().map(|session| session.id);
     let mut groups: Vec<(Conditions, Vec<String>)> = Vec::new();
     for session in task.sessions.open().filter(|session| Some(session.id) != own) {
-        let conditions = Conditions::of(session, &task.sessions, &reader.agent, reader.now, false);
+        let conditions = Conditions::of(
+            session,
+            &task.sessions,
+            &reader.agent,
+            reader.now,
+            &reader.supervised,
+            false,
+        );
         match groups.iter_mut().find(|(others, _)| *others == conditions) {
             Some((_, numbers)) => numbers.push(session.number.to_string()),
             None => groups.push((conditions, vec![session.number.to_string()])),

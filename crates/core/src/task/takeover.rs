@@ -5,6 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 
 use super::{Agent, Session, SessionNumber, Sessions};
+use crate::ids::SessionId;
 
 /// A Session silent for longer than this looks gone.
 const SILENCE_SECONDS: i64 = 15 * 60;
@@ -33,25 +34,32 @@ pub struct Conditions {
     pub other_agent: bool,
     /// Condition (b): why the Session looks gone, if it does.
     pub gone: Option<GoneReason>,
+    /// It has been silent for long enough, but is that of a run whose keeper is alive.
+    pub silent_but_alive: bool,
     /// Condition (c): the Session is not the reader's parent.
     pub not_parent: bool,
 }
 
 impl Conditions {
+    /// `supervised` are the Sessions whose run has a live keeper. Their silence only shows that the
+    /// clock has jumped, as after a suspend.
     pub fn of(
         session: &Session,
         among: &Sessions,
         reader: &Agent,
         now: Timestamp,
+        supervised: &[SessionId],
         operator_says_gone: bool,
     ) -> Self {
         // Whole seconds, so that a reader who works from the printed times comes to the same answer.
         let silent = now.as_second() - session.last_write.as_second() > SILENCE_SECONDS;
+        let is_alive = supervised.contains(&session.id);
         let dispatcher = session.agent.parent.and_then(|parent| among.get(parent));
         let ended = dispatcher.filter(|dispatcher| !dispatcher.is_open());
         Self {
             other_agent: session.agent.name != reader.name,
-            gone: (silent.then_some(GoneReason::Silent))
+            silent_but_alive: silent && is_alive,
+            gone: ((silent && !is_alive).then_some(GoneReason::Silent))
                 .or(ended.map(|dispatcher| GoneReason::DispatcherEnded(dispatcher.number)))
                 .or(operator_says_gone.then_some(GoneReason::OperatorSaid)),
             not_parent: reader.parent != Some(session.id),
@@ -72,6 +80,11 @@ impl fmt::Display for Conditions {
         })?;
         match self.gone {
             Some(gone) => write!(f, "(b) holds, as {gone}; ")?,
+            None if self.silent_but_alive => {
+                f.write_str(
+                    "(b) does not hold despite its last write, as its run's keeper is alive; ",
+                )?;
+            }
             None => f.write_str("(b) does not hold by the ledger; ")?,
         }
         f.write_str(match self.not_parent {

@@ -149,7 +149,7 @@ impl Keeper {
         let room = self.settings.context.engine.capabilities().context_limit - BRIEFING_MARGIN;
         let work = move |limit: &_| {
             task.with_store(limit, |store, here| {
-                run_bridge::briefing(store, here, &calling_run, room)
+                run_bridge::briefing(store, here, &task.host, &calling_run, room)
             })
         };
         self.jobs.start(None, TASK_TIMEOUT, work, move |briefing| {
@@ -162,7 +162,7 @@ impl Keeper {
         let (task, calling_run) = self.task_access();
         let work = move |limit: &_| {
             task.with_store(limit, |store, here| {
-                baton_tasks::serve(store, here, Some(&calling_run), request)
+                baton_tasks::serve(store, here, &task.host, Some(&calling_run), request)
             })
         };
         self.jobs.start(None, TASK_TIMEOUT, work, move |served| {

@@ -19,8 +19,9 @@ pub fn new_items(events: &[Event], run: &Run, journal: &Journal, settings: &Sett
     for (position, _) in positions.filter(|(_, event)| matches!(event, Event::ItemOpened(_))) {
         let row =
             journal.ledger.inbox_item_of(run.spec.id, ItemId(position)).map_err(Failure::from);
-        if let Err(failure) = row.and_then(|row| row.map_or(Ok(()), |row| announce(&row, settings)))
-        {
+        if let Err(failure) = row.and_then(|row| {
+            row.map_or(Ok(()), |row| announce(&row.masked(&run.secrets(&settings.env)), settings))
+        }) {
             log(failure);
         }
     }

@@ -133,7 +133,7 @@ impl<'a> SaveJob<'a> {
         let keep_ref = format!("refs/baton/kept/{}", worktree.branch);
         let request = CheckpointRequest {
             branch: worktree.branch.clone(),
-            message: commit_message(run, change),
+            message: commit_message(run, change, &run.secrets(&self.settings.env)),
             keep_ref: keep_ref.clone(),
         };
         let saver = self.settings.saver(&run.spec.workdir, self.limit)?;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use baton_core::evidence::mask_prose;
 use baton_core::run::machine::Machine;
 use baton_core::run::{Holder, ItemKind, Phase};
 use baton_core::text;
@@ -32,5 +33,5 @@ pub fn line(machine: &Machine, now: Duration, journal: &Journal) -> String {
         let left = run.budget.describe_left(&machine.usage_at(now));
         parts.push(left.map_or("no budget".into(), |left| format!("{left} left")));
     }
-    parts.join(" · ")
+    mask_prose(&parts.join(" · "))
 }

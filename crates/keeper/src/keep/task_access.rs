@@ -11,19 +11,22 @@ use baton_core::run::{OutboxEntry, Run};
 use baton_core::task::SessionState;
 use baton_ledger::{Ledger, TaskFilter, TaskStore};
 use baton_process::Limit;
-use baton_tasks::run_bridge;
+use baton_tasks::{Host, run_bridge};
 use baton_workspace::Workspace;
 
 use super::settings::Settings;
+use crate::task_host::task_host;
 
 pub struct TaskAccess {
     settings: Arc<Settings>,
     entries: Vec<OutboxEntry>,
+    pub host: Host,
 }
 
 impl TaskAccess {
     pub fn new(run: &Run, settings: &Arc<Settings>) -> Self {
-        Self { settings: settings.clone(), entries: run.outbox.entries.clone() }
+        let host = task_host(&settings.context.home, run.secrets(&settings.env));
+        Self { settings: settings.clone(), entries: run.outbox.entries.clone(), host }
     }
 
     pub fn open(&self) -> Result<Box<dyn TaskStore + Send>, Failure> {
@@ -53,7 +56,7 @@ impl TaskAccess {
         let mut flushed = Flushed::default();
         for OutboxEntry { key, position, entry } in &self.entries {
             limit.check()?;
-            match run_bridge::apply(store, &workspace, task, key, entry) {
+            match run_bridge::apply(store, &workspace, &self.host, task, key, entry) {
                 Ok(applied) => {
                     flushed.task = Some(applied.number);
                     flushed.ended = entry.session().zip(applied.ended_elsewhere).or(flushed.ended);

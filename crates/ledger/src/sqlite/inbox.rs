@@ -1,5 +1,6 @@
 //! The table that lists every run's open items, and numbers them.
 
+use baton_core::evidence::Secrets;
 use baton_core::ids::RunId;
 use baton_core::run::{ItemId, ItemKind, Run};
 use jiff::Timestamp;
@@ -20,6 +21,16 @@ pub struct InboxRow {
     pub opened: Timestamp,
     pub kind: ItemKind,
     pub summary: String,
+}
+
+impl InboxRow {
+    pub fn masked(self, secrets: &Secrets) -> Self {
+        let summary = match self.kind {
+            ItemKind::Approval => secrets.mask_command(&self.summary),
+            ItemKind::Question | ItemKind::Note => secrets.mask_prose(&self.summary),
+        };
+        Self { summary, ..self }
+    }
 }
 
 impl Ledger {

@@ -182,6 +182,7 @@ fn entry_kind(LoggedEvent { event, run, .. }: &LoggedEvent<'_>) -> Option<EntryK
             EntryKind::Problem(format!("The Task is unreachable for now: {cause}"))
         }
         Event::KeeperLost => EntryKind::Problem("The keeper died".into()),
+        Event::SessionLost { by } => EntryKind::Problem(format!("Its Session was ended by {by}")),
         _ => return None,
     })
 }

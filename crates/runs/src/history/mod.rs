@@ -13,7 +13,7 @@ use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{Run, Summary};
 use baton_keeper::control;
-use baton_ledger::{RunError, RunFilter, RunLog};
+use baton_ledger::{RunError, RunFilter};
 
 pub use actions::Action;
 pub use entries::{Entries, Entry, EntryKind, closing_words};
@@ -42,7 +42,7 @@ impl RunReader {
     /// Builds a run's history in one pass over its verified stream.
     pub fn history(&self, id: RunId) -> Result<RunHistory, Failure> {
         let (mut lanes, mut entries) = (Lanes::default(), Entries::default());
-        let mut log = RunLog::new(&self.ledger, id)?;
+        let mut log = self.masked_log(id)?;
         log.catch_up(&self.ledger, |logged| {
             lanes.follow(&logged);
             entries.follow(&logged);

@@ -6,6 +6,7 @@ use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
 use baton_core::run::Summary;
 use baton_core::task::{Caller, EvidenceNumber};
+use baton_keeper::task_host;
 use baton_tasks::response::{EvidenceView, PackView, TaskView};
 use baton_tasks::{Data, EvidenceRef, Operation, PackQuery, Request, Store};
 use baton_workspace::Workspace;
@@ -36,9 +37,11 @@ impl RunReader {
         in_checkout: bool,
     ) -> Result<TaskDetails, Failure> {
         let runs = match self.tasks_of(root)?.into_iter().find(|view| view.task == task) {
-            Some(view) => self.listed_on(view.id, &Workspace::containing(root)?)?,
+            Some(view) => self.listed_on(view.id, Workspace::containing(root)?.project())?,
             None => Vec::new(),
         };
+        let runs =
+            runs.iter().map(|run| self.masked_summary(run)).collect::<Result<Vec<_>, _>>()?;
         let has_worktree = |run: &&Summary| run.branch.is_some() && run.workdir.is_dir();
         let worktree_of = runs.iter().find(has_worktree).cloned();
         let folder = worktree_of.as_ref().filter(|_| !in_checkout).map_or(root, |run| &run.workdir);
@@ -73,7 +76,8 @@ impl RunReader {
             Workspace::containing(folder)?.with_manifests(self.home.state.join("manifests"));
         let mut store = Store::locate(&self.home, &workspace, &self.env)?.open()?;
         let request = Request { caller: Caller::default(), task, operation };
-        Ok(baton_tasks::serve(&mut *store, &workspace, None, request)?.data)
+        let host = task_host(&self.home, self.secrets.clone());
+        Ok(baton_tasks::serve(&mut *store, &workspace, &host, None, request)?.data)
     }
 }
 

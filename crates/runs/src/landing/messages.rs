@@ -1,5 +1,6 @@
 //! The commit message and the pull request's description.
 
+use baton_core::evidence::mask_prose;
 use baton_core::task::{ProofWords, Verdict};
 use baton_core::text;
 use baton_tasks::response::StatementView;
@@ -53,8 +54,10 @@ pub(super) fn message(
     let steps = commits.iter().filter(|_| *strategy != LandStrategy::Merge).filter_map(|commit| {
         commit.kind.map_or(Some(&*commit.subject), |kind| kind.summary(&commit.subject))
     });
-    let steps: Vec<_> =
-        steps.take(STEPS_LISTED).map(|step| format!("- {}", text::one_line(step))).collect();
+    let steps: Vec<_> = steps
+        .take(STEPS_LISTED)
+        .map(|step| format!("- {}", text::one_line(&mask_prose(step))))
+        .collect();
     let paragraphs = [Some(subject), goal, Some(steps.join("\n"))];
     paragraphs.into_iter().flatten().filter(|p| !p.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
@@ -135,7 +138,7 @@ fn unless_verified(verdict: Verdict) -> String {
 /// Escapes text for one line of Markdown, so that it makes no heading, link, image or HTML.
 fn plain(words: &str) -> String {
     let mut escaped = String::new();
-    for c in text::one_line(words).chars() {
+    for c in text::one_line(&mask_prose(words)).chars() {
         if "\\`*_[]<>#|~&".contains(c) {
             escaped.push('\\');
         }

@@ -8,7 +8,7 @@ use baton_core::text;
 use baton_ledger::{Ledger, TaskFilter, TaskStore};
 use baton_tasks::response::StatementView;
 use baton_tasks::run_bridge::{self, Proof};
-use baton_tasks::{Data, Operation, PackQuery, Request, Store, serve};
+use baton_tasks::{Data, Host, Operation, PackQuery, Request, Store, serve};
 use baton_workspace::Workspace;
 use serde::Serialize;
 
@@ -176,6 +176,6 @@ impl OpenTask {
         let given = Agent { name: Some("lk land".into()), role: Role::Human, parent: None };
         let caller = Caller { given, ..Caller::default() };
         let request = Request { caller, task: Some(self.number), operation };
-        Ok(serve(&mut *self.store, &self.here.as_of(on), None, request)?.data)
+        Ok(serve(&mut *self.store, &self.here.as_of(on), &Host::default(), None, request)?.data)
     }
 }

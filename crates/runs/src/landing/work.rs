@@ -93,7 +93,7 @@ impl Runs {
     }
 
     fn work_of_run(&mut self, id: RunId, here: &Workspace) -> Result<Work, Failure> {
-        let run = self.read(id)?;
+        let run = self.masked_run(id)?;
         let Some(worktree) = &run.spec.worktree else {
             return Err(Failure::new(format!(
                 "{id} works in a plain folder, so there is nothing to land"

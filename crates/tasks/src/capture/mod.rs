@@ -31,7 +31,8 @@ pub struct Capture<'a> {
     pub format: Option<TestFormat>,
     /// Takes the counts from this report, relative to the command's folder, and not from the output.
     pub junit: Option<PathBuf>,
-    /// The values of this environment's secret variables are masked in the output that is kept.
+    /// The values of this environment's secret variables are masked in the output that is kept,
+    /// as are the secrets in the command's arguments.
     pub env: &'a Environment,
     /// Whether this process acts as the command: it passes the output on, and forwards
     /// INT, TERM, HUP and QUIT, which from then on no longer end it.
@@ -68,6 +69,8 @@ pub fn run(capture: Capture) -> Result<Outcome, Error> {
     let Capture { mut command, counted, format, junit, env, echo, limit } = capture;
     let folder = command.get_current_dir().map(PathBuf::from).unwrap_or_default();
     let program = command.get_program().to_string_lossy().into_owned();
+    let mut secrets = Secrets::of(env);
+    command.get_args().for_each(|argument| secrets.learn(&argument.to_string_lossy()));
     let report = junit.map(|path| Report::expect(folder.join(path)));
 
     let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
@@ -103,7 +106,7 @@ pub fn run(capture: Capture) -> Result<Outcome, Error> {
         transcript.feed(Stream::Stderr, note.as_bytes());
     }
     let format = report.as_ref().map_or(format, |_| Some(TestFormat::Junit));
-    let (mut tests, tail) = transcript.finish(format, &Secrets::of(env));
+    let (mut tests, tail) = transcript.finish(format, &secrets);
     if format.is_none() {
         tests = counted.counts(tests);
     }

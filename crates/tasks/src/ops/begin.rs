@@ -44,9 +44,11 @@ impl TaskService<'_> {
         self.refuse_second_session(stream, begin)?;
         let id = SessionId(Uuid::new_v4());
         let earlier = task.sessions.all().len();
+        let supervised = &self.supervised(stream, &task);
         let outcome = self.write(stream, task, |writer, requester| {
             opening.iter().for_each(|event| writer.emit(event.clone()));
-            Attempt { requester, begin, number, id, earlier, worktree: &worktree }.run(writer)
+            Attempt { requester, begin, number, id, earlier, supervised, worktree: &worktree }
+                .run(writer)
         })?;
         Ok(outcome.response(self.row(stream)?.number, &self.requester))
     }
@@ -124,6 +126,7 @@ struct Attempt<'a> {
     id: SessionId,
     /// How many Sessions there were at first. One that begins in a race is no "previous run".
     earlier: usize,
+    supervised: &'a [SessionId],
     worktree: &'a str,
 }
 
@@ -212,7 +215,7 @@ impl Attempt<'_> {
 
     fn conditions(&self, writer: &Writer, other: &Session, reader: &Agent) -> Conditions {
         let said = self.begin.previous_run_gone && other.number.0 as usize <= self.earlier;
-        Conditions::of(other, &writer.task.sessions, reader, writer.now, said)
+        Conditions::of(other, &writer.task.sessions, reader, writer.now, self.supervised, said)
     }
 
     /// Ends the Sessions that look gone, in order of number, so that ending a dispatcher also

@@ -74,11 +74,15 @@ impl TaskService<'_> {
         let (mut seen, mut stored) = (0, None);
         self.store.read_task(row.stream, &mut |record| {
             if stored.is_none()
-                && let Ok(Event::EvidenceRecorded { observed, .. }) =
+                && let Ok(mut event @ Event::EvidenceRecorded { .. }) =
                     serde_json::from_str(record.body)
             {
                 seen += 1;
-                stored = (seen == evidence.number.0).then_some((record.time, observed));
+                if seen == evidence.number.0 {
+                    event.mask(&mut task.secrets.clone());
+                    let Event::EvidenceRecorded { observed, .. } = event else { return };
+                    stored = Some((record.time, observed));
+                }
             }
         })?;
         let (recorded_at, observed) = stored.ok_or_else(|| {

@@ -4,6 +4,7 @@ mod begin;
 mod checkpoint;
 mod end;
 mod evidence;
+mod export_file;
 mod ledger;
 mod lifecycle;
 mod read;
@@ -15,15 +16,17 @@ use baton_ledger::TaskStore;
 use baton_workspace::Workspace;
 
 pub(crate) use end::end_with_children;
+pub use export_file::read_export;
 
 use crate::requester::Requester;
 use crate::service::TaskService;
-use crate::{CallingRun, Data, Operation, Request, Response, limits};
+use crate::{CallingRun, Data, Host, Operation, Request, Response, limits};
 
 /// Carries out one request. Inside a run, the caller's Session and Task are the run's.
 pub fn serve(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
+    host: &Host,
     calling_run: Option<&CallingRun>,
     request: Request,
 ) -> Result<Response, Failure> {
@@ -38,6 +41,7 @@ pub fn serve(
     let mut service = TaskService {
         store,
         workspace,
+        host,
         requester: Requester { caller, run: calling_run.copied() },
         named,
     };

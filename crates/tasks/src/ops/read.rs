@@ -2,6 +2,7 @@
 
 use baton_core::content::ContentId;
 use baton_core::failure::Failure;
+use baton_core::ids::StreamId;
 use baton_core::task::opening::{self, Reader};
 use baton_core::task::pack::{DEFAULT_BUDGET, Pack, Selection};
 use baton_core::task::{CurrentContent, Statement, Task, units};
@@ -17,7 +18,7 @@ impl TaskService<'_> {
         let found = found?;
         let LoadedTask { row, task } = &found;
         let chosen = query.selection.of(task);
-        let reader = self.reader(task)?;
+        let reader = self.reader(Some(row.stream), task)?;
         let mut current = self.current(whole, task, &query.selection, &chosen);
         let pack = render(
             &found,
@@ -63,14 +64,18 @@ impl TaskService<'_> {
         let Some(LoadedTask { row, task }) = self.try_find()? else {
             return self.without_task().map(text_response);
         };
-        Ok(text_response(opening::opening(&task, row.number, &self.reader(&task)?)))
+        Ok(text_response(opening::opening(
+            &task,
+            row.number,
+            &self.reader(Some(row.stream), &task)?,
+        )))
     }
 
     /// The opening and the Pack within `limit` UTF-16 units, or else a pointer to them.
     pub(crate) fn briefing(&mut self, limit: usize) -> Result<String, Failure> {
         let Some(found) = self.try_find()? else { return self.without_task() };
         let LoadedTask { row, task } = &found;
-        let reader = self.reader(task)?;
+        let reader = self.reader(Some(row.stream), task)?;
         let opening = opening::opening(task, row.number, &reader) + "\n\n";
         let selection = Selection::default();
         let current = self.current(None, task, &selection, &selection.of(task));
@@ -94,15 +99,20 @@ impl TaskService<'_> {
                 "Open Tasks: {open}. To continue one, call the MCP tools `pack`, then `begin`, with `task: N` (or `memprove pack --task N`, then `memprove begin --task N`)."
             ),
         };
-        Ok(opening::without_task(&self.reader(&Task::default())?, &open))
+        Ok(opening::without_task(&self.reader(None, &Task::default())?, &open))
     }
 
-    fn reader<'t>(&mut self, task: &'t Task) -> Result<Reader<'t>, Failure> {
+    fn reader<'t>(
+        &mut self,
+        stream: Option<StreamId>,
+        task: &'t Task,
+    ) -> Result<Reader<'t>, Failure> {
         Ok(Reader {
             agent: self.requester.agent(task),
             session: self.requester.session(task),
             now: self.store.now()?,
             run: self.requester.run.map(|run| run.run),
+            supervised: stream.map(|stream| self.supervised(stream, task)).unwrap_or_default(),
         })
     }
 

@@ -1,53 +1,17 @@
 //! Moving Tasks between stores with their chains intact.
-//!
-//! An export is JSON lines: for each Task its events as stored, then a line with its head. The
-//! head comes last so that a file that was cut short is noticed.
 
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::{StreamId, TaskNumber};
-use baton_core::record::{Chain, Digest, Head, Record};
+use baton_core::record::Chain;
 use baton_core::task::{Loader, Summary};
 use baton_core::text;
 use baton_ledger::Listing;
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
+use super::export_file::{FORMAT, Line, Stored, not_whole, refuse};
 use crate::response::Imported;
 use crate::service::TaskService;
 use crate::writer::load;
 use crate::{Data, Response};
-
-const FORMAT: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "line", rename_all = "snake_case")]
-enum Line {
-    Export { format: u32, tasks: usize },
-    Event(Stored),
-    Task { id: StreamId, number: TaskNumber, head: Head },
-}
-
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    position: u64,
-    time: Timestamp,
-    version: u32,
-    body: String,
-    previous: Digest,
-    hash: Digest,
-}
-
-impl Stored {
-    fn of(record: Record<'_>) -> Self {
-        let Record { position, time, version, body, previous, hash } = record;
-        Self { position, time, version, body: body.to_owned(), previous, hash }
-    }
-
-    fn record(&self) -> Record<'_> {
-        let Self { position, time, version, ref body, previous, hash } = *self;
-        Record { position, time, version, body, previous, hash }
-    }
-}
 
 /// One Task of an export, verified.
 struct Incoming {
@@ -148,26 +112,13 @@ impl TaskService<'_> {
 }
 
 fn parse(export: &str) -> Result<Vec<Incoming>, Failure> {
-    let refuse = |problem: String| {
-        Failure::new(problem)
-            .hint("nothing was imported; make the file again with `memprove ledger export`")
-    };
     let (mut expected, mut events, mut tasks) = (0, Vec::new(), Vec::new());
     let lines = export.trim_start_matches('\u{feff}').lines().enumerate();
     let mut headed = false;
     for (index, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
-        let line = serde_json::from_str(line).map_err(|error| {
-            refuse(format!("line {} is not part of an export: {error}", index + 1))
-        })?;
-        match line {
-            Line::Export { format: FORMAT, tasks } => {
+        match Line::parse(line.as_bytes(), index + 1)? {
+            Line::Export { tasks, .. } => {
                 (headed, expected) = (true, tasks.saturating_add(expected))
-            }
-            Line::Export { format, .. } => {
-                return Err(Failure::new(format!(
-                    "the export has format {format}, and this Baton reads format {FORMAT}"
-                ))
-                .hint("upgrade Baton"));
             }
             Line::Event(event) => events.push(event),
             Line::Task { id, number, head } => {
@@ -187,9 +138,7 @@ fn parse(export: &str) -> Result<Vec<Incoming>, Failure> {
         }
     }
     if !headed || !events.is_empty() || tasks.len() != expected {
-        return Err(refuse(
-            "the file is not a whole export: its start or its end is missing".into(),
-        ));
+        return Err(not_whole());
     }
     Ok(tasks)
 }

@@ -7,10 +7,10 @@ use baton_core::text;
 use baton_ledger::TaskStore;
 use baton_workspace::Workspace;
 
-use crate::limits;
 use crate::ops::end_with_children;
 use crate::service::TaskService;
 use crate::writer::{self, Target, Writer, load};
+use crate::{Host, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Applied {
@@ -23,11 +23,12 @@ pub struct Applied {
 pub fn apply(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
+    host: &Host,
     task: StreamId,
     key: &str,
     entry: &Entry,
 ) -> Result<Applied, Failure> {
-    let mut service = TaskService::for_keeper(store, workspace, None);
+    let mut service = TaskService::for_keeper(store, workspace, host, None);
     let mut loaded = load(service.store, task)?;
     match entry {
         Entry::Open { .. } if loaded.head.position == 0 => loaded = Task::default(),
@@ -35,7 +36,8 @@ pub fn apply(
         _ => _ = service.row(task)?,
     }
     let worktree = service.worktree();
-    let target = Target { project: &workspace.project().key, stream: task, key };
+    let target =
+        Target { project: &workspace.project().key, stream: task, key, secrets: &host.secrets };
     let ended_elsewhere = writer::write(service.store, target, loaded, |writer| {
         let session = entry.session().and_then(|id| writer.task.sessions.get(id)).cloned();
         record(writer, entry, session.as_ref(), &worktree);

@@ -13,7 +13,7 @@ pub use self::entries::{Applied, apply};
 pub use crate::current::is_proved;
 use crate::service::{LoadedTask, TaskService};
 use crate::writer::load;
-use crate::{CallingRun, current};
+use crate::{CallingRun, Host, current};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FactStatus {
@@ -50,9 +50,12 @@ pub fn find(
     workspace: &Workspace,
     number: TaskNumber,
 ) -> Result<TaskOverview, Failure> {
-    let LoadedTask { row, task } =
-        TaskService { named: Some(number), ..TaskService::for_keeper(store, workspace, None) }
-            .find()?;
+    let host = &Host::default();
+    let LoadedTask { row, task } = TaskService {
+        named: Some(number),
+        ..TaskService::for_keeper(store, workspace, host, None)
+    }
+    .find()?;
     crate::require::intact(&task, number)?;
     let Task { title, check, commit, .. } = task;
     Ok(TaskOverview { stream: row.stream, title, check, commit: commit.map(|(commit, _)| commit) })
@@ -62,10 +65,11 @@ pub fn find(
 pub fn briefing(
     store: &mut dyn TaskStore,
     workspace: &Workspace,
+    host: &Host,
     calling_run: &CallingRun,
     max_utf16_units: usize,
 ) -> Result<String, Failure> {
-    TaskService::for_keeper(store, workspace, Some(*calling_run)).briefing(max_utf16_units)
+    TaskService::for_keeper(store, workspace, host, Some(*calling_run)).briefing(max_utf16_units)
 }
 
 /// Tells for each fact that is not retired whether it is stale on the workspace's current content.

@@ -104,6 +104,9 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         }
         Event::Ended(end) => format!("{}: {}", state(end.state.into()), one_line(&end.reason)),
         Event::KeeperLost => format!("{BAD}the keeper died{BAD:#}"),
+        Event::SessionLost { by } => {
+            format!("{WARN}its Session was ended{WARN:#} by {}", one_line(by))
+        }
         Event::ChangeClosed { refusal } => {
             format!("refused: {}", one_line(refusal.as_ref()?))
         }

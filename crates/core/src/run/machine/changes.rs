@@ -18,6 +18,7 @@ const SEND_BACK_LIMIT: u32 = 2;
 impl Machine {
     pub(super) fn request(&mut self, change: Change) {
         self.orders_come_first = false;
+        self.probe_session_for(&change);
         self.record(Event::ChangeRequested(change));
     }
 
@@ -50,7 +51,10 @@ impl Machine {
         let workdir_is_busy = self.cancel_workdir_jobs() || waits_for_copy;
         if self.engine.is_some() && !stays {
             self.stop();
-        } else if !workdir_is_busy && !self.jobs.contains_key(&JobId::Save) {
+        } else if !workdir_is_busy
+            && !self.jobs.contains_key(&JobId::Save)
+            && !self.awaits_session_probe(&change)
+        {
             self.clock.not_before = None;
             self.start_job(JobId::Save, Effect::Save(change));
         }

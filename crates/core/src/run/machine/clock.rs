@@ -16,12 +16,21 @@ pub(super) struct Clock {
     pub unrecorded: Usage,
     pub last_activity: Duration,
     pub last_heartbeat: Duration,
+    pub last_heartbeat_wall: Timestamp,
 }
 
 impl Clock {
     pub fn new(Now { steady: now, wall }: Now) -> Self {
         let unrecorded = Usage::default();
-        Self { now, wall, not_before: None, unrecorded, last_activity: now, last_heartbeat: now }
+        Self {
+            now,
+            wall,
+            not_before: None,
+            unrecorded,
+            last_activity: now,
+            last_heartbeat: now,
+            last_heartbeat_wall: wall,
+        }
     }
 
     /// Notes that the agent or the person has done something.

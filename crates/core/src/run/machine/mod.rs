@@ -13,6 +13,7 @@ mod jobs;
 mod orders;
 mod reconcile;
 mod recovery;
+mod session;
 mod signals;
 #[cfg(test)]
 mod tests;
@@ -161,7 +162,7 @@ impl Machine {
             None | Some(Change::Check | Change::CheckNow | Change::Restart { .. })
         );
         if machine.run.status.phase == Phase::Live && would_go_on {
-            machine.record(Event::KeeperLost);
+            machine.keeper_lost();
             // A person's pane is never closed for a keeper's fault.
             let end =
                 Change::end_with(Ending::Interrupted, "its keeper died", PaneOutcome::Blocked);
@@ -299,15 +300,10 @@ impl Machine {
                 ));
             }
         };
+        let lost_to = ended.filter(|(session, _)| self.is_latest_work(*session));
         self.record(Event::TaskSynced { through, task });
         refusals.into_iter().for_each(|stderr| self.note(stderr));
-        if let Some((_, who)) =
-            ended.filter(|(ended, _)| self.is_steady() && self.run.outbox.session == Some(*ended))
-        {
-            let reason = format!("its Session was ended by {who}");
-            self.note(format!("The run is paused: {reason}."));
-            self.request(Change::pause(reason));
-        }
+        lost_to.into_iter().for_each(|(_, by)| self.session_lost(by));
     }
 
     /// The run is live, and nothing is about to change that.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Fault, Machine};
+use crate::run::fold::KEEPERS_REPLACED;
 use crate::run::{Change, Ending, Event, MessageKind, notes};
 
 /// How many restarts may follow each other with no tool call finished in between.
@@ -28,6 +29,17 @@ impl Machine {
             Fault::Transient => self.restart(cause, false),
             Fault::Conversation => self.restart(cause, true),
             Fault::Limit { resets_at } => self.park(cause, resets_at),
+        }
+    }
+
+    pub(super) fn keeper_lost(&mut self) {
+        self.record(Event::KeeperLost);
+        let (id, deaths) = (self.run.spec.id, self.run.keepers_lost);
+        if self.run.recovers() && deaths > KEEPERS_REPLACED {
+            self.note(format!(
+                "The run's keeper has died {deaths} times, so the daemon no longer resumes it. \
+                 `lk resume {id}` does."
+            ));
         }
     }
 

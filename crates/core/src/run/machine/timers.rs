@@ -98,8 +98,10 @@ impl Machine {
     pub(super) fn check_clock(&mut self) {
         let now = self.clock.now;
         let due = |time: Option<Duration>| time.is_some_and(|time| time <= now);
-        if due(self.next_heartbeat()) {
-            self.clock.last_heartbeat = now;
+        // Others measure silence by the wall clock, which alone goes on during a suspend.
+        let has_jumped = self.clock.wall >= self.clock.last_heartbeat_wall + HEARTBEAT;
+        if self.next_heartbeat().is_some_and(|time| time <= now || has_jumped) {
+            (self.clock.last_heartbeat, self.clock.last_heartbeat_wall) = (now, self.clock.wall);
             self.record(Event::KeeperAlive);
         }
         // Steps run out at the gate, so that the last allowed one can finish.

@@ -62,6 +62,7 @@ fn a_session_is_ended_exactly_when_all_three_conditions_hold() {
                         &task.sessions,
                         &agent(mine, parent),
                         at(now),
+                        &[],
                         told,
                     );
                     let b = silent || dispatcher_ended || told;
@@ -82,14 +83,31 @@ fn a_session_is_ended_exactly_when_all_three_conditions_hold() {
 }
 
 #[test]
+fn a_live_keeper_outweighs_silence_and_not_the_operator() {
+    let (task, reader) = (task_with(Some("a"), Dispatcher::Nobody), agent(Some("b"), None));
+    let verdict = |supervised: &[_], told| {
+        let session = task.sessions.get(id(2)).unwrap();
+        Conditions::of(session, &task.sessions, &reader, at(86_400), supervised, told).verdict()
+    };
+    assert_eq!(verdict(&[id(2)], false), None);
+    assert_eq!(verdict(&[id(1)], false), Some(crate::task::takeover::GoneReason::Silent));
+    assert!(verdict(&[id(2)], true).is_some());
+}
+
+#[test]
 fn the_opening_says_how_the_rule_comes_out_for_each_open_session() {
     let mut task = opened("t");
     for name in ["boss", "silent", "busy", "me"] {
         begin(&mut task, agent(Some(name), None));
     }
     task.apply(at(600), Event::Heartbeat { session: id(3) });
-    let reader =
-        Reader { agent: agent(Some("me"), Some(1)), session: None, now: at(1000), run: None };
+    let reader = Reader {
+        agent: agent(Some("me"), Some(1)),
+        session: None,
+        now: at(1000),
+        run: None,
+        supervised: Vec::new(),
+    };
     insta::assert_snapshot!(opening(&task, TaskNumber(7), &reader));
 }
 

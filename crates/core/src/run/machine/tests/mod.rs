@@ -3,5 +3,6 @@
 mod jobs;
 mod proof;
 mod random;
+mod session;
 mod time;
 mod world;

@@ -76,6 +76,10 @@ pub struct World {
     pub check_passes: bool,
     pub finding: Finding,
     pub files: u64,
+    /// How far the wall clock is ahead of the steady one.
+    pub slept: Duration,
+    /// A Session that somebody else has ended.
+    pub taken: Option<SessionId>,
     ids: u64,
 }
 
@@ -98,6 +102,8 @@ impl World {
             check_passes: false,
             finding: Finding::Passed,
             files: 0,
+            slept: Duration::ZERO,
+            taken: None,
             ids: 0,
         };
         world.order(Order::Start(Box::new(spec)));
@@ -206,7 +212,8 @@ impl World {
         if matches!(input, Input::Exited { .. }) {
             self.engine = None;
         }
-        let Step { events, effects } = self.machine.step(at(self.now), input);
+        let now = Now { wall: at(self.now + self.slept).wall, ..at(self.now) };
+        let Step { events, effects } = self.machine.step(now, input);
         let approved = events.iter().any(|event| {
             matches!(
                 event,
@@ -218,8 +225,11 @@ impl World {
         if let Some(through) = self.run().outbox.entries.last().map(|owed| owed.position) {
             self.told
                 .extend(self.machine.run().outbox.entries.iter().map(|owed| owed.entry.clone()));
+            let mut sessions = self.run().outbox.entries.iter().flat_map(|it| it.entry.session());
+            let ended = sessions.find(|session| Some(*session) == self.taken);
             self.feed(Input::Flushed(Ok(Flushed {
                 through,
+                ended: ended.map(|session| (session, "another".into())),
                 task: Some(TaskNumber(1)),
                 ..Flushed::default()
             })));
