@@ -17,6 +17,7 @@ use crate::context::DaemonContext;
 use crate::daemon::FOREGROUND;
 use crate::dispatch::{Backlog, dispatch};
 use crate::due::{DEBOUNCE, Due};
+use crate::keepers::KeeperWatch;
 use crate::outages::Outages;
 use crate::sources::ActiveTrigger;
 use crate::watcher::{FolderWatcher, Wake};
@@ -37,6 +38,8 @@ pub struct EventLoop {
     /// Whether firings wait for runs to end.
     waiting: bool,
     outages: Outages,
+    keepers: KeeperWatch,
+    look_at_keepers: Due,
     reload: Due,
     dispatch: Due,
     upgrade: Due,
@@ -57,6 +60,8 @@ impl EventLoop {
             active: Vec::new(),
             waiting: false,
             outages: Outages::default(),
+            keepers: KeeperWatch::default(),
+            look_at_keepers: Due::after(Duration::ZERO),
             reload: Due::default(),
             dispatch: Due::default(),
             upgrade: Due::default(),
@@ -76,7 +81,7 @@ impl EventLoop {
                 self.host.log(failure);
                 self.reload.within(MAX_SLEEP);
             }
-            let own = [self.reload, self.dispatch, self.upgrade];
+            let own = [self.look_at_keepers, self.reload, self.dispatch, self.upgrade];
             let next =
                 self.active.iter().map(|active| active.due).chain(own).flat_map(|due| due.0).min();
             let first = match next.map(|time| time.duration_since(Timestamp::now())) {
@@ -106,6 +111,7 @@ impl EventLoop {
         } else if path == self.lk {
             self.upgrade = Due::after(DEBOUNCE);
         } else if path == home.ledger().with_extension("db-wal") {
+            self.look_at_keepers.within(DEBOUNCE);
             if self.waiting {
                 self.dispatch.within(DEBOUNCE);
             }
@@ -135,8 +141,16 @@ impl EventLoop {
         }
         self.poll();
         // A program whose file is gone can't start a keeper. Its firings stay queued for the next.
-        if self.dispatch.take() && !self.is_replaced() {
-            self.watch.add(&self.host.home.state)?;
+        let dispatches = self.dispatch.take();
+        // First, so that a run which is resumed counts against its workflow's limit.
+        if (self.look_at_keepers.take() || dispatches) && !self.is_replaced() {
+            let next = self.keepers.look(&self.host, &mut self.ledger).unwrap_or_else(|failure| {
+                self.host.log(failure);
+                Some(MAX_SLEEP)
+            });
+            next.into_iter().for_each(|wait| self.look_at_keepers.within(wait));
+        }
+        if dispatches && !self.is_replaced() {
             let backlog = dispatch(&self.host, &mut self.ledger, &mut self.outages)?;
             if let Some(wait) = self.outages.next_try() {
                 self.dispatch.within(wait);
@@ -195,9 +209,9 @@ impl EventLoop {
     }
 
     fn own_folders(&self) -> Vec<PathBuf> {
-        let mut folders = vec![workflow::trust_folder(&self.host.home)];
+        let mut folders =
+            vec![workflow::trust_folder(&self.host.home), self.host.home.state.clone()];
         folders.extend(self.lk.parent().map(Path::to_owned));
-        folders.extend(self.waiting.then(|| self.host.home.state.clone()));
         folders
     }
 

@@ -9,6 +9,7 @@ pub mod daemon;
 mod dispatch;
 mod due;
 mod event_loop;
+mod keepers;
 mod outages;
 mod resume;
 mod sources;

@@ -1,11 +1,13 @@
-//! Resuming the runs that a reboot cut off.
+//! Resuming the runs that a reboot, or their keeper's death, cut off.
 
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
 use baton_core::failure::Failure;
-use baton_core::run::State;
+use baton_core::ids::RunId;
+use baton_core::run::{Run, State};
+use baton_runs::{Resume, RunReader};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::context::DaemonContext;
@@ -20,23 +22,25 @@ const RESUME_TIMEOUT: Duration = Duration::from_secs(10);
 pub fn resume_interrupted(host: &DaemonContext) -> Result<(), Failure> {
     let runs = host.recover()?;
     for view in runs.list(None)?.into_iter().rev() {
-        let (id, age) = (view.summary.id, Timestamp::now().duration_since(view.updated_at));
-        let is_due = view.summary.state == State::Interrupted
-            && age < MAX_AGE
-            && runs.read(id).is_ok_and(|run| run.awaits_recovery());
-        if !is_due {
-            continue;
+        let age = Timestamp::now().duration_since(view.updated_at);
+        if view.summary.state == State::Interrupted && age < MAX_AGE {
+            resume_if_due(host, &runs, view.summary.id);
         }
-        let (host, (done, wait)) = (host.clone(), mpsc::channel());
-        thread::spawn(move || {
-            let runs = host.runs(&view.summary.project, None);
-            match runs.and_then(|mut runs| runs.resume(id, baton_runs::Resume::default())) {
-                Ok(_) => host.log(format_args!("resumed {id}, which had lost its keeper")),
-                Err(failure) => host.log(format_args!("could not resume {id}: {failure}")),
-            }
-            _ = done.send(());
-        });
-        _ = wait.recv_timeout(RESUME_TIMEOUT);
     }
     Ok(())
+}
+
+/// Resumes a run if only its keeper's death has stopped it.
+pub fn resume_if_due(host: &DaemonContext, runs: &RunReader, id: RunId) {
+    let Some(run) = runs.read(id).ok().filter(Run::awaits_recovery) else { return };
+    let (host, (done, wait)) = (host.clone(), mpsc::channel());
+    thread::spawn(move || {
+        let runs = host.runs(&run.spec.project.root, None);
+        match runs.and_then(|mut runs| runs.resume(id, Resume::default())) {
+            Ok(_) => host.log(format_args!("resumed {id}, which had lost its keeper")),
+            Err(failure) => host.log(format_args!("could not resume {id}: {failure}")),
+        }
+        _ = done.send(());
+    });
+    _ = wait.recv_timeout(RESUME_TIMEOUT);
 }

@@ -140,6 +140,22 @@ fn after_a_reboot_only_the_runs_that_recover_by_themselves_go_on() {
 }
 
 #[test]
+fn a_keeper_that_dies_under_the_daemon_is_replaced_with_no_command_from_the_person() {
+    let scene = until::project().build();
+    start(&scene);
+    scene.model.script([hang()]);
+    let run = Run::start_with(&scene, "Fix it.", &["--until", until::CHECK]);
+    scene.model.wait_for_text("Fix it.");
+    scene.model.script([until::fix(), text("Fixed.")]);
+
+    run.keeper().signal(Signal::KILL);
+
+    wait_until("the resumption", || log(&scene).contains("resumed run_000001"));
+    run.completes();
+    assert_eq!(run.events("keeper.lost").len(), 1);
+}
+
+#[test]
 fn an_attended_workflow_opens_a_pane_that_outlives_the_daemon() {
     let front = format!("{ON_COMMIT}\nx-loopkeep: {{ execution_mode: attended }}");
     let scene = watched(Scene::builder(), &[("pair", &front, "Let us look.")]);

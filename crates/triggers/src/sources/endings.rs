@@ -1,5 +1,6 @@
 //! `run-completed`. The mark is the last ending of a run that has been seen.
 
+use baton_core::evidence::Secrets;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{Event, Run, State, Summary};
@@ -44,9 +45,8 @@ pub fn poll(
     endings.sort_by_key(|(order, _)| *order);
     let Some((last, _)) = endings.last() else { return Ok(false) };
     let last = *last;
-    // One that a reboot cut off is about to be resumed.
-    let goes_on = |time, run: &Run| time < daemon_started && run.awaits_recovery();
-    endings.retain(|((time, _), run)| states.contains(&run.state()) && !goes_on(*time, run));
+    // One that only lost its keeper is about to be resumed.
+    endings.retain(|(_, run)| states.contains(&run.state()) && !run.awaits_recovery());
     let missed = endings.iter().filter(|((time, _), _)| *time < daemon_started).count();
     let each = endings.iter().skip(missed.saturating_sub(1));
     context.advance(&last, each.map(|(_, run)| fired(&describe(run), Some(run))).collect())
@@ -54,7 +54,7 @@ pub fn poll(
 
 /// The run's last ending. `None` if its record fails verification, so that it delays no other.
 fn last_ending(ledger: &Ledger, id: RunId) -> Option<(EndingOrder, Run)> {
-    let (mut log, mut ended) = (RunLog::new(ledger, id).ok()?, None);
+    let (mut log, mut ended) = (RunLog::new(ledger, id).ok()?.masking(Secrets::default()), None);
     let read = log.catch_up(ledger, |logged| {
         if matches!(logged.event, Event::Ended(_)) {
             ended = Some(logged.record.time);
