@@ -1,7 +1,6 @@
 //! Loads a run's policy, and judges calls with it against the real file system.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -10,8 +9,9 @@ use baton_core::call::{RuleId, Ruling, ToolCall};
 use baton_core::launch::Environment;
 use baton_core::project::Project;
 use baton_core::record::Digest;
-use baton_policy::{Disk, FileKind, Layer, Policy, RunInfo, Verdict};
+use baton_policy::{Disk, Layer, Policy, RunInfo, Verdict};
 
+use crate::disk::RealDisk;
 use crate::files::{self, CONFIG, LOCAL_POLICY, POLICY, project_folder};
 use crate::policy_file::PolicyParser;
 use crate::trust::{self, TrustRecord};
@@ -30,6 +30,7 @@ pub struct GateContext<'a> {
 
 pub struct Gate {
     policy: Policy,
+    disk: RealDisk,
     warnings: Vec<String>,
     /// The files whose content the fingerprint covers, apart from the workflows.
     config_files: Vec<PathBuf>,
@@ -99,6 +100,8 @@ impl Gate {
         let run = RunInfo {
             workdir: resolve_existing(&context.workdir),
             root: resolve_existing(&project.root),
+            git_dir: project.git_dir.clone(),
+            branch: None,
             home: resolve_existing(&home.user),
             worktrees: resolve_existing(&home.worktrees),
             temporary: temporary
@@ -115,11 +118,25 @@ impl Gate {
         };
         Self {
             policy: Policy { layers: Vec::new(), run },
+            disk: RealDisk::default(),
             warnings: Vec::new(),
             config_files,
             workflows,
             binaries,
         }
+    }
+
+    /// Names the run's own branch, by which its entries in git's stash are known.
+    #[must_use]
+    pub fn on_branch(mut self, branch: Option<String>) -> Self {
+        self.policy.run.branch = branch;
+        self
+    }
+
+    /// Judges as if the workdir, which need not exist, were a worktree with the files of `checkout`.
+    #[must_use]
+    pub fn with_files_of(self, checkout: &Path) -> Self {
+        Self { disk: RealDisk::with_worktree(&self.policy.run.workdir, checkout), ..self }
     }
 
     /// Returns the personal config and its folder, if the file has a server's URL anywhere in it.
@@ -134,17 +151,17 @@ impl Gate {
 
     /// Judges a call, with the floor. The rules in `granted` notify instead of asking.
     pub fn judge(&self, call: &ToolCall, granted: &[RuleId]) -> Ruling {
-        self.policy.judge(call, granted, &RealDisk).ruling
+        self.explain(call, granted).ruling
     }
 
     /// Judges a call, and returns the findings along with the ruling.
-    pub fn explain(&self, call: &ToolCall) -> Verdict {
-        self.policy.judge(call, &[], &RealDisk)
+    pub fn explain(&self, call: &ToolCall, granted: &[RuleId]) -> Verdict {
+        self.policy.judge(call, granted, &self.disk)
     }
 
     /// Returns the floor's ruling alone, or `None` if the floor does not apply to the call.
     pub fn floor(&self, call: &ToolCall) -> Option<Ruling> {
-        self.policy.floor(call, &RealDisk)
+        self.policy.floor(call, &self.disk)
     }
 
     /// Returns the paths that the floor protects. They need not exist.
@@ -158,7 +175,8 @@ impl Gate {
 
     /// Returns a digest of each protected file that exists, except the ledger and the runs' files.
     pub fn fingerprint(&self) -> BTreeMap<PathBuf, Digest> {
-        let workflows = RealDisk
+        let workflows = self
+            .disk
             .list(&self.workflows, MAX_ENTRIES)
             .into_iter()
             .map(|name| self.workflows.join(name));
@@ -195,24 +213,4 @@ fn resolve_existing(path: &Path) -> PathBuf {
         Some(known.canonicalize().ok()?.components().chain(rest.components()).collect())
     });
     resolved.unwrap_or_else(|| path.to_owned())
-}
-
-struct RealDisk;
-
-impl Disk for RealDisk {
-    fn entry(&self, path: &Path) -> FileKind {
-        match fs::symlink_metadata(path) {
-            Ok(meta) if meta.is_symlink() => {
-                fs::read_link(path).map_or(FileKind::Missing, FileKind::Link)
-            }
-            Ok(meta) if meta.is_dir() => FileKind::Folder,
-            Ok(_) => FileKind::File,
-            Err(_) => FileKind::Missing,
-        }
-    }
-
-    fn list(&self, folder: &Path, limit: usize) -> Vec<OsString> {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.take(limit).map(|entry| entry.file_name()).collect()
-    }
 }

@@ -2,6 +2,7 @@
 
 mod budget;
 mod config;
+mod disk;
 mod duration;
 mod engines;
 mod error;

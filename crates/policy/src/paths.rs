@@ -6,12 +6,14 @@ use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 
-/// The two file system queries that judging a call needs.
+/// The file system queries that judging a call needs.
 pub trait Disk {
     /// Returns the kind of file at a path, without following a final link.
     fn entry(&self, path: &Path) -> FileKind;
     /// Returns at most `limit` names in a folder, or none if it can't be listed.
     fn list(&self, folder: &Path, limit: usize) -> Vec<OsString>;
+    /// Returns a small file's text.
+    fn read(&self, file: &Path) -> Option<String>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +67,12 @@ impl<'a> Resolver<'a> {
 
     pub fn exists(&mut self, path: &Path) -> bool {
         self.entry(path) != FileKind::Missing
+    }
+
+    pub fn read(&mut self, file: &Path) -> Option<String> {
+        let text = self.disk.read(file)?;
+        self.lookups += text.len() / 128;
+        Some(text)
     }
 
     pub fn is_folder(&mut self, path: &Path) -> bool {
@@ -162,4 +170,22 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
     let mut normalized = PathBuf::new();
     path.components().for_each(|component| push_component(&mut normalized, component));
     normalized
+}
+
+#[cfg(test)]
+pub(crate) struct EmptyDisk;
+
+#[cfg(test)]
+impl Disk for EmptyDisk {
+    fn entry(&self, _: &Path) -> FileKind {
+        FileKind::Missing
+    }
+
+    fn list(&self, _: &Path, _: usize) -> Vec<OsString> {
+        Vec::new()
+    }
+
+    fn read(&self, _: &Path) -> Option<String> {
+        None
+    }
 }

@@ -11,6 +11,10 @@ pub struct RunInfo {
     pub workdir: PathBuf,
     /// The main checkout, or the plain folder.
     pub root: PathBuf,
+    /// The git directory that the workdir shares with the checkout; `None` in a plain folder.
+    pub git_dir: Option<PathBuf>,
+    /// The run's own branch.
+    pub branch: Option<String>,
     pub home: PathBuf,
     /// The folder of all runs' worktrees.
     pub worktrees: PathBuf,

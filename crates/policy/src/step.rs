@@ -16,6 +16,10 @@ pub(crate) struct Step {
     /// The original words if they differ from `words`, and otherwise empty.
     pub written: Vec<String>,
     pub accesses: Vec<FileAccess>,
+    /// The program is named by its path, as a project's own are.
+    pub is_script: bool,
+    /// The step is a git command that acts on nothing which the person's checkout shares.
+    pub is_own_git_state: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +91,14 @@ impl FileAccess {
 
 impl Step {
     pub fn new(kind: StepKind, words: Vec<String>, accesses: Vec<FileAccess>) -> Self {
-        Self { kind, words, written: Vec::new(), accesses }
+        Self {
+            kind,
+            words,
+            written: Vec::new(),
+            accesses,
+            is_script: false,
+            is_own_git_state: false,
+        }
     }
 
     /// Sets the normalised words that rules match, and keeps the original ones too.

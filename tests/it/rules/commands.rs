@@ -1,6 +1,9 @@
 //! `lk init`, `policy`, `trust` and `untrust`.
 
-use baton_testkit::Scene;
+use baton_testkit::{Scene, bash};
+
+use super::support::results;
+use crate::runs::support::Run;
 
 const POLICY: &str = ".loopkeep/policy.yaml";
 const LOCAL: &str = ".loopkeep/policy.local.yaml";
@@ -84,10 +87,59 @@ fn no_option_of_memprove_run_hides_its_command_from_the_gate() {
 #[test]
 fn a_wrong_expectation_or_a_broken_policy_exits_1() {
     let scene = Scene::new();
-    let test =
-        || scene.lk(["policy", "test", "write", POLICY, "--expect", "notify"]).run().exits(1);
+    let file = scene.project().join(POLICY).display().to_string();
+    let test = || scene.lk(["policy", "test", "write", &file, "--expect", "notify"]).run().exits(1);
     test().says("expected notify, but the level is ask-first");
     scene.write(POLICY, "rules:\n  - levl: deny\n");
     test().says("policy.yaml:2").says("did you mean level?");
     scene.lk(["trust"]).run().exits(1).says("policy.yaml:2");
+}
+
+#[test]
+fn explain_says_what_the_gate_of_a_run_then_does() {
+    let scene = Scene::builder().file(POLICY, "version: 1\n").file("a.txt", "a\n").build();
+    scene.sh("git branch fix && echo mine > a.txt && git stash -q").ok();
+    let in_checkout = format!("touch '{}/b.txt'", scene.project().display());
+    let cases = [
+        ("git rebase main", None),
+        ("git clean -fd", None),
+        ("touch .loopkeep/note", None),
+        ("git stash; git stash pop; git checkout -- .", Some("builtin:shared-git")),
+        ("git checkout -B fix", Some("builtin:shared-git")),
+        ("touch .git", Some("builtin:shared-git")),
+        ("touch ../beside", Some("builtin:outside")),
+        (&in_checkout, Some("builtin:outside")),
+        ("echo run > a.txt; git stash", None),
+    ];
+    for (line, rule) in cases {
+        let said = scene.lk(["policy", "explain", "bash", "--json", "--command", line]).json();
+        assert_eq!(
+            said["level"],
+            if rule.is_some() { "ask-first" } else { "auto-approve" },
+            "{line}"
+        );
+        assert_eq!(said["rule"], rule.unwrap_or("builtin:work"), "{line}");
+    }
+    // The first takes the run's own entry, and the second would take the person's.
+    let pops = [("git stash pop", None), ("git stash pop", Some("builtin:shared-git"))];
+    let cases = [&cases[..], &pops].concat();
+    scene.model.script(cases.iter().map(|(line, _)| bash(line)).collect::<Vec<_>>());
+
+    let run = Run::start_with(&scene, "Work.", &["--on-ask", "deny"]);
+
+    run.completes();
+    for ((line, rule), said) in cases.iter().zip(results(&scene, cases.len())) {
+        assert_eq!(said.contains(rule.unwrap_or("builtin:")), rule.is_some(), "{line}: {said}");
+    }
+    assert_eq!(scene.read(run.path("a.txt")), "run\n");
+    scene.sh("git stash show -p").ok().says("+mine");
+}
+
+#[test]
+fn explain_gives_a_workflow_its_own_tags() {
+    let scene = Scene::new();
+    scene.write(POLICY, "rules:\n  - { id: quiet, match: { tags: nightly }, level: deny }\n");
+    scene.write(".loopkeep/workflows/deps.md", "---\ntags: [nightly]\n---\nUpdate.\n");
+    scene.lk(["policy", "test", "read", "a", "--workflow", "deps", "--expect", "deny"]).ok();
+    scene.lk(["policy", "test", "read", "a", "--expect", "auto-approve"]).ok();
 }

@@ -33,4 +33,5 @@ mod task_access;
 #[cfg(test)]
 mod tests;
 
+pub use self::inherited::drop_callers_own;
 pub use self::startup::keep;

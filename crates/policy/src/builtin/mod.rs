@@ -1,7 +1,20 @@
 //! The built-in rules: ordinary work in the workdir is approved, and anything beyond it asks first.
 
+mod command;
+mod everyday;
+mod http;
+mod queries;
 mod risky;
+mod row;
 mod rule;
+mod runners;
+mod table;
+mod tasks;
+#[cfg(test)]
+mod tests;
+mod verbs;
+
+use std::path::Path;
 
 use baton_core::call::{Level, ToolName};
 
@@ -10,25 +23,19 @@ use crate::run::RunInfo;
 use crate::step::{Access, FileAccess, Step, StepKind};
 use crate::tool;
 use crate::words::in_list;
-use rule::{BuiltInRule, UNREADABLE, approve, ask};
+use rule::{BuiltInRule, GIT_LINK, SHARED_GIT, UNREADABLE, approve, ask};
 
 const WORK: BuiltInRule = approve("builtin:work", "ordinary work in the workdir");
 const BOOKKEEPING: BuiltInRule =
     approve("builtin:bookkeeping", "it changes no file and runs no command");
 const OUTSIDE: BuiltInRule =
     ask("builtin:outside", "it writes or removes outside the workdir and the temporary folders");
+const ALL_TEMPORARY: BuiltInRule =
+    ask("builtin:outside", "it removes temporary files that other programs may be using");
 const ANYWHERE: BuiltInRule =
     ask("builtin:unknown-path", "it writes or removes at a path that is only known when it runs");
 const MCP: BuiltInRule =
     ask("builtin:mcp", "it is a tool of an MCP server that Baton does not know");
-
-/// Programs that build, test, check and commit.
-const DEVELOPMENT: &str = "git memprove lk make gmake cmake ctest ninja meson bazel just task cc gcc \
-    g++ c++ clang clang++ clang-format clang-tidy cargo rustc rustfmt go gofmt goimports \
-    golangci-lint staticcheck npm pnpm yarn bun deno tsc eslint prettier biome jest vitest mocha \
-    playwright vite webpack esbuild next turbo nx uv poetry pytest unittest tox nox ruff black isort \
-    flake8 pylint mypy pyright coverage pre-commit venv py_compile mvn mvnw gradle gradlew javac sbt \
-    dotnet bundle rake rspec rubocop composer phpunit mix swift zig dart flutter cabal stack shellcheck";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BuiltInAnswer {
@@ -49,6 +56,12 @@ pub(crate) fn answer(
     if let Some(file) = file {
         return match (file.access, &file.path) {
             (Access::Mention, _) => BuiltInAnswer::NoOpinion,
+            (access, Some(resolved)) if changes_git_link(step, access, &resolved.real, run) => {
+                BuiltInAnswer::Rule(GIT_LINK)
+            }
+            (access, Some(resolved)) if clears_temporary(step, access, &resolved.real, run) => {
+                BuiltInAnswer::Rule(ALL_TEMPORARY)
+            }
             (_, Some(resolved)) if run.is_work_area(&resolved.real) => BuiltInAnswer::Rule(WORK),
             (Access::Read, _) => BuiltInAnswer::Default,
             (_, Some(_)) => BuiltInAnswer::Rule(OUTSIDE),
@@ -66,17 +79,36 @@ pub(crate) fn answer(
         StepKind::Files | StepKind::Redirection | StepKind::PartlyUnknown => {
             BuiltInAnswer::NoOpinion
         }
-        StepKind::Wrapper { own } => {
-            risky::rule(&step.words[..own]).map_or(BuiltInAnswer::NoOpinion, BuiltInAnswer::Rule)
-        }
-        StepKind::Program => {
-            let known = step.words.first().is_some_and(|program| in_list(program, DEVELOPMENT));
-            risky::rule(&step.words)
-                .or(known.then_some(WORK))
-                .map_or(BuiltInAnswer::Default, BuiltInAnswer::Rule)
-        }
+        StepKind::Wrapper { own } => risky::wrapper_rule(&step.words[..own])
+            .map_or(BuiltInAnswer::NoOpinion, BuiltInAnswer::Rule),
+        StepKind::Program => risky::rule(&step.words, step.is_script)
+            .filter(|rule| rule.id != SHARED_GIT || !step.is_own_git_state)
+            .or_else(|| everyday::is_approved(&step.words).then_some(WORK))
+            .map_or(BuiltInAnswer::Default, BuiltInAnswer::Rule),
         StepKind::Tool | StepKind::Code | StepKind::Unreadable(_) => BuiltInAnswer::Default,
     }
+}
+
+/// Other programs, as in `cp *.log /tmp` and `git restore .`, only replace some of what is there.
+fn removes(step: &Step, access: Access) -> bool {
+    matches!(access, Access::Remove | Access::WriteTree)
+        && step.words.first().is_some_and(|program| in_list(program, "rm rimraf trash find"))
+}
+
+fn changes_git_link(step: &Step, access: Access, path: &Path, run: &RunInfo) -> bool {
+    let removes_workdir = path == run.workdir && removes(step, access);
+    run.git_dir.is_some()
+        && (removes_workdir || access.changes() && path.starts_with(run.workdir.join(".git")))
+}
+
+/// Whether a step removes a temporary folder, or files in it whatever their names start with.
+fn clears_temporary(step: &Step, access: Access, path: &Path, run: &RunInfo) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_any_name = name.trim_start_matches('.').starts_with(['*', '?', '[', '…']);
+    let folder = if is_any_name { path.parent().unwrap_or(path) } else { path };
+    removes(step, access)
+        && folder != run.workdir
+        && run.temporary.iter().any(|temporary| temporary == folder)
 }
 
 /// Returns the findings for a step that can't be fully analysed. No rule overrides them.

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use super::state::{Values, cost_of, unknown};
-use super::syntax::{CLOSE, COMMA, GLOB, Modifier, OPEN, SPLIT, Word, WordPart, is_name};
+use super::syntax::{
+    CLOSE, COMMA, DECLARING, GLOB, OPEN, SPLIT, Word, WordPart, is_name, plain_text,
+};
 use super::walker::Walker;
-use crate::words::UNKNOWN;
+use crate::words::{UNKNOWN, in_list};
 
 /// One argument of a command. Its text may contain `UNKNOWN`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,18 +62,39 @@ pub(super) fn text_of(path: &Path) -> String {
     path.to_str().map_or(UNKNOWN.into(), str::to_owned)
 }
 
+/// How many combinations of its words' values a command is tried with. Beyond that, each value of
+/// a later word is still tried once.
+const MAX_COMBINATIONS: usize = 128;
+
 impl Walker<'_, '_> {
     /// Returns the argument lists that words may expand to, which cover each value of each word.
     pub fn commands(&mut self, words: &[Word]) -> Vec<Vec<Arg>> {
-        let values: Vec<Values> = words.iter().map(|word| self.values(word)).collect();
+        let declares =
+            words.first().and_then(plain_text).is_some_and(|name| in_list(name, DECLARING));
+        let mut combinations = 1;
+        let mut choices = Vec::new();
+        for word in words {
+            let values = match word.first() {
+                Some(WordPart::Text(text)) if declares && text.contains('=') => {
+                    self.expand(word, has_array(word) || word.iter().any(opens_brace))
+                }
+                _ => self.values(word),
+            };
+            let is_combined = combinations * values.len() <= MAX_COMBINATIONS;
+            let stride = if is_combined { combinations } else { 1 };
+            combinations *= if is_combined { values.len() } else { 1 };
+            choices.push((values, stride, word.iter().any(keeps_empty_word)));
+        }
         let mut commands = Vec::new();
-        for round in 0..values.iter().map(Vec::len).max().unwrap_or(0) {
+        for round in
+            0..choices.iter().map(|(values, ..)| values.len()).fold(combinations, usize::max)
+        {
             let mut args = Vec::new();
-            for value in values.iter().map(|values| &values[round % values.len()]) {
-                for field in
-                    value.split(SPLIT).filter(|field| !field.is_empty() || !value.contains(SPLIT))
-                {
-                    self.braces(field, &mut args);
+            for (values, stride, keeps_empty) in &choices {
+                for text in self.braces(&values[round / stride % values.len()]) {
+                    let is_kept =
+                        |field: &&str| !field.is_empty() || *keeps_empty && text.is_empty();
+                    args.extend(text.split(SPLIT).filter(is_kept).map(Arg::unmarked));
                 }
             }
             commands.push(args);
@@ -82,44 +105,29 @@ impl Walker<'_, '_> {
         commands
     }
 
-    fn braces(&mut self, field: &str, args: &mut Vec<Arg>) {
-        let mut pending = vec![field.to_owned()];
-        while let Some(text) = pending.pop() {
-            if !self.spend_on(&text) {
-                return;
-            }
-            let Some((head, after)) = text.split_once(CLOSE) else {
-                args.push(Arg::unmarked(&text));
-                continue;
-            };
-            match head.rsplit_once(OPEN) {
-                Some((before, list)) if list.contains(COMMA) => {
-                    for item in list.rsplit(COMMA) {
-                        if !self.spend_on(&text) {
-                            return;
-                        }
-                        pending.push(format!("{before}{item}{after}"));
-                    }
-                }
-                Some((before, list)) => pending.push(match list.split_once("..") {
-                    Some((first, _)) if first.parse::<i64>().is_ok() => {
-                        format!("{before}{first}{after}")
-                    }
-                    Some((first, _)) if first.len() == 1 => {
-                        format!("{before}{UNKNOWN}{after}")
-                    }
-                    _ => format!("{before}{{{list}}}{after}"),
-                }),
-                None => pending.push(format!("{head}}}{after}")),
-            }
-        }
-    }
-
     /// Returns a word's possible values, with the parser's marker characters still in them.
     pub fn values(&mut self, word: &Word) -> Values {
+        self.expand(word, true)
+    }
+
+    /// Returns the values that a word gives to a variable. Only an array's are split.
+    pub fn assigned(&mut self, word: &Word) -> Values {
+        if has_array(word) {
+            return self.values(word);
+        }
+        self.expand(word, false).iter().map(|value| Arg::unmarked(value).marked()).collect()
+    }
+
+    pub fn texts(&mut self, word: &Word) -> Values {
+        self.expand(word, false).iter().map(|value| Arg::unmarked(value).text).collect()
+    }
+
+    pub fn expand(&mut self, word: &Word, splits: bool) -> Values {
         let mut values = vec![String::new()];
-        for part in word {
-            let ends = self.part(part);
+        for (index, part) in word.iter().enumerate() {
+            let starts_path =
+                matches!(word.get(index + 1), Some(WordPart::Text(text)) if text.starts_with('/'));
+            let ends = self.part(part, splits, starts_path);
             if let [end] = &ends[..] {
                 values.iter_mut().for_each(|value| value.push_str(end));
                 self.spend(values.len() * cost_of(&ends));
@@ -136,17 +144,13 @@ impl Walker<'_, '_> {
         values
     }
 
-    pub fn texts(&mut self, word: &Word) -> Values {
-        self.values(word).iter().map(|value| Arg::unmarked(value).text).collect()
-    }
-
     /// Returns the output of `<(…)`, if that is the whole word.
     pub fn process_output(&mut self, word: &Word) -> Option<Values> {
         let [WordPart::Process(script)] = &word[..] else { return None };
         Some(self.in_subshell(|walk| walk.script(script, &unknown())))
     }
 
-    fn part(&mut self, part: &WordPart) -> Values {
+    fn part(&mut self, part: &WordPart, splits: bool, starts_path: bool) -> Values {
         match part {
             WordPart::Text(text) => vec![text.clone()],
             WordPart::Tilde(user) => match user.as_str() {
@@ -158,14 +162,13 @@ impl Walker<'_, '_> {
                 _ => unknown(),
             },
             WordPart::Variable { name, modifier, quoted } => {
-                let values = self.modified_variable(name, modifier.as_ref());
-                if *quoted { values } else { split(values) }
+                self.parameter(name, modifier.as_ref(), splits && !quoted, starts_path)
             }
             WordPart::Output { script, quoted } => {
                 let output = self.in_subshell(|walk| walk.script(script, &unknown()));
                 let output =
                     output.iter().map(|text| text.trim_end_matches('\n').to_owned()).collect();
-                if *quoted { output } else { split(output) }
+                if splits && !quoted { self.split_fields(output) } else { output }
             }
             WordPart::Process(script) => {
                 self.in_subshell(|walk| walk.script(script, &unknown()));
@@ -186,80 +189,24 @@ impl Walker<'_, '_> {
         }
     }
 
-    fn modified_variable(&mut self, name: &str, modifier: Option<&Modifier>) -> Values {
-        let values = self.variable(name);
-        match modifier {
-            None => values.unwrap_or_else(unknown),
-            Some(Modifier::Fallback(word)) => {
-                let fallback = self.values(word);
-                match values {
-                    Some(values)
-                        if values
-                            .iter()
-                            .all(|value| !value.is_empty() && !value.contains(UNKNOWN)) =>
-                    {
-                        values
-                    }
-                    Some(values) => [values, fallback].concat(),
-                    // The caller's own arguments are not known, but its variables are.
-                    None if name.starts_with(|c: char| c.is_ascii_digit()) => {
-                        [unknown(), fallback].concat()
-                    }
-                    None => fallback,
-                }
-            }
-            Some(Modifier::RemoveSuffix(word)) => {
-                let ends = self.texts(word);
-                let cut = |value: &String| match ends.as_slice() {
-                    [end] if end == ".*" || end == "/*" => value
-                        .rsplit_once(&end[..1])
-                        .map_or(value.as_str(), |(stem, _)| stem)
-                        .to_owned(),
-                    [end] if !end.contains(['*', '?', '[', UNKNOWN]) => {
-                        value.strip_suffix(end).unwrap_or(value).to_owned()
-                    }
-                    _ => UNKNOWN.into(),
-                };
-                values.unwrap_or_else(unknown).iter().map(cut).collect()
-            }
-        }
-    }
-
-    /// Returns a variable's values, or `None` if neither the line nor the environment sets it.
-    pub fn variable(&self, name: &str) -> Option<Values> {
-        let name = if name == "*" { "@" } else { name };
-        match name {
-            _ if let Some(values) = self.state.get(name) => Some(values.clone()),
-            "PWD" => Some(self.folders()),
-            "OLDPWD" | "_" => None,
-            "RANDOM" => Some(vec!["0".to_owned()]),
-            _ if let Some(value) = self.run.env.get(name) => Some(vec![value.to_owned()]),
-            "HOME" => Some(vec![text_of(&self.run.home)]),
-            "TMPDIR" => Some(vec!["/tmp".to_owned()]),
-            _ if self.run.tools.iter().any(|tools| tools.workdir_variables.contains(&name)) => {
-                Some(vec![text_of(&self.run.workdir)])
-            }
-            _ => None,
-        }
-    }
-
     pub fn folders(&self) -> Values {
         self.state.cwds.iter().map(|cwd| cwd.as_deref().map_or(UNKNOWN.into(), text_of)).collect()
     }
 }
 
-/// Marks the word breaks and wildcards in the values of an unquoted expansion.
-pub(super) fn split(values: Values) -> Values {
-    let live = |value: String| {
-        if value.is_empty() {
-            return SPLIT.into();
-        }
-        let marks = value.chars().flat_map(|c| match c {
-            ' ' | '\t' | '\n' => [None, Some(SPLIT)],
-            '*' | '?' | '[' => [Some(GLOB), Some(c)],
-            c => [None, Some(c)],
-        });
-        marks.flatten().collect()
-    };
-    values.into_iter().map(live).collect()
+fn opens_brace(part: &WordPart) -> bool {
+    matches!(part, WordPart::Text(text) if text.contains(OPEN))
+}
+
+fn has_array(word: &Word) -> bool {
+    word.iter().any(|part| matches!(part, WordPart::Array(_)))
+}
+
+/// A word of nothing but unquoted expansions is dropped if it is empty.
+fn keeps_empty_word(part: &WordPart) -> bool {
+    match part {
+        WordPart::Variable { quoted, .. } | WordPart::Output { quoted, .. } => *quoted,
+        WordPart::Text(text) => text.is_empty(),
+        _ => true,
+    }
 }

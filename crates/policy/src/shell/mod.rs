@@ -5,6 +5,8 @@
 //! becomes an unreadable step. The work is limited, so every input gets an answer.
 
 mod access;
+mod braces;
+mod control;
 mod expand;
 mod mentions;
 mod parse;
@@ -12,7 +14,10 @@ mod programs;
 mod script;
 mod state;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod tokens;
+mod variables;
 mod walker;
 
 use std::path::Path;

@@ -44,8 +44,23 @@ impl Walker<'_, '_> {
             }
             stopped.iter().for_each(|state| walk.merge(state));
             outputs.retain(|output| output != &[""]);
-            if outputs.is_empty() { vec![String::new()] } else { outputs.concat() }
+            walk.in_turn(outputs, script)
         })
+    }
+
+    /// Returns what a script prints, from what each of its pipelines may print.
+    fn in_turn(&mut self, outputs: Vec<Values>, script: &Script) -> Values {
+        let has_alternatives = script.iter().any(|(connector, _)| *connector == Connector::Or);
+        if outputs.len() < 2 || has_alternatives || outputs.iter().any(|output| output.len() > 1) {
+            return if outputs.is_empty() { vec![String::new()] } else { outputs.concat() };
+        }
+        let each = outputs.concat();
+        self.spend(cost_of(&each));
+        // Not every program's output is known to end in a line break, or not to.
+        let lines =
+            each.iter().map(|text| text.trim_end_matches('\n')).collect::<Vec<_>>().join("\n");
+        let is_known = each[..each.len() - 1].iter().all(|text| text.ends_with('\n'));
+        [lines].into_iter().chain((!is_known).then(|| each.concat())).chain(each.clone()).collect()
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline, input: &Values) -> Values {
@@ -93,19 +108,9 @@ impl Walker<'_, '_> {
                     .iter()
                     .for_each(|script| drop(self.branch(|walk| walk.script(script, input))));
             }
-            Body::Loop { variable, body } => {
-                if let Some((name, words)) = variable {
-                    let values: Values =
-                        self.commands(words).concat().iter().map(Arg::marked).collect();
-                    self.assign(name, if values.is_empty() { unknown() } else { values });
-                }
-                // A second round starts in whichever folder the first may have ended.
-                let folders = self.state.cwds.len();
-                self.branch(|walk| walk.script(body, input));
-                if self.state.cwds.len() != folders {
-                    self.branch(|walk| walk.script(body, input));
-                }
-            }
+            Body::If(branches, otherwise) => self.conditional(branches, otherwise, input),
+            Body::Function { name, body } => self.define(name, body, input),
+            Body::Loop { variable, body } => self.repeat(variable.as_ref(), body, input),
         }
         unknown()
     }
@@ -115,7 +120,7 @@ impl Walker<'_, '_> {
         let run = |walk: &mut Self| {
             let mut given = Vec::new();
             for (name, word) in assigns {
-                let values = walk.values(word);
+                let values = walk.assigned(word);
                 given.extend(values.iter().filter_map(|value| Arg::from_variable(name, value)));
                 walk.assign(name, values);
             }
@@ -138,6 +143,7 @@ impl Walker<'_, '_> {
         let mut output = Values::new();
         for args in commands {
             after.push(std::mem::replace(&mut self.state, before.clone()));
+            self.call_functions(args, input);
             output.extend(self.run(args, input));
         }
         after.iter().skip(1).for_each(|state| self.merge(state));

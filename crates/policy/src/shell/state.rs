@@ -31,7 +31,14 @@ pub(super) struct State {
     /// The folders that `cd -` and `popd` may return to.
     pub earlier: Vec<Option<PathBuf>>,
     /// The variables are shared, since a state is copied at every branch and seldom changed.
-    variables: Rc<BTreeMap<String, Rc<Values>>>,
+    variables: Rc<BTreeMap<String, Variable>>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Variable {
+    pub values: Rc<Values>,
+    /// The line may not have set it, which leaves it empty or as the environment has it.
+    pub may_be_unset: bool,
 }
 
 impl State {
@@ -39,12 +46,27 @@ impl State {
         Self { cwds: vec![Some(cwd)], earlier: Vec::new(), variables: Rc::default() }
     }
 
-    pub fn get(&self, name: &str) -> Option<&Values> {
-        self.variables.get(name).map(Rc::as_ref)
+    pub fn get(&self, name: &str) -> Option<&Variable> {
+        self.variables.get(name)
     }
 
     pub fn set(&mut self, name: &str, values: Values) {
-        Rc::make_mut(&mut self.variables).insert(name.to_owned(), Rc::new(values));
+        self.restore(name, Some(Variable { values: Rc::new(values), may_be_unset: false }));
+    }
+
+    pub fn restore(&mut self, name: &str, variable: Option<Variable>) {
+        let variables = Rc::make_mut(&mut self.variables);
+        match variable {
+            Some(variable) => variables.insert(name.to_owned(), variable),
+            None => variables.remove(name),
+        };
+    }
+
+    /// A new shell only has the variables that were exported, which is not tracked.
+    pub fn enter_new_shell(&mut self) {
+        Rc::make_mut(&mut self.variables)
+            .values_mut()
+            .for_each(|variable| variable.may_be_unset = true);
     }
 
     /// Returns the fuel needed to copy or merge this state.
@@ -59,17 +81,21 @@ impl State {
         if Rc::ptr_eq(&self.variables, &other.variables) {
             return 0;
         }
-        let mut work = other.weight();
+        let mut work = other.weight() + self.weight();
+        let variables = Rc::make_mut(&mut self.variables);
+        for (name, ours) in variables.iter_mut() {
+            ours.may_be_unset |= other.get(name).is_none_or(|theirs| theirs.may_be_unset);
+        }
         for (name, theirs) in other.variables.iter() {
-            let ours = Rc::make_mut(&mut self.variables)
+            let ours = variables
                 .entry(name.clone())
-                .or_insert_with(|| Rc::clone(theirs));
-            if !Rc::ptr_eq(ours, theirs) {
-                let mut both: Values = ours.iter().chain(theirs.iter()).cloned().collect();
+                .or_insert_with(|| Variable { may_be_unset: true, ..theirs.clone() });
+            if !Rc::ptr_eq(&ours.values, &theirs.values) {
+                let mut both: Values = ours.values.iter().chain(&*theirs.values).cloned().collect();
                 work += cost_of(&both);
                 both.sort();
                 both.dedup();
-                *ours = Rc::new(both);
+                ours.values = Rc::new(both);
             }
         }
         work

@@ -11,6 +11,9 @@ pub(super) const OPEN: char = '\u{3}';
 pub(super) const COMMA: char = '\u{4}';
 pub(super) const CLOSE: char = '\u{5}';
 
+/// The commands whose arguments are assignments.
+pub(super) const DECLARING: &str = "export declare typeset local readonly";
+
 pub(super) type Script = Vec<(Connector, Pipeline)>;
 pub(super) type Pipeline = Vec<Command>;
 pub(super) type Word = Vec<WordPart>;
@@ -35,8 +38,14 @@ pub(super) enum Body {
     },
     Subshell(Script),
     Group(Script),
-    /// Scripts that may or may not run: the parts of `if` and `case`, and a function's body.
+    /// Scripts that may or may not run: the parts of `case`.
     Branches(Vec<Script>),
+    /// Each condition with the script that it guards, and the script after `else`.
+    If(Vec<(Script, Script)>, Script),
+    Function {
+        name: String,
+        body: Rc<Script>,
+    },
     Loop {
         variable: Option<(String, Vec<Word>)>,
         body: Script,
@@ -78,6 +87,12 @@ pub(super) enum WordPart {
 pub(super) enum Modifier {
     /// `${name:-word}`.
     Fallback(Word),
+    /// `${name:=word}`.
+    Assign(Word),
+    /// `${name[@]}` and `$@`.
+    Items,
+    /// `${name[*]}` and `$*`.
+    JoinedItems,
     /// `${name%word}`.
     RemoveSuffix(Word),
 }
@@ -101,5 +116,20 @@ pub(super) fn is_name(text: &str) -> bool {
 }
 
 pub(super) fn variable(name: &str, quoted: bool) -> WordPart {
-    WordPart::Variable { name: name.to_owned(), modifier: None, quoted }
+    let (name, modifier) = match name {
+        "@" => (name, Some(Modifier::Items)),
+        "*" => ("@", Some(Modifier::JoinedItems)),
+        _ if let Some(array) = name.strip_suffix("[@]") => (array, Some(Modifier::Items)),
+        _ if let Some(array) = name.strip_suffix("[*]") => (array, Some(Modifier::JoinedItems)),
+        _ => (name, None),
+    };
+    WordPart::Variable { name: name.to_owned(), modifier, quoted }
+}
+
+/// Returns a word's text, if nothing in it is expanded.
+pub(super) fn plain_text(word: &Word) -> Option<&str> {
+    match &word[..] {
+        [WordPart::Text(text)] => Some(text),
+        _ => None,
+    }
 }

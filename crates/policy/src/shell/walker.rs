@@ -1,9 +1,11 @@
 //! The state of one line's analysis: the steps so far, the shell's state and the remaining fuel.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::parse::MAX_DEPTH;
-use super::state::{State, Values, add_folders, cost, unknown};
+use super::state::{State, Values, Variable, add_folders, cost, unknown};
+use super::syntax::Script;
 use super::tokens::tokens;
 use crate::floor;
 use crate::paths::Resolver;
@@ -27,6 +29,17 @@ pub(super) struct Walker<'a, 'disk> {
     pub dotglob: bool,
     /// Whether some changed path or shell text is only partly known.
     pub partly_unknown: bool,
+    /// Whether the current command may run more than once.
+    pub repeats: bool,
+    /// The variables that such commands have read, as they were then.
+    pub reads: Vec<(String, Option<Variable>)>,
+    /// The variables that `read` fills in such commands. It empties them at the end of its input.
+    pub read_into: Vec<String>,
+    /// The functions that the line defines, apart from those that are being called.
+    pub functions: Vec<(String, Rc<Script>)>,
+    /// Whether the line has added to git's stash so far, and whether it has taken from it.
+    pub has_stashed: bool,
+    pub has_unstashed: bool,
     fuel: usize,
     pub depth: usize,
 }
@@ -42,6 +55,12 @@ impl<'a, 'disk> Walker<'a, 'disk> {
             cd_may_fail: false,
             dotglob: false,
             partly_unknown: false,
+            repeats: false,
+            reads: Vec::new(),
+            read_into: Vec::new(),
+            functions: Vec::new(),
+            has_stashed: false,
+            has_unstashed: false,
             fuel: FUEL,
             depth: 0,
         }

@@ -43,6 +43,52 @@ fn a_command_gets_the_same_answer_however_it_is_spelled() {
 }
 
 #[test]
+fn a_command_that_reaches_beyond_the_run_asks_by_its_rule() {
+    check(&Fixture::in_worktree(), include_str!("lines/risky.txt"));
+}
+
+#[test]
+fn the_stash_is_taken_without_asking_only_where_the_entry_must_be_the_runs() {
+    use Level::{AskFirst as Asks, AutoApprove as Runs};
+    const THEIRS: &str = "0 1 A <a@b> 1 +0000\tOn main: WIP on run/1: x\n";
+    const OURS: &str = "1 2 A <a@b> 2 +0000\tWIP on run/1: abc x\n";
+    const ROUND_TRIP: &str = "git stash && npm test; git stash pop";
+    let with_stash = |entries: &[&str]| {
+        let mut fixture = Fixture::in_worktree();
+        fixture.write("~/shop/.git/logs/refs/stash", &entries.concat());
+        fixture
+    };
+    Fixture::in_worktree().check(&[(ROUND_TRIP, Runs), ("git stash pop", Asks)]);
+    with_stash(&[THEIRS]).check(&[("git stash", Runs), (ROUND_TRIP, Asks)]);
+    with_stash(&[OURS, THEIRS]).check(&[("git stash pop", Asks), ("git stash apply", Asks)]);
+    with_stash(&[THEIRS, OURS]).check(&[
+        ("git stash pop", Runs),
+        ("git stash drop stash@{0}", Runs),
+        ("git stash pop stash@{1}", Asks),
+        ("git stash pop; git stash pop", Asks),
+        ("while git stash pop; do :; done", Asks),
+        ("f() { git stash pop; }; f; f", Asks),
+        ("git stash clear", Asks),
+    ]);
+    let mut without_a_log = Fixture::in_worktree();
+    without_a_log.write("~/shop/.git/reftable/tables.list", "");
+    without_a_log.check(&[(ROUND_TRIP, Asks)]);
+}
+
+#[test]
+fn a_runner_is_approved_only_for_a_task_with_an_ordinary_name() {
+    Fixture::in_worktree().check(&[
+        ("npm run test:unit", Level::AutoApprove),
+        ("pnpm vitest run", Level::AutoApprove),
+        ("make -j 4 clean all", Level::AutoApprove),
+        ("npm run sync-customers", Level::Notify),
+        ("yarn some-cli", Level::Notify),
+        ("make test announce", Level::Notify),
+        ("make $TARGET", Level::AskFirst),
+    ]);
+}
+
+#[test]
 fn in_place_the_floor_is_the_workdirs_own_loopkeep_folder() {
     check(&Fixture::in_place(), include_str!("lines/in-place.txt"));
 }

@@ -25,7 +25,7 @@ const TOOLS: ToolCatalog = ToolCatalog {
 };
 
 #[derive(Default)]
-struct MemoryDisk(BTreeMap<PathBuf, FileKind>);
+struct MemoryDisk(BTreeMap<PathBuf, FileKind>, BTreeMap<PathBuf, String>);
 
 impl Disk for MemoryDisk {
     fn entry(&self, path: &Path) -> FileKind {
@@ -35,6 +35,10 @@ impl Disk for MemoryDisk {
     fn list(&self, folder: &Path, limit: usize) -> Vec<OsString> {
         let children = self.0.keys().filter(|path| path.parent() == Some(folder));
         children.filter_map(|path| path.file_name()).map(Into::into).take(limit).collect()
+    }
+
+    fn read(&self, file: &Path) -> Option<String> {
+        self.1.get(file).cloned()
     }
 }
 
@@ -46,7 +50,10 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn in_worktree() -> Self {
-        Self::new(".local/share/baton/worktrees/1")
+        let mut fixture = Self::new(".local/share/baton/worktrees/1");
+        fixture.policy.run.git_dir = Some(fixture.path("~/shop/.git"));
+        fixture.policy.run.branch = Some("run/1".into());
+        fixture
     }
 
     pub fn in_place() -> Self {
@@ -103,6 +110,11 @@ impl Fixture {
         let path = self.path(path);
         self.disk.0.extend(path.ancestors().map(|folder| (folder.to_owned(), FileKind::Folder)));
         self.disk.0.insert(path, kind);
+    }
+
+    pub fn write(&mut self, path: &str, text: &str) {
+        self.add(path, FileKind::File);
+        self.disk.1.insert(self.path(path), text.to_owned());
     }
 
     pub fn link(&mut self, path: &str, target: &str) {

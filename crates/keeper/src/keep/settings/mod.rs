@@ -59,6 +59,7 @@ impl Settings {
         let tags = workflow.map(|workflow| workflow.tags.clone()).unwrap_or_default();
         let workflow = workflow.map(|workflow| workflow.name.clone());
         let run = GateContext { workdir: spec.workdir.clone(), workflow, tags, env: &env };
+        let branch = spec.worktree.as_ref().map(|worktree| worktree.branch.clone());
         let mut load_failure = None;
         let config = Config::load(home, &spec.project).unwrap_or_else(|error| {
             load_failure = Some(error.into());
@@ -79,7 +80,7 @@ impl Settings {
             context,
             env,
             config,
-            gate,
+            gate: gate.on_branch(branch),
             load_failure,
         }
     }

@@ -1,7 +1,7 @@
 //! Groups, conditions, loops and functions.
 
 use super::parser::{ParseError, Parsed, Parser, ends_word};
-use crate::shell::syntax::{Body, Connector, Script, script_of, variable};
+use crate::shell::syntax::{Body, Connector, Script, Word, plain_text, script_of, variable};
 
 impl Parser<'_> {
     pub(super) fn compound(&mut self) -> Parsed<Option<Body>> {
@@ -20,20 +20,20 @@ impl Parser<'_> {
             }
             () if self.keyword("function") => {
                 self.skip_blanks();
-                self.word()?;
+                let name = self.word()?;
                 self.skip_blanks();
                 self.eat("()");
-                self.function_body()?
+                self.function_body(&name)?
             }
             () => return Ok(None),
         }))
     }
 
-    /// A function's commands are judged where it is defined, whether or not it is called.
-    pub(super) fn function_body(&mut self) -> Parsed<Body> {
+    pub(super) fn function_body(&mut self, name: &Word) -> Parsed<Body> {
         self.skip_blank_lines()?;
         let body = self.nested(Self::command)?;
-        Ok(Body::Branches(vec![vec![(Connector::Sequence, vec![body])]]))
+        let name = plain_text(name).ok_or(ParseError)?.to_owned();
+        Ok(Body::Function { name, body: vec![(Connector::Sequence, vec![body])].into() })
     }
 
     fn test(&mut self) -> Parsed<Body> {
@@ -53,16 +53,14 @@ impl Parser<'_> {
     fn conditional(&mut self) -> Parsed<Body> {
         let mut branches = Vec::new();
         loop {
-            branches.extend([self.list_until("then")?, self.list()?]);
+            branches.push((self.list_until("then")?, self.list()?));
             if !self.keyword("elif") {
                 break;
             }
         }
-        if self.keyword("else") {
-            branches.push(self.list()?);
-        }
+        let otherwise = if self.keyword("else") { self.list()? } else { Script::new() };
         self.expect("fi")?;
-        Ok(Body::Branches(branches))
+        Ok(Body::If(branches, otherwise))
     }
 
     fn case(&mut self) -> Parsed<Body> {
@@ -74,7 +72,7 @@ impl Parser<'_> {
         loop {
             self.skip_blank_lines()?;
             if self.keyword("esac") {
-                branches.push(script_of(Body::Words(words)));
+                branches.insert(0, script_of(Body::Words(words)));
                 return Ok(Body::Branches(branches));
             }
             self.eat("(");

@@ -111,7 +111,7 @@ impl Parser<'_> {
             } else if words.len() == 1 && self.eat("(") {
                 self.skip_blanks();
                 self.expect(")")?;
-                return Ok(self.function_body()?.into());
+                return Ok(self.function_body(&words[0])?.into());
             } else if assigns.is_empty() && words.is_empty() && redirects.is_empty() {
                 return Err(ParseError);
             } else {
@@ -128,9 +128,11 @@ impl Parser<'_> {
             self.rest = start;
             return Ok(None);
         }
-        let mut value = if self.eat("(") { vec![self.array()?] } else { self.word()? };
+        let is_array = self.eat("(");
+        let mut value = if is_array { vec![self.array()?] } else { self.word()? };
         if appends {
-            value.insert(0, variable(name, true));
+            value
+                .insert(0, variable(&format!("{name}{}", if is_array { "[@]" } else { "" }), true));
         }
         Ok(Some((name.to_owned(), value)))
     }

@@ -2,7 +2,7 @@
 
 use super::parser::{ParseError, Parsed, Parser, ends_word};
 use crate::shell::syntax::{
-    CLOSE, COMMA, GLOB, Modifier, OPEN, Script, Word, WordPart, in_name, is_name, variable,
+    CLOSE, COMMA, GLOB, Modifier, OPEN, SPLIT, Script, Word, WordPart, in_name, is_name, variable,
 };
 use crate::words::UNKNOWN;
 
@@ -50,7 +50,9 @@ impl Parser<'_> {
         self.count_word()?;
         let mut word = Word::new();
         self.tilde(&mut word);
+        let mut is_known = true;
         while self.at_word() {
+            is_known &= !self.at_name_that_braces_extend();
             match self.next()? {
                 '<' | '>' => {
                     self.expect("(")?;
@@ -76,7 +78,18 @@ impl Parser<'_> {
                 c => self.unquoted(c, &mut word)?,
             }
         }
-        Ok(word)
+        Ok(if is_known { word } else { vec![WordPart::Unknown(word)] })
+    }
+
+    /// Braces are expanded first, so `$x{a,b}` and `{$x,b}a` both name the variable `xa`.
+    fn at_name_that_braces_extend(&self) -> bool {
+        let Some(name) = self.rest.strip_prefix('$') else { return false };
+        let after = name.trim_start_matches(in_name);
+        let list = after.chars().take(200).take_while(|c| !ends_word(*c));
+        let continues =
+            list.skip_while(|c| *c != '}').nth(1).is_some_and(|c| in_name(c) || c == '{');
+        after.len() < name.len()
+            && (after.starts_with('{') || after.starts_with([',', '}']) && continues)
     }
 
     fn tilde(&mut self, word: &mut Word) {
@@ -178,13 +191,13 @@ impl Parser<'_> {
         if self.rest.starts_with([' ', '\t', '\n', '|']) {
             return Err(ParseError);
         }
-        let name = self.take_while(|c| in_name(c) || c == '@');
-        let _ = self.eat("[@]") || self.eat("[*]");
+        let name = self.take_while(|c| in_name(c) || c == '@' || c == '*');
+        let items = ["[@]", "[*]"].into_iter().find(|text| self.eat(text)).unwrap_or_default();
         let operator = ["}", ":-", "-", ":=", "=", ":?", "?", "%%", "%"]
             .into_iter()
             .find(|text| self.eat(text));
         if operator == Some("}") {
-            return Ok(variable(name, quoted));
+            return Ok(variable(&format!("{name}{items}"), quoted));
         }
         let mut word = Word::new();
         self.tilde(&mut word);
@@ -199,6 +212,7 @@ impl Parser<'_> {
                 '<' | '>' if !quoted && self.eat("(") => {
                     word.push(WordPart::Process(self.substitution()?))
                 }
+                ' ' | '\t' | '\n' if !quoted => push(&mut word, SPLIT),
                 c => self.unquoted(c, &mut word)?,
             }
         }
@@ -210,10 +224,11 @@ impl Parser<'_> {
             }
         }
         let modifier = match operator {
-            _ if !is_name(name) && name.parse::<u8>().is_err() => {
+            _ if !items.is_empty() || !is_name(name) && name.parse::<u8>().is_err() => {
                 return Ok(WordPart::Unknown(word));
             }
-            Some(":-" | "-" | ":=" | "=") => Modifier::Fallback(word),
+            Some(":-" | "-") => Modifier::Fallback(word),
+            Some(":=" | "=") => Modifier::Assign(word),
             Some(":?" | "?") => Modifier::Fallback(vec![WordPart::Unknown(word)]),
             Some("%") => Modifier::RemoveSuffix(word),
             _ => return Ok(WordPart::Unknown(word)),

@@ -5,17 +5,17 @@ use super::options::Options;
 use crate::paths::normalize;
 use crate::shell::expand::{Arg, texts};
 use crate::shell::state::{Values, unknown};
-use crate::shell::syntax::SPLIT;
+use crate::shell::syntax::{DECLARING, SPLIT};
 use crate::shell::walker::Walker;
 use crate::step::{Access, StepKind};
-use crate::words::UNKNOWN;
+use crate::words::{UNKNOWN, in_list};
 
 impl Walker<'_, '_> {
     pub(super) fn builtin(&mut self, call: Invocation<'_>) -> Option<Values> {
         let operands = || Options::leading(call.args, "").operands;
         match call.name {
             "cd" | "pushd" | "popd" => self.change_folder(call.name, operands().first()),
-            "export" | "declare" | "typeset" | "local" | "readonly" => {
+            name if in_list(name, DECLARING) => {
                 for arg in call.args {
                     let Some((name, value)) = arg.assignment() else { continue };
                     // An array's items have become arguments of their own.
@@ -34,9 +34,13 @@ impl Walker<'_, '_> {
             {
                 self.assign(&name.text, unknown())
             }
-            "shift" => self.set_arguments(&vec![Arg::new(UNKNOWN); 9]),
-            "set" if call.args.first().is_some_and(|arg| arg.text == "--") => {
-                self.set_arguments(&call.args[1..])
+            "shift" => self.set_arguments(&[Arg::new(UNKNOWN)]),
+            "set"
+                if let given = Options::leading(call.args, "-o").operands
+                    && (call.args.iter().any(|arg| arg.text == "--")
+                        || given.first().is_some_and(|first| !first.text.starts_with('+'))) =>
+            {
+                self.set_arguments(&given)
             }
             "shopt" | "setopt" => {
                 self.dotglob |= call.args.iter().any(|arg| arg.text.contains("dot"))
@@ -63,11 +67,20 @@ impl Walker<'_, '_> {
         self.line(text, input)
     }
 
-    pub(super) fn set_arguments(&mut self, args: &[Arg]) {
+    pub fn set_arguments(&mut self, args: &[Arg]) {
         let all = args.iter().map(|arg| format!("{SPLIT}{}", arg.marked()));
-        self.assign("@", vec![all.chain([SPLIT.into()]).collect()]);
-        for (index, arg) in args.iter().take(9).enumerate() {
-            self.assign(&(index + 1).to_string(), vec![arg.marked()]);
+        self.assign("@", vec![all.collect()]);
+        // Unknown text may be any number of words.
+        let known = args.iter().take_while(|arg| !arg.text.contains(UNKNOWN)).count();
+        for index in 0..9 {
+            let value = match args.get(index) {
+                _ if index > known && known < args.len() => UNKNOWN.into(),
+                Some(arg) if let Some(at) = arg.text.find(UNKNOWN) => {
+                    arg.with(&arg.text[..=at]).marked()
+                }
+                arg => arg.map(Arg::marked).unwrap_or_default(),
+            };
+            self.assign(&(index + 1).to_string(), vec![value]);
         }
     }
 
@@ -76,11 +89,17 @@ impl Walker<'_, '_> {
             call.args,
             if call.name == "read" { "-d -n -N -p -t -u" } else { "-d -n -s -u" },
         );
+        // What is trimmed depends on `IFS`, and what a backslash does on `-r`.
+        let as_read = |line: &str| {
+            let line = line.replace('\\', &UNKNOWN.to_string());
+            [line.trim().to_owned()].into_iter().chain((line.trim() != line).then_some(line))
+        };
         let lines: Values =
-            call.input.iter().flat_map(|text| text.lines()).map(str::to_owned).collect();
+            call.input.iter().flat_map(|text| text.lines()).flat_map(as_read).collect();
         let whole_lines =
             options.operands.len() == 1 && !lines.is_empty() && self.spend(lines.len());
         for name in &options.operands {
+            self.read_into.extend(self.repeats.then(|| name.text.clone()));
             self.assign(&name.text, if whole_lines { lines.clone() } else { unknown() });
         }
     }

@@ -22,7 +22,7 @@ const PLAIN: &[(&str, &str, Access)] = &[
       column base64 md5sum sha1sum sha256sum sha512sum shasum cksum realpath readlink test [ ldd nm zcat", "", Access::Read),
     ("head tail cut", "-n -c -d", Access::Read),
     ("sort tree", "-o --output -k -t -L -I -P", Access::Read),
-    ("rm rmdir unlink trash", "", Access::Remove),
+    ("rm rmdir unlink trash rimraf", "", Access::Remove),
     ("tee mkfifo shred", "", Access::Write),
     ("touch truncate", "-s -r -d -t --size --reference --date", Access::Write),
     ("mkdir", "-m --mode", Access::Write),

@@ -30,7 +30,7 @@ impl Walker<'_, '_> {
             let from_variable = walk
                 .state
                 .get("GIT_WORK_TREE")
-                .and_then(|values| values.first())
+                .and_then(|variable| variable.values.first())
                 .map(|tree| Arg::unmarked(tree));
             global.values("--work-tree").chain(&from_variable).for_each(|tree| walk.go_to(tree));
             for (key, value) in
@@ -40,7 +40,11 @@ impl Walker<'_, '_> {
             }
             let verb = global.operands.first().map_or("", |verb| verb.text.as_str());
             let options = Options::parse(global.after(1), VALUE_OPTIONS);
-            let step = call.step(StepKind::Program, walk.git_accesses(verb, &options));
+            let mut step = call.step(StepKind::Program, walk.git_accesses(verb, &options));
+            let tops = walk.checkout_roots();
+            let is_redirected = global.has("--git-dir --work-tree") || from_variable.is_some();
+            step.is_own_git_state = walk.is_own_git_state(verb, &options, &tops) && !is_redirected;
+            walk.note_new_repository(verb, &options);
             walk.record(
                 step.with_words([vec!["git".to_owned()], texts(&global.operands)].concat()),
             );
@@ -62,6 +66,9 @@ impl Walker<'_, '_> {
             {
                 value.to_owned()
             }
+            // These make a plain `git gc` or `git fetch` do what these options do.
+            None if key.starts_with("gc.") && key.contains("expire") => "git gc --prune".to_owned(),
+            None if key == "fetch.prunetags" => "git fetch --prune-tags".to_owned(),
             None => return,
         };
         self.in_subshell(|walk| walk.shell_text(&text, &unknown()));

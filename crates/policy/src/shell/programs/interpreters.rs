@@ -122,7 +122,8 @@ impl Walker<'_, '_> {
                 let step = call.step(StepKind::Program, self.mentioned_paths(call.args));
                 // The script is the program, as it is in `./deploy.sh`.
                 let script = base_name(&file.text).to_owned();
-                self.record(step.with_words([vec![script], texts(options.after(1))].concat()));
+                let words = [vec![script], texts(options.after(1))].concat();
+                self.record(Step { is_script: true, ..step.with_words(words) });
                 return Some(unknown());
             }
             _ => (call.input.clone(), unknown()),
@@ -135,6 +136,15 @@ impl Walker<'_, '_> {
             }
             lines.iter().flat_map(|line| walk.shell_text(line, &input)).collect()
         };
-        Some(if in_list(call.name, "source .") { follow(self) } else { self.in_subshell(follow) })
+        Some(if in_list(call.name, "source .") {
+            follow(self)
+        } else {
+            self.in_subshell(|walk| {
+                walk.spend(walk.state.weight() / 4);
+                walk.state.enter_new_shell();
+                walk.set_arguments(&[]);
+                follow(walk)
+            })
+        })
     }
 }

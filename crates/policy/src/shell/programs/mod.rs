@@ -4,6 +4,7 @@ mod builtins;
 mod copy;
 mod files;
 mod git;
+mod git_state;
 mod interpreters;
 mod options;
 mod output;
@@ -75,7 +76,7 @@ impl Walker<'_, '_> {
                 .unwrap_or_else(|| {
                     let step =
                         walk.file_program(call).unwrap_or_else(|| walk.unknown_program(call));
-                    walk.record(step);
+                    walk.record(Step { is_script: folder.is_some(), ..step });
                     walk.output(call)
                 })
         })

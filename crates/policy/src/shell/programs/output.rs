@@ -21,14 +21,20 @@ impl Walker<'_, '_> {
                     .args
                     .iter()
                     .skip_while(|arg| matches!(arg.text.as_str(), "-n" | "-e" | "-E"));
-                vec![unescape(&words.map(Arg::marked).collect::<Vec<_>>().join(" "))]
+                let text = unescape(&words.map(Arg::marked).collect::<Vec<_>>().join(" "));
+                vec![if call.args.first().is_some_and(|arg| arg.text == "-n") {
+                    text
+                } else {
+                    text + "\n"
+                }]
             }
             "printf" => match call.args {
                 [format] if !format.text.contains('%') => vec![unescape(&format.text)],
                 [format, items @ ..]
                     if matches!(format.text.as_str(), "%s" | "%s\\n" | "%s\\0") =>
                 {
-                    items.iter().map(Arg::marked).collect()
+                    let end = if format.text == "%s" { "" } else { "\n" };
+                    vec![items.iter().map(|item| item.marked() + end).collect()]
                 }
                 _ => unknown(),
             },
@@ -121,5 +127,9 @@ fn dirname(path: &str) -> &str {
 
 /// Expands `\n`, and treats any other escape as unknown text.
 fn unescape(text: &str) -> String {
-    text.replace("\\n", "\n").replace('\\', &UNKNOWN.to_string())
+    let text = text.replace("\\n", "\n");
+    let mut pieces = text.split('\\');
+    let first = pieces.next().unwrap_or_default();
+    let rest = pieces.map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_alphanumeric()));
+    [first].into_iter().chain(rest).collect::<Vec<_>>().join(&UNKNOWN.to_string())
 }

@@ -2,11 +2,12 @@
 
 use super::Invocation;
 use super::options::Options;
-use crate::shell::expand::{Arg, split, texts};
+use crate::shell::expand::{Arg, texts};
 use crate::shell::state::{Values, cost, unknown};
 use crate::shell::syntax::SPLIT;
+use crate::shell::variables::{BLANKS, split};
 use crate::shell::walker::Walker;
-use crate::words::in_list;
+use crate::words::{UNKNOWN, in_list};
 
 /// The programs, the subcommand that they need, the options that take a value, and how many
 /// operands stand before the command.
@@ -26,9 +27,11 @@ const WRAPPERS: &[(&str, &str, &str, usize)] = &[
     ("watch", "", "-n --interval", 0),
     ("xvfb-run", "", "-n -s --server-args", 0),
     ("npx bunx pnpx uvx", "", "-p --package --from --with --python -c --call", 0),
-    ("npm pnpm yarn", "exec dlx", "-p --package -w --workspace -c --call -C --dir --cwd --prefix -F --filter", 0),
-    ("uv poetry pipenv pdm pipx conda micromamba", "run", "--with --python --extra --group --project --directory --package --spec --env-file -p -n --prefix --name", 0),
+    ("npm pnpm yarn bun", "exec dlx x", "-p --package -w --workspace -c --call -C --dir --cwd --prefix -F --filter", 0),
+    ("uv poetry pipenv pdm pipx conda micromamba", "run", "--from --with --python --extra --group --project --directory --package --spec --env-file -p -n --prefix --name", 0),
     ("bundle", "exec", "", 0),
+    ("direnv", "exec", "", 1),
+    ("dotenv env-cmd", "", "-e -f -v", 0),
     ("rustup", "run", "", 1),
     ("memprove", "run", "--test-format --junit --scope --task --agent-name --session", 0),
 ];
@@ -41,6 +44,12 @@ impl Walker<'_, '_> {
         let &(_, verbs, with_value, skipped) =
             WRAPPERS.iter().find(|(names, ..)| in_list(call.name, names))?;
         let mut options = Options::leading(call.args, with_value);
+        // `uv tool run` and `dotenv run` have one word more than their rows.
+        if let Some(first) = options.operands.first()
+            && matches!((call.name, first.text.as_str()), ("uv", "tool") | ("dotenv", "run"))
+        {
+            options = Options::leading(options.after(1), with_value);
+        }
         if !verbs.is_empty() {
             options.operands.first().filter(|verb| in_list(&verb.text, verbs))?;
             options = Options::leading(options.after(1), with_value);
@@ -104,6 +113,15 @@ impl Walker<'_, '_> {
         let options = Options::leading(call.args, with_value);
         self.record(call.wrapper(options.operands.len()));
         let input = if options.has("-a --arg-file") { unknown() } else { call.input.clone() };
+        let is_raw = options.has("-0 --null -d");
+        // xargs has quotes of its own.
+        let unquote = |text: String| match text.find(['\'', '"', '\\']).filter(|_| !is_raw) {
+            Some(at) => {
+                format!("{}{UNKNOWN}", text[..at].trim_end_matches(|c| !BLANKS.contains(c)))
+            }
+            None => text,
+        };
+        let input: Values = input.into_iter().map(unquote).collect();
         let mark = options.values("-I --replace").next().map(|mark| mark.text.as_str());
         let commands: Vec<_> = match mark.or(options.has("-i --replace").then_some("{}")) {
             Some(mark) => {
@@ -112,10 +130,28 @@ impl Walker<'_, '_> {
             }
             None if options.operands.is_empty() => return input,
             None => {
-                let items = if options.has("-0 --null -d") { input } else { split(input) };
-                let items =
-                    items.iter().flat_map(|text| text.split(SPLIT)).filter(|item| !item.is_empty());
-                vec![options.operands.iter().cloned().chain(items.map(Arg::unmarked)).collect()]
+                let texts = split(&input, if is_raw { "\n" } else { BLANKS });
+                let items = |text: &String| -> Vec<_> {
+                    text.split(SPLIT).filter(|item| !item.is_empty()).map(Arg::unmarked).collect()
+                };
+                let mut lists: Vec<_> = texts.iter().map(items).collect();
+                if let Some(size) =
+                    options.values("-n --max-args").find_map(|size| size.text.parse().ok())
+                {
+                    let size = usize::max(size, 1);
+                    lists = lists
+                        .iter()
+                        .flat_map(|list| list.chunks(size))
+                        .map(<[_]>::to_vec)
+                        .collect();
+                }
+                // The texts may be alternatives, or the lines of one output.
+                lists.extend((lists.len() != 1).then(|| texts.iter().flat_map(items).collect()));
+                let command = |list: Vec<Arg>| {
+                    self.spend(options.operands.len())
+                        .then(|| [&options.operands[..], &list].concat())
+                };
+                lists.into_iter().map_while(command).collect()
             }
         };
         self.in_subshell(|walk| walk.run_each(&commands, &unknown()))

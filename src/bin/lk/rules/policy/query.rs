@@ -1,13 +1,16 @@
 //! The call that `lk policy` is asked about, from its arguments.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use baton::output;
-use baton_config::{Gate, GateContext, Home, tool_catalogs};
+use baton_config::{Gate, GateContext, Home, tool_catalogs, workflow};
 use baton_core::call::{Action, ToolCall};
 use baton_core::failure::Failure;
 use baton_policy::{ToolPattern, Verdict, tool_name};
 use baton_workspace::Workspace;
+
+/// Stands for the worktree of a run that has not started, as deep as a real one.
+const NEXT_WORKTREE: &str = "PROJECT/RUN";
 
 #[derive(clap::Args)]
 pub struct Query {
@@ -37,25 +40,48 @@ impl Query {
         workspace: &Workspace,
         cwd: PathBuf,
     ) -> Result<Verdict, Failure> {
-        let env = baton::here::environment();
-        let run = GateContext {
-            workdir: workspace.top().to_owned(),
-            workflow: self.workflow.clone(),
-            tags: self.tags.clone(),
-            env: &env,
-        };
-        let gate = Gate::load(home, workspace.project(), run)?;
+        let (gate, cwd) = self.gate(home, workspace, &cwd)?;
         gate.warnings().iter().for_each(|warning| output::warn(warning));
         let catalogs = tool_catalogs();
         if !ToolPattern::new(&self.tool).is_ok_and(|tool| tool.can_match(&catalogs)) {
             output::warn(&format!("no known tool is called `{}`", self.tool));
         }
         let tool = tool_name(&self.tool, &catalogs);
-        let verdicts = self
-            .actions(&tool.0)?
-            .into_iter()
-            .map(|action| gate.explain(&ToolCall { tool: tool.clone(), cwd: cwd.clone(), action }));
+        let verdicts = self.actions(&tool.0)?.into_iter().map(|action| {
+            gate.explain(&ToolCall { tool: tool.clone(), cwd: cwd.clone(), action }, &[])
+        });
         verdicts.reduce(Verdict::and).ok_or_else(|| Failure::new("there is no call to judge"))
+    }
+
+    /// Returns the gate of a run, and the folder of that run which `cwd` stands for. The run is the
+    /// one whose worktree this is, or else one that starts here.
+    fn gate(&self, home: &Home, here: &Workspace, cwd: &Path) -> Result<(Gate, PathBuf), Failure> {
+        let project = here.project();
+        let mut env = baton::here::environment();
+        baton_keeper::drop_callers_own(&mut env);
+        let file = self.workflow.as_ref().and_then(|name| workflow::find(home, project, name).ok());
+        let own_tags = file
+            .as_ref()
+            .and_then(|file| file.workflow.as_ref().ok())
+            .map(|workflow| workflow.tags.clone());
+        let tags = [self.tags.clone(), own_tags.unwrap_or_default()].concat();
+        let workflow = file.map(|file| file.name).or(self.workflow.clone());
+
+        let is_runs = home.worktrees.canonicalize().is_ok_and(|all| here.top().starts_with(all));
+        let needs_worktree = project.is_git() && !is_runs;
+        let workdir =
+            if needs_worktree { home.worktrees.join(NEXT_WORKTREE) } else { here.top().to_owned() };
+        let cwd = cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned());
+        // The gate resolves a relative folder from the workdir.
+        let inner = cwd.strip_prefix(here.top()).unwrap_or(&cwd).to_owned();
+        let gate = Gate::load(home, project, GateContext { workdir, workflow, tags, env: &env })?;
+        if needs_worktree {
+            return Ok((gate.with_files_of(here.top()), inner));
+        }
+        let head = if project.is_git() { here.head_and_branch()? } else { None };
+        let branch =
+            head.and_then(|head| head.branch).filter(|name| baton_runs::is_run_branch(name));
+        Ok((gate.on_branch(branch), inner))
     }
 
     fn actions(&self, tool: &str) -> Result<Vec<Action>, Failure> {
