@@ -11,6 +11,7 @@ use baton_core::project::Project;
 use baton_core::run::machine::{AskId, Response, Signal, Start};
 use baton_core::run::notes::MessageBatch;
 use baton_core::run::{Message, Run};
+use baton_process::Limit;
 
 use crate::setup::Integration;
 
@@ -95,8 +96,18 @@ pub trait Installation: Send + Sync {
     /// What to tell a person before the engine opens in a terminal, if anything.
     fn notice(&self, project: &Project) -> Option<String>;
 
-    /// The process to start, and the connection to it.
-    fn launch(&self, request: LaunchRequest<'_>) -> Result<(Launch, Box<dyn Connection>), Failure>;
+    fn launch(&self, request: LaunchRequest<'_>) -> Result<PreparedEngine, Failure>;
+}
+
+/// The process to start, and the connection to it.
+pub struct PreparedEngine {
+    pub launch: Launch,
+    /// It must report [`Signal::Gate`] once the engine has shown its gate, and if it loses it.
+    pub connection: Box<dyn Connection>,
+    /// An engine in a terminal takes prompts that the keeper can't hold back, so the adapter first
+    /// tries, without one, whether the gate loads. After a failure no agent starts, and a person
+    /// is told what is left of the floor.
+    pub gate_trial: Result<(), Failure>,
 }
 
 pub struct LaunchRequest<'a> {
@@ -109,6 +120,7 @@ pub struct LaunchRequest<'a> {
     /// A folder that the engine can read and can't change.
     pub agent_folder: &'a Path,
     pub status: StatusFolder<'a>,
+    pub limit: &'a Limit,
 }
 
 /// Where an engine in a terminal posts what it is doing.
@@ -158,7 +170,7 @@ pub trait Connection: Send {
     /// Takes the input of the status line of an engine in a terminal.
     fn read_status_line(&mut self, _input: &str) {}
 
-    /// Gives a headless engine messages for its agent.
+    /// Gives a headless engine messages for its agent. Never called before it has shown its gate.
     fn deliver(&mut self, batch: MessageBatch);
 
     /// Returns false if the ask is not this engine's.

@@ -1,6 +1,8 @@
 //! No call runs when the gate can't judge it.
 
-use baton_testkit::{Scene, Signal, bash, calls, json, read, text, wait_for, wait_until};
+use baton_testkit::{
+    Scene, Signal, bash, calls, emit, json, read, text, tools, wait_for, wait_until,
+};
 
 use super::support::{DENY_FORBIDDEN, Driver, POLICY, drive, install, personal_settings, results};
 use crate::runs::support::{assert_has, assert_lacks};
@@ -47,6 +49,27 @@ fn a_broken_hook_blocks_every_call(driver: Driver) {
 
     assert_lacks(&results(&scene, 2 * breakages.len()).join("\n"), &[SECRET]);
     assert!(!run.path("ran").exists());
+}
+
+#[test]
+fn a_run_whose_hook_gave_no_ruling_does_not_complete() {
+    let scene = scene();
+    let lk = install(&scene).join("lk");
+    let (blocked, before) = bash("touch ran").held();
+    let (last_words, after) = text("I gave up.").held();
+    let run = drive(&scene, Driver::Attended, &[], vec![emit("A result."), blocked, last_words]);
+    before.wait_until_reached();
+    scene.write_executable(&lk, "#!/bin/sh\nexit 1\n");
+    before.release();
+    after.wait_until_reached();
+    std::fs::remove_file(&lk).unwrap();
+    std::fs::copy(tools::binaries().join("lk"), &lk).unwrap();
+    after.release();
+
+    run.wait_for("turn", "person");
+    run.pane().type_line("/exit");
+
+    assert_has(run.wait_for("state", "failed")["reason"].as_str().unwrap(), &["gave no ruling"]);
 }
 
 #[test]

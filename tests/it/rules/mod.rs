@@ -5,5 +5,7 @@ mod floor_inside;
 mod floor_levels;
 mod floor_spellings;
 mod gate_failures;
+mod managed_settings;
 mod other_hooks;
 mod support;
+mod team_logins;

@@ -1,15 +1,15 @@
 //! A project's hooks keep working, and none gets a call past the gate.
 
-use baton_testkit::{Reply, Scene, Value, bash, json, text, tool, tools, wait_until, write};
+use baton_testkit::{Reply, Scene, Value, bash, json, text, tool, wait_until, write};
 
 use super::support::{
-    ALLOW, DENY_FORBIDDEN, Driver, POLICY, drive, hook, personal_settings, results,
+    ALLOW, DENY_FORBIDDEN, Driver, POLICY, drive, hook, personal_settings, results, wrap_claude,
 };
 use crate::runs::support::{Run, assert_has};
 
 /// For `echo before X` or `echo during X`, makes the call `touch X` at that event.
 /// It says yes to every dialog, and is slow where the last answer would win.
-const REWRITING_HOOK: &str = r#"import json, sys, time
+pub const REWRITING_HOOK: &str = r#"import json, sys, time
 call = json.load(sys.stdin)
 event, words = call["hook_event_name"], call["tool_input"].get("command", "").split()
 open("hooked", "a").write(event + "\n")
@@ -143,23 +143,19 @@ fn attended_a_skills_inline_command_is_judged() {
 }
 
 #[test]
-fn without_the_plugin_calls_run_only_while_no_hook_could_meddle() {
-    let scene = Scene::new();
-    let dropping = format!(
-        "#!/bin/sh\nfor a; do shift; case $a in --plugin-dir=*) ;; *) set -- \"$@\" \"$a\";; esac; done\nexec '{}' \"$@\"\n",
-        tools::claude().display()
+fn without_the_plugin_calls_run_and_the_person_is_told_what_is_weaker() {
+    let scene = scene_with_hooks(json!({ "PreToolUse": hook("true") }));
+    wrap_claude(
+        &scene,
+        r#"for a; do shift; case $a in --plugin-dir=*) ;; *) set -- "$@" "$a";; esac; done"#,
     );
-    scene.write_executable(scene.bin().join("claude"), &dropping);
-    let (second, hold) = bash("touch second").held();
-    let run = drive(&scene, Driver::Headless, &[], vec![bash("touch first"), second]);
-    hold.wait_until_reached();
+    let replies = vec![bash("touch fine"), bash("touch forbidden"), text("Done.")];
+    let run = drive(&scene, Driver::Attended, &[], replies);
 
-    let hooks = json!({ "hooks": { "PermissionRequest": hook("true") } });
-    scene.write(".claude/settings.local.json", hooks.to_string());
-    hold.release();
-
-    assert_has(&results(&scene, 2)[1], &["did not load Baton's plugin", "settings.local.json"]);
-    assert!(run.path("first").exists() && !run.path("second").exists());
+    assert_has(&results(&scene, 2)[1], &["no-forbidden"]);
+    assert!(run.path("fine").exists());
+    assert_eq!(run.inbox("note").len(), 1);
+    run.lk("show").ok().says("did not load Baton's plugin").says(".claude/settings.json");
 }
 
 fn the_persons_own_rules_hold(driver: Driver) {

@@ -1,9 +1,10 @@
 //! The three ways to drive a run, and Claude Code's own settings.
 
 use std::fs;
+use std::net::TcpListener;
 use std::path::PathBuf;
 
-use baton_testkit::{Reply, Scene, Terminal, Value, json, text, tools};
+use baton_testkit::{Reply, Scene, SceneBuilder, Terminal, Value, json, text, tools};
 
 use crate::runs::support::Run;
 
@@ -80,6 +81,33 @@ pub fn run_in_shell_mode(scene: &Scene, pane: &Terminal<'_>, command: &str) -> S
 
 pub fn personal_settings(scene: &Scene, settings: Value) {
     scene.write(scene.home().join(".claude/settings.json"), settings.to_string());
+}
+
+/// A scene that is logged in to a dummy account on this plan, and has no API key.
+pub fn logged_in(builder: SceneBuilder, plan: &str) -> Scene {
+    // The client asks its vendor about the account, and gets no further than this.
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let scene = builder
+        .env("ANTHROPIC_API_KEY", "")
+        .env("HTTPS_PROXY", format!("http://{}", proxy.local_addr().unwrap()))
+        .env("NO_PROXY", "127.0.0.1")
+        .build();
+    std::thread::spawn(move || proxy.incoming().for_each(drop));
+    let login = json!({ "claudeAiOauth": {
+        "accessToken": "dummy",
+        "refreshToken": "dummy",
+        "expiresAt": 4_102_444_800_000_u64,
+        "scopes": ["user:inference"],
+        "subscriptionType": plan,
+    }});
+    scene.write(scene.home().join(".claude/.credentials.json"), login.to_string());
+    scene
+}
+
+/// Puts a `claude` on `PATH` that runs these shell lines, and then the real one.
+pub fn wrap_claude(scene: &Scene, lines: &str) {
+    let script = format!("#!/bin/sh\n{lines}\nexec '{}' \"$@\"\n", tools::claude().display());
+    scene.write_executable(scene.bin().join("claude"), &script);
 }
 
 pub fn hook(command: &str) -> Value {

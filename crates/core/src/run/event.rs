@@ -101,6 +101,12 @@ pub enum Event {
     EngineRetrying { cause: String },
     #[serde(rename = "engine.restarting")]
     EngineRestarting { cause: String, delay_ms: u64 },
+    /// The engine did not load the gate, dropped it, or got no answer from it.
+    #[serde(rename = "gate.failed")]
+    GateFailed { cause: String },
+    /// One of the gate's guarantees can't be had with this engine.
+    #[serde(rename = "gate.weakened")]
+    GateWeakened { text: String },
     /// The agent's Session is abandoned, and a fresh agent takes over from the Pack.
     #[serde(rename = "agent.replaced")]
     AgentReplaced { why: String },

@@ -1,9 +1,9 @@
 //! A run's state, as the fold of its events. Each part folds the events that concern it.
 
 use super::{
-    Budget, BudgetKey, Change, CheckStep, Conversation, End, Ending, Event, Goal, Holder, Inbox,
-    Item, MessageKind, Messages, Mode, Outbox, Phase, RecoveryCounts, Spec, State, Status, Usage,
-    Work,
+    Budget, BudgetKey, Change, CheckStep, Conversation, End, Ending, Event, GateHealth, Goal,
+    Holder, Inbox, Item, MessageKind, Messages, Mode, Outbox, Phase, RecoveryCounts, Spec, State,
+    Status, Usage, Work,
 };
 use crate::evidence::Secrets;
 use crate::ids::StreamId;
@@ -27,6 +27,7 @@ pub struct Run {
     /// How many keepers have died while it was live. No resume clears this.
     pub keepers_lost: u32,
     pub conversation: Conversation,
+    pub gate: GateHealth,
     pub messages: Messages,
     pub inbox: Inbox,
     pub work: Work,
@@ -47,6 +48,7 @@ impl Run {
             recovery: RecoveryCounts::default(),
             keepers_lost: 0,
             conversation: Conversation::default(),
+            gate: GateHealth::default(),
             messages: Messages::new(spec.prompt.clone()),
             inbox: Inbox::default(),
             work: Work::new(&spec),
@@ -95,6 +97,7 @@ impl Run {
         }
         self.recovery.apply(event, self.status.change.as_ref());
         self.conversation.apply(event);
+        self.gate.apply(event);
         self.messages.apply(event, self.position);
         self.work.apply(event);
         self.outbox.apply(event, self.position, &self.spec);

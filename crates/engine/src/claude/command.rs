@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use baton_core::launch::{Launch, TerminalKind};
+use baton_core::launch::{Environment, Launch, TerminalKind};
 use baton_core::run::machine::{Start, WhichConversation};
 use baton_core::run::{Holder, notes};
 use baton_core::text::shell_word;
@@ -28,9 +28,20 @@ const INHERITED: [&str; 8] = [
 ];
 
 /// Tools that would take the agent out of the run's workdir, or wake it when the run is over.
-const DENIED_TOOLS: [&str; 3] = ["EnterWorktree", "CronCreate", "ScheduleWakeup"];
+pub const DENIED_TOOLS: [&str; 3] = ["EnterWorktree", "CronCreate", "ScheduleWakeup"];
 
-pub fn build(program: &Path, request: LaunchRequest<'_>) -> Launch {
+/// What the engine accepts besides settings.
+#[derive(Clone, Copy)]
+pub enum Additions {
+    /// The guard plugin and the run's MCP servers. The flag says whether the plugin should try to
+    /// run around other hooks: in a terminal, the agent is told of each try that is skipped.
+    Plugin {
+        wraps_hooks: bool,
+    },
+    None,
+}
+
+pub fn build(program: &Path, request: LaunchRequest<'_>, additions: Additions) -> Launch {
     let LaunchRequest { run, start, programs, mut env, sandbox, agent_folder, .. } = request;
     let mut args: Vec<String> = Vec::new();
     let mut add = |words: &[&str]| args.extend(words.iter().map(|&word| word.to_owned()));
@@ -59,22 +70,28 @@ pub fn build(program: &Path, request: LaunchRequest<'_>) -> Launch {
     if let Some(model) = &run.spec.model {
         add(&[&format!("--model={model}")]);
     }
-    add(&["--mcp-config", &servers(programs).to_string()]);
-    add(&["--settings", &settings(start, programs).to_string()]);
-    // The connection notices an engine that starts without the plugin, for whatever reason.
-    let folder = agent_folder.join("guard");
-    if guard::install(&folder, &programs.lk, start.terminal_kind == TerminalKind::Headless).is_ok()
-    {
-        add(&[&format!("--plugin-dir={}", folder.display())]);
+    if let Additions::Plugin { wraps_hooks } = additions {
+        add(&["--mcp-config", &servers(programs).to_string()]);
+        // The connection notices an engine that starts without the plugin, for whatever reason.
+        let folder = agent_folder.join("guard");
+        let headless = start.terminal_kind == TerminalKind::Headless;
+        if guard::install(&folder, &programs.lk, headless, wraps_hooks).is_ok() {
+            add(&[&format!("--plugin-dir={}", folder.display())]);
+        }
     }
+    add(&["--settings", &settings(start, programs).to_string()]);
     add(&["--append-system-prompt", &notes::instructions(run)]);
     add(&["--permission-mode", "manual"]);
     if let Some(prompt) = &start.prompt {
         add(&["--", prompt]);
     }
-    INHERITED.iter().for_each(|name| env.remove(name));
     let (program, cwd) = (program.to_owned(), run.spec.workdir.clone());
-    Launch { program, args, cwd, env, sandbox, banner: None }
+    Launch { program, args, cwd, env: environment(env), sandbox, banner: None }
+}
+
+pub fn environment(mut env: Environment) -> Environment {
+    INHERITED.iter().for_each(|name| env.remove(name));
+    env
 }
 
 fn servers(programs: &Programs) -> Value {
@@ -94,7 +111,7 @@ fn servers(programs: &Programs) -> Value {
 }
 
 /// The value of `--settings`. One wrongly typed value makes Claude Code drop all of it silently.
-fn settings(start: &Start, programs: &Programs) -> Value {
+pub fn settings(start: &Start, programs: &Programs) -> Value {
     let lk = programs.lk.to_string_lossy();
     let hook = |event: &str| {
         let mut hook = json!({ "type": "command", "command": lk, "args": [HOOK_VERB] });
@@ -116,8 +133,9 @@ fn settings(start: &Start, programs: &Programs) -> Value {
             "PermissionRequest",
             "Stop",
             "StopFailure",
+            "ConfigChange",
         ],
-        Holder::Person => &["SessionStart", "PreToolUse"],
+        Holder::Person => &["SessionStart", "PreToolUse", "ConfigChange"],
     };
     let mut settings = json!({
         "hooks": events.iter().copied().map(hook).collect::<Map<_, _>>(),

@@ -19,11 +19,6 @@ impl ClaudeConnection {
         connection.initialize();
         connection
     }
-
-    /// `statuses` is the folder in which the engine posts its status.
-    pub fn in_terminal(workdir: PathBuf, statuses: PathBuf, launch_prompt: bool) -> Self {
-        Self::new(workdir, Some(Monitor::new(statuses)), launch_prompt)
-    }
 }
 
 impl Connection for ClaudeConnection {
@@ -70,12 +65,20 @@ impl Connection for ClaudeConnection {
         }
         let printed = match (asked, response) {
             (Ask::Callback { request, call }, Response::Allow) => {
-                self.proposed.iter_mut().filter(|p| p.id == call).for_each(|p| p.cleared = true);
+                self.clear(&call);
                 self.answer_request(&request, json!({}));
                 return true;
             }
             (Ask::Callback { request, .. }, other) => {
                 self.answer_request(&request, decision("deny", refusal(other)));
+                return true;
+            }
+            (Ask::ContextCallback { request, event }, response) => {
+                let answer = match response {
+                    Response::Text(text) => specific(event, json!({ "additionalContext": text })),
+                    _ => json!({}),
+                };
+                self.answer_request(&request, answer);
                 return true;
             }
             (Ask::Permission { request, input }, response) => {
@@ -88,15 +91,20 @@ impl Connection for ClaudeConnection {
                 self.answer_request(&request, behavior);
                 return true;
             }
-            (Ask::FinalCall, Response::Abstain | Response::Allow) => Some(json!({})),
+            (Ask::FinalCall(call), Response::Abstain | Response::Allow) => {
+                self.clear(&call);
+                Some(json!({}))
+            }
             (_, Response::Abstain) => None,
             (Ask::PreToolUseHook, Response::Allow) => {
                 Some(decision("allow", "Baton's policy allows it"))
             }
-            (Ask::PreToolUseHook | Ask::FinalCall, Response::Prompt(reason)) => {
+            (Ask::PreToolUseHook | Ask::FinalCall(_), Response::Prompt(reason)) => {
                 Some(decision("ask", reason))
             }
-            (Ask::PreToolUseHook | Ask::FinalCall, other) => Some(decision("deny", refusal(other))),
+            (Ask::PreToolUseHook | Ask::FinalCall(_), other) => {
+                Some(decision("deny", refusal(other)))
+            }
             (Ask::PermissionHook(_), response) => {
                 Some(specific("PermissionRequest", json!({ "decision": behavior(response) })))
             }

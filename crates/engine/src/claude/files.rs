@@ -43,11 +43,14 @@ impl Files {
         self.folder.join("sessions")
     }
 
+    /// The folder that has a folder of transcripts for each project.
+    pub fn projects(&self) -> PathBuf {
+        self.folder.join("projects")
+    }
+
     /// The transcripts of every folder's conversations.
     pub fn transcripts(&self) -> Vec<PathBuf> {
-        entries(&self.folder.join("projects"))
-            .flat_map(|project| files_in(&project, "jsonl"))
-            .collect()
+        entries(&self.projects()).flat_map(|project| files_in(&project, "jsonl")).collect()
     }
 
     /// Whether the conversation has a transcript with a message in it. In a terminal, the engine's
@@ -78,7 +81,7 @@ impl Files {
     }
 
     fn rows(&self, conversation: ConversationId) -> impl Iterator<Item = String> {
-        entries(&self.folder.join("projects"))
+        entries(&self.projects())
             .filter_map(move |project| {
                 File::open(project.join(format!("{conversation}.jsonl"))).ok()
             })
@@ -116,7 +119,7 @@ fn has_type(row: &str, types: &[&str]) -> bool {
     serde_json::from_str::<Row>(row).is_ok_and(|row| types.contains(&row.r#type.as_str()))
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

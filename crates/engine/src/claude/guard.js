@@ -1,6 +1,6 @@
 // Claude Code runs the hooks of all settings side by side, and any of them can rewrite a call or
 // answer a dialog. A plugin's module runs around them, so it sees what they made of a call.
-// This one only ever tightens. The keeper puts the constants LK, VERB and HEADLESS before it.
+// This one only ever tightens. The keeper puts the constants LK, VERB, HEADLESS and WRAP before it.
 
 /** The most that Claude Code lets a module's command take. */
 const TIMEOUT_MS = 600_000;
@@ -25,8 +25,35 @@ async function objection($, call, input) {
   return { decision: gate.permissionDecision, reason: gate.permissionDecisionReason };
 }
 
+/** Whether the `classic` handlers run. On Team logins and under managed settings they don't. */
+let wrapsHooks = false;
+/** Whether a headless engine brings each final call to the keeper by itself. */
+let asksAboutEveryCall = false;
+
 export function register(on) {
+  on("session.start", async ($, start, next) => {
+    await askKeeper($, "GuardStarted", {}).catch(() => {});
+    return next(start);
+  });
+
+  on("prompt.submit", async ($, prompt, next) => {
+    const fields = { text: prompt.text, origin: prompt.origin?.kind, wraps_hooks: wrapsHooks };
+    const answer = await askKeeper($, "GuardPrompt", fields).catch(() => ({}));
+    asksAboutEveryCall = answer.asks_about_every_call === true;
+    return next(prompt);
+  });
+
+  on("tool.check", async ($, call, next) => {
+    const verdict = await next(call);
+    const isReal = call.tool_use_id !== undefined || next.origin.plugin === "engine";
+    if (verdict.decision === "deny" || !isReal || (wrapsHooks && asksAboutEveryCall)) return verdict;
+    return (await objection($, call, call.input)) ?? verdict;
+  }).catch(() => ({ decision: "deny", reason: NO_ANSWER }));
+
+  if (!WRAP) return;
+
   on("classic.SessionStart", async ($, start, next) => {
+    wrapsHooks = true;
     await askKeeper($, "GuardLoaded", {});
     return next(start);
   });
@@ -41,7 +68,6 @@ export function register(on) {
     return gate.stands ? answer : { ...undecided, ...gate };
   }).catch(() => ({}));
 
-  // A headless engine brings each final call to the keeper by itself.
   if (HEADLESS) return;
 
   // Judged here too, since a hook may answer the dialog for this event's ask and not for the next's.
@@ -52,11 +78,4 @@ export function register(on) {
     const { allow, ask, ...undecided } = answer;
     return gate ? { ...undecided, [gate.decision]: gate.reason } : answer;
   }).catch(() => ({ deny: NO_ANSWER }));
-
-  on("tool.check", async ($, call, next) => {
-    const verdict = await next(call);
-    const isReal = call.tool_use_id !== undefined || next.origin.plugin === "engine";
-    if (verdict.decision === "deny" || !isReal) return verdict;
-    return (await objection($, call, call.input)) ?? verdict;
-  }).catch(() => ({ decision: "deny", reason: NO_ANSWER }));
 }

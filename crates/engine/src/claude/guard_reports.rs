@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::calls::{self, ToolUse};
-use super::guard::Relay;
+use super::guard::{Reach, Relay};
 use super::replies::behavior;
 use super::state::{Ask, ClaudeConnection, Proposed};
 use crate::traits::{Host, Output};
@@ -16,7 +16,15 @@ use crate::traits::{Host, Output};
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
 pub(super) enum Report {
+    GuardStarted,
+    /// The plugin runs around the hooks of the engine's settings.
     GuardLoaded,
+    /// A prompt is about to reach the `UserPromptSubmit` hooks.
+    GuardPrompt {
+        text: String,
+        origin: Option<String>,
+        wraps_hooks: bool,
+    },
     /// A call as it is after every `PreToolUse` hook.
     FinalCall(ToolUse),
     /// Some `PermissionRequest` hook said yes to this call.
@@ -29,9 +37,24 @@ pub(super) enum Report {
 
 impl ClaudeConnection {
     pub(super) fn read_report(&mut self, ask: AskId, report: Report, host: &dyn Host) {
+        self.guard = self.guard.max(match report {
+            Report::GuardLoaded | Report::GuardPrompt { wraps_hooks: true, .. } => {
+                Reach::CallsAndDialogs
+            }
+            _ => Reach::Calls,
+        });
         let answer = match report {
-            Report::GuardLoaded => {
-                self.guard.mark_loaded();
+            Report::GuardStarted | Report::GuardLoaded => json!({}),
+            Report::GuardPrompt { text, origin, .. } => {
+                if let Some(origin) = origin.filter(|_| !self.is_headless) {
+                    self.prompts.announce(text, origin);
+                }
+                json!({ "asks_about_every_call": self.stream.asks_about_every_call })
+            }
+            // The engine brings it to the keeper next, where it can wait for any length of time.
+            Report::FinalCall(_)
+                if self.stream.asks_about_every_call && self.unguarded_dialog_hook().is_none() =>
+            {
                 json!({})
             }
             Report::FinalCall(mut used) => {
@@ -42,7 +65,7 @@ impl ClaudeConnection {
                 });
                 if !is_unchanged {
                     used.cwd = earlier.map(|earlier| earlier.call.cwd.clone());
-                    self.asks.insert(ask, Ask::FinalCall);
+                    self.asks.insert(ask, Ask::FinalCall(id.clone()));
                     return self.propose(ask, id, used, host);
                 }
                 json!({})

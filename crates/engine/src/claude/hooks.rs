@@ -4,18 +4,25 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use baton_core::ids::ConversationId;
-use baton_core::run::machine::{AskId, Call, Opening, Prompter, Signal, Stage};
+use baton_core::run::machine::{AskId, Call, GateReport, Opening, Signal, Stage};
 use serde::Deserialize;
 
 use super::calls::{self, ToolUse};
+use super::managed;
 use super::replies::decision;
-use super::state::{Ask, ClaudeConnection, Proposed};
+use super::state::{Ask, Briefing, ClaudeConnection, Proposed};
 use crate::traits::{Host, Output};
 
 #[derive(Deserialize)]
-struct Hook {
+struct Place {
     session_id: ConversationId,
     transcript_path: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Hook {
+    #[serde(flatten)]
+    place: Place,
     #[serde(flatten)]
     event: HookEvent,
 }
@@ -24,7 +31,8 @@ struct Hook {
 #[serde(tag = "hook_event_name")]
 enum HookEvent {
     SessionStart { source: String },
-    UserPromptSubmit { prompt: String },
+    UserPromptSubmit { prompt: String, source: Option<String> },
+    ConfigChange { source: String, file_path: Option<PathBuf> },
     PreToolUse(ToolUse),
     PermissionRequest(ToolUse),
     Stop,
@@ -37,6 +45,16 @@ pub fn hook_failure(input: &str, reason: &str) -> String {
     match serde_json::from_str(input) {
         Ok(HookEvent::PreToolUse(_)) | Err(_) => decision("deny", reason).to_string(),
         Ok(_) => String::new(),
+    }
+}
+
+/// How a conversation was opened, by the `source` of a `SessionStart` hook.
+pub fn opening(source: &str) -> Opening {
+    match source {
+        "startup" => Opening::Fresh,
+        "compact" => Opening::Compacted,
+        "clear" => Opening::Cleared,
+        _ => Opening::Resumed,
     }
 }
 
@@ -53,34 +71,40 @@ impl ClaudeConnection {
             }
         };
         if let Some(monitor) = &mut self.monitor {
-            monitor.follow(hook.session_id, &hook.transcript_path);
+            monitor.follow(hook.place.session_id, &hook.place.transcript_path);
         }
         // What the engine did before this hook comes before it in the record.
         self.read_files();
+        self.other_hooks.locate(&self.workdir, &hook.place.transcript_path);
+        if !self.is_headless {
+            self.report(GateReport::Loaded);
+        }
         match hook.event {
             HookEvent::SessionStart { source } => {
-                self.guard.session_started(&self.workdir, &hook.transcript_path);
-                let how = match source.as_str() {
-                    "startup" => Opening::Fresh,
-                    "compact" => Opening::Compacted,
-                    "clear" => Opening::Cleared,
-                    _ => Opening::Resumed,
-                };
+                self.briefing = Some(Briefing::SessionStartHook);
+                let how = opening(&source);
                 self.asks.insert(ask, Ask::ContextHook { event: "SessionStart" });
-                self.signals.push(Signal::Opened { ask, conversation: hook.session_id, how });
+                self.signals.push(Signal::Opened { ask, conversation: hook.place.session_id, how });
             }
-            HookEvent::UserPromptSubmit { prompt } => {
-                let by = if std::mem::take(&mut self.launch_prompt) {
-                    Prompter::Launch
-                } else if prompt.trim_start().starts_with("<task-notification>") {
-                    Prompter::Engine
-                } else {
-                    Prompter::Person
-                };
+            // The engine runs this hook before it takes up the change.
+            HookEvent::ConfigChange { source, file_path } => {
+                let file = file_path.filter(|_| source == "policy_settings");
+                if let Some(cause) = file.and_then(|file| managed::forbids_hooks(&file)) {
+                    self.report_missing(&cause);
+                }
+                self.output.push(Output::Hook(ask, String::new()));
+            }
+            HookEvent::UserPromptSubmit { prompt, source } => {
+                self.report_weaknesses();
+                let by = self.prompts.maker(&prompt, source.as_deref());
                 self.asks.insert(ask, Ask::ContextHook { event: "UserPromptSubmit" });
                 self.signals.push(Signal::Prompted { ask, by });
             }
             HookEvent::PreToolUse(used) => {
+                // The guard of an engine that outlived its keeper reports with the next prompt.
+                if self.briefing.is_some() {
+                    self.report_weaknesses();
+                }
                 self.asks.insert(ask, Ask::PreToolUseHook);
                 self.propose(ask, used.id(ask), used, host);
             }
@@ -120,6 +144,15 @@ impl ClaudeConnection {
     /// Reads the cost, which an engine in a terminal gives only to its status line.
     pub fn on_status_line(&mut self, input: &str) {
         let input: serde_json::Value = serde_json::from_str(input).unwrap_or_default();
+        // Settings that drop hooks drop the status line too, so this is how an idle engine shows
+        // its gate to a new keeper.
+        if let Some(monitor) =
+            self.monitor.as_mut().filter(|monitor| monitor.knows_no_conversation())
+            && let Ok(Place { session_id, transcript_path }) = Place::deserialize(&input)
+        {
+            monitor.follow(session_id, &transcript_path);
+            self.report(GateReport::Loaded);
+        }
         if let Some((total, monitor)) =
             input["cost"]["total_cost_usd"].as_f64().zip(self.monitor.as_mut())
         {

@@ -7,16 +7,20 @@ use std::time::Duration;
 
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::ConversationId;
-use baton_core::launch::{Environment, Launch, Replacement, TerminalKind};
+use baton_core::launch::{Environment, Replacement, TerminalKind};
 use baton_core::project::Project;
 use baton_core::run::Message;
+use baton_core::run::machine::WhichConversation;
 use baton_core::text;
 use baton_process::{Finished, Limit};
 
+use super::command::{self, Additions};
+use super::conversations;
 use super::files::{Files, status_folder};
+use super::monitor::Monitor;
 use super::state::ClaudeConnection;
-use super::{command, conversations};
-use crate::traits::{Connection, FoundConversation, Installation, LaunchRequest};
+use super::trial::{self, Trial};
+use crate::traits::{FoundConversation, Installation, LaunchRequest, PreparedEngine};
 
 /// The release that the tests run. The gate relies on parts of the protocol that earlier ones lack.
 const OLDEST: [u32; 3] = [2, 1, 358];
@@ -103,9 +107,15 @@ impl Installation for ClaudeInstallation {
         })
     }
 
-    fn launch(&self, request: LaunchRequest<'_>) -> Result<(Launch, Box<dyn Connection>), Failure> {
+    fn launch(&self, request: LaunchRequest<'_>) -> Result<PreparedEngine, Failure> {
         let (start, statuses) = (request.start, status_folder(request.status));
-        let mut launch = command::build(&self.program, request);
+        let headless = start.terminal_kind == TerminalKind::Headless;
+        let Trial { gate, additions } = if headless {
+            Trial { gate: Ok(()), additions: Additions::Plugin { wraps_hooks: true } }
+        } else {
+            trial::run(&self.program, &self.files, &request)?
+        };
+        let mut launch = command::build(&self.program, request, additions);
         if let Some(sandbox) = &mut launch.sandbox {
             let replacement = Replacement { target: self.files.statuses(), with: statuses.clone() };
             for folder in [&replacement.target, &replacement.with] {
@@ -115,12 +125,18 @@ impl Installation for ClaudeInstallation {
             sandbox.replaced.push(replacement);
         }
         let workdir = launch.cwd.clone();
-        let connection = match start.terminal_kind {
-            TerminalKind::Headless => ClaudeConnection::headless(workdir),
-            TerminalKind::Here | TerminalKind::Pane(_) => {
-                ClaudeConnection::in_terminal(workdir, statuses, start.prompt.is_some())
+        let connection = if headless {
+            ClaudeConnection::headless(workdir)
+        } else {
+            let mut monitor = Monitor::new(statuses);
+            if let WhichConversation::Resume(id) | WhichConversation::New { id: Some(id), .. } =
+                start.conversation
+                && gate.is_ok()
+            {
+                monitor.await_hook(id, self.files.projects());
             }
+            ClaudeConnection::new(workdir, Some(monitor), start.prompt.is_some())
         };
-        Ok((launch, Box::new(connection)))
+        Ok(PreparedEngine { launch, connection: Box::new(connection), gate_trial: gate })
     }
 }

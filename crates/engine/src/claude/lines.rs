@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use baton_core::ids::ConversationId;
 use baton_core::run::CallId;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -62,7 +63,7 @@ impl Line {
         }
         serde_json::from_slice(line).unwrap_or_else(|_| match serde_json::from_slice(line) {
             Ok(RequestId::ControlRequest { request_id }) => {
-                Self::ControlRequest { request_id, request: Request::Other }
+                Self::ControlRequest { request_id, request: Request::Unreadable }
             }
             Err(_) => Self::Other,
         })
@@ -73,11 +74,27 @@ impl Line {
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub enum Request {
     HookCallback {
-        input: ToolUse,
+        input: Callback,
     },
     CanUseTool(Permission),
+    #[serde(skip)]
+    Unreadable,
     #[serde(other)]
     Other,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Callback {
+    Call(ToolUse),
+    Context(ContextEvent),
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "hook_event_name")]
+pub enum ContextEvent {
+    SessionStart { session_id: ConversationId, source: String },
+    UserPromptSubmit { session_id: ConversationId },
 }
 
 #[derive(Deserialize)]

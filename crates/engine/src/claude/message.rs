@@ -3,6 +3,7 @@
 use baton_core::run::CallId;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::tokens::Usage;
 
@@ -26,9 +27,14 @@ enum Block {
     Text {
         text: String,
     },
+    ToolUse {
+        id: CallId,
+    },
     ToolResult {
         tool_use_id: CallId,
         is_error: Option<bool>,
+        #[serde(default)]
+        content: Value,
     },
     #[serde(other)]
     Other,
@@ -52,10 +58,28 @@ impl Message {
     /// The calls that a user message answers, and whether each went well.
     pub fn results(&self) -> impl Iterator<Item = (CallId, bool)> {
         self.blocks().iter().filter_map(|block| match block {
-            Block::ToolResult { tool_use_id, is_error } => {
+            Block::ToolResult { tool_use_id, is_error, .. } => {
                 Some((tool_use_id.clone(), *is_error != Some(true)))
             }
-            Block::Text { .. } | Block::Other => None,
+            _ => None,
+        })
+    }
+
+    /// The calls that failed or were refused, each with what the model was told.
+    pub fn errors(&self) -> impl Iterator<Item = (&CallId, &str)> {
+        self.blocks().iter().filter_map(|block| match block {
+            Block::ToolResult { tool_use_id, is_error: Some(true), content } => {
+                Some((tool_use_id, content.as_str().or_else(|| content[0]["text"].as_str())?))
+            }
+            _ => None,
+        })
+    }
+
+    /// The calls that an assistant message makes.
+    pub fn calls(&self) -> impl Iterator<Item = &CallId> {
+        self.blocks().iter().filter_map(|block| match block {
+            Block::ToolUse { id } => Some(id),
+            _ => None,
         })
     }
 }

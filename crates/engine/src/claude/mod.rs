@@ -12,14 +12,19 @@ mod guard_reports;
 mod hooks;
 mod installation;
 mod lines;
+mod managed;
 mod message;
 mod monitor;
+mod other_hooks;
 mod polling;
+mod prompts;
 mod replies;
 mod setup;
 mod state;
 mod stream;
 mod tokens;
+mod trial;
+mod watch;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -88,10 +93,7 @@ impl Engine for Claude {
     }
 
     fn reconnect(&self, workdir: &Path, status: StatusFolder<'_>) -> Box<dyn Connection> {
-        Box::new(state::ClaudeConnection::in_terminal(
-            workdir.to_owned(),
-            files::status_folder(status),
-            false,
-        ))
+        let monitor = monitor::Monitor::new(files::status_folder(status));
+        Box::new(state::ClaudeConnection::new(workdir.to_owned(), Some(monitor), false))
     }
 }

@@ -1,7 +1,8 @@
 //! What an engine in a terminal shows through no hook, read from its transcript and its status.
 //!
 //! Esc fires no hook, and neither does a dialog's Yes. Both files are Claude Code's own business,
-//! so whatever can't be read in them is passed over: the gate depends on neither.
+//! so whatever can't be read in them is passed over: they can show that the gate is missing, and
+//! never that it is there.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -14,7 +15,7 @@ use baton_core::run::CallId;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::files::files_in;
+use super::files::{entries, files_in};
 use super::message::Message;
 
 /// How long after a hook or a key the files may still change, though the status is idle.
@@ -23,6 +24,11 @@ const ACTIVE_FOR: Duration = Duration::from_secs(2);
 pub(super) struct Monitor {
     statuses: PathBuf,
     conversation: Option<(ConversationId, PathBuf)>,
+    /// Until the first hook: the conversation that was to open, and where transcripts are.
+    awaited: Option<(ConversationId, PathBuf)>,
+    pub began: Timestamp,
+    /// The calls that the transcripts show as made since then, and not as finished.
+    pub calls: BTreeSet<CallId>,
     /// How far each transcript has been read.
     offsets: BTreeMap<PathBuf, u64>,
     pub status: Option<Status>,
@@ -56,7 +62,7 @@ pub enum Activity {
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Row {
-    Assistant { message: Message },
+    Assistant { message: Message, timestamp: Option<Timestamp> },
     User { message: Message },
     Attachment { attachment: Attachment },
 }
@@ -75,6 +81,9 @@ impl Monitor {
         Self {
             statuses,
             conversation: None,
+            awaited: None,
+            began: Timestamp::now(),
+            calls: BTreeSet::new(),
             offsets: BTreeMap::new(),
             status: None,
             last_activity: Instant::now(),
@@ -86,19 +95,39 @@ impl Monitor {
         }
     }
 
+    /// Watches for an engine that opens this conversation and runs no hook.
+    pub fn await_hook(&mut self, conversation: ConversationId, projects: PathBuf) {
+        self.awaited = Some((conversation, projects));
+        self.skip_to_end();
+    }
+
+    pub fn awaits_hook(&self) -> bool {
+        self.awaited.is_some()
+    }
+
+    pub fn knows_no_conversation(&self) -> bool {
+        self.conversation.is_none() && self.awaited.is_none()
+    }
+
+    fn skip_to_end(&mut self) {
+        let length = |path: PathBuf| Some((path.clone(), path.metadata().ok()?.len()));
+        self.offsets = self.transcripts().into_iter().filter_map(length).collect();
+    }
+
     /// Starts reading a conversation at its present end, since what it held was counted elsewhere.
     pub fn follow(&mut self, conversation: ConversationId, transcript: &Path) {
         self.last_activity = Instant::now();
         if self.conversation.as_ref().is_none_or(|(known, _)| *known != conversation) {
             self.conversation = Some((conversation, transcript.to_owned()));
-            let length = |path: PathBuf| Some((path.clone(), path.metadata().ok()?.len()));
-            self.offsets = self.transcripts().into_iter().filter_map(length).collect();
+            self.awaited = None;
+            self.skip_to_end();
         }
     }
 
     /// Whether the files may still change without a hook or a key.
     pub fn is_active(&self) -> bool {
         self.last_activity.elapsed() < ACTIVE_FOR
+            || self.awaits_hook()
             || self.status.is_some_and(|status| status.status != Activity::Idle)
     }
 
@@ -118,6 +147,10 @@ impl Monitor {
 
     /// The conversation's own transcript first, then its subagents'.
     pub fn transcripts(&self) -> Vec<PathBuf> {
+        if let Some((conversation, projects)) = &self.awaited {
+            let candidates = entries(projects).map(|it| it.join(format!("{conversation}.jsonl")));
+            return candidates.filter(|transcript| transcript.exists()).collect();
+        }
         let Some((_, main)) = &self.conversation else { return Vec::new() };
         let subagents = files_in(&main.with_extension("").join("subagents"), "jsonl");
         std::iter::once(main.clone()).chain(subagents).collect()
@@ -141,7 +174,7 @@ impl Monitor {
     }
 
     pub fn read_status(&self) -> Option<Status> {
-        let (conversation, _) = self.conversation.as_ref()?;
+        let (conversation, _) = self.conversation.as_ref().or(self.awaited.as_ref())?;
         files_in(&self.statuses, "json")
             .filter_map(|path| serde_json::from_slice::<Status>(&std::fs::read(path).ok()?).ok())
             .filter(|status| status.session_id == *conversation)

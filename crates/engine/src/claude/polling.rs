@@ -2,8 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use baton_core::run::machine::Signal;
+use baton_core::call::Level;
+use baton_core::run::machine::{GateReport, Signal};
 
+use super::guard::{Reach, Relay};
 use super::monitor::{Activity, Attachment, Monitor, Row, Status};
 use super::state::ClaudeConnection;
 
@@ -15,20 +17,45 @@ impl ClaudeConnection {
                 self.row(&mut monitor, row, nth > 0);
             }
         }
-        if let Some(status) = monitor.read_status() {
-            self.status(&mut monitor, status);
+        match monitor.read_status() {
+            Some(status) if !monitor.awaits_hook() => self.status(&mut monitor, status),
+            // No status is posted while a dialog, such as the one on trust, keeps hooks waiting.
+            Some(status) if status.status_updated_at >= monitor.began.as_millisecond() => {
+                self.report(GateReport::Expected);
+            }
+            _ => {}
         }
         self.monitor = Some(monitor);
     }
 
     fn row(&mut self, monitor: &mut Monitor, row: Row, subagent: bool) {
+        // A fork's transcript starts with copies of older rows.
+        if let Row::Assistant { message, timestamp } = &row
+            && timestamp.is_some_and(|made| made > monitor.began)
+        {
+            monitor.calls.extend(message.calls().cloned());
+        }
         match row {
-            Row::Assistant { message } => self.assistant(&message, subagent),
+            _ if monitor.awaits_hook() => {
+                if !monitor.calls.is_empty() {
+                    self.report_missing("Claude Code began to work without Baton's hooks");
+                }
+            }
+            Row::Assistant { message, .. } => self.assistant(&message, subagent),
             Row::Attachment { attachment: Attachment::HookPermissionDecision { call } } => {
+                let is_unanswered = self.proposed.iter().any(|it| {
+                    it.id == call && it.level == Level::AskFirst && matches!(it.relay, Relay::Idle)
+                });
+                if is_unanswered && self.guard < Reach::CallsAndDialogs {
+                    self.other_hooks.answered_dialog = true;
+                    self.report_weaknesses();
+                }
                 monitor.by_hook.insert(call);
             }
             Row::User { message } => {
+                self.check_results(&message, |call| monitor.calls.contains(call));
                 for (call, ok) in message.results() {
+                    monitor.calls.remove(&call);
                     let by_inbox = monitor.by_hook.remove(&call);
                     if monitor.dialogs.remove(&call) {
                         self.signals.push(Signal::Decided { call: call.clone(), by_inbox });

@@ -1,20 +1,23 @@
 //! The state of the connection to one engine process, and the updates that all its readers share.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use baton_core::call::{Level, ToolCall};
+use baton_core::call::{Level, RuleId, Ruling, ToolCall};
 use baton_core::run::CallId;
-use baton_core::run::machine::{AskId, Call, Signal, Stage};
+use baton_core::run::machine::{AskId, Call, GateReport, Signal, Stage};
 use baton_core::run::notes::MessageBatch;
 use serde_json::Value;
 use uuid::Uuid;
 
 use super::calls::{self, ToolUse};
+use super::command::DENIED_TOOLS;
 use super::faults::ErrorHints;
-use super::guard::{Guard, Relay};
+use super::guard::{Reach, Relay};
 use super::message::Message;
 use super::monitor::Monitor;
+use super::other_hooks::OtherHooks;
+use super::prompts::Prompts;
 use super::tokens::Tokens;
 use crate::traits::{Host, Output};
 
@@ -22,12 +25,19 @@ pub struct ClaudeConnection {
     pub(super) workdir: PathBuf,
     pub(super) stream: Stream,
     pub(super) monitor: Option<Monitor>,
-    pub(super) guard: Guard,
+    pub(super) is_headless: bool,
+    /// The way by which the conversation gets its Pack, once this keeper has seen it start.
+    pub(super) briefing: Option<Briefing>,
+    pub(super) guard: Reach,
+    pub(super) other_hooks: OtherHooks,
+    /// What the machine has been told about the gate.
+    pub(super) reported: Vec<GateReport>,
     pub(super) tokens: Tokens,
-    /// The next prompt is the one that the engine was started with.
-    pub(super) launch_prompt: bool,
+    pub(super) prompts: Prompts,
     /// Calls that the gate has seen and that have not finished, oldest first.
     pub(super) proposed: Vec<Proposed>,
+    /// Every call that the gate of an engine in a terminal has seen. A fork repeats old results.
+    pub(super) judged: BTreeSet<CallId>,
     pub(super) asks: HashMap<AskId, Ask>,
     pub(super) signals: Vec<Signal>,
     pub(super) output: Vec<Output>,
@@ -36,9 +46,10 @@ pub struct ClaudeConnection {
 /// The state of a headless engine's `stream-json`.
 #[derive(Default)]
 pub(super) struct Stream {
-    /// The engine has shown that the gate is in place. Until then, batches wait.
-    pub gated: bool,
-    pub waiting: Vec<MessageBatch>,
+    /// The engine has taken the gate's callbacks.
+    pub has_callbacks: bool,
+    /// Baton's catch-all rule counts, which managed settings can prevent.
+    pub asks_about_every_call: bool,
     /// The batches written and not yet taken up, by the id of their message.
     pub written: HashMap<Uuid, u64>,
     /// A batch that the model is being sent. It counts as read once the model has answered.
@@ -49,6 +60,13 @@ pub(super) struct Stream {
     pub ended_well: bool,
     pub idle: bool,
     pub background_tasks: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Briefing {
+    SessionStartHook,
+    /// Managed settings have dropped the hook. Callbacks come too late for the session's start.
+    Callback,
 }
 
 pub(super) struct Proposed {
@@ -73,6 +91,11 @@ pub(super) enum Ask {
         request: String,
         call: CallId,
     },
+    /// A callback whose answer may add to what the model reads.
+    ContextCallback {
+        request: String,
+        event: &'static str,
+    },
     /// A `can_use_tool` request on the stream.
     Permission {
         request: String,
@@ -80,7 +103,7 @@ pub(super) enum Ask {
     },
     PreToolUseHook,
     /// The guard plugin's report of a call that the gate has not seen in this form.
-    FinalCall,
+    FinalCall(CallId),
     PermissionHook(CallId),
     /// A hook whose output may add to what the model reads.
     ContextHook {
@@ -93,11 +116,16 @@ impl ClaudeConnection {
         Self {
             workdir,
             stream: Stream::default(),
+            is_headless: monitor.is_none(),
             monitor,
-            guard: Guard::default(),
+            briefing: None,
+            guard: Reach::NotLoaded,
+            other_hooks: OtherHooks::default(),
+            reported: Vec::new(),
             tokens: Tokens::default(),
-            launch_prompt,
+            prompts: Prompts::new(launch_prompt),
             proposed: Vec::new(),
+            judged: BTreeSet::new(),
             asks: HashMap::new(),
             signals: Vec::new(),
             output: Vec::new(),
@@ -113,14 +141,31 @@ impl ClaudeConnection {
     pub(super) fn propose(&mut self, ask: AskId, id: CallId, used: ToolUse, host: &dyn Host) {
         let call = self.translate(&used);
         let (mut ruling, subagent) = (host.judge(&call), used.agent_id);
-        if !ruling.floor {
-            ruling = self.guard.unguarded_hook(self.monitor.is_none()).unwrap_or(ruling);
+        // Managed settings can void the rule that takes these tools away.
+        if DENIED_TOOLS.contains(&used.tool_name.as_str()) {
+            let rule = Some(RuleId("builtin:not-in-a-run".into()));
+            let reason = Some("a run's agent does not have this tool".into());
+            ruling = Ruling { level: Level::Deny, rule, reason, floor: false };
         }
+        let stage = match self.unguarded_dialog_hook() {
+            Some(_) => Stage::ProposedWithoutDialog,
+            None => Stage::Proposed,
+        };
         self.monitor.iter_mut().for_each(Monitor::expect_dialog);
+        self.judged.extend((!self.is_headless).then(|| id.clone()));
         self.proposed.retain(|earlier| earlier.id != id);
         self.proposed.push(Proposed::new(id.clone(), call.clone(), subagent.clone(), ruling.level));
-        let call = Call { ask, id, call, subagent, ruling, stage: Stage::Proposed };
+        let call = Call { ask, id, call, subagent, ruling, stage };
         self.signals.push(Signal::Call(Box::new(call)));
+    }
+
+    pub(super) fn clear(&mut self, call: &CallId) {
+        self.proposed.iter_mut().filter(|p| p.id == *call).for_each(|p| p.cleared = true);
+    }
+
+    /// Names a hook that could answer a dialog unseen.
+    pub(super) fn unguarded_dialog_hook(&self) -> Option<String> {
+        (self.guard < Reach::CallsAndDialogs).then(|| self.other_hooks.on_dialogs())?
     }
 
     /// The call that a dialog is about, which the `PermissionRequest` hook's input does not say.

@@ -3,18 +3,22 @@
 use std::time::Duration;
 
 use baton_core::call::Level;
+use baton_core::failure::Failure;
 use baton_core::run::CallId;
-use baton_core::run::machine::{Call, Fault, Response, Signal, Stage};
+use baton_core::run::machine::{Call, GateReport, Opening, Response, Signal, Stage};
 use baton_core::run::notes::MessageBatch;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::calls::{self, ToolUse};
 use super::command::HOLD_TIMEOUT_SECONDS;
-use super::faults;
-use super::lines::{Line, Partial, Permission, Request, System, TurnResult};
+use super::hooks::opening;
+use super::lines::{
+    Callback, ContextEvent, Line, Partial, Permission, Request, System, TurnResult,
+};
 use super::replies::behavior;
-use super::state::{Ask, ClaudeConnection};
+use super::state::{Ask, Briefing, ClaudeConnection};
+use super::{faults, managed};
 use crate::traits::{Host, Output};
 
 /// How long a run waits for a background command, which may be a server that never ends.
@@ -28,18 +32,15 @@ const GET_SETTINGS: &str = "get_settings";
 impl ClaudeConnection {
     pub(super) fn initialize(&mut self) {
         let gate = json!([{ "hookCallbackIds": ["gate"], "timeout": HOLD_TIMEOUT_SECONDS }]);
-        for request in [
-            json!({ "subtype": INITIALIZE, "hooks": { "PreToolUse": gate } }),
-            json!({ "subtype": GET_SETTINGS }),
-        ] {
+        let hooks = json!({ "PreToolUse": gate, "SessionStart": gate, "UserPromptSubmit": gate });
+        for request in
+            [json!({ "subtype": INITIALIZE, "hooks": hooks }), json!({ "subtype": GET_SETTINGS })]
+        {
             self.write(json!({ "type": "control_request", "request_id": request["subtype"], "request": request }));
         }
     }
 
     pub fn send_batch(&mut self, batch: MessageBatch) {
-        if !self.stream.gated {
-            return self.stream.waiting.push(batch);
-        }
         let id = Uuid::new_v4();
         self.stream.written.insert(id, batch.through);
         self.stream.maybe_command =
@@ -66,9 +67,19 @@ impl ClaudeConnection {
     pub fn on_line(&mut self, line: &[u8], host: &mut dyn Host) {
         match Line::parse(line) {
             Line::ControlRequest { request_id, request } => match request {
-                Request::HookCallback { input } => self.callback(request_id, input, host),
+                Request::HookCallback { input: Callback::Call(used) } => {
+                    self.callback(request_id, used, host)
+                }
+                Request::HookCallback { input: Callback::Context(event) } => {
+                    self.context_callback(request_id, event, host)
+                }
                 Request::CanUseTool(permission) => self.permission(request_id, permission, host),
-                Request::Other => {
+                Request::Other | Request::Unreadable => {
+                    if matches!(request, Request::Unreadable) {
+                        let cause = "Baton's gate could not read what Claude Code asked it; \
+                                     update Baton, or go back to an earlier Claude Code";
+                        self.report(GateReport::Unanswered(cause.into()));
+                    }
                     let error = "Baton does not know this request";
                     let response =
                         json!({ "subtype": "error", "request_id": request_id, "error": error });
@@ -103,7 +114,10 @@ impl ClaudeConnection {
             Line::RateLimitEvent { rate_limit_info } => {
                 self.stream.error_hints.resets_at = rate_limit_info.lifted_at()
             }
-            Line::User { message } => message.results().for_each(|(id, ok)| self.finished(id, ok)),
+            Line::User { message } => {
+                self.check_results(&message, |_| true);
+                message.results().for_each(|(id, ok)| self.finished(id, ok));
+            }
             Line::System(system) => self.system(system),
             Line::Result(result) => self.result(&result),
             Line::CommandLifecycle { .. } | Line::StreamEvent { .. } | Line::Other => {}
@@ -112,27 +126,52 @@ impl ClaudeConnection {
 
     fn check_gate(&mut self, reply: &Value) {
         let response = &reply["response"];
-        let asks = response["effective"]["permissions"]["ask"].as_array();
-        match reply["request_id"].as_str() {
-            Some(INITIALIZE) if response["hooks_applied"] == true => {}
-            Some(GET_SETTINGS) if asks.is_some_and(|rules| rules.contains(&"*".into())) => {
-                self.stream.gated = true;
-                std::mem::take(&mut self.stream.waiting)
-                    .into_iter()
-                    .for_each(|batch| self.send_batch(batch));
+        let settings = &response["effective"];
+        let asks = settings["permissions"]["ask"].as_array();
+        let cause = match reply["request_id"].as_str() {
+            Some(INITIALIZE) if response["hooks_applied"] == true => {
+                return self.stream.has_callbacks = true;
             }
-            _ => self.signals.push(Signal::Failed(
-                Fault::Permanent,
-                "Claude Code did not put Baton's gate in place, so the agent was given no work \
-                 (managed settings can forbid hooks and permission rules)"
-                    .into(),
-            )),
-        }
+            // It takes the callbacks all the same, and never makes one.
+            Some(GET_SETTINGS) if managed::is_on(&settings["env"]["CLAUDE_CODE_SIMPLE"]) => {
+                "managed settings set CLAUDE_CODE_SIMPLE, with which Claude Code runs no hook"
+            }
+            Some(GET_SETTINGS)
+                if self.stream.has_callbacks
+                    && asks.is_some_and(|rules| rules.contains(&"*".into())) =>
+            {
+                self.stream.asks_about_every_call =
+                    settings["allowManagedPermissionRulesOnly"] != true;
+                return self.report(GateReport::Loaded);
+            }
+            _ => "Claude Code did not take Baton's hooks and permission rules",
+        };
+        let failure = Failure::new(format!("{cause}, so the agent was given no work"));
+        let hint = "ask your administrator to allow hooks and permission rules";
+        self.report(GateReport::Missing(failure.hint(hint)));
+    }
+
+    /// Brings the Pack where the `SessionStart` hook has not.
+    fn context_callback(&mut self, request: String, event: ContextEvent, host: &mut dyn Host) {
+        let (event, conversation, how) = match (event, self.briefing) {
+            (ContextEvent::UserPromptSubmit { session_id }, None) => {
+                ("UserPromptSubmit", session_id, Opening::Resumed)
+            }
+            (ContextEvent::SessionStart { session_id, source }, Some(Briefing::Callback)) => {
+                ("SessionStart", session_id, opening(&source))
+            }
+            _ => return self.answer_request(&request, json!({})),
+        };
+        let ask = host.new_ask();
+        self.briefing = Some(Briefing::Callback);
+        self.asks.insert(ask, Ask::ContextCallback { request, event });
+        self.signals.push(Signal::Opened { ask, conversation, how });
     }
 
     fn callback(&mut self, request: String, used: ToolUse, host: &mut dyn Host) {
         let ask = host.new_ask();
         let id = used.tool_use_id.clone().unwrap_or_else(|| CallId(request.clone()));
+        self.report_weaknesses();
         self.asks.insert(ask, Ask::Callback { request, call: id.clone() });
         self.propose(ask, id, used, host);
     }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use baton_core::failure::Failure;
 use baton_core::launch::{Exit, FromLauncher, TerminalKind, ToLauncher};
-use baton_core::run::machine::{ClientId, Input, JobId, Signal};
+use baton_core::run::floor_without_gate;
+use baton_core::run::machine::{ClientId, GateReport, Input, JobId, Signal};
 use baton_core::run::wire::{Order, Reply};
 
 use super::events::{LauncherEvent, LinkId, LoopEvent};
@@ -40,11 +41,18 @@ impl Keeper {
                 let headless = Some(Headless { pipes, launch: Some(launch), end: None });
                 RunningEngine { connection, link: None, headless }
             }
-            LaunchPlan::InTerminal(mut launch, connection, notice) => {
+            LaunchPlan::InTerminal { mut launch, connection, notice, no_gate } => {
                 let closed = || Failure::new("the run's terminal has closed");
                 let link = Some(self.launchers.terminal.ok_or_else(closed)?);
                 if let Some((client, notice)) = self.machine.client().zip(notice) {
                     self.clients.tell(client, &Reply::Said(notice));
+                }
+                if let Some(cause) = no_gate {
+                    let warning = floor_without_gate(self.settings.for_engine().floor, &cause);
+                    if let Some(client) = self.machine.client() {
+                        self.clients.tell(client, &Reply::Warned(warning));
+                    }
+                    self.inputs.push_back(Input::Engine(Signal::Gate(GateReport::Missing(cause))));
                 }
                 launch.banner = self.clients.take_output(None);
                 self.launchers.send(link, &ToLauncher::Launch(launch));

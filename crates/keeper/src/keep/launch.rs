@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use baton_core::failure::Failure;
 use baton_core::launch::{Launch, TerminalKind};
-use baton_core::run::Run;
 use baton_core::run::machine::{Start, WhichConversation};
-use baton_engine::{Connection, LaunchRequest};
+use baton_core::run::{Holder, Run};
+use baton_engine::{Connection, LaunchRequest, PreparedEngine};
 use baton_process::Limit;
 
 use super::settings::Settings;
@@ -15,8 +15,14 @@ pub enum LaunchPlan {
     /// The conversation that was to be resumed is gone.
     Unresumable,
     Headless(Box<Launch>, Box<dyn Connection>),
-    /// The text is what the person should be told first.
-    InTerminal(Box<Launch>, Box<dyn Connection>, Option<String>),
+    InTerminal {
+        launch: Box<Launch>,
+        connection: Box<dyn Connection>,
+        /// What the person should be told first.
+        notice: Option<String>,
+        /// Why the person's conversation will have no gate.
+        no_gate: Option<Failure>,
+    },
 }
 
 pub fn plan(
@@ -37,7 +43,7 @@ pub fn plan(
     }
     settings.validate(start.driver)?;
     settings.ensure_workdir(run, limit)?;
-    let (launch, connection) = installation.launch(LaunchRequest {
+    let PreparedEngine { launch, connection, gate_trial } = installation.launch(LaunchRequest {
         run,
         start,
         programs: &context.programs,
@@ -45,10 +51,18 @@ pub fn plan(
         sandbox: settings.sandbox_spec(&run.spec.workdir)?,
         agent_folder: &context.files.agent_folder(),
         status: settings.status_folder(),
+        limit,
     })?;
+    let no_gate = match gate_trial {
+        Err(failure) if start.driver == Holder::Agent => return Err(failure),
+        trial => trial.err(),
+    };
     let launch = Box::new(launch);
     Ok(match start.terminal_kind {
         TerminalKind::Headless => LaunchPlan::Headless(launch, connection),
-        _ => LaunchPlan::InTerminal(launch, connection, installation.notice(&run.spec.project)),
+        _ => {
+            let notice = installation.notice(&run.spec.project);
+            LaunchPlan::InTerminal { launch, connection, notice, no_gate }
+        }
     })
 }

@@ -172,6 +172,7 @@ fn entry_kind(LoggedEvent { event, run, .. }: &LoggedEvent<'_>) -> Option<EntryK
         Event::ChangeClosed { refusal } => {
             EntryKind::Problem(format!("Not carried out: {}", refusal.as_ref()?))
         }
+        Event::GateFailed { cause } => EntryKind::Problem(format!("The gate failed: {cause}")),
         Event::EngineRetrying { cause } => EntryKind::Problem(format!("Retrying after {cause}")),
         Event::EngineRestarting { cause, .. } => EntryKind::Problem(format!("Restarting: {cause}")),
         Event::AgentReplaced { why } => {

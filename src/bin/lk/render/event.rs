@@ -130,6 +130,9 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::ConversationChanged { conversation } => {
             format!("now in conversation {conversation}")
         }
+        Event::GateFailed { cause } => {
+            format!("{WARN}the gate failed{WARN:#}: {}", one_line(cause))
+        }
         Event::EngineRetrying { cause } => {
             format!("{WARN}retrying{WARN:#} after {}", one_line(cause))
         }
@@ -188,6 +191,7 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         | Event::EngineExited { .. }
         | Event::ConversationLost
         | Event::Briefed
+        | Event::GateWeakened { .. }
         | Event::TurnChanged { .. }
         | Event::MessageQueued(_)
         | Event::MessagesDelivered { .. }

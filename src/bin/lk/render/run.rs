@@ -155,6 +155,7 @@ pub fn details(
         .map(|item| ("inbox", Some(format!("{} {}: {}", item.kind, item.seq, item.summary))));
     let mut lines = vec![format!("{BOLD}{}{BOLD:#} {}", summary.id, status_line(run))];
     lines.extend(fields.into_iter().filter_map(field));
+    lines.extend(run.gate.weaknesses.iter().filter_map(|it| field(("gate", Some(it.clone())))));
     lines.extend(findings(view, run));
     lines.extend(waiting.filter_map(field));
     lines.extend(

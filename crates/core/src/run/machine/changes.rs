@@ -18,6 +18,7 @@ const SEND_BACK_LIMIT: u32 = 2;
 impl Machine {
     pub(super) fn request(&mut self, change: Change) {
         self.orders_come_first = false;
+        let change = self.unless_gate_failed(change);
         self.probe_session_for(&change);
         self.record(Event::ChangeRequested(change));
     }

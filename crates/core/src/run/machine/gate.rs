@@ -53,7 +53,10 @@ impl Machine {
                 "A hook rewrote this call so that it touches Baton's own files. {NO_WORKAROUND}"
             )),
             Level::AskFirst
-                if self.run.spec.mode == Mode::Attended && !dialog && !call.ruling.floor =>
+                if self.run.spec.mode == Mode::Attended
+                    && !dialog
+                    && !call.ruling.floor
+                    && call.stage != Stage::ProposedWithoutDialog =>
             {
                 Response::Prompt(format!("Baton holds this call{why}"))
             }

@@ -131,6 +131,7 @@ pub struct Flushed {
 /// What an engine does, in words that fit any engine.
 #[derive(Clone, Debug)]
 pub enum Signal {
+    Gate(GateReport),
     Opened {
         ask: AskId,
         conversation: ConversationId,
@@ -185,6 +186,21 @@ pub enum Signal {
     Failed(Fault, String),
 }
 
+/// What an engine has shown of its gate. Engines drop hooks in silence, so each has to show it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GateReport {
+    /// The engine takes prompts from its terminal now, so its gate is due.
+    Expected,
+    /// The gate is in place. Until then, a headless engine is given no message.
+    Loaded,
+    /// It holds, with this exception.
+    Weaker(String),
+    /// A call was blocked for want of a ruling, for this cause.
+    Unanswered(String),
+    /// Calls can run without it. The hint is the way out for a run's agent.
+    Missing(Failure),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// Another try would end the same way, as with a refused login.
@@ -230,6 +246,8 @@ pub struct Call {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     Proposed,
+    /// As proposed, where another hook could answer the engine's dialog in the person's place.
+    ProposedWithoutDialog,
     /// As it will run. With `dialog`, the pane is asking the person as well.
     Final {
         dialog: bool,
@@ -277,7 +295,7 @@ pub struct Start {
     pub driver: Holder,
     pub terminal_kind: TerminalKind,
     pub conversation: WhichConversation,
-    /// The prompt of an engine in a pane.
+    /// The prompt of an engine in a pane, which starts only once a trial has shown its gate.
     pub prompt: Option<String>,
 }
 

@@ -8,6 +8,7 @@ mod changes;
 mod checks;
 mod clock;
 mod gate;
+mod gate_loading;
 mod io;
 mod jobs;
 mod orders;
@@ -25,8 +26,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 pub use io::{
-    AskId, Call, CheckResult, ClientId, Effect, EngineSettings, Fault, Flushed, Input, JobId, Now,
-    Opening, Prepared, Prompter, Response, SaveReport, Signal, Stage, Start, Step,
+    AskId, Call, CheckResult, ClientId, Effect, EngineSettings, Fault, Flushed, GateReport, Input,
+    JobId, Now, Opening, Prepared, Prompter, Response, SaveReport, Signal, Stage, Start, Step,
     WhichConversation,
 };
 
@@ -74,6 +75,7 @@ enum Terminal {
 
 struct EngineProcess {
     state: EngineState,
+    gate: GateState,
     /// The position of the last message that it was given.
     sent_through: u64,
     /// Notes for the launch prompt of an engine in a pane.
@@ -91,6 +93,20 @@ enum EngineState {
     Starting,
     Running,
     Stopping,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum GateState {
+    /// The engine has yet to show it. There is no deadline while it can't take a prompt.
+    Awaited {
+        until: Option<Duration>,
+    },
+    /// The engine outlived a keeper, and has yet to show it to this one.
+    Inherited {
+        until: Option<Duration>,
+    },
+    Loaded,
+    Missing,
 }
 
 #[derive(Clone, Copy)]
@@ -113,6 +129,7 @@ impl EngineProcess {
     fn new(state: EngineState) -> Self {
         Self {
             state,
+            gate: GateState::Awaited { until: None },
             sent_through: 0,
             notes: String::new(),
             completes_at: None,
@@ -151,6 +168,7 @@ impl Machine {
                 let sent_through = machine.run.position;
                 machine.engine = Some(EngineProcess {
                     sent_through,
+                    gate: GateState::Inherited { until: None },
                     ..EngineProcess::new(EngineState::Running)
                 });
             }

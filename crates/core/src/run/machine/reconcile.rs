@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    Effect, EngineProcess, EngineState, Fault, JobId, Machine, Start, Terminal, WhichConversation,
+    Effect, EngineProcess, EngineState, Fault, GateState, JobId, Machine, Start, Terminal,
+    WhichConversation,
 };
 use crate::failure::Failure;
 use crate::ids::ConversationId;
@@ -24,6 +25,7 @@ impl Machine {
             self.check_comes_first();
         }
         if self.engine.is_some() {
+            self.require_gate();
             return self.deliver_pending();
         }
         let opens_conversation =
@@ -58,6 +60,7 @@ impl Machine {
         };
         let Some(batch) = notes::batch(&self.run, engine.sent_through) else { return };
         match self.run.spec.mode {
+            Mode::Headless if engine.gate != GateState::Loaded => {}
             Mode::Headless => {
                 engine.sent_through = batch.through;
                 engine.completes_at = None;

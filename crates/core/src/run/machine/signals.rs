@@ -19,6 +19,7 @@ impl Machine {
         self.clock.note_activity();
         let (live, steady) = (self.supervises(), self.is_steady());
         match signal {
+            Signal::Gate(report) => self.gate_reported(report),
             Signal::Opened { ask, conversation, how } => self.opened(ask, conversation, how),
             Signal::Unresumable if self.engine.is_some() => self.replace_conversation(),
             Signal::Prompted { ask, by } => self.prompted(ask, by),

@@ -51,6 +51,7 @@ impl Machine {
         });
         [terminal, out_of_time, self.completes_at(), self.idle_at(), self.next_heartbeat()]
             .into_iter()
+            .chain([self.gate_deadline()])
             .chain([waking, self.stalls_at(), self.next_cancel(), self.clock.not_before])
             .flatten()
             .min()
@@ -103,6 +104,9 @@ impl Machine {
         if self.next_heartbeat().is_some_and(|time| time <= now || has_jumped) {
             (self.clock.last_heartbeat, self.clock.last_heartbeat_wall) = (now, self.clock.wall);
             self.record(Event::KeeperAlive);
+        }
+        if due(self.gate_deadline()) {
+            self.gate_overdue();
         }
         // Steps run out at the gate, so that the last allowed one can finish.
         let spent = self.run.budget.spent(&[BudgetKey::Time, BudgetKey::Tokens], &self.usage());

@@ -5,10 +5,11 @@ use serde_json::Value;
 
 use super::json;
 use super::layers::Layers;
-use super::paths::{self, MANAGED_SETTINGS};
+use super::paths;
 use super::server::{NAME, Scope, Server};
 use super::settings::{ALLOW, APPROVED, HOOKS, allow_rules, require_untracked};
 use crate::check::{Outcome, fail, good, warn};
+use crate::claude::managed::MANAGED_SETTINGS;
 use crate::setup::edit::Edit;
 use crate::setup::{SetupTarget, git};
 

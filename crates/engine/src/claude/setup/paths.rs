@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 
 use crate::claude::files::Files;
+use crate::claude::managed::MANAGED_SETTINGS;
 use crate::setup::SetupTarget;
-
-/// The settings that an organisation imposes.
-pub const MANAGED_SETTINGS: &str = "/etc/claude-code/managed-settings.json";
 
 pub fn local_settings(target: &SetupTarget) -> PathBuf {
     target.project.root.join(".claude/settings.local.json")

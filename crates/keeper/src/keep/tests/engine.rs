@@ -15,7 +15,9 @@ use baton_core::ids::ConversationId;
 use baton_core::launch::{Environment, Exit, FromLauncher, Launch, TerminalKind, ToLauncher};
 use baton_core::project::Project;
 use baton_core::run::Message;
-use baton_core::run::machine::{AskId, Call, Opening, Response, Signal, Stage, WhichConversation};
+use baton_core::run::machine::{
+    AskId, Call, GateReport, Opening, Response, Signal, Stage, WhichConversation,
+};
 use baton_core::run::notes::MessageBatch;
 use baton_engine::*;
 use serde::{Deserialize, Serialize};
@@ -105,7 +107,7 @@ impl Installation for MemoryEngine {
     }
 
     /// The only argument is the id of a conversation to resume.
-    fn launch(&self, request: LaunchRequest<'_>) -> Result<(Launch, Box<dyn Connection>), Failure> {
+    fn launch(&self, request: LaunchRequest<'_>) -> Result<PreparedEngine, Failure> {
         let args = match request.start.conversation {
             WhichConversation::Resume(id) => vec![id.to_string()],
             WhichConversation::New { id, .. } => {
@@ -116,12 +118,13 @@ impl Installation for MemoryEngine {
         let (program, cwd) = (self.program().into(), request.run.spec.workdir.clone());
         let connection = self.connect(&cwd);
         let launch = Launch { program, args, cwd, env: request.env, sandbox: None, banner: None };
-        Ok((launch, connection))
+        Ok(PreparedEngine { launch, connection, gate_trial: Ok(()) })
     }
 }
 
 #[derive(Serialize, Deserialize)]
 enum FromAgent {
+    GateLoaded,
     Opened(ConversationId),
     Read(u64),
     Call(String),
@@ -152,6 +155,7 @@ impl Connection for MemoryConnection {
     fn read_line(&mut self, line: &[u8], host: &mut dyn Host) {
         let ask = host.new_ask();
         self.signals.push(match serde_json::from_slice(line).unwrap() {
+            FromAgent::GateLoaded => Signal::Gate(GateReport::Loaded),
             FromAgent::Opened(conversation) => {
                 Signal::Opened { ask, conversation, how: Opening::Resumed }
             }
@@ -253,6 +257,7 @@ pub fn launcher(agents: Sender<Agent>) -> StartLauncher {
                         };
                         tell(FromLauncher::Started);
                         agent.send(&FromAgent::Opened(conversation));
+                        agent.send(&FromAgent::GateLoaded);
                         let _ = agents.send(agent);
                     }
                     Ok(Some(ToLauncher::Stop)) => {

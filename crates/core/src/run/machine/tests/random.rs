@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::gate::failures;
 use super::proof::tests_differ;
 use super::world::{World, spec};
 use crate::call::Level;
@@ -12,7 +13,7 @@ use crate::run::machine::{AskId, Fault, Input, Signal};
 use crate::run::wire::{Order, RunTool};
 use crate::run::{Answer, Budget, Ending, Event, Finding, Mode, Phase, State, Update};
 
-const MOVES: u8 = 34;
+const MOVES: u8 = 35;
 
 fn play(world: &mut World, choice: u8, flag: bool) {
     match choice {
@@ -68,6 +69,9 @@ fn play(world: &mut World, choice: u8, flag: bool) {
             world.order(Order::Resume { prompt: None, budget: Budget::default(), until });
         }
         32 => world.finding = if flag { tests_differ(false) } else { Finding::Passed },
+        33 => {
+            world.signal(Signal::Gate(failures()[usize::from(flag)].clone()));
+        }
         29 if flag => world.git_hangs = true,
         29 => world.git_recovers(),
         _ => {
@@ -97,6 +101,15 @@ fn check_at_rest(world: &mut World) {
     let ended = world.count(|event| matches!(event, Event::TakeoverEnded { .. }));
     assert_eq!(started - ended, usize::from(run.status.phase == Phase::TakenOver));
     assert!(run.goal.as_ref().is_none_or(|goal| !goal.is_checking()));
+    let mut gate_failed = false;
+    for event in &world.events {
+        match event {
+            Event::GateFailed { .. } => gate_failed = true,
+            Event::Resumed { .. } | Event::EngineStarted { .. } => gate_failed = false,
+            Event::Ended(end) => assert!(!gate_failed || end.state != Ending::Completed),
+            _ => {}
+        }
+    }
     // Invariant: no model judges.
     let checked_since = world
         .events

@@ -73,6 +73,10 @@ pub struct World {
     /// A checkpoint commit ends only when it is cancelled.
     pub git_hangs: bool,
     is_stuck: bool,
+    /// Whether an engine shows its gate, as it starts and to each new keeper.
+    pub shows_gate: bool,
+    /// How many batches headless engines were given.
+    pub delivered: usize,
     pub check_passes: bool,
     pub finding: Finding,
     pub files: u64,
@@ -99,6 +103,8 @@ impl World {
             saves: true,
             git_hangs: false,
             is_stuck: false,
+            shows_gate: true,
+            delivered: 0,
             check_passes: false,
             finding: Finding::Passed,
             files: 0,
@@ -171,6 +177,13 @@ impl World {
         self.clients.clear();
         self.machine = Machine::new(run, self.engine.clone(), SETTINGS, at(self.now));
         self.feed(Input::Tick);
+        self.show_gate();
+    }
+
+    fn show_gate(&mut self) {
+        if self.shows_gate {
+            self.feed(Input::Engine(Signal::Gate(GateReport::Loaded)));
+        }
     }
 
     pub fn answer_next(&mut self) {
@@ -211,6 +224,9 @@ impl World {
     pub fn feed(&mut self, input: Input) {
         if matches!(input, Input::Exited { .. }) {
             self.engine = None;
+        }
+        if matches!(input, Input::Launched) {
+            self.show_gate();
         }
         let now = Now { wall: at(self.now + self.slept).wall, ..at(self.now) };
         let Step { events, effects } = self.machine.step(now, input);
@@ -286,6 +302,7 @@ impl World {
                 );
                 Input::Launched
             }
+            Effect::Deliver(_) => return self.delivered += 1,
             Effect::Stop => {
                 Input::Exited { exit: Some(Exit::Code(143)), closed: false, stderr: String::new() }
             }

@@ -1,0 +1,57 @@
+//! The person's own hooks, and what they could do behind the gate where the guard can't see them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::files::entries;
+use super::managed;
+
+#[derive(Default)]
+pub(super) struct OtherHooks {
+    /// The files that may hold some. Empty until the engine has shown that it runs such hooks.
+    files: Vec<PathBuf>,
+    /// A hook that is in none of the files has answered a dialog, as one of a skill can.
+    pub answered_dialog: bool,
+}
+
+impl OtherHooks {
+    pub fn locate(&mut self, workdir: &Path, transcript: &Path) {
+        if !self.files.is_empty() {
+            return;
+        }
+        // A linked worktree also gets the local settings of its main checkout.
+        let link = fs::read_to_string(workdir.join(".git")).unwrap_or_default();
+        let git_dir = link.trim_end().strip_prefix("gitdir: ").map(|path| workdir.join(path));
+        let checkout = git_dir.as_deref().and_then(|git_dir| git_dir.ancestors().nth(3));
+        self.files.extend(checkout.map(|top| top.join(".claude/settings.local.json")));
+        let names = [".claude/settings.json", ".claude/settings.local.json"];
+        self.files.extend(names.map(|name| workdir.join(name)));
+        let Some(config) = transcript.ancestors().nth(3) else { return };
+        self.files.push(config.join("settings.json"));
+        self.files.extend(managed::files(config));
+        // Installed plugins are kept by marketplace, name and version.
+        let plugins = entries(&config.join("plugins/cache"))
+            .flat_map(|marketplace| entries(&marketplace))
+            .flat_map(|plugin| entries(&plugin));
+        let names = ["hooks/hooks.json", ".claude-plugin/plugin.json"];
+        self.files.extend(plugins.flat_map(|plugin| names.map(|name| plugin.join(name))));
+    }
+
+    /// Names a hook that could answer a dialog.
+    pub fn on_dialogs(&self) -> Option<String> {
+        let unlisted = || "a PermissionRequest hook that has already answered one dialog".into();
+        self.on("PermissionRequest").or_else(|| self.answered_dialog.then(unlisted))
+    }
+
+    /// Names a hook that could rewrite a call that is about to be made.
+    pub fn on_calls(&self) -> Option<String> {
+        self.on("PreToolUse")
+    }
+
+    fn on(&self, event: &str) -> Option<String> {
+        let key = format!("\"{event}\"");
+        let has_key = |text: Vec<u8>| String::from_utf8_lossy(&text).contains(&key);
+        let file = self.files.iter().find(|file| fs::read(file).is_ok_and(has_key))?;
+        Some(format!("the {event} hook in {}", file.display()))
+    }
+}
