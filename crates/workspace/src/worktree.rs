@@ -8,7 +8,7 @@ use std::time::Duration;
 use baton_core::ids::CommitId;
 
 use crate::discover::{canonical, git_dir, line_as_path};
-use crate::git::{self, DURABLE};
+use crate::git::DURABLE;
 use crate::lock::{self, ignore_missing};
 use crate::state::branch_ref;
 use crate::{Error, Result, Workspace};
@@ -68,7 +68,7 @@ impl Workspace {
     }
 
     /// Git fails when it comes across a worktree that another git is still registering.
-    fn lock_registry(&self) -> Result<File> {
+    pub(crate) fn lock_registry(&self) -> Result<File> {
         let common = self.common_dir()?;
         let file = File::open(common).map_err(Error::io("open", common))?;
         while let Err(error) = file.try_lock() {
@@ -126,16 +126,19 @@ impl Workspace {
         git_dir(&self.top).is_ok_and(|own| own.parent() == registry.as_deref())
     }
 
+    /// Whether the working copy at `top` is the project's checkout or one of its worktrees.
+    pub fn shares_refs_with(&self, top: &Path) -> bool {
+        git_dir(top).ok() == self.project.git_dir || self.with_top(top).is_linked()
+    }
+
     /// Whether any worktree of the project is on `branch`.
     pub(crate) fn is_checked_out(&self, branch: &str) -> Result<bool> {
-        let list = self.git(&["worktree", "list", "--porcelain", "-z"]).bytes()?;
-        let line = format!("branch {}", branch_ref(branch));
-        Ok(git::fields(&list).any(|field| field == line.as_bytes()))
+        Ok(self.checked_out_branches()?.contains_key(&branch_ref(branch)))
     }
 }
 
 /// The folders in which git keeps each linked worktree's HEAD and index.
-fn registrations(common: &Path) -> Vec<PathBuf> {
+pub fn registrations(common: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
     entries.map(|entry| entry.path()).collect()
 }

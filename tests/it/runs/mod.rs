@@ -5,6 +5,7 @@ mod attended;
 mod awkward_repositories;
 mod doctor;
 mod engine_failures;
+mod git_state;
 mod hand_back;
 mod headless;
 mod one_at_a_time;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Budget, CheckOptions};
 use crate::ids::{CommitId, ConversationId, RunId, StreamId};
 use crate::project::Project;
+use crate::record::Digest;
 
 /// The longest prompt, guidance or summary, in bytes. A pane gets its prompt as one argument,
 /// which Linux limits to 128 KiB.
@@ -42,6 +43,13 @@ pub struct Spec {
     /// The Task is on a team's server. Where that is, is never written down.
     pub shared_ledger: bool,
     pub adopted: Option<Adopted>,
+}
+
+impl Spec {
+    /// The run's name within its repository, where a number may repeat across homes.
+    pub fn unique_name(&self) -> String {
+        format!("{}-{:.6}", self.id, Digest::of(&self.agent))
+    }
 }
 
 /// The refs under this hold the last checkpoint commit of each of the Task's runs, on a team's remote.

@@ -1,8 +1,12 @@
 //! All that never changes about a run while it has this keeper.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use baton_config::{Home, RunFiles};
 use baton_core::run::Spec;
 use baton_engine::{Engine, Programs};
+use baton_workspace::{Direct, Workspace};
 
 pub struct RunContext {
     pub home: Home,
@@ -10,4 +14,17 @@ pub struct RunContext {
     pub spec: Spec,
     pub programs: Programs,
     pub engine: &'static dyn Engine,
+}
+
+impl RunContext {
+    /// The person's checkout with a git outside the sandbox, for what runs no filter or hook.
+    pub fn unconfined_checkout(&self) -> Workspace {
+        Workspace::at(self.spec.project.clone(), self.spec.project.root.clone(), Arc::new(Direct))
+    }
+
+    /// The folder in which each git command of the run leaves a trace. `None` in a plain folder.
+    pub fn git_traces(&self) -> Option<PathBuf> {
+        let backup = self.unconfined_checkout().object_backup(&self.spec.unique_name());
+        backup.ok().map(|backup| backup.trace_folder())
+    }
 }

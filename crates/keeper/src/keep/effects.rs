@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use baton_core::failure::Failure;
-use baton_core::run::Run;
-use baton_core::run::machine::{Effect, Input, JobId};
+use baton_core::run::machine::{Effect, Input, JobId, Response};
+use baton_core::run::{Holder, Run};
 use baton_process::Limit;
 
 use super::events::LoopEvent;
@@ -16,13 +16,23 @@ use super::{carry_out, check, launch, save, setup};
 
 /// The limit of a job's own git work: creating a worktree, a checkpoint commit or a merge.
 const GIT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
+/// How long a tool call waits for the guard of the person's refs.
+const GUARD_TIMEOUT: Duration = Duration::from_secs(3);
 
 impl Keeper {
     pub(super) fn perform(&mut self, effect: Effect) {
         // The command of a check or of `setup` has its own limit within that of its job.
         let command_timeout = self.settings.config.check_timeout.saturating_add(GIT_TIMEOUT);
+        let guard = self.ref_guard.clone();
         match effect {
             Effect::Reply(client, reply) => self.clients.tell(client, &reply),
+            Effect::Respond(ask, Response::Allow) if guard.is_behind() => {
+                let work = move |_: &Limit| {
+                    guard.catch_up();
+                    Ok(())
+                };
+                self.jobs.start(None, GUARD_TIMEOUT, work, move |_| Some(LoopEvent::RefsSeen(ask)));
+            }
             Effect::Respond(ask, response) => self.respond(ask, response),
             Effect::Brief(ask) => self.brief(ask),
             Effect::Deliver(batch) => {
@@ -44,19 +54,24 @@ impl Keeper {
             Effect::Launch(start) => {
                 self.launchers.begin_launch();
                 let work = move |settings: &_, run: &_, limit: &_| {
-                    launch::plan(&start, settings, run, limit)
+                    let plan = launch::plan(&start, settings, run, limit)?;
+                    if start.driver == Holder::Agent {
+                        guard.start(limit);
+                    }
+                    Ok(plan)
                 };
                 self.start_job(JobId::Launch, GIT_TIMEOUT, work, LoopEvent::LaunchPlanned);
             }
             Effect::Save(change) => {
                 let work = move |settings: &_, run: &_, limit: &_| {
-                    save::save(&change, settings, run, limit)
+                    guard.around_save(run, limit, || save::save(&change, settings, run, limit))
                 };
                 self.start_job(JobId::Save, GIT_TIMEOUT, work, Input::Saved);
             }
             Effect::Check(step) => {
-                let work =
-                    move |settings: &_, run: &_, limit: &_| check::run(step, settings, run, limit);
+                let work = move |settings: &_, run: &_, limit: &_| {
+                    guard.around(limit, || check::run(step, settings, run, limit))
+                };
                 // A confirmation runs `setup` and up to three checks.
                 self.start_job(
                     JobId::Check,
@@ -74,7 +89,10 @@ impl Keeper {
                 );
             }
             Effect::SetUp => {
-                self.start_job(JobId::SetUp, command_timeout, setup::run, Input::SetUp)
+                let work = move |settings: &_, run: &_, limit: &_| {
+                    guard.around(limit, || setup::run(settings, run, limit))
+                };
+                self.start_job(JobId::SetUp, command_timeout, work, Input::SetUp)
             }
             Effect::CarryOut { ask, id, call } => {
                 self.carrying_out.insert(ask);

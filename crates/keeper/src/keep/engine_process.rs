@@ -122,6 +122,7 @@ impl Keeper {
             FromLauncher::Exited { exit, closed } => self.ended(link, Ok(exit), closed),
             FromLauncher::Typed => {
                 self.with_connection(|connection, _| connection.key_pressed());
+                self.ref_guard.follow(&self.machine, true);
                 self.inputs.push_back(Input::KeyPressed);
             }
             FromLauncher::Attach { .. } | FromLauncher::HandBack { .. } => {}

@@ -10,6 +10,7 @@ use baton_core::run::machine::{Input, Response, Step};
 
 use super::announce;
 use super::events::LoopEvent;
+use super::log::log;
 use super::state::{Keeper, now};
 
 /// How often the files of an engine in a terminal are read while it works.
@@ -24,8 +25,10 @@ impl Keeper {
     ) -> Result<(), Failure> {
         loop {
             self.process_inputs()?;
+            self.ref_guard.follow(&self.machine, false);
             self.outbox.poll_session(self.machine.run(), &self.settings, &mut self.jobs);
             if early.is_empty() && self.is_finished() {
+                let _ = self.ref_guard.close().map_err(log);
                 return Ok(());
             }
             match early.pop_front().map_or_else(|| events.recv_timeout(self.timeout()), Ok) {
@@ -79,6 +82,7 @@ impl Keeper {
             LoopEvent::LaunchPlanned(plan) => self.launch_planned(plan),
             LoopEvent::Flushed(result) => self.inputs.push_back(self.outbox.flushed(result)),
             LoopEvent::Briefing(ask, text) => self.respond(ask, Response::Text(text)),
+            LoopEvent::RefsSeen(ask) => self.respond(ask, Response::Allow),
             LoopEvent::Input(input) => {
                 match *input {
                     Input::CarriedOut { ask, .. } => {

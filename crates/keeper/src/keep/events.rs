@@ -43,6 +43,8 @@ pub enum LoopEvent {
     LaunchPlanned(Result<LaunchPlan, Failure>),
     Flushed(Result<Flushed, Failure>),
     Briefing(AskId, String),
+    /// The guard has seen the refs as they are, so the call that was allowed may run.
+    RefsSeen(AskId),
     /// The result of a job that concerns only the machine.
     Input(Box<Input>),
 }

@@ -22,6 +22,8 @@ mod log;
 mod outbox;
 mod pipes;
 mod prepare;
+mod ref_guard;
+mod relink;
 mod save;
 mod settings;
 mod setup;

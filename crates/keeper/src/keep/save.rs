@@ -19,10 +19,10 @@ use baton_process::Limit;
 use baton_tasks::run_bridge::{self, FactStatus};
 use baton_workspace::{Checkpoint, CheckpointRequest, Merge, Workspace};
 
-use super::check;
 use super::log::log;
 use super::settings::Settings;
 use super::task_access::TaskAccess;
+use super::{check, relink};
 use crate::os::process;
 
 /// A hand-back in the middle of a merge would give the agent conflict markers for finished work.
@@ -49,8 +49,8 @@ fn off_branch(
     worktree: Option<&Worktree>,
     workspace: &Workspace,
 ) -> Result<Option<Failure>, Failure> {
-    let Some(Worktree { branch, .. }) = worktree.filter(|_| workspace.top().join(".git").exists())
-    else {
+    let is_linked = workspace.top().join(".git").exists() && !workspace.has_lost_link();
+    let Some(Worktree { branch, .. }) = worktree.filter(|_| is_linked) else {
         return Ok(None);
     };
     if let Some(unfinished) = workspace.unfinished()? {
@@ -73,6 +73,7 @@ pub fn save(
     let mut report =
         SaveReport { forgotten: job.forgotten().unwrap_or_default(), ..Default::default() };
     job.workspace.remove_half_made()?;
+    report.warnings.extend(job.repair_link()?);
     if matches!(change, Change::HandBack { .. }) {
         check_can_hand_back(settings, limit)?;
     }
@@ -116,6 +117,18 @@ struct SaveJob<'a> {
 }
 
 impl<'a> SaveJob<'a> {
+    /// What is left of a deleted worktree is not committed, as if the agent had deleted every file.
+    fn repair_link(&self) -> Result<Option<String>, Failure> {
+        let Self { run, workspace, .. } = self;
+        match &run.work.last_commit {
+            Some(last) if workspace.has_lost_link() && !workspace.is_remnant_of(last)? => {
+                running_git(workspace).map_or(Ok(()), Err)?;
+                relink::repair(workspace, run)
+            }
+            _ => Ok(None),
+        }
+    }
+
     fn commit(
         &self,
         change: &Change,

@@ -23,6 +23,7 @@ use super::journal::Journal;
 use super::launchers::Launchers;
 use super::outbox::OutboxWorker;
 use super::pipes::{StartLauncher, spawn_launcher};
+use super::ref_guard::RefGuard;
 use super::settings::Settings;
 use super::sockets;
 use super::state::{Keeper, now};
@@ -63,11 +64,13 @@ pub(super) fn keep_with(
     let settings = Arc::new(Settings::load(Arc::new(context), env));
     let mut launchers = Launchers::default();
     let survivor = queue.survivor(&run, &settings, &mut launchers);
+    let ref_guard = RefGuard::open(settings.context.clone(), &run, events.clone());
     let began = Instant::now();
     let keeper = Keeper {
         machine: Machine::new(run, survivor, settings.for_engine(), now(began)),
         began,
-        inputs: VecDeque::from([Input::Tick]),
+        inputs: [Input::Tick].into_iter().chain(ref_guard.unsent_notes()).collect(),
+        ref_guard,
         journal,
         fingerprint: settings.gate.fingerprint(),
         settings,

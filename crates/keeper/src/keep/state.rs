@@ -16,6 +16,7 @@ use super::journal::Journal;
 use super::launchers::Launchers;
 use super::outbox::OutboxWorker;
 use super::pipes::StartLauncher;
+use super::ref_guard::RefGuard;
 use super::settings::Settings;
 
 pub struct Keeper {
@@ -30,6 +31,7 @@ pub struct Keeper {
     pub fingerprint: BTreeMap<PathBuf, Digest>,
     /// The approved calls that are being carried out, and may change protected files.
     pub carrying_out: BTreeSet<AskId>,
+    pub ref_guard: RefGuard,
     pub events: EventSender,
     pub jobs: Jobs,
     pub outbox: OutboxWorker,

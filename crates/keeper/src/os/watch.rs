@@ -1,10 +1,43 @@
 //! Being woken by what other processes do to files.
 
+use std::ffi::OsStr;
 use std::io;
+use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::time::Duration;
 
-use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct WatchId(i32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileChange {
+    Created,
+    /// It was closed after being open for writing.
+    Written,
+    Deleted,
+    MovedIn,
+    MovedOut,
+}
+
+const CHANGES: [(ReadFlags, FileChange); 5] = [
+    (ReadFlags::CREATE, FileChange::Created),
+    (ReadFlags::CLOSE_WRITE, FileChange::Written),
+    (ReadFlags::DELETE, FileChange::Deleted),
+    (ReadFlags::MOVED_TO, FileChange::MovedIn),
+    (ReadFlags::MOVED_FROM, FileChange::MovedOut),
+];
+
+pub struct FileEvent<'a> {
+    pub folder: WatchId,
+    pub name: &'a OsStr,
+    pub is_folder: bool,
+    pub change: FileChange,
+}
 
 /// An inotify descriptor, which is readable once something that it watches has happened.
 pub struct FileWatcher(OwnedFd);
@@ -25,6 +58,36 @@ impl FileWatcher {
         let changes = WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE;
         inotify::add_watch(&self.0, folder, changes)?;
         Ok(())
+    }
+
+    /// Watches for every [`FileChange`] in `folder`.
+    pub fn files_in(&self, folder: &Path) -> io::Result<WatchId> {
+        let names = WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE;
+        Ok(WatchId(inotify::add_watch(&self.0, folder, names | WatchFlags::CLOSE_WRITE)?))
+    }
+
+    /// Returns once something has happened, or after `timeout`.
+    pub fn wait(&self, timeout: Duration) {
+        let timeout = Timespec::try_from(timeout).ok();
+        let _ = rustix::event::poll(&mut [PollFd::new(&self.0, PollFlags::IN)], timeout.as_ref());
+    }
+
+    /// Hands over what has happened since the last call, in order. `None` stands for events that
+    /// were lost because too many were waiting.
+    pub fn read(&self, mut take: impl FnMut(Option<FileEvent<'_>>)) {
+        let mut buffer = [MaybeUninit::uninit(); 4096];
+        let mut reader = inotify::Reader::new(&self.0, &mut buffer);
+        while let Ok(event) = reader.next() {
+            let flags = event.events();
+            let change = CHANGES.iter().find(|(flag, _)| flags.contains(*flag));
+            if let Some((&(_, change), name)) = change.zip(event.file_name()) {
+                let (folder, name) = (WatchId(event.wd()), OsStr::from_bytes(name.to_bytes()));
+                let is_folder = flags.contains(ReadFlags::ISDIR);
+                take(Some(FileEvent { folder, name, is_folder, change }));
+            } else if flags.contains(ReadFlags::QUEUE_OVERFLOW) {
+                take(None);
+            }
+        }
     }
 
     /// Whether anything happened since the last call.

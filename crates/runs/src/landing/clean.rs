@@ -10,6 +10,7 @@ use baton_ledger::RunFilter;
 use baton_workspace::{RemovalBlocker, Workspace};
 use serde::Serialize;
 
+use super::kept_refs;
 use super::paths::list_paths;
 use crate::waits::KEEPER_EXIT_TIMEOUT;
 use crate::{Runs, worktrees};
@@ -52,7 +53,7 @@ impl Runs {
             }
         };
         let mut all = Vec::new();
-        for run in runs.into_iter().rev() {
+        for run in runs.iter().rev() {
             let half_removed = Workspace::removal_path(&run.workdir).exists();
             if run.branch.is_none() || !run.workdir.exists() && !half_removed {
                 continue;
@@ -64,10 +65,13 @@ impl Runs {
             all.push(Cleaned {
                 run: run.id,
                 state: run.state,
-                workdir: run.workdir,
+                workdir: run.workdir.clone(),
                 bytes,
                 result,
             });
+        }
+        if !dry_run {
+            kept_refs::release(&runs);
         }
         Ok(all)
     }
@@ -87,7 +91,11 @@ impl Runs {
         Ok(match reason {
             Some(reason) => CleanResult::Kept(reason),
             None if dry_run => CleanResult::Removable,
-            None => worktree.remove_worktree().map(|()| CleanResult::Removed)?,
+            None => {
+                // A keeper that was killed at its very end has left it.
+                worktree.object_backup(&run.spec.unique_name())?.remove()?;
+                worktree.remove_worktree().map(|()| CleanResult::Removed)?
+            }
         })
     }
 

@@ -3,6 +3,7 @@
 mod authors;
 mod clean;
 mod ignored;
+mod kept_refs;
 mod land;
 mod messages;
 mod paths;

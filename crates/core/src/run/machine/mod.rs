@@ -203,6 +203,11 @@ impl Machine {
         self.active_order.as_ref()?.client
     }
 
+    /// Whether a tool call has come to the gate and not finished.
+    pub fn has_open_call(&self) -> bool {
+        self.engine.as_ref().is_some_and(|engine| !engine.calls.is_empty())
+    }
+
     pub fn awaits_terminal(&self) -> bool {
         matches!(self.terminal, Terminal::Awaited { .. })
     }

@@ -16,6 +16,8 @@ use baton_workspace::{Runner, Workspace};
 
 use super::Settings;
 use crate::keep::context::RunContext;
+use crate::keep::log::log;
+use crate::keep::relink;
 use crate::launcher;
 use crate::sandbox::{self, Sandbox};
 use crate::saving::Saver;
@@ -165,6 +167,7 @@ impl Settings {
             let opened = workdir.read_dir().map(drop);
             return opened.context(format_args!("could not open {}", workdir.display()));
         };
+        relink::repair(&self.workspace(limit)?, run)?.into_iter().for_each(log);
         let last = run.work.last_commit.as_ref().unwrap_or(&worktree.base);
         self.checkout(limit)?.add_worktree(workdir, &worktree.branch, last)?;
         Ok(())

@@ -38,6 +38,10 @@ impl Settings {
         path.extend([":", env.get("PATH").unwrap_or("/usr/bin:/bin")].map(OsString::from));
         env.set("PATH", path);
         env.set(agent::SOCKET_VARIABLE, files.agent_socket());
+        if let Some(traces) = self.context.git_traces() {
+            // With the slash, git creates no file of that name once the folder is gone.
+            env.set("GIT_TRACE2_EVENT", traces.join(""));
+        }
         Ok(env)
     }
 

@@ -13,7 +13,7 @@ use baton_core::run::Holder;
 use baton_core::run::machine::EngineSettings;
 use baton_engine::{Installation, StatusFolder};
 use baton_tasks::Store;
-use baton_workspace::{Direct, Workspace};
+use baton_workspace::Workspace;
 
 pub use self::confined::Shell;
 use super::context::RunContext;
@@ -49,8 +49,7 @@ impl Settings {
 
     pub fn load(context: Arc<RunContext>, mut env: Environment) -> Self {
         let RunContext { home, spec, files, .. } = &*context;
-        let checkout =
-            Workspace::at(spec.project.clone(), spec.project.root.clone(), Arc::new(Direct));
+        let checkout = context.unconfined_checkout();
         let store = spec.shared_ledger.then(|| Store::locate(home, &checkout, &env));
         let callers_env = env.clone();
         inherited::drop_callers_own(&mut env);
