@@ -1,46 +1,117 @@
-//! What a run has changed.
+//! What a run has changed, and what landing it would bring.
+
+use std::io::{self, BufRead};
 
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
-use baton_core::run::Run;
+use baton_core::run::{CommitKind, Run, Worktree};
+use baton_workspace::{DiffForm, Workspace};
 
+use crate::bases::Bases;
 use crate::history::HolderPeriod;
 use crate::{RunReader, worktrees};
 
+/// The two ends of a run's diff.
+pub struct RunDiff {
+    workspace: Workspace,
+    pub from: CommitId,
+    /// The run's files as they are now, or its last commit if the worktree is gone.
+    to: String,
+}
+
+impl RunDiff {
+    /// Hands the diff to `read` as git writes it.
+    pub fn read<T>(
+        &self,
+        form: DiffForm,
+        read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<T, Failure> {
+        Ok(self.workspace.read_diff(&self.from, &self.to, form, read)?)
+    }
+
+    pub fn bytes(&self, form: DiffForm) -> Result<Vec<u8>, Failure> {
+        let mut bytes = Vec::new();
+        self.read(form, |diff| diff.read_to_end(&mut bytes))?;
+        Ok(bytes)
+    }
+}
+
 impl RunReader {
-    /// From the commit that the run started on to its files as they are now, or to its last commit if
-    /// the worktree is gone.
-    pub fn diff(&self, run: &Run, stat: bool) -> Result<Vec<u8>, Failure> {
-        self.diff_since(run, None, stat)
+    /// All that landing the run would bring: its own work, and what it started from that the
+    /// person's branch lacks.
+    pub fn diff(&self, run: &Run) -> Result<RunDiff, Failure> {
+        let diff = self.diff_since(run, None)?;
+        Ok(RunDiff { from: self.unlanded_since(run, &diff.from)?, ..diff })
     }
 
     /// What changed while one holder had the work. The last stretch reaches as far as [`Self::diff`].
-    pub fn diff_of(&self, run: &Run, stretch: &HolderPeriod) -> Result<Vec<u8>, Failure> {
-        match (&stretch.from, &stretch.to) {
-            (Some(from), Some(to)) => {
-                Ok(worktrees::checkout(&run.spec).diff_commits(from, &to.0, false)?)
+    pub fn diff_of(&self, run: &Run, stretch: &HolderPeriod) -> Result<RunDiff, Failure> {
+        match (stretch.from.clone(), stretch.to.clone()) {
+            (Some(from), Some(CommitId(to))) => {
+                Ok(RunDiff { workspace: worktrees::checkout(&run.spec), from, to })
             }
-            (from, _) => self.diff_since(run, from.as_ref(), false),
+            (from, _) => self.diff_since(run, from.as_ref()),
         }
     }
 
-    fn diff_since(
-        &self,
-        run: &Run,
-        from: Option<&CommitId>,
-        stat: bool,
-    ) -> Result<Vec<u8>, Failure> {
-        let (spec, id) = (&run.spec, run.spec.id);
-        let Some(worktree) = &spec.worktree else {
-            return Err(Failure::new(format!("{id} works in a plain folder, so it has no diff"))
-                .hint(format!("`lk logs {id}` lists what the agent did")));
-        };
-        let from = from.or(run.work.base.as_ref()).unwrap_or(&worktree.base);
-        if let Some(files) = worktrees::worktree(spec) {
-            return Ok(files.diff_working(from, stat)?);
+    /// From a commit, by default the one that the run started from or was last updated with.
+    pub fn diff_since(&self, run: &Run, from: Option<&CommitId>) -> Result<RunDiff, Failure> {
+        let worktree = worktree_of(run)?;
+        let from = from.or(run.work.base.as_ref()).unwrap_or(&worktree.base).clone();
+        if let Some(workspace) = worktrees::worktree(&run.spec) {
+            return Ok(RunDiff { to: workspace.working_tree()?, workspace, from });
         }
-        let checkout = worktrees::checkout(spec);
-        let last = worktrees::last_commit(run, worktree, &checkout)?;
-        Ok(checkout.diff_commits(from, &last.0, stat)?)
+        let workspace = worktrees::checkout(&run.spec);
+        Ok(RunDiff { to: worktrees::last_commit(run, worktree, &workspace)?.0, workspace, from })
     }
+
+    /// The last commit, at or before the run's `base`, whose content the person's branch has.
+    fn unlanded_since(&self, run: &Run, base: &CommitId) -> Result<CommitId, Failure> {
+        let here = self.landing_place(run)?;
+        let Some(head) = here.head()? else { return Ok(base.clone()) };
+        let Some(parted) = here.merge_base(&head, base)? else { return Ok(base.clone()) };
+        let is_hand_over = here.commit_kind(base)? == Some(CommitKind::HandOver);
+        if parted == *base && !is_hand_over {
+            return Ok(parted);
+        }
+        // A run that can't be read only makes the diff show more.
+        let runs = self.runs_on(run.spec.task, &here).unwrap_or_default();
+        let plan = |work: &CommitId| -> Result<_, Failure> {
+            let bases = Bases::find(&runs, work, &head, &here)?;
+            Ok(here.plan_landing(&head, work, &bases.all)?.ok())
+        };
+        // What was handed over stays in the diff once it has landed, as the rest does.
+        if let Some(last) = run.work.last_commit.as_ref().filter(|_| is_hand_over)
+            && here.has_commit(last)?
+            && plan(last)?.is_some_and(|landing| landing.files().is_empty())
+            && let Some(parent) = here.resolve(&format!("{base}^"))?
+        {
+            return Ok(parent);
+        }
+        Ok(match plan(base)? {
+            Some(landing) if landing.files().is_empty() => base.clone(),
+            landing => landing.and_then(|landing| landing.held).unwrap_or(parted),
+        })
+    }
+
+    /// Where `lk land` would work: here if this is a checkout of the run's project, or else in the
+    /// one that the run was started in.
+    fn landing_place(&self, run: &Run) -> Result<Workspace, Failure> {
+        let is_checkout = |place: &Workspace| {
+            place.project().key == run.spec.project.key
+                && place.top() != run.spec.workdir
+                && !place.branch().ok().flatten().is_some_and(|it| worktrees::is_run_branch(&it))
+        };
+        let folders = [&self.cwd, &worktree_of(run)?.checkout].into_iter();
+        let found = folders.flat_map(|folder| Workspace::containing(folder)).find(is_checkout);
+        Ok(found.unwrap_or_else(|| worktrees::checkout(&run.spec)))
+    }
+}
+
+fn worktree_of(run: &Run) -> Result<&Worktree, Failure> {
+    let id = run.spec.id;
+    run.spec.worktree.as_ref().ok_or_else(|| {
+        Failure::new(format!("{id} works in a plain folder, so it has no diff and nothing to land"))
+            .hint(format!("`lk logs {id}` lists what the agent did"))
+    })
 }

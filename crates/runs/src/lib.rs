@@ -38,6 +38,8 @@ use baton_core::launch::Environment;
 use baton_ledger::Ledger;
 use baton_workspace::Workspace;
 
+pub use baton_workspace::DiffForm;
+pub use diff::RunDiff;
 pub use doctor::diagnose;
 pub use find::verified_or_listed;
 pub use folder::conflicting_run;

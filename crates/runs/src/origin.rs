@@ -1,9 +1,13 @@
 //! What a run starts from: a commit, the checkout as it is, a Task or a conversation.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use baton_checks::{IgnoredKind, ignored_kind};
 use baton_core::content::ChangeKind;
 use baton_core::failure::Failure;
-use baton_core::ids::CommitId;
-use baton_core::run::{Adopted, hand_over_message};
+use baton_core::ids::{CommitId, StreamId};
+use baton_core::run::{Adopted, Run, hand_over_message};
 use baton_core::text;
 use baton_ledger::RunFilter;
 use baton_workspace::{Head, Workspace};
@@ -27,19 +31,33 @@ pub(crate) struct Base {
     pub commit: CommitId,
     /// The branch or revision that `lk update` merges.
     pub from: Option<String>,
+    /// See [`baton_core::run::Worktree::kept_out`].
+    pub kept_out: Vec<String>,
+}
+
+impl Base {
+    fn at(commit: CommitId, from: Option<String>) -> Self {
+        Self { commit, from, kept_out: Vec::new() }
+    }
 }
 
 impl Runs {
     /// The commit that a new run starts from, or `None` in a plain folder. `checkpoint` is the last
-    /// checkpoint commit of the Task that the run continues.
+    /// checkpoint commit of the Task that the run continues, and `credentials` are those that the
+    /// person wants committed.
     pub(crate) fn base(
         &mut self,
         origin: Origin,
         checkpoint: Option<CommitId>,
+        credentials: &[String],
         is_pushed: bool,
         here: &Workspace,
     ) -> Result<Option<Base>, Failure> {
         let is_git = here.project().is_git();
+        if !credentials.is_empty() && matches!(origin, Origin::Head | Origin::Revision(_)) {
+            return Err(Failure::new("`--commit-credential` is for a file that you hand over")
+                .hint("add `--dirty`"));
+        }
         match origin {
             Origin::Revision(_) if !is_git => {
                 return Err(Failure::new("this is a plain folder, so it has no commits")
@@ -47,19 +65,29 @@ impl Runs {
             }
             _ if !is_git => return Ok(None),
             Origin::Revision(revision) => {
-                return Ok(Some(Base { commit: resolve(here, &revision)?, from: Some(revision) }));
+                return Ok(Some(Base::at(resolve(here, &revision)?, Some(revision))));
             }
             Origin::Head if let Some(commit) = checkpoint => {
                 let short = commit.short();
                 self.frontend
                     .say(&format!("It starts from the Task's last checkpoint commit, {short}."));
-                return Ok(Some(Base { commit, from: here.branch()? }));
+                return Ok(Some(Base::at(commit, here.branch()?)));
             }
             _ => {}
         }
-        let Head { mut commit, branch } = here.head_and_branch()?.ok_or_else(no_commit)?;
+        let Head { commit, branch } = here.head_and_branch()?.ok_or_else(no_commit)?;
         if origin != Origin::Head {
-            commit = self.hand_over(&commit, is_pushed, here)?;
+            let kept_out = credentials_to_keep_out(credentials, here)?;
+            let commit = self.hand_over(&commit, is_pushed, &here.without(&kept_out))?;
+            if !kept_out.is_empty() {
+                self.frontend.say(&format!(
+                    "The agent gets a copy of these, but they look like credentials, so they are \
+                     kept out of commits, pushes and landings: {}. `--commit-credential PATH`, \
+                     here or on `lk land`, lets one in.",
+                    text::gist(&kept_out.join(", "), 600)
+                ));
+            }
+            return Ok(Some(Base { commit, from: branch, kept_out }));
         } else if here.is_plainly_dirty()? {
             self.frontend.warn(&format!(
                 "the run starts from HEAD ({}), and the agent does not see your uncommitted \
@@ -67,7 +95,31 @@ impl Runs {
                 commit.short()
             ));
         }
-        Ok(Some(Base { commit, from: branch }))
+        Ok(Some(Base::at(commit, branch)))
+    }
+
+    /// Also keeps out the credentials that `.worktreeinclude` brings, and those that the earlier
+    /// runs on `task` had.
+    pub(crate) fn add_kept_out(
+        &self,
+        base: &mut Base,
+        task: Option<StreamId>,
+        credentials: &[String],
+        here: &Workspace,
+    ) -> Result<(), Failure> {
+        let is_generated =
+            |path: &Path| ignored_kind(&path.to_string_lossy()) != IgnoredKind::Other;
+        base.kept_out.extend(here.included_credentials(&base.commit, &is_generated)?);
+        let Some(task) = task else { return Ok(()) };
+        let listed = self.listed_on(task, here.project())?;
+        let runs: Vec<_> = listed.iter().filter_map(|run| self.read(run.id).ok()).collect();
+        for path in kept_out_of(&runs) {
+            let is_settled = base.kept_out.contains(&path) || credentials.contains(&path);
+            if !is_settled && !here.is_tracked(Path::new(&path))? {
+                base.kept_out.push(path);
+            }
+        }
+        Ok(())
     }
 
     /// Commits the working copy as it is, on no branch.
@@ -130,6 +182,27 @@ impl Runs {
         self.frontend.say(&format!("Adopting a fork of conversation {}: {about}", found.id));
         Ok(Adopted { conversation: found.id, folder: here.top().to_owned(), about })
     }
+}
+
+/// The checkout's untracked credentials, less those that the person has `asked` to be committed.
+fn credentials_to_keep_out(asked: &[String], here: &Workspace) -> Result<Vec<String>, Failure> {
+    let mut found = here.untracked_credentials()?;
+    for path in asked {
+        if !here.top().join(path).is_file() || !here.is_untracked_and_unignored(Path::new(path))? {
+            return Err(Failure::new(format!(
+                "{path} is not an untracked file that would be handed over"
+            ))
+            .hint("give its path from the project's top, as `git status` there lists it"));
+        }
+    }
+    found.retain(|path| !asked.contains(path));
+    Ok(found)
+}
+
+/// The files that any of these runs keeps out.
+pub(crate) fn kept_out_of(runs: &[Run]) -> Vec<String> {
+    let all = runs.iter().flat_map(|run| &run.spec.worktree).flat_map(|it| &it.kept_out);
+    all.cloned().collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 pub(crate) fn head(here: &Workspace) -> Result<CommitId, Failure> {

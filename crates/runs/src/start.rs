@@ -26,6 +26,8 @@ pub struct NewRun {
     /// Required, unless the run continues a Task or a conversation.
     pub prompt: Option<String>,
     pub origin: Origin,
+    /// Untracked files that are handed over like any other, although they look like credentials.
+    pub credentials: Vec<String>,
     pub task: Option<TaskNumber>,
     pub until: Option<String>,
     pub check: CheckOptions,
@@ -95,7 +97,16 @@ impl Runs {
             (check.persons_base, check.persons_edits) =
                 self.persons_version(task.stream, commit, &here)?;
         }
-        let base = self.base(new.origin, checkpoint, remote.is_some(), &here)?;
+        let mut base =
+            self.base(new.origin, checkpoint, &new.credentials, remote.is_some(), &here)?;
+        if let Some(base) = &mut base {
+            self.add_kept_out(
+                base,
+                task.as_ref().map(|task| task.stream),
+                &new.credentials,
+                &here,
+            )?;
+        }
         let folder_lock = self.claim_folder(&project, None)?;
 
         let stream = StreamId(Uuid::new_v4());
@@ -104,9 +115,10 @@ impl Runs {
         let mark = &stream.to_string()[..8];
         let (workdir, worktree) = match base {
             None => (project.root.clone(), None),
-            Some(Base { commit: base, from }) => {
+            Some(Base { commit: base, from, kept_out }) => {
                 let (workdir, branch) = self.unused_worktree(&here, id, mark)?;
-                (workdir, Some(Worktree { branch, base, from, checkout: here.top().to_owned() }))
+                let checkout = here.top().to_owned();
+                (workdir, Some(Worktree { branch, base, from, checkout, kept_out }))
             }
         };
         let spec = Spec {

@@ -1,6 +1,7 @@
 //! What changed between commits, or since one: files, commits and patches.
 
 use std::collections::BTreeSet;
+use std::io::{self, BufRead};
 use std::path::PathBuf;
 
 use baton_core::content::{ChangeKind, FileChange};
@@ -33,6 +34,15 @@ pub struct CommitLine {
     /// `None` unless Baton made the commit.
     #[serde(skip)]
     pub kind: Option<CommitKind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DiffForm {
+    Stat,
+    /// A patch that only names binary files.
+    Readable,
+    /// A patch with the content of binary files too, for `git apply`.
+    Complete,
 }
 
 pub(crate) struct Difference {
@@ -88,15 +98,26 @@ impl Workspace {
             .line()
     }
 
-    /// Diffs a commit against what a checkpoint commit would contain now. The index is not touched.
-    pub fn diff_working(&self, from: &CommitId, stat: bool) -> Result<Vec<u8>> {
-        self.diff_commits(from, &self.write_tree()?.tree, stat)
+    /// Stores what a checkpoint commit would contain now, as a tree. The index is not touched.
+    pub fn working_tree(&self) -> Result<String> {
+        Ok(self.write_tree()?.tree)
     }
 
-    pub fn diff_commits(&self, from: &CommitId, to_ref: &str, stat: bool) -> Result<Vec<u8>> {
+    /// Hands the diff from a commit to another, or to a tree, to `read` as it comes.
+    pub fn read_diff<T>(
+        &self,
+        from: &CommitId,
+        to: &str,
+        form: DiffForm,
+        read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<T> {
         self.common_dir()?;
-        let form = if stat { "--stat" } else { "--patch" };
-        self.diff_tree(&[form, "--find-renames"], &from.0, to_ref).bytes()
+        let form = match form {
+            DiffForm::Stat => "--stat",
+            DiffForm::Readable => "--patch",
+            DiffForm::Complete => "--binary",
+        };
+        self.diff_tree(&[form, "--find-renames"], &from.0, to).stream(read)
     }
 
     pub(crate) fn differences(

@@ -123,6 +123,14 @@ impl Git {
         self
     }
 
+    /// The value that git will find in its environment.
+    pub fn variable(&self, name: &str) -> Option<std::ffi::OsString> {
+        match self.command.get_envs().find(|(set, _)| *set == name) {
+            Some((_, value)) => value.map(OsStr::to_owned),
+            None => std::env::var_os(name),
+        }
+    }
+
     pub fn input(self, input: Vec<u8>) -> Self {
         Self { input, ..self }
     }

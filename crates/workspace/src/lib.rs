@@ -4,11 +4,13 @@
 //! a working copy's index, and nothing but a landing runs a hook or a signer.
 
 mod checkpoint;
+mod credentials;
 mod diff;
 mod discover;
 mod error;
 mod git;
 mod history;
+mod kept_out;
 mod land;
 mod lock;
 mod merge;
@@ -29,6 +31,7 @@ mod temp_index;
 mod trees;
 mod worktree;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -39,10 +42,10 @@ use baton_core::project::Project;
 use baton_process::Limit;
 
 pub use checkpoint::{Checkpoint, CheckpointRequest};
-pub use diff::{CommitLine, Delta, MAX_DELTA_COMMITS};
+pub use diff::{CommitLine, Delta, DiffForm, MAX_DELTA_COMMITS};
 pub use error::{Error, Result};
 pub use history::Head;
-pub use land::{LandRequest, Landing, Obstacle};
+pub use land::{LandRequest, Landing, LandingCommit, Obstacle, Recovery, UndoCause};
 pub use merge::Merge;
 pub use object_backup::ObjectBackup;
 pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
@@ -86,12 +89,22 @@ pub struct Workspace {
     manifests: Option<PathBuf>,
     /// If set, a snapshot reads this commit's files instead of those on disk.
     pinned: Option<CommitId>,
+    /// Untracked files that are no part of the content.
+    unseen: BTreeSet<String>,
 }
 
 impl Workspace {
     /// Opens a working copy that was discovered or created earlier, without reading anything.
     pub fn at(project: Project, top: PathBuf, runner: Arc<dyn Runner>) -> Self {
-        Self { project, top, runner, limit: None, manifests: None, pinned: None }
+        Self {
+            project,
+            top,
+            runner,
+            limit: None,
+            manifests: None,
+            pinned: None,
+            unseen: BTreeSet::new(),
+        }
     }
 
     /// Sets where a plain folder's snapshots keep their file lists, which [`Self::changes`] needs.
@@ -122,7 +135,7 @@ impl Workspace {
 
     /// The working copy at `path`, which is absolute or relative to this one's top.
     fn with_top(&self, path: &Path) -> Self {
-        Self { top: self.top.join(path), pinned: None, ..self.clone() }
+        Self { top: self.top.join(path), pinned: None, unseen: BTreeSet::new(), ..self.clone() }
     }
 
     fn git(&self, args: &[&str]) -> git::Git {

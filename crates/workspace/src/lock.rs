@@ -8,7 +8,7 @@ use std::{fs, io, thread};
 use crate::{Error, Result};
 
 /// How long a git that is alive, such as an editor's, gets to finish with a lock.
-const GRACE: Duration = Duration::from_secs(3);
+pub const GRACE: Duration = Duration::from_secs(3);
 
 /// Removes the stale lock on `file`, which must belong to a run whose processes have all ended.
 pub fn remove_stale(file: &Path) -> Result<()> {

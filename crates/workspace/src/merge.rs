@@ -11,11 +11,15 @@ use baton_process::Limit;
 
 use crate::discover::git_dir;
 use crate::git::{self, DURABLE};
+use crate::state::branch_ref;
 use crate::temp_folder::temp_folder;
 use crate::temp_index::TempIndex;
 use crate::{Error, Result, Workspace, lock};
 
 const MERGE_TIMEOUT: Duration = Duration::from_secs(5 * 60);
+
+/// A file in the worktree's git directory, there while git is merging. It names the two commits.
+const MERGING: &str = "baton-merging";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Merge {
@@ -49,6 +53,11 @@ impl Workspace {
         // An earlier merge's resolutions would pass for conflicts of this one.
         self.git(&["update-index", "--clear-resolve-undo"]).run()?;
         before.iter().try_for_each(|head| self.try_filters(head, other))?;
+        self.release_kept_out(other)?;
+        let marker = git_dir(&self.top)?.join(MERGING);
+        if let Some(head) = &before {
+            fs::write(&marker, format!("{head} {other}")).map_err(Error::io("write", &marker))?;
+        }
         // A merge that is stopped half way leaves files missing, so it is not cancelled.
         let merge = self
             .with_limit(Limit::timeout(MERGE_TIMEOUT))
@@ -58,19 +67,56 @@ impl Workspace {
             .settings(&["rerere.enabled=false", "maintenance.auto=false"])
             .settings(DURABLE);
         let merged = self.with_identity(merge)?.run();
-        if let Err(stopped @ Error::GitStopped { .. }) = merged {
-            return Err(stopped);
-        }
-        let conflicted = self.conflicted()?;
-        if conflicted.is_empty() {
+        let conflicted = match merged {
+            Err(Error::GitStopped { .. }) => BTreeSet::new(),
+            _ => self.conflicted()?,
+        };
+        if merged.is_err() && (conflicted.is_empty() || self.merging()?.is_none()) {
+            self.with_limit(Limit::timeout(MERGE_TIMEOUT)).undo_interrupted_merge()?;
             merged?;
         }
+        lock::ignore_missing(fs::remove_file(&marker), &marker)?;
         self.update_submodules()?;
         Ok(match self.head()? {
             _ if !conflicted.is_empty() => Merge::Conflicts(names(&conflicted)),
             Some(head) if Some(&head) != before.as_ref() => Merge::Done(head),
             _ => Merge::UpToDate,
         })
+    }
+
+    /// Puts the files back if git was killed in the middle of [`Self::merge`]. Those that it had
+    /// written or removed by then would otherwise pass for the run's work. They are first saved
+    /// under `refs/baton/interrupted/`, since somebody may have edited them.
+    pub fn undo_interrupted_merge(&self) -> Result<()> {
+        let Ok(marker) = git_dir(&self.top).map(|own| own.join(MERGING)) else { return Ok(()) };
+        let Ok(commits) = fs::read_to_string(&marker) else { return Ok(()) };
+        self.clear_locks()?;
+        if let Some((before, other)) = commits.split_once(' ') {
+            let (before, other) = (CommitId(before.into()), CommitId(other.into()));
+            if self.head()?.as_ref() == Some(&before) {
+                self.restore_merged_files(&before, &other)?;
+            }
+            self.git(&["merge", "--quit"]).run()?;
+        }
+        lock::ignore_missing(fs::remove_file(&marker), &marker)
+    }
+
+    fn restore_merged_files(&self, before: &CommitId, other: &CommitId) -> Result<()> {
+        let found = self.commit_working_files("The files after a merge was interrupted")?;
+        if found.created {
+            let name = format!("refs/baton/interrupted/{}", found.commit);
+            self.git(&["update-ref", &name, &found.commit.0]).settings(DURABLE).run()?;
+        }
+        let merged = self.paths_between(&before.0, &self.merged(before, other)?.tree)?;
+        let touched = &merged & &self.paths_between(&before.0, &found.commit.0)?;
+        let own = self.files_of(&before.0)?;
+        let (old, new): (Vec<_>, Vec<_>) = touched.iter().partition(|path| own.contains_key(*path));
+        for path in new.into_iter().filter(|path| self.has_file(path)) {
+            lock::ignore_missing(fs::remove_file(self.top.join(path)), path)?;
+        }
+        self.reset_index(&before.0)?;
+        let checkout = self.git(&["checkout-index", "--force", "--index", "-z", "--stdin"]);
+        checkout.input(git::terminated(old)).run()
     }
 
     /// Commits the merge in progress with the files as they are, unless some that had conflicts
@@ -155,7 +201,10 @@ impl Workspace {
             return Ok(());
         }
         let own = git_dir(&self.top)?;
-        ["index", "HEAD", "ORIG_HEAD"]
+        if let Some(branch) = self.branch()? {
+            lock::remove_stale(&self.common_dir()?.join(branch_ref(&branch)))?;
+        }
+        ["index", "HEAD", "ORIG_HEAD", "AUTO_MERGE"]
             .iter()
             .try_for_each(|name| lock::remove_stale(&own.join(name)))
     }

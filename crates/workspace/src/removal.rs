@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use baton_core::ids::CommitId;
 
 use crate::discover::{git_dir, is_working_copy};
-use crate::lock::ignore_missing;
+use crate::lock::remove_tree;
 use crate::merge::names;
 use crate::scope::is_personal;
 use crate::temp_index::{TempIndex, WrittenTree};
@@ -21,7 +21,7 @@ pub enum RemovalBlocker {
     Uncommitted(Vec<String>),
     /// See [`crate::Checkpoint::left_out`].
     LeftOut(Vec<String>),
-    /// Copies from `.worktreeinclude` that have been edited.
+    /// Copies from `.worktreeinclude`, or of credentials, that have been edited.
     Included(Vec<String>),
     /// A detached HEAD that no ref reaches.
     Commit(CommitId),
@@ -45,7 +45,7 @@ pub struct UncommittedChanges {
 impl Workspace {
     pub fn changes_since(&self, commit: &CommitId) -> Result<UncommittedChanges> {
         let WrittenTree { tree, left_out } = self.write_tree()?;
-        let changed = self.paths_between(&commit.0, &tree)?;
+        let changed = &self.paths_between(&commit.0, &tree)? - &self.kept_out();
         Ok(UncommittedChanges { changed: names(&changed), left_out })
     }
 
@@ -65,14 +65,15 @@ impl Workspace {
             changed = names(&self.staged(&head.0)?);
         }
         let main = self.with_top(&self.project.root);
-        let edited = self.edited_copies(&main);
+        let mut edited = names(&self.edited_copies(&main));
+        edited.extend(self.edited_kept_out(&main.top));
         let mut git_dirs = submodule_git_dirs(&own);
         Ok(if !changed.is_empty() {
             Some(RemovalBlocker::Uncommitted(changed))
         } else if !left_out.is_empty() {
             Some(RemovalBlocker::LeftOut(left_out))
         } else if !edited.is_empty() {
-            Some(RemovalBlocker::Included(names(&edited)))
+            Some(RemovalBlocker::Included(edited))
         } else if !self
             .is_in_refs(&head, &["refs/heads", "refs/tags", "refs/remotes", "refs/baton"])?
         {
@@ -90,7 +91,7 @@ impl Workspace {
     /// Lists the ignored files, those of submodules too, except for copies from `.worktreeinclude`.
     /// Files and folders for which `skip` holds are not looked at. A repository counts as one file.
     pub fn ignored_files(&self, skip: &dyn Fn(&Path) -> bool) -> Result<BTreeSet<PathBuf>> {
-        let (mut files, copies) = (BTreeSet::new(), self.included());
+        let (mut files, copies) = (BTreeSet::new(), &self.included() | &self.kept_out());
         // Git ends a folder's name with a slash.
         let mut pending: Vec<PathBuf> =
             self.ignored()?.iter().map(|path| path.components().collect()).collect();
@@ -123,14 +124,14 @@ impl Workspace {
     /// The branch stays.
     pub fn remove_worktree(&self) -> Result<()> {
         let trash = Self::removal_path(&self.top);
-        ignore_missing(fs::remove_dir_all(&trash), &trash)?;
+        remove_tree(&trash)?;
         if self.is_linked() {
             let own = git_dir(&self.top)?;
             // A half-removed worktree would pass for one whose files somebody deleted.
             fs::rename(&self.top, &trash).map_err(Error::io("move", &self.top))?;
-            ignore_missing(fs::remove_dir_all(&own), &own)?;
+            remove_tree(&own)?;
         }
-        ignore_missing(fs::remove_dir_all(&trash), &trash)
+        remove_tree(&trash)
     }
 
     /// Where the worktree at `top` is while it is being removed.

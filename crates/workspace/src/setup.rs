@@ -68,9 +68,17 @@ impl Workspace {
         copies
     }
 
+    /// This checkout's ignored files that its `.worktreeinclude` names.
+    pub(crate) fn to_include(&self) -> Result<BTreeSet<PathBuf>> {
+        if !self.top.join(INCLUDE_FILE).is_file() {
+            return Ok(BTreeSet::new());
+        }
+        let named = self.list_files(&["--others", "--ignored", "--exclude-from", INCLUDE_FILE])?;
+        Ok(&named - &self.unignored()?)
+    }
+
     fn copy_included(&self, from: &Self) -> Result<Vec<String>> {
-        let named = from.list_files(&["--others", "--ignored", "--exclude-from", INCLUDE_FILE])?;
-        let wanted = &(&named - &from.unignored()?) - &self.list_files(&["--cached"])?;
+        let wanted = &from.to_include()? - &self.list_files(&["--cached"])?;
         let list = git_dir(&self.top)?.join(COPIED);
         fs::write(&list, git::terminated(&wanted | &self.included()))
             .map_err(Error::io("write", &list))?;
@@ -97,7 +105,7 @@ impl Workspace {
         Ok(warnings)
     }
 
-    fn unignored(&self) -> Result<BTreeSet<PathBuf>> {
+    pub(crate) fn unignored(&self) -> Result<BTreeSet<PathBuf>> {
         self.list_files(&["--others", "--exclude-standard"])
     }
 
@@ -117,14 +125,7 @@ impl Workspace {
         let present: BTreeSet<_> = present.split(|&byte| byte == b'\n').collect();
         let mut lines = Vec::new();
         for path in paths {
-            let mut line = vec![b'/'];
-            for &byte in path.as_os_str().as_encoded_bytes() {
-                match byte {
-                    b'\n' | b'\r' => line.push(b'?'),
-                    b'\\' | b'*' | b'?' | b'[' | b' ' => line.extend([b'\\', byte]),
-                    _ => line.push(byte),
-                }
-            }
+            let line = exclude_line(path);
             if !present.contains(&line[..]) {
                 lines.extend(line.into_iter().chain([b'\n']));
             }
@@ -140,8 +141,21 @@ impl Workspace {
     }
 }
 
+/// The pattern that matches `path` from the top, and nothing else.
+pub(crate) fn exclude_line(path: &Path) -> Vec<u8> {
+    let mut line = vec![b'/'];
+    for &byte in path.as_os_str().as_encoded_bytes() {
+        match byte {
+            b'\n' | b'\r' => line.push(b'?'),
+            b'\\' | b'*' | b'?' | b'[' | b' ' => line.extend([b'\\', byte]),
+            _ => line.push(byte),
+        }
+    }
+    line
+}
+
 /// Copies one file. An existing target is kept, unless an interrupted copy left it.
-fn copy(from: &Path, to: &Path, path: &Path) -> io::Result<()> {
+pub(crate) fn copy(from: &Path, to: &Path, path: &Path) -> io::Result<()> {
     let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     if folders.any(|folder| to.join(folder).is_symlink()) {
         return Err(io::Error::other("its folder is a link in the run's commit"));

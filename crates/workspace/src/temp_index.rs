@@ -109,7 +109,7 @@ impl<'a> TempIndex<'a> {
             self.git(&list).args(pathspecs).bytes()
         })?;
 
-        let mut diff = IndexDiff::default();
+        let (mut diff, kept_out) = (IndexDiff::default(), self.workspace.kept_out());
         for line in git::fields(&listed) {
             match line.strip_prefix(b"? ") {
                 Some(path) => diff.add_untracked(self.workspace, path),
@@ -117,8 +117,9 @@ impl<'a> TempIndex<'a> {
             }
         }
         if !diff.untracked.is_empty() {
-            let included = self.workspace.included();
-            diff.untracked.retain(|path| !included.contains(path));
+            let included = &self.workspace.included() | &kept_out;
+            let is_unseen = |path: &Path| self.workspace.unseen.contains(&*path.to_string_lossy());
+            diff.untracked.retain(|path| !included.contains(path) && !is_unseen(path));
         }
         let compared = compared?;
         let mut fields = git::fields(&compared);
@@ -128,8 +129,22 @@ impl<'a> TempIndex<'a> {
         if !diff.skipped.is_empty() && !self.is_sparse()? {
             diff.deleted.extend(diff.skipped.drain(..));
         }
+        for path in self.staged_by_force(&kept_out)? {
+            diff.modified.remove(&path);
+            diff.deleted.insert(path);
+        }
         self.set(&diff.flag_resets)?;
         Ok(diff)
+    }
+
+    /// The kept-out files that are in the index, although the person has not committed them.
+    fn staged_by_force(&self, kept_out: &BTreeSet<PathBuf>) -> Result<BTreeSet<PathBuf>> {
+        if kept_out.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let staged = &self.git(&["ls-files", "-z", "--"]).args(kept_out).paths()? & kept_out;
+        let checkout = self.workspace.with_top(&self.workspace.project.root);
+        Ok(&staged - &checkout.present_in("HEAD", &staged)?)
     }
 
     /// Whether this is a sparse checkout, in which a file can be absent without being deleted.

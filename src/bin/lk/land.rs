@@ -11,7 +11,7 @@ use baton_core::text::{self, one_line, shell_word};
 use baton_runs::landing::{Land, LandStrategy, Landed, Proof, Source, TaskReport, list_paths};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::{console, render};
+use crate::{console, render, run};
 
 /// Merge a run's work into the current branch, with your own hooks and signing
 #[derive(clap::Args)]
@@ -32,6 +32,12 @@ pub struct Args {
     /// The commit's message, in place of one made from the Task's goal
     #[arg(short, long, value_name = "TEXT")]
     message: Option<String>,
+    /// Also land this file, which the run keeps out as a credential. Can be repeated
+    #[arg(long, value_name = "PATH", value_parser = run::path_from_top)]
+    commit_credential: Vec<String>,
+    /// Only list the files that would land
+    #[arg(short = 'n', long)]
+    dry_run: bool,
     /// Print an object with `branch`, `commit`, `files`, `proof` and how the `task` stands
     #[arg(long)]
     json: bool,
@@ -49,9 +55,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     for signal in [SIGHUP, SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::default()).context("could not catch signals")?;
     }
-    let landed = runs.land(&Land { source, strategy, message: args.message })?;
+    let (message, credentials, dry_run) = (args.message, args.commit_credential, args.dry_run);
+    let landed = runs.land(&Land { source, strategy, message, credentials, dry_run })?;
     if args.json {
         output::json(&landed)?;
+    } else if dry_run {
+        preview(&landed).iter().for_each(output::line);
     } else if let Some(description) = &landed.description {
         // Only the description goes to standard output, for `gh pr create --body-file -`.
         output::line(description.trim_end());
@@ -62,12 +71,29 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn preview(landed: &Landed) -> Vec<String> {
+    let (branch, files) = (one_line(&landed.branch), text::count(landed.files.len(), "file"));
+    let mut lines = vec![match landed.files.len() {
+        0 => format!("{branch} has all of this work already."),
+        _ => format!("Landing on {branch} would change {files}:"),
+    }];
+    lines.extend(landed.files.iter().map(|file| format!("  {}", one_line(file))));
+    lines.extend(kept_out(landed));
+    lines
+}
+
+fn kept_out(landed: &Landed) -> Option<String> {
+    let files = list_paths(&landed.kept_out);
+    (!files.is_empty()).then(|| format!("Kept out as credentials: {files}"))
+}
+
 fn report(landed: &Landed) -> Vec<String> {
     let (branch, files) = (one_line(&landed.branch), text::count(landed.files.len(), "file"));
     let mut lines = vec![match &landed.commit {
         Some(commit) => format!("Landed on {branch} as {}, which changes {files}.", commit.short()),
         None => format!("{branch} has all of this work already."),
     }];
+    lines.extend(kept_out(landed));
     if let Some(proof) = &landed.proof {
         let (headline, below) = render::proof::proof(proof, "landed");
         lines.push(format!("The proof is {headline}."));

@@ -48,6 +48,9 @@ pub struct Options {
     /// Count the check's tests in this JUnit report, which it writes; from the project's top
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Commit this handed-over file, although it looks like a credential. Can be repeated
+    #[arg(long, value_name = "PATH", value_parser = path_from_top)]
+    commit_credential: Vec<String>,
     /// Continue this Task, by default from its last checkpoint commit
     #[arg(long, value_name = "N")]
     task: Option<TaskNumber>,
@@ -86,6 +89,13 @@ fn glob(glob: &str) -> Result<String, String> {
     baton_checks::check_glob(glob).map(|()| glob.to_owned())
 }
 
+/// A path as git lists it from the project's top.
+pub fn path_from_top(path: &str) -> Result<String, &'static str> {
+    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    let is_inside = !parts.is_empty() && !path.starts_with('/') && !parts.contains(&"..");
+    is_inside.then(|| parts.join("/")).ok_or("expected a file's path from the project's top")
+}
+
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut runs = console::open()?;
     let new = args.workflow.map(|name| runs.workflow(&name)).transpose()?.unwrap_or_default();
@@ -115,6 +125,7 @@ impl Options {
             self.attended.then_some(Mode::Attended).or(self.headless.then_some(Mode::Headless));
         let outcome = runs.start(NewRun {
             prompt: self.prompt.or(new.prompt),
+            credentials: self.commit_credential,
             task: self.task,
             until,
             check,

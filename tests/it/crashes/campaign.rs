@@ -46,8 +46,13 @@ impl Victim {
     }
 }
 
+/// How many kills each of the seven moments gets, and the seed. In the tests it gets `few`.
+pub fn kills_and_seed(few: u64) -> (u64, u64) {
+    (setting("BATON_KILLS", few * 7).div_ceil(7), setting("BATON_SEED", 1))
+}
+
 fn campaign(moment: Moment) {
-    let (kills, seed) = (setting("BATON_KILLS", 20).div_ceil(4), setting("BATON_SEED", 1));
+    let (kills, seed) = kills_and_seed(5);
     let mut rng = Rng::with_seed(seed * 4 + moment as u64);
     for victim in Victim::ALL.into_iter().cycle().take(kills as usize) {
         round(moment, victim, &mut rng);

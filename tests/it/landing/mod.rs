@@ -2,9 +2,12 @@
 
 mod bases;
 mod clean;
+mod credentials;
 mod init;
 mod land;
+mod meanwhile;
 mod proof;
 mod refusals;
+mod shown;
 pub mod support;
 mod tasks;

@@ -129,8 +129,9 @@ pub async fn changes(
             let was_updated = stretch.is_some_and(|stretch| stretch.was_updated);
             let patch = match stretch {
                 Some(stretch) => context.runs.diff_of(run, stretch),
-                None => context.runs.diff(run, false),
+                None => context.runs.diff(run),
             };
+            let patch = patch.and_then(|diff| diff.bytes(baton_runs::DiffForm::Readable));
             let address = format!("runs/{}/changes?stretch={chosen}&page=", run.spec.id);
             let sheet = patch
                 .map(|patch| DiffPage::new(&String::from_utf8_lossy(&patch), part.page, address));

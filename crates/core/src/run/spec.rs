@@ -85,6 +85,10 @@ pub struct Worktree {
     pub from: Option<String>,
     /// The working copy that it was started in.
     pub checkout: PathBuf,
+    /// Untracked files of that checkout that look like credentials. The worktree gets a copy of
+    /// each, and no commit does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept_out: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

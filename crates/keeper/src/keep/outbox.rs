@@ -125,6 +125,17 @@ impl Push {
 
     fn run(self, settings: &Settings, limit: &Limit) -> Input {
         let Self { remote, commit, to_ref } = self;
+        match credentials_in(&commit, settings, limit) {
+            Ok(found) if found.is_empty() => {}
+            found => {
+                let why = found.map_or_else(
+                    |failure| format!("it could not be searched for your credentials: {failure}"),
+                    |found| format!("its history has a credential of yours: {}", found.join(", ")),
+                );
+                let failure = Some(format!("its last checkpoint commit was not pushed, as {why}"));
+                return Input::Pushed { commit, failure };
+            }
+        }
         let attempt = || -> Result<(), Failure> {
             Ok(settings.workspace(limit)?.push_commit(&remote, &commit, &format!("+{to_ref}"))?)
         };
@@ -144,4 +155,19 @@ impl Push {
         });
         Input::Pushed { commit, failure }
     }
+}
+
+/// The kept-out files that somebody has committed on the way to `commit`.
+fn credentials_in(
+    commit: &CommitId,
+    settings: &Settings,
+    limit: &Limit,
+) -> Result<Vec<String>, Failure> {
+    let worktree = settings.context.spec.worktree.as_ref();
+    let Some(worktree) = worktree.filter(|worktree| !worktree.kept_out.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let checkout = settings.checkout(limit)?;
+    let head = checkout.head()?.unwrap_or_else(|| worktree.base.clone());
+    Ok(checkout.kept_out_in_history(&head, commit, &worktree.kept_out, &worktree.checkout)?)
 }

@@ -74,6 +74,7 @@ pub fn save(
         SaveReport { forgotten: job.forgotten().unwrap_or_default(), ..Default::default() };
     job.workspace.remove_half_made()?;
     report.warnings.extend(job.repair_link()?);
+    job.workspace.undo_interrupted_merge()?;
     if matches!(change, Change::HandBack { .. }) {
         check_can_hand_back(settings, limit)?;
     }
@@ -89,8 +90,8 @@ pub fn save(
     if let Change::Update(update) = change {
         job.merge(update, &mut report)?;
         let merged = report.merge.as_ref().map(|merge| &merge.commit);
-        report.needs_setup =
-            job.outdates_setup(checkpoint.as_ref().map(|it| &it.commit), merged)?;
+        let before = report.saved.as_ref().map(|it| &it.commit).or(run.work.last_commit.as_ref());
+        report.needs_setup = job.outdates_setup(before, merged)?;
     } else if change.may_complete() && run.work.merging && report.off_branch.is_none() {
         let merged = checkpoint.as_ref().map(|it| &it.commit);
         report.needs_setup = job.outdates_setup(run.work.last_commit.as_ref(), merged)?;
@@ -174,6 +175,13 @@ impl<'a> SaveJob<'a> {
         let subject = format!("loopkeep: merge {name} into {}", self.run.spec.id);
         let message = format!("{subject}\n\n{}", CommitKind::Merge.trailer());
         match self.workspace.merge(&update.commit, &update.bases, &message)? {
+            // A keeper has made the merge, and died before it could record that.
+            Merge::UpToDate
+                if let Some(last) = &self.run.work.last_commit
+                    && self.workspace.is_unreachable_from(&update.commit, [last])? =>
+            {
+                report.merge = report.saved.take();
+            }
             Merge::UpToDate => {}
             Merge::Done(commit) => report.merge = Some(Saved { commit, subject }),
             Merge::Conflicts(files) => report.conflicts = files,

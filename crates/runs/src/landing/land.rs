@@ -5,8 +5,9 @@ use std::fs::{File, TryLockError};
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::CommitId;
 use baton_core::task::TaskState;
-use baton_workspace::{LandRequest, Landing, Workspace};
+use baton_workspace::{LandRequest, Landing, LandingCommit, Recovery, Workspace};
 
+use super::credentials::settle_credentials;
 use super::messages;
 use super::paths::list_paths;
 use super::proof::LandedCheck;
@@ -20,16 +21,12 @@ use crate::orders::check_text;
 use crate::origin::head;
 
 impl Runs {
-    /// Lands the work. An error means that nothing has changed. What fails after the commit is only a warning.
+    /// Lands the work. An error means that its Task stays as it is. What fails after the commit is
+    /// only a warning.
     pub fn land(&mut self, land: &Land) -> Result<Landed, Failure> {
         land.message.iter().try_for_each(|message| check_text("message", message))?;
         let here = self.here()?;
-        let top = here.top().display();
-        let lock = File::open(here.top()).context(format_args!("could not open {top}"))?;
-        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
-            return Err(Failure::new(format!("another landing is under way in {top}"))
-                .hint("land again when that one is done"));
-        }
+        let _lock = self.begin_landing(land, &here)?;
         let work = self.work(land.source, &here)?;
         let to_new_branch = matches!(land.strategy, LandStrategy::Branch(_));
         let branch = destination(&land.strategy, &here)?;
@@ -37,9 +34,12 @@ impl Runs {
         let refused = |obstacle| refusal(obstacle, &work);
         let bases = Bases::find(&work.runs, &work.commit, &onto, &here)?;
         let mut landing = here.plan_landing(&onto, &work.commit, &bases.all)?.map_err(refused)?;
+        let kept_out = settle_credentials(land, &mut landing, &work, &here)?;
         let mut commits = here.commits(&onto, &work.commit)?;
         let is_idle = |base: &CommitId| *base == work.commit && commits.is_empty();
-        if work.runs.last().and_then(|first| first.work.base.as_ref()).is_some_and(is_idle) {
+        if work.runs.last().and_then(|first| first.work.base.as_ref()).is_some_and(is_idle)
+            && landing.files().is_empty()
+        {
             return Err(Failure::new(format!("{} has changed nothing", work.name())));
         }
         if let Some(held) = &landing.held {
@@ -55,6 +55,7 @@ impl Runs {
             commit: None,
             files: landing.files(),
             ignored: work.ignored.clone(),
+            kept_out,
             persons_commits: self.persons_commits(
                 &work,
                 &bases,
@@ -76,12 +77,35 @@ impl Runs {
         if !to_new_branch {
             edited = here.plan_leftovers(&mut landing, &bases.handed_over)?;
         }
+        self.warn_about_credentials(&landed.kept_out, &work, &here);
+        if land.dry_run {
+            if !to_new_branch && !landed.files.is_empty() {
+                here.obstacle(&landing, &bases.all)?.map(refused).map_or(Ok(()), Err)?;
+            }
+            self.warn_about_changes(&landing, &work);
+            self.warn_about_earlier_commits(&earlier_commits, &work);
+            return Ok(landed);
+        }
         if landed.files.is_empty() {
             here.clear_leftovers(&landing)?;
         } else {
             let written = || messages::message(&land.strategy, &work, record.as_ref(), &commits);
             let message = land.message.clone().unwrap_or_else(written);
-            landed.commit = Some(commit(&land.strategy, &message, &landing, &work, &bases, &here)?);
+            let request = LandRequest {
+                branch: &landed.branch,
+                message: &message,
+                squash: land.strategy != LandStrategy::Merge,
+                handed_over: &bases.all,
+            };
+            let made = commit(to_new_branch, &request, &landing, &work, &here)?;
+            if !made.changed_by_hooks.is_empty() {
+                self.frontend.warn(&format!(
+                    "your hooks changed these files in the commit, so they are not as `lk diff` \
+                     shows them: {}",
+                    list_paths(&made.changed_by_hooks)
+                ));
+            }
+            (landed.commit, landed.files) = (Some(made.commit), made.files);
             self.warn_about_changes(&landing, &work);
             self.warn_about_earlier_commits(&earlier_commits, &work);
         }
@@ -105,6 +129,32 @@ impl Runs {
             landed.description = Some(messages::description(&landed, &work, commits.len()));
         }
         Ok(landed)
+    }
+
+    /// Keeps other landings out of this checkout while the file is open, and deals with what a
+    /// killed one has left.
+    fn begin_landing(&mut self, land: &Land, here: &Workspace) -> Result<File, Failure> {
+        let top = here.top().display();
+        let lock = File::open(here.top()).context(format_args!("could not open {top}"))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                return Err(Failure::new(format!("another landing is under way in {top}"))
+                    .hint("land again when that one is done"));
+            }
+            Ok(()) if here.project().is_git() && !land.dry_run => {}
+            // Without the lock, a landing that is under way would pass for a killed one.
+            _ => return Ok(lock),
+        }
+        for recovery in here.recover_landings()? {
+            self.frontend.warn(&match recovery {
+                Recovery::Finished(commit) => format!(
+                    "an earlier landing was cut short after its commit, {}, and is now finished",
+                    commit.short()
+                ),
+                Recovery::Undone => "an earlier landing was cut short, and is now undone".into(),
+            });
+        }
+        Ok(lock)
     }
 
     /// Judges the landed content, and ends the Task if nothing else is working on it. Work on a new
@@ -189,21 +239,19 @@ fn destination(strategy: &LandStrategy, here: &Workspace) -> Result<String, Fail
 }
 
 fn commit(
-    strategy: &LandStrategy,
-    message: &str,
+    to_new_branch: bool,
+    request: &LandRequest,
     landing: &Landing,
     work: &Work,
-    bases: &Bases,
     here: &Workspace,
-) -> Result<CommitId, Failure> {
+) -> Result<LandingCommit, Failure> {
     if let Some(worktree) = work.worktree() {
         here.fetch_submodule_commits(landing, &worktree)?;
     }
-    let result = if let LandStrategy::Branch(name) = strategy {
-        here.land_on_new_branch(landing, name, message)?
+    let result = if to_new_branch {
+        here.land_on_new_branch(landing, request.branch, request.message)?
     } else {
-        let squash = *strategy == LandStrategy::Squash;
-        here.land(landing, &LandRequest { message, squash, handed_over: &bases.all })?
+        here.land(landing, request)?
     };
     result.map_err(|obstacle| refusal(obstacle, work))
 }

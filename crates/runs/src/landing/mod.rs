@@ -2,6 +2,7 @@
 
 mod authors;
 mod clean;
+mod credentials;
 mod ignored;
 mod kept_refs;
 mod land;

@@ -22,6 +22,10 @@ pub struct Land {
     pub strategy: LandStrategy,
     /// The commit message, instead of one made from the Task.
     pub message: Option<String>,
+    /// Kept-out files that are to land all the same.
+    pub credentials: Vec<String>,
+    /// Only find out what would land.
+    pub dry_run: bool,
 }
 
 /// What `lk land --json` prints.
@@ -29,11 +33,13 @@ pub struct Land {
 pub struct Landed {
     pub run: Option<RunId>,
     pub branch: String,
-    /// `None` where the branch had all of the work already.
+    /// `None` where the branch had all of the work already, and in a dry run.
     pub commit: Option<CommitId>,
     pub files: Vec<String>,
     /// New files in the run's worktree that did not land because git ignores them.
     pub ignored: Vec<String>,
+    /// The person's untracked credentials, which the run had and which did not land.
+    pub kept_out: Vec<String>,
     /// Of the work's own commits, those that were not an agent's.
     pub persons_commits: Vec<CommitLine>,
     /// The work's proof, which is `current` if it is of the landed content.

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use baton_core::ids::CommitId;
 
 use super::checkout_update::CheckoutUpdate;
+use super::index_lock::IndexLock;
 use super::types::Landing;
 use crate::merge::names;
 use crate::temp_index::GITLINK;
@@ -31,7 +32,7 @@ impl Workspace {
                 continue;
             }
             let candidates = Landing { changes, ..landing.clone() };
-            let files = self.tree_with_files(given, &candidates)?;
+            let files = self.tree_with_files(given, &candidates.paths())?;
             let staged = &self.staged(given)? & &self.staged(&landing.onto.0)?;
             let changed_since = &self.paths_between(given, &files)? | &staged;
             let left = self.paths_between(&files, &landing.tree)?;
@@ -52,12 +53,15 @@ impl Workspace {
         if landing.leftovers.is_empty() {
             return Ok(());
         }
-        let mut checkout_update = CheckoutUpdate::new(self, landing)?;
-        let applied = checkout_update.apply();
+        let lock = IndexLock::take(self)?;
+        let update = CheckoutUpdate::new(self, &landing.onto.0, &landing.tree, &landing.changes)?;
+        let applied = update.apply().and_then(|()| {
+            let next = lock.prepare(&landing.changes, &update.folder)?;
+            lock.replace(&next)
+        });
         match applied {
-            Ok(()) => checkout_update.finish(),
-            Err(_) => checkout_update.undo()?,
+            Ok(()) => update.finish(),
+            Err(_) => update.undo(&BTreeSet::new()).and(applied),
         }
-        applied
     }
 }

@@ -1,5 +1,6 @@
 //! Finding the uncommitted work that a landing would overwrite.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use baton_core::ids::CommitId;
@@ -11,7 +12,8 @@ use crate::temp_index::{GITLINK, TempIndex, find};
 use crate::{Result, Workspace};
 
 impl Workspace {
-    pub(super) fn obstacle(
+    /// `handed_over` is as in a [`super::LandRequest`].
+    pub fn obstacle(
         &self,
         landing: &Landing,
         handed_over: &[CommitId],
@@ -23,7 +25,7 @@ impl Workspace {
             return Ok(Some(Obstacle::Staged(names(&unrelated))));
         }
 
-        let files = self.tree_with_files(&landing.onto.0, landing)?;
+        let files = self.tree_with_files(&landing.onto.0, &paths)?;
         let differing = |tree| self.paths_between(tree, &files);
         let mut lost = differing(&landing.onto.0)?;
         // A file that a sparse checkout leaves out is not one that the person deleted.
@@ -54,13 +56,13 @@ impl Workspace {
         Ok((!lost.is_empty()).then(|| Obstacle::WouldOverwrite(names(&lost))))
     }
 
-    /// Writes a copy of `tree` with the landing's paths as they are on disk, ignored or not.
-    pub(super) fn tree_with_files(&self, tree: &str, landing: &Landing) -> Result<String> {
+    /// Writes a copy of `tree` with `paths` as they are on disk, ignored or not.
+    pub(super) fn tree_with_files(&self, tree: &str, paths: &BTreeSet<PathBuf>) -> Result<String> {
         let index = TempIndex::empty(self)?;
         index.git(&["read-tree", tree]).run()?;
         let submodules = index.submodules()?;
         let (mut present, mut absent) = (Vec::new(), Vec::new());
-        for Change { path, .. } in &landing.changes {
+        for path in paths {
             if self.has_file(path) {
                 present.push(path);
             } else if !submodules.contains(path) {
@@ -73,7 +75,7 @@ impl Workspace {
     }
 
     /// Whether a file or a symbolic link is at `path`.
-    pub(super) fn has_file(&self, path: &Path) -> bool {
+    pub(crate) fn has_file(&self, path: &Path) -> bool {
         find(&self.top, path).is_some_and(|found| !found.is_dir())
     }
 

@@ -1,11 +1,11 @@
 //! Working out a landing's merge, without touching a file.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use baton_core::ids::CommitId;
 
-use super::types::{Change, Landing, Obstacle};
+use super::types::{Change, DELETED, Landing, Obstacle};
 use crate::git::{self, DURABLE};
 use crate::merge::names;
 use crate::{Result, Workspace};
@@ -39,6 +39,29 @@ impl Workspace {
         }
         let (changes, leftovers) = (self.changes_to(&onto.0, &tree)?, BTreeSet::new());
         Ok(Ok(Landing { onto: onto.clone(), work: work.clone(), held, tree, changes, leftovers }))
+    }
+
+    /// Adds these files to the landing as they are on disk in this working copy, where it has them.
+    pub fn add_to_landing(&self, landing: &mut Landing, paths: &[String]) -> Result<()> {
+        let mut paths: BTreeSet<_> = paths.iter().map(PathBuf::from).collect();
+        paths.retain(|path| self.has_file(path));
+        if !paths.is_empty() {
+            landing.tree = self.tree_with_files(&landing.tree, &paths)?;
+            landing.changes = self.changes_to(&landing.onto.0, &landing.tree)?;
+        }
+        Ok(())
+    }
+
+    /// As [`Self::kept_out_in_history`], for the files that the landing writes.
+    pub fn kept_out_in_landing(
+        &self,
+        landing: &Landing,
+        kept: &[String],
+        from: &Path,
+    ) -> Result<Vec<String>> {
+        let written = landing.changes.iter().filter(|change| change.mode != DELETED);
+        let files = written.map(|change| (&*change.path, change.object.clone()));
+        self.kept_out_among(files, &landing.onto, kept, from)
     }
 
     /// A squash, or the person's own commit of what they handed over, gives `onto` the content of

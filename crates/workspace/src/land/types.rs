@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use baton_core::ids::CommitId;
 
+use crate::Unfinished;
 use crate::merge::names;
 use crate::temp_index::GITLINK;
 
@@ -32,7 +33,27 @@ pub(super) struct Change {
     pub(super) object: String,
 }
 
-/// Why work was not landed. Nothing has changed.
+pub(super) fn paths_of(changes: &[Change]) -> BTreeSet<PathBuf> {
+    changes.iter().map(|change| change.path.clone()).collect()
+}
+
+/// The commit that a landing made, and that its branch has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LandingCommit {
+    pub commit: CommitId,
+    pub files: Vec<String>,
+    /// The files in which the commit differs from the planned merge.
+    pub changed_by_hooks: Vec<String>,
+}
+
+/// What became of a landing that was killed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Recovery {
+    Finished(CommitId),
+    Undone,
+}
+
+/// Why work was not landed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Obstacle {
     Conflicts(Vec<String>),
@@ -40,16 +61,40 @@ pub enum Obstacle {
     WouldOverwrite(Vec<String>),
     /// Staged changes that would become part of the commit.
     Staged(Vec<String>),
-    /// A hook, the signer or git itself would not make the commit.
-    Refused {
-        said: String,
+    /// The landing was begun, and its files are put back.
+    Undone {
+        cause: UndoCause,
         /// A commit with what was written to the landed files meanwhile, as by a formatter.
         edits: Option<CommitId>,
+        /// The files that are not put back, since the person has staged or committed them meanwhile.
+        taken: Vec<String>,
     },
+    /// The commit was made, and something has taken it off the branch again.
+    Dropped(CommitId),
+}
+
+impl Obstacle {
+    pub(super) fn undone(cause: UndoCause) -> Self {
+        Self::Undone { cause, edits: None, taken: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum UndoCause {
+    /// A hook, the signer or git itself would not make the commit, and printed this.
+    Refused(String),
+    BranchMoved(CommitId),
+    /// The checkout is now on this other branch, or on none.
+    Switched(Option<String>),
+    Unfinished(Unfinished),
+    /// These files of the landing were reverted, or staged with other content.
+    FilesChanged(Vec<String>),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct LandRequest<'a> {
+    /// The branch that is checked out, and the only one that may move.
+    pub branch: &'a str,
     pub message: &'a str,
     pub squash: bool,
     /// Commits of the work that were made from this checkout. An uncommitted file that is still as
@@ -72,6 +117,6 @@ impl Landing {
     }
 
     pub(super) fn paths(&self) -> BTreeSet<PathBuf> {
-        self.changes.iter().map(|change| change.path.clone()).collect()
+        paths_of(&self.changes)
     }
 }

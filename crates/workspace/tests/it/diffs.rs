@@ -55,11 +55,13 @@ fn the_working_diff_is_what_a_checkpoint_would_hold() {
     run.write("a.txt", "edited\n");
     run.write("untracked.txt", "new\n");
     let (workspace, base) = (run.workspace(), main.head());
-    let working = [false, true].map(|stat| workspace.diff_working(&base, stat).unwrap());
+    let working = workspace.working_tree().unwrap();
     assert_eq!(run.status(), " M a.txt\n?? untracked.txt");
 
     let saved = run.checkpoint().commit.0;
 
-    assert_eq!(working, [false, true].map(|s| workspace.diff_commits(&base, &saved, s).unwrap()));
-    assert!(String::from_utf8_lossy(&working[1]).contains("2 files changed"));
+    assert_eq!(working, run.git(&["rev-parse", &format!("{saved}:")]));
+    let form = baton_workspace::DiffForm::Stat;
+    let stat = workspace.read_diff(&base, &working, form, |stat| std::io::read_to_string(stat));
+    assert!(stat.unwrap().contains("2 files changed"));
 }

@@ -1,7 +1,12 @@
 //! Landing in the cases that need a furnished worktree or a start from uncommitted work.
 
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
 use baton_core::ids::CommitId;
-use baton_workspace::{LandRequest, Obstacle, RemovalBlocker};
+use baton_workspace::{LandRequest, Obstacle, RemovalBlocker, Workspace};
 
 use crate::support::{BRANCH, Folder};
 
@@ -12,7 +17,8 @@ fn land(main: &Folder, run: &Folder, handed_over: &[CommitId]) -> Result<CommitI
     let workspace = main.workspace();
     let landing = workspace.plan_landing(&main.head(), &run.head(), handed_over).unwrap()?;
     workspace.fetch_submodule_commits(&landing, &run.workspace()).unwrap();
-    workspace.land(&landing, &LandRequest { message: "Land", squash: false, handed_over }).unwrap()
+    let request = LandRequest { branch: "main", message: "Land", squash: false, handed_over };
+    workspace.land(&landing, &request).unwrap().map(|made| made.commit)
 }
 
 #[test]
@@ -85,4 +91,39 @@ fn submodule_commits_and_edited_copies_keep_a_worktree_until_they_are_home() {
     let again = main.worktree();
     again.workspace().set_up(&main.workspace()).unwrap();
     assert_eq!(again.read("lib/a.txt"), "changed\n");
+}
+
+#[test]
+fn a_worktree_with_a_read_only_folder_is_removed() {
+    let (main, run) = Folder::run();
+    main.write(".git/info/exclude", "cache\n");
+    run.write("cache/module@v1/file.go", "package module\n");
+    for folder in ["cache/module@v1", "cache"] {
+        fs::set_permissions(run.top.join(folder), fs::Permissions::from_mode(0o555)).unwrap();
+    }
+    assert_eq!(run.workspace().removal_blocker().unwrap(), None);
+    run.workspace().remove_worktree().unwrap();
+    assert!(!run.top.exists() && !Workspace::removal_path(&run.top).exists());
+}
+
+/// Root may delete anything, so the test above shows nothing when it runs as root.
+#[test]
+fn an_ordinary_user_can_remove_such_a_worktree_too() {
+    const NOBODY: u32 = 65534;
+    let folder = tempfile::tempdir().unwrap();
+    fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
+    // A copy, since that user may not be able to reach the original.
+    let program = folder.path().join("tests");
+    let copy = Command::new("cp").arg(std::env::current_exe().unwrap()).arg(&program).status();
+    assert!(copy.unwrap().success());
+    let mut tests = Command::new(program);
+    tests
+        .arg("a_worktree_with_a_read_only_folder")
+        .current_dir(&folder)
+        .env("TMPDIR", folder.path());
+    if folder.path().metadata().unwrap().uid() == 0 {
+        tests.uid(NOBODY).gid(NOBODY);
+    }
+    let said = String::from_utf8(tests.output().unwrap().stdout).unwrap();
+    assert!(said.contains("ok. 1 passed"), "{said}");
 }

@@ -52,7 +52,7 @@ fn there_is_nothing_to_commit_or_compare() {
     for refusal in [
         workspace.checkpoint(&request()).err(),
         workspace.delta(&commit, &commit, 100).err(),
-        workspace.diff_working(&commit, false).err(),
+        workspace.working_tree().err(),
         workspace.subject(&commit).err(),
     ] {
         assert!(matches!(refusal, Some(Error::NotGit(_))), "{refusal:?}");

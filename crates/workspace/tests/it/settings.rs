@@ -109,7 +109,7 @@ fn the_persons_files_index_and_config_stay_byte_for_byte() {
     main.snapshot();
     main.scoped(&["src"]);
     assert!(main.workspace().is_dirty().unwrap());
-    main.workspace().diff_working(&main.head(), false).unwrap();
+    main.workspace().working_tree().unwrap();
     let run = main.worktree();
     assert!(!run.workspace().is_dirty().unwrap());
     run.write("a.txt", "the agent's");

@@ -28,7 +28,7 @@ pub struct Copy {
 }
 
 impl Copy {
-    /// Checks the commit out, with its submodules and the files of `.worktreeinclude`.
+    /// Checks the commit out, with its submodules, kept-out credentials and the files of `.worktreeinclude`.
     pub fn create(job: &CheckJob<'_>, commit: &CommitId) -> Result<Self, Failure> {
         // Its path is its own: tools such as Compose name what they create after the folder.
         let mut path = job.run.spec.workdir.clone().into_os_string();
@@ -38,6 +38,9 @@ impl Copy {
         let workspace = checkout.add_detached_worktree(&path, commit)?;
         // The run's own commits of a submodule are only in its worktree.
         workspace.init_submodules(&job.workdir)?;
+        if let Some(worktree) = &job.run.spec.worktree {
+            workspace.keep_out(&worktree.kept_out, &worktree.checkout)?;
+        }
         workspace.set_up(&checkout)?;
         Ok(Self { workspace, lent: Vec::new(), edited_dependency: None })
     }

@@ -169,8 +169,8 @@ impl Settings {
         };
         relink::repair(&self.workspace(limit)?, run)?.into_iter().for_each(log);
         let last = run.work.last_commit.as_ref().unwrap_or(&worktree.base);
-        self.checkout(limit)?.add_worktree(workdir, &worktree.branch, last)?;
-        Ok(())
+        let created = self.checkout(limit)?.add_worktree(workdir, &worktree.branch, last)?;
+        Ok(created.keep_out(&worktree.kept_out, &worktree.checkout)?)
     }
 }
 

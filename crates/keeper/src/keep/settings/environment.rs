@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
+use baton_workspace::Workspace;
 
 use super::Settings;
 use crate::keep::context::RunContext;
@@ -41,6 +42,13 @@ impl Settings {
         if let Some(traces) = self.context.git_traces() {
             // With the slash, git creates no file of that name once the folder is gone.
             env.set("GIT_TRACE2_EVENT", traces.join(""));
+        }
+        if let Some((key, value)) = Workspace::kept_out_setting(&self.context.spec.workdir) {
+            let count: usize =
+                env.get("GIT_CONFIG_COUNT").and_then(|n| n.parse().ok()).unwrap_or(0);
+            env.set(&format!("GIT_CONFIG_KEY_{count}"), key);
+            env.set(&format!("GIT_CONFIG_VALUE_{count}"), value);
+            env.set("GIT_CONFIG_COUNT", (count + 1).to_string());
         }
         Ok(env)
     }

@@ -36,6 +36,7 @@ pub fn spec(mode: Mode, until: bool) -> Spec {
         project: Project { key: ProjectKey("p".into()), root: "/p".into(), git_dir: None },
         workdir: "/w".into(),
         worktree: Some(Worktree {
+            kept_out: Vec::new(),
             branch: "work".into(),
             base: CommitId("0".into()),
             from: None,
