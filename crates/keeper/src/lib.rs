@@ -12,5 +12,5 @@ pub mod saving;
 mod task_host;
 
 pub use baton_engine::Programs;
-pub use task_host::task_host;
 pub use keep::{drop_callers_own, keep};
+pub use task_host::task_host;
