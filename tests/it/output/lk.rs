@@ -452,6 +452,7 @@ fn a_run_as_json() {
     {"seq":[NUMBER],"time":"[TIME]","type":"check.confirm_finished","commit":"[HASH]","finding":"passed","lent":[],"new_tests":null}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.proved","level":"confirmed","content":"[HASH]","content_after":null,"commit":"[HASH]","reason":null,"test_changes":null,"lent":[],"new_tests":null}
     {"seq":[NUMBER],"time":"[TIME]","type":"goal.met"}
+    {"seq":[NUMBER],"time":"[TIME]","type":"keeper.alive"}
     {"seq":[NUMBER],"time":"[TIME]","type":"change.requested","change":"end","state":"completed","reason":"its check passed","conversation":"closed"}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.copy_removed"}
     {"seq":[NUMBER],"time":"[TIME]","type":"run.ended","state":"completed","reason":"its check passed","conversation":"closed"}
@@ -459,9 +460,10 @@ fn a_run_as_json() {
     "#);
     assert_snapshot!(lk("diff 1"), @r#"
     {
+      "run": "run_000001",
       "base": "[HASH]",
-      "diff": "diff --git a/notes.txt b/notes.txt\nnew file mode 100644\nindex [HASH]..[HASH]\n--- /dev/null\n+++ b/notes.txt\n@@ -0,0 +1 @@\n+hello\n",
-      "run": "run_000001"
+      "kept_out": [],
+      "diff": "diff --git a/notes.txt b/notes.txt\nnew file mode 100644\nindex [HASH]..[HASH]\n--- /dev/null\n+++ b/notes.txt\n@@ -0,0 +1 @@\n+hello\n"
     }
     --- exit 0
     "#);
@@ -474,6 +476,7 @@ fn a_run_as_json() {
         "notes.txt"
       ],
       "ignored": [],
+      "kept_out": [],
       "persons_commits": [],
       "proof": {
         "level": "confirmed",

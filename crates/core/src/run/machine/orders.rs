@@ -112,7 +112,10 @@ impl Machine {
             && self.run.conversation.turn == Holder::Agent;
         let was_completed = self.run.status.phase == Phase::Ended(Ending::Completed);
         let silent = prompt.is_none() && self.run.spec.mode == Mode::Headless;
-        if (cut_off || silent) && self.run.has_begun() && until.is_none() {
+        // The agent had stopped by itself, so it is woken only if the check fails.
+        let check_was_cut_off =
+            self.run.recovery.lost_keeper && self.run.goal.as_ref().is_some_and(|goal| goal.due);
+        if (cut_off || silent) && self.run.has_begun() && until.is_none() && !check_was_cut_off {
             self.queue_message(MessageKind::Note, notes::resumed(&self.run));
         }
         if self.run.status.phase == Phase::Live && budget != self.run.budget {
@@ -124,7 +127,7 @@ impl Machine {
             self.record(Event::Resumed { budget });
         }
         if let Some(command) = until {
-            self.change_check(command, !was_completed || prompt.is_some());
+            self.change_check(command, !(was_completed || check_was_cut_off) || prompt.is_some());
         }
         if let Some(prompt) = prompt {
             self.queue_message(MessageKind::FollowUp, prompt);

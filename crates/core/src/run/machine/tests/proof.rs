@@ -136,6 +136,34 @@ fn a_copy_is_removed_after_its_keeper_has_died() {
 }
 
 #[test]
+fn a_check_that_lost_its_keeper_goes_on_without_the_agent() {
+    for until in [None, Some("other".to_owned())] {
+        let mut world = World::new(checked());
+        world.rest();
+        (world.files, world.check_passes) = (1, true);
+        world.finish_turn();
+        while !world.run().goal.as_ref().unwrap().copy_exists {
+            world.answer_next();
+        }
+        world.keeper_dies();
+        world.rest();
+        assert_eq!(world.run().state(), State::Interrupted);
+
+        let baselines = usize::from(until.is_some());
+        world.order(Order::Resume { prompt: None, budget: Budget::default(), until });
+        while world.count(|event| matches!(event, Event::BaselineTaken { .. })) < baselines {
+            world.files = 0;
+            world.answer_next();
+        }
+        world.files = 1;
+        world.rest();
+
+        assert_eq!(world.count(|event| matches!(event, Event::EngineStarted { .. })), 1);
+        assert_eq!(outcome(&world), (State::Completed, Some((ProofLevel::Confirmed, true))));
+    }
+}
+
+#[test]
 fn another_check_takes_a_new_baseline_and_wakes_the_agent_only_if_it_fails() {
     for passes in [true, false] {
         let mut world = passed(checked(), Finding::Passed);
