@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Form, Json};
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::{Answer, Mode};
+use baton_core::run::{Answer, Mode, ModelOptions};
 use baton_core::text::visible;
 use baton_runs::history::Action;
 use baton_runs::{NewRun, RECOVERY_WAIT, Resume};
@@ -117,7 +117,9 @@ pub async fn order(
             Action::HandBack => runs.hand_back(id, Some(text)),
             Action::Pause => runs.pause(id),
             Action::Resume => runs.resume(id, Resume { budget, ..Resume::default() }),
-            Action::FollowUp => runs.resume(id, Resume { prompt: Some(text), budget, until: None }),
+            Action::FollowUp => {
+                runs.resume(id, Resume { prompt: Some(text), budget, ..Resume::default() })
+            }
             Action::Steer => runs.steer(id, text),
             Action::Abort => runs.abort(id),
         }?;
@@ -143,6 +145,7 @@ pub struct StartForm {
     name: String,
     until: String,
     model: String,
+    effort: String,
     budget: String,
     mode: Option<Mode>,
 }
@@ -158,7 +161,7 @@ pub async fn start(State(app): State<Arc<App>>, Form(form): Form<StartForm>) -> 
                 prompt: Some(form.prompt),
                 name: filled(form.name),
                 until: filled(form.until),
-                model: filled(form.model),
+                model: ModelOptions { model: filled(form.model), effort: filled(form.effort) },
                 budget: settings(&form.budget),
                 mode: form.mode.unwrap_or(Mode::Headless),
                 ..NewRun::default()

@@ -4,19 +4,21 @@ use std::path::Path;
 use std::time::Duration;
 
 use baton_core::project::Project;
-use baton_core::run::Budget;
+use baton_core::run::{Budget, ModelOptions};
 
 use crate::budget::{count_limit, is_off, milliseconds_limit, read_limit, time_limit};
 use crate::files::{self, CONFIG, project_folder};
 use crate::trust::TrustRecord;
 use crate::yaml::{Document, Node};
-use crate::{Error, Home};
+use crate::{Error, Home, engines};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     pub idle_timeout: Option<Duration>,
     pub mux: Mux,
     pub budget: Budget,
+    /// For a new run that names no model or effort of its own.
+    pub model: ModelOptions,
     pub require_kernel: bool,
     pub announce: Announce,
     pub check_timeout: Duration,
@@ -41,6 +43,7 @@ impl Default for Config {
             idle_timeout: None,
             mux: Mux::default(),
             budget: Budget::default(),
+            model: ModelOptions::default(),
             require_kernel: false,
             announce: Announce::default(),
             check_timeout: Duration::from_secs(30 * 60),
@@ -152,11 +155,23 @@ impl Config {
     /// Overrides the current values with those of one file.
     pub(crate) fn apply(&mut self, file: &Path, text: &str, source: Source) -> Result<(), Error> {
         let document = Document::parse(file, text)?;
-        let [attended, mux, budget, floor, inbox, until, recovery, setup, teardown, ledger, sync] =
-            document.root().fields([
-                "attended", "mux", "budget", "floor", "inbox", "until", "recovery", "setup",
-                "teardown", "ledger", "sync",
-            ])?;
+        let [
+            attended,
+            mux,
+            budget,
+            floor,
+            inbox,
+            until,
+            recovery,
+            setup,
+            teardown,
+            ledger,
+            sync,
+            engine,
+        ] = document.root().fields([
+            "attended", "mux", "budget", "floor", "inbox", "until", "recovery", "setup",
+            "teardown", "ledger", "sync", "engine",
+        ])?;
 
         let [idle_timeout] = section(attended, ["idle_timeout"])?;
         set(&mut self.idle_timeout, idle_timeout, |node| read_limit(node, time_limit))?;
@@ -165,6 +180,9 @@ impl Config {
         set(&mut self.mux.driver, driver, |node| node.choice(&DRIVERS))?;
         set(&mut self.mux.space, space, name)?;
         set(&mut self.mux.tab, tab, name)?;
+
+        let [model, effort] = section(engine, ["model", "effort"])?;
+        engines::read_model(&mut self.model, model, effort)?;
 
         let [time, steps, tokens] = section(budget, ["time", "steps", "tokens"])?;
         set(&mut self.budget.time_ms, time, |node| read_limit(node, milliseconds_limit))?;

@@ -68,6 +68,8 @@ pub struct Capabilities {
     pub accepts_conversation_id: bool,
     /// The most text that it adds to a conversation from one hook, in UTF-16 units.
     pub context_limit: usize,
+    /// The values of `--effort`, the lowest first.
+    pub effort_levels: &'static [&'static str],
 }
 
 /// Advice that names an engine's own commands or settings.

@@ -6,7 +6,8 @@ use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
 use baton_core::launch::TerminalKind;
 use baton_core::run::wire::{Order, Reply};
-use baton_core::run::{Mode, PROMPT_LIMIT, Run, Spec};
+use baton_core::run::{Mode, ModelOptions, PROMPT_LIMIT, Run, Spec};
+use baton_core::text::gist;
 use baton_keeper::control::Exchange;
 
 use crate::Runs;
@@ -32,6 +33,8 @@ pub struct Resume {
     pub budget: Vec<String>,
     /// A check in place of its own.
     pub until: Option<String>,
+    /// What this sets replaces its own.
+    pub model: ModelOptions,
 }
 
 /// The state of a run after an order.
@@ -68,7 +71,8 @@ impl Runs {
     }
 
     pub fn resume(&mut self, id: RunId, resume: Resume) -> Result<Outcome, Failure> {
-        let Resume { prompt, budget, until } = resume;
+        let Resume { prompt, budget, until, model } = resume;
+        check_model(&model)?;
         prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;
         until.iter().try_for_each(|check| check_text("check", check))?;
         let run = self.read(id)?;
@@ -76,7 +80,16 @@ impl Runs {
             return Err(Failure::new(ATTENDED_HAS_NO_CHECK).hint("leave out `--until`"));
         }
         let budget = baton_config::with_limits(run.budget, &budget)?;
-        self.order(id, Order::Resume { prompt, budget, until })
+        let outcome =
+            self.order(id, Order::Resume { prompt, budget, until, model: model.clone() })?;
+        // The keeper of a parked run may be of a release that drops what it does not know.
+        if model.or(&run.model) != run.model && self.read(id)?.model == run.model {
+            let problem = format!("{id} goes on as before: its keeper is from an older release");
+            return Err(
+                Failure::new(problem).hint(format!("`lk pause {id}`, then resume it again"))
+            );
+        }
+        Ok(outcome)
     }
 
     pub fn take_over(&mut self, id: RunId, here: bool) -> Result<Outcome, Failure> {
@@ -175,6 +188,17 @@ impl Runs {
             ));
         }
         exchange.reply()
+    }
+}
+
+/// An engine only warns of an effort that it does not know, where nobody reads along.
+pub(crate) fn check_model(options: &ModelOptions) -> Result<(), Failure> {
+    options.model.iter().try_for_each(|model| check_text("model's name", model))?;
+    let levels = baton_engine::default_engine().capabilities().effort_levels;
+    match options.effort.as_deref().filter(|effort| !levels.contains(effort)) {
+        Some(effort) => Err(Failure::new(format!("`{}` is no level of effort", gist(effort, 40)))
+            .hint(format!("use one of {}", levels.join(", ")))),
+        None => Ok(()),
     }
 }
 

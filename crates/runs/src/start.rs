@@ -4,7 +4,9 @@ use baton_config::{Config, Gate, GateContext, with_limits};
 use baton_core::failure::Failure;
 use baton_core::ids::{RunId, StreamId, TaskNumber};
 use baton_core::run::wire::Order;
-use baton_core::run::{CONTINUE, CheckOptions, Mode, OnAsk, Spec, Workflow, Worktree};
+use baton_core::run::{
+    CONTINUE, CheckOptions, Mode, ModelOptions, OnAsk, Spec, Workflow, Worktree,
+};
 use baton_core::text;
 use baton_keeper::os;
 use baton_ledger::RunFilter;
@@ -13,7 +15,7 @@ use baton_workspace::Workspace;
 use uuid::Uuid;
 
 use crate::find::{LAST, verified_or_listed};
-use crate::orders::{ATTENDED_HAS_NO_CHECK, check_text};
+use crate::orders::{ATTENDED_HAS_NO_CHECK, check_model, check_text};
 use crate::origin::Base;
 use crate::placement::Placement;
 use crate::{Origin, Outcome, Runs};
@@ -34,7 +36,8 @@ pub struct NewRun {
     pub workflow: Option<Workflow>,
     pub name: Option<String>,
     pub mode: Mode,
-    pub model: Option<String>,
+    /// What this leaves unset comes from the config.
+    pub model: ModelOptions,
     /// `KEY=VALUE` limits that override the config's.
     pub budget: Vec<String>,
     pub on_ask: OnAsk,
@@ -51,6 +54,7 @@ impl Runs {
             return Err(Failure::new(ATTENDED_HAS_NO_CHECK)
                 .hint("make it headless; `lk take-over` lets you step in"));
         }
+        check_model(&new.model)?;
         let here = self.here()?;
         let project = here.project().clone();
         if let Some(name) = &new.name {
@@ -121,12 +125,14 @@ impl Runs {
                 (workdir, Some(Worktree { branch, base, from, checkout, kept_out }))
             }
         };
+        let ModelOptions { model, effort } = new.model.or(&config.model);
         let spec = Spec {
             id,
             name: new.name.unwrap_or_else(|| id.to_string()),
             prompt,
             mode: new.mode,
-            model: new.model,
+            model,
+            effort,
             project: project.clone(),
             workdir,
             worktree,

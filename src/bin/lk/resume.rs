@@ -7,18 +7,24 @@ use baton_core::failure::Failure;
 use baton_runs::Resume;
 
 use crate::console::{self, Target};
+use crate::model::ModelArgs;
+use crate::prompt;
 
 /// Let a paused or ended run go on in the same conversation
+///
+/// It keeps its model and effort, unless you give new ones, which it then keeps.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     run: Target,
-    /// A follow-up. A completed or aborted run needs one, or `--until`
+    /// A follow-up; `-` reads it from standard input. A completed or aborted run needs one, or `--until`
     #[arg(short, long, allow_hyphen_values = true)]
     prompt: Option<String>,
     /// A check in place of the run's own. This also works on a live or completed headless run
     #[arg(long, value_name = "CMD")]
     until: Option<String>,
+    #[command(flatten)]
+    model: ModelArgs,
     /// A new limit for the whole run: time=4h, steps=off. Can be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     budget: Vec<String>,
@@ -26,8 +32,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let (mut runs, id) = args.run.open()?;
+    let (prompt, model) = (prompt::resolve(args.prompt)?, args.model.into());
     let outcome =
-        runs.resume(id, Resume { prompt: args.prompt, budget: args.budget, until: args.until })?;
+        runs.resume(id, Resume { prompt, budget: args.budget, until: args.until, model })?;
     if !outcome.was_here {
         output::line(format_args!("{id} goes on. `lk logs -f {id}` follows it."));
         console::point_to_pane(&outcome);

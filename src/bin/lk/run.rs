@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use baton::output;
 use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
-use baton_core::run::{CheckOptions, Mode, OnAsk};
+use baton_core::run::{CheckOptions, Mode, ModelOptions, OnAsk};
 use baton_runs::{NewRun, Origin, Runs};
 
-use crate::{console, render, wait};
+use crate::model::ModelArgs;
+use crate::{console, prompt, render, wait};
 
 /// Start a run, and follow it until it ends
 ///
@@ -33,7 +34,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// What the agent is to do
+    /// What the agent is to do. `-` reads it from standard input
     #[arg(short, long, allow_hyphen_values = true)]
     prompt: Option<String>,
     /// Complete only when this shell line passes, and recover from failures on the way
@@ -66,9 +67,8 @@ pub struct Options {
     /// A name to use for RUN, and for its pane
     #[arg(long)]
     name: Option<String>,
-    /// The model, as Claude Code names it
-    #[arg(long)]
-    model: Option<String>,
+    #[command(flatten)]
+    model: ModelArgs,
     /// A limit: time=2h, steps=500 or tokens=2000000. Can be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     budget: Vec<String>,
@@ -124,14 +124,14 @@ impl Options {
         let mode =
             self.attended.then_some(Mode::Attended).or(self.headless.then_some(Mode::Headless));
         let outcome = runs.start(NewRun {
-            prompt: self.prompt.or(new.prompt),
+            prompt: prompt::resolve(self.prompt)?.or(new.prompt),
             credentials: self.commit_credential,
             task: self.task,
             until,
             check,
             name: self.name.or(new.name),
             mode: mode.unwrap_or(new.mode),
-            model: self.model.or(new.model),
+            model: ModelOptions::from(self.model).or(&new.model),
             budget: [new.budget, self.budget].concat(),
             on_ask: match self.on_ask {
                 Asking::Wait => OnAsk::Wait,

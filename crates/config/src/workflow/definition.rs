@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use baton_core::run::{CheckOptions, Mode};
+use baton_core::run::{CheckOptions, Mode, ModelOptions};
 
 use super::{Prompt, Trigger};
 
@@ -13,7 +13,7 @@ pub struct Workflow {
     pub prompt: Prompt,
     /// The triggers that the daemon fires. Every workflow can also be run by hand.
     pub triggers: Vec<Trigger>,
-    pub model: Option<String>,
+    pub model: ModelOptions,
     pub mode: Mode,
     /// `KEY=VALUE` limits that override the config's.
     pub budget: Vec<String>,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use baton_core::run::{CheckOptions, Mode, PROMPT_LIMIT};
+use baton_core::run::{CheckOptions, Mode, ModelOptions, PROMPT_LIMIT};
 
 use super::definition::{Concurrency, OnLimit, Workflow, name_of};
 use super::{Prompt, trigger};
@@ -60,7 +60,7 @@ impl Workflow {
             description: None,
             prompt: Prompt::new(body.join("\n").trim()),
             triggers: Vec::new(),
-            model: None,
+            model: ModelOptions::default(),
             mode: Mode::Headless,
             budget: Vec::new(),
             daily_runs: None,
@@ -84,14 +84,14 @@ impl Workflow {
             self.triggers = trigger::read(on, &mut self.warnings)?;
         }
 
-        let [id, model] = match engine {
-            Some(id) if id.is_text() => [Some(id), None],
-            _ => self.section(engine, ["id", "model"])?,
+        let [id, model, effort] = match engine {
+            Some(id) if id.is_text() => [Some(id), None, None],
+            _ => self.section(engine, ["id", "model", "effort"])?,
         };
         let ids = engines::accepted_ids();
         let choices: Vec<_> = ids.iter().map(|id| (id.as_str(), ())).collect();
         id.map(|id| id.choice(&choices)).transpose()?;
-        self.model = optional(model)?;
+        engines::read_model(&mut self.model, model, effort)?;
 
         let [mode, budget, concurrency, tags, until, protect, unprotect, junit, on_no_change] =
             self.section(

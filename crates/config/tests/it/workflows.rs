@@ -16,7 +16,7 @@ on:
   file-watch: { paths: [./src/, '*.toml'], debounce_ms: 2000 }
   git: { events: [commit], branch: main }
   run-completed: { workflow: deps, status: [failed, interrupted] }
-engine: { model: sonnet }
+engine: { model: sonnet, effort: High }
 x-loopkeep:
   execution_mode: headless
   budget: { time_ms: 3600000, steps: 200, tokens: off, daily_runs: 3 }
@@ -63,7 +63,8 @@ fn every_workflow_key_is_read_however_the_file_was_saved() {
         assert_eq!(workflow.budget, ["time=3600000ms", "steps=200", "tokens=off"]);
         assert_eq!((workflow.daily_runs, workflow.concurrency.max), (Some(3), Some(2)));
         assert_eq!(workflow.concurrency.on_limit, OnLimit::Replace);
-        assert_eq!([workflow.model.unwrap(), workflow.until.unwrap()], ["sonnet", "cargo test"]);
+        assert_eq!(workflow.model.to_string(), "sonnet, at high effort");
+        assert_eq!(workflow.until.unwrap(), "cargo test");
         assert_eq!((workflow.tags, workflow.warnings), (vec!["ci".to_owned()], Vec::new()));
     }
 }

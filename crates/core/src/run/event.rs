@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Budget, Change, Closing, Confirmation, End, Holder, Item, ItemId, Proof, Spec, Update,
-    Usage,
+    Answer, Budget, Change, Closing, Confirmation, End, Holder, Item, ItemId, ModelOptions, Proof,
+    Spec, Update, Usage,
 };
 use crate::call::{CallId, Ruling, ToolName};
 use crate::content::{ContentId, FileChange};
@@ -84,6 +84,9 @@ pub enum Event {
     #[serde(rename = "goal.met")]
     GoalMet,
 
+    /// The person has chosen these for the run's engines from here on.
+    #[serde(rename = "model.changed")]
+    ModelChanged(ModelOptions),
     #[serde(rename = "engine.started")]
     EngineStarted {
         driver: Holder,

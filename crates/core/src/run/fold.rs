@@ -2,8 +2,8 @@
 
 use super::{
     Budget, BudgetKey, Change, CheckStep, Conversation, End, Ending, Event, GateHealth, Goal,
-    Holder, Inbox, Item, MessageKind, Messages, Mode, Outbox, Phase, RecoveryCounts, Spec, State,
-    Status, Usage, Work,
+    Holder, Inbox, Item, MessageKind, Messages, Mode, ModelOptions, Outbox, Phase, RecoveryCounts,
+    Spec, State, Status, Usage, Work,
 };
 use crate::evidence::Secrets;
 use crate::ids::StreamId;
@@ -20,6 +20,7 @@ pub struct Run {
     pub spec: Spec,
     pub status: Status,
     pub budget: Budget,
+    pub model: ModelOptions,
     pub usage: Usage,
     pub deliverable: Option<String>,
     pub goal: Option<Goal>,
@@ -42,6 +43,7 @@ impl Run {
             position: 1,
             status: Status::default(),
             budget: spec.budget,
+            model: ModelOptions { model: spec.model.clone(), effort: spec.effort.clone() },
             usage: Usage::default(),
             deliverable: None,
             goal: spec.until.clone().map(|check| Goal::new(check, CheckStep::Workdir)),
@@ -84,6 +86,7 @@ impl Run {
                 let copy_exists = self.goal.as_ref().is_some_and(|goal| goal.copy_exists);
                 self.goal.insert(Goal::new(command.clone(), step)).copy_exists = copy_exists;
             }
+            Event::ModelChanged(model) => self.model = model.clone(),
             Event::KeeperLost => self.keepers_lost += 1,
             Event::OutputEmitted { output } => self.deliverable = Some(output.clone()),
             Event::UsageRecorded(usage) => self.usage += *usage,

@@ -13,6 +13,7 @@ mod item;
 mod judgement;
 pub mod machine;
 mod messages;
+mod model;
 pub mod notes;
 mod outbox;
 mod outcomes;
@@ -40,6 +41,7 @@ pub use inbox::Inbox;
 pub use item::{Answer, Closing, Item, ItemId, ItemKind};
 pub use judgement::{CheckReport, Judgement};
 pub use messages::Messages;
+pub use model::ModelOptions;
 pub use outbox::{Outbox, OutboxEntry};
 pub use outcomes::tests_run;
 pub use proof::{

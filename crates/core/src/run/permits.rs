@@ -32,6 +32,9 @@ impl Run {
             (Order::Resume { until: Some(_), .. }, _) if attended => {
                 return Err(Failure::new(format!("{id} is attended, so it takes no check")));
             }
+            (Order::Resume { model, .. }, Live) if !model.is_default() => {
+                format!("its model and effort change when it is resumed: `lk pause {id}` first")
+            }
             (Order::Resume { until: Some(_), .. }, Live | Ended(_)) => return Ok(()),
             (Order::Check, _) if self.goal.is_none() => {
                 let failure = Failure::new(format!("{id} has no check"));

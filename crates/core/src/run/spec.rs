@@ -23,7 +23,10 @@ pub struct Spec {
     pub name: String,
     pub prompt: String,
     pub mode: Mode,
+    /// The model and the effort that it starts with. [`super::Run::model`] has the present ones.
     pub model: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
     pub project: Project,
     pub workdir: PathBuf,
     /// `None` in a plain folder, where the run works in place.

@@ -22,6 +22,9 @@ pub struct Summary {
     /// When a parked run goes on.
     pub resume_at: Option<Timestamp>,
     pub mode: Mode,
+    /// `None` where the engine's own settings choose. So is `effort`.
+    pub model: Option<String>,
+    pub effort: Option<String>,
     pub workflow: Option<String>,
     pub check: Option<CheckReport>,
     /// Its `current` goes by the checkpoint commits, and knows nothing of uncommitted edits.
@@ -59,6 +62,8 @@ impl Run {
             reason: self.status.reason.clone(),
             resume_at: self.status.resume_at,
             mode: self.spec.mode,
+            model: self.model.model.clone(),
+            effort: self.model.effort.clone(),
             workflow: self.spec.workflow.as_ref().map(|workflow| workflow.name.clone()),
             check: self.goal.as_ref().map(Goal::report),
             proof: self

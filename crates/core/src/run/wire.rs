@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, Holder, ItemId, Spec, Update};
+use super::{Answer, Budget, Holder, ItemId, ModelOptions, Spec, Update};
 use crate::failure::Failure;
 use crate::launch::Environment;
 
@@ -33,6 +33,9 @@ pub enum Order {
         budget: Budget,
         /// A check in place of the present one.
         until: Option<String>,
+        /// What this sets replaces the run's own.
+        #[serde(default)]
+        model: ModelOptions,
     },
     /// Runs and confirms the check now. It is answered once the work is saved.
     Check,

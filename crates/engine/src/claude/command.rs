@@ -67,8 +67,14 @@ pub fn build(program: &Path, request: LaunchRequest<'_>, additions: Additions) -
         // Or the engine would go on replaying the person's system prompt, without the run's.
         add(&["--system-prompt-snapshot", "off"]);
     }
-    if let Some(model) = &run.spec.model {
+    if let Some(model) = &run.model.model {
         add(&[&format!("--model={model}")]);
+    }
+    let mut settings = settings(start, programs);
+    if let Some(effort) = &run.model.effort {
+        add(&[&format!("--effort={effort}")]);
+        // Set in the shell or in the person's settings, this would beat the flag.
+        settings["env"]["CLAUDE_CODE_EFFORT_LEVEL"] = "".into();
     }
     if let Additions::Plugin { wraps_hooks } = additions {
         add(&["--mcp-config", &servers(programs).to_string()]);
@@ -79,7 +85,7 @@ pub fn build(program: &Path, request: LaunchRequest<'_>, additions: Additions) -
             add(&[&format!("--plugin-dir={}", folder.display())]);
         }
     }
-    add(&["--settings", &settings(start, programs).to_string()]);
+    add(&["--settings", &settings.to_string()]);
     add(&["--append-system-prompt", &notes::instructions(run)]);
     add(&["--permission-mode", "manual"]);
     if let Some(prompt) = &start.prompt {

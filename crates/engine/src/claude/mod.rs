@@ -69,7 +69,11 @@ impl Engine for Claude {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { accepts_conversation_id: true, context_limit: 10_000 }
+        Capabilities {
+            accepts_conversation_id: true,
+            context_limit: 10_000,
+            effort_levels: &["low", "medium", "high", "xhigh", "max"],
+        }
     }
 
     fn tools(&self) -> ToolCatalog {

@@ -20,7 +20,12 @@ pub enum Action {
 
 impl Action {
     pub fn is_allowed_for(self, run: &Run) -> bool {
-        let resume = |prompt| Order::Resume { prompt, budget: run.budget, until: None };
+        let resume = |prompt| Order::Resume {
+            prompt,
+            budget: run.budget,
+            until: None,
+            model: Default::default(),
+        };
         let order = match self {
             Self::Finish => Order::Finish,
             Self::TakeOver => Order::TakeOver { here: false },

@@ -139,6 +139,7 @@ pub fn details(
         ("name", (summary.name != summary.id.to_string()).then(|| summary.name.clone())),
         ("prompt", Some(summary.title.clone())),
         ("mode", Some(summary.mode.to_string())),
+        ("model", (!run.model.is_default()).then(|| run.model.to_string())),
         ("workflow", summary.workflow.clone()),
         ("task", summary.task.map(|task| task.to_string())),
         ("project", Some(summary.project.display().to_string())),

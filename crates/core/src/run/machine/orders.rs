@@ -4,7 +4,8 @@ use super::{ActiveOrder, ClientId, Effect, JobId, Machine, Prepared, Terminal};
 use crate::failure::Failure;
 use crate::run::wire::{Order, Reply};
 use crate::run::{
-    Budget, BudgetKey, Change, Ending, Event, Holder, Message, MessageKind, Mode, Phase, notes,
+    Budget, BudgetKey, Change, Ending, Event, Holder, Message, MessageKind, Mode, ModelOptions,
+    Phase, notes,
 };
 
 impl Machine {
@@ -79,7 +80,10 @@ impl Machine {
                     self.queue_message(MessageKind::Note, notes::adopted(&self.run, adopted));
                 }
             }
-            Order::Resume { prompt, budget, until } => self.resume(prompt, budget, until)?,
+            Order::Resume { prompt, budget, until, model } => {
+                self.resume(prompt, budget, until)?;
+                self.change_model(model);
+            }
             Order::Check => self.check_now(),
             Order::Pause => self.request(Change::pause("the person paused it")),
             Order::Finish => self.release("the person finished it", self.by_deliverable()),
@@ -134,6 +138,15 @@ impl Machine {
         }
         self.clock.note_activity();
         Ok(())
+    }
+
+    fn change_model(&mut self, changes: ModelOptions) {
+        let model = changes.or(&self.run.model);
+        if model != self.run.model {
+            self.record(Event::ModelChanged(model));
+            // An engine that an ended run left in its pane has to start again to take them.
+            self.stop();
+        }
     }
 
     fn take_over(&mut self, here: bool) {

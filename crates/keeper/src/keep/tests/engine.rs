@@ -53,7 +53,7 @@ impl Engine for MemoryEngine {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { accepts_conversation_id: false, context_limit: 5_000 }
+        Capabilities { accepts_conversation_id: false, context_limit: 5_000, effort_levels: &[] }
     }
 
     fn tools(&self) -> ToolCatalog {

@@ -93,6 +93,7 @@ impl Fixture {
             prompt: "Work.".into(),
             mode: Mode::Headless,
             model: None,
+            effort: None,
             project: Workspace::containing(&checkout).unwrap().project().clone(),
             workdir: self.workdir(),
             worktree: Some(Worktree {

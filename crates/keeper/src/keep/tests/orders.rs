@@ -9,7 +9,12 @@ use crate::os::process;
 const DENY: &str = "rules:\n  - { id: no-date, match: { command: date }, level: deny }\n";
 
 fn resume() -> Order {
-    Order::Resume { prompt: None, budget: Budget::default(), until: None }
+    Order::Resume {
+        prompt: None,
+        budget: Budget::default(),
+        until: None,
+        model: Default::default(),
+    }
 }
 
 fn update(fixture: &Fixture) -> Order {

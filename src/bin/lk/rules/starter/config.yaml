@@ -7,6 +7,9 @@
 # Where panes open. The driver is detect, tmux, zellij or none.
 #mux: { driver: detect, space: loopkeep, tab: automation }
 
+# The model of a new run, and how hard it thinks. Default: the engine's own settings.
+#engine: { model: sonnet, effort: high }
+
 # Limits on each run. Default: none.
 #budget: { time: 2h, steps: 500, tokens: 2000000 }
 

@@ -24,7 +24,12 @@ fn report(world: &mut World, report: GateReport) {
 }
 
 fn resume(world: &mut World) {
-    world.order(Order::Resume { prompt: None, budget: Budget::default(), until: None });
+    world.order(Order::Resume {
+        prompt: None,
+        budget: Budget::default(),
+        until: None,
+        model: Default::default(),
+    });
     world.rest();
 }
 

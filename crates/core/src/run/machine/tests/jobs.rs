@@ -110,7 +110,12 @@ fn a_resume_withdraws_the_budgets_note_and_no_other() {
     world.keeper_dies();
     assert!(has_note(&world, "time budget of 1m00s is used up"));
 
-    world.order(Order::Resume { prompt: None, budget: Budget::default(), until: None });
+    world.order(Order::Resume {
+        prompt: None,
+        budget: Budget::default(),
+        until: None,
+        model: Default::default(),
+    });
     world.rest();
 
     assert!(!has_note(&world, "time budget of 1m") && has_note(&world, "used up soon"));

@@ -90,8 +90,12 @@ fn a_shortcut_goes_back_once_and_then_to_the_person_whose_yes_lasts() {
     assert!(question.contains("+assert True") && question.contains("1 != 2"), "{question}");
     assert_eq!(outcome(&world), (State::Completed, Some((ProofLevel::Accepted, true))));
 
-    let follow_up =
-        Order::Resume { prompt: Some("More.".into()), budget: Budget::default(), until: None };
+    let follow_up = Order::Resume {
+        prompt: Some("More.".into()),
+        budget: Budget::default(),
+        until: None,
+        model: Default::default(),
+    };
     order(&mut world, follow_up);
     world.files = 2;
     stop(&mut world);
@@ -150,7 +154,12 @@ fn a_check_that_lost_its_keeper_goes_on_without_the_agent() {
         assert_eq!(world.run().state(), State::Interrupted);
 
         let baselines = usize::from(until.is_some());
-        world.order(Order::Resume { prompt: None, budget: Budget::default(), until });
+        world.order(Order::Resume {
+            prompt: None,
+            budget: Budget::default(),
+            until,
+            model: Default::default(),
+        });
         while world.count(|event| matches!(event, Event::BaselineTaken { .. })) < baselines {
             world.files = 0;
             world.answer_next();
@@ -172,6 +181,7 @@ fn another_check_takes_a_new_baseline_and_wakes_the_agent_only_if_it_fails() {
             prompt: None,
             budget: Budget::default(),
             until: Some("other".into()),
+            model: Default::default(),
         });
         while world.count(|event| matches!(event, Event::BaselineTaken { .. })) == 0 {
             world.files = 0;

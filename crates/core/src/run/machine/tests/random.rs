@@ -24,6 +24,7 @@ fn play(world: &mut World, choice: u8, flag: bool) {
             prompt: flag.then(|| "More.".into()),
             budget: Budget::default(),
             until: None,
+            model: Default::default(),
         }),
         10 => world.order(Order::TakeOver { here: flag }),
         11 => world.order(Order::HandBack { summary: flag.then(|| "Mine.".into()) }),
@@ -66,7 +67,12 @@ fn play(world: &mut World, choice: u8, flag: bool) {
         30 => world.order(Order::Check),
         31 => {
             let until = Some("another".into());
-            world.order(Order::Resume { prompt: None, budget: Budget::default(), until });
+            world.order(Order::Resume {
+                prompt: None,
+                budget: Budget::default(),
+                until,
+                model: Default::default(),
+            });
         }
         32 => world.finding = if flag { tests_differ(false) } else { Finding::Passed },
         33 => {

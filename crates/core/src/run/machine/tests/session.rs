@@ -15,7 +15,12 @@ fn at_work(until: bool) -> World {
 }
 
 fn resume(world: &mut World) {
-    world.order(Order::Resume { prompt: None, budget: Budget::default(), until: None });
+    world.order(Order::Resume {
+        prompt: None,
+        budget: Budget::default(),
+        until: None,
+        model: Default::default(),
+    });
     world.rest();
 }
 

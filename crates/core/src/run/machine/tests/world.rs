@@ -33,6 +33,7 @@ pub fn spec(mode: Mode, until: bool) -> Spec {
         prompt: "Work.".into(),
         mode,
         model: None,
+        effort: None,
         project: Project { key: ProjectKey("p".into()), root: "/p".into(), git_dir: None },
         workdir: "/w".into(),
         worktree: Some(Worktree {
