@@ -143,7 +143,10 @@ impl Gate {
     pub fn secret_paths(home: &Home) -> Vec<PathBuf> {
         let file = home.config.join(CONFIG);
         let text = files::read(&file).ok().flatten().unwrap_or_default();
-        match ["postgres://", "postgresql://"].iter().any(|scheme| text.contains(scheme)) {
+        match ["postgres://", "postgresql://", "password=", "password ="]
+            .iter()
+            .any(|sign| text.contains(sign))
+        {
             true => vec![file, home.config.clone()],
             false => Vec::new(),
         }

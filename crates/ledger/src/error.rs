@@ -21,9 +21,9 @@ pub enum Error {
     #[error("a summary in the ledger is malformed")]
     Summary(#[from] serde_json::Error),
     #[error("{problem}")]
-    Url { problem: String, fix: &'static str },
-    #[error("could not read the authorities in {}: {reason}", file.display())]
-    Roots { file: PathBuf, reason: String },
+    Url { problem: String, fix: String },
+    #[error("could not use the {parameter} {}: {reason}", file.display())]
+    TlsFile { parameter: &'static str, file: PathBuf, reason: String },
     #[error("could not prepare a connection")]
     Runtime(#[source] std::io::Error),
     #[error("the team's ledger at {server} is unreachable: {reason}")]
@@ -41,8 +41,8 @@ pub enum Error {
 impl Hinted for Error {
     fn hint(&self) -> Option<String> {
         Some(match self {
-            Self::Url { fix, .. } => (*fix).into(),
-            Self::Roots { .. } => "give `sslrootcert` the path of a PEM file".into(),
+            Self::Url { fix, .. } => fix.clone(),
+            Self::TlsFile { parameter, .. } => format!("give `{parameter}` the path of a plain PEM file"),
             Self::Unreachable { wrote: false, .. } => {
                 "nothing was recorded, here or there; try again once `memprove doctor` reaches it".into()
             }
@@ -54,6 +54,12 @@ impl Hinted for Error {
             }
             Self::Refused { code: Some(SqlState::INVALID_CATALOG_NAME), .. } => {
                 "create it with `createdb`; Baton creates only its tables".into()
+            }
+            Self::Refused { code: Some(SqlState::READ_ONLY_SQL_TRANSACTION), .. } => {
+                "name the primary among its hosts, with target_session_attrs=read-write".into()
+            }
+            Self::Refused { reason, .. } if reason.contains("password missing") => {
+                "put it in the URL, or in a ~/.pgpass that only you can read; PGPASSWORD is not used".into()
             }
             Self::Refused { .. } => {
                 "check the user, password, `sslmode` and `sslrootcert` in MEMPROVE_LEDGER_URL, or else in `ledger.url`".into()

@@ -56,6 +56,29 @@ impl Postgres {
         postgres
     }
 
+    /// Runs a shell script in the server's folder, as its user. Its data is in `data`.
+    #[track_caller]
+    pub fn sh(&self, script: &str) {
+        let shell = Cmd::new(self.command(&tools::system("sh"))).env("PATH", "/usr/bin:/bin");
+        shell.args(["-ec", script]).ok();
+    }
+
+    /// Restarts it after a clean shutdown, with what has changed in its folder.
+    pub fn restart(&mut self) {
+        if let Some(mut server) = self.server.take() {
+            process::send(server.id(), Signal::INT);
+            let _ = server.wait();
+        }
+        self.start();
+    }
+
+    /// Whether the real `psql` can connect, with this home and from this folder.
+    pub fn psql_accepts(connection: &str, home: &Path, folder: &Path) -> bool {
+        let mut psql = Command::new(program("psql"));
+        psql.env_clear().env("HOME", home).current_dir(folder);
+        Cmd::new(psql).args(["-Xw", "-c", "SELECT 1", connection]).run().code == 0
+    }
+
     fn create() -> Self {
         tools::assert_test_name_has("postgres");
         let folder = tempfile::tempdir_in("/tmp").expect("/tmp is writable");
@@ -113,7 +136,7 @@ impl Postgres {
         assert!(self.server.is_none(), "the server is running");
         let log = File::create(self.path("log")).expect("the folder is writable");
         let mut command = self.command(&program("postgres"));
-        command.args(["-D", "data", "-F", "-k", "", "-B", "8MB"]);
+        command.args(["-D", "data", "-F", "-B", "8MB", "-k"]).arg(self.folder.path());
         command.args(["-c", "dynamic_shared_memory_type=mmap", "-c", "autovacuum=off"]);
         command.args(["-h", &self.address.ip().to_string()]);
         command.args(["-p", &self.address.port().to_string()]).stderr(log);
@@ -122,7 +145,7 @@ impl Postgres {
         wait_until("PostgreSQL to accept connections", || {
             let said = fs::read_to_string(&log).unwrap_or_default();
             assert!(matches!(server.try_wait(), Ok(None)), "PostgreSQL ended:\n{said}");
-            said.contains("ready to accept connections")
+            said.contains("ready to accept")
         });
     }
 
@@ -135,7 +158,8 @@ impl Postgres {
         }
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    /// A file in the server's folder, which also has its socket.
+    pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 

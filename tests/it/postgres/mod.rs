@@ -1,6 +1,7 @@
 //! One Task ledger on PostgreSQL.
 
 mod connecting;
+mod like_psql;
 mod outage;
 mod password;
 mod projects;

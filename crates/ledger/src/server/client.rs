@@ -3,21 +3,16 @@
 //! Each statement is a transaction of its own and can be repeated. So no client, however slow or
 //! dead, holds a lock, and a pooler may stand in between.
 
-use std::error::Error as _;
-use std::io;
 use std::time::{Duration, Instant};
 
-use baton_core::text;
 use tokio::runtime::{Builder, Runtime};
-use tokio::task::JoinHandle;
-use tokio::time::timeout;
-use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{Url, tls};
-use crate::error::{Error, postgres_reason};
+use super::Url;
+use super::connection::{Connection, QueryError, within};
+use crate::Error;
 
 /// How long the server may take over a statement.
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -40,19 +35,9 @@ pub struct RetryingClient {
     wrote: bool,
 }
 
-struct Connection {
-    client: Client,
-    driver: JoinHandle<Result<(), tokio_postgres::Error>>,
-}
-
-enum QueryError {
-    TimedOut(Duration),
-    Driver(tokio_postgres::Error),
-}
-
 impl RetryingClient {
     pub fn open(url: &Url) -> Result<Self, Error> {
-        let tls = tls::connector(&url.verify)?;
+        let tls = url.tls.connector()?;
         let runtime = Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)?;
         let runtime = Some(runtime);
         let mut client = Self { url: url.clone(), tls, runtime, connection: None, wrote: false };
@@ -107,7 +92,7 @@ impl RetryingClient {
             let is_out_of_time = match first_failed {
                 Some(first) => first.elapsed() >= retry_for,
                 // A reader has waited long enough by then.
-                None => matches!(failure, QueryError::TimedOut(_)) && retry_for.is_zero(),
+                None => failure.has_timed_out() && retry_for.is_zero(),
             };
             if is_out_of_time || !failure.is_transient() {
                 return Err(self.error(failure));
@@ -127,11 +112,7 @@ impl RetryingClient {
         let mut work = async move || {
             let connection = match kept.take() {
                 Some(connection) => connection,
-                None => {
-                    let connecting = url.config.connect(tls.clone());
-                    let (client, driver) = within(url.connect_timeout(), connecting).await?;
-                    Connection { client, driver: tokio::spawn(driver) }
-                }
+                None => Connection::open(url, tls).await?,
             };
             let answer = within(limit, send(&connection.client)).await?;
             *kept = Some(connection);
@@ -145,46 +126,11 @@ impl RetryingClient {
     fn error(&self, failure: QueryError) -> Error {
         let server = self.url.to_string();
         let (is_transient, wrote) = (failure.is_transient(), self.wrote);
-        let (code, reason) = match failure {
-            QueryError::TimedOut(limit) => {
-                (None, format!("no answer within {}", text::duration(limit)))
-            }
-            QueryError::Driver(error) => (error.code().cloned(), postgres_reason(&error)),
-        };
+        let (code, reason) = (failure.code().cloned(), failure.reason());
         match is_transient {
             true => Error::Unreachable { server, reason, wrote },
             false => Error::Refused { server, reason, code },
         }
-    }
-}
-
-async fn within<T>(
-    limit: Duration,
-    work: impl Future<Output = Result<T, tokio_postgres::Error>>,
-) -> Result<T, QueryError> {
-    timeout(limit, work).await.map_err(|_| QueryError::TimedOut(limit))?.map_err(QueryError::Driver)
-}
-
-impl QueryError {
-    fn is_transient(&self) -> bool {
-        let Self::Driver(error) = self else { return true };
-        if let Some(code) = error.code() {
-            // A broken connection, a lost race, a server that is full, and one that stops or starts.
-            return ["08", "40", "53", "57"].iter().any(|class| code.code().starts_with(class))
-                && *code != SqlState::PROTOCOL_VIOLATION;
-        }
-        // A bad certificate and a reply in another protocol come as errors of I/O too.
-        let io = error.source().and_then(|source| source.downcast_ref::<io::Error>());
-        let is_invalid = |io: &io::Error| {
-            matches!(io.kind(), io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput)
-        };
-        error.is_closed() || io.is_some_and(|io| !is_invalid(io))
-    }
-}
-
-impl Drop for Connection {
-    fn drop(&mut self) {
-        self.driver.abort();
     }
 }
 

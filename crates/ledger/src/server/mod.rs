@@ -1,10 +1,16 @@
 //! A team's ledger: Task streams on a PostgreSQL server.
 
+mod certificate;
 mod client;
 mod clones;
+mod connection;
+mod endpoint;
+mod parameters;
 mod tasks;
 mod tls;
 mod url;
+mod user_files;
+mod verifier;
 
 use tokio_postgres::error::SqlState;
 
