@@ -89,3 +89,38 @@ fn the_tools_are_loaded_without_a_tool_search() {
     assert!(request.tool("ToolSearch").is_some(), "tool search is on");
     assert_eq!(offered.iter().filter(loaded).count(), 10);
 }
+
+/// The first command in backticks that starts with `start`.
+fn advised<'a>(sent: &'a str, start: &str) -> &'a str {
+    sent.split('`').find(|part| part.starts_with(start)).unwrap_or_else(|| panic!("{sent}"))
+}
+
+#[test]
+fn an_unnamed_agent_that_follows_the_opening_takes_over_from_an_unnamed_one() {
+    let scene = installed(Scene::new());
+    scene.model.script([mcp("begin", json!({"new_task": "Dates"})), hang()]);
+    let mut first = scene.claude(["-p", "Build it."]).spawn();
+    scene.model.wait_for_text("Began Session 1");
+    first.signal(Signal::KILL);
+    first.wait();
+
+    scene.model.clear_script();
+    scene.model.respond(|request| match request.tool_results().len() {
+        0 => {
+            let sent = request.first_user_text();
+            let command = advised(&sent, "memprove begin --takeover --previous-run-gone");
+            let name = command.split_once("--agent-name ").map(|(_, name)| name);
+            mcp("begin", json!({"takeover": true, "previous_run_gone": true, "agent_name": name}))
+        }
+        // Its later calls need no name.
+        1 => mcp("checkpoint", json!({"next": "Parse them"})),
+        _ => text("Done."),
+    });
+    scene.claude(["-p", "Go on; the previous run is gone."]).ok();
+
+    no_call_failed(&scene);
+    assert_eq!(column(&scene, "sessions", &["state"]), ["abandoned", "ended"]);
+    let sent = scene.model.last().first_user_text();
+    assert!(sent.contains("Session 1: once you declare your name, (a) holds"), "{sent}");
+    assert!(advised(&sent, "memprove begin --task 1").contains("--agent-name agent-2-"));
+}

@@ -27,7 +27,7 @@ macro_rules! takeover_rule {
 }
 
 const AGENT_NAME: &str = takeover_rule!(
-    "Otherwise this is your name; a subagent always gives its own, with agent_role sub_agent."
+    "Otherwise give your name here, one that no other agent has had; a subagent always gives its own, with agent_role sub_agent."
 );
 const ABANDONED: &str = takeover_rule!(
     "True ends the Session in `session` as abandoned, needs a reason, and records who did."
