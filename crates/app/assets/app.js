@@ -194,18 +194,19 @@ document.addEventListener("submit", async (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
   const button = /** @type {HTMLButtonElement | null} */ (event.submitter);
   if (form.method !== "post" || !button || form.ariaBusy) return;
-  const [field] = textareas(form);
+  const fields = textareas(form);
+  const [field] = fields;
   if (field && !field.value.trim() && button.matches("[data-sends]:not([data-optional])")) return field.focus();
   if (button.dataset.confirm && !confirm(button.dataset.confirm)) return;
-  const sent = field?.value;
+  const sent = fields.map(({ value }) => value);
   form.ariaBusy = "true";
   try {
     const address = button.getAttribute("formaction") ?? form.action;
     const response = await fetch(address, { method: "POST", body: encode(form, button) });
     const told = await read(response);
-    if (response.ok && field && field.value === sent) {
-      field.value = "";
-      sessionStorage.removeItem(field.id);
+    for (const done of fields.filter(({ value }, index) => response.ok && value === sent[index])) {
+      done.value = "";
+      sessionStorage.removeItem(done.id);
     }
     // The page of a single item has nothing left to show once that is answered.
     const go = told.go ?? (response.ok && response.url === location.origin + location.pathname ? "./" : null);
@@ -219,7 +220,7 @@ document.addEventListener("submit", async (event) => {
   } finally {
     form.ariaBusy = null;
   }
-  if (field) rescue(field);
+  fields.forEach(rescue);
   settle();
   refresh();
 });
@@ -236,7 +237,7 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
   const card = /** @type {HTMLElement | null} */ (target.closest(".card"));
-  const isTyping = target.matches("textarea, select, input:not([type=radio])");
+  const isTyping = target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
   if (event.key === "Escape") {
     if (isTyping) card ? card.focus() : target.blur();
     else byId("notices").lastElementChild?.remove();

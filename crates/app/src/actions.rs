@@ -1,5 +1,6 @@
 //! The forms. Each calls one operation, and tells the page's script what came of it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
@@ -62,6 +63,7 @@ enum Choice {
     Deny,
     Steer,
     Reply,
+    Replies,
     Ack,
 }
 
@@ -70,12 +72,28 @@ pub struct AnswerForm {
     choice: Choice,
     #[serde(default)]
     text: String,
+    /// For question N, from 0: `own.N` is what was typed, `one.N` the option that was picked, and
+    /// `any.N.K` an option that was ticked.
+    #[serde(flatten)]
+    fields: BTreeMap<String, String>,
+}
+
+/// What was typed replaces a picked option, and adds to ticked ones.
+fn replies(fields: &BTreeMap<String, String>) -> Vec<String> {
+    let reply = |index: usize| {
+        let own = filled(fields.get(&format!("own.{index}"))?.clone());
+        let own = own.or_else(|| fields.get(&format!("one.{index}")).cloned());
+        let prefix = format!("any.{index}.");
+        let ticked = fields.iter().filter(|(name, _)| name.starts_with(&prefix));
+        Some(ticked.map(|(_, label)| label.clone()).chain(own).collect::<Vec<_>>().join(", "))
+    };
+    (0..).map_while(reply).collect()
 }
 
 pub async fn answer(
     State(app): State<Arc<App>>,
     Path(seq): Path<u32>,
-    Form(AnswerForm { choice, text }): Form<AnswerForm>,
+    Form(AnswerForm { choice, text, fields }): Form<AnswerForm>,
 ) -> Response {
     let (answer, done) = match choice {
         Choice::Approve => (Answer::Approve { for_run: false }, "Approved"),
@@ -83,6 +101,7 @@ pub async fn answer(
         Choice::Deny => (Answer::Deny { reason: filled(text) }, "Denied"),
         Choice::Steer => (Answer::Steer { text }, "Steered"),
         Choice::Reply => (Answer::Reply { text }, "Answered"),
+        Choice::Replies => (Answer::replying(replies(&fields)), "Answered"),
         Choice::Ack => (Answer::Ack, "Cleared"),
     };
     let outcome = app.blocking(move |app| {

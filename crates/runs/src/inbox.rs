@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use baton_core::call::{Action, Ruling, ToolCall, ToolName};
 use baton_core::failure::Failure;
 use baton_core::run::wire::Order;
-use baton_core::run::{Answer, Item, ItemKind};
+use baton_core::run::{Answer, Item, ItemKind, Question};
 use baton_ledger::InboxRow;
 use serde::Serialize;
 use similar::TextDiff;
@@ -37,7 +37,19 @@ pub enum Detail {
     Words {
         text: String,
         options: Vec<String>,
+        /// Each takes an answer of its own. `None` for a note.
+        questions: Option<Vec<Question>>,
     },
+}
+
+impl InboxItem {
+    /// How many answers it takes at once.
+    pub fn answer_count(&self) -> usize {
+        match &self.detail {
+            Detail::Words { questions: Some(questions), .. } => questions.len(),
+            _ => 1,
+        }
+    }
 }
 
 impl RunReader {
@@ -67,10 +79,19 @@ impl RunReader {
 
     pub fn item(&self, seq: u32) -> Result<InboxItem, Failure> {
         let row = self.open_row(seq)?;
-        let words = |text, options| Detail::Words { text, options };
+        let words = |text: String, options: Vec<String>| {
+            let asked = || vec![Question::plain(text.clone(), options.clone())];
+            let questions = (row.kind == ItemKind::Question).then(asked);
+            Detail::Words { text, options, questions }
+        };
         let detail = match self.recorded(&row)? {
             Item::Approval { held, ruling, .. } => approval(held, ruling),
-            Item::Question { text, options } => words(text, options),
+            Item::Question { text, options, questions } if questions.is_empty() => {
+                words(text, options)
+            }
+            Item::Question { text, options, questions } => {
+                Detail::Words { text, options, questions: Some(questions) }
+            }
             Item::CheckQuestion { text, passed } => {
                 let options @ [yes, no] = Item::check_answers(passed);
                 let choice = format!(
@@ -92,14 +113,22 @@ impl RunReader {
 impl Runs {
     pub fn answer(&mut self, seq: u32, answer: Answer) -> Result<InboxRow, Failure> {
         let row = self.open_row(seq)?;
-        if !answer.fits(&self.recorded(&row)?) {
-            let article = if row.kind == ItemKind::Approval { "an" } else { "a" };
-            let failure = Failure::new(format!("item {seq} is {article} {}", row.kind));
-            return Err(failure.hint(row.kind.how_to_answer(seq)));
+        let item = self.recorded(&row)?;
+        if !answer.fits(&item) {
+            let problem = match (row.kind, item.answer_count()) {
+                (ItemKind::Approval, _) => "is an approval".into(),
+                (kind, 1) => format!("is a {kind}"),
+                (_, count) => format!("has {count} questions, and takes {count} answers"),
+            };
+            let failure = Failure::new(format!("item {seq} {problem}"));
+            return Err(failure.hint(row.kind.how_to_answer(seq, item.answer_count())));
         }
         match &answer {
             Answer::Steer { text } => check_text("guidance", text)?,
             Answer::Reply { text } => check_text("answer", text)?,
+            Answer::Replies { texts } => texts.iter().zip(1..).try_for_each(|(text, number)| {
+                check_text(&format!("answer to question {number}"), text)
+            })?,
             Answer::Deny { reason: Some(text) } => check_text("reason", text)?,
             Answer::Deny { reason: None } | Answer::Approve { .. } | Answer::Ack => {}
         }

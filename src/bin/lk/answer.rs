@@ -9,17 +9,28 @@ use baton_core::run::Answer;
 use crate::console;
 
 /// Answer an agent's question
+///
+/// An item with several questions takes one answer for each, in order: `lk answer 7 tabs "port 80"`.
 #[derive(clap::Args)]
 pub struct Args {
     /// The item's number in `lk inbox`
     seq: u32,
-    /// Your answer
-    #[arg(allow_hyphen_values = true)]
-    text: String,
+    /// Your answer: an option, or any words
+    #[arg(allow_hyphen_values = true, required = true)]
+    text: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let item = console::open()?.answer(args.seq, Answer::Reply { text: args.text })?;
+    let (mut runs, given) = (console::open()?, args.text.len());
+    let count = runs.item(args.seq)?.answer_count();
+    if given > count {
+        let (seq, answers) = (args.seq, baton_core::text::count(count, "answer"));
+        let message = format!(
+            "item {seq} takes {answers}, not {given}: put an answer of several words in quotes\n"
+        );
+        clap::Error::raw(clap::error::ErrorKind::TooManyValues, message).exit();
+    }
+    let item = runs.answer(args.seq, Answer::replying(args.text))?;
     output::line(format_args!("Answered: {}", item.summary));
     Ok(ExitCode::SUCCESS)
 }

@@ -3,6 +3,7 @@
 use baton_testkit::{Scene, bash, json, text, tool, write};
 
 use super::{Browser, MARKUP, address, assert_safe_and_accessible};
+use crate::runs::questions::two_questions;
 use crate::runs::support::{Run, assert_has};
 
 #[test]
@@ -93,6 +94,28 @@ fn the_inbox_decides_once_keeps_what_is_typed_and_outlives_the_daemon() {
         browser.see(".outcome", outcome);
     }
     assert_safe_and_accessible(&browser, &["h1", ".told", ".call", ".outcome"]);
+}
+
+#[test]
+fn several_questions_are_answered_each_by_itself() {
+    let scene = Scene::new();
+    scene.model.script([two_questions("Build where?", MARKUP)]);
+    let run = Run::start(&scene, "Ask.");
+    let browser = super::open(&scene);
+    assert_safe_and_accessible(&browser, &[".asked small"]);
+
+    browser.js("await page.getByRole('radio', { name: 'spaces' }).check()");
+    browser.click("Send");
+    browser.see(".notice", "question 2 is empty");
+    browser.js("await page.getByRole('checkbox', { name: 'Linux' }).check()");
+    browser.fill("Your answer to question 2", "FreeBSD");
+    browser.click("Send");
+
+    browser.see(".notice", "Answered");
+    run.completes();
+    let told = scene.model.last().last_tool_result().text;
+    assert_has(&told, &[r#"how?"="spaces""#, r#"where?"="Linux, FreeBSD""#]);
+    assert_eq!(browser.js("return page.getByText('was not sent').count()"), 0);
 }
 
 /// A server on another port, as an agent might start for the person to look at.

@@ -25,10 +25,12 @@ fn a_run_is_started_taken_over_and_handed_back_and_each_stretch_has_its_diff() {
     browser.click("Start run");
     browser.see(".notice.problem", "many");
     browser.fill("Budget", "steps=10");
+    browser.js("await page.locator('select[name=effort]').selectOption('high')");
     browser.click("Start run");
     browser.see(".call", "sleep 86403");
     let run = Run { scene: &scene, id: "run_000001".into() };
     run.wait_for_long_command();
+    assert_eq!(scene.model.last().body["output_config"]["effort"], "high");
     assert_eq!(browser.js(BUTTONS), json!(["Take over", "Pause", "Abort"]));
 
     // Where no pane can be opened, the page gives the command.

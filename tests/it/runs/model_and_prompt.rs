@@ -52,3 +52,18 @@ fn a_prompt_comes_from_standard_input() {
     scene.lk(["wait", "last"]).ok();
     assert_has(&scene.model.last().newest_user_text(), &["A follow-up."]);
 }
+
+#[test]
+fn at_a_terminal_the_prompt_is_typed() {
+    let scene = Scene::new();
+    let shell = scene.shell();
+    shell.type_text("lk run -p -");
+    shell.keys(["Enter"]);
+    shell.wait_for("Ctrl-D");
+
+    shell.type_text("Typed by hand");
+    shell.keys(["Enter", "C-d"]);
+
+    scene.model.wait_for_text("Typed by hand");
+    shell.wait_for("completed");
+}

@@ -142,7 +142,8 @@ fn closed(closing: Option<&Closing>) -> (&'static str, String) {
     let class = match closing {
         Closing::Answered(Answer::Approve { .. } | Answer::Ack) => "good",
         Closing::Answered(Answer::Deny { .. }) => "bad",
-        Closing::Answered(Answer::Steer { .. } | Answer::Reply { .. }) | Closing::InPane => "yours",
+        Closing::Answered(Answer::Steer { .. } | Answer::Reply { .. } | Answer::Replies { .. })
+        | Closing::InPane => "yours",
         Closing::Withdrawn => "quiet",
     };
     (class, closing_words(closing, CALL_SHOWN))

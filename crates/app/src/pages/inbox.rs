@@ -7,7 +7,7 @@ use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::{ItemKind, Summary};
+use baton_core::run::{ItemKind, Question, Summary};
 use baton_ledger::InboxRow;
 use baton_runs::history::KnownProject;
 use baton_runs::{Detail, InboxItem};
@@ -36,6 +36,12 @@ struct Card {
 }
 
 impl Card {
+    /// The questions of an item that a single click can't answer.
+    fn questionnaire(&self) -> Option<&[Question]> {
+        let Detail::Words { questions, .. } = &self.detail else { return None };
+        questions.as_deref().filter(|all| all.len() > 1 || all.iter().any(|it| it.multiple))
+    }
+
     fn read(context: &PageContext, seq: u32, page: Option<usize>) -> Result<Self, Failure> {
         let InboxItem { row, detail } = context.runs.item(seq)?;
         let run = context.runs.find(&row.run.to_string())?;

@@ -1,13 +1,9 @@
-//! The messages of the commits that Baton makes, and how to tell their kind from a message.
+//! The kinds of commits that Baton makes, and how to tell the kind from a message.
 
-use super::{Change, End, Ending, Holder, Run, State};
-use crate::evidence::Secrets;
-use crate::text;
-
-const SUBJECT_PREFIX: &str = "loopkeep: ";
+pub(super) const SUBJECT_PREFIX: &str = "loopkeep: ";
 const KIND_TRAILER: &str = "Baton-Commit: ";
 const HAND_OVER: &str = "work in progress, as it was handed over";
-const TAKE_OVER: &str = "human take-over";
+pub(super) const TAKE_OVER: &str = "human take-over";
 
 /// Why Baton made a commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,43 +61,6 @@ impl CommitKind {
 /// The message of the commit that holds the uncommitted work which a run starts from.
 pub fn hand_over_message() -> String {
     format!("{SUBJECT_PREFIX}{HAND_OVER}\n\n{}\n", CommitKind::HandOver.trailer())
-}
-
-/// The message of the checkpoint commit that `change` makes.
-pub fn commit_message(run: &Run, change: &Change, secrets: &Secrets) -> String {
-    let id = run.spec.id;
-    let (kind, subject, body) = match (run.holder(), change) {
-        (_, Change::HandBack { summary: Some(summary) }) => {
-            let summary = secrets.mask_prose(summary);
-            let subject = text::gist(&summary, 200);
-            let body =
-                (subject != summary.trim()).then(|| text::visible(summary.trim()).into_owned());
-            (CommitKind::TakeOver, format!("{TAKE_OVER}: {subject}"), body)
-        }
-        (Holder::Person, _) if run.work.takeover.is_some() => {
-            (CommitKind::TakeOver, TAKE_OVER.into(), None)
-        }
-        (Holder::Person, _) => {
-            (CommitKind::Checkpoint, format!("checkpoint, work after {id} ended"), None)
-        }
-        (Holder::Agent, _) => {
-            let occasion = match change {
-                // Whether it completes depends on this commit.
-                Change::End(End { state: Ending::Completed, .. }) => "after its work".into(),
-                Change::End(end) => State::from(end.state).to_string(),
-                Change::Pause { .. } => "paused".into(),
-                Change::Update(_) => "before an update".into(),
-                Change::Check | Change::CheckNow => "before its check".into(),
-                Change::Restart { .. } => "before a restart".into(),
-                Change::TakeOver => "before a take-over".into(),
-                Change::HandBack { .. } | Change::Save => "closed".into(),
-            };
-            let prompt = text::gist(&secrets.mask_prose(&run.spec.prompt), 500);
-            (CommitKind::Checkpoint, format!("checkpoint, {id} {occasion}"), Some(prompt))
-        }
-    };
-    let body = body.map(|body| format!("{body}\n\n")).unwrap_or_default();
-    format!("{SUBJECT_PREFIX}{subject}\n\n{body}Baton-Run: {id}\n{}\n", kind.trailer())
 }
 
 #[cfg(test)]

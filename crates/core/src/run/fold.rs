@@ -102,7 +102,7 @@ impl Run {
         self.conversation.apply(event);
         self.gate.apply(event);
         self.messages.apply(event, self.position);
-        self.work.apply(event);
+        self.work.apply(event, self.status.phase);
         self.outbox.apply(event, self.position, &self.spec);
         if lost_proof {
             self.outbox.withdraw_proof();

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Question;
 use crate::call::{CallId, Ruling, ToolCall};
 use crate::evidence::{mask, mask_prose};
 use crate::text;
@@ -25,6 +26,9 @@ pub enum Item {
     Question {
         text: String,
         options: Vec<String>,
+        /// The whole of what `text` and `options` sum up, where an engine's own tool asked it.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        questions: Vec<Question>,
     },
     /// The run's check does not settle whether the work is done.
     #[serde(rename = "doubt")]
@@ -52,8 +56,13 @@ pub enum ItemKind {
 }
 
 impl ItemKind {
-    pub fn how_to_answer(self, seq: u32) -> String {
+    /// `answers` is how many the item takes.
+    pub fn how_to_answer(self, seq: u32, answers: usize) -> String {
         match self {
+            Self::Question if answers > 1 => {
+                let each: Vec<_> = (1..=answers).map(|number| format!("ANSWER{number}")).collect();
+                format!("`lk answer {seq} {}`: one for each question, in order", each.join(" "))
+            }
             Self::Approval => {
                 format!("`lk approve {seq}`, `lk deny {seq}` or `lk approve {seq} --steer TEXT`")
             }
@@ -74,6 +83,23 @@ impl fmt::Display for ItemKind {
 }
 
 impl Item {
+    pub fn asking(questions: Vec<Question>) -> Self {
+        let line = |asked: &Question| format!("{} ({})", asked.text, asked.labels().join(" / "));
+        let (text, options) = match questions.as_slice() {
+            [only] => (only.text.clone(), only.labels()),
+            several => (several.iter().map(line).collect::<Vec<_>>().join("\n"), Vec::new()),
+        };
+        Self::Question { text, options, questions }
+    }
+
+    /// How many answers it takes at once.
+    pub fn answer_count(&self) -> usize {
+        match self {
+            Self::Question { questions, .. } => questions.len().max(1),
+            _ => 1,
+        }
+    }
+
     pub fn kind(&self) -> ItemKind {
         match self {
             Self::Approval { .. } => ItemKind::Approval,
@@ -111,21 +137,41 @@ impl Item {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "answer", rename_all = "snake_case")]
 pub enum Answer {
-    Approve { for_run: bool },
-    Deny { reason: Option<String> },
-    Steer { text: String },
-    Reply { text: String },
+    Approve {
+        for_run: bool,
+    },
+    Deny {
+        reason: Option<String>,
+    },
+    Steer {
+        text: String,
+    },
+    Reply {
+        text: String,
+    },
+    /// One for each of several questions, in their order.
+    Replies {
+        texts: Vec<String>,
+    },
     Ack,
 }
 
 impl Answer {
+    pub fn replying(texts: Vec<String>) -> Self {
+        match <[String; 1]>::try_from(texts) {
+            Ok([text]) => Self::Reply { text },
+            Err(texts) => Self::Replies { texts },
+        }
+    }
+
     pub fn fits(&self, item: &Item) -> bool {
         let kind = item.kind();
         match self {
+            Self::Replies { texts } => texts.len() > 1 && texts.len() == item.answer_count(),
             _ if matches!(item, Item::CheckQuestion { .. }) => *self != Self::Ack,
             Self::Approve { .. } | Self::Steer { .. } => kind == ItemKind::Approval,
             Self::Deny { .. } => kind != ItemKind::Note,
-            Self::Reply { .. } => kind == ItemKind::Question,
+            Self::Reply { .. } => kind == ItemKind::Question && item.answer_count() == 1,
             Self::Ack => kind == ItemKind::Note,
         }
     }

@@ -1,6 +1,7 @@
 //! A run: its events, their fold, and the state machine that a keeper drives.
 
 pub mod check_notes;
+mod commit_message;
 mod commits;
 mod confirmation;
 mod conversation;
@@ -15,10 +16,12 @@ pub mod machine;
 mod messages;
 mod model;
 pub mod notes;
+mod others_work;
 mod outbox;
 mod outcomes;
 mod permits;
 mod proof;
+mod question;
 mod recovery;
 mod spec;
 mod state;
@@ -30,7 +33,8 @@ pub mod wire;
 mod work;
 
 pub use crate::call::CallId;
-pub use commits::{CommitKind, commit_message, hand_over_message};
+pub use commit_message::commit_message;
+pub use commits::{CommitKind, hand_over_message};
 pub use confirmation::{Confirmation, FailedRun, Finding};
 pub use conversation::{Conversation, OpenEngine};
 pub use event::{Baseline, Checked, CopyPurpose, Event, Merged, Message, MessageKind, Saved};
@@ -42,12 +46,14 @@ pub use item::{Answer, Closing, Item, ItemId, ItemKind};
 pub use judgement::{CheckReport, Judgement};
 pub use messages::Messages;
 pub use model::ModelOptions;
+pub use others_work::{FileChanges, OthersWork};
 pub use outbox::{Outbox, OutboxEntry};
 pub use outcomes::tests_run;
 pub use proof::{
     CheckOptions, NewTests, NewTestsVerdict, PersonsEdit, Proof, ProofLevel, ProofReport,
     TestChanges,
 };
+pub use question::{Question, QuestionOption};
 pub use recovery::RecoveryCounts;
 pub use spec::{Adopted, CONTINUE, Mode, OnAsk, PROMPT_LIMIT, Spec, Workflow, Worktree, sync_refs};
 pub use state::{Change, End, Ending, Holder, PaneOutcome, Phase, State, Update};

@@ -210,14 +210,14 @@ pub fn hand_back(run: &Run, summary: Option<&str>, account: &TakeoverReport) -> 
                      are listed below among theirs.\n",
                 );
             }
-            describe(&mut note, work);
+            describe(&mut note, work, "Commits since the take-over began");
         }
     }
     list(&mut note, "Facts that their changes made stale", account.stale.iter().cloned());
     note + "\nTheir changes stand: build on them and do not undo them. Continue with the task."
 }
 
-fn describe(note: &mut String, work: &PersonsChanges) {
+pub(super) fn describe(note: &mut String, work: &PersonsChanges, commits_title: &str) {
     if let Some(branch) = &work.switched_from {
         let branch = text::one_line(branch);
         let _ = writeln!(note, "\nThey worked on {branch}; that work is now on the run's branch.");
@@ -226,7 +226,7 @@ fn describe(note: &mut String, work: &PersonsChanges) {
         note.push_str("\nThey changed no files.\n");
     }
     list(note, "Files that they changed", work.files.iter().map(file_line));
-    list(note, "Commits since the take-over began", work.commits.iter().cloned());
+    list(note, commits_title, work.commits.iter().cloned());
     if !work.patch.is_empty() {
         let _ = write!(note, "\nTheir diff:\n{}\n", fenced("diff", &work.patch));
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, Holder, ItemId, ModelOptions, Spec, Update};
+use super::{Answer, Budget, Holder, ItemId, ModelOptions, Question, Spec, Update};
 use crate::failure::Failure;
 use crate::launch::Environment;
 
@@ -96,12 +96,21 @@ pub enum Reply {
     Refused(Failure),
 }
 
-/// A tool of the MCP server `loopkeep`.
+/// A tool of the MCP server `loopkeep`, or one of the engine's that the keeper answers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunTool {
-    EmitOutput { output: String },
-    AskHuman { question: String, options: Vec<String> },
-    NotifyHuman { message: String },
+    EmitOutput {
+        output: String,
+    },
+    AskHuman {
+        question: String,
+        options: Vec<String>,
+    },
+    /// The engine's own question tool.
+    AskQuestions(Vec<Question>),
+    NotifyHuman {
+        message: String,
+    },
     EndRun,
 }

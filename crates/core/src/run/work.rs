@@ -1,6 +1,6 @@
 //! The commits that hold a run's work.
 
-use super::{Baseline, End, Ending, Event, Holder, Merged, PersonsEdit, Spec};
+use super::{Baseline, CommitKind, End, Ending, Event, Holder, Merged, PersonsEdit, Phase, Spec};
 use crate::ids::CommitId;
 
 #[derive(Clone, Debug, Default)]
@@ -8,6 +8,8 @@ pub struct Work {
     /// The commit that the run started from, or was last updated with. `None` in a plain folder.
     pub base: Option<CommitId>,
     pub last_commit: Option<CommitId>,
+    /// The last commit whose files the agent has made, or has been told of.
+    pub seen_by_agent: Option<CommitId>,
     /// The last checkpoint commit, until it is on a team's remote, and why a push has failed.
     pub unpushed: Option<(CommitId, Option<String>)>,
     /// How things stood when the present take-over began.
@@ -28,6 +30,7 @@ impl Work {
             persons_base: spec.check.persons_base.clone().or(base.clone()),
             persons_edits: spec.check.persons_edits.clone(),
             last_commit: base.clone(),
+            seen_by_agent: base.clone(),
             base,
             ..Self::default()
         }
@@ -45,8 +48,10 @@ impl Work {
         Some(PersonsEdit::TakeOver { from, to })
     }
 
-    pub(super) fn apply(&mut self, event: &Event) {
+    /// `phase` is the run's before the event.
+    pub(super) fn apply(&mut self, event: &Event, phase: Phase) {
         match event {
+            Event::Resumed { .. } => self.seen_by_agent.clone_from(&self.last_commit),
             Event::Ended(End { state: Ending::Completed, .. }) => self.merging = false,
             Event::Updated(merged) => {
                 let to = merged.update.commit.clone();
@@ -56,6 +61,11 @@ impl Work {
                 self.untold_update = Some(merged.clone());
             }
             Event::Committed { saved, .. } => {
+                // An update has a note of its own, unless it comes on top of somebody's changes.
+                let is_update = CommitKind::of(&saved.subject) == Some(CommitKind::Merge);
+                if phase == Phase::Live || (is_update && self.seen_by_agent == self.last_commit) {
+                    self.seen_by_agent = Some(saved.commit.clone());
+                }
                 self.last_commit = Some(saved.commit.clone());
                 self.unpushed = Some((saved.commit.clone(), None));
             }

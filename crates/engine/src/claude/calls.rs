@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use baton_core::call::{Action, ToolCall, ToolCatalog, ToolName};
 use baton_core::run::CallId;
 use baton_core::run::machine::AskId;
-use baton_core::run::wire::RunTool;
 use baton_core::text;
 use serde::Deserialize;
 use serde_json::Value;
@@ -125,47 +124,6 @@ fn other(input: &Value) -> Action {
     let subject =
         SUBJECT_FIELDS.iter().find_map(|name| input.get(name)?.as_str()).unwrap_or(&whole);
     Action::Other { subject: text::gist(subject, 300), input: whole }
-}
-
-#[derive(Deserialize)]
-struct Question {
-    question: String,
-    #[serde(default)]
-    options: Vec<Choice>,
-}
-
-#[derive(Deserialize)]
-struct Choice {
-    label: String,
-}
-
-fn questions(input: &Value) -> Vec<Question> {
-    Vec::deserialize(&input["questions"]).unwrap_or_default()
-}
-
-/// The engine's own question tool as one question for the inbox.
-pub fn as_question(input: &Value) -> RunTool {
-    let labels =
-        |asked: &Question| asked.options.iter().map(|o| o.label.clone()).collect::<Vec<_>>();
-    match questions(input).as_slice() {
-        [only] => RunTool::AskHuman { question: only.question.clone(), options: labels(only) },
-        several => {
-            let line =
-                |asked: &Question| format!("{} ({})", asked.question, labels(asked).join(" / "));
-            let question = several.iter().map(line).collect::<Vec<_>>().join("\n");
-            RunTool::AskHuman { question, options: Vec::new() }
-        }
-    }
-}
-
-/// The question tool's input with the person's answer filled in.
-pub fn answered(mut input: Value, answer: &str) -> Value {
-    let answers = questions(&input).into_iter().map(|asked| (asked.question, answer.into()));
-    let answers = Value::Object(answers.collect());
-    if let Some(input) = input.as_object_mut() {
-        input.insert("answers".into(), answers);
-    }
-    input
 }
 
 #[cfg(test)]

@@ -7,8 +7,8 @@ use baton_core::run::machine::{AskId, Response, Signal};
 use baton_core::run::notes::MessageBatch;
 use serde_json::json;
 
-use super::calls;
 use super::monitor::Monitor;
+use super::questions;
 use super::replies::{behavior, decision, refusal, specific};
 use super::state::{Ask, ClaudeConnection};
 use crate::traits::{Connection, Host, Output};
@@ -84,8 +84,9 @@ impl Connection for ClaudeConnection {
             (Ask::Permission { request, input }, response) => {
                 let behavior = match response {
                     Response::Text(answer) => {
-                        json!({ "behavior": "allow", "updatedInput": calls::answered(input, answer) })
+                        questions::answered(input, std::slice::from_ref(answer))
                     }
+                    Response::Answers(answers) => questions::answered(input, answers),
                     other => behavior(other),
                 };
                 self.answer_request(&request, behavior);

@@ -18,6 +18,7 @@ mod monitor;
 mod other_hooks;
 mod polling;
 mod prompts;
+mod questions;
 mod replies;
 mod setup;
 mod state;

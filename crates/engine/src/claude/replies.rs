@@ -26,6 +26,8 @@ pub fn behavior(response: &Response) -> Value {
 pub fn refusal(response: &Response) -> &str {
     match response {
         Response::Refuse(text) | Response::Prompt(text) | Response::Text(text) => text,
-        Response::Allow | Response::Abstain => "Baton did not allow this call.",
+        Response::Allow | Response::Abstain | Response::Answers(_) => {
+            "Baton did not allow this call."
+        }
     }
 }

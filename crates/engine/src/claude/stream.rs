@@ -16,6 +16,7 @@ use super::hooks::opening;
 use super::lines::{
     Callback, ContextEvent, Line, Partial, Permission, Request, System, TurnResult,
 };
+use super::questions;
 use super::replies::behavior;
 use super::state::{Ask, Briefing, ClaudeConnection};
 use super::{faults, managed};
@@ -195,7 +196,7 @@ impl ClaudeConnection {
         }
         let ask = host.new_ask();
         self.signals.push(if is_question {
-            Signal::Tool { ask, tool: calls::as_question(&permission.input) }
+            Signal::Tool { ask, tool: questions::as_tool(&permission.input) }
         } else {
             let ruling = asked.map_or_else(
                 || host.judge(&call),

@@ -131,6 +131,7 @@ impl Keeper {
         if !self.with_connection(|connection, _| connection.respond(ask, &response)) {
             let answer = match response {
                 Response::Text(text) => Ok(text),
+                Response::Answers(texts) => Ok(texts.join("\n")),
                 Response::Refuse(text) | Response::Prompt(text) => Err(Failure::new(text)),
                 Response::Allow | Response::Abstain => Err(Failure::new("there is no answer")),
             };

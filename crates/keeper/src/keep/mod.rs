@@ -19,6 +19,7 @@ mod journal;
 mod launch;
 mod launchers;
 mod log;
+mod others_work;
 mod outbox;
 mod pipes;
 mod prepare;

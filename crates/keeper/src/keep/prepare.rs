@@ -10,7 +10,7 @@ use baton_core::run::{Holder, Run};
 use baton_process::Limit;
 
 use super::settings::Settings;
-use super::{check, save, setup};
+use super::{check, others_work, save, setup};
 
 pub struct Preparation {
     /// Validated for the order. They may be the present ones.
@@ -57,6 +57,10 @@ pub fn prepare(
         engine_settings: settings.for_engine(),
         needs_setup: driver == Holder::Agent && setup::is_needed(&settings, run, limit)?,
         warnings,
+        others_work: match order {
+            Order::Resume { .. } => Box::new(others_work::find(&settings, run, limit)),
+            _ => Box::default(),
+        },
     };
     Ok(Preparation { settings, prepared })
 }

@@ -13,7 +13,6 @@ use baton_core::run::notes::{PersonsChanges, TakeoverReport};
 use baton_core::run::{
     Baseline, Change, CommitKind, Message, Phase, Run, Saved, Update, Worktree, commit_message,
 };
-use baton_core::task::quote;
 use baton_core::text;
 use baton_process::Limit;
 use baton_tasks::run_bridge::{self, FactStatus};
@@ -211,7 +210,9 @@ impl<'a> SaveJob<'a> {
         warnings: &mut Vec<String>,
     ) -> Result<TakeoverReport, Failure> {
         let mut work = None;
-        if let Some((from, checkpoint)) = baseline.commit.as_ref().zip(checkpoint) {
+        // Others may have worked in a stopped run before it was taken over.
+        let seen = baseline.commit.as_ref().and(self.run.work.seen_by_agent.as_ref());
+        if let Some((from, checkpoint)) = seen.zip(checkpoint) {
             // With the lists before it, the note then fits what the engine takes from one hook.
             let room = self.settings.context.engine.capabilities().context_limit * 3 / 5;
             let to = &checkpoint.commit;
@@ -244,11 +245,7 @@ impl<'a> SaveJob<'a> {
         }
         let stale =
             self.stale_facts().into_iter().filter(|fact| !baseline.stale.contains(&fact.number));
-        let line = |fact: FactStatus| {
-            let (number, words) = (fact.number, quote(&text::clip(&fact.text, 200)));
-            format!("#{number} {words}; check again with `memprove run -- {}`", fact.command)
-        };
-        Ok(TakeoverReport { work, stale: stale.map(line).collect() })
+        Ok(TakeoverReport { work, stale: stale.map(|fact| fact.advice()).collect() })
     }
 
     /// The messages that a killed engine had read and not yet saved.

@@ -198,6 +198,7 @@ pub fn closing_words(closing: &Closing, limit: usize) -> String {
         Closing::Answered(Answer::Deny { reason: Some(text) }) => with("denied", text),
         Closing::Answered(Answer::Steer { text }) => with("steered", text),
         Closing::Answered(Answer::Reply { text }) => with("answered", text),
+        Closing::Answered(Answer::Replies { texts }) => with("answered", &texts.join("; ")),
         Closing::Answered(Answer::Ack) => "cleared".into(),
         Closing::InPane => "answered in the pane".into(),
         Closing::Withdrawn => "withdrawn".into(),

@@ -1,6 +1,7 @@
 //! A run's Task, as its keeper and a landing read it. The keeper's writes are in `entries`.
 
 mod entries;
+mod others_work;
 
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, StreamId, TaskNumber};
@@ -10,6 +11,7 @@ use baton_workspace::Workspace;
 use serde::Serialize;
 
 pub use self::entries::{Applied, apply};
+pub use self::others_work::{TaskChanges, task_changes};
 pub use crate::current::is_proved;
 use crate::service::{LoadedTask, TaskService};
 use crate::writer::load;
@@ -22,6 +24,14 @@ pub struct FactStatus {
     pub stale: bool,
     /// The commands that it cites, as one shell line.
     pub command: String,
+}
+
+impl FactStatus {
+    /// One line for an agent, which says how to verify it again.
+    pub fn advice(&self) -> String {
+        let (number, words) = (self.number, task::quote(&baton_core::text::clip(&self.text, 200)));
+        format!("#{number} {words}; check again with `memprove run -- {}`", self.command)
+    }
 }
 
 /// A Task that a run is to continue.

@@ -173,7 +173,10 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::ItemOpened(Item::Notified { .. }) => return None,
         Event::ItemOpened(item) if item.blocks() => {
             let kind = item.kind();
-            format!("{WARN}waiting for you{WARN:#} ({kind} {seq}): {}", kind.how_to_answer(seq))
+            format!(
+                "{WARN}waiting for you{WARN:#} ({kind} {seq}): {}",
+                kind.how_to_answer(seq, item.answer_count())
+            )
         }
         Event::ItemOpened(note) => format!("{WARN}note {seq}:{WARN:#} {}", note.summary()),
         Event::AnswerOffered { .. } => format!("item {seq}: your answer went to the pane"),

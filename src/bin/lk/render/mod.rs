@@ -8,7 +8,7 @@ pub mod table;
 
 use anstyle::Style;
 use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
-use baton_core::run::State;
+use baton_core::run::{Question, State};
 use baton_core::text::{one_line, visible};
 use baton_runs::{Detail, InboxItem};
 
@@ -50,7 +50,22 @@ pub fn patch(patch: &str) -> String {
     visible(patch).lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
-pub fn item(InboxItem { row, detail }: &InboxItem) -> String {
+/// `number` is its place among several.
+fn question(question: &Question, number: Option<usize>) -> String {
+    let number = number.map(|number| format!("{number}. ")).unwrap_or_default();
+    let header = question.header.as_ref().map(|it| format!("[{it}] ")).unwrap_or_default();
+    let mut lines = vec![format!("\n{}", indented(&format!("{number}{header}{}", question.text)))];
+    for option in &question.options {
+        let description = option.description.as_ref().map(|it| format!(": {}", one_line(it)));
+        lines.push(format!("    - {}{}", one_line(&option.label), description.unwrap_or_default()));
+    }
+    if question.multiple {
+        lines.push(format!("    {DIM}One answer can name several, with commas between.{DIM:#}"));
+    }
+    lines.join("\n")
+}
+
+pub fn item(item @ InboxItem { row, detail }: &InboxItem) -> String {
     let mut parts = vec![format!("{BOLD}{} {}{BOLD:#} of {}", row.kind, row.seq, row.run)];
     match detail {
         Detail::Approval { tool, cwd, command, diff, ruling } => {
@@ -67,11 +82,12 @@ pub fn item(InboxItem { row, detail }: &InboxItem) -> String {
             parts.extend(command.as_deref().map(indented));
             parts.extend(diff.as_deref().map(patch));
         }
-        Detail::Words { text, options } => {
-            parts.push(format!("\n{}", indented(text)));
-            parts.extend(options.iter().map(|option| format!("    - {}", one_line(option))));
+        Detail::Words { questions: Some(questions), .. } => {
+            let numbered = questions.iter().zip(1..);
+            parts.extend(numbered.map(|(it, n)| question(it, (questions.len() > 1).then_some(n))));
         }
+        Detail::Words { text, .. } => parts.push(format!("\n{}", indented(text))),
     }
-    parts.push(format!("\n{}", row.kind.how_to_answer(row.seq)));
+    parts.push(format!("\n{}", row.kind.how_to_answer(row.seq, item.answer_count())));
     parts.join("\n")
 }

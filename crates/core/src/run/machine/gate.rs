@@ -147,6 +147,7 @@ impl Machine {
             }
             (Answer::Approve { .. } | Answer::Ack, _) => Response::Allow,
             (Answer::Reply { text }, _) => Response::Text(text),
+            (Answer::Replies { texts }, _) => Response::Answers(texts),
             (Answer::Steer { text }, _) => Response::Refuse(format!(
                 "This call did not run. The person gives you this guidance instead:\n{text}"
             )),

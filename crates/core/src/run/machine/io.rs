@@ -11,7 +11,8 @@ use crate::launch::{Exit, FloorLevel, TerminalKind};
 use crate::run::notes::{MessageBatch, TakeoverReport};
 use crate::run::wire::{Order, Reply, RunTool};
 use crate::run::{
-    Baseline, CallId, Change, CheckStep, Checked, Confirmation, Event, Holder, Message, Saved,
+    Baseline, CallId, Change, CheckStep, Checked, Confirmation, Event, Holder, Message, OthersWork,
+    Saved,
 };
 use crate::task::Observation;
 
@@ -94,6 +95,8 @@ pub struct Prepared {
     /// The worktree has yet to be set up.
     pub needs_setup: bool,
     pub warnings: Vec<String>,
+    /// For an order that resumes the run.
+    pub others_work: Box<OthersWork>,
 }
 
 /// Work that may wait on git, a network or a child, and so runs off the keeper's loop. Each job
@@ -264,6 +267,8 @@ pub enum Response {
     Refuse(String),
     /// Words for the agent: a tool's result, or context.
     Text(String),
+    /// The person's answer to each of several questions, in their order.
+    Answers(Vec<String>),
 }
 
 /// The result of saving the work for a change of hands.

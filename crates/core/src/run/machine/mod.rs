@@ -32,7 +32,9 @@ pub use io::{
 };
 
 use super::wire::{Order, Reply};
-use super::{CallId, Change, Ending, Event, Item, ItemId, Mode, PaneOutcome, Phase, Run, Usage};
+use super::{
+    CallId, Change, Ending, Event, Item, ItemId, Mode, OthersWork, PaneOutcome, Phase, Run, Usage,
+};
 use crate::failure::{Failure, FailureKind};
 use crate::launch::TerminalKind;
 
@@ -58,6 +60,8 @@ pub struct Machine {
     /// the pending change.
     orders_come_first: bool,
     needs_setup: bool,
+    /// What the last resume found, until the agent is told of it.
+    others_work: OthersWork,
 }
 
 #[derive(Clone, Copy)]
@@ -161,6 +165,7 @@ impl Machine {
             cancel_at: None,
             orders_come_first: false,
             needs_setup: false,
+            others_work: OthersWork::default(),
             run,
         };
         match (&machine.run.conversation.engine, survivor) {

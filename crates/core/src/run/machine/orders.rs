@@ -5,7 +5,7 @@ use crate::failure::Failure;
 use crate::run::wire::{Order, Reply};
 use crate::run::{
     Budget, BudgetKey, Change, Ending, Event, Holder, Message, MessageKind, Mode, ModelOptions,
-    Phase, notes,
+    OthersWork, Phase, notes,
 };
 
 impl Machine {
@@ -22,9 +22,10 @@ impl Machine {
     pub(super) fn prepared(&mut self, result: Result<Prepared, Failure>) {
         self.finish_job(JobId::Prepare);
         match result {
-            Ok(Prepared { engine_settings, needs_setup, warnings }) => {
+            Ok(Prepared { engine_settings, needs_setup, warnings, others_work }) => {
                 self.engine_settings = engine_settings;
                 self.needs_setup |= needs_setup;
+                self.others_work = *others_work;
                 warnings.into_iter().for_each(|warning| self.reply(Reply::Warned(warning)));
             }
             Err(failure) => self.fail_order(failure),
@@ -130,6 +131,15 @@ impl Machine {
         if self.run.status.phase != Phase::Live {
             self.record(Event::Resumed { budget });
         }
+        // An agent whose check comes first is not woken for this, but told if it is woken.
+        let check_comes_first = check_was_cut_off || (was_completed && until.is_some());
+        // Nor does a mere "read the files again" take the turn from the person in a pane.
+        if !self.others_work.is_known() && self.run.spec.mode == Mode::Attended && !cut_off {
+            self.others_work = OthersWork::default();
+        }
+        if !check_comes_first || prompt.is_some() {
+            self.tell_of_others_work();
+        }
         if let Some(command) = until {
             self.change_check(command, !(was_completed || check_was_cut_off) || prompt.is_some());
         }
@@ -138,6 +148,14 @@ impl Machine {
         }
         self.clock.note_activity();
         Ok(())
+    }
+
+    pub(super) fn tell_of_others_work(&mut self) {
+        let work = std::mem::take(&mut self.others_work);
+        if work.is_known() {
+            self.reply(Reply::Said("The agent is told what others changed meanwhile.".into()));
+        }
+        work.note().into_iter().for_each(|note| self.queue_message(MessageKind::Note, note));
     }
 
     fn change_model(&mut self, changes: ModelOptions) {

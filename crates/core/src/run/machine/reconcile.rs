@@ -109,6 +109,7 @@ impl Machine {
             if let Some(merged) = &self.run.work.untold_update {
                 self.queue_message(MessageKind::Note, notes::updated(merged));
             }
+            self.tell_of_others_work();
             let batch = notes::batch(&self.run, 0);
             self.set_turn(if batch.is_some() { Holder::Agent } else { Holder::Person });
             if let Some(batch) = batch.filter(|_| terminal_kind != TerminalKind::Headless) {

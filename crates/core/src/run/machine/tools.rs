@@ -2,7 +2,7 @@
 
 use super::{AskId, Hold, Machine, Response};
 use crate::run::wire::RunTool;
-use crate::run::{Event, Item, Mode, OnAsk};
+use crate::run::{Event, Item, Mode, OnAsk, Question};
 
 pub(super) const ENDED_BY_REQUEST: &str = "the person asked the agent to end it";
 
@@ -45,14 +45,23 @@ impl Machine {
                 self.note(message);
                 Ok(Some("The note is in the person's inbox. No answer will come; go on."))
             }
-            RunTool::AskHuman { .. } if self.run.spec.on_ask == OnAsk::Deny => {
+            RunTool::AskHuman { .. } | RunTool::AskQuestions(_)
+                if self.run.spec.on_ask == OnAsk::Deny =>
+            {
                 Err("This run was started to go on without the person. Decide for yourself, and \
                      say what you assumed."
                     .into())
             }
             RunTool::AskHuman { question, options } => {
                 check("question", &(question.clone() + &options.concat()), MESSAGE_LIMIT)?;
-                self.hold(Item::Question { text: question, options }, Hold { ask, dialog: false });
+                let item = Item::Question { text: question, options, questions: Vec::new() };
+                self.hold(item, Hold { ask, dialog: false });
+                Ok(None)
+            }
+            RunTool::AskQuestions(questions) => {
+                let words: String = questions.iter().flat_map(Question::words).collect();
+                check("question", &words, MESSAGE_LIMIT)?;
+                self.hold(Item::asking(questions), Hold { ask, dialog: false });
                 Ok(None)
             }
             RunTool::EndRun if self.run.spec.mode == Mode::Headless => {

@@ -260,6 +260,7 @@ impl World {
                 engine_settings: SETTINGS,
                 needs_setup: false,
                 warnings: Vec::new(),
+                others_work: Box::default(),
             })),
             Effect::Cancel(JobId::Save) if std::mem::take(&mut self.is_stuck) => {
                 Input::Saved(Err(Failure::new("it was cancelled")))
