@@ -16,6 +16,7 @@ macro_rules! pattern {
 mod build_inputs;
 mod folders;
 mod formatting;
+mod functions;
 mod glob;
 mod ignored;
 mod inline;

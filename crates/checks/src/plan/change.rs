@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::helpers::Helper;
 use crate::manifests::Manifest;
 use crate::paths::{extension, is_in, is_within, join, name, parent, stem};
 use crate::reach::{Reach, follow};
@@ -112,6 +113,11 @@ impl<'a> Change<'a> {
             || !self.person.tree.files_containing("doctest").is_empty()
     }
 
+    /// What a source file of the person's holds of their tests' assertions.
+    pub fn helper(&self, path: &str) -> Option<Helper> {
+        self.reach.may_run_tests().then(|| Helper::find(path, self.person, &self.reach))?
+    }
+
     fn role(&self, path: &str, searches: &mut usize) -> Role {
         let files = if self.is_added(path) { self.run } else { self.person };
         let is_reached = self.reach.deciding.iter().any(|deciding| is_within(path, deciding));
@@ -140,6 +146,10 @@ impl<'a> Change<'a> {
             || self.may_be_test_input(path) && may_search() && self.only_tests_name(path)
         {
             Role::TestData
+        } else if let Some(language) = language(path)
+            && matches!(self.helper(path), Some(Helper::WholeFile))
+        {
+            Role::Test(language)
         } else {
             Role::Source
         }

@@ -2,9 +2,11 @@
 //! tests against the person's code.
 
 mod change;
+mod helpers;
 mod old_code;
 mod persons_tests;
 mod requested;
+mod snapshots;
 
 use std::collections::BTreeMap;
 

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::{Change, Content, Role};
+use super::helpers::{self, Helper};
 use super::requested::requested;
+use super::snapshots;
 use crate::build_inputs::BuildInputs;
 use crate::formatting::differs_only_in_format;
 use crate::glob::Globs;
@@ -46,7 +48,7 @@ pub fn overrides(
                 has_tests(language).then_some(Content::Persons)
             }
             Role::Test(_) | Role::Runner(_) => runs_old_tests.then_some(Content::Persons),
-            Role::Source if runs_old_tests => inline_tests(change, path),
+            Role::Source if runs_old_tests => source_file(change, path),
             Role::Source | Role::Manifest(_) => None,
         };
         if let Some(content) = content.filter(|content| !is_only_reformatted(change, path, content))
@@ -54,6 +56,12 @@ pub fn overrides(
             overrides.entry(path.to_owned()).or_insert(content);
         }
     }
+
+    let orphans: Vec<_> = open()
+        .filter(|(path, _)| snapshots::is_orphaned(change, path, &overrides))
+        .map(|(path, _)| (path.to_owned(), Content::Persons))
+        .collect();
+    overrides.extend(orphans);
 
     let is_removed = |(path, content): (&String, &Content)| {
         (*content == Content::Persons && change.is_added(path)).then(|| path.clone())
@@ -102,6 +110,22 @@ fn merged_manifest(
         Some(merged) => (merged != run).then(|| Content::Merged(merged.into_bytes())),
         None => Some(Content::Persons),
     }
+}
+
+/// A source file with the person's inline tests and assertion helpers, if the run's differ.
+fn source_file(change: &Change, path: &str) -> Option<Content> {
+    let inline = inline_tests(change, path);
+    let with_helpers = || {
+        let Helper::Functions(functions) = change.helper(path)? else { return None };
+        let text = match &inline {
+            Some(Content::Merged(bytes)) => String::from_utf8(bytes.clone()).ok()?,
+            Some(Content::Persons) => return None,
+            None => change.run.text(path)?,
+        };
+        let restored = helpers::restore(&functions, &text);
+        (restored != text).then(|| Content::Merged(restored.into_bytes()))
+    };
+    with_helpers().or(inline)
 }
 
 /// A source file with the person's inline tests, if those differ from the run's.

@@ -83,3 +83,24 @@ fn a_merged_package_json_keeps_the_order_of_its_exports() {
         "{merged}"
     );
 }
+
+#[test]
+fn a_new_snapshot_is_left_out_where_none_of_the_persons_tests_reads_it() {
+    const TAKES: &str = "test('a', () => expect(1).toMatchSnapshot())";
+    let snapshot = "src/__snapshots__/a.test.js.snap";
+    let moved = "__tests__/__snapshots__/a.test.js.snap";
+    #[rustfmt::skip]
+    let cases: &[(&str, Edits, bool)] = &[
+        (TAKES, &[(moved, "1"), ("src/a.test.js", DELETE), ("__tests__/a.test.js", TAKES)], true),
+        (TAKES, &[("src/__snapshots__/b.test.js.snap", "1"), ("src/b.test.js", TAKES)], true),
+        (TAKES, &[("__snapshots__/test_b/one.json", "1"), ("test_b.js", TAKES)], true),
+        ("test('a', () => {})", &[(snapshot, "1"), ("src/a.test.js", TAKES)], true),
+        (TAKES, &[(snapshot, "1")], false),
+        (TAKES, &[(snapshot, "1"), ("src/a.test.js", "+;"), ("a.test.js", TAKES)], false),
+    ];
+    for (test, edits, is_left_out) in cases {
+        let trial = Trial::new(&[("src/a.test.js", test)], "jest --ci", edits);
+        let text = trial.text(&trial.plan.persons_tests, edits[0].0);
+        assert_eq!(text.is_none(), *is_left_out, "{edits:?}");
+    }
+}
