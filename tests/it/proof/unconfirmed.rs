@@ -50,3 +50,22 @@ fn when_the_check_needs_a_prepared_folder_that_no_setup_makes() {
     scene.model.script([work()]);
     assert_eq!(level(&start(&scene, "make -C build")), "confirmed");
 }
+
+#[test]
+fn when_a_program_in_a_lent_virtual_environment_was_edited() {
+    let scene = Scene::builder()
+        .file(".gitignore", ".venv/\n")
+        .file("edit.sh", "ln -sf /bin/true .venv/bin/python\n")
+        .build();
+    let install = "python3 -m venv --without-pip .venv && \
+        mkdir .venv/lib/a-1.dist-info && touch .venv/lib/a-1.dist-info/RECORD && echo x > done.txt";
+    let check = ".venv/bin/python -c 'open(\"done.txt\")'";
+    scene.model.script([bash(install)]);
+    assert_eq!(level(&start(&scene, check)), "confirmed");
+
+    scene.model.script([bash(install), bash("sh edit.sh")]);
+    let run = start(&scene, check);
+
+    assert_eq!(level(&run), "unconfirmed");
+    run.lk("show").ok().says(".venv/bin/python, which was edited after its install");
+}

@@ -39,7 +39,7 @@ pub fn dependency_folders(workspace: &Workspace) -> Result<Vec<PathBuf>, Failure
 }
 
 /// Hard links, so that it is quick, and relative symbolic links lead to the copy's own files.
-/// The regular files are added to `files`.
+/// The files and symbolic links are added to `files`.
 pub fn link_tree(
     from: &Path,
     to: &Path,
@@ -49,6 +49,7 @@ pub fn link_tree(
     let about = from.symlink_metadata()?;
     let kind = about.file_type();
     if kind.is_symlink() {
+        files.push((from.to_owned(), about));
         return symlink(fs::read_link(from)?, to);
     }
     if kind.is_file() {

@@ -7,6 +7,7 @@ mod confirm;
 mod copy;
 mod dependencies;
 mod edited_dependency;
+mod edited_program;
 mod redirect;
 mod versions;
 mod workdir;
