@@ -84,6 +84,9 @@ pub struct TaskView {
     pub id: StreamId,
     pub title: String,
     pub state: TaskState,
+    /// A run's check failed on a fresh copy, or after the Task was completed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub check_failed: bool,
     pub open_sessions: usize,
     pub updated_at: Timestamp,
 }
@@ -112,6 +115,9 @@ pub struct PackView {
     #[serde(default)]
     pub checked_by_run: bool,
     pub proof: Option<ProofReport>,
+    /// Why that check last failed on a fresh copy, or after the Task was completed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check_failure: Option<String>,
     pub integrity: Integrity,
     pub sessions: Vec<SessionView>,
     pub statements: Vec<StatementView>,

@@ -13,6 +13,7 @@ pub fn task(row: &TaskRow, summary: &Summary) -> TaskView {
         id: row.stream,
         title: summary.title.clone(),
         state: summary.state,
+        check_failed: summary.check_failed,
         open_sessions: summary.open_sessions(),
         updated_at: row.updated,
     }

@@ -178,4 +178,15 @@ fn a_runs_page_is_green_only_while_its_proof_is_of_the_present_files() {
     browser.see("#check .wait", "files have changed since");
     browser.see(".state.doubtful", "completed");
     assert_safe_and_accessible(&browser, &[]);
+
+    run.lk("check").run().exits(1);
+
+    browser.see("#heading", "No proof: the check has failed since the run completed");
+    browser.see("#check .bad", "it failed");
+    browser.go("tasks");
+    browser.see(".state.doubtful", "completed");
+    browser.click("Make the tests pass.");
+    browser.see("#check-failure .bad", "its last check failed");
+    browser.see(".subtitle .state.doubtful", "completed");
+    assert_safe_and_accessible(&browser, &[]);
 }

@@ -106,3 +106,17 @@ fn the_copy_of_a_killed_keeper_is_torn_down_and_removed() {
     run.leaves_no_process();
     assert_eq!(folders(&scene, "teardown"), [copy]);
 }
+
+#[test]
+fn a_teardown_that_fails_is_a_note_and_the_copy_still_goes() {
+    let scene = Scene::new();
+    scene.configure(&format!("teardown: {}; echo still up; exit 3\n", log("teardown")));
+    scene.model.script([bash("echo x > done.txt")]);
+
+    let run = start(&scene, "test -s done.txt");
+
+    assert_eq!(level(&run), "confirmed");
+    let note = scene.lk(["inbox", &run.wait_for_item("note")]).ok();
+    note.says("The copy that the check ran in could not be cleared up").says("still up");
+    assert!(!Path::new(&folders(&scene, "teardown")[0]).exists());
+}

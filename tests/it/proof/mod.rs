@@ -3,6 +3,7 @@
 mod commands;
 mod copy;
 mod editable_install;
+mod later_failure;
 mod persons_tests;
 mod support;
 mod unconfirmed;

@@ -142,3 +142,19 @@ fn a_failure_on_the_same_content_withdraws_the_proof_from_the_pack_too() {
     assert!(run.show()["proof"].is_null());
     assert_lacks(&pack(), &["confirmed, of the present content"]);
 }
+
+#[test]
+fn a_helper_with_assertions_is_a_changed_test_file_also_where_the_pass_is_confirmed() {
+    let test = "import unittest\nfrom helpers import check\n\n\
+        class T(unittest.TestCase):\n    def test_a(self):\n        check(1, 1)\n";
+    let scene = Scene::builder()
+        .file("helpers.py", "def check(a, b):\n    assert a == b\n")
+        .file("test_a.py", test)
+        .build();
+    scene.model.script([bash("sed -i 's/a == b/a == b, a/' helpers.py")]);
+
+    let run = start(&scene, "python3 -B -m unittest");
+
+    assert_eq!(level(&run), "confirmed");
+    assert_eq!(run.show()["check"]["changed_test_files"][0]["path"], "helpers.py");
+}

@@ -1,7 +1,7 @@
 //! A run's status, as the words and meters that its row and its page share.
 
 use baton_core::run::{BudgetKey, Holder, State, Summary};
-use baton_core::task::ProofWords;
+use baton_core::task::{FAILED_SINCE_COMPLETION, ProofWords};
 
 use crate::text::{amount, local, sentence};
 
@@ -34,7 +34,9 @@ impl StatusView {
         };
         let proof = run.proof.as_ref().map(|proof| ProofWords::new(proof, "present"));
         let is_doubtful = run.check.is_some() && !proof.as_ref().is_some_and(|it| it.is_good);
-        if run.state == State::Completed && run.check.is_some() {
+        if run.has_failed_since_completion() {
+            words = format!("No proof: {FAILED_SINCE_COMPLETION}");
+        } else if run.state == State::Completed && run.check.is_some() {
             words = format!("Proof: {}", proof.map_or("none".into(), |proof| proof.status));
         }
         if let Some(time) = run.resume_at {

@@ -15,6 +15,7 @@ use serde::Deserialize;
 
 use super::frame::{Section, page};
 use super::proof::ProofPanel;
+use super::status::StatusView;
 use crate::state::App;
 
 /// How many Tasks of a project, and statements of a kind, are shown: the latest.
@@ -96,6 +97,12 @@ struct One {
 }
 
 impl One {
+    /// Whether a run has its check, and there is no proof that is both confirmed and current.
+    fn is_doubtful(&self) -> bool {
+        let is_good = self.proof.as_ref().map(|proof| proof.words.is_good);
+        !is_good.unwrap_or(!self.details.pack.checked_by_run)
+    }
+
     /// The Pack in pieces that each end before a quotation mark. Many systems have no font with
     /// those marks, so the page draws them.
     fn pieces(text: &str) -> Vec<(&str, Option<char>)> {

@@ -104,8 +104,8 @@ impl Run {
         self.messages.apply(event, self.position);
         self.work.apply(event, self.status.phase);
         self.outbox.apply(event, self.position, &self.spec);
-        if lost_proof {
-            self.outbox.withdraw_proof();
+        if let Some(goal) = &self.goal {
+            self.outbox.follow_goal(goal, lost_proof);
         }
         self.inbox.apply(event, self.position, self.status.change.is_some());
         self.status.apply(event, self.position);

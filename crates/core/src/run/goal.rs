@@ -5,7 +5,7 @@ use super::{
 };
 use crate::content::FileChange;
 use crate::ids::SessionId;
-use crate::task::{Evidence, EvidenceLog, NEVER_CONFIRMED, Observation};
+use crate::task::{Evidence, EvidenceLog, Flaw, NEVER_CONFIRMED, Observation};
 
 /// One of the keeper's ways to run a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,12 +174,21 @@ impl Goal {
         (self.proof, self.proof_is_of_last_commit) = (Some(proof), true);
     }
 
-    /// A failure on the very content that had passed takes that proof away.
+    /// A failure on the very content that had passed takes that proof away. What the person
+    /// accepted was a doubt, and never a check that fails in the workdir.
     fn withdraw_proof(&mut self) {
         let Some(last) = &self.last else { return };
-        self.proof
-            .take_if(|proof| proof.is_of(&last.content) && proof.level != ProofLevel::Accepted);
+        let has_failed = last.flaw.as_ref().is_some_and(Flaw::is_failure);
+        self.proof.take_if(|proof| {
+            proof.is_of(&last.content) && (has_failed || proof.level != ProofLevel::Accepted)
+        });
         self.proof_is_of_last_commit &= self.proof.is_some();
+    }
+
+    /// Whether the proof is of the content that the last round ran on.
+    pub fn is_last_proved(&self) -> bool {
+        let both = self.proof.as_ref().zip(self.last.as_ref());
+        both.is_some_and(|(proof, last)| proof.is_of(&last.content))
     }
 
     /// The proof that the last result gives at `level`.

@@ -36,6 +36,9 @@ pub struct CheckReport {
     /// The last result, the baseline's included.
     pub result: Option<String>,
     pub passed: Option<bool>,
+    /// See [`Goal::failure`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
     pub changed_test_files: Vec<FileChange>,
 }
 
@@ -134,6 +137,20 @@ impl Goal {
         }
     }
 
+    /// Why the last round failed, in the workdir or on the copy, unless the person accepted that.
+    pub fn failure(&self) -> Option<String> {
+        let failed = self.last.as_ref().filter(|last| last.flaw.is_some());
+        self.refutation().or(failed.map(Evidence::result)).filter(|_| !self.is_last_proved())
+    }
+
+    /// The changed tests and check files that the last round or its confirmation found.
+    pub fn changed_test_files(&self) -> Vec<FileChange> {
+        let changes = self.confirmation.as_ref().and_then(|it| it.finding.test_changes());
+        let is_more = |file: &&FileChange| self.touched.iter().all(|it| it.path != file.path);
+        let more = changes.into_iter().flat_map(|changes| &changes.files).filter(is_more);
+        self.touched.iter().chain(more).cloned().collect()
+    }
+
     /// The end of the output that explains the last result best.
     pub fn telling_output(&self) -> &str {
         let failure = self.confirmation.as_ref().and_then(|it| it.finding.failure());
@@ -147,7 +164,8 @@ impl Goal {
             baseline: self.baseline.as_ref().map(Evidence::result),
             passed: last.map(|last| last.flaw.is_none() && refuted.is_none()),
             result: refuted.or(last.map(Evidence::result)),
-            changed_test_files: self.touched.clone(),
+            failure: self.failure(),
+            changed_test_files: self.changed_test_files(),
         }
     }
 }

@@ -3,7 +3,7 @@
 //! No transaction spans a run and a Task. The fold lists the entries, the keeper flushes them, and
 //! `task.synced` removes them.
 
-use super::{Answer, CONTINUE, Closing, Event, Holder, MessageKind, Spec, State};
+use super::{Answer, CONTINUE, Closing, Event, Goal, Holder, MessageKind, Spec, State};
 use crate::evidence::mask_prose;
 use crate::ids::{SessionId, StreamId, TaskNumber};
 use crate::task::Entry;
@@ -19,9 +19,11 @@ pub struct Outbox {
     pub task: Option<TaskNumber>,
     /// The run's open Session.
     pub session: Option<SessionId>,
-    /// The Session that ended last, whose work a late checkpoint commit saves.
+    /// The Session that ended last, under which a late checkpoint commit or check is written.
     former_session: Option<SessionId>,
     check: String,
+    /// What the Task was last told of a failed confirmation.
+    refutation: Option<String>,
     stream: StreamId,
     position: u64,
 }
@@ -43,6 +45,7 @@ impl Outbox {
             session: None,
             former_session: None,
             check: String::new(),
+            refutation: None,
             stream,
             position: 1,
         };
@@ -72,13 +75,14 @@ impl Outbox {
                 self.begin_session(Holder::Agent, spec);
             }
             Event::CheckFinished(checked) => {
-                self.push_in_session(|session| Entry::Evidence {
-                    session,
-                    observed: Box::new(checked.observed.clone()),
-                });
+                if let Some(session) = self.session.or(self.former_session) {
+                    let observed = Box::new(checked.observed.clone());
+                    self.push(Entry::Evidence { session, observed });
+                }
             }
             Event::CheckChanged { command } => self.set_check(command.clone()),
             Event::Proved(proof) => {
+                self.refutation = None;
                 self.push(Entry::Proved { command: self.check.clone(), proof: proof.clone() });
             }
             Event::GoalMet => self.push_in_session(|session| Entry::Complete { session }),
@@ -129,9 +133,14 @@ impl Outbox {
         !self.entries.is_empty() && !self.is_blocked
     }
 
-    /// A check that is set anew has no proof.
-    pub(super) fn withdraw_proof(&mut self) {
-        self.set_check(self.check.clone());
+    /// Tells the Task what its Evidence can't show: a proof that is gone, or a failure on a copy.
+    pub(super) fn follow_goal(&mut self, goal: &Goal, lost_proof: bool) {
+        let refutation = goal.refutation().filter(|_| !goal.is_last_proved());
+        if lost_proof || refutation != self.refutation {
+            self.refutation.clone_from(&refutation);
+            let earlier = goal.proof.clone().map(Box::new);
+            self.push(Entry::Unproved { command: self.check.clone(), earlier, refutation });
+        }
     }
 
     fn push(&mut self, entry: Entry) {
@@ -161,6 +170,7 @@ impl Outbox {
 
     fn set_check(&mut self, command: String) {
         self.check.clone_from(&command);
+        self.refutation = None;
         self.push(Entry::SetCheck { command });
     }
 

@@ -51,6 +51,15 @@ pub struct Summary {
     pub budget: Budget,
 }
 
+impl Summary {
+    /// Whether the run completed, and a later check has left its content without a proof.
+    pub fn has_failed_since_completion(&self) -> bool {
+        self.state == State::Completed
+            && self.check.as_ref().is_some_and(|check| check.failure.is_some())
+            && !self.proof.as_ref().is_some_and(|proof| proof.current)
+    }
+}
+
 impl Run {
     pub fn summary(&self) -> Summary {
         let worktree = self.spec.worktree.as_ref();

@@ -21,10 +21,13 @@ pub enum Entry {
     Commit { session: SessionId, commit: CommitId, subject: String },
     /// The check of `--until`.
     SetCheck { command: String },
-    /// A run of that check.
+    /// A run of that check, also one after the keeper has ended the Session.
     Evidence { session: SessionId, observed: Box<Observation> },
     /// What the last pass of that check proves.
     Proved { command: String, proof: Box<Proof> },
+    /// The last run of that check has no proof. `earlier` is one of other content, and
+    /// `refutation` says how it failed on a fresh copy.
+    Unproved { command: String, earlier: Option<Box<Proof>>, refutation: Option<String> },
     /// Completes the Task, if the last run of its check passed.
     Complete { session: SessionId },
     /// What the person told the agent, or their hand-back summary.
@@ -34,7 +37,10 @@ pub enum Entry {
 impl Entry {
     pub fn session(&self) -> Option<SessionId> {
         match self {
-            Self::Open { .. } | Self::SetCheck { .. } | Self::Proved { .. } => None,
+            Self::Open { .. }
+            | Self::SetCheck { .. }
+            | Self::Proved { .. }
+            | Self::Unproved { .. } => None,
             Self::BeginSession { session, .. }
             | Self::EndSession { session, .. }
             | Self::Heartbeat { session }

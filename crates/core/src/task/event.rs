@@ -21,6 +21,9 @@ pub enum Event {
         /// What a run's pass of it proves. Builds that know no proofs pass over this field.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         proof: Option<Box<Proof>>,
+        /// How the run's last pass of it failed on a fresh copy of the commit.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        refutation: Option<String>,
     },
     #[serde(rename = "task.completed")]
     Completed { session: Option<SessionId>, by: Agent, evidence: EvidenceNumber },

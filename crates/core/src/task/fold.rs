@@ -47,6 +47,8 @@ pub struct Task {
     pub checked_by: Option<Agent>,
     /// What that run's pass proves.
     pub proved: Option<Proof>,
+    /// How that run's last pass failed on a fresh copy of the commit.
+    pub refutation: Option<String>,
     pub state: TaskState,
     pub completed_on: Option<EvidenceNumber>,
     pub closed_because: Option<String>,
@@ -102,7 +104,7 @@ impl Task {
                 (self.title, self.goal) = (title, goal);
                 self.worktrees.insert(worktree);
             }
-            Event::CheckSet { command, proof } => {
+            Event::CheckSet { command, proof, refutation } => {
                 let is_runs = |session: &&Session| {
                     session.client == Client::of_run(session.id)
                         && session.agent.role != Role::Human
@@ -110,6 +112,7 @@ impl Task {
                 let session = self.sessions.all().iter().rfind(is_runs);
                 self.checked_by = session.map(|session| session.agent.clone());
                 (self.check, self.proved) = (Some(command), proof.map(|proof| *proof));
+                self.refutation = refutation;
             }
             Event::Completed { evidence, by, .. } => {
                 if self.checked_by == Some(by) {

@@ -7,9 +7,10 @@ impl Event {
     /// Masks the event's texts, and adds the secrets in its command to `secrets`.
     pub fn mask(&mut self, secrets: &mut Secrets) {
         let texts = match self {
-            Self::CheckSet { command, proof } => {
+            Self::CheckSet { command, proof, refutation } => {
                 secrets.learn(command);
                 *command = secrets.mask_command(command);
+                *refutation = refutation.as_deref().map(|text| secrets.mask_prose(text));
                 let Some(proof) = proof else { return };
                 [proof.reason.as_mut(), proof.test_changes.as_mut().map(|it| &mut it.patch)]
             }

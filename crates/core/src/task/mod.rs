@@ -28,7 +28,7 @@ pub use event::{EVENT_VERSION, Event};
 pub use fold::{Loader, Task, TaskState, Unreadable};
 pub use numbers::{EvidenceNumber, NumberRanges, SessionNumber, SessionRef, StatementNumber};
 pub use proof::{Evidence, EvidenceLog, Flaw, Invocation, NEVER_CONFIRMED, Observation};
-pub use proof_words::ProofWords;
+pub use proof_words::{FAILED_SINCE_COMPLETION, ProofWords};
 pub use quote::{quote, units, utc};
 pub use session::{EndedBy, Ending, Session, SessionState, Sessions};
 pub use statement::{Retired, Statement, StatementKind};

@@ -99,7 +99,7 @@ impl Flaw {
     }
 
     /// Whether the command failed, rather than merely proving nothing.
-    fn is_failure(&self) -> bool {
+    pub(crate) fn is_failure(&self) -> bool {
         matches!(self, Self::Exit(_) | Self::FailedTests)
     }
 }

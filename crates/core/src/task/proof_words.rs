@@ -5,6 +5,9 @@ use crate::run::{ProofLevel, ProofReport, notes};
 /// How many changed files or lent folders are named.
 const NAMED: usize = 20;
 
+/// Why a completed run has no proof.
+pub const FAILED_SINCE_COMPLETION: &str = "the check has failed since the run completed";
+
 /// A proof as text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ProofWords {

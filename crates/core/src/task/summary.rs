@@ -14,6 +14,9 @@ const ENDED_HOLDERS: usize = 16;
 pub struct Summary {
     pub title: String,
     pub state: TaskState,
+    /// It has a [`Task::check_failure`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub check_failed: bool,
     pub worktrees: BTreeSet<String>,
     /// Every open Session, and the last few that ended.
     pub holders: Vec<Holder>,
@@ -37,6 +40,7 @@ impl Summary {
         Self {
             title: task.title.clone(),
             state: task.state,
+            check_failed: task.check_failure().is_some(),
             worktrees: task.worktrees.clone(),
             holders: task.sessions.open().chain(ended).map(holder).collect(),
         }

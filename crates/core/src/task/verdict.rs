@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, EvidenceNumber, Statement, StatementKind, Task};
+use super::{Evidence, EvidenceNumber, Statement, StatementKind, Task, TaskState};
 use crate::content::ContentId;
 use crate::ids::CommitId;
 use crate::run::ProofReport;
@@ -173,6 +173,23 @@ impl Task {
     pub fn proof_report(&self, current: &CurrentContent) -> Option<ProofReport> {
         let proof = self.proved.as_ref().filter(|_| self.broken.is_none())?;
         Some(proof.report(current.is_proved))
+    }
+
+    /// Why the check of a run's Task failed on a fresh copy, or anywhere since its completion.
+    pub fn check_failure(&self) -> Option<String> {
+        self.checked_by.as_ref().filter(|_| self.broken.is_none())?;
+        let since_completion = || {
+            let pass = self.completed_on.filter(|_| self.state == TaskState::Completed)?;
+            let mut later = self.evidence.all().iter().rev().take_while(|run| run.number > pass);
+            let last = later.find(|run| self.is_check(run))?;
+            last.flaw.is_some().then(|| last.result())
+        };
+        self.refutation.clone().or_else(since_completion)
+    }
+
+    /// The [`Self::check_failure`], unless the present content has a proof.
+    pub fn check_failure_on(&self, current: &CurrentContent) -> Option<String> {
+        self.check_failure().filter(|_| !(self.proved.is_some() && current.is_proved))
     }
 
     /// Whether this is a run of the Task's own check.

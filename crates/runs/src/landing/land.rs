@@ -65,6 +65,7 @@ impl Runs {
             )?,
             proof: None,
             refutation: None,
+            check_failure: None,
             task: None,
             description: None,
         };
@@ -125,6 +126,12 @@ impl Runs {
                  changes before you push it"
             ));
         }
+        if let Some(why) = &landed.check_failure {
+            self.frontend.warn(&format!(
+                "this work has no proof, since its last check failed: {why}. Read what it changes \
+                 before you push it"
+            ));
+        }
         if to_new_branch {
             landed.description = Some(messages::description(&landed, &work, commits.len()));
         }
@@ -175,6 +182,7 @@ impl Runs {
         let record = opened.iter().flatten().map(|(record, _)| record).next();
         let check = LandedCheck::read(work, record, &here.as_of(result));
         (landed.proof, landed.refutation) = (check.proof.clone(), check.refutation.clone());
+        landed.check_failure.clone_from(&check.failure);
         let Some((record, mut task)) = opened.transpose()? else { return Ok(()) };
         let record = landed.task.insert(record);
         check.limit_verdicts(record);

@@ -109,6 +109,8 @@ pub(super) fn description(landed: &Landed, work: &Work, commits: usize) -> Strin
 fn proof_section(landed: &Landed) -> Vec<String> {
     let failed = |why| format!("**Its last confirmation failed:** {}.\n", plain(why));
     let mut lines: Vec<_> = landed.refutation.as_deref().map(failed).into_iter().collect();
+    let failed = |why| format!("**No proof, since its last check failed:** {}.\n", plain(why));
+    lines.extend(landed.check_failure.as_deref().map(failed));
     let Some(proof) = &landed.proof else { return lines };
     let words = ProofWords::new(proof, "present");
     lines.push(format!("- {}", words.headline()));

@@ -15,6 +15,8 @@ pub(super) struct LandedCheck {
     pub proof: Option<ProofReport>,
     /// What the last confirmation showed against the work, unless a proof has overruled that.
     pub refutation: Option<String>,
+    /// Why the work's last check failed, where that is not in `refutation`.
+    pub failure: Option<String>,
 }
 
 impl LandedCheck {
@@ -23,14 +25,18 @@ impl LandedCheck {
         let Some(goal) = deciding_goal(work) else {
             let needs_proof = work.run.is_none() && task.is_some_and(|task| task.checked_by_run);
             let proof = task.and_then(|task| task.recorded_proof.clone());
-            return Self { needs_proof, proof, refutation: None };
+            let failure = task.filter(|_| needs_proof).and_then(|task| task.check_failure.clone());
+            return Self { needs_proof, proof, refutation: None, failure };
         };
-        let is_overruled = goal.proof.as_ref().zip(goal.last.as_ref());
-        let is_overruled = is_overruled.is_some_and(|(proof, last)| proof.is_of(&last.content));
+        // The edit that failed may have been undone since.
+        let is_undone = |proof| is_proved(&landed.as_of(&work.commit), proof, None);
+        let failure = goal.failure().filter(|_| !goal.proof.as_ref().is_some_and(is_undone));
+        let refutation = goal.refutation().filter(|_| failure.is_some());
         Self {
             needs_proof: true,
             proof: goal.proof.as_ref().map(|proof| proof.report(is_proved(landed, proof, None))),
-            refutation: goal.refutation().filter(|_| !is_overruled),
+            failure: failure.filter(|_| refutation.is_none()),
+            refutation,
         }
     }
 
@@ -44,7 +50,8 @@ impl LandedCheck {
             pass.result = "it passed where the agent worked, which is no proof".into();
         }
         // A proof of other content still speaks for a part of the files that has not changed.
-        let was_proved = self.proof.is_some() && self.refutation.is_none();
+        let was_proved =
+            self.proof.is_some() && self.refutation.is_none() && self.failure.is_none();
         for fact in &mut task.facts {
             if was_proved && fact.evidence.iter().all(|cited| !cited.scope.is_empty()) {
                 continue;

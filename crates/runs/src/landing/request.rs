@@ -46,6 +46,9 @@ pub struct Landed {
     pub proof: Option<ProofReport>,
     /// Why the last confirmation of the work failed, if it did.
     pub refutation: Option<String>,
+    /// Why the work's last check failed, where that is not in `refutation`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check_failure: Option<String>,
     /// The Task, with its verdicts judged on the landed content.
     pub task: Option<TaskReport>,
     /// A description for a pull request, in Markdown.

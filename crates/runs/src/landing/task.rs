@@ -25,11 +25,13 @@ pub struct TaskReport {
     pub proof: Option<Proof>,
     pub facts: Vec<StatementView>,
     pub open_items: Vec<String>,
-    /// These two are as in the Task's Pack.
+    /// These three are as in the Task's Pack.
     #[serde(skip)]
     pub(super) checked_by_run: bool,
     #[serde(skip)]
     pub(super) recorded_proof: Option<ProofReport>,
+    #[serde(skip)]
+    pub(super) check_failure: Option<String>,
 }
 
 /// A Task, and the store that has it. Its number means nothing in any other.
@@ -153,6 +155,7 @@ impl OpenTask {
             open_items: of(StatementKind::OpenItem).map(|item| item.text.clone()).collect(),
             checked_by_run: pack.checked_by_run,
             recorded_proof: pack.proof,
+            check_failure: pack.check_failure,
             title: pack.title,
             goal: pack.goal,
             state: pack.state,

@@ -75,7 +75,7 @@ impl TaskService<'_> {
         let opened = Event::Opened { title, goal, worktree: self.worktree() };
         Ok([opened]
             .into_iter()
-            .chain(check.map(|command| Event::CheckSet { command, proof: None }))
+            .chain(check.map(|command| Event::CheckSet { command, proof: None, refutation: None }))
             .collect())
     }
 

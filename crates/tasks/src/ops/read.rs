@@ -47,6 +47,7 @@ impl TaskService<'_> {
             state: task.state,
             checked_by_run: task.checked_by.is_some(),
             proof: task.proof_report(&current),
+            check_failure: task.check_failure_on(&current),
             integrity: Integrity::of(task.broken),
             sessions: task.sessions.all().iter().take(most).map(views::session).collect(),
             statements: chosen

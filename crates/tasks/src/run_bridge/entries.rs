@@ -53,6 +53,11 @@ fn record(writer: &mut Writer, entry: &Entry, known: Option<&Session>, worktree:
     let open = known.filter(|session| session.is_open()).map(|session| session.id);
     let ending = known.and_then(|session| session.ending.as_ref());
     let by_keeper = ending.is_some_and(|ending| ending.by == EndedBy::Keeper);
+    let check_set = |command: &str, proof, refutation| Event::CheckSet {
+        command: command.into(),
+        proof,
+        refutation,
+    };
     match (entry, open) {
         (Entry::Open { title, goal }, _) if writer.task.head.position == 0 => {
             let goal = Some(clip(goal)).filter(|goal| !goal.is_empty());
@@ -89,14 +94,17 @@ fn record(writer: &mut Writer, entry: &Entry, known: Option<&Session>, worktree:
                 subject: clip(subject),
             });
         }
-        (Entry::SetCheck { command }, _) => {
-            writer.emit(Event::CheckSet { command: command.clone(), proof: None })
+        (Entry::SetCheck { command }, _) => writer.emit(check_set(command, None, None)),
+        (Entry::Unproved { command, earlier, refutation }, _) => {
+            writer.emit(check_set(command, earlier.clone(), refutation.as_deref().map(clip)));
         }
         (Entry::Proved { command, proof }, _) => {
-            writer.emit(Event::CheckSet { command: command.clone(), proof: Some(proof.clone()) })
+            writer.emit(check_set(command, Some(proof.clone()), None));
         }
-        (Entry::Evidence { observed, .. }, Some(session)) => {
-            writer.emit(Event::EvidenceRecorded { session, observed: (**observed).clone() });
+        // `lk check` also runs on a run that has paused or ended.
+        (Entry::Evidence { session, observed }, _) if open.is_some() || by_keeper => {
+            let (session, observed) = (*session, (**observed).clone());
+            writer.emit(Event::EvidenceRecorded { session, observed });
         }
         (Entry::Complete { .. }, Some(session)) if writer.task.state == TaskState::Open => {
             let task = &writer.task;

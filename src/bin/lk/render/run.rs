@@ -1,9 +1,10 @@
 //! One run: as it starts, as it stands, and as it ends.
 
-use baton::output::{BOLD, DIM};
+use baton::output::{BAD, BOLD, DIM};
 use baton_core::failure::Failure;
 use baton_core::launch::{FloorLevel, TerminalKind};
 use baton_core::run::{BudgetKey, Holder, Run, State, notes};
+use baton_core::task::FAILED_SINCE_COMPLETION;
 use baton_core::text::one_line;
 use baton_ledger::InboxRow;
 use baton_runs::RunView;
@@ -62,19 +63,27 @@ pub fn findings(view: &RunView, run: &Run) -> Vec<String> {
     if let Some(report) = &view.summary.check {
         let since = if view.pass_is_outdated { "; files have changed since" } else { "" };
         let files = &report.changed_test_files;
-        let unchanged = report.result.is_some() && files.is_empty();
+        let has_looked = run.goal.as_ref().is_some_and(|goal| goal.last.is_some());
+        let unchanged = has_looked && !view.pass_is_outdated && files.is_empty();
+        // With no commit to read, a test inside a source file goes unseen.
+        let how = if run.spec.worktree.is_none() { ", going by their names" } else { "" };
+        let none = || format!("none changed, nor the check's configuration{how}");
         fields.extend([
             ("check", Some(report.command.clone())),
             ("baseline", report.baseline.clone()),
             ("last result", report.result.clone().map(|result| result + since)),
-            ("test files", unchanged.then(|| "none changed, nor the check's configuration".into())),
+            ("test files", unchanged.then(none)),
         ]);
         fields.extend(files.iter().map(|file| ("test files", Some(notes::file_line(file)))));
     }
     let mut lines: Vec<_> = fields.into_iter().filter_map(field).collect();
+    let has_failed = view.summary.has_failed_since_completion();
+    if has_failed {
+        lines.push(labelled("proof", &format!("{BAD}no proof{BAD:#}: {FAILED_SINCE_COMPLETION}")));
+    }
     if let Some(report) = &view.summary.proof {
         let (headline, below) = proof(report, "present");
-        lines.push(labelled("proof", &headline));
+        lines.push(labelled(if has_failed { "earlier" } else { "proof" }, &headline));
         lines.extend(below);
     }
     lines.extend(field(("not shared", run.unshared())));

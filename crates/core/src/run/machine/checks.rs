@@ -73,7 +73,7 @@ impl Machine {
         self.finish_job(JobId::RemoveCopy);
         self.record(Event::CopyRemoved);
         if let Err(failure) = result {
-            self.note(format!("Clearing up after the check failed: {failure}"));
+            self.note(format!("The copy that the check ran in could not be cleared up: {failure}"));
         }
     }
 

@@ -119,6 +119,9 @@ fn proof_words(task: &Task, current: &CurrentContent) -> Option<ProofWords> {
 pub(super) fn proof(task: &Task, current: &CurrentContent) -> Option<String> {
     let has_passed =
         || task.evidence.all().iter().any(|run| run.flaw.is_none() && task.is_check(run));
+    if let Some(why) = task.check_failure_on(current) {
+        return Some(format!("Proof: none. Its last check failed:{}", quote(&clip(&why, 300))));
+    }
     match proof_words(task, current) {
         Some(words) => Some(format!("Proof: {}.", words.headline())),
         None if task.checked_by.is_some() && has_passed() => {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use baton_checks::{Content, FolderUse, Rules, Tree};
+use baton_checks::{Content, FolderUse, Plan, Rules, Tree};
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
 use baton_core::run::{PersonsEdit, Run};
@@ -43,6 +43,25 @@ impl PersonsFiles {
         let tree = if edits.is_empty() { base.0.clone() } else { here.store_tree(&files)? };
         Ok(Self { tree, files, edited })
     }
+
+    /// Which of the changes in `commit` decide the check, and that commit's files.
+    pub fn plan_against(
+        &self,
+        job: &CheckJob<'_>,
+        commit: &CommitId,
+    ) -> Result<(Plan, TreeFiles), Failure> {
+        let CheckJob { settings, run, goal, workdir, .. } = job;
+        let files = workdir.files_of(&commit.0)?;
+        let theirs = GitTree::new(workdir, &self.tree, &self.files);
+        let ours = GitTree::new(workdir, &commit.0, &files);
+        let (config, options) = (&settings.config, &run.spec.check);
+        let protect = [&config.protect[..], &options.protect].concat();
+        let unprotect = [&config.unprotect[..], &options.unprotect].concat();
+        let rules = Rules { check: &goal.command, protect: &protect, unprotect: &unprotect };
+        let plan = baton_checks::plan(&rules, &theirs, &ours, &changed(&self.files, &files));
+        theirs.finish().and(ours.finish())?;
+        Ok((plan, files))
+    }
 }
 
 /// The trees that a confirmation runs the check on, beside the commit's own.
@@ -60,18 +79,12 @@ pub struct Versions {
 
 impl Versions {
     pub fn plan(job: &CheckJob<'_>, commit: &CommitId) -> Result<Self, Failure> {
-        let CheckJob { settings, run, goal, workdir, .. } = job;
+        let CheckJob { run, goal, workdir, .. } = job;
         let person = PersonsFiles::read(run, workdir)?;
-        let files = workdir.files_of(&commit.0)?;
+        let (plan, files) = person.plan_against(job, commit)?;
         let theirs = GitTree::new(workdir, &person.tree, &person.files);
-        let ours = GitTree::new(workdir, &commit.0, &files);
-        let (config, options) = (&settings.config, &run.spec.check);
-        let protect = [&config.protect[..], &options.protect].concat();
-        let unprotect = [&config.unprotect[..], &options.unprotect].concat();
-        let rules = Rules { check: &goal.command, protect: &protect, unprotect: &unprotect };
-        let plan = baton_checks::plan(&rules, &theirs, &ours, &changed(&person.files, &files));
         let folders = baton_checks::folder_use(&goal.command, &theirs);
-        theirs.finish().and(ours.finish())?;
+        theirs.finish()?;
 
         let mix = |overrides: &BTreeMap<String, Content>| -> Result<_, Failure> {
             let mut mixed = files.clone();

@@ -1,5 +1,7 @@
 //! A round of the check where the agent works.
 
+use baton_checks::Plan;
+use baton_core::content::{ChangeKind, FileChange};
 use baton_core::failure::Failure;
 use baton_core::run::{Checked, affects_check, tests_removed};
 
@@ -17,18 +19,25 @@ pub fn check(job: &CheckJob<'_>) -> Result<Checked, Failure> {
     // In a plain folder, this keeps the list of files that the comparison needs.
     let content = workdir.snapshot(&[])?;
     let observed = job.observe_in(workdir)?;
-    let (changed, patch) = match (&run.work.last_commit, &goal.baseline) {
+    let (changed, patch, plan) = match (&run.work.last_commit, &goal.baseline) {
         (Some(commit), _) if goal.baseline_due.is_none() => {
             let person = PersonsFiles::read(run, workdir)?;
             let (files, patch, _) = workdir.compare_trees(&person.tree, &commit.0, PATCH_LIMIT)?;
-            (files, patch)
+            (files, patch, person.plan_against(job, commit)?.0)
         }
         (None, Some(baseline)) => {
-            (workdir.changes(&baseline.content, &content)?.unwrap_or_default(), String::new())
+            let files = workdir.changes(&baseline.content, &content)?.unwrap_or_default();
+            (files, String::new(), Plan::default())
         }
         _ => Default::default(),
     };
-    let touched = changed.into_iter().filter(|file| affects_check(file, &goal.command));
+    let decides = |file: &FileChange| {
+        let is_planned = |path: &str| plan.persons_tests.contains_key(path);
+        affects_check(file, &goal.command)
+            || is_planned(&file.path)
+            || matches!(&file.kind, ChangeKind::Renamed { from } if is_planned(from))
+    };
+    let touched = changed.into_iter().filter(decides);
     let touched = touched.take(TOUCHED_LIMIT).collect();
     Ok(Checked { observed, touched, tests_removed: tests_removed(&patch) })
 }

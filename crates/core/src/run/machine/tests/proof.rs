@@ -1,6 +1,7 @@
 //! What each finding of a confirmation leads to.
 
 use super::world::{World, spec};
+use crate::content::{ChangeKind, FileChange};
 use crate::run::wire::Order;
 use crate::run::{
     Answer, Budget, CheckOptions, Event, FailedRun, Finding, Item, Mode, ProofLevel, Spec, State,
@@ -205,4 +206,32 @@ fn nothing_to_do_is_a_good_end_only_where_that_was_allowed() {
         stop(&mut world);
         assert_eq!(world.run().state(), state);
     }
+}
+
+#[test]
+fn a_check_that_fails_takes_an_accepted_proof_away_and_a_known_doubt_does_not() {
+    let mut world = passed(checked(), tests_differ(false));
+    stop(&mut world);
+    accept(&mut world);
+
+    order(&mut world, Order::Check);
+    assert!(!world.run().summary().has_failed_since_completion());
+
+    world.check_passes = false;
+    order(&mut world, Order::Check);
+    assert_eq!(outcome(&world), (State::Completed, None));
+    assert!(world.run().summary().has_failed_since_completion());
+}
+
+#[test]
+fn the_test_changes_that_the_copy_finds_are_among_the_changed_test_files() {
+    let file = FileChange { path: "src/lib.rs".into(), kind: ChangeKind::Changed };
+    let mut finding = tests_differ(true);
+    if let Finding::TestsDiffer { changes, .. } = &mut finding {
+        changes.files.push(file.clone());
+    }
+
+    let world = passed(checked(), finding);
+
+    assert_eq!(world.run().summary().check.unwrap().changed_test_files, [file]);
 }
