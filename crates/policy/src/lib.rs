@@ -7,6 +7,7 @@ mod analysis;
 mod builtin;
 mod finding;
 mod floor;
+mod git_commands;
 mod judge;
 mod paths;
 mod pattern;

@@ -28,13 +28,15 @@ const VALUE_OPTIONS: &[(&str, &str)] = &[
     ("pnpm yarn bun turbo lerna", "-C -F"),
     ("cargo", "-Z -p -F --color --features --package --bin"),
     ("make gmake", "-C -f -I -o -W --file"),
+    ("cmake", "-t --target"),
+    ("meson", "-C"),
     ("just task", "-f -d -t --justfile --taskfile"),
     ("gradle gradlew", "-x -p -P -D --tests --exclude-task"),
     ("mvn mvnw", "-pl -rf -P -D -f -s -T --projects"),
     ("kubectl oc helm", "-n -l -o -f -c --kube-context --kubeconfig"),
     ("heroku fly flyctl", "-a"),
-    ("docker podman nerdctl docker-compose podman-compose", "-H -e -w -p -u --env --volume --mount --network --file"),
-    ("curl", "-X -H -d -F -T -o -u -A -b -c -e -m -w -x -D -K -r -E --request --header --data --data-raw \
+    ("docker podman nerdctl docker-compose podman-compose", "-H -e -w -p -u -o --env --volume --mount --network --file"),
+    ("curl", "-X -H -d -F -T -o -u -A -b -c -e -m -w -x -D -K -Q -r -E --request --header --data --data-raw \
       --data-binary --data-urlencode --json --form --upload-file --user --cookie --max-time --write-out \
       --connect-timeout --retry --url --referer"),
     ("wget", "-O -o -P -U --method --header --post-data --post-file --body-data --body-file"),

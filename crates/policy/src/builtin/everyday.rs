@@ -2,6 +2,7 @@
 
 use super::command::Command;
 use super::{runners, tasks};
+use crate::git_commands;
 use crate::words::{UNKNOWN, in_list};
 
 const DEVELOPMENT: &str = "git memprove lk make gmake cmake ctest ninja meson bazel just task cc gcc \
@@ -33,5 +34,20 @@ pub(super) fn is_approved(words: &[String]) -> bool {
     };
     is_development_tool(program)
         && tasks::names(&command).is_none_or(|names| names.iter().all(is_ordinary))
-        && !(in_list(program, "npm pnpm yarn bun") && command.has("-g --global"))
+        && (program != "git" || command.texts().take(1).all(git_commands::is_known))
+        && !installs_on_machine(&command)
+}
+
+fn installs_on_machine(command: &Command<'_>) -> bool {
+    match command.program {
+        "npm" | "pnpm" | "yarn" | "bun" => command.has("-g --global") || command.is("link|global"),
+        "make" | "gmake" | "ninja" => {
+            command.texts().any(|task| in_list(task, "install uninstall"))
+        }
+        "cmake" => {
+            command.has("--install") || command.values("-t --target").any(|task| task == "install")
+        }
+        "cargo" | "go" | "meson" | "uv" => command.is("install, tool install"),
+        _ => false,
+    }
 }

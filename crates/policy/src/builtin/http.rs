@@ -41,7 +41,13 @@ pub(super) fn curl_changes(command: &Command<'_>) -> bool {
         Some(_) => methods.any(is_change),
         None => command.has(BODY) && !command.has("-G --get"),
     };
-    changes && leaves_machine(command)
+    // A config file may hold any request, and `--quote` sends any command.
+    (changes || command.has("-K --config -Q --quote")) && leaves_machine(command)
+}
+
+/// Whether a client that takes `HOST` first, as `nc` and `grpcurl` do, talks to another machine.
+pub(super) fn connects_elsewhere(command: &Command<'_>) -> bool {
+    command.operands.len() > 1 && !command.texts().any(is_local)
 }
 
 pub(super) fn wget_changes(command: &Command<'_>) -> bool {

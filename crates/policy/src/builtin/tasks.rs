@@ -8,7 +8,7 @@ use crate::words::{UNKNOWN, in_list};
 pub(super) const RUNNERS: &str = "make gmake just task rake gradle gradlew mvn mvnw sbt ant mage \
     invoke inv fab grunt gulp turbo nx moon ninja run-s run-p npm-run-all fastlane earthly npm pnpm \
     yarn bun deno lerna rush composer mix poe pdm hatch pipenv rye pixi mise cargo tox nox bazel \
-    bazelisk rails artisan console ace lein";
+    bazelisk rails artisan console ace lein cmake meson";
 /// Runners whose every operand is a task.
 const OF_MANY: &str = "make gmake just task rake gradle gradlew mvn mvnw sbt ant mage invoke inv fab \
     grunt gulp turbo nx moon ninja run-s run-p npm-run-all fastlane earthly";
@@ -57,7 +57,8 @@ pub(super) fn rule_for(name: &str) -> Option<BuiltInRule> {
         } else if in_list(first, "ship promote rollout rollback") {
             Some(DEPLOY)
         } else {
-            let applies = has("tf terraform infra k8s helm") && has("apply up upgrade");
+            let applies = has("tf terraform infra k8s helm") && has("apply up upgrade")
+                || pieces == ["apply"];
             (applies || has("destroy provision")).then_some(CLOUD)
         }
     })
@@ -68,6 +69,10 @@ pub(super) fn names<'a>(command: &Command<'a>) -> Option<Vec<&'a str>> {
     let mut names: Vec<_> =
         if in_list(command.program, OF_MANY) || command.program == "mix" && command.is("do") {
             command.texts().filter(|text| !text.contains('=')).collect()
+        } else if command.program == "cmake" {
+            command.values("-t --target").collect()
+        } else if command.program == "meson" {
+            command.after("compile").unwrap_or_default().iter().map(|target| target.text).collect()
         } else if in_list(command.program, RUNNERS) {
             let operands = command.after(LEADING).unwrap_or(&command.operands);
             let values = operands.iter().take_while(|operand| operand.may_be_value).count();

@@ -76,6 +76,29 @@ fn the_stash_is_taken_without_asking_only_where_the_entry_must_be_the_runs() {
 }
 
 #[test]
+fn a_git_alias_is_judged_as_what_it_stands_for() {
+    let mut fixture = Fixture::in_worktree();
+    let personal = "\u{feff}[Alias]\r\n\tp = push # it\r\n ci = commit\n br = branch\n pp = p\n\
+        # st = push\n st = status\n status = push\n again = again\n then = !git fetch && git\n\
+        up = \"!f() { git fetch; \\\n git \\\"$1\\\"; }; f\"\n[include]\npath = dot/git\n";
+    fixture.write("~/.gitconfig", personal);
+    fixture.write("~/dot/git", "[alias] drop = stash clear\n[include]\npath = ~/dot/git\n");
+    fixture.write("~/shop/.git/config", "[alias]\nundo = reset --hard HEAD~\n");
+    for line in
+        ["p", "-C src P", "pp", "br -D fix", "up push", "then push", "drop", "undo", "again"]
+    {
+        fixture.check(&[(&format!("git {line}"), Level::AskFirst)]);
+    }
+    fixture.check(&[
+        ("git status", Level::AutoApprove),
+        ("git st", Level::Notify),
+        ("git br", Level::Notify),
+        ("git then status", Level::Notify),
+        ("git ci -m \"don't; git push\"", Level::Notify),
+    ]);
+}
+
+#[test]
 fn a_runner_is_approved_only_for_a_task_with_an_ordinary_name() {
     Fixture::in_worktree().check(&[
         ("npm run test:unit", Level::AutoApprove),

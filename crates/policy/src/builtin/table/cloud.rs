@@ -1,8 +1,8 @@
 //! Hosting, clouds, clusters and other machines.
 
 use crate::builtin::command::Command;
-use crate::builtin::http::{curl_changes, httpie_changes, wget_changes};
-use crate::builtin::row::Condition::{Has, Is, NoDryRun, NoFlag, NotReading, Test, Unless};
+use crate::builtin::http::{connects_elsewhere, curl_changes, httpie_changes, wget_changes};
+use crate::builtin::row::Condition::{Flag, Has, Is, NoDryRun, NoFlag, NotReading, Test, Unless};
 use crate::builtin::row::{Row, row};
 use crate::builtin::rule::{CLOUD, DEPLOY, HTTP};
 use crate::words::UNKNOWN;
@@ -38,6 +38,8 @@ pub(super) const ROWS: &[Row] = &[
     row(HTTP, "curl", &[Test(curl_changes)], "curl -sXDELETE https://api.example.test/1", "curl -sXDELETE http://localhost:3000/1"),
     row(HTTP, "wget", &[Test(wget_changes)], "wget --method=DELETE api.example.test/1", "wget api.example.test/delete"),
     row(HTTP, "http https xh xhs", &[Test(httpie_changes)], "http DELETE api.example.test/1", "http api.example.test/1 q==delete"),
+    row(HTTP, "nc ncat netcat", &[NoFlag("-z -l"), Test(connects_elsewhere)], "nc example.test 80", "nc -z example.test 80"),
+    row(HTTP, "grpcurl", &[Flag("-d"), Test(connects_elsewhere)], "grpcurl -d {} example.test:443 a.B/Delete", "grpcurl -d {} localhost:9000 a.B/Delete"),
     row(CLOUD, "ngrok cloudflared", &[Has("http tcp tunnel start")], "ngrok http 3000", "ngrok version"),
 ];
 

@@ -13,6 +13,7 @@ use crate::words::in_list;
 pub(super) const ROWS: &[Row] = &[
     row(PUSH, "git hg sl", &[Is("push|send-pack|http-push|send-email")], "git push", "git log --grep push"),
     row(PUSH, "git jj", &[Is("subtree|lfs|svn|p4|git push|dcommit|submit")], "git subtree push -P web origin main", "git lfs pull"),
+    row(PUSH, "git", &[Is("review|publish|ship|sync|propose, town|branchless|cl|annex|stack|machete ship|sync|propose|submit|upload|land|push, flow|hf * publish")], "git town ship", "git town status"),
     row(PUSH, "svn", &[Is("commit|ci|import")], "svn commit -m x", "svn status"),
     row(PUSH, "gt", &[Is("submit|ss|merge")], "gt submit", "gt log"),
 
@@ -24,6 +25,8 @@ pub(super) const ROWS: &[Row] = &[
     row(REFS, "git", &[Is("fetch|pull"), Test(fetches_into_own_refs)], "git fetch origin +main:fix", "git fetch origin +main:refs/remotes/origin/main"),
     row(REFS, "git", &[Is("update-ref|filter-branch|filter-repo|fast-import")], "git update-ref -d refs/heads/fix", "git show-ref"),
     row(REFS, "git", &[Is("symbolic-ref * *, replace *, notes remove|prune"), NoFlag("-l --list")], "git symbolic-ref HEAD refs/heads/main", "git symbolic-ref --short HEAD"),
+    row(REFS, "git", &[Is("delete-*|obliterate|rename-branch|rename-tag, flow|hf * finish|delete, town delete|kill")], "git flow release finish 1.0", "git flow feature list"),
+    row(REFS, "gh glab", &[Is("pr|mr checkout|co"), Flag("-f --force")], "gh pr checkout 1 --force", "gh pr checkout 1"),
     row(REFS, "git", &[Is("worktree remove|prune|move")], "git worktree prune", "git worktree list"),
     row(REFS, "git", &[Is("rebase"), Test(rebases_other_branches)], "git rebase main fix", "git rebase -X theirs origin/main"),
     row(COMMITS, "git", &[Is("rebase"), Flag("--onto")], "git rebase --onto main HEAD~2", "git rebase --continue"),

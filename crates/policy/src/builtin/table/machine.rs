@@ -18,6 +18,7 @@ pub(super) const ROWS: &[Row] = &[
     row(CONTAINER, ENGINES, &[Is("rm|rmi|kill|stop, container|image rm|kill|stop"), Test(has_unknown_operand)], "docker stop $(docker ps -q)", "docker stop web"),
     row(CONTAINER, ENGINES, &[Is("exec, compose|container exec"), Has("rm shred truncate")], "docker exec db rm -rf /data", "docker exec db ls /data"),
     row(CONTAINER, ENGINES, &[Is("run|create, container run|create"), Test(exposes_machine)], "docker run -v /:/host alpine", "docker run -v ./src:/src alpine"),
+    row(CLOUD, ENGINES, &[Test(names_another_engine), Unless("$, ps|images|logs|inspect|info|version|stats|top, * ls|ps|logs|inspect|config")], "docker -H ssh://prod compose up -d", "docker -H ssh://prod compose ps"),
     row(CLOUD, "docker", &[Is("stack|service|swarm|node|secret deploy|create|update|scale|rollback|rm|remove|leave|init")], "docker stack deploy web", "docker stack ls"),
     row(CONTAINER, "kind k3d minikube vagrant multipass colima lxc incus virsh", &[Has("delete destroy purge undefine")], "kind delete cluster", "kind get clusters"),
 
@@ -25,6 +26,9 @@ pub(super) const ROWS: &[Row] = &[
     row(SYSTEM, "systemctl launchctl supervisorctl", &[Unless("$, status|show|cat|print|list|list-*|is-*")], "systemctl --user stop db", "systemctl --user status db"),
     row(SYSTEM, "service brew", &[Is("* start|stop|restart|reload")], "service nginx stop", "service nginx status"),
     row(SYSTEM, "apt apt-get dnf yum zypper apk brew snap flatpak port", &[Is("remove|rm|purge|autoremove|erase|del|uninstall|upgrade|dist-upgrade|full-upgrade")], "brew uninstall node", "brew info node"),
+    row(SYSTEM, "npm pnpm yarn bun", &[Is("uninstall|remove|rm|un"), Flag("-g --global")], "npm uninstall -g typescript", "npm uninstall typescript"),
+    row(SYSTEM, "cargo pipx rustup", &[Is("uninstall|uninstall-all, self|toolchain uninstall|remove")], "cargo uninstall ripgrep", "cargo remove regex"),
+    row(SYSTEM, "uv dotnet conda mamba micromamba", &[Is("tool|python|self uninstall, env remove")], "uv tool uninstall ruff", "uv pip uninstall ruff"),
     row(SYSTEM, "shutdown reboot poweroff halt at atrm mkfs mkfs.ext4 mkfs.xfs mkfs.vfat mkfs.btrfs mkswap wipefs fdisk parted umount swapoff \
         useradd userdel usermod groupdel passwd chpasswd chsh", &[], "reboot", "reboot --help"),
     row(SYSTEM, "iptables ip6tables nft ufw", &[NoFlag("-L -S --list"), Unless("list|status")], "iptables -F", "iptables -nL"),
@@ -37,6 +41,17 @@ pub(super) const ROWS: &[Row] = &[
 
 fn has_unknown_operand(command: &Command<'_>) -> bool {
     command.texts().any(|text| text.starts_with(UNKNOWN))
+}
+
+/// Whether an option before the subcommand names an engine on another machine.
+fn names_another_engine(command: &Command<'_>) -> bool {
+    let end = command.operands.first().map_or(0, |verb| verb.index);
+    let global = Command::new(command.program, &command.args[..end]);
+    let is_local = |engine: &str| {
+        engine.starts_with("unix:")
+            || in_list(engine, "default rootless desktop-linux colima orbstack")
+    };
+    global.values("-H --host --context").any(|engine| !is_local(engine))
 }
 
 fn exposes_machine(command: &Command<'_>) -> bool {

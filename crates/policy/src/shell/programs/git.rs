@@ -2,6 +2,7 @@
 
 use super::Invocation;
 use super::options::Options;
+use crate::git_commands;
 use crate::shell::expand::{Arg, text_of, texts};
 use crate::shell::state::{Values, unknown};
 use crate::shell::walker::Walker;
@@ -48,6 +49,11 @@ impl Walker<'_, '_> {
             walk.record(
                 step.with_words([vec!["git".to_owned()], texts(&global.operands)].concat()),
             );
+            if !verb.is_empty() && !git_commands::is_known(verb) {
+                for value in walk.git_aliases(verb) {
+                    walk.git_setting("alias.", &value, global.after(1));
+                }
+            }
             walk.git_commands(verb, global.after(1), &options);
             walk.git_output(verb, &options)
         }))
@@ -56,9 +62,12 @@ impl Walker<'_, '_> {
     /// Walks the command in a git setting that contains one, such as an alias.
     fn git_setting(&mut self, key: &str, value: &str, args: &[Arg]) {
         let key = key.to_lowercase();
+        let quote = |arg: &Arg| format!(" '{}'", arg.text.replace('\'', r"'\''"));
+        let args = || args.iter().map(quote).collect::<String>();
         let text = match value.strip_prefix('!') {
+            Some(text) if key.starts_with("alias.") => format!("{text}{}", args()),
             Some(text) => text.to_owned(),
-            None if key.starts_with("alias.") => format!("git {value} {}", texts(args).join(" ")),
+            None if key.starts_with("alias.") => format!("git {value}{}", args()),
             None if in_list(
                 &key,
                 "core.pager core.editor core.fsmonitor sequence.editor diff.external",

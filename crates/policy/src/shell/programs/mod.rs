@@ -4,10 +4,12 @@ mod builtins;
 mod copy;
 mod files;
 mod git;
+mod git_aliases;
 mod git_state;
 mod interpreters;
 mod options;
 mod output;
+mod rewriters;
 mod search;
 mod wrappers;
 
@@ -115,6 +117,7 @@ impl Walker<'_, '_> {
             }
         }
         accesses.extend(self.outputs(call));
+        accesses.extend(self.rewritten_elsewhere(call));
         if in_list(call.name, "tmux zellij screen script parallel at expect") {
             self.record(Step::new(
                 StepKind::Code,

@@ -51,6 +51,15 @@ impl Walker<'_, '_> {
             let files: Vec<_> = found.iter().map(|file| Arg::unmarked(file)).collect();
             accesses.extend(self.access_all(Access::Remove, &files));
         }
+        if self.removes_git_link(tests, &names) {
+            let links: Vec<_> =
+                roots.iter().map(|root| root.with(format!("{}/.git", root.text))).collect();
+            let links = self.access_all(Access::Remove, &links).into_iter();
+            let own = self.run.workdir.join(".git");
+            accesses.extend(
+                links.filter(|file| file.path.as_ref().is_some_and(|path| path.real == own)),
+            );
+        }
         self.record(call.step(StepKind::Files, accesses));
         for (index, _) in after("-exec -execdir -ok -okdir") {
             let rest = &tests[index + 1..];
@@ -64,6 +73,29 @@ impl Walker<'_, '_> {
             }
         }
         Some(found)
+    }
+
+    /// Whether a `find` removes what it finds, and none of its tests spares a worktree's `.git` file.
+    fn removes_git_link(&mut self, tests: &[Arg], names: &[Arg]) -> bool {
+        let removes = |at: usize| {
+            tests[at].text == "-delete"
+                || in_list(&tests[at].text, "-exec -execdir")
+                    && tests.get(at + 1).is_some_and(|program| program.text == "rm")
+        };
+        let Some(end) = (0..tests.len()).find(|&at| removes(at)) else { return false };
+        let spares = |(at, test): (usize, &Arg)| match test.text.as_str() {
+            "-type" => tests.get(at + 1).is_some_and(|kind| kind.text != "f"),
+            "-mindepth" => tests.get(at + 1).is_some_and(|depth| !in_list(&depth.text, "0 1")),
+            "-name" | "-iname" => names.is_empty(),
+            "-maxdepth" | "-depth" | "-print" | "-xdev" | "-o" | "-or" => false,
+            other => other.starts_with(['-', '!']),
+        };
+        let mut fits = |name: &Arg| {
+            self.paths.wildcard(&name.text).is_some_and(|wildcard| wildcard.is_match(".git"))
+        };
+        !tests[..end].iter().enumerate().any(spares)
+            && (names.is_empty() || names.iter().any(&mut fits))
+            && self.run.git_dir.is_some()
     }
 
     /// Returns what a search may list: a placeholder in each root, and a matching protected file.
