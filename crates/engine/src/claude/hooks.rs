@@ -90,7 +90,7 @@ impl ClaudeConnection {
             HookEvent::ConfigChange { source, file_path } => {
                 let file = file_path.filter(|_| source == "policy_settings");
                 if let Some(cause) = file.and_then(|file| managed::forbids_hooks(&file)) {
-                    self.report_missing(&cause);
+                    self.report(GateReport::Missing(cause));
                 }
                 self.output.push(Output::Hook(ask, String::new()));
             }

@@ -53,7 +53,7 @@ pub fn run(program: &Path, files: &Files, request: &LaunchRequest<'_>) -> Result
             let cause = places.iter().find_map(|file| managed::forbids_hooks(file));
             let unnamed = "Claude Code drops Baton's hooks, as managed settings such as \
                            allowManagedHooksOnly make it do";
-            Err(Failure::new(cause.unwrap_or_else(|| unnamed.into())).hint(managed::WAY_OUT))
+            Err(cause.unwrap_or_else(|| Failure::new(unnamed).hint(managed::WAY_OUT)))
         }
     };
     Ok(Trial { gate, additions })
