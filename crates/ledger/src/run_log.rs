@@ -108,8 +108,13 @@ impl RunLog {
         visit: &mut impl FnMut(LoggedEvent<'_>),
     ) -> Result<(), RunError> {
         self.chain.follow(&record).map_err(|source| RunError::Broken { run: self.id, source })?;
-        let masked = self.secrets.as_mut().map(|secrets| secrets.mask_json(record.body));
-        let record = Record { body: masked.as_deref().unwrap_or(record.body), ..record };
+        let mut marked = Secrets::default();
+        let body = marked.take_marks(record.body);
+        let masked = self.secrets.as_mut().map(|secrets| {
+            secrets.extend(&marked);
+            secrets.mask_json(&body)
+        });
+        let record = Record { body: masked.as_deref().unwrap_or(&body), ..record };
         let unreadable = || RunError::Unreadable { run: self.id, position: record.position };
         let event = Event::read(&record).ok_or_else(unreadable)?;
         let run = match (&mut self.run, &event) {
@@ -122,6 +127,7 @@ impl RunLog {
             }
             (None, _) => return Err(unreadable()),
         };
+        run.marked.extend(&marked);
         visit(LoggedEvent { record, event: &event, run });
         Ok(())
     }

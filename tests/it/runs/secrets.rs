@@ -80,6 +80,38 @@ fn a_check_keeps_its_token_through_a_recovery_and_nothing_shows_it() {
 }
 
 #[test]
+fn an_exported_secret_is_masked_for_a_reader_who_does_not_have_it() {
+    let scene = Scene::new();
+    scene.model.script([
+        bash(format!("echo {IN_ENV}")),
+        baton_testkit::loopkeep(
+            "notify_human",
+            baton_testkit::json!({ "message": format!("Used {IN_ENV}") }),
+        ),
+        emit(&format!("Deployed with {IN_ENV}.")),
+        text(format!("Done with {IN_ENV}.")),
+    ]);
+    let run = scene.lk(["run", "-p", &format!("Deploy with {IN_ENV}.")]);
+    run.env("DEPLOY_SECRET", IN_ENV).env("UNUSED_SECRET", "unused-secret-1").ok();
+
+    let shown = || {
+        let lines = ["runs", "status", "inbox", "inbox 1", "show 1", "logs 1", "wait 1"];
+        let forms = lines.iter().flat_map(|line| [line.to_string(), format!("{line} --json")]);
+        forms.map(|line| scene.lk(line.split(' ')).ok().stdout).collect::<String>()
+    };
+    let before = shown();
+    assert_has(&before, &["Deploy with [masked]", "echo [masked]", "Used [masked]"]);
+    assert_lacks(&before, &[IN_ENV, "env_secrets"]);
+    // This rebuilds the listings.
+    scene.lk(["doctor"]).ok();
+    assert_lacks(&shown(), &[IN_ENV]);
+    for file in ["ledger.db", "ledger.db-wal"] {
+        let stored = fs::read(scene.state().join(file)).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&stored).contains("unused-secret-1"));
+    }
+}
+
+#[test]
 fn a_held_call_is_exact_where_it_is_approved_and_masked_in_the_log() {
     let (scene, command) = (scene_with_policy(ASK_ON_TOUCH), format!("touch {SHAPED}"));
     scene.model.script([bash(&command), text("Done.")]);

@@ -21,17 +21,18 @@ impl Secrets {
         let texts = texts(json);
         let commands = texts.iter().filter(|text| text.is_command);
         commands.for_each(|command| self.learn(&command.value));
-        let (mut masked, mut done) = (String::new(), 0);
-        for Text { range, value, is_command } in texts {
-            let shown =
-                if is_command { self.mask_command(&value) } else { self.mask_prose(&value) };
-            if shown != value {
-                masked += &json[done..range.start];
-                masked += &serde_json::Value::String(shown).to_string();
-                done = range.end;
-            }
+        replace(json, texts, |text| {
+            let mask = if text.is_command { Self::mask_command } else { Self::mask_prose };
+            mask(self, &text.value)
+        })
+    }
+
+    /// Masks only the known values in a document's strings, and no shapes.
+    pub fn mask_known_in_json(&self, json: String) -> String {
+        if self.is_empty() {
+            return json;
         }
-        masked + &json[done..]
+        replace(&json, texts(&json), |text| self.mask_known(&text.value))
     }
 
     /// A copy of `value` with its texts masked.
@@ -40,15 +41,28 @@ impl Secrets {
     }
 }
 
-struct Text {
+fn replace(json: &str, texts: Vec<Text>, mask: impl Fn(&Text) -> String) -> String {
+    let (mut masked, mut done) = (String::new(), 0);
+    for text in texts {
+        let shown = mask(&text);
+        if shown != text.value {
+            masked += &json[done..text.range.start];
+            masked += &serde_json::Value::String(shown).to_string();
+            done = text.range.end;
+        }
+    }
+    masked + &json[done..]
+}
+
+pub(super) struct Text {
     /// Its place in the document, with the quotes.
     range: Range<usize>,
-    value: String,
+    pub value: String,
     is_command: bool,
 }
 
 /// The document's strings, other than field names and identifiers.
-fn texts(json: &str) -> Vec<Text> {
+pub(super) fn texts(json: &str) -> Vec<Text> {
     let (mut texts, mut field, mut at) = (Vec::new(), String::new(), 0);
     while let Some(start) = json[at..].find('"').map(|offset| at + offset) {
         let mut strings = serde_json::Deserializer::from_str(&json[start..]).into_iter::<String>();

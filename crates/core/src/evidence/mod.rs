@@ -2,6 +2,7 @@
 
 mod counts;
 mod lines;
+mod marks;
 mod masked_json;
 mod runners;
 mod secret_shapes;

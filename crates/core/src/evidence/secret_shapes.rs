@@ -103,6 +103,59 @@ const PATTERNS: &[Pattern] = &[
         regex: r#"\bcurl (?:[^\n|;&]* )?(?:-[a-zA-Z]*u|--user)[ =]?["']?[^\s:"']+:([^\s"'`$][^\s"'`]+)"#,
         sample: ["curl -s -u me:", "hun", "ter2", " localhost"],
     },
+    // Short options mean a password only to these programs.
+    Pattern {
+        keywords: &["mysql", "mariadb"],
+        regex: concat!(
+            r"\b(?:mysql|mariadb)[\w-]* (?:[^\n|;&]* )?(?:-[uh]|--user|--host)[^\n|;&]* ",
+            r#"-p["']?([^\s"'`$:][^\s"'`:]{2,})(?:[\s"'`]|$)"#,
+        ),
+        sample: ["mysqldump -uroot -p", "hun", "ter2", " app"],
+    },
+    Pattern {
+        keywords: &[" login ", "mongo"],
+        regex: concat!(
+            r"\b(?:(?:docker|podman|buildah|skopeo|registry|az|oc|cf) login|mongo(?:sh|dump|restore)) ",
+            r#"(?:[^\n|;&]* )?-p +["']?([^\s"'`$-][^\s"'`]+)"#,
+        ),
+        sample: ["docker login -u me -p ", "hun", "ter2", " r.test"],
+    },
+    Pattern {
+        keywords: &["sshpass", "-cli ", "sqlcmd"],
+        regex: concat!(
+            r"\b(?:sshpass -p *|(?:redis|valkey)-cli (?:[^\n|;&]* )?(?:-a|--pass) +|sqlcmd (?:[^\n|;&]* )?-P +)",
+            r#"["']?([^\s"'`$-][^\s"'`]+)"#,
+        ),
+        sample: ["redis-cli -h db -a ", "hun", "ter2", " ping"],
+    },
+    Pattern {
+        keywords: &["config"],
+        regex: concat!(
+            r"(?i)\bconfig(?:ure)?(?: set)?(?: --?[a-z]+)* \S*(?:secret|token|password|(?:api|access)[_-]?key)",
+            r#"["']? +["']?([^\s"'`$-][^\s"'`]{5,})"#,
+        ),
+        sample: ["aws configure set aws_secret_access_key ", "hun", "ter22", ""],
+    },
+    Pattern {
+        keywords: &["cookie:"],
+        regex: r#"(?i)\bcookie: *([\w.-]+=[^\s;"'`$]+(?:; *[\w.-]+=[^\s;"'`]*)*)"#,
+        sample: ["-H 'Cookie: ", "id=000000; ", "a=b", "' localhost"],
+    },
+    Pattern {
+        keywords: &["sig=", "signature=", "key=", "auth="],
+        regex: r"(?i)[?&](?:sig|(?:x-[a-z]+-)?signature|key|auth)=([\w%.+/=-]{16,})",
+        sample: ["/a?v=1&sig=", "00000000", "00000000", "&b"],
+    },
+    Pattern {
+        keywords: &[";pwd=", "accountkey="],
+        regex: r#"(?i);(?:pwd|accountkey)=([^\s;"'`$/][^\s;"'`]{5,})"#,
+        sample: ["Server=db;Pwd=", "hun", "ter22", ";"],
+    },
+    Pattern {
+        keywords: &["://"],
+        regex: r"https?://([\w-]{20,})@",
+        sample: ["https://", "0000000000", "0000000000", "@git.test/a"],
+    },
     // What is left of a secret in a text that was shortened before it was masked.
     Pattern {
         keywords: &["…"],

@@ -11,6 +11,9 @@ pub const MASK: &str = "[masked]";
 /// How many values are known at most. Each costs a search of every text.
 const MOST_VALUES: usize = 512;
 
+/// How many words before one, besides the program, can give it away as a secret.
+const CONTEXT_WORDS: usize = 24;
+
 /// Masks the known shapes of secrets in a command line.
 pub fn mask(line: &str) -> String {
     Secrets::default().mask_command(line)
@@ -50,7 +53,9 @@ impl Secrets {
             env.0.iter().filter(|(name, _)| shapes::is_secret_name(&name.to_string_lossy()));
         // Line by line, since output may change the line ends or put something between the lines.
         let lines = secret.filter_map(|(_, value)| value.to_str()).flat_map(str::lines);
-        lines.for_each(|line| secrets.add(line.trim()));
+        for line in lines {
+            secrets.add(line.trim());
+        }
         secrets
     }
 
@@ -60,23 +65,32 @@ impl Secrets {
         let assigned = shapes::assignments(command).map(value);
         let shaped = shapes::find(command).into_iter().map(|found| value(found.range));
         let shaped = shaped.filter(|value| !is_wordlike(value) && !shapes::is_path(value));
-        assigned.chain(shaped).for_each(|value| self.add(value));
+        for value in assigned.chain(shaped) {
+            self.add(value);
+        }
     }
 
     pub fn extend(&mut self, other: &Self) {
-        other.values.iter().for_each(|value| self.add(value));
+        for value in &other.values {
+            self.add(value);
+        }
     }
 
-    fn add(&mut self, value: &str) {
+    /// Whether no value is known.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// Returns whether the value was added.
+    pub(super) fn add(&mut self, value: &str) -> bool {
         // A part of the mask itself would make masking twice differ from masking once.
         let is_mask = value.contains(MASK) || MASK.contains(value);
-        if value.len() >= SHORTEST_VALUE
+        let is_new = value.len() >= SHORTEST_VALUE
             && !is_mask
             && self.values.len() < MOST_VALUES
-            && !self.values.iter().any(|known| known == value)
-        {
-            self.values.push(value.into());
-        }
+            && !self.values.iter().any(|known| known == value);
+        self.values.extend(is_new.then(|| value.into()));
+        is_new
     }
 
     /// Masks what a command printed.
@@ -90,6 +104,17 @@ impl Secrets {
 
     pub fn mask_prose(&self, text: &str) -> String {
         self.replace(text, 0, TextKind::Prose)
+    }
+
+    /// Masks only the known values, and no shapes.
+    pub fn mask_known(&self, text: &str) -> String {
+        hide(text, 0, self.known_in(text).collect())
+    }
+
+    /// Where the known values stand in a command or a sentence.
+    pub(super) fn known_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let values = self.values.iter().filter(|value| !is_plain_word(value));
+        values.flat_map(move |value| occurrences(text, value))
     }
 
     /// Masks a command's words, so that they stay the same command as its masked line.
@@ -111,7 +136,8 @@ impl Secrets {
                 format!("{name}{MASK}")
             } else {
                 // Read after the words before it, which may be `--password` or `curl -u`.
-                let line = format!("{} {before} {word}", words[0]);
+                let context = words[index.saturating_sub(CONTEXT_WORDS)..index].join(" ");
+                let line = format!("{} {context} {word}", words[0]);
                 self.replace(&line, line.len() - word.len(), TextKind::Command)
             }
         };
@@ -124,31 +150,38 @@ impl Secrets {
     }
 
     fn replace(&self, text: &str, start: usize, kind: TextKind) -> String {
-        let mut found = self.find(text, kind);
-        found.sort_by_key(|secret| secret.start);
-        let (mut masked, mut done) = (String::new(), start);
-        for secret in found {
-            if secret.end <= done {
-                continue;
-            }
-            if secret.start > done || masked.is_empty() {
-                masked.push_str(&text[done..secret.start.max(done)]);
-                masked.push_str(MASK);
-            }
-            done = secret.end;
-        }
-        masked + &text[done..]
+        hide(text, start, self.find(text, kind))
     }
 
     fn find(&self, text: &str, kind: TextKind) -> Vec<Range<usize>> {
-        let is_word =
-            |value: &str| value.len() < 12 && value.bytes().all(|b| b.is_ascii_lowercase());
-        let values = self.values.iter().filter(|value| kind == TextKind::Output || !is_word(value));
+        let values =
+            self.values.iter().filter(|value| kind == TextKind::Output || !is_plain_word(value));
         let shaped = shapes::find(text).into_iter();
         let shaped = shaped.filter(|found| kind != TextKind::Prose || !is_next_word(text, found));
         let known = values.flat_map(|value| occurrences(text, value));
         known.chain(shaped.map(|found| found.range)).collect()
     }
+}
+
+fn is_plain_word(value: &str) -> bool {
+    value.len() < 12 && value.bytes().all(|b| b.is_ascii_lowercase())
+}
+
+/// Returns the text from `start` on, with a mask in place of each range.
+fn hide(text: &str, start: usize, mut found: Vec<Range<usize>>) -> String {
+    found.sort_by_key(|secret| secret.start);
+    let (mut masked, mut done) = (String::new(), start);
+    for secret in found {
+        if secret.end <= done {
+            continue;
+        }
+        if secret.start > done || masked.is_empty() {
+            masked.push_str(&text[done..secret.start.max(done)]);
+            masked.push_str(MASK);
+        }
+        done = secret.end;
+    }
+    masked + &text[done..]
 }
 
 /// Where a value stands in a text: whole, or cut short before a `…`.
@@ -225,6 +258,13 @@ mod tests {
             "https://example.com:8080/a@b",
             "curl --token $TOKEN PASSWORD=\"$PASSWORD\"",
             "assert token == expected",
+            "find . -name mysql -print",
+            "docker run --name mysql -h db -p3306:3306 mysql",
+            "mysql -u root -p app",
+            "cargo test login -p auth-service",
+            "git config set user.name somebody",
+            "git clone https://somebody@example.com/a?key=name",
+            "cd /; PWD=/usr/local make",
         ] {
             assert_eq!(mask(text), text);
         }

@@ -33,6 +33,8 @@ pub struct Run {
     pub inbox: Inbox,
     pub work: Work,
     pub outbox: Outbox,
+    /// The secrets that are marked in its stream. Its reader fills this in, and no event does.
+    pub marked: Secrets,
 }
 
 impl Run {
@@ -55,6 +57,7 @@ impl Run {
             inbox: Inbox::default(),
             work: Work::new(&spec),
             outbox: Outbox::new(stream, &spec),
+            marked: Secrets::default(),
             spec,
         }
     }
@@ -163,9 +166,10 @@ impl Run {
             && self.keepers_lost <= KEEPERS_REPLACED
     }
 
-    /// The secrets in the run's check, and in the environment of whoever reads or supervises it.
+    /// The secrets in the run's check and stream, and in the environment of whoever reads or supervises it.
     pub fn secrets(&self, env: &Environment) -> Secrets {
         let mut secrets = Secrets::of(env);
+        secrets.extend(&self.marked);
         let checks = self.spec.until.iter().chain(self.goal.as_ref().map(|goal| &goal.command));
         checks.for_each(|check| secrets.learn(check));
         secrets

@@ -115,6 +115,12 @@ mod tests {
             "t --password 'two words' --token=abcdef12 -q",
             "t -H 'Authorization: Bearer 000000000000'",
             "curl -s -u me:hunter2 localhost",
+            "timeout 5 curl -s -u me:hunter2 localhost",
+            "docker exec db mysql -u root -phunter2 app",
+            "docker login -u me -p hunter2",
+            "sshpass -p hunter2 ssh host",
+            "npm config set //r.test/:_authToken hunter22",
+            "t -H 'Cookie: id=000000; a=b' localhost",
         ] {
             let env = line.starts_with(char::is_uppercase).then(|| "env".to_owned());
             let words: Vec<_> = env.into_iter().chain(split(line).unwrap()).collect();

@@ -16,7 +16,7 @@ impl Event {
             }
             Self::EvidenceRecorded { observed, .. } => {
                 let (words, tail) = (&mut observed.invocation.command, &mut observed.outcome.tail);
-                words.iter().for_each(|word| secrets.learn(word));
+                words.iter().chain([&words.join(" ")]).for_each(|text| secrets.learn(text));
                 (*words, *tail) = (secrets.mask_words(words), secrets.mask(tail));
                 return;
             }

@@ -100,7 +100,7 @@ impl Keeper {
     /// Makes the events durable, then starts flushing the outbox. A local Task is done at once.
     fn commit(&mut self, events: &[Event]) -> Result<Option<Input>, Failure> {
         let run = self.machine.run();
-        self.journal.commit(events, run)?;
+        self.journal.commit(events, run, &self.settings.env)?;
         announce::new_items(events, run, &self.journal, &self.settings);
         if self.journal.is_blank() {
             return Ok(None);

@@ -99,7 +99,7 @@ pub(super) fn update_listing(
             id,
             time,
             item.kind().to_string(),
-            item.summary()
+            run.marked.mask_known(&item.summary())
         ])?;
     }
     Ok(())

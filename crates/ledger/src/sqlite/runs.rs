@@ -125,7 +125,7 @@ impl Ledger {
                     run.spec.name,
                     run.state().has_ended(),
                     run.needs_keeper(),
-                    serde_json::to_string(&run.summary())?,
+                    run.marked.mask_known_in_json(serde_json::to_string(&run.summary())?),
                     run.position.cast_signed(),
                 ])?;
             inbox::update_listing(&transaction, run, time)?;
