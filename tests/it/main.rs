@@ -10,6 +10,7 @@ mod landing;
 mod launcher;
 mod manual;
 mod output;
+mod parity;
 mod postgres;
 mod proof;
 mod rules;

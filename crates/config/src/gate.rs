@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use baton_core::call::{RuleId, Ruling, ToolCall};
+use baton_core::call::{EngineFolders, RuleId, Ruling, ToolCall};
 use baton_core::launch::Environment;
 use baton_core::project::Project;
 use baton_core::record::Digest;
@@ -99,6 +99,7 @@ impl Gate {
             ["/tmp", "/var/tmp", "/dev/shm"].into_iter().chain(context.env.get("TMPDIR"));
         let run = RunInfo {
             workdir: resolve_existing(&context.workdir),
+            subfolder: None,
             root: resolve_existing(&project.root),
             git_dir: project.git_dir.clone(),
             branch: None,
@@ -113,6 +114,7 @@ impl Gate {
             secret: Self::secret_paths(home),
             env: context.env.clone(),
             tools: engines::tool_catalogs(),
+            engine_folders: engine_folders(home, project, context.env),
             workflow: context.workflow,
             tags: context.tags,
         };
@@ -130,6 +132,13 @@ impl Gate {
     #[must_use]
     pub fn on_branch(mut self, branch: Option<String>) -> Self {
         self.policy.run.branch = branch;
+        self
+    }
+
+    /// Names the folder of the workdir in which the engine starts.
+    #[must_use]
+    pub fn in_subfolder(mut self, subfolder: Option<&Path>) -> Self {
+        self.policy.run.subfolder = subfolder.map(Path::to_owned);
         self
     }
 
@@ -198,6 +207,21 @@ impl Gate {
             )
             .collect()
     }
+}
+
+/// Returns every engine's folders with their links resolved. A folder of notes that holds the home
+/// or the project is left out, since whatever is in one can be written unasked.
+fn engine_folders(home: &Home, project: &Project, env: &Environment) -> EngineFolders {
+    let mut all = EngineFolders::default();
+    let own = [&home.user, &project.root].map(|folder| resolve_existing(folder));
+    for engine in baton_engine::all() {
+        let EngineFolders { notes, subagent_worktrees } = engine.folders(env, &home.user, project);
+        let notes = notes.iter().map(|folder| resolve_existing(folder));
+        all.notes.extend(notes.filter(|folder| !own.iter().any(|it| it.starts_with(folder))));
+        let worktrees = subagent_worktrees.iter();
+        all.subagent_worktrees.extend(worktrees.map(|(it, name)| (resolve_existing(it), *name)));
+    }
+    all
 }
 
 /// Returns a digest of a file's metadata, for a file that is too large to read each time.

@@ -33,7 +33,7 @@ pub struct ToolCatalog {
     /// Tools that change a file.
     pub writing: &'static [&'static str],
     pub others: &'static [&'static str],
-    /// Variables in which the engine gives its commands the run's workdir.
+    /// Variables in which the engine gives its commands the folder that it started in.
     pub workdir_variables: &'static [&'static str],
 }
 
@@ -42,6 +42,15 @@ impl ToolCatalog {
         let lists = [self.shell, self.reading, self.writing, self.others, self.bookkeeping];
         lists.into_iter().flatten().copied()
     }
+}
+
+/// Where an engine writes outside the workdir, in one project. None of it need exist.
+#[derive(Clone, Debug, Default)]
+pub struct EngineFolders {
+    /// The folders in which it has its agent keep notes, such as memory and plans.
+    pub notes: Vec<PathBuf>,
+    /// Folders in which it makes worktrees for subagents, each with how their names start.
+    pub subagent_worktrees: Vec<(PathBuf, &'static str)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

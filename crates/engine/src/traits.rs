@@ -1,9 +1,10 @@
 //! What every engine offers. Nothing outside an adapter names an engine's tools, files or limits.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use baton_core::call::{Ruling, ToolCall, ToolCatalog};
+use baton_core::call::{EngineFolders, Ruling, ToolCall, ToolCatalog};
 use baton_core::failure::Failure;
 use baton_core::ids::ConversationId;
 use baton_core::launch::{Environment, Launch};
@@ -44,6 +45,11 @@ pub trait Engine: Send + Sync {
     fn capabilities(&self) -> Capabilities;
 
     fn tools(&self) -> ToolCatalog;
+
+    /// Where its agent is meant to write outside the workdir. It may read the engine's settings.
+    fn folders(&self, _env: &Environment, _home: &Path, _project: &Project) -> EngineFolders {
+        EngineFolders::default()
+    }
 
     /// Finds the program on `env`'s `PATH`, and runs it to check its version.
     fn find(&self, env: &Environment, home: &Path) -> Result<Arc<dyn Installation>, Failure>;
@@ -98,6 +104,23 @@ pub trait Installation: Send + Sync {
     /// What to tell a person before the engine opens in a terminal, if anything.
     fn notice(&self, project: &Project) -> Option<String>;
 
+    /// The files and links of the working copy at `top` that the engine reads when it is started in
+    /// `subfolder`, with those that they name. `listed` has the tracked and the ignored paths, where
+    /// a folder stands for all that is in it. All paths count from `top`.
+    fn project_files(
+        &self,
+        _top: &Path,
+        _subfolder: Option<&Path>,
+        _listed: &BTreeSet<PathBuf>,
+    ) -> BTreeSet<PathBuf> {
+        BTreeSet::new()
+    }
+
+    /// The files and folders that the engine writes outside the workdir. A missing one is a folder.
+    fn written_paths(&self, _env: &Environment, _project: &Project) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     fn launch(&self, request: LaunchRequest<'_>) -> Result<PreparedEngine, Failure>;
 }
 
@@ -116,6 +139,8 @@ pub struct LaunchRequest<'a> {
     pub run: &'a Run,
     pub start: &'a Start,
     pub programs: &'a Programs,
+    /// Where the engine starts: the workdir, or a folder in it.
+    pub folder: &'a Path,
     pub env: Environment,
     /// The adapter may add the engine's own folders to it.
     pub sandbox: Option<baton_core::launch::SandboxSpec>,

@@ -1,7 +1,7 @@
 //! What a run starts from: a commit, the checkout as it is, a Task or a conversation.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use baton_checks::{IgnoredKind, ignored_kind};
 use baton_core::content::ChangeKind;
@@ -150,11 +150,34 @@ impl Runs {
         Ok(saved.commit)
     }
 
+    /// Where in a worktree of `base` the agent begins, for a run that is started in `folder`.
+    pub(crate) fn subfolder(
+        &mut self,
+        folder: &Path,
+        base: &CommitId,
+        here: &Workspace,
+    ) -> Result<Option<PathBuf>, Failure> {
+        let Some(wanted) = here.subfolder(folder) else { return Ok(None) };
+        let found = here.nearest_folder_in(base, &wanted)?;
+        if found.as_ref() != Some(&wanted) {
+            let name = |folder: &Path| text::one_line(&folder.to_string_lossy()).into_owned();
+            let place =
+                found.as_deref().map_or("at the top".into(), |it| format!("in {}", name(it)));
+            self.frontend.warn(&format!(
+                "the commit that the run starts from has no {}, so the agent begins {place}, \
+                 without that folder's instructions and settings",
+                name(&wanted)
+            ));
+        }
+        Ok(found)
+    }
+
+    /// The conversation to adopt, and the folder that it was started in.
     pub(crate) fn adopted(
         &mut self,
         name: Option<&str>,
         here: &Workspace,
-    ) -> Result<Adopted, Failure> {
+    ) -> Result<(Adopted, PathBuf), Failure> {
         let runs = self.summaries(RunFilter::Project(&here.project().key))?;
         let folder = self.cwd.canonicalize().unwrap_or_else(|_| self.cwd.clone());
         let engine = baton_engine::default_engine();
@@ -180,7 +203,7 @@ impl Runs {
         })?;
         let about = text::gist(&self.secrets.mask_prose(&found.first_prompt), 200);
         self.frontend.say(&format!("Adopting a fork of conversation {}: {about}", found.id));
-        Ok(Adopted { conversation: found.id, folder: here.top().to_owned(), about })
+        Ok((Adopted { conversation: found.id, folder: here.top().to_owned(), about }, found.folder))
     }
 }
 

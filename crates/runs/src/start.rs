@@ -83,9 +83,14 @@ impl Runs {
         let remote = config.team.remote.as_deref();
         let continued = |task| self.continued(task, &store, remote, &here, new.until.is_some());
         let (task, task_lock) = new.task.map(continued).transpose()?.unzip();
-        let adopted = match &new.origin {
-            Origin::Conversation(name) => Some(self.adopted(name.as_deref(), &here)?),
-            _ => None,
+        let (adopted, folder) = match &new.origin {
+            Origin::Conversation(name) => {
+                let (adopted, folder) = self.adopted(name.as_deref(), &here)?;
+                (Some(adopted), folder)
+            }
+            // A workflow is the project's, and does the same by hand as when it fires.
+            _ if new.workflow.is_some() => (None, here.top().to_owned()),
+            _ => (None, self.cwd.clone()),
         };
         let prompt = match (new.prompt, &adopted) {
             (Some(prompt), _) => prompt,
@@ -111,6 +116,10 @@ impl Runs {
                 &here,
             )?;
         }
+        let subfolder = match &base {
+            Some(base) => self.subfolder(&folder, &base.commit, &here)?,
+            None => None,
+        };
         let folder_lock = self.claim_folder(&project, None)?;
 
         let stream = StreamId(Uuid::new_v4());
@@ -122,7 +131,7 @@ impl Runs {
             Some(Base { commit: base, from, kept_out }) => {
                 let (workdir, branch) = self.unused_worktree(&here, id, mark)?;
                 let checkout = here.top().to_owned();
-                (workdir, Some(Worktree { branch, base, from, checkout, kept_out }))
+                (workdir, Some(Worktree { branch, base, from, checkout, subfolder, kept_out }))
             }
         };
         let ModelOptions { model, effort } = new.model.or(&config.model);

@@ -126,6 +126,7 @@ impl Workspace {
     /// Stops keeping out the files that the person has committed in `commit`, which is about to be
     /// merged. A copy that is not edited makes way for theirs.
     pub(crate) fn release_kept_out(&self, commit: &CommitId) -> Result<()> {
+        self.release_engine_files(commit)?;
         let kept = self.kept_out();
         let released = self.present_in(&commit.0, &kept)?;
         if released.is_empty() {

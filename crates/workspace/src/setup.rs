@@ -52,20 +52,22 @@ impl Workspace {
     /// The copied files, which are no part of the work whatever `.gitignore` comes to say.
     pub(crate) fn included(&self) -> BTreeSet<PathBuf> {
         let list = git_dir(&self.top).ok().and_then(|own| fs::read(own.join(COPIED)).ok());
-        git::fields(&list.unwrap_or_default()).map(|path| git::path(path).to_owned()).collect()
+        let list = list.unwrap_or_default();
+        let listed = git::fields(&list).map(|path| git::path(path).to_owned());
+        listed.chain(self.engine_files()).collect()
     }
 
     /// The copies that were written after the worktree was set up, and differ from `from`'s.
     pub(crate) fn edited_copies(&self, from: &Self) -> BTreeSet<PathBuf> {
         let written = |file: PathBuf| file.symlink_metadata().and_then(|file| file.modified()).ok();
         let set_up_at = git_dir(&self.top).ok().and_then(|own| written(own.join(MARKER)));
-        let mut copies = self.included();
+        let mut copies = &self.included() - &self.engine_files();
         copies.retain(|path| {
             let read = |top: &Path| fs::read(top.join(path)).ok();
             written(self.top.join(path)).is_some_and(|time| Some(time) >= set_up_at)
                 && read(&self.top) != read(&from.top)
         });
-        copies
+        &copies | &self.edited_engine_files(from)
     }
 
     /// This checkout's ignored files that its `.worktreeinclude` names.
@@ -118,7 +120,7 @@ impl Workspace {
 
     /// Adds the paths to `info/exclude`. All worktrees share that file, but the main checkout
     /// ignores these paths already.
-    fn exclude(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
+    pub(crate) fn exclude(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
         let info = self.common_dir()?.join("info");
         let file = info.join("exclude");
         let present = fs::read(&file).unwrap_or_default();
@@ -133,7 +135,7 @@ impl Workspace {
         if lines.is_empty() {
             return Ok(());
         }
-        let heading = format!("\n# Baton: copied into worktrees by {INCLUDE_FILE}\n");
+        let heading = "\n# Baton: copied into worktrees\n";
         fs::create_dir_all(&info)
             .and_then(|()| File::options().append(true).create(true).open(&file))
             .and_then(|mut file| file.write_all(&[heading.as_bytes(), &lines].concat()))

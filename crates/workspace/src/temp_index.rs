@@ -129,7 +129,11 @@ impl<'a> TempIndex<'a> {
         if !diff.skipped.is_empty() && !self.is_sparse()? {
             diff.deleted.extend(diff.skipped.drain(..));
         }
-        for path in self.staged_by_force(&kept_out)? {
+        let mut copies = self.workspace.engine_files();
+        if !copies.is_empty() {
+            copies = &copies & &self.git(&["ls-files", "-z"]).paths()?;
+        }
+        for path in self.staged_by_force(&(&kept_out | &copies))? {
             diff.modified.remove(&path);
             diff.deleted.insert(path);
         }

@@ -7,5 +7,5 @@ mod floor_spellings;
 mod gate_failures;
 mod managed_settings;
 mod other_hooks;
-mod support;
+pub mod support;
 mod team_logins;

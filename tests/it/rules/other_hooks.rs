@@ -127,13 +127,12 @@ fn a_skills_inline_command_is_judged(driver: Driver) {
     scene.write(".claude/skills/tidy/SKILL.md", skill);
     scene.commit("Add a skill");
     let run = drive(&scene, driver, &[], vec![tool("Skill", json!({ "skill": "tidy" }))]);
-    let why = if driver == Driver::Headless { "permission check failed" } else { "no-forbidden" };
-    assert_has(&results(&scene, 1)[0], &[why]);
+    assert_has(&results(&scene, 1)[0], &["no-forbidden"]);
     assert!(!run.path("forbidden").exists());
 }
 
 #[test]
-fn headless_a_skills_inline_command_is_refused() {
+fn headless_a_skills_inline_command_is_judged() {
     a_skills_inline_command_is_judged(Driver::Headless);
 }
 

@@ -47,8 +47,12 @@ pub fn instructions(run: &Run) -> String {
             true => " Baton runs it with the secret that is masked here.",
             false => "",
         };
+        let folder = match run.spec.subfolder() {
+            Some(_) => format!(" in {}, the top of the worktree", run.spec.workdir.display()),
+            None => String::new(),
+        };
         format!(
-            " Whenever you stop, Baton runs the check `{check}`, and the run completes only if that \
+            " Whenever you stop, Baton runs the check `{check}`{folder}, and the run completes only if that \
              passes, also on a fresh copy of your commit with the tests as the person had them. Make it \
              pass by doing the work, never by removing or weakening a test. If a test is wrong or the task \
              impossible, say so.{hidden}"

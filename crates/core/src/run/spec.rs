@@ -1,7 +1,7 @@
 //! What a run was asked to do. It is fixed when the run is created.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +53,15 @@ impl Spec {
     pub fn unique_name(&self) -> String {
         format!("{}-{:.6}", self.id, Digest::of(&self.agent))
     }
+
+    pub fn subfolder(&self) -> Option<&Path> {
+        self.worktree.as_ref()?.subfolder.as_deref()
+    }
+
+    /// The folder in which each of the run's engines starts.
+    pub fn start_folder(&self) -> PathBuf {
+        self.subfolder().map_or_else(|| self.workdir.clone(), |folder| self.workdir.join(folder))
+    }
 }
 
 /// The refs under this hold the last checkpoint commit of each of the Task's runs, on a team's remote.
@@ -88,6 +97,9 @@ pub struct Worktree {
     pub from: Option<String>,
     /// The working copy that it was started in.
     pub checkout: PathBuf,
+    /// Where in that working copy it was started, from the top. `None` for the top itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subfolder: Option<PathBuf>,
     /// Untracked files of that checkout that look like credentials. The worktree gets a copy of
     /// each, and no commit does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

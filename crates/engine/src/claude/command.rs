@@ -8,7 +8,9 @@ use baton_core::run::{Holder, notes};
 use baton_core::text::shell_word;
 use serde_json::{Map, Value, json};
 
+use super::folders::MEMORY_SETTING;
 use super::guard;
+use super::surroundings::Surroundings;
 use crate::Programs;
 use crate::traits::{HOOK_VERB, LaunchRequest, STATUS_VERB, TOOLS_VERB};
 
@@ -41,8 +43,14 @@ pub enum Additions {
     None,
 }
 
-pub fn build(program: &Path, request: LaunchRequest<'_>, additions: Additions) -> Launch {
-    let LaunchRequest { run, start, programs, mut env, sandbox, agent_folder, .. } = request;
+pub fn build(
+    program: &Path,
+    request: LaunchRequest<'_>,
+    additions: Additions,
+    surroundings: Surroundings,
+) -> Launch {
+    let LaunchRequest { run, start, programs, folder, mut env, sandbox, agent_folder, .. } =
+        request;
     let mut args: Vec<String> = Vec::new();
     let mut add = |words: &[&str]| args.extend(words.iter().map(|&word| word.to_owned()));
     if start.terminal_kind == TerminalKind::Headless {
@@ -85,13 +93,23 @@ pub fn build(program: &Path, request: LaunchRequest<'_>, additions: Additions) -
             add(&[&format!("--plugin-dir={}", folder.display())]);
         }
     }
+    let Surroundings { instruction_folders, deny_rules, memory } = surroundings;
+    for folder in instruction_folders {
+        add(&[&format!("--add-dir={}", folder.display())]);
+        env.set("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1");
+    }
+    let denied = DENIED_TOOLS.map(str::to_owned).into_iter().chain(deny_rules);
+    settings["permissions"]["deny"] = denied.collect();
+    if let Some(memory) = memory {
+        settings[MEMORY_SETTING] = memory.to_string_lossy().into();
+    }
     add(&["--settings", &settings.to_string()]);
     add(&["--append-system-prompt", &notes::instructions(run)]);
     add(&["--permission-mode", "manual"]);
     if let Some(prompt) = &start.prompt {
         add(&["--", prompt]);
     }
-    let (program, cwd) = (program.to_owned(), run.spec.workdir.clone());
+    let (program, cwd) = (program.to_owned(), folder.to_owned());
     Launch { program, args, cwd, env: environment(env), sandbox, banner: None }
 }
 
@@ -157,10 +175,7 @@ pub fn settings(start: &Start, programs: &Programs) -> Value {
         "disableAgentView": true,
         "permissions": { "deny": DENIED_TOOLS },
     });
-    if headless {
-        // Brings every call to the keeper a second time, as it will run, and fails closed.
-        settings["permissions"]["ask"] = json!(["*"]);
-    } else {
+    if !headless {
         let command = format!("{} {STATUS_VERB}", shell_word(&lk));
         settings["statusLine"] =
             json!({ "type": "command", "command": command, "refreshInterval": 1 });

@@ -66,6 +66,9 @@ impl Connection for ClaudeConnection {
         let printed = match (asked, response) {
             (Ask::Callback { request, call }, Response::Allow) => {
                 self.clear(&call);
+                let is_skill =
+                    self.proposed.iter().any(|it| it.id == call && it.call.tool.0 == "skill");
+                self.prepare_for_inline_commands(is_skill);
                 self.answer_request(&request, json!({}));
                 return true;
             }
@@ -90,6 +93,10 @@ impl Connection for ClaudeConnection {
                     other => behavior(other),
                 };
                 self.answer_request(&request, behavior);
+                return true;
+            }
+            (Ask::InlineCommand(call), response) => {
+                self.answer_inline_command(call, response);
                 return true;
             }
             (Ask::FinalCall(call), Response::Abstain | Response::Allow) => {

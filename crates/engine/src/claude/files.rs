@@ -28,6 +28,7 @@ pub struct Files {
     pub folder: PathBuf,
     /// Claude Code's own state, with trust and the MCP servers of local scope.
     pub state: PathBuf,
+    pub home: PathBuf,
 }
 
 impl Files {
@@ -36,6 +37,7 @@ impl Files {
         Self {
             folder: moved.map_or_else(|| home.join(".claude"), Path::to_owned),
             state: moved.unwrap_or(home).join(".claude.json"),
+            home: home.to_owned(),
         }
     }
 
@@ -109,6 +111,13 @@ impl Files {
             project.root.ancestors().take(reach).filter_map(|f| state.projects.get(f));
         folders.any(|folder| folder.has_trust_dialog_accepted)
     }
+}
+
+/// A settings file's content, or null if it can't be read.
+pub fn read_settings(file: &Path) -> serde_json::Value {
+    let text = file.is_file().then(|| std::fs::read_to_string(file).ok()).flatten();
+    serde_json::from_str(text.unwrap_or_default().trim_start_matches('\u{feff}'))
+        .unwrap_or_default()
 }
 
 fn has_type(row: &str, types: &[&str]) -> bool {

@@ -1,6 +1,7 @@
 // Claude Code runs the hooks of all settings side by side, and any of them can rewrite a call or
 // answer a dialog. A plugin's module runs around them, so it sees what they made of a call.
-// This one only ever tightens. The keeper puts the constants LK, VERB, HEADLESS and WRAP before it.
+// This one allows nothing but an inline command that the gate has allowed.
+// The keeper puts the constants LK, VERB, HEADLESS and WRAP before it.
 
 /** The most that Claude Code lets a module's command take. */
 const TIMEOUT_MS = 600_000;
@@ -25,6 +26,27 @@ async function objection($, call, input) {
   return { decision: gate.permissionDecision, reason: gate.permissionDecisionReason };
 }
 
+/** The gate's verdict on an inline `!` line, which no hook sees and no dialog can hold. */
+async function inlineVerdict($, call, verdict) {
+  const fields = {
+    tool_name: call.tool,
+    tool_input: call.input,
+    tool_use_id: call.tool_use_id,
+    agent_id: call.agentId,
+    rule: verdict.decision === "ask" ? verdict.rule : undefined,
+  };
+  for (;;) {
+    const began = Date.now();
+    try {
+      const { decision, reason, abstains } = await askKeeper($, "InlineCommand", fields);
+      return abstains ? verdict : { decision: decision ?? "deny", reason };
+    } catch (error) {
+      // A held line waits for as long as the person takes.
+      if (Date.now() - began < TIMEOUT_MS * 0.9) throw error;
+    }
+  }
+}
+
 /** Whether the `classic` handlers run. On Team logins and under managed settings they don't. */
 let wrapsHooks = false;
 /** Whether a headless engine brings each final call to the keeper by itself. */
@@ -45,6 +67,8 @@ export function register(on) {
 
   on("tool.check", async ($, call, next) => {
     const verdict = await next(call);
+    const isInline = /:preamble-\d+$/.test(call.tool_use_id ?? "");
+    if (isInline && verdict.decision !== "deny") return inlineVerdict($, call, verdict);
     const isReal = call.tool_use_id !== undefined || next.origin.plugin === "engine";
     if (verdict.decision === "deny" || !isReal || (wrapsHooks && asksAboutEveryCall)) return verdict;
     return (await objection($, call, call.input)) ?? verdict;

@@ -47,3 +47,10 @@ pub(super) enum Relay {
     Answered(Value),
     Awaited(AskId),
 }
+
+/// An inline line of a command or a skill, which the plugin has brought to the gate.
+pub(super) enum InlineCommand {
+    /// The plugin's latest question about it.
+    Waiting(AskId),
+    Answered(Value),
+}

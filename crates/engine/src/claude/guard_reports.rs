@@ -27,6 +27,12 @@ pub(super) enum Report {
     },
     /// A call as it is after every `PreToolUse` hook.
     FinalCall(ToolUse),
+    /// An inline line of a command or a skill, with the ask rule that matches it.
+    InlineCommand {
+        #[serde(flatten)]
+        used: ToolUse,
+        rule: Option<String>,
+    },
     /// Some `PermissionRequest` hook said yes to this call.
     HookAllowed {
         #[serde(flatten)]
@@ -36,7 +42,7 @@ pub(super) enum Report {
 }
 
 impl ClaudeConnection {
-    pub(super) fn read_report(&mut self, ask: AskId, report: Report, host: &dyn Host) {
+    pub(super) fn read_report(&mut self, ask: AskId, report: Report, host: &mut dyn Host) {
         self.guard = self.guard.max(match report {
             Report::GuardLoaded | Report::GuardPrompt { wraps_hooks: true, .. } => {
                 Reach::CallsAndDialogs
@@ -50,6 +56,9 @@ impl ClaudeConnection {
                     self.prompts.announce(text, origin);
                 }
                 json!({ "asks_about_every_call": self.stream.asks_about_every_call })
+            }
+            Report::InlineCommand { used, rule } => {
+                return self.inline_command(ask, used, rule, host);
             }
             // The engine brings it to the keeper next, where it can wait for any length of time.
             Report::FinalCall(_)

@@ -59,7 +59,7 @@ pub fn opening(source: &str) -> Opening {
 }
 
 impl ClaudeConnection {
-    pub fn on_hook(&mut self, ask: AskId, input: &str, host: &dyn Host) {
+    pub fn on_hook(&mut self, ask: AskId, input: &str, host: &mut dyn Host) {
         if let Ok(report) = serde_json::from_str(input) {
             return self.read_report(ask, report, host);
         }

@@ -1,5 +1,6 @@
 //! The person's Claude Code, as one environment finds it.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -15,11 +16,12 @@ use baton_core::text;
 use baton_process::{Finished, Limit};
 
 use super::command::{self, Additions};
-use super::conversations;
 use super::files::{Files, status_folder};
 use super::monitor::Monitor;
 use super::state::ClaudeConnection;
+use super::surroundings::Surroundings;
 use super::trial::{self, Trial};
+use super::{conversations, folders, project_files};
 use crate::traits::{FoundConversation, Installation, LaunchRequest, PreparedEngine};
 
 /// The release that the tests run. The gate relies on parts of the protocol that earlier ones lack.
@@ -107,6 +109,19 @@ impl Installation for ClaudeInstallation {
         })
     }
 
+    fn project_files(
+        &self,
+        top: &Path,
+        subfolder: Option<&Path>,
+        listed: &BTreeSet<PathBuf>,
+    ) -> BTreeSet<PathBuf> {
+        project_files::find(top, subfolder, listed, &self.files.folder)
+    }
+
+    fn written_paths(&self, env: &Environment, project: &Project) -> Vec<PathBuf> {
+        folders::written(&self.files, env, project)
+    }
+
     fn launch(&self, request: LaunchRequest<'_>) -> Result<PreparedEngine, Failure> {
         let (start, statuses) = (request.start, status_folder(request.status));
         let headless = start.terminal_kind == TerminalKind::Headless;
@@ -115,7 +130,8 @@ impl Installation for ClaudeInstallation {
         } else {
             trial::run(&self.program, &self.files, &request)?
         };
-        let mut launch = command::build(&self.program, request, additions);
+        let surroundings = Surroundings::of(&request.run.spec, &self.files, &request.env);
+        let mut launch = command::build(&self.program, request, additions, surroundings);
         if let Some(sandbox) = &mut launch.sandbox {
             let replacement = Replacement { target: self.files.statuses(), with: statuses.clone() };
             for folder in [&replacement.target, &replacement.with] {

@@ -7,9 +7,11 @@ mod conversations;
 mod edits;
 mod faults;
 mod files;
+mod folders;
 mod guard;
 mod guard_reports;
 mod hooks;
+mod inline_commands;
 mod installation;
 mod lines;
 mod managed;
@@ -17,12 +19,14 @@ mod message;
 mod monitor;
 mod other_hooks;
 mod polling;
+mod project_files;
 mod prompts;
 mod questions;
 mod replies;
 mod setup;
 mod state;
 mod stream;
+mod surroundings;
 mod tokens;
 mod trial;
 mod watch;
@@ -30,9 +34,10 @@ mod watch;
 use std::path::Path;
 use std::sync::Arc;
 
-use baton_core::call::{ToolCall, ToolCatalog};
+use baton_core::call::{EngineFolders, ToolCall, ToolCatalog};
 use baton_core::failure::Failure;
 use baton_core::launch::Environment;
+use baton_core::project::Project;
 
 use crate::setup::Integration;
 use crate::traits::{
@@ -79,6 +84,10 @@ impl Engine for Claude {
 
     fn tools(&self) -> ToolCatalog {
         calls::CATALOG
+    }
+
+    fn folders(&self, env: &Environment, home: &Path, project: &Project) -> EngineFolders {
+        folders::of_agent(&files::Files::of(env, home), env, project)
     }
 
     fn find(&self, env: &Environment, home: &Path) -> Result<Arc<dyn Installation>, Failure> {

@@ -20,8 +20,9 @@ impl OtherHooks {
             return;
         }
         // A linked worktree also gets the local settings of its main checkout.
-        let link = fs::read_to_string(workdir.join(".git")).unwrap_or_default();
-        let git_dir = link.trim_end().strip_prefix("gitdir: ").map(|path| workdir.join(path));
+        let top = workdir.ancestors().find(|it| it.join(".git").exists()).unwrap_or(workdir);
+        let link = fs::read_to_string(top.join(".git")).unwrap_or_default();
+        let git_dir = link.trim_end().strip_prefix("gitdir: ").map(|path| top.join(path));
         let checkout = git_dir.as_deref().and_then(|git_dir| git_dir.ancestors().nth(3));
         self.files.extend(checkout.map(|top| top.join(".claude/settings.local.json")));
         let names = [".claude/settings.json", ".claude/settings.local.json"];

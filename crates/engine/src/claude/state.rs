@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::calls::{self, ToolUse};
 use super::command::DENIED_TOOLS;
 use super::faults::ErrorHints;
-use super::guard::{Reach, Relay};
+use super::guard::{InlineCommand, Reach, Relay};
 use super::message::Message;
 use super::monitor::Monitor;
 use super::other_hooks::OtherHooks;
@@ -36,6 +36,7 @@ pub struct ClaudeConnection {
     pub(super) prompts: Prompts,
     /// Calls that the gate has seen and that have not finished, oldest first.
     pub(super) proposed: Vec<Proposed>,
+    pub(super) inline_commands: HashMap<CallId, InlineCommand>,
     /// Every call that the gate of an engine in a terminal has seen. A fork repeats old results.
     pub(super) judged: BTreeSet<CallId>,
     pub(super) asks: HashMap<AskId, Ask>,
@@ -50,6 +51,8 @@ pub(super) struct Stream {
     pub has_callbacks: bool,
     /// Baton's catch-all rule counts, which managed settings can prevent.
     pub asks_about_every_call: bool,
+    /// The engine was last told to have that rule.
+    pub has_catch_all: bool,
     /// The batches written and not yet taken up, by the id of their message.
     pub written: HashMap<Uuid, u64>,
     /// A batch that the model is being sent. It counts as read once the model has answered.
@@ -104,6 +107,7 @@ pub(super) enum Ask {
     PreToolUseHook,
     /// The guard plugin's report of a call that the gate has not seen in this form.
     FinalCall(CallId),
+    InlineCommand(CallId),
     PermissionHook(CallId),
     /// A hook whose output may add to what the model reads.
     ContextHook {
@@ -125,6 +129,7 @@ impl ClaudeConnection {
             tokens: Tokens::default(),
             prompts: Prompts::new(launch_prompt),
             proposed: Vec::new(),
+            inline_commands: HashMap::new(),
             judged: BTreeSet::new(),
             asks: HashMap::new(),
             signals: Vec::new(),
@@ -199,6 +204,7 @@ impl ClaudeConnection {
     /// Takes an assistant message. Of a subagent's, only the tokens count.
     pub(super) fn assistant(&mut self, message: &Message, subagent: bool) {
         self.count(message);
+        self.finish_inline_commands_at(message);
         if !subagent {
             self.signals.extend(message.texts().cloned().map(Signal::Said));
         }

@@ -19,7 +19,7 @@ use super::lines::{
 use super::questions;
 use super::replies::behavior;
 use super::state::{Ask, Briefing, ClaudeConnection};
-use super::{faults, managed};
+use super::{faults, inline_commands, managed};
 use crate::traits::{Host, Output};
 
 /// How long a run waits for a background command, which may be a server that never ends.
@@ -34,11 +34,10 @@ impl ClaudeConnection {
     pub(super) fn initialize(&mut self) {
         let gate = json!([{ "hookCallbackIds": ["gate"], "timeout": HOLD_TIMEOUT_SECONDS }]);
         let hooks = json!({ "PreToolUse": gate, "SessionStart": gate, "UserPromptSubmit": gate });
-        for request in
-            [json!({ "subtype": INITIALIZE, "hooks": hooks }), json!({ "subtype": GET_SETTINGS })]
-        {
-            self.write(json!({ "type": "control_request", "request_id": request["subtype"], "request": request }));
-        }
+        let message = |request: Value| json!({ "type": "control_request", "request_id": request["subtype"], "request": request });
+        self.write(message(json!({ "subtype": INITIALIZE, "hooks": hooks })));
+        self.ask_about_every_call(true);
+        self.write(message(json!({ "subtype": GET_SETTINGS })));
     }
 
     pub fn send_batch(&mut self, batch: MessageBatch) {
@@ -133,6 +132,7 @@ impl ClaudeConnection {
             Some(INITIALIZE) if response["hooks_applied"] == true => {
                 return self.stream.has_callbacks = true;
             }
+            Some(inline_commands::CATCH_ALL) if reply["subtype"] == "success" => return,
             // It takes the callbacks all the same, and never makes one.
             Some(GET_SETTINGS) if managed::is_on(&settings["env"]["CLAUDE_CODE_SIMPLE"]) => {
                 "managed settings set CLAUDE_CODE_SIMPLE, with which Claude Code runs no hook"
@@ -154,6 +154,9 @@ impl ClaudeConnection {
 
     /// Brings the Pack where the `SessionStart` hook has not.
     fn context_callback(&mut self, request: String, event: ContextEvent, host: &mut dyn Host) {
+        if matches!(event, ContextEvent::UserPromptSubmit { .. }) {
+            self.prepare_for_inline_commands(self.stream.maybe_command.is_some());
+        }
         let (event, conversation, how) = match (event, self.briefing) {
             (ContextEvent::UserPromptSubmit { session_id }, None) => {
                 ("UserPromptSubmit", session_id, Opening::Resumed)
@@ -263,11 +266,16 @@ impl ClaudeConnection {
         self.stream.ended_well = !result.is_error && how.is_none_or(|how| how == "completed");
         let error_hints = std::mem::take(&mut self.stream.error_hints);
         let unanswered = result.model_usage_since_last_result.is_empty();
+        self.finish_inline_commands(!unanswered);
         if let Some(batch) =
             self.stream.maybe_command.take().filter(|_| self.stream.ended_well && unanswered)
         {
-            // `/login fails with a 500` is a prompt, so it goes again as plain text.
             self.stream.ended_well = false;
+            if let Some(failed) = inline_commands::failure(&batch.prompt, result.result.as_deref())
+            {
+                return self.signals.push(failed);
+            }
+            // `/login fails with a 500` is a prompt, so it goes again as plain text.
             self.send_batch(MessageBatch { notes: batch.prompt, prompt: String::new(), ..batch });
         } else if self.stream.ended_well {
             self.mark_read();

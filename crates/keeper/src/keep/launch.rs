@@ -1,15 +1,18 @@
 //! The job that gets all ready for an engine to start.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use baton_core::failure::Failure;
 use baton_core::launch::{Launch, TerminalKind};
 use baton_core::run::machine::{Start, WhichConversation};
 use baton_core::run::{Holder, Run};
-use baton_engine::{Connection, LaunchRequest, PreparedEngine};
+use baton_engine::{Connection, Installation, LaunchRequest, PreparedEngine};
 use baton_process::Limit;
 
+use super::log::log;
 use super::settings::Settings;
+use crate::sandbox::allow_writes;
 
 pub enum LaunchPlan {
     /// The conversation that was to be resumed is gone.
@@ -43,12 +46,21 @@ pub fn plan(
     }
     settings.validate(start.driver)?;
     settings.ensure_workdir(run, limit)?;
+    let folder = prepare_folder(installation, settings, run, limit)?;
+    let mut env = settings.engine_env()?;
+    env.set("PWD", &folder);
+    let mut sandbox = settings.sandbox_spec(&run.spec.workdir)?;
+    if let Some(sandbox) = &mut sandbox {
+        let project = &run.spec.project;
+        allow_writes(sandbox, &project.root, &installation.written_paths(&env, project));
+    }
     let PreparedEngine { launch, connection, gate_trial } = installation.launch(LaunchRequest {
         run,
         start,
         programs: &context.programs,
-        env: settings.engine_env()?,
-        sandbox: settings.sandbox_spec(&run.spec.workdir)?,
+        folder: &folder,
+        env,
+        sandbox,
         agent_folder: &context.files.agent_folder(),
         status: settings.status_folder(),
         limit,
@@ -65,4 +77,31 @@ pub fn plan(
             LaunchPlan::InTerminal { launch, connection, notice, no_gate }
         }
     })
+}
+
+/// Gives the worktree the checkout's ignored files that the engine reads, as they are now.
+/// Returns the folder in which the engine starts.
+fn prepare_folder(
+    installation: &dyn Installation,
+    settings: &Settings,
+    run: &Run,
+    limit: &Limit,
+) -> Result<PathBuf, Failure> {
+    let spec = &run.spec;
+    let Some(worktree) = &spec.worktree else { return Ok(spec.workdir.clone()) };
+    let workspace = settings.workspace(limit)?;
+    // A worktree that the run was started in may have been removed since.
+    if worktree.checkout.join(".git").exists() {
+        let checkout = settings.workspace_at(&worktree.checkout, &spec.workdir, limit)?;
+        workspace.copy_engine_files(&checkout, |listed| {
+            installation.project_files(checkout.top(), spec.subfolder(), listed)
+        })?;
+    }
+    match spec.subfolder() {
+        Some(folder) if !workspace.ensure_folder(folder)? => {
+            log(format!("{} is not a folder, so the engine starts at the top", folder.display()));
+            Ok(spec.workdir.clone())
+        }
+        _ => Ok(spec.start_folder()),
+    }
 }

@@ -7,6 +7,7 @@ use baton_core::launch::Environment;
 use baton_core::run::machine::Prepared;
 use baton_core::run::wire::Order;
 use baton_core::run::{Holder, Run};
+use baton_core::text;
 use baton_process::Limit;
 
 use super::settings::Settings;
@@ -52,6 +53,16 @@ pub fn prepare(
     let mut warnings = if is_new_start { settings.warnings() } else { Vec::new() };
     if let Some(goal) = run.goal.as_ref().filter(|_| is_new_start) {
         warnings.extend(check::checkout_warning(&goal.command, &settings, limit)?);
+    }
+    let gets_check = matches!(order, Order::Resume { until: Some(_), .. })
+        || matches!(order, Order::Start(_)) && run.goal.is_some();
+    if let Some(folder) = run.spec.subfolder().filter(|_| gets_check) {
+        let folder = text::one_line(&folder.to_string_lossy()).into_owned();
+        warnings.push(format!(
+            "the agent begins in {folder}, but the check runs at the top of the worktree; to run it \
+             in that folder, start it with `cd {} &&`",
+            text::shell_word(&folder)
+        ));
     }
     let prepared = Prepared {
         engine_settings: settings.for_engine(),

@@ -145,7 +145,8 @@ impl StartupQueue {
             if let Some(LoopEvent::Launcher(link, attached)) = found
                 && let LauncherEvent::Attached { stream, terminal_kind, .. } = attached
             {
-                let connection = engine.reconnect(&run.spec.workdir, settings.status_folder());
+                let connection =
+                    engine.reconnect(&run.spec.start_folder(), settings.status_folder());
                 launchers.adopt(link, stream, connection);
                 return Some(terminal_kind);
             }

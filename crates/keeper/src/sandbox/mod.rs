@@ -24,7 +24,7 @@ use baton_core::launch::{Environment, SandboxSpec};
 pub(crate) use self::inside::ReadOnlyMounts;
 pub use self::inside::enter;
 use self::mounts::Mounts;
-pub use self::spec::{SpecInputs, spec};
+pub use self::spec::{SpecInputs, allow_writes, spec};
 use crate::os::{privilege, process, spawn};
 
 /// Why the kernel can't enforce the floor here.

@@ -69,6 +69,18 @@ pub fn spec(plan: &SpecInputs<'_>) -> io::Result<SandboxSpec> {
     Ok(spec)
 }
 
+/// Makes writable those of an engine's `paths` that lead into the read-only `checkout`. One that
+/// leads into anything else that is read-only or hidden stays so.
+pub fn allow_writes(spec: &mut SandboxSpec, checkout: &Path, paths: &[PathBuf]) {
+    let checkout = resolve_links(checkout).end;
+    let restricted = spec.read_only.iter().chain(&spec.hidden).map(|path| resolve_links(path).end);
+    let floor: Vec<PathBuf> = restricted.filter(|path| *path != checkout).collect();
+    let ends = paths.iter().map(|path| resolve_links(path).end);
+    spec.writable.extend(ends.filter(|end| {
+        end.starts_with(&checkout) && !floor.iter().any(|path| end.starts_with(path))
+    }));
+}
+
 /// Ignores the failure to create what the agent can't create either. Any other names its path.
 fn ignore_denied(path: &Path, result: io::Result<()>) -> io::Result<()> {
     match result {

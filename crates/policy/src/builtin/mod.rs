@@ -22,12 +22,13 @@ use crate::finding::{Basis, Finding};
 use crate::run::RunInfo;
 use crate::step::{Access, FileAccess, Step, StepKind};
 use crate::tool;
-use crate::words::in_list;
+use crate::words::{UNKNOWN, in_list};
 use rule::{BuiltInRule, GIT_LINK, SHARED_GIT, UNREADABLE, approve, ask};
 
 const WORK: BuiltInRule = approve("builtin:work", "ordinary work in the workdir");
 const BOOKKEEPING: BuiltInRule =
     approve("builtin:bookkeeping", "it changes no file and runs no command");
+const NOTES: BuiltInRule = approve("builtin:notes", "the engine's own memory or plans");
 const OUTSIDE: BuiltInRule =
     ask("builtin:outside", "it writes or removes outside the workdir and the temporary folders");
 const ALL_TEMPORARY: BuiltInRule =
@@ -64,6 +65,9 @@ pub(crate) fn answer(
             }
             (_, Some(resolved)) if run.is_work_area(&resolved.real) => BuiltInAnswer::Rule(WORK),
             (Access::Read, _) => BuiltInAnswer::Default,
+            (access, Some(resolved)) if keeps_note(step, access, &resolved.real, run) => {
+                BuiltInAnswer::Rule(NOTES)
+            }
             (_, Some(_)) => BuiltInAnswer::Rule(OUTSIDE),
             (_, None) => BuiltInAnswer::Rule(ANYWHERE),
         };
@@ -93,6 +97,25 @@ pub(crate) fn answer(
 fn removes(step: &Step, access: Access) -> bool {
     matches!(access, Access::Remove | Access::WriteTree)
         && step.words.first().is_some_and(|program| in_list(program, "rm rimraf trash find"))
+}
+
+/// Whether an access writes in a folder of the engine's notes, or removes one note that it names.
+/// The person's other conversations keep theirs there too.
+fn keeps_note(step: &Step, access: Access, path: &Path, run: &RunInfo) -> bool {
+    let is_named = || {
+        let is_wild = |word: &String| word.contains(['*', '?', '[', UNKNOWN]);
+        step.accesses.iter().filter(|file| file.access == Access::Remove).count() == 1
+            && !step.words.iter().any(is_wild)
+            && !path.to_string_lossy().contains(['*', '?', '[', '…'])
+    };
+    run.engine_folders.notes.iter().any(|folder| match access {
+        Access::Remove | Access::WriteTree => {
+            path != folder && path.starts_with(folder) && (!removes(step, access) || is_named())
+        }
+        // A link in the folder's place would decide what the next engine may write.
+        _ if path == folder => step.words.first().is_none_or(|program| program != "ln"),
+        _ => path.starts_with(folder),
+    })
 }
 
 fn changes_git_link(step: &Step, access: Access, path: &Path, run: &RunInfo) -> bool {

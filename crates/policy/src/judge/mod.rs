@@ -23,7 +23,9 @@ impl Policy {
         let steps = analysis::steps(call, &self.run, &mut paths);
         let mut findings = floor::findings(&steps, &self.run, &mut paths);
         let floor = !findings.is_empty();
-        findings.extend(layers::findings(&self.layers, &self.run, call, &steps, &mut paths));
+        let subagents = self.run.of_subagent_in(&paths.resolve(&self.run.workdir.join(&call.cwd)));
+        let run = subagents.as_ref().unwrap_or(&self.run);
+        findings.extend(layers::findings(&self.layers, run, call, &steps, &mut paths));
         for finding in &mut findings {
             let asks = finding.level == Level::AskFirst && finding.basis != Basis::Floor;
             if asks && granted.contains(&finding.rule) {

@@ -26,7 +26,8 @@ impl Walker<'_, '_> {
             "HOME" => Some(vec![text_of(&self.run.home)]),
             "TMPDIR" => Some(vec!["/tmp".to_owned()]),
             _ if self.run.tools.iter().any(|tools| tools.workdir_variables.contains(&name)) => {
-                Some(vec![text_of(&self.run.workdir)])
+                let folder = self.run.subfolder.as_ref().map(|it| self.run.workdir.join(it));
+                Some(vec![text_of(folder.as_ref().unwrap_or(&self.run.workdir))])
             }
             _ => None,
         }

@@ -35,7 +35,9 @@ pub fn started(run: &Run) -> String {
         .floor
         .map(|level| format!(" Floor: {}.", floor(level)))
         .unwrap_or_default();
-    format!("Started {}{task}.{floor}\nThe agent works {}", run.spec.mode, location(run))
+    let folder = run.spec.subfolder().map(|folder| folder.to_string_lossy());
+    let folder = folder.map(|it| format!("\nIt begins in {}", one_line(&it))).unwrap_or_default();
+    format!("Started {}{task}.{floor}\nThe agent works {}{folder}", run.spec.mode, location(run))
 }
 
 fn status_line(run: &Run) -> String {

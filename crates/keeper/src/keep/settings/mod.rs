@@ -68,6 +68,7 @@ impl Settings {
             load_failure = Some(error.into());
             Gate::floor_only(home, &spec.project, run)
         });
+        let gate = gate.on_branch(branch).in_subfolder(spec.subfolder());
         Self {
             store,
             callers_env,
@@ -79,7 +80,7 @@ impl Settings {
             context,
             env,
             config,
-            gate: gate.on_branch(branch),
+            gate,
             load_failure,
         }
     }

@@ -115,7 +115,7 @@ impl Installation for MemoryEngine {
                 Vec::new()
             }
         };
-        let (program, cwd) = (self.program().into(), request.run.spec.workdir.clone());
+        let (program, cwd) = (self.program().into(), request.folder.to_owned());
         let connection = self.connect(&cwd);
         let launch = Launch { program, args, cwd, env: request.env, sandbox: None, banner: None };
         Ok(PreparedEngine { launch, connection, gate_trial: Ok(()) })

@@ -101,6 +101,7 @@ impl Fixture {
                 base,
                 from: None,
                 checkout,
+                subfolder: None,
                 kept_out: Vec::new(),
             }),
             task: StreamId(Uuid::new_v4()),

@@ -42,6 +42,7 @@ pub fn spec(mode: Mode, until: bool) -> Spec {
             base: CommitId("0".into()),
             from: None,
             checkout: "/p".into(),
+            subfolder: None,
         }),
         task: StreamId(Uuid::nil()),
         agent: "agent".into(),
