@@ -460,7 +460,6 @@ fn a_run_as_json() {
     {"seq":[NUMBER],"time":"[TIME]","type":"check.confirm_finished","commit":"[HASH]","finding":"passed","lent":[],"new_tests":null}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.proved","level":"confirmed","content":"[HASH]","content_after":null,"commit":"[HASH]","reason":null,"test_changes":null,"lent":[],"new_tests":null}
     {"seq":[NUMBER],"time":"[TIME]","type":"goal.met"}
-    {"seq":[NUMBER],"time":"[TIME]","type":"keeper.alive"}
     {"seq":[NUMBER],"time":"[TIME]","type":"change.requested","change":"end","state":"completed","reason":"its check passed","conversation":"closed"}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.copy_removed"}
     {"seq":[NUMBER],"time":"[TIME]","type":"run.ended","state":"completed","reason":"its check passed","conversation":"closed"}

@@ -20,7 +20,7 @@ const VARYING: &[(&str, &str)] = &[
     (r"/tmp/scene\w+", "[SCENE]"),
     (r"\b\d+\.\d+(\.\d+|[a-z])\b", "[VERSION]"),
     // How many of these a log has, and where, depends on timing.
-    (r#"(?m)^.*"type":"(usage\.recorded|task\.synced)".*\n"#, ""),
+    (r#"(?m)^.*"type":"(usage\.recorded|task\.synced|keeper\.alive)".*\n"#, ""),
     (r#"(?m)^\{"seq":\d+"#, r#"{"seq":[NUMBER]"#),
     (r#""item":\d+"#, r#""item":[NUMBER]"#),
     // A column is as wide as its values, which vary.
