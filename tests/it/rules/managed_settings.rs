@@ -93,10 +93,10 @@ fn a_headless_run_has_its_gate_and_its_pack_without_hooks() {
         assert_eq!(run.notes(), "");
 
         scene.model.script([text("Again.")]);
-        lk(&run, "resume").args(["--detach", "-p", "/compact"]).ok();
+        lk(&run, "resume").args(["-p", "/compact"]).ok();
         run.completes();
         scene.model.script([text("Again.")]);
-        lk(&run, "resume").args(["--detach", "-p", "Once more."]).ok();
+        lk(&run, "resume").args(["-p", "Once more."]).ok();
         run.completes();
         assert_has(&scene.model.last().text(), &["Once more.", PACK]);
     }
