@@ -25,7 +25,7 @@ fn headless_ordinary_hooks_stop_no_work_and_the_weakness_is_said_once() {
     assert_eq!(run.events("tool.called").len(), 2);
 
     scene.model.script([bash("touch more"), text("Done.")]);
-    run.lk("resume").args(["--detach", "-p", "More."]).ok();
+    run.lk("resume").args(["-p", "More."]).ok();
     run.completes();
 
     assert!(run.path("fine").exists() && run.path("more").exists());
@@ -45,7 +45,9 @@ fn attended_a_rewritten_call_is_judged_and_nothing_is_weaker() {
     assert_has(&results(&scene, 3)[1], &["no-forbidden"]);
     assert_eq!(["fine", "forbidden", "held"].map(|it| run.path(it).exists()), [true, false, true]);
     assert_eq!(run.notes(), "");
-    assert_lacks(&scene.model.last().text(), &["baton-guard"]);
+    // Claude Code names the plugin in a refusal, but a call that runs must show no trace of it.
+    let results = results(&scene, 3);
+    assert_lacks(&format!("{}{}", results[0], results[2]), &["baton-guard"]);
 }
 
 fn a_hook_that_says_yes_approves_no_held_call(driver: Driver) {
