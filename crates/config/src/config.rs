@@ -29,6 +29,8 @@ pub struct Config {
     /// Globs of files that do not decide a check, although they look as if they did.
     pub unprotect: Vec<String>,
     pub stall_timeout: Option<Duration>,
+    /// Whether every new headless run recovers, as one with a check does.
+    pub always_recover: bool,
     /// A shell line that prepares a new worktree.
     pub setup: Option<String>,
     /// A shell line that undoes `setup` in the copy on which a pass was confirmed.
@@ -51,6 +53,7 @@ impl Default for Config {
             protect: Vec::new(),
             unprotect: Vec::new(),
             stall_timeout: Some(Duration::from_secs(15 * 60)),
+            always_recover: false,
             setup: None,
             teardown: None,
             team: Team::default(),
@@ -198,7 +201,8 @@ impl Config {
         set(&mut self.confirm, confirm, Node::flag)?;
         set(&mut self.protect, protect, Node::globs)?;
         set(&mut self.unprotect, unprotect, Node::globs)?;
-        let [stall_timeout] = section(recovery, ["stall_timeout"])?;
+        let [stall_timeout, always] = section(recovery, ["stall_timeout", "always"])?;
+        set(&mut self.always_recover, always, Node::flag)?;
         set(&mut self.stall_timeout, stall_timeout, |node| read_limit(node, time_limit))?;
 
         if let [Some(require_kernel)] = section(floor, ["require_kernel"])? {

@@ -33,6 +33,8 @@ pub struct NewRun {
     pub task: Option<TaskNumber>,
     pub until: Option<String>,
     pub check: CheckOptions,
+    /// Recover from failures even with no check.
+    pub recover: bool,
     pub workflow: Option<Workflow>,
     pub name: Option<String>,
     pub mode: Mode,
@@ -53,6 +55,10 @@ impl Runs {
         if new.until.is_some() && new.mode == Mode::Attended {
             return Err(Failure::new(ATTENDED_HAS_NO_CHECK)
                 .hint("make it headless; `lk take-over` lets you step in"));
+        }
+        if new.recover && new.mode == Mode::Attended {
+            return Err(Failure::new("an attended run is yours to resume, and does not recover")
+                .hint("add `--headless`, or leave out `--recover`"));
         }
         check_model(&new.model)?;
         let here = self.here()?;
@@ -151,6 +157,7 @@ impl Runs {
             adopted,
             until: new.until,
             check,
+            recover: (new.recover || config.always_recover) && new.mode == Mode::Headless,
             workflow: new.workflow,
             agent: format!("{id}@{}-{mark}", text::clip(&os::hostname(), 32)),
             budget,

@@ -40,6 +40,9 @@ pub struct Options {
     /// Complete only when this shell line passes, and recover from failures on the way
     #[arg(long, value_name = "CMD", conflicts_with = "attended")]
     until: Option<String>,
+    /// Recover from failures and wait out usage limits, even with no check
+    #[arg(long, conflicts_with = "attended")]
+    recover: bool,
     /// More files that decide the check, and so count as you last had them. Can be repeated
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     protect: Vec<String>,
@@ -129,6 +132,7 @@ impl Options {
             task: self.task,
             until,
             check,
+            recover: self.recover,
             name: self.name.or(new.name),
             mode: mode.unwrap_or(new.mode),
             model: ModelOptions::from(self.model).or(&new.model),

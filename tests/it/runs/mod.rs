@@ -8,6 +8,7 @@ mod engine_failures;
 mod git_state;
 mod hand_back;
 mod headless;
+mod limits;
 mod model_and_prompt;
 mod one_at_a_time;
 mod others_work;

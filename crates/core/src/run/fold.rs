@@ -154,7 +154,8 @@ impl Run {
 
     /// Whether the keeper restarts a failed engine, where any other run would end.
     pub fn recovers(&self) -> bool {
-        self.spec.mode == Mode::Headless && (self.goal.is_some() || self.spec.workflow.is_some())
+        self.spec.mode == Mode::Headless
+            && (self.spec.recover || self.goal.is_some() || self.spec.workflow.is_some())
     }
 
     /// Whether only its keeper's death, as in a reboot, stopped a run that recovers by itself.

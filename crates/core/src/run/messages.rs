@@ -12,12 +12,15 @@ pub struct Messages {
     /// What the last engine has read, until it exits in good order. It saves its conversation a
     /// moment after the fact, so one that was killed may have lost the last of these.
     pub recently_read: Vec<Message>,
+    /// The agent was told to go on after a stop, and has neither spoken nor made a call since.
+    pub wake_up_unanswered: bool,
 }
 
 impl Messages {
     pub(super) fn new(prompt: String) -> Self {
         let prompt = Message { kind: MessageKind::Prompt, text: prompt };
-        Self { pending: BTreeMap::from([(1, prompt)]), recently_read: Vec::new() }
+        let pending = BTreeMap::from([(1, prompt)]);
+        Self { pending, recently_read: Vec::new(), wake_up_unanswered: false }
     }
 
     pub(super) fn apply(&mut self, event: &Event, position: u64) {
@@ -30,6 +33,10 @@ impl Messages {
             Event::EngineStarted { .. }
             | Event::EngineExited { exit: Some(Exit::Code(_)) }
             | Event::ConversationChanged { .. } => self.recently_read.clear(),
+            Event::Resumed { .. } | Event::EngineRestarting { .. } => {
+                self.wake_up_unanswered = true
+            }
+            Event::AgentSaid { .. } | Event::ToolCalled { .. } => self.wake_up_unanswered = false,
             _ => {}
         }
     }

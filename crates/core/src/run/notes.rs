@@ -130,6 +130,9 @@ pub fn recap(run: &Run) -> String {
     )
 }
 
+/// Starts a turn for an agent that has yet to answer the note which woke it.
+pub const TRY_AGAIN: &str = "Go on.";
+
 /// For a run that goes on after a pause or an ending.
 pub fn resumed(run: &Run) -> String {
     let reason =

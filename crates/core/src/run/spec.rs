@@ -40,6 +40,9 @@ pub struct Spec {
     pub until: Option<String>,
     #[serde(default, skip_serializing_if = "CheckOptions::is_default")]
     pub check: CheckOptions,
+    /// It recovers from failures, although it may have neither a check nor a workflow.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub recover: bool,
     pub workflow: Option<Workflow>,
     /// The Task was there before the run.
     pub continues_task: bool,

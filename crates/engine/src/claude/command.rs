@@ -57,6 +57,7 @@ pub fn build(
         add(&["-p", "--input-format", "stream-json", "--output-format", "stream-json"]);
         add(&["--verbose", "--include-partial-messages", "--permission-prompt-tool", "stdio"]);
         env.set("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
+        env.set("CLAUDE_CODE_STARTUP_FAILURE_RESULTS", "1");
     } else {
         add(&[&format!("--name={}", run.spec.name)]);
     }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use baton_core::ids::ConversationId;
 use baton_core::run::CallId;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -146,7 +145,7 @@ pub enum System {
         state: String,
     },
     BackgroundTasksChanged {
-        tasks: Vec<IgnoredAny>,
+        tasks: Vec<BackgroundTask>,
     },
     ApiRetry {
         attempt: u32,
@@ -155,6 +154,13 @@ pub enum System {
     },
     #[serde(other)]
     Other,
+}
+
+#[derive(Deserialize)]
+pub struct BackgroundTask {
+    /// It is the engine's own housekeeping or a watcher, which no run waits for.
+    #[serde(default)]
+    pub ambient: bool,
 }
 
 #[derive(Deserialize)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use baton_core::call::Level;
 use baton_core::failure::Failure;
 use baton_core::run::CallId;
-use baton_core::run::machine::{Call, GateReport, Opening, Response, Signal, Stage};
+use baton_core::run::machine::{Call, Fault, GateReport, Opening, Response, Signal, Stage};
 use baton_core::run::notes::MessageBatch;
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -231,7 +231,7 @@ impl ClaudeConnection {
                 }
             }
             System::BackgroundTasksChanged { tasks } => {
-                self.stream.background_tasks = tasks.len();
+                self.stream.background_tasks = tasks.iter().filter(|task| !task.ambient).count();
                 self.report_idle(WAKE_TIMEOUT);
             }
             // The first retry may follow a refreshed login. The other nine would only take minutes.
@@ -280,7 +280,34 @@ impl ClaudeConnection {
         } else if self.stream.ended_well {
             self.mark_read();
         } else {
-            self.signals.extend(faults::explain(result, &error_hints));
+            let failure = faults::explain(result, &error_hints);
+            // The conversation has the messages now, and sends them again with the next try.
+            if let Some(Signal::Failed(Fault::Limit { .. } | Fault::Transient, _)) = failure
+                && how == Some("api_error")
+            {
+                self.mark_read();
+            }
+            self.signals.extend(failure);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_waits_for_background_tasks_unless_they_are_ambient() {
+        for (ambient, expected) in [(false, BACKGROUND_TIMEOUT), (true, WAKE_TIMEOUT)] {
+            let mut connection = ClaudeConnection::new("/".into(), None, false);
+            (connection.stream.idle, connection.stream.ended_well) = (true, true);
+            let tasks = json!([{ "task_id": "1", "ambient": ambient }]);
+            let line = json!({ "subtype": "background_tasks_changed", "tasks": tasks });
+
+            connection.system(serde_json::from_value(line).unwrap());
+
+            let [Signal::Idle { background_wait }] = connection.signals[..] else { panic!() };
+            assert_eq!(background_wait, expected);
         }
     }
 }

@@ -121,7 +121,7 @@ impl Machine {
         let check_was_cut_off =
             self.run.recovery.lost_keeper && self.run.goal.as_ref().is_some_and(|goal| goal.due);
         if (cut_off || silent) && self.run.has_begun() && until.is_none() && !check_was_cut_off {
-            self.queue_message(MessageKind::Note, notes::resumed(&self.run));
+            self.queue_wake_up(notes::resumed(&self.run));
         }
         if self.run.status.phase == Phase::Live && budget != self.run.budget {
             let failure = Failure::new("a live run's budget can't be changed");

@@ -110,6 +110,7 @@ impl Fixture {
             on_ask: OnAsk::Wait,
             until: until.map(Into::into),
             check: Default::default(),
+            recover: false,
             workflow: None,
             continues_task: false,
             shared_ledger: false,

@@ -141,3 +141,19 @@ fn a_stalled_engine_is_restarted_and_the_run_completes() {
     assert_eq!(world.count(|event| matches!(event, Event::EngineRestarting { .. })), 1);
     assert_eq!(world.run().state(), State::Completed);
 }
+
+#[test]
+fn an_agent_is_told_why_it_stopped_once_until_it_has_done_something() {
+    let mut world = World::new(crate::run::Spec { recover: true, ..spec(Mode::Headless, false) });
+    world.rest();
+    let park = |world: &mut World| {
+        world.signal(Signal::Read { through: world.run().position });
+        world.signal(Signal::Failed(Fault::Limit { resets_at: None }, "429".into()));
+        world.pass(150);
+        world.count(|event| matches!(event, Event::MessageQueued(it) if it.text.contains("429")))
+    };
+
+    assert_eq!([(); 3].map(|()| park(&mut world)), [1, 1, 1]);
+    world.signal(Signal::Said("Back at work.".into()));
+    assert_eq!(park(&mut world), 2);
+}

@@ -50,6 +50,7 @@ pub fn spec(mode: Mode, until: bool) -> Spec {
         on_ask: OnAsk::Wait,
         until: until.then(|| "check".into()),
         check: CheckOptions::default(),
+        recover: false,
         workflow: None,
         continues_task: false,
         shared_ledger: false,
