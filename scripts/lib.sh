@@ -7,6 +7,10 @@ set -euo pipefail
 CLAUDE_VERSION=2.1.358
 CLAUDE_INTEGRITY_X64=sha512-hJzq7K+oWwLZAe6VlpCAvk2WE3ZQKybzSveBE3a+9VD5ICQHkoc+J5wu1aiabJuTafMImHES9i9CQYI6LfF1KA==
 CLAUDE_INTEGRITY_ARM64=sha512-Ygp6cwBQruDgABJMGuNqU9vzBke06TY2XnS6TWr+7LgQfiKSBwqrrTFmKCICdVQRZIw1+Z8OToxAMqvUq+caEg==
+# The oldest that Baton accepts.
+OLDEST_CLAUDE_VERSION=2.1.332
+OLDEST_CLAUDE_INTEGRITY_X64=sha512-f4JWhzwYutJIHScC7/dYOPX6s28tt7ZADhsOi8zwOHq5fFPEuUeChh2NMfinSg0GrUckYxaeebC4h0DqiKzLcw==
+OLDEST_CLAUDE_INTEGRITY_ARM64=sha512-BlHNEtK38KBPWU31F4lUSS9sHclCyfWbThT1CErvxxH8+XcljYLZlQwdyXBkTD62rw1TgfE1u1a+quMWS0NSJg==
 MCP_SDK_VERSION=1.32.3
 NEXTEST_VERSION=0.9.143
 ZELLIJ_VERSION=0.43.1
@@ -60,20 +64,27 @@ need_tool() {
     ) 9>"$TOOLS/.lock"
 }
 
-install_claude() {
+# unpack_claude FOLDER VERSION INTEGRITY_X64 INTEGRITY_ARM64
+unpack_claude() {
     local platform expected archive actual
     case $(uname -m) in
-    x86_64) platform=x64 expected=$CLAUDE_INTEGRITY_X64 ;;
-    aarch64) platform=arm64 expected=$CLAUDE_INTEGRITY_ARM64 ;;
+    x86_64) platform=x64 expected=$3 ;;
+    aarch64) platform=arm64 expected=$4 ;;
     *) die "Claude Code has no build for $(uname -m)" ;;
     esac
     need_programs node:nodejs npm
     cd "$1"
-    archive=$(npm pack --loglevel=error "@anthropic-ai/claude-code-linux-$platform@$CLAUDE_VERSION")
+    archive=$(npm pack --loglevel=error "@anthropic-ai/claude-code-linux-$platform@$2")
     actual=sha512-$(node -p 'crypto.createHash("sha512").update(fs.readFileSync(0)).digest("base64")' <"$archive")
     [[ $actual == "$expected" ]] || die "$archive has the checksum $actual, not the pinned $expected"
     tar --extract --file "$archive" --strip-components=1
     rm "$archive"
+}
+
+install_claude() { unpack_claude "$1" "$CLAUDE_VERSION" "$CLAUDE_INTEGRITY_X64" "$CLAUDE_INTEGRITY_ARM64"; }
+
+install_oldest_claude() {
+    unpack_claude "$1" "$OLDEST_CLAUDE_VERSION" "$OLDEST_CLAUDE_INTEGRITY_X64" "$OLDEST_CLAUDE_INTEGRITY_ARM64"
 }
 
 # npm_install FOLDER PACKAGE...

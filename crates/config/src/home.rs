@@ -33,6 +33,16 @@ impl Home {
         })
     }
 
+    /// The folders that [`Self::locate`] finds with this `HOME` and no XDG variable.
+    pub fn under(user: PathBuf) -> Self {
+        Self {
+            config: user.join(".config/loopkeep"),
+            state: user.join(".local/state/baton"),
+            worktrees: user.join(".local/share/baton/worktrees"),
+            user,
+        }
+    }
+
     pub fn ledger(&self) -> PathBuf {
         self.state.join("ledger.db")
     }

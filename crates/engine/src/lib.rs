@@ -4,6 +4,7 @@
 pub mod check;
 mod claude;
 mod programs;
+pub mod self_test;
 pub mod setup;
 mod traits;
 

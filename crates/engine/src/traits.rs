@@ -11,9 +11,11 @@ use baton_core::launch::{Environment, Launch};
 use baton_core::project::Project;
 use baton_core::run::machine::{AskId, Response, Signal, Start};
 use baton_core::run::notes::MessageBatch;
-use baton_core::run::{Message, Run};
+use baton_core::run::{Message, Run, Spec};
 use baton_process::Limit;
 
+use crate::check::Check;
+use crate::self_test::SelfTest;
 use crate::setup::Integration;
 
 use crate::programs::Programs;
@@ -36,6 +38,8 @@ pub trait Engine: Send + Sync {
 
     /// How memprove works with it when a person runs it outside Baton.
     fn integration(&self) -> &'static dyn Integration;
+
+    fn self_test(&self) -> &'static dyn SelfTest;
 
     fn hints(&self) -> Hints;
 
@@ -118,6 +122,16 @@ pub trait Installation: Send + Sync {
 
     /// The files and folders that the engine writes outside the workdir. A missing one is a folder.
     fn written_paths(&self, _env: &Environment, _project: &Project) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// What this version does less well in this run, as far as the person's settings are concerned.
+    fn weaknesses(&self, _spec: &Spec) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What `lk doctor` says of its login and its settings. It changes none of the engine's files.
+    fn checks(&self, _env: &Environment) -> Vec<Check> {
         Vec::new()
     }
 

@@ -1,6 +1,7 @@
 //! Checks of all that a run needs, each with its fix.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use baton_config::{Config, Gate, GateContext, Home};
 use baton_core::failure::Failure;
@@ -9,17 +10,18 @@ use baton_core::launch::Environment;
 use baton_core::project::Project;
 use baton_core::text;
 use baton_engine::check::{Check, Finding, Outcome, Report, good};
-use baton_engine::default_engine;
+use baton_engine::{Installation, default_engine};
 use baton_keeper::Programs;
 use baton_keeper::sandbox::Sandbox;
 use baton_ledger::{Append, Ledger, RunError, RunLog};
 use baton_tasks::Store;
-use baton_workspace::Workspace;
+use baton_workspace::{GitVersion, OLDEST_GIT, Workspace};
 
-use crate::placement;
+use crate::{placement, self_test};
 
-/// Also rebuilds the listings of runs and of the inbox from their streams.
-pub fn diagnose(home: &Home, env: &Environment, cwd: &Path) -> Report {
+/// Also rebuilds the listings of runs and of the inbox from their streams. With `live`, it ends with
+/// the self-test.
+pub fn diagnose(home: &Home, env: &Environment, cwd: &Path, live: bool) -> Report {
     let here = Workspace::containing(cwd).map_err(Failure::from);
     let project = here.as_ref().ok().map(Workspace::project);
     let config = project.map(|project| Config::load(home, project).map_err(Failure::from));
@@ -29,7 +31,7 @@ pub fn diagnose(home: &Home, env: &Environment, cwd: &Path) -> Report {
     let settings = settings.unwrap_or_default();
     let outcomes = [
         Some(("project", here.clone().and_then(|here| describe(&here)).and_then(good))),
-        Some((default_engine().id(), engine(home, env))),
+        Some(("git", git(project))),
         Some(("memprove", memprove())),
         config.map(|config| ("config", config.and_then(|config| warn_about(&config.warnings)))),
         project.map(|project| ("policy", policy(home, project, env))),
@@ -38,7 +40,14 @@ pub fn diagnose(home: &Home, env: &Environment, cwd: &Path) -> Report {
         Some(("ledger", ledger(home).and_then(good))),
         configured.and_then(|here| Some(("team", team(home, env, here)?))),
     ];
-    Report::new(outcomes.into_iter().flatten().map(|(name, it)| Check::new(name, it)).collect())
+    let mut checks: Vec<_> =
+        outcomes.into_iter().flatten().map(|(name, it)| Check::new(name, it)).collect();
+    let (engine, found) = (default_engine(), default_engine().find(env, &home.user));
+    checks.splice(1..1, engine_checks(engine.id(), &found, env));
+    if live && let Ok(found) = &found {
+        checks.extend(self_test::checks(engine, &**found, env));
+    }
+    Report::new(checks)
 }
 
 fn describe(here: &Workspace) -> Result<String, Failure> {
@@ -50,9 +59,29 @@ fn describe(here: &Workspace) -> Result<String, Failure> {
     Ok(format!("{}, a git repository", project.root.display()))
 }
 
-fn engine(home: &Home, env: &Environment) -> Outcome {
-    let found = default_engine().find(env, &home.user)?;
-    good(format!("{} at {}", found.version(), found.program().display()))
+fn engine_checks(
+    name: &'static str,
+    found: &Result<Arc<dyn Installation>, Failure>,
+    env: &Environment,
+) -> Vec<Check> {
+    let place = found
+        .clone()
+        .and_then(|it| good(format!("{} at {}", it.version(), it.program().display())));
+    let more = found.iter().flat_map(|found| found.checks(env));
+    [Check::new(name, place)].into_iter().chain(more).collect()
+}
+
+fn git(project: Option<&Project>) -> Outcome {
+    let failure = match GitVersion::installed() {
+        Ok(version) if !version.is_too_old() => return good(version.0),
+        Ok(GitVersion(version)) => {
+            Failure::new(format!("git {version} is too old: Baton needs {OLDEST_GIT} or later"))
+                .hint("install a newer git, and put it first on PATH")
+        }
+        Err(error) => error.into(),
+    };
+    // A run in a plain folder does without git.
+    if project.is_none_or(Project::is_git) { Err(failure) } else { Ok(Finding::Warning(failure)) }
 }
 
 fn memprove() -> Outcome {

@@ -18,6 +18,7 @@ mod origin;
 mod placement;
 mod proof;
 mod recovery;
+pub mod self_test;
 mod start;
 mod task_lock;
 mod trigger_event;

@@ -80,6 +80,7 @@ impl Runs {
             return Err(Failure::new(ATTENDED_HAS_NO_CHECK).hint("leave out `--until`"));
         }
         let budget = baton_config::with_limits(run.budget, &budget)?;
+        self.self_test_if_untried(baton_engine::default_engine())?;
         let outcome =
             self.order(id, Order::Resume { prompt, budget, until, model: model.clone() })?;
         // The keeper of a parked run may be of a release that drops what it does not know.

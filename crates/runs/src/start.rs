@@ -83,6 +83,7 @@ impl Runs {
             return Err(Failure::new("with no multiplexer an attended run takes this terminal")
                 .hint("leave out `--detach`, or install tmux"));
         }
+        self.self_test_if_untried(baton_engine::default_engine())?;
         let store = Store::locate(&self.home, &here, &self.env)?;
         // Fails now, and not later in the inbox, if the team's server is unreachable.
         store.is_shared().then(|| store.open()).transpose()?;

@@ -21,6 +21,12 @@ pub fn claude() -> PathBuf {
     }
 }
 
+/// The oldest Claude Code that Baton accepts.
+pub fn oldest_claude() -> PathBuf {
+    assert_test_name_has("oldest_claude");
+    installed("oldest-claude/claude")
+}
+
 pub fn zellij() -> PathBuf {
     assert_test_name_has("zellij");
     installed("zellij/bin/zellij")

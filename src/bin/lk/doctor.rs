@@ -10,6 +10,9 @@ use crate::console;
 /// Check all that a run needs, verify every run's record, and rebuild the listings
 #[derive(clap::Args)]
 pub struct Args {
+    /// Also play a short run on your own `claude`, with a scripted model and at no cost
+    #[arg(long)]
+    live: bool,
     /// Print the checks as JSON
     #[arg(long)]
     json: bool,
@@ -17,7 +20,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     console::outside_a_run()?;
-    let report =
-        baton_runs::diagnose(&Home::locate()?, &baton::here::environment(), &baton::here::cwd()?);
+    let (env, cwd) = (baton::here::environment(), baton::here::cwd()?);
+    let report = baton_runs::diagnose(&Home::locate()?, &env, &cwd, args.live);
     baton::checks::print(&report, args.json)
 }

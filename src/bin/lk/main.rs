@@ -97,6 +97,8 @@ enum Command {
     Completions(completions::Args),
     #[command(name = control::KEEP_VERB, hide = true)]
     Keep(internal::keep::Args),
+    #[command(name = baton_runs::self_test::VERB, hide = true)]
+    SelfTest(internal::self_test::Args),
     #[command(name = baton_engine::TOOLS_VERB, hide = true)]
     Tools,
     #[command(name = baton::manual::VERB, hide = true)]
@@ -140,6 +142,7 @@ impl Command {
             | Self::Doctor(_)
             | Self::Completions(_)
             | Self::Keep(_)
+            | Self::SelfTest(_)
             | Self::Manual { .. }
             | Self::Tools => false,
         }
@@ -203,6 +206,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args, &Cli::command()),
         Command::Keep(args) => internal::keep::run(args),
+        Command::SelfTest(args) => internal::self_test::run(args),
         Command::Manual { share } => baton::manual::write(Cli::command(), "lk", &share),
         Command::Tools => internal::tools::run(),
     }

@@ -541,6 +541,8 @@ fn the_doctors_report() {
     assert_snapshot!(output(scene.lk(["doctor"])), @r#"
     ok  project  [SCENE]/project, a git repository
     ok  claude  [VERSION] at [SCENE]/bin/claude
+    ok  login  by API key
+    ok  git  [VERSION]
     ok  memprove  [BINARIES]/memprove
     ok  config  valid
     ok  policy  valid
@@ -563,6 +565,18 @@ fn the_doctors_report() {
           "name": "claude",
           "status": "ok",
           "detail": "[VERSION] at [SCENE]/bin/claude",
+          "fix": null
+        },
+        {
+          "name": "login",
+          "status": "ok",
+          "detail": "by API key",
+          "fix": null
+        },
+        {
+          "name": "git",
+          "status": "ok",
+          "detail": "[VERSION]",
           "fix": null
         },
         {

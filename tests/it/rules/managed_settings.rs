@@ -195,3 +195,12 @@ fn an_attended_run_fails_when_its_engine_works_without_the_gate() {
     assert_has(shown["reason"].as_str().unwrap(), &["without Baton's hooks"]);
     run.leaves_no_process();
 }
+
+#[test]
+fn the_self_test_is_not_played_where_it_could_reach_a_real_model() {
+    let scene = scene(json!({ "env": { "ANTHROPIC_BASE_URL": "http://127.0.0.1:9" } }));
+
+    let ran = scene.command("lk").args(["doctor", "--live"]).ok();
+
+    assert_has(&ran.stdout, &["can't be played here", "ANTHROPIC_BASE_URL"]);
+}

@@ -6,6 +6,6 @@ mod floor_levels;
 mod floor_spellings;
 mod gate_failures;
 mod managed_settings;
-mod other_hooks;
+pub mod other_hooks;
 pub mod support;
 mod team_logins;

@@ -128,6 +128,11 @@ fn has_type(row: &str, types: &[&str]) -> bool {
     serde_json::from_str::<Row>(row).is_ok_and(|row| types.contains(&row.r#type.as_str()))
 }
 
+/// `None` for a file that is missing or is not JSON.
+pub fn read_json(file: &Path) -> Option<serde_json::Value> {
+    Some(read_settings(file)).filter(|content| !content.is_null())
+}
+
 pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

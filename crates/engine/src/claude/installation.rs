@@ -10,22 +10,23 @@ use baton_core::failure::{Context, Failure};
 use baton_core::ids::ConversationId;
 use baton_core::launch::{Environment, Replacement, TerminalKind};
 use baton_core::project::Project;
-use baton_core::run::Message;
 use baton_core::run::machine::WhichConversation;
+use baton_core::run::{Message, Mode, Spec};
 use baton_core::text;
 use baton_process::{Finished, Limit};
 
 use super::command::{self, Additions};
 use super::files::{Files, status_folder};
 use super::monitor::Monitor;
+use super::other_hooks::OtherHooks;
 use super::state::ClaudeConnection;
 use super::surroundings::Surroundings;
 use super::trial::{self, Trial};
-use super::{conversations, folders, project_files};
+use super::versions::{self, OLDEST, REPORTS_HOOK_ASKS};
+use super::{conversations, folders, login, managed, project_files};
+use crate::check::Check;
 use crate::traits::{FoundConversation, Installation, LaunchRequest, PreparedEngine};
 
-/// The release that the tests run. The gate relies on parts of the protocol that earlier ones lack.
-const OLDEST: [u32; 3] = [2, 1, 358];
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct ClaudeInstallation {
@@ -37,7 +38,7 @@ pub struct ClaudeInstallation {
 pub fn find_program(env: &Environment) -> Result<PathBuf, Failure> {
     crate::find_on_path("claude", env).ok_or_else(|| {
         Failure::new("Claude Code is not installed: there is no `claude` on PATH")
-            .hint("install it with `npm install -g @anthropic-ai/claude-code`")
+            .hint(format!("install it with `{}`", versions::install_command(None)))
     })
 }
 
@@ -58,22 +59,21 @@ fn print_version(program: &Path, env: &Environment) -> io::Result<(Finished, Str
 impl ClaudeInstallation {
     pub fn find(env: &Environment, home: &Path) -> Result<Self, Failure> {
         let program = find_program(env)?;
+        let reinstall = format!("reinstall it with `{}`", versions::install_command(None));
         let (finished, printed) = print_version(&program, env)
-            .context(format_args!("could not run {}", program.display()))?;
+            .context(format_args!("could not run {}", program.display()))
+            .map_err(|failure| failure.hint(&reinstall))?;
         let version = printed.split_whitespace().next().unwrap_or_default().to_owned();
-        let numbers: Option<Vec<u32>> =
-            version.split(['.', '-']).take(3).map(|n| n.parse().ok()).collect();
-        let Some(numbers) = numbers.filter(|_| finished.status.success()) else {
+        if versions::numbers(&version).is_none() || !finished.status.success() {
             let said =
                 finished.stopped.map_or_else(|| text::gist(&printed, 200), |why| why.to_string());
             let failure =
                 Failure::new(format!("`{} --version` gave no version: {said}", program.display()));
-            return Err(failure.hint("reinstall Claude Code"));
-        };
-        if numbers.as_slice() < OLDEST.as_slice() {
-            let oldest = OLDEST.map(|number| number.to_string()).join(".");
+            return Err(failure.hint(reinstall));
+        }
+        if versions::numbers(&version) < versions::numbers(OLDEST) {
             let failure =
-                format!("Claude Code {version} is too old: Baton needs {oldest} or later");
+                format!("Claude Code {version} is too old: Baton needs {OLDEST} or later");
             return Err(Failure::new(failure).hint("run `claude update`"));
         }
         Ok(Self { program, version, files: Files::of(env, home) })
@@ -120,6 +120,31 @@ impl Installation for ClaudeInstallation {
 
     fn written_paths(&self, env: &Environment, project: &Project) -> Vec<PathBuf> {
         folders::written(&self.files, env, project)
+    }
+
+    fn weaknesses(&self, spec: &Spec) -> Vec<String> {
+        let version = &self.version;
+        let misses_asks = spec.mode == Mode::Headless
+            && versions::numbers(version) < versions::numbers(REPORTS_HOOK_ASKS);
+        let checkout = spec.worktree.as_ref().map(|worktree| &worktree.checkout);
+        let tops = checkout.into_iter().chain([&spec.project.root, &spec.workdir]);
+        let folders = tops.flat_map(|top| {
+            [top.clone()].into_iter().chain(spec.subfolder().map(|folder| top.join(folder)))
+        });
+        let hook = misses_asks.then(|| OtherHooks::of(folders, &self.files.folder).on_calls());
+        Vec::from_iter(hook.flatten().map(|hook| {
+            format!(
+                "Claude Code {version} does not tell a headless run when a hook answers \"ask\", so \
+                 a call that {hook} asks about runs if Baton's policy allows it. A hook's \"deny\" \
+                 holds. Update to {REPORTS_HOOK_ASKS} or later, or give the policy an `ask-first` rule"
+            )
+        }))
+    }
+
+    fn checks(&self, env: &Environment) -> Vec<Check> {
+        let login = Check::new("login", login::check(&self.program, &self.files, env));
+        let managed = managed::check(&self.files.folder).map(|found| Check::new("managed", found));
+        [login].into_iter().chain(managed).collect()
     }
 
     fn launch(&self, request: LaunchRequest<'_>) -> Result<PreparedEngine, Failure> {

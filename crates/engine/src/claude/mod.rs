@@ -14,6 +14,7 @@ mod hooks;
 mod inline_commands;
 mod installation;
 mod lines;
+mod login;
 mod managed;
 mod message;
 mod monitor;
@@ -23,12 +24,14 @@ mod project_files;
 mod prompts;
 mod questions;
 mod replies;
+mod self_test;
 mod setup;
 mod state;
 mod stream;
 mod surroundings;
 mod tokens;
 mod trial;
+mod versions;
 mod watch;
 
 use std::path::Path;
@@ -39,6 +42,7 @@ use baton_core::failure::Failure;
 use baton_core::launch::Environment;
 use baton_core::project::Project;
 
+use crate::self_test::SelfTest;
 use crate::setup::Integration;
 use crate::traits::{
     Capabilities, Connection, Engine, FileEdit, Hints, Installation, StatusFolder,
@@ -61,6 +65,10 @@ impl Engine for Claude {
 
     fn integration(&self) -> &'static dyn Integration {
         &setup::ClaudeIntegration
+    }
+
+    fn self_test(&self) -> &'static dyn SelfTest {
+        &self_test::ClaudeSelfTest
     }
 
     fn hints(&self) -> Hints {

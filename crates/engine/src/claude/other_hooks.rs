@@ -15,6 +15,14 @@ pub(super) struct OtherHooks {
 }
 
 impl OtherHooks {
+    /// Those of these project folders and of the person's `config` folder, before any engine runs.
+    pub fn of(folders: impl Iterator<Item = PathBuf>, config: &Path) -> Self {
+        let mut hooks = Self::default();
+        folders.for_each(|folder| hooks.add_project(&folder));
+        hooks.add_personal(config);
+        hooks
+    }
+
     pub fn locate(&mut self, workdir: &Path, transcript: &Path) {
         if !self.files.is_empty() {
             return;
@@ -25,9 +33,16 @@ impl OtherHooks {
         let git_dir = link.trim_end().strip_prefix("gitdir: ").map(|path| top.join(path));
         let checkout = git_dir.as_deref().and_then(|git_dir| git_dir.ancestors().nth(3));
         self.files.extend(checkout.map(|top| top.join(".claude/settings.local.json")));
+        self.add_project(workdir);
+        transcript.ancestors().nth(3).into_iter().for_each(|config| self.add_personal(config));
+    }
+
+    fn add_project(&mut self, folder: &Path) {
         let names = [".claude/settings.json", ".claude/settings.local.json"];
-        self.files.extend(names.map(|name| workdir.join(name)));
-        let Some(config) = transcript.ancestors().nth(3) else { return };
+        self.files.extend(names.map(|name| folder.join(name)));
+    }
+
+    fn add_personal(&mut self, config: &Path) {
         self.files.push(config.join("settings.json"));
         self.files.extend(managed::files(config));
         // Installed plugins are kept by marketplace, name and version.

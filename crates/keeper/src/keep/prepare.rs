@@ -51,6 +51,11 @@ pub fn prepare(
         save::check_can_hand_back(&settings, limit)?;
     }
     let mut warnings = if is_new_start { settings.warnings() } else { Vec::new() };
+    if driver == Holder::Agent
+        && let Ok(installation) = settings.installation()
+    {
+        warnings.extend(installation.weaknesses(&run.spec));
+    }
     if let Some(goal) = run.goal.as_ref().filter(|_| is_new_start) {
         warnings.extend(check::checkout_warning(&goal.command, &settings, limit)?);
     }

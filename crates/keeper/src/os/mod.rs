@@ -9,8 +9,8 @@ pub mod socket;
 pub(crate) mod spawn;
 pub(crate) mod watch;
 
-pub use process::processes_in;
-pub use spawn::spawn_detached;
+pub use process::{kill_all_with_variable, processes_in};
+pub use spawn::{spawn_detached, spawn_on_hidden_terminal};
 
 pub fn hostname() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()

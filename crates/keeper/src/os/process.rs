@@ -120,3 +120,10 @@ pub fn kill_all(mut handles: Vec<OwnedFd>) -> usize {
     }
     handles.len()
 }
+
+/// Kills every process that has this variable at this value, and waits until they are gone.
+pub fn kill_all_with_variable(name: &str, value: &std::ffi::OsStr) {
+    let entry = [name.as_bytes(), b"=", value.as_encoded_bytes()].concat();
+    // One may have started another since it was found.
+    while kill_all(marked(&entry)) > 0 {}
+}

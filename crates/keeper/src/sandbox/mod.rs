@@ -42,8 +42,11 @@ impl Unavailable {
         match self {
             Self::Missing => "install the `bubblewrap` package, as in `apt install bubblewrap`",
             Self::Refused(_) => {
-                "let `bwrap` create namespaces: allow unprivileged user namespaces, give it an \
-                 AppArmor profile on Ubuntu, or start the container with the right to create them"
+                "let `bwrap` create namespaces. On Ubuntu 24.04, give it an AppArmor profile: \
+                 `printf '%s\\n' 'abi <abi/4.0>,' 'profile bwrap /usr/bin/bwrap \
+                 flags=(unconfined) {' '  userns,' '}' | sudo tee /etc/apparmor.d/bwrap && sudo \
+                 apparmor_parser -r /etc/apparmor.d/bwrap`. Elsewhere, allow unprivileged user \
+                 namespaces, or start the container with the right to create them"
             }
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod hook;
 pub mod keep;
+pub mod self_test;
 pub mod status_line;
 pub mod tools;
 

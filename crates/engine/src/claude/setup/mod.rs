@@ -91,7 +91,7 @@ impl Integration for ClaudeIntegration {
             Some(client) => good(format!("Claude Code is on PATH: {}", client.display())),
             None => warn(
                 "`claude` is not on PATH",
-                "run `npm install --global @anthropic-ai/claude-code`",
+                format!("run `{}`", super::versions::install_command(None)),
             ),
         }
     }

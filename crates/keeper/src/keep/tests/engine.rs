@@ -48,6 +48,10 @@ impl Engine for MemoryEngine {
         default_engine().integration()
     }
 
+    fn self_test(&self) -> &'static dyn self_test::SelfTest {
+        default_engine().self_test()
+    }
+
     fn config_variables(&self) -> &'static [&'static str] {
         &[]
     }
