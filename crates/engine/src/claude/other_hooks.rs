@@ -3,14 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::files::entries;
+use super::files::{entries, files_in};
 use super::managed;
 
 #[derive(Default)]
 pub(super) struct OtherHooks {
     /// The files that may hold some. Empty until the engine has shown that it runs such hooks.
     files: Vec<PathBuf>,
-    /// A hook that is in none of the files has answered a dialog, as one of a skill can.
+    /// The skills, commands and subagents that declare hooks, each with its front matter.
+    declared: Vec<(PathBuf, String)>,
+    /// A hook that is in none of the files has answered a dialog.
     pub answered_dialog: bool,
 }
 
@@ -49,8 +51,18 @@ impl OtherHooks {
         let plugins = entries(&config.join("plugins/cache"))
             .flat_map(|marketplace| entries(&marketplace))
             .flat_map(|plugin| entries(&plugin));
+        let mut owners: Vec<PathBuf> = plugins.collect();
         let names = ["hooks/hooks.json", ".claude-plugin/plugin.json"];
-        self.files.extend(plugins.flat_map(|plugin| names.map(|name| plugin.join(name))));
+        self.files.extend(owners.iter().flat_map(|plugin| names.map(|name| plugin.join(name))));
+
+        let projects = workdir.ancestors().take_while(|folder| folder.starts_with(top));
+        owners.extend(projects.map(|folder| folder.join(".claude")).chain([config.to_owned()]));
+        let skills = owners.iter().flat_map(|owner| entries(&owner.join("skills")));
+        let others = owners.iter().flat_map(|it| ["commands", "agents"].map(|name| it.join(name)));
+        let others = others.flat_map(|folder| entries(&folder).chain([folder]));
+        let pages = others.flat_map(|folder| files_in(&folder, "md"));
+        let pages = pages.chain(skills.map(|skill| skill.join("SKILL.md")));
+        self.declared = pages.filter_map(with_hooks).collect();
     }
 
     /// Names a hook that could answer a dialog.
@@ -67,7 +79,17 @@ impl OtherHooks {
     fn on(&self, event: &str) -> Option<String> {
         let key = format!("\"{event}\"");
         let has_key = |text: Vec<u8>| String::from_utf8_lossy(&text).contains(&key);
-        let file = self.files.iter().find(|file| fs::read(file).is_ok_and(has_key))?;
+        let declared = || self.declared.iter().find(|(_, matter)| matter.contains(event));
+        let file = self.files.iter().find(|file| fs::read(file).is_ok_and(has_key));
+        let file = file.or_else(|| declared().map(|(page, _)| page))?;
         Some(format!("the {event} hook in {}", file.display()))
     }
+}
+
+/// The page with its front matter, if that declares hooks.
+fn with_hooks(page: PathBuf) -> Option<(PathBuf, String)> {
+    let text = fs::read_to_string(&page).ok()?;
+    let (matter, _) =
+        text.trim_start_matches('\u{feff}').strip_prefix("---")?.split_once("\n---")?;
+    matter.contains("hooks").then(|| (page, matter.to_owned()))
 }

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use baton_core::call::Level;
+use baton_core::run::CallId;
 use baton_core::run::machine::{GateReport, Signal};
 
 use super::guard::{Reach, Relay};
@@ -56,7 +57,11 @@ impl ClaudeConnection {
                 self.check_results(&message, |call| monitor.calls.contains(call));
                 for (call, ok) in message.results() {
                     monitor.calls.remove(&call);
-                    let by_inbox = monitor.by_hook.remove(&call);
+                    let mut by_inbox = monitor.by_hook.remove(&call);
+                    if by_inbox && ok && self.was_refused_in_dialog(&call) {
+                        (by_inbox, self.other_hooks.answered_dialog) = (false, true);
+                        self.report_weaknesses();
+                    }
                     if monitor.dialogs.remove(&call) {
                         self.signals.push(Signal::Decided { call: call.clone(), by_inbox });
                     }
@@ -64,6 +69,12 @@ impl ClaudeConnection {
                 }
             }
         }
+    }
+
+    fn was_refused_in_dialog(&self, call: &CallId) -> bool {
+        self.proposed.iter().filter(|it| it.id == *call).any(|it| {
+            matches!(&it.relay, Relay::Answered(answer) if answer["decision"]["behavior"] == "deny")
+        })
     }
 
     fn status(&mut self, monitor: &mut Monitor, status: Status) {

@@ -164,6 +164,12 @@ impl ClaudeConnection {
             (ContextEvent::SessionStart { session_id, source }, Some(Briefing::Callback)) => {
                 ("SessionStart", session_id, opening(&source))
             }
+            // `/compact` as the first message is no prompt, so nothing has briefed this engine yet.
+            (ContextEvent::SessionStart { session_id, source }, None)
+                if opening(&source) == Opening::Compacted =>
+            {
+                ("SessionStart", session_id, Opening::Compacted)
+            }
             _ => return self.answer_request(&request, json!({})),
         };
         let ask = host.new_ask();
