@@ -11,6 +11,9 @@ CLAUDE_INTEGRITY_ARM64=sha512-Ygp6cwBQruDgABJMGuNqU9vzBke06TY2XnS6TWr+7LgQfiKSBw
 OLDEST_CLAUDE_VERSION=2.1.332
 OLDEST_CLAUDE_INTEGRITY_X64=sha512-f4JWhzwYutJIHScC7/dYOPX6s28tt7ZADhsOi8zwOHq5fFPEuUeChh2NMfinSg0GrUckYxaeebC4h0DqiKzLcw==
 OLDEST_CLAUDE_INTEGRITY_ARM64=sha512-BlHNEtK38KBPWU31F4lUSS9sHclCyfWbThT1CErvxxH8+XcljYLZlQwdyXBkTD62rw1TgfE1u1a+quMWS0NSJg==
+CODEX_VERSION=0.177.3
+CODEX_INTEGRITY_X64=sha512-l6avzBA53njl5CfebGNa2PN/sYb7QrNMgb598P9SRgpGmemNGVrt3IeW8Ov4ZCsZdMzkoZvl897mBzR+RjzRmg==
+CODEX_INTEGRITY_ARM64=sha512-UKpOueFYuSQzb9g004tLHgrGbTTBSQ9NVU5AOLxI+urQkaXayKKrEUj5SJtnmdmm8ADSboSICNIT3EUplwoXPA==
 MCP_SDK_VERSION=1.32.3
 NEXTEST_VERSION=0.9.143
 ZELLIJ_VERSION=0.43.1
@@ -64,27 +67,36 @@ need_tool() {
     ) 9>"$TOOLS/.lock"
 }
 
-# unpack_claude FOLDER VERSION INTEGRITY_X64 INTEGRITY_ARM64
-unpack_claude() {
-    local platform expected archive actual
+# unpack_pinned FOLDER PACKAGE X64_INTEGRITY ARM64_INTEGRITY: ARCH in PACKAGE stands for x64 or arm64.
+unpack_pinned() {
+    local package expected archive actual
     case $(uname -m) in
-    x86_64) platform=x64 expected=$3 ;;
-    aarch64) platform=arm64 expected=$4 ;;
-    *) die "Claude Code has no build for $(uname -m)" ;;
+    x86_64) package=${2/ARCH/x64} expected=$3 ;;
+    aarch64) package=${2/ARCH/arm64} expected=$4 ;;
+    *) die "$2 has no build for $(uname -m)" ;;
     esac
     need_programs node:nodejs npm
     cd "$1"
-    archive=$(npm pack --loglevel=error "@anthropic-ai/claude-code-linux-$platform@$2")
+    archive=$(npm pack --loglevel=error "$package")
     actual=sha512-$(node -p 'crypto.createHash("sha512").update(fs.readFileSync(0)).digest("base64")' <"$archive")
     [[ $actual == "$expected" ]] || die "$archive has the checksum $actual, not the pinned $expected"
     tar --extract --file "$archive" --strip-components=1
     rm "$archive"
 }
 
-install_claude() { unpack_claude "$1" "$CLAUDE_VERSION" "$CLAUDE_INTEGRITY_X64" "$CLAUDE_INTEGRITY_ARM64"; }
+install_claude() {
+    unpack_pinned "$1" "@anthropic-ai/claude-code-linux-ARCH@$CLAUDE_VERSION" \
+        "$CLAUDE_INTEGRITY_X64" "$CLAUDE_INTEGRITY_ARM64"
+}
 
 install_oldest_claude() {
-    unpack_claude "$1" "$OLDEST_CLAUDE_VERSION" "$OLDEST_CLAUDE_INTEGRITY_X64" "$OLDEST_CLAUDE_INTEGRITY_ARM64"
+    unpack_pinned "$1" "@anthropic-ai/claude-code-linux-ARCH@$OLDEST_CLAUDE_VERSION" \
+        "$OLDEST_CLAUDE_INTEGRITY_X64" "$OLDEST_CLAUDE_INTEGRITY_ARM64"
+}
+
+install_codex() {
+    unpack_pinned "$1" "@openai/codex@$CODEX_VERSION-linux-ARCH" "$CODEX_INTEGRITY_X64" "$CODEX_INTEGRITY_ARM64"
+    ln -s vendor/*/bin/codex codex
 }
 
 # npm_install FOLDER PACKAGE...
@@ -120,6 +132,7 @@ need_scene_tools() {
     need_rust
     need_programs git tmux bwrap:bubblewrap python3
     [[ -n ${BATON_TEST_CLAUDE-} ]] || need_tool claude "$CLAUDE_VERSION" install_claude
+    [[ -n ${BATON_TEST_CODEX-} ]] || need_tool codex "$CODEX_VERSION" install_codex
 }
 
 need_nextest() {

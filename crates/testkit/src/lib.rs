@@ -1,4 +1,4 @@
-//! Drives the real commands, the real Claude Code, git and tmux, with only the model scripted.
+//! Drives the real commands, the real Claude Code and Codex, git and tmux, with only the model scripted.
 //!
 //! ```ignore
 //! let scene = Scene::new();
@@ -24,8 +24,8 @@ mod yaml;
 pub use command::{Cmd, Ran, Running};
 pub use model::Model;
 pub use model::reply::{
-    Hold, Reply, bash, calls, edit, emit, error, hang, loopkeep, memprove, read, reply_with, text,
-    tool, write,
+    Hold, Reply, bash, calls, edit, emit, error, hang, javascript, loopkeep, memprove, no_credit,
+    patch, read, reply_with, text, tool, usage_limit, write,
 };
 pub use model::request::{Request, Tool, ToolCall, ToolResult};
 pub use postgres::Postgres;
@@ -33,6 +33,7 @@ pub use process::Process;
 pub use rustix::process::Signal;
 pub use scene::Scene;
 pub use scene::builder::SceneBuilder;
+pub use scene::engine::Engine;
 pub use serde_json::{Value, json};
 pub use terminal::Terminal;
 pub use wait::{DEADLINE, wait_for, wait_until};

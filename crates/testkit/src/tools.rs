@@ -27,6 +27,15 @@ pub fn oldest_claude() -> PathBuf {
     installed("oldest-claude/claude")
 }
 
+/// The pinned Codex, which needs the files of its package beside it.
+pub fn codex() -> PathBuf {
+    assert_not_quick("codex");
+    match std::env::var_os("BATON_TEST_CODEX") {
+        Some(path) => present(&PathBuf::from(path)),
+        None => installed("codex/codex"),
+    }
+}
+
 pub fn zellij() -> PathBuf {
     assert_test_name_has("zellij");
     installed("zellij/bin/zellij")

@@ -1,5 +1,6 @@
-//! The real Claude Code runs against the test kit, headless and in a pane.
+//! The real clients run against the test kit, headless and in a pane.
 
+mod codex;
 mod headless;
 mod pane;
 mod sealed;

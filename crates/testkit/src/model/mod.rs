@@ -1,7 +1,8 @@
-//! A scripted Anthropic server on loopback, which keeps every request.
+//! A scripted model on loopback, which speaks Anthropic's and OpenAI's API and keeps every request.
 
 pub mod reply;
 pub mod request;
+mod responses;
 mod wire;
 
 use std::collections::VecDeque;
@@ -101,8 +102,8 @@ impl Model {
         self.all_requests().into_iter().filter(Request::is_turn).collect()
     }
 
-    /// Side requests too.
-    fn all_requests(&self) -> Vec<Request> {
+    /// Side requests too, and those in which Codex says that a call is still running.
+    pub fn all_requests(&self) -> Vec<Request> {
         self.shared.state().requests.clone()
     }
 
@@ -145,9 +146,16 @@ impl Shared {
     fn serve(&self, stream: &TcpStream) -> io::Result<()> {
         stream.set_nodelay(true)?;
         let request = wire::receive(stream)?;
+        if request.is_waiting() {
+            self.state().requests.push(request.clone());
+            return responses::send_waits(stream, &request);
+        }
         let mut reply = self.state().answer(&request);
         loop {
             reply = match reply.0 {
+                Kind::Message(blocks) if request.is_codex() => {
+                    return responses::send_message(stream, &request, &blocks);
+                }
                 Kind::Message(blocks) => return wire::send_message(stream, &request, &blocks),
                 Kind::Error { status, body, headers } => {
                     return wire::send_json(stream, status, &headers, &body);
@@ -172,7 +180,8 @@ impl State {
             "/v1/messages" if request.is_compaction() => {
                 text(format!("<summary>{}</summary>", Model::SUMMARY))
             }
-            "/v1/messages" => text("A side answer."),
+            "/v1/responses" if request.is_compaction() => text(Model::SUMMARY),
+            "/v1/messages" | "/v1/responses" => text("A side answer."),
             "/v1/messages/count_tokens" => {
                 Reply::http(200, json!({ "input_tokens": Model::INPUT_TOKENS }))
             }

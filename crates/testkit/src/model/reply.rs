@@ -34,7 +34,7 @@ pub fn text(text: impl Into<String>) -> Reply {
     Reply(Kind::Message(vec![Block::Text(text.into())]))
 }
 
-/// Calls any tool, such as `Agent`.
+/// Calls any tool, such as `Agent`. A tool in one of Codex's namespaces is `NAMESPACE__NAME`.
 pub fn tool(name: &str, input: Value) -> Reply {
     Reply(Kind::Message(vec![Block::Call { name: name.to_owned(), input }]))
 }
@@ -54,6 +54,7 @@ pub fn emit(output: &str) -> Reply {
     loopkeep("emit_output", json!({ "output": output }))
 }
 
+/// The next reply is taken when the command has ended, also where Codex reports back earlier.
 pub fn bash(command: impl AsRef<str>) -> Reply {
     tool("Bash", json!({ "command": command.as_ref() }))
 }
@@ -67,9 +68,20 @@ pub fn read(path: impl AsRef<Path>) -> Reply {
     tool("Read", json!({ "file_path": path.as_ref() }))
 }
 
-/// The client wants a [`read`] of the file first.
+/// Claude Code wants a [`read`] of the file first. For Codex, `old` must be whole lines.
 pub fn edit(path: impl AsRef<Path>, old: &str, new: &str) -> Reply {
     tool("Edit", json!({ "file_path": path.as_ref(), "old_string": old, "new_string": new }))
+}
+
+/// Codex's `apply_patch`, with what stands between `*** Begin Patch` and `*** End Patch`.
+pub fn patch(changes: &str) -> Reply {
+    let changes = changes.strip_suffix('\n').unwrap_or(changes);
+    tool("apply_patch", format!("*** Begin Patch\n{changes}\n*** End Patch\n").into())
+}
+
+/// A script for Codex's code mode. The model does not wait for one that Codex leaves running.
+pub fn javascript(source: &str) -> Reply {
+    tool("exec", source.into())
 }
 
 /// Several tool calls, and any text, in one message.
@@ -93,6 +105,38 @@ pub fn error(status: u16, message: &str) -> Reply {
         _ => "api_error",
     };
     Reply::http(status, json!({ "type": "error", "error": { "type": kind, "message": message } }))
+}
+
+/// A subscription's limit, which lifts at `resets_at`, in seconds since the epoch. Claude Code
+/// takes it for one only when it has a login and no API key.
+pub fn usage_limit(resets_at: i64) -> Reply {
+    reply_with(move |request| {
+        if request.is_codex() {
+            let error = json!({ "type": "usage_limit_reached", "resets_at": resets_at });
+            Reply::http(429, json!({ "error": error }))
+                .header("x-codex-primary-used-percent", "100")
+                .header("x-codex-primary-window-minutes", "300")
+                .header("x-codex-primary-reset-at", &resets_at.to_string())
+        } else {
+            error(429, "Limit reached.")
+                .header("retry-after", "3600")
+                .header("anthropic-ratelimit-unified-status", "rejected")
+                .header("anthropic-ratelimit-unified-representative-claim", "five_hour")
+                .header("anthropic-ratelimit-unified-reset", &resets_at.to_string())
+        }
+    })
+}
+
+/// An API account whose balance is used up.
+pub fn no_credit() -> Reply {
+    reply_with(|request| {
+        if request.is_codex() {
+            let (kind, message) = ("insufficient_quota", "You exceeded your current quota.");
+            Reply::http(429, json!({ "error": { "type": kind, "code": kind, "message": message } }))
+        } else {
+            error(400, "Your credit balance is too low.")
+        }
+    })
 }
 
 /// Never answers. For an answer that comes later, see [`Reply::held`].

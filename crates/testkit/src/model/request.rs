@@ -4,10 +4,16 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::responses::history;
+
+const RESPONSES: &str = "/v1/responses";
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub path: String,
     pub body: Arc<Value>,
+    /// The body in the shape of the Messages API, whichever client sent it.
+    conversation: Arc<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +25,7 @@ pub struct ToolCall {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolResult {
     pub text: String,
+    /// Codex does not tell its model that an MCP tool failed.
     pub is_error: bool,
 }
 
@@ -29,9 +36,27 @@ pub struct Tool {
 }
 
 impl Request {
+    pub(super) fn new(path: String, body: Value) -> Self {
+        let body = Arc::new(body);
+        let conversation =
+            if path == RESPONSES { Arc::new(history::as_messages(&body)) } else { body.clone() };
+        Self { path, body, conversation }
+    }
+
+    pub fn is_codex(&self) -> bool {
+        self.path == RESPONSES
+    }
+
+    /// Codex says that a call is still running. The model waits on, and takes no reply for it.
+    pub fn is_waiting(&self) -> bool {
+        self.is_codex() && !history::unfinished(&self.body).is_empty()
+    }
+
     /// The system prompt and every message, with tool calls and results. Tool descriptions are apart.
     pub fn text(&self) -> String {
-        format!("{}\n{}", self.system(), said(self.messages()))
+        // Codex's system prompt is among its messages.
+        let system = if self.is_codex() { String::new() } else { self.system() };
+        format!("{system}\n{}", said(self.messages()))
     }
 
     pub fn contains(&self, text: &str) -> bool {
@@ -39,7 +64,7 @@ impl Request {
     }
 
     pub fn system(&self) -> String {
-        flatten(&self.body["system"])
+        flatten(&self.conversation["system"])
     }
 
     /// All that came before the model first spoke: the prompt, and what hooks added to it.
@@ -79,7 +104,7 @@ impl Request {
             name: flatten(&tool["name"]),
             description: flatten(&tool["description"]),
         };
-        items(&self.body["tools"]).iter().map(tool).collect()
+        items(&self.conversation["tools"]).iter().map(tool).collect()
     }
 
     pub fn tool(&self, name: &str) -> Option<Tool> {
@@ -92,13 +117,15 @@ impl Request {
 
     /// A request for a summary to replace the conversation. It carries the tools, as a turn does.
     pub fn is_compaction(&self) -> bool {
-        self.newest_user_text().contains("Your task is to create a detailed summary of")
+        let newest = self.newest_user_text();
+        newest.contains("Your task is to create a detailed summary of")
+            || newest.contains("You are performing a CONTEXT CHECKPOINT COMPACTION")
     }
 
     /// A turn of an agent, as against a title, a token count, a summary or another side request.
     pub fn is_turn(&self) -> bool {
-        self.path == "/v1/messages"
-            && !items(&self.body["tools"]).is_empty()
+        (self.path == "/v1/messages" || self.is_codex() && !self.is_waiting())
+            && !items(&self.conversation["tools"]).is_empty()
             && !self.is_compaction()
     }
 
@@ -108,7 +135,7 @@ impl Request {
     }
 
     fn messages(&self) -> &[Value] {
-        items(&self.body["messages"])
+        items(&self.conversation["messages"])
     }
 }
 

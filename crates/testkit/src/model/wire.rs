@@ -2,7 +2,6 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde_json::{Value, json};
@@ -24,7 +23,7 @@ pub(super) fn receive(stream: &TcpStream) -> io::Result<Request> {
     });
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
-    Ok(Request { path, body: Arc::new(serde_json::from_slice(&body).unwrap_or_default()) })
+    Ok(Request::new(path, serde_json::from_slice(&body).unwrap_or_default()))
 }
 
 pub(super) fn send_json(
@@ -75,6 +74,10 @@ pub(super) fn send_message(
         "usage": { "output_tokens": OUTPUT_TOKENS },
     }));
     events.push(json!({ "type": "message_stop" }));
+    send_events(stream, &events)
+}
+
+pub(super) fn send_events(stream: &TcpStream, events: &[Value]) -> io::Result<()> {
     let frame = |event: &Value| {
         format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
     };
@@ -105,7 +108,7 @@ fn block_events((index, mut block): (usize, Value)) -> [Value; 3] {
     ]
 }
 
-fn fresh_id(prefix: &str) -> String {
+pub(super) fn fresh_id(prefix: &str) -> String {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     format!("{prefix}_{:024}", NEXT.fetch_add(1, Relaxed))
 }

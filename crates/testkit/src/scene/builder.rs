@@ -8,10 +8,13 @@ use std::path::Path;
 
 use serde_json::json;
 
+use super::engine::Engine;
 use super::{Scene, path};
 use crate::{Model, tools};
 
 const API_KEY: &str = "sk-ant-dummy-key-for-the-scripted-model";
+
+const CODEX_KEY_VARIABLE: &str = "OPENAI_API_KEY";
 
 const FIXED: [(&str, &str); 10] = [
     ("ANTHROPIC_API_KEY", API_KEY),
@@ -44,6 +47,8 @@ pub struct SceneBuilder {
     folder: String,
     project: Project,
     trusted: bool,
+    engine: Engine,
+    has_both_engines: bool,
     files: BTreeMap<String, String>,
     env: BTreeMap<String, OsString>,
 }
@@ -73,6 +78,8 @@ impl SceneBuilder {
             folder: "project".to_owned(),
             project: Project::Committed,
             trusted: true,
+            engine: Engine::Claude,
+            has_both_engines: false,
             files: BTreeMap::from([("README.md".to_owned(), "# A project\n".to_owned())]),
             env: BTreeMap::new(),
         }
@@ -93,7 +100,17 @@ impl SceneBuilder {
         Self { project: Project::NoCommit, ..self }
     }
 
-    /// Interactive Claude Code will ask whether to trust the project.
+    /// The only engine on `PATH`, or with [`Self::both_engines`] the default one.
+    pub fn engine(self, engine: Engine) -> Self {
+        Self { engine, ..self }
+    }
+
+    /// Puts Claude Code and Codex on `PATH`.
+    pub fn both_engines(self) -> Self {
+        Self { has_both_engines: true, ..self }
+    }
+
+    /// An engine in a terminal will ask whether to trust the project.
     pub fn untrusted(self) -> Self {
         Self { trusted: false, ..self }
     }
@@ -134,11 +151,26 @@ impl SceneBuilder {
         let search = format!("{}/bin:{}", root.display(), path::system_programs().display());
         env.insert("PATH".to_owned(), search.into());
         env.insert("ANTHROPIC_BASE_URL".to_owned(), model.url().into());
+        let Self { engine, has_both_engines, .. } = self;
+        let has_codex = has_both_engines || engine.is_codex();
+        if has_codex {
+            env.insert(CODEX_KEY_VARIABLE.to_owned(), "dummy-key-for-the-scripted-model".into());
+            // Codex's interface asks GitHub for announcements. This keeps that on loopback.
+            env.insert("HTTPS_PROXY".to_owned(), model.url().into());
+            env.insert("NO_PROXY".to_owned(), "127.0.0.1,localhost".into());
+        }
         env.extend(self.env);
-        let scene = Scene { model, root, project, env, _keep: keep };
+        let scene = Scene { model, engine, has_both_engines, root, project, env, _keep: keep };
 
         link_programs(&scene);
         write_home_files(&scene, self.trusted);
+        if has_codex {
+            scene.link("codex", tools::codex());
+            write_codex_config(&scene, self.trusted);
+        }
+        if has_both_engines && engine.is_codex() {
+            scene.configure("");
+        }
         for (path, content) in &self.files {
             scene.write(path, content);
         }
@@ -165,8 +197,38 @@ fn link_programs(scene: &Scene) {
         for name in ["tmux", "bwrap"] {
             scene.link(name, tools::system(name));
         }
-        scene.link("claude", tools::claude());
+        if scene.has_both_engines || !scene.engine.is_codex() {
+            scene.link("claude", tools::claude());
+        }
     }
+}
+
+fn write_codex_config(scene: &Scene, trusted: bool) {
+    let model = if scene.engine == Engine::CodexDirect { "model = \"gpt-5.5\"\n" } else { "" };
+    let url = scene.model.url();
+    let mut config = format!(
+        r#"{model}model_provider = "scripted"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[features]
+plugins = false
+
+[model_providers.scripted]
+name = "Scripted"
+base_url = "{url}/v1"
+wire_api = "responses"
+env_key = "{CODEX_KEY_VARIABLE}"
+request_max_retries = 0
+stream_max_retries = 0
+"#
+    );
+    if trusted {
+        config += &format!("\n[projects.{}]\ntrust_level = \"trusted\"\n", json!(scene.project));
+    }
+    scene.write(scene.codex_config(), config);
 }
 
 fn write_home_files(scene: &Scene, trusted: bool) {

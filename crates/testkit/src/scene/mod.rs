@@ -1,6 +1,7 @@
 //! An isolated environment: a scratch home, a project, a scripted model and a private tmux server.
 
 pub(crate) mod builder;
+pub(crate) mod engine;
 mod path;
 mod teardown;
 
@@ -11,11 +12,14 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use self::engine::Engine;
 use crate::{Cmd, Model, Process, process, tools};
 
 /// Commands get nothing of this machine's environment. Dropping the scene ends its processes.
 pub struct Scene {
     pub model: Model,
+    engine: Engine,
+    has_both_engines: bool,
     root: PathBuf,
     project: PathBuf,
     env: BTreeMap<String, OsString>,
@@ -23,6 +27,11 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// The engine of a run that names none.
+    pub fn engine(&self) -> Engine {
+        self.engine
+    }
+
     /// The folder that holds the home and the project, with room for more.
     pub fn root(&self) -> &Path {
         &self.root
@@ -57,7 +66,7 @@ impl Scene {
         symlink(program, self.bin().join(name)).expect("the scene is writable");
     }
 
-    /// Takes `claude`, `tmux`, `bwrap`, `git`, `lk` or `memprove` off `PATH`. The scene's own helpers still work.
+    /// Takes `claude`, `codex`, `tmux`, `bwrap`, `git`, `lk` or `memprove` off `PATH`. The scene's own helpers still work.
     pub fn unlink(&self, name: &str) {
         fs::remove_file(self.bin().join(name)).expect("the program is in the scene's bin folder");
     }
@@ -101,6 +110,15 @@ impl Scene {
         self.command(tools::claude()).args(args)
     }
 
+    pub fn codex(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Cmd {
+        self.command(tools::codex()).args(args)
+    }
+
+    /// The person's own config file of Codex.
+    pub fn codex_config(&self) -> PathBuf {
+        self.home().join(".codex/config.toml")
+    }
+
     /// Only this command has a git identity: the product must do without.
     pub fn git(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Cmd {
         let identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.invalid"];
@@ -133,8 +151,13 @@ impl Scene {
         written.unwrap_or_else(|error| panic!("could not write {}: {error}", path.display()));
     }
 
-    /// Writes the personal config.
+    /// Writes the personal config, which names Codex if the scene has both engines and prefers it.
     pub fn configure(&self, config: &str) {
+        let mut config = config.to_owned();
+        if self.has_both_engines && self.engine.is_codex() {
+            let (before, after) = config.split_once("engine:\n").unwrap_or(("", &config));
+            config = format!("{before}engine:\n  id: codex\n{after}");
+        }
         self.write(self.home().join(".config/loopkeep/config.yaml"), config);
     }
 

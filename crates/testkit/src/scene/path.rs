@@ -1,4 +1,4 @@
-//! A `PATH` on which only the scene decides whether Claude Code, tmux or bubblewrap can be found.
+//! A `PATH` on which only the scene decides whether an engine, tmux or bubblewrap can be found.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::tools::{self, SYSTEM_FOLDERS};
 
 /// Found through the scene's own `bin` folder or not at all.
-const WITHHELD: [&str; 7] = ["claude", "lk", "memprove", "git", "tmux", "zellij", "bwrap"];
+const WITHHELD: [&str; 8] = ["claude", "codex", "lk", "memprove", "git", "tmux", "zellij", "bwrap"];
 
 /// A folder of links to the system's other programs. It has a thousand entries, so scenes share it
 /// for as long as the system's folders do not change.
