@@ -9,11 +9,11 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::{Form, Json};
 use baton_core::failure::Failure;
-use baton_core::ids::RunId;
+use baton_core::ids::{EngineId, RunId};
 use baton_core::run::{Answer, Mode, ModelOptions};
 use baton_core::text::visible;
 use baton_runs::history::Action;
-use baton_runs::{NewRun, RECOVERY_WAIT, Resume};
+use baton_runs::{EngineOptions, NewRun, RECOVERY_WAIT, Resume};
 use serde::{Deserialize, Serialize};
 
 use crate::state::App;
@@ -49,6 +49,11 @@ fn reply(result: Result<ActionReply, Failure>, fallback_command: Option<String>)
 
 fn filled(text: String) -> Option<String> {
     Some(text).filter(|text| !text.trim().is_empty())
+}
+
+fn engine_named(name: &str) -> Result<EngineId, Failure> {
+    let unknown = || Failure::new(format!("no engine is named `{name}`")).hint("reload the page");
+    baton_engine::named(name).map(|engine| engine.id()).ok_or_else(unknown)
 }
 
 fn settings(budget: &str) -> Vec<String> {
@@ -163,6 +168,7 @@ pub struct StartForm {
     prompt: String,
     name: String,
     until: String,
+    engine: String,
     model: String,
     effort: String,
     budget: String,
@@ -180,7 +186,10 @@ pub async fn start(State(app): State<Arc<App>>, Form(form): Form<StartForm>) -> 
                 prompt: Some(form.prompt),
                 name: filled(form.name),
                 until: filled(form.until),
-                model: ModelOptions { model: filled(form.model), effort: filled(form.effort) },
+                engine: vec![EngineOptions::new(
+                    filled(form.engine).as_deref().map(engine_named).transpose()?,
+                    ModelOptions { model: filled(form.model), effort: filled(form.effort) },
+                )],
                 budget: settings(&form.budget),
                 mode: form.mode.unwrap_or(Mode::Headless),
                 ..NewRun::default()

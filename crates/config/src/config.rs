@@ -4,21 +4,21 @@ use std::path::Path;
 use std::time::Duration;
 
 use baton_core::project::Project;
-use baton_core::run::{Budget, ModelOptions};
+use baton_core::run::Budget;
 
 use crate::budget::{count_limit, is_off, milliseconds_limit, read_limit, time_limit};
 use crate::files::{self, CONFIG, project_folder};
 use crate::trust::TrustRecord;
 use crate::yaml::{Document, Node};
-use crate::{Error, Home, engines};
+use crate::{EngineOptions, Error, Home};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     pub idle_timeout: Option<Duration>,
     pub mux: Mux,
     pub budget: Budget,
-    /// For a new run that names no model or effort of its own.
-    pub model: ModelOptions,
+    /// The `engine` section of each file, the personal one first. See [`crate::choose_engines`].
+    pub engine: Vec<EngineOptions>,
     pub require_kernel: bool,
     pub announce: Announce,
     pub check_timeout: Duration,
@@ -45,7 +45,7 @@ impl Default for Config {
             idle_timeout: None,
             mux: Mux::default(),
             budget: Budget::default(),
-            model: ModelOptions::default(),
+            engine: Vec::new(),
             require_kernel: false,
             announce: Announce::default(),
             check_timeout: Duration::from_secs(30 * 60),
@@ -184,8 +184,7 @@ impl Config {
         set(&mut self.mux.space, space, name)?;
         set(&mut self.mux.tab, tab, name)?;
 
-        let [model, effort] = section(engine, ["model", "effort"])?;
-        engines::read_model(&mut self.model, model, effort)?;
+        self.engine.push(EngineOptions::read(section(engine, ["id", "model", "effort"])?)?);
 
         let [time, steps, tokens] = section(budget, ["time", "steps", "tokens"])?;
         set(&mut self.budget.time_ms, time, |node| read_limit(node, milliseconds_limit))?;

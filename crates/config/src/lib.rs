@@ -18,7 +18,7 @@ mod yaml;
 pub use budget::{BudgetError, with_limits};
 pub use config::{Announce, Config, Mux, MuxDriver, Team};
 pub use duration::{DurationError, parse_duration};
-pub use engines::tool_catalogs;
+pub use engines::{EngineOptions, Setting, choose_engines, tool_catalogs};
 pub use error::Error;
 pub use files::{CONFIG, LOCAL_POLICY, POLICY, project_folder};
 pub use gate::{Gate, GateContext};

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+pub use crate::engine_id::{EngineId, PerEngine};
+
 /// Declares a type of its own around a value, written and read as the value is.
 #[macro_export]
 macro_rules! id {

@@ -2,6 +2,7 @@
 
 pub mod call;
 pub mod content;
+mod engine_id;
 pub mod evidence;
 pub mod failure;
 pub mod ids;

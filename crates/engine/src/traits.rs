@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use baton_core::call::{EngineFolders, Ruling, ToolCall, ToolCatalog};
 use baton_core::failure::Failure;
-use baton_core::ids::ConversationId;
+use baton_core::ids::{ConversationId, EngineId};
 use baton_core::launch::{Environment, Launch};
 use baton_core::project::Project;
 use baton_core::run::machine::{AskId, Response, Signal, Start};
@@ -18,7 +18,7 @@ use crate::check::Check;
 use crate::self_test::SelfTest;
 use crate::setup::Integration;
 
-use crate::programs::Programs;
+use crate::programs::{Programs, find_on_path};
 
 /// The hidden verbs of `lk` through which an engine reaches its keeper.
 pub const HOOK_VERB: &str = "__hook";
@@ -27,8 +27,7 @@ pub const TOOLS_VERB: &str = "__tools";
 
 /// A kind of agent program, whether or not it is installed.
 pub trait Engine: Send + Sync {
-    /// Its name in config files and in `lk doctor`.
-    fn id(&self) -> &'static str;
+    fn id(&self) -> EngineId;
 
     /// Other names that config files may use for it.
     fn aliases(&self) -> &'static [&'static str];
@@ -55,6 +54,11 @@ pub trait Engine: Send + Sync {
         EngineFolders::default()
     }
 
+    /// Whether its program is on `env`'s `PATH`, in whatever version. It runs nothing.
+    fn is_installed(&self, env: &Environment) -> bool {
+        find_on_path(self.id().as_str(), env).is_some()
+    }
+
     /// Finds the program on `env`'s `PATH`, and runs it to check its version.
     fn find(&self, env: &Environment, home: &Path) -> Result<Arc<dyn Installation>, Failure>;
 
@@ -76,6 +80,8 @@ pub trait Engine: Send + Sync {
 pub struct Capabilities {
     /// Whether it can be told the id of a new conversation. Otherwise it chooses one.
     pub accepts_conversation_id: bool,
+    /// Whether it says what its work costs. Otherwise the run's cost is shown as unknown.
+    pub reports_cost: bool,
     /// The most text that it adds to a conversation from one hook, in UTF-16 units.
     pub context_limit: usize,
     /// The values of `--effort`, the lowest first.

@@ -51,7 +51,7 @@ impl AgentClient {
         exchange().unwrap_or_else(|error: io::Error| {
             if error.kind() == io::ErrorKind::PermissionDenied {
                 return Err(Failure::caused("this command may not reach its run's keeper", &error).hint(
-                    baton_engine::default_engine().hints().socket_blocked,
+                    baton_engine::of_this_run().hints().socket_blocked,
                 ));
             }
             let run = self.socket.ancestors().nth(2).and_then(|folder| folder.file_name());

@@ -9,8 +9,8 @@ use baton_core::ids::RunId;
 use baton_core::launch::Environment;
 use baton_core::project::Project;
 use baton_core::text;
+use baton_engine::Installation;
 use baton_engine::check::{Check, Finding, Outcome, Report, good};
-use baton_engine::{Installation, default_engine};
 use baton_keeper::Programs;
 use baton_keeper::sandbox::Sandbox;
 use baton_ledger::{Append, Ledger, RunError, RunLog};
@@ -42,11 +42,15 @@ pub fn diagnose(home: &Home, env: &Environment, cwd: &Path, live: bool) -> Repor
     ];
     let mut checks: Vec<_> =
         outcomes.into_iter().flatten().map(|(name, it)| Check::new(name, it)).collect();
-    let (engine, found) = (default_engine(), default_engine().find(env, &home.user));
-    checks.splice(1..1, engine_checks(engine.id(), &found, env));
-    if live && let Ok(found) = &found {
-        checks.extend(self_test::checks(engine, &**found, env));
+    let mut engines = Vec::new();
+    for engine in baton_engine::installed(env) {
+        let found = engine.find(env, &home.user);
+        engines.extend(engine_checks(engine.id().as_str(), &found, env));
+        if live && let Ok(found) = &found {
+            checks.extend(self_test::checks(engine, &**found, env));
+        }
     }
+    checks.splice(1..1, engines);
     Report::new(checks)
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use baton_core::call::{Action, Ruling, ToolCall, ToolName};
 use baton_core::failure::Failure;
+use baton_core::ids::EngineId;
 use baton_core::run::wire::Order;
 use baton_core::run::{Answer, Item, ItemKind, Question};
 use baton_ledger::InboxRow;
@@ -85,7 +86,9 @@ impl RunReader {
             Detail::Words { text, options, questions }
         };
         let detail = match self.recorded(&row)? {
-            Item::Approval { held, ruling, .. } => approval(held, ruling),
+            Item::Approval { held, ruling, .. } => {
+                approval(self.read(row.run)?.engine, held, ruling)
+            }
             Item::Question { text, options, questions } if questions.is_empty() => {
                 words(text, options)
             }
@@ -137,8 +140,8 @@ impl Runs {
     }
 }
 
-fn approval(held: ToolCall, ruling: Ruling) -> Detail {
-    let edits = baton_engine::default_engine().file_edits(&held);
+fn approval(engine: EngineId, held: ToolCall, ruling: Ruling) -> Detail {
+    let edits = baton_engine::get(engine).file_edits(&held);
     let ToolCall { tool, cwd, action } = held;
     let (command, diff) = match (edits, action) {
         (Ok(edits), _) => (

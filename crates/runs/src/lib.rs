@@ -39,6 +39,7 @@ use baton_core::launch::Environment;
 use baton_ledger::Ledger;
 use baton_workspace::Workspace;
 
+pub use baton_config::EngineOptions;
 pub use baton_workspace::DiffForm;
 pub use diff::RunDiff;
 pub use doctor::diagnose;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use baton_core::failure::{Context, Failure};
-use baton_core::ids::RunId;
+use baton_core::ids::{EngineId, RunId};
 use baton_core::launch::TerminalKind;
 use baton_core::run::wire::{Order, Reply};
 use baton_core::run::{Mode, ModelOptions, PROMPT_LIMIT, Run, Spec};
@@ -72,15 +72,15 @@ impl Runs {
 
     pub fn resume(&mut self, id: RunId, resume: Resume) -> Result<Outcome, Failure> {
         let Resume { prompt, budget, until, model } = resume;
-        check_model(&model)?;
         prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;
         until.iter().try_for_each(|check| check_text("check", check))?;
         let run = self.read(id)?;
+        check_model(run.engine, &model)?;
         if until.is_some() && run.spec.mode == Mode::Attended {
             return Err(Failure::new(ATTENDED_HAS_NO_CHECK).hint("leave out `--until`"));
         }
         let budget = baton_config::with_limits(run.budget, &budget)?;
-        self.self_test_if_untried(baton_engine::default_engine())?;
+        self.self_test_if_untried(baton_engine::get(run.engine))?;
         let outcome =
             self.order(id, Order::Resume { prompt, budget, until, model: model.clone() })?;
         // The keeper of a parked run may be of a release that drops what it does not know.
@@ -193,12 +193,14 @@ impl Runs {
 }
 
 /// An engine only warns of an effort that it does not know, where nobody reads along.
-pub(crate) fn check_model(options: &ModelOptions) -> Result<(), Failure> {
+pub(crate) fn check_model(engine: EngineId, options: &ModelOptions) -> Result<(), Failure> {
     options.model.iter().try_for_each(|model| check_text("model's name", model))?;
-    let levels = baton_engine::default_engine().capabilities().effort_levels;
+    let levels = baton_engine::get(engine).capabilities().effort_levels;
     match options.effort.as_deref().filter(|effort| !levels.contains(effort)) {
-        Some(effort) => Err(Failure::new(format!("`{}` is no level of effort", gist(effort, 40)))
-            .hint(format!("use one of {}", levels.join(", ")))),
+        Some(effort) => {
+            Err(Failure::new(format!("`{}` is no level of effort in {engine}", gist(effort, 40)))
+                .hint(format!("use one of {}", levels.join(", "))))
+        }
         None => Ok(()),
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use baton_checks::{IgnoredKind, ignored_kind};
 use baton_core::content::ChangeKind;
 use baton_core::failure::Failure;
-use baton_core::ids::{CommitId, StreamId};
+use baton_core::ids::{CommitId, EngineId, StreamId};
 use baton_core::run::{Adopted, Run, hand_over_message};
 use baton_core::text;
 use baton_ledger::RunFilter;
@@ -175,12 +175,13 @@ impl Runs {
     /// The conversation to adopt, and the folder that it was started in.
     pub(crate) fn adopted(
         &mut self,
+        engine: EngineId,
         name: Option<&str>,
         here: &Workspace,
     ) -> Result<(Adopted, PathBuf), Failure> {
         let runs = self.summaries(RunFilter::Project(&here.project().key))?;
         let folder = self.cwd.canonicalize().unwrap_or_else(|_| self.cwd.clone());
-        let engine = baton_engine::default_engine();
+        let engine = baton_engine::get(engine);
         let found =
             engine.find(&self.env, &self.home.user)?.conversations(here.top()).find(|found| {
                 match name {
@@ -199,7 +200,12 @@ impl Runs {
                 ),
                 None => format!("`{}` has no conversation in {}", engine.id(), folder.display()),
             };
-            Failure::new(problem).hint(engine.hints().list_conversations)
+            let others = baton_engine::installed(&self.env).into_iter().map(|other| other.id());
+            let others = others
+                .filter(|other| *other != engine.id())
+                .map(|other| format!("; `--engine {other}` looks among those of `{other}`"));
+            let hint = engine.hints().list_conversations.to_owned() + &others.collect::<String>();
+            Failure::new(problem).hint(hint)
         })?;
         let about = text::gist(&self.secrets.mask_prose(&found.first_prompt), 200);
         self.frontend.say(&format!("Adopting a fork of conversation {}: {about}", found.id));

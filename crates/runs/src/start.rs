@@ -1,6 +1,6 @@
 //! Starting a run.
 
-use baton_config::{Config, Gate, GateContext, with_limits};
+use baton_config::{Config, EngineOptions, Gate, GateContext, choose_engines, with_limits};
 use baton_core::failure::Failure;
 use baton_core::ids::{RunId, StreamId, TaskNumber};
 use baton_core::run::wire::Order;
@@ -38,8 +38,8 @@ pub struct NewRun {
     pub workflow: Option<Workflow>,
     pub name: Option<String>,
     pub mode: Mode,
-    /// What this leaves unset comes from the config.
-    pub model: ModelOptions,
+    /// Each overrides the config, and those before it: a workflow's, then a command's.
+    pub engine: Vec<EngineOptions>,
     /// `KEY=VALUE` limits that override the config's.
     pub budget: Vec<String>,
     pub on_ask: OnAsk,
@@ -60,7 +60,6 @@ impl Runs {
             return Err(Failure::new("an attended run is yours to resume, and does not recover")
                 .hint("add `--headless`, or leave out `--recover`"));
         }
-        check_model(&new.model)?;
         let here = self.here()?;
         let project = here.project().clone();
         if let Some(name) = &new.name {
@@ -68,6 +67,9 @@ impl Runs {
         }
         // The keeper reads both again. A broken one should not use up a run's number.
         let config = Config::load(&self.home, &project)?;
+        let default = baton_engine::installed(&self.env)[0].id();
+        let (engines, model) = choose_engines(default, config.engine.iter().chain(&new.engine));
+        check_model(engines.first, &model)?;
         let job = GateContext {
             workdir: project.root.clone(),
             workflow: None,
@@ -83,7 +85,7 @@ impl Runs {
             return Err(Failure::new("with no multiplexer an attended run takes this terminal")
                 .hint("leave out `--detach`, or install tmux"));
         }
-        self.self_test_if_untried(baton_engine::default_engine())?;
+        self.self_test_if_untried(baton_engine::get(engines.first))?;
         let store = Store::locate(&self.home, &here, &self.env)?;
         // Fails now, and not later in the inbox, if the team's server is unreachable.
         store.is_shared().then(|| store.open()).transpose()?;
@@ -92,7 +94,7 @@ impl Runs {
         let (task, task_lock) = new.task.map(continued).transpose()?.unzip();
         let (adopted, folder) = match &new.origin {
             Origin::Conversation(name) => {
-                let (adopted, folder) = self.adopted(name.as_deref(), &here)?;
+                let (adopted, folder) = self.adopted(engines.first, name.as_deref(), &here)?;
                 (Some(adopted), folder)
             }
             // A workflow is the project's, and does the same by hand as when it fires.
@@ -141,12 +143,13 @@ impl Runs {
                 (workdir, Some(Worktree { branch, base, from, checkout, subfolder, kept_out }))
             }
         };
-        let ModelOptions { model, effort } = new.model.or(&config.model);
+        let ModelOptions { model, effort } = model;
         let spec = Spec {
             id,
             name: new.name.unwrap_or_else(|| id.to_string()),
             prompt,
             mode: new.mode,
+            engines,
             model,
             effort,
             project: project.clone(),

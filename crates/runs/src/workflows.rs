@@ -75,7 +75,7 @@ impl WorkflowUsage {
 
 /// The run that `trigger` asks of a workflow, after `depth` runs that each led to the next.
 pub fn new_run(workflow: &Workflow, trigger: &TriggerEvent, depth: u32) -> NewRun {
-    let Workflow { name, tags, until, check, mode, model, budget, .. } = workflow.clone();
+    let Workflow { name, tags, until, check, mode, engine, budget, .. } = workflow.clone();
     // The agent has to see what fired it.
     let origin = match trigger {
         TriggerEvent::Git { commit, .. } => Origin::Revision(commit.0.clone()),
@@ -89,7 +89,7 @@ pub fn new_run(workflow: &Workflow, trigger: &TriggerEvent, depth: u32) -> NewRu
         check,
         workflow: Some(run::Workflow { name, tags, depth }),
         mode,
-        model,
+        engine: vec![engine],
         budget,
         ..NewRun::default()
     }

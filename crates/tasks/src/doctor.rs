@@ -23,7 +23,7 @@ pub fn examine(engine: &dyn Engine, home: &Home, target: &SetupTarget) -> Report
         checks.push(Check::new("ledger", good(detail)));
     } else {
         let here = Workspace::at(target.project.clone(), target.top.clone(), Arc::new(Direct));
-        checks.push(Check::new(engine.id(), engine.integration().check_program(target)));
+        checks.push(Check::new(engine.id().as_str(), engine.integration().check_program(target)));
         checks.push(Check::new("ledger", ledger(home, &here, &target.env)));
         checks.extend(engine.integration().check_settings(target));
     }

@@ -8,7 +8,7 @@ use baton_runs::{NewRun, Origin};
 use crate::console;
 use crate::run::Options;
 
-/// Turn a conversation that you started in plain `claude` into a run
+/// Turn a conversation that you started in plain `claude` or `codex` into a run
 ///
 /// A fork of the conversation goes on in a worktree that has your working copy as it is now. Your
 /// own conversation and checkout stay as they are.

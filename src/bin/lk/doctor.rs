@@ -10,7 +10,7 @@ use crate::console;
 /// Check all that a run needs, verify every run's record, and rebuild the listings
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also play a short run on your own `claude`, with a scripted model and at no cost
+    /// Also play a short run on each engine that is installed, with a scripted model and at no cost
     #[arg(long)]
     live: bool,
     /// Print the checks as JSON

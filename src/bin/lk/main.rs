@@ -45,7 +45,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::console::Target;
 
-/// Supervise Claude Code on your repositories: start runs, answer them, take over and hand back.
+/// Supervise Claude Code or Codex on your repositories: start runs, answer them, take over and hand back.
 #[derive(Parser)]
 #[command(
     name = "lk",

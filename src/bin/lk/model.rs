@@ -1,11 +1,12 @@
-//! `--model` and `--effort`, for the commands that start an agent.
+//! `--engine`, `--model` and `--effort`, for the commands that start an agent.
 
+use baton_core::ids::EngineId;
 use baton_core::run::ModelOptions;
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 #[derive(clap::Args)]
 pub struct ModelArgs {
-    /// The model, as Claude Code names it
+    /// The model, as the engine names it
     #[arg(long)]
     model: Option<String>,
     /// How hard the model thinks
@@ -13,8 +14,16 @@ pub struct ModelArgs {
     effort: Option<String>,
 }
 
+pub fn engine_names() -> impl TypedValueParser<Value = EngineId> {
+    let names = baton_engine::all()
+        .iter()
+        .map(|engine| PossibleValue::new(engine.id().as_str()).aliases(engine.aliases()));
+    PossibleValuesParser::new(names)
+        .try_map(|name| baton_engine::named(&name).map(|it| it.id()).ok_or("no such engine"))
+}
+
 fn effort_levels() -> PossibleValuesParser {
-    PossibleValuesParser::new(baton_engine::default_engine().capabilities().effort_levels)
+    PossibleValuesParser::new(baton_engine::effort_levels())
 }
 
 impl From<ModelArgs> for ModelOptions {

@@ -5,11 +5,11 @@ use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
-use baton_core::ids::TaskNumber;
-use baton_core::run::{CheckOptions, Mode, ModelOptions, OnAsk};
-use baton_runs::{NewRun, Origin, Runs};
+use baton_core::ids::{EngineId, TaskNumber};
+use baton_core::run::{CheckOptions, Mode, OnAsk};
+use baton_runs::{EngineOptions, NewRun, Origin, Runs};
 
-use crate::model::ModelArgs;
+use crate::model::{ModelArgs, engine_names};
 use crate::{console, prompt, render, wait};
 
 /// Start a run, and follow it until it ends
@@ -70,6 +70,9 @@ pub struct Options {
     /// A name to use for RUN, and for its pane
     #[arg(long)]
     name: Option<String>,
+    /// The agent program. Default: `engine.id` in the config, else the first that is installed
+    #[arg(long, value_parser = engine_names(), ignore_case = true)]
+    engine: Option<EngineId>,
     #[command(flatten)]
     model: ModelArgs,
     /// A limit: time=2h, steps=500 or tokens=2000000. Can be repeated
@@ -126,6 +129,7 @@ impl Options {
         };
         let mode =
             self.attended.then_some(Mode::Attended).or(self.headless.then_some(Mode::Headless));
+        let engine = EngineOptions::new(self.engine, self.model.into());
         let outcome = runs.start(NewRun {
             prompt: prompt::resolve(self.prompt)?.or(new.prompt),
             credentials: self.commit_credential,
@@ -135,7 +139,7 @@ impl Options {
             recover: self.recover,
             name: self.name.or(new.name),
             mode: mode.unwrap_or(new.mode),
-            model: ModelOptions::from(self.model).or(&new.model),
+            engine: [new.engine, vec![engine]].concat(),
             budget: [new.budget, self.budget].concat(),
             on_ask: match self.on_ask {
                 Asking::Wait => OnAsk::Wait,

@@ -74,6 +74,8 @@ fn only_the_engine_crate_names_claude_code() {
     assert!(lines.iter().any(|line| line.file.starts_with("crates/engine/")));
 
     lines.retain(|line| !line.file.starts_with("crates/engine/"));
+    // Records name a run's engine.
+    lines.retain(|line| line.file != "crates/core/src/engine_id.rs");
     // The doc comments of a command are its help.
     lines.retain(|line| !(line.file.starts_with("src/bin/") && line.is_comment()));
     // One constant names the person's own settings file, which is no part of a content id.

@@ -82,6 +82,7 @@ fn a_run_as_text() {
     run_000001 completed: its check passed
       prompt  Write notes.
       mode  headless
+      engine  claude
       task  1
       project  [SCENE]/project
       workdir  [SCENE]/home/.local/share/baton/worktrees/project-[HASH]/run_000001
@@ -209,6 +210,7 @@ fn a_run_as_json() {
           "created_at": "[TIME]",
           "deliverable": null,
           "effort": null,
+          "engine": "claude",
           "floor": "kernel",
           "id": "run_000001",
           "keeper_pid": [NUMBER],
@@ -264,6 +266,7 @@ fn a_run_as_json() {
       "reason": "its check passed",
       "resume_at": null,
       "mode": "headless",
+      "engine": "claude",
       "model": null,
       "effort": null,
       "workflow": null,
@@ -324,6 +327,7 @@ fn a_run_as_json() {
         "reason": "its check passed",
         "resume_at": null,
         "mode": "headless",
+        "engine": "claude",
         "model": null,
         "effort": null,
         "workflow": null,
@@ -384,6 +388,7 @@ fn a_run_as_json() {
       "reason": "its check passed",
       "resume_at": null,
       "mode": "headless",
+      "engine": "claude",
       "model": null,
       "effort": null,
       "workflow": null,

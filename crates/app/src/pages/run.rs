@@ -82,6 +82,10 @@ impl Page {
         action.is_allowed_for(&self.whole)
     }
 
+    fn engine_name(&self) -> &'static str {
+        baton_engine::get(self.run.engine).display_name()
+    }
+
     fn is_spent(&self) -> bool {
         self.run.budget.spent(&BudgetKey::ALL, &self.run.usage).is_some()
     }

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use baton_core::run::{CheckOptions, Mode, ModelOptions};
+use baton_core::run::{CheckOptions, Mode};
 
 use super::{Prompt, Trigger};
+use crate::EngineOptions;
 
 #[derive(Clone, Debug)]
 pub struct Workflow {
@@ -13,7 +14,7 @@ pub struct Workflow {
     pub prompt: Prompt,
     /// The triggers that the daemon fires. Every workflow can also be run by hand.
     pub triggers: Vec<Trigger>,
-    pub model: ModelOptions,
+    pub engine: EngineOptions,
     pub mode: Mode,
     /// `KEY=VALUE` limits that override the config's.
     pub budget: Vec<String>,

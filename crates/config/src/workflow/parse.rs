@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use baton_core::run::{CheckOptions, Mode, ModelOptions, PROMPT_LIMIT};
+use baton_core::run::{CheckOptions, Mode, PROMPT_LIMIT};
 
 use super::definition::{Concurrency, OnLimit, Workflow, name_of};
 use super::{Prompt, trigger};
 use crate::budget::{count_limit, read_limit};
 use crate::yaml::{Document, Node};
-use crate::{Error, engines};
+use crate::{EngineOptions, Error};
 
 /// The most characters in a workflow's name. A run's name adds the number of its firing.
 const NAME_LIMIT: usize = 48;
@@ -60,7 +60,7 @@ impl Workflow {
             description: None,
             prompt: Prompt::new(body.join("\n").trim()),
             triggers: Vec::new(),
-            model: ModelOptions::default(),
+            engine: EngineOptions::default(),
             mode: Mode::Headless,
             budget: Vec::new(),
             daily_runs: None,
@@ -84,14 +84,11 @@ impl Workflow {
             self.triggers = trigger::read(on, &mut self.warnings)?;
         }
 
-        let [id, model, effort] = match engine {
+        let engine = match engine {
             Some(id) if id.is_text() => [Some(id), None, None],
             _ => self.section(engine, ["id", "model", "effort"])?,
         };
-        let ids = engines::accepted_ids();
-        let choices: Vec<_> = ids.iter().map(|id| (id.as_str(), ())).collect();
-        id.map(|id| id.choice(&choices)).transpose()?;
-        engines::read_model(&mut self.model, model, effort)?;
+        self.engine = EngineOptions::read(engine)?;
 
         let [mode, budget, concurrency, tags, until, protect, unprotect, junit, on_no_change] =
             self.section(

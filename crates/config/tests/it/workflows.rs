@@ -63,7 +63,8 @@ fn every_workflow_key_is_read_however_the_file_was_saved() {
         assert_eq!(workflow.budget, ["time=3600000ms", "steps=200", "tokens=off"]);
         assert_eq!((workflow.daily_runs, workflow.concurrency.max), (Some(3), Some(2)));
         assert_eq!(workflow.concurrency.on_limit, OnLimit::Replace);
-        assert_eq!(workflow.model.to_string(), "sonnet, at high effort");
+        let (_, model) = baton_config::choose_engines(Default::default(), [&workflow.engine]);
+        assert_eq!(model.to_string(), "sonnet, at high effort");
         assert_eq!(workflow.until.unwrap(), "cargo test");
         assert_eq!((workflow.tags, workflow.warnings), (vec!["ci".to_owned()], Vec::new()));
     }
@@ -114,7 +115,7 @@ fn a_mistake_in_a_workflow_names_its_line_and_a_fix() {
         (with("on: { file-watch: { paths: 'a[' } }"), "can't be watched"),
         (with("on: { file-watch: { paths: a, debounce_ms: 2s } }"), "needs milliseconds"),
         (with("on: { run-completed: { status: running } }"), "can't be `running`"),
-        (with("engine: codex"), "can't be `codex`"),
+        (with("engine: gemini"), "can't be `gemini`"),
         (with("x-loopkeep: { concurrency: { max: 0 } }"), "write off for no limit"),
         (with("x-loopkeep: { execution_mode: attended, until: make }"), "takes no check"),
         (with("x-loopkeep: { until: make, on_no_change: done }"), "can't be `done`"),

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::call::{CallId, Ruling, ToolName};
 use crate::content::{ContentId, FileChange};
-use crate::ids::{CommitId, ConversationId, TaskNumber};
+use crate::ids::{CommitId, ConversationId, EngineId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, TerminalKind};
 use crate::record::{Draft, Record};
 use crate::task::Observation;
@@ -84,6 +84,10 @@ pub enum Event {
     #[serde(rename = "goal.met")]
     GoalMet,
 
+    /// Comes with `run.started`, unless the engine is the default. A release that has only that
+    /// engine would overlook a field, but refuses a run with an event that it does not know.
+    #[serde(rename = "engine.chosen")]
+    EngineChosen { engine: EngineId },
     /// The person has chosen these for the run's engines from here on.
     #[serde(rename = "model.changed")]
     ModelChanged(ModelOptions),

@@ -6,7 +6,7 @@ use super::{
     Spec, State, Status, Usage, Work,
 };
 use crate::evidence::Secrets;
-use crate::ids::StreamId;
+use crate::ids::{EngineId, StreamId};
 use crate::launch::Environment;
 
 /// How many of a run's keepers may die before it is no longer resumed unasked.
@@ -20,6 +20,8 @@ pub struct Run {
     pub spec: Spec,
     pub status: Status,
     pub budget: Budget,
+    /// The engine that has the work. `model` and `conversation` are this engine's.
+    pub engine: EngineId,
     pub model: ModelOptions,
     pub usage: Usage,
     pub deliverable: Option<String>,
@@ -45,6 +47,7 @@ impl Run {
             position: 1,
             status: Status::default(),
             budget: spec.budget,
+            engine: spec.engines.first,
             model: ModelOptions { model: spec.model.clone(), effort: spec.effort.clone() },
             usage: Usage::default(),
             deliverable: None,

@@ -55,7 +55,9 @@ pub use proof::{
 };
 pub use question::{Question, QuestionOption};
 pub use recovery::RecoveryCounts;
-pub use spec::{Adopted, CONTINUE, Mode, OnAsk, PROMPT_LIMIT, Spec, Workflow, Worktree, sync_refs};
+pub use spec::{
+    Adopted, CONTINUE, EngineChoice, Mode, OnAsk, PROMPT_LIMIT, Spec, Workflow, Worktree, sync_refs,
+};
 pub use state::{Change, End, Ending, Holder, PaneOutcome, Phase, State, Update};
 pub use status::Status;
 pub use summary::Summary;

@@ -1,12 +1,13 @@
 //! What a run was asked to do. It is fixed when the run is created.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, CheckOptions};
-use crate::ids::{CommitId, ConversationId, RunId, StreamId};
+use super::{Budget, CheckOptions, ModelOptions};
+use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId};
 use crate::project::Project;
 use crate::record::Digest;
 
@@ -23,6 +24,8 @@ pub struct Spec {
     pub name: String,
     pub prompt: String,
     pub mode: Mode,
+    #[serde(default, skip_serializing_if = "EngineChoice::is_default")]
+    pub engines: EngineChoice,
     /// The model and the effort that it starts with. [`super::Run::model`] has the present ones.
     pub model: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -64,6 +67,22 @@ impl Spec {
     /// The folder in which each of the run's engines starts.
     pub fn start_folder(&self) -> PathBuf {
         self.subfolder().map_or_else(|| self.workdir.clone(), |folder| self.workdir.join(folder))
+    }
+}
+
+/// Which engines a run was set up to use.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EngineChoice {
+    /// The one that it starts with. [`super::Run::engine`] is the present one.
+    pub first: EngineId,
+    /// What the config chose for the other engines, in case the run switches.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub models: BTreeMap<EngineId, ModelOptions>,
+}
+
+impl EngineChoice {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, Run, State, Usage};
 use crate::evidence::mask_prose;
-use crate::ids::{CommitId, ConversationId, RunId, StreamId, TaskNumber};
+use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId, TaskNumber};
 use crate::launch::{FloorLevel, TerminalKind};
 use crate::text;
 
@@ -22,6 +22,9 @@ pub struct Summary {
     /// When a parked run goes on.
     pub resume_at: Option<Timestamp>,
     pub mode: Mode,
+    /// The engine that has the work, or had it last.
+    #[serde(default)]
+    pub engine: EngineId,
     /// `None` where the engine's own settings choose. So is `effort`.
     pub model: Option<String>,
     pub effort: Option<String>,
@@ -71,6 +74,7 @@ impl Run {
             reason: self.status.reason.clone(),
             resume_at: self.status.resume_at,
             mode: self.spec.mode,
+            engine: self.engine,
             model: self.model.model.clone(),
             effort: self.model.effort.clone(),
             workflow: self.spec.workflow.as_ref().map(|workflow| workflow.name.clone()),

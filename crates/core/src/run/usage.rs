@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredUsage", into = "StoredUsage")]
 pub struct Usage {
     /// The agent's working time, without the person's turns, waits, pauses and take-overs.
     pub active_ms: u64,
@@ -16,12 +17,57 @@ pub struct Usage {
     pub steps: u64,
     /// Input, cache writes and output, subagents' included. Cache reads repeat what was counted.
     pub tokens: u64,
+    /// As far as engines have reported it.
     pub cost_usd: f64,
+    /// Some of the work was done by an engine that reports no cost.
+    pub is_cost_unknown: bool,
+}
+
+/// An unknown cost is `null`, with the part that is known beside it.
+#[derive(Serialize, Deserialize)]
+struct StoredUsage {
+    active_ms: u64,
+    steps: u64,
+    tokens: u64,
+    cost_usd: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reported_cost_usd: Option<f64>,
+}
+
+impl From<Usage> for StoredUsage {
+    fn from(Usage { active_ms, steps, tokens, cost_usd, is_cost_unknown }: Usage) -> Self {
+        let reported_cost_usd = is_cost_unknown.then_some(cost_usd);
+        let cost_usd = (!is_cost_unknown).then_some(cost_usd);
+        Self { active_ms, steps, tokens, cost_usd, reported_cost_usd }
+    }
+}
+
+impl From<StoredUsage> for Usage {
+    fn from(stored: StoredUsage) -> Self {
+        let StoredUsage { active_ms, steps, tokens, cost_usd, reported_cost_usd } = stored;
+        Self {
+            active_ms,
+            steps,
+            tokens,
+            cost_usd: reported_cost_usd.or(cost_usd).unwrap_or_default(),
+            is_cost_unknown: reported_cost_usd.is_some(),
+        }
+    }
 }
 
 impl Usage {
     pub fn active(&self) -> Duration {
         Duration::from_millis(self.active_ms)
+    }
+
+    /// `$1.20`, `unknown`, or `unknown, over $1.20`. `None` while nothing has been spent.
+    pub fn cost(&self) -> Option<String> {
+        let dollars = self.cost_usd;
+        match self.is_cost_unknown {
+            false => (dollars > 0.0).then(|| format!("${dollars:.2}")),
+            true if dollars < 0.005 => Some("unknown".into()),
+            true => Some(format!("unknown, over ${dollars:.2}")),
+        }
     }
 }
 
@@ -31,6 +77,7 @@ impl AddAssign for Usage {
         self.steps = self.steps.saturating_add(more.steps);
         self.tokens = self.tokens.saturating_add(more.tokens);
         self.cost_usd += more.cost_usd;
+        self.is_cost_unknown |= more.is_cost_unknown;
     }
 }
 
@@ -38,10 +85,8 @@ impl fmt::Display for Usage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let steps = text::count(self.steps as usize, "step");
         write!(f, "{}, {steps}, {} tokens", text::duration(self.active()), self.tokens)?;
-        if self.cost_usd > 0.0 {
-            write!(f, ", ${:.2}", self.cost_usd)?;
-        }
-        Ok(())
+        let label = if self.is_cost_unknown { "cost " } else { "" };
+        self.cost().iter().try_for_each(|cost| write!(f, ", {label}{cost}"))
     }
 }
 

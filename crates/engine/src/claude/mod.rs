@@ -39,6 +39,7 @@ use std::sync::Arc;
 
 use baton_core::call::{EngineFolders, ToolCall, ToolCatalog};
 use baton_core::failure::Failure;
+use baton_core::ids::EngineId;
 use baton_core::launch::Environment;
 use baton_core::project::Project;
 
@@ -51,8 +52,8 @@ use crate::traits::{
 pub struct Claude;
 
 impl Engine for Claude {
-    fn id(&self) -> &'static str {
-        "claude"
+    fn id(&self) -> EngineId {
+        EngineId::Claude
     }
 
     fn aliases(&self) -> &'static [&'static str] {
@@ -85,6 +86,7 @@ impl Engine for Claude {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             accepts_conversation_id: true,
+            reports_cost: true,
             context_limit: 10_000,
             effort_levels: &["low", "medium", "high", "xhigh", "max"],
         }

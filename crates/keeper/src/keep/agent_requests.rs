@@ -147,7 +147,8 @@ impl Keeper {
 
     pub(super) fn brief(&mut self, ask: AskId) {
         let (task, calling_run) = self.task_access();
-        let room = self.settings.context.engine.capabilities().context_limit - BRIEFING_MARGIN;
+        let engine = self.settings.engine(self.machine.run().engine);
+        let room = engine.capabilities().context_limit - BRIEFING_MARGIN;
         let work = move |limit: &_| {
             task.with_store(limit, |store, here| {
                 run_bridge::briefing(store, here, &task.host, &calling_run, room)

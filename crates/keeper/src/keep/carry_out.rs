@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use baton_core::call::{Action, ToolCall};
 use baton_core::failure::{Context, Failure};
+use baton_core::ids::EngineId;
 use baton_core::launch::Environment;
 use baton_engine::FileEdit;
 use baton_process::Limit;
@@ -21,13 +22,18 @@ pub const TIMEOUT: Duration = Duration::from_secs(600);
 const OUTPUT_LIMIT: u64 = 16 << 10;
 
 /// Whether the call succeeded, and its output.
-pub fn run(call: &ToolCall, settings: &Settings, limit: &Limit) -> Result<(bool, String), Failure> {
+pub fn run(
+    call: &ToolCall,
+    engine: EngineId,
+    settings: &Settings,
+    limit: &Limit,
+) -> Result<(bool, String), Failure> {
     if let Action::Shell { command } = &call.action {
         return shell(command, &call.cwd, &settings.marked_env()?, limit)
             .context("could not run the command");
     }
     let mut lines = Vec::new();
-    for FileEdit { path, after, .. } in settings.context.engine.file_edits(call)? {
+    for FileEdit { path, after, .. } in settings.engine(engine).file_edits(call)? {
         let failed = format!("could not write {}", path.display());
         path.parent().map(std::fs::create_dir_all).transpose().context(&failed)?;
         std::fs::write(&path, after).context(&failed)?;

@@ -4,16 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use baton_config::{Home, RunFiles};
+use baton_core::ids::EngineId;
 use baton_core::run::Spec;
 use baton_engine::{Engine, Programs};
 use baton_workspace::{Direct, Workspace};
+
+/// Finds an engine's adapter.
+pub type Adapters = fn(EngineId) -> &'static dyn Engine;
 
 pub struct RunContext {
     pub home: Home,
     pub files: RunFiles,
     pub spec: Spec,
     pub programs: Programs,
-    pub engine: &'static dyn Engine,
+    pub engines: Adapters,
 }
 
 impl RunContext {

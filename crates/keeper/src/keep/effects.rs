@@ -96,8 +96,8 @@ impl Keeper {
             }
             Effect::CarryOut { ask, id, call } => {
                 self.carrying_out.insert(ask);
-                let work = move |settings: &Arc<_>, _: &_, limit: &_| {
-                    carry_out::run(&call, settings, limit)
+                let work = move |settings: &Arc<_>, run: &Run, limit: &_| {
+                    carry_out::run(&call, run.engine, settings, limit)
                 };
                 self.start_job(JobId::CarryOut(ask), carry_out::TIMEOUT, work, move |result| {
                     let (ok, output) =

@@ -34,7 +34,7 @@ pub fn plan(
     run: &Run,
     limit: &Limit,
 ) -> Result<LaunchPlan, Failure> {
-    let (installation, context) = (settings.installation()?, &settings.context);
+    let (installation, context) = (settings.installation(run.engine)?, &settings.context);
     match start.conversation {
         WhichConversation::Resume(id) if !installation.can_resume(id) => {
             return Ok(LaunchPlan::Unresumable);
@@ -48,6 +48,7 @@ pub fn plan(
     settings.ensure_workdir(run, limit)?;
     let folder = prepare_folder(installation, settings, run, limit)?;
     let mut env = settings.engine_env()?;
+    env.set(baton_engine::ENGINE_VARIABLE, run.engine.as_str());
     env.set("PWD", &folder);
     let mut sandbox = settings.sandbox_spec(&run.spec.workdir)?;
     if let Some(sandbox) = &mut sandbox {

@@ -44,7 +44,7 @@ fn files(settings: &Settings, run: &Run, limit: &Limit) -> Result<FileChanges, F
     let Some(head) = head.or(run.work.last_commit.clone()) else { return Ok(FileChanges::None) };
     let now = if exists { workspace.working_tree()? } else { head.0.clone() };
     // With the lists around it, the note then fits what the engine takes from one hook.
-    let room = settings.context.engine.capabilities().context_limit * 2 / 5;
+    let room = settings.engine(run.engine).capabilities().context_limit * 2 / 5;
     let (files, patch, is_cut) = workspace.compare_trees(&seen.0, &now, room)?;
     let commits = workspace.commits(seen, &head)?;
     if files.is_empty() && commits.is_empty() {

@@ -45,14 +45,14 @@ pub fn prepare(
     };
     settings.validate(driver)?;
     if !matches!(order, Order::Start(_) | Order::Check) {
-        settings.installation()?;
+        settings.installation(run.engine)?;
     }
     if matches!(order, Order::HandBack { .. }) {
         save::check_can_hand_back(&settings, limit)?;
     }
     let mut warnings = if is_new_start { settings.warnings() } else { Vec::new() };
     if driver == Holder::Agent
-        && let Ok(installation) = settings.installation()
+        && let Ok(installation) = settings.installation(run.engine)
     {
         warnings.extend(installation.weaknesses(&run.spec));
     }

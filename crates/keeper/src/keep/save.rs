@@ -214,7 +214,7 @@ impl<'a> SaveJob<'a> {
         let seen = baseline.commit.as_ref().and(self.run.work.seen_by_agent.as_ref());
         if let Some((from, checkpoint)) = seen.zip(checkpoint) {
             // With the lists before it, the note then fits what the engine takes from one hook.
-            let room = self.settings.context.engine.capabilities().context_limit * 3 / 5;
+            let room = self.settings.engine(self.run.engine).capabilities().context_limit * 3 / 5;
             let to = &checkpoint.commit;
             let delta = self.workspace.delta(from, to, room)?;
             work = Some(PersonsChanges {
@@ -252,7 +252,7 @@ impl<'a> SaveJob<'a> {
     fn forgotten(&self) -> Option<Vec<Message>> {
         let (conversation, read) = (&self.run.conversation, &self.run.messages.recently_read);
         let id = conversation.id.filter(|_| conversation.engine.is_none() && !read.is_empty())?;
-        let installation = self.settings.installation().map_err(log).ok()?;
+        let installation = self.settings.installation(self.run.engine).map_err(log).ok()?;
         // One that can't be resumed gives way to a fresh one, which gets the Pack.
         installation.can_resume(id).then(|| installation.forgotten(id, read))
     }

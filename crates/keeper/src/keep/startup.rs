@@ -12,11 +12,10 @@ use baton_core::launch::{Environment, TerminalKind};
 use baton_core::run::Run;
 use baton_core::run::machine::{Input, Machine};
 use baton_core::run::wire::{Order, Reply};
-use baton_engine::Engine;
 use baton_ledger::{Ledger, RunError, RunLog};
 
 use super::clients::Clients;
-use super::context::RunContext;
+use super::context::{Adapters, RunContext};
 use super::events::{EventSender, LauncherEvent, LoopEvent};
 use super::jobs::Jobs;
 use super::journal::Journal;
@@ -35,14 +34,14 @@ const STARTUP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Keeps the run until it needs no keeper. Returns at once if it has one.
 pub fn keep(home: Home, id: RunId, env: Environment) -> Result<(), Failure> {
-    keep_with(home, id, env, baton_engine::default_engine(), Box::new(spawn_launcher))
+    keep_with(home, id, env, baton_engine::get, Box::new(spawn_launcher))
 }
 
 pub(super) fn keep_with(
     home: Home,
     id: RunId,
     env: Environment,
-    engine: &'static dyn Engine,
+    engines: Adapters,
     start_launcher: StartLauncher,
 ) -> Result<(), Failure> {
     let files = home.run(id);
@@ -60,7 +59,7 @@ pub(super) fn keep_with(
     let (journal, run) = open_record(&home, id, order)
         .inspect_err(|failure| queue.clients.tell_all(&Reply::Refused(failure.clone())))?;
     let programs = Programs::locate()?;
-    let context = RunContext { home, files, spec: run.spec.clone(), programs, engine };
+    let context = RunContext { home, files, spec: run.spec.clone(), programs, engines };
     let settings = Arc::new(Settings::load(Arc::new(context), env));
     let mut launchers = Launchers::default();
     let survivor = queue.survivor(&run, &settings, &mut launchers);
@@ -131,7 +130,7 @@ impl StartupQueue {
         settings: &Settings,
         launchers: &mut Launchers,
     ) -> Option<TerminalKind> {
-        let RunContext { files, engine, .. } = &*settings.context;
+        let (files, engine) = (&settings.context.files, settings.engine(run.engine));
         let is_survivor = |event: &LoopEvent| {
             matches!(event, LoopEvent::Launcher(_, LauncherEvent::Attached { running: true, .. }))
         };

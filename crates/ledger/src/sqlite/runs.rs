@@ -125,7 +125,7 @@ impl Ledger {
                     run.spec.name,
                     run.state().has_ended(),
                     run.needs_keeper(),
-                    run.marked.mask_known_in_json(serde_json::to_string(&run.summary())?),
+                    run.marked.mask_known_in_json(listed(run)?),
                     run.position.cast_signed(),
                 ])?;
             inbox::update_listing(&transaction, run, time)?;
@@ -133,4 +133,12 @@ impl Ledger {
         }
         Ok(appended)
     }
+}
+
+/// The run's row in the listing. An earlier release could list no run at all if one had no number
+/// for its cost, so an unknown cost is marked only by `reported_cost_usd`.
+fn listed(run: &Run) -> serde_json::Result<String> {
+    let mut summary = serde_json::to_value(run.summary())?;
+    summary["usage"]["cost_usd"] = run.usage.cost_usd.into();
+    Ok(summary.to_string())
 }

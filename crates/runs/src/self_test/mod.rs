@@ -40,7 +40,7 @@ pub enum Verdict {
 pub fn play(engine: &dyn Engine, mode: Mode, home: &Home, env: &Environment) -> Verdict {
     match set_up(engine, home, env) {
         Err(failure) => Verdict::NotPlayed(failure.to_string()),
-        Ok((model, scratch)) => match story::play(&scratch, &model, mode) {
+        Ok((model, scratch)) => match story::play(engine.id(), &scratch, &model, mode) {
             Ok(()) => Verdict::Passed,
             Err(failure) => Verdict::Failed(failure.to_string()),
         },
@@ -68,7 +68,9 @@ fn set_up(
 fn play_in_child(engine: &dyn Engine, mode: Mode, env: &Environment) -> Verdict {
     let play = || -> Result<Verdict, Failure> {
         let mut command = Command::new(Programs::locate()?.lk);
-        command.args([VERB, engine.id()]).args((mode == Mode::Attended).then_some("--attended"));
+        command
+            .args([VERB, engine.id().as_str()])
+            .args((mode == Mode::Attended).then_some("--attended"));
         command.env_clear().envs(&env.0).current_dir("/").process_group(0);
         let output = command.stdin(Stdio::null()).output().context("could not start `lk`")?;
         serde_json::from_slice(&output.stdout)

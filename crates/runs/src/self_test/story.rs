@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 use baton_core::failure::{Context, Failure};
-use baton_core::ids::RunId;
+use baton_core::ids::{EngineId, RunId};
 use baton_core::run::{Holder, ItemKind, Mode, Run, State};
 use baton_core::text;
 use baton_engine::self_test::{MODEL_NAME, Reply, Turn};
@@ -45,7 +45,12 @@ pub fn script(turn: &Turn) -> Reply {
 }
 
 /// A failure says which step went wrong, and how.
-pub fn play(scratch: &Scratch, model: &ScriptedModel, mode: Mode) -> Result<(), Failure> {
+pub fn play(
+    engine: EngineId,
+    scratch: &Scratch,
+    model: &ScriptedModel,
+    mode: Mode,
+) -> Result<(), Failure> {
     fs::write(scratch.home.config.join("policy.yaml"), POLICY)
         .context("could not write a policy")?;
     let reader =
@@ -53,7 +58,16 @@ pub fn play(scratch: &Scratch, model: &ScriptedModel, mode: Mode) -> Result<(), 
     let mut story = Story { scratch, reader, mode, commands: Vec::new() };
     let ran = |file| scratch.project.join(file).exists();
 
-    story.spawn(&["run", &format!("--{mode}"), "--model", MODEL_NAME, "-p", FIRST_PROMPT])?;
+    story.spawn(&[
+        "run",
+        &format!("--{mode}"),
+        "--engine",
+        engine.as_str(),
+        "--model",
+        MODEL_NAME,
+        "-p",
+        FIRST_PROMPT,
+    ])?;
     story.wait_until("a call was not held", START_TIMEOUT, |run| {
         ran(HELD) || run.state() == State::Waiting
     })?;

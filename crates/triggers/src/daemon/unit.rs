@@ -31,7 +31,7 @@ WantedBy=default.target",
         FOREGROUND.join(" "),
         CARRIED
             .iter()
-            .chain(baton_engine::default_engine().config_variables())
+            .chain(baton_engine::all().iter().flat_map(|engine| engine.config_variables()))
             .filter_map(setting)
             .collect::<String>(),
     )

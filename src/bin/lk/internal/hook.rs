@@ -14,7 +14,7 @@ pub fn run() -> ExitCode {
         return ExitCode::from(BLOCK);
     };
     let printed = super::ask_keeper(&Request::Hook(input.clone())).unwrap_or_else(|failure| {
-        baton_engine::default_engine()
+        baton_engine::of_this_run()
             .hook_failure(&input, &format!("Baton blocked this call: {failure}"))
     });
     // Output that is cut short would count as no objection.

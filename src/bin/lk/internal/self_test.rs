@@ -14,11 +14,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let engine = baton_engine::all().iter().find(|engine| engine.id() == args.engine);
+    let engine = baton_engine::named(&args.engine);
     let engine =
         engine.ok_or_else(|| Failure::new(format!("no engine is named {}", args.engine)))?;
     let mode = if args.attended { Mode::Attended } else { Mode::Headless };
     let env = baton::here::environment();
-    baton::output::json(&baton_runs::self_test::play(*engine, mode, &Home::locate()?, &env))?;
+    baton::output::json(&baton_runs::self_test::play(engine, mode, &Home::locate()?, &env))?;
     Ok(ExitCode::SUCCESS)
 }

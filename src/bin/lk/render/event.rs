@@ -39,6 +39,7 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::Created(spec) => format!("{BOLD}{}{BOLD:#}: {}", spec.id, gist(&spec.prompt, WIDTH)),
         Event::Started => "started".into(),
         Event::Resumed { .. } => "resumed".into(),
+        Event::EngineChosen { engine } => format!("engine: {engine}"),
         Event::ModelChanged(model) => format!("model: {}", one_line(&model.to_string())),
         Event::Paused { reason, .. } => {
             format!(

@@ -150,6 +150,7 @@ pub fn details(
         ("name", (summary.name != summary.id.to_string()).then(|| summary.name.clone())),
         ("prompt", Some(summary.title.clone())),
         ("mode", Some(summary.mode.to_string())),
+        ("engine", Some(summary.engine.to_string())),
         ("model", (!run.model.is_default()).then(|| run.model.to_string())),
         ("workflow", summary.workflow.clone()),
         ("task", summary.task.map(|task| task.to_string())),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::call::{Ruling, ToolCall};
 use crate::failure::Failure;
-use crate::ids::{CommitId, ConversationId, SessionId, TaskNumber};
+use crate::ids::{CommitId, ConversationId, PerEngine, SessionId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, TerminalKind};
 use crate::run::notes::{MessageBatch, TakeoverReport};
 use crate::run::wire::{Order, Reply, RunTool};
@@ -28,8 +28,10 @@ pub struct Now {
 #[derive(Clone, Copy, Debug)]
 pub struct EngineSettings {
     pub floor: FloorLevel,
-    /// Whether the engine can be told the id of a new conversation.
-    pub accepts_conversation_id: bool,
+    /// Whether an engine can be told the id of a new conversation.
+    pub accepts_conversation_id: PerEngine<bool>,
+    /// Whether an engine says what its work costs.
+    pub reports_cost: PerEngine<bool>,
     /// Whether a pass is confirmed on a copy.
     pub confirms: bool,
     pub idle_timeout: Option<Duration>,
@@ -211,10 +213,14 @@ pub enum Fault {
     Transient,
     /// The model refuses this conversation, and may accept a fresh one.
     Conversation,
-    /// The account's usage limit is reached, or the service is overloaded.
+    /// The account's usage limit is reached.
     Limit {
         resets_at: Option<Timestamp>,
     },
+    /// The account's balance or quota is used up, and no wait brings it back.
+    Exhausted,
+    /// The service says that it is overloaded.
+    Overloaded,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -340,8 +340,9 @@ impl Machine {
     }
 
     fn record(&mut self, event: Event) {
-        let usage = std::mem::take(&mut self.clock.unrecorded);
+        let mut usage = std::mem::take(&mut self.clock.unrecorded);
         if usage != Usage::default() {
+            usage.is_cost_unknown |= !self.engine_settings.reports_cost[self.run.engine];
             self.record(Event::UsageRecorded(usage));
         }
         self.run.apply(&event);

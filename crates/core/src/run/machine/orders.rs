@@ -2,6 +2,7 @@
 
 use super::{ActiveOrder, ClientId, Effect, JobId, Machine, Prepared, Terminal};
 use crate::failure::Failure;
+use crate::ids::EngineId;
 use crate::run::wire::{Order, Reply};
 use crate::run::{
     Budget, BudgetKey, Change, Ending, Event, Holder, Message, MessageKind, Mode, ModelOptions,
@@ -75,6 +76,9 @@ impl Machine {
     fn execute(&mut self, order: Order) -> Result<(), Failure> {
         match order {
             Order::Start(_) => {
+                if self.run.engine != EngineId::default() {
+                    self.record(Event::EngineChosen { engine: self.run.engine });
+                }
                 self.record(Event::Started);
                 self.reply(Reply::Created);
                 if let Some(adopted) = &self.run.spec.adopted {

@@ -96,7 +96,7 @@ impl Machine {
         let known = self.run.conversation.id;
         let conversation = known.or_else(|| {
             let id = ConversationId(self.run.stream.derive("conversation", self.run.position));
-            self.engine_settings.accepts_conversation_id.then_some(id)
+            self.engine_settings.accepts_conversation_id[self.run.engine].then_some(id)
         });
         let mut engine = EngineProcess::new(EngineState::Starting);
         let mut prompt = None;
@@ -110,6 +110,8 @@ impl Machine {
                 self.queue_message(MessageKind::Note, notes::updated(merged));
             }
             self.tell_of_others_work();
+            self.clock.unrecorded.is_cost_unknown |=
+                !self.engine_settings.reports_cost[self.run.engine];
             let batch = notes::batch(&self.run, 0);
             self.set_turn(if batch.is_some() { Holder::Agent } else { Holder::Person });
             if let Some(batch) = batch.filter(|_| terminal_kind != TerminalKind::Headless) {

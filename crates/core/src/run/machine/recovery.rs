@@ -45,10 +45,11 @@ impl Machine {
             Fault::Conversation if is_fresh && self.run.recovery.restarts_in_a_row > 0 => {
                 self.fail_run(format!("{cause}, also in a fresh conversation"));
             }
-            Fault::Permanent => self.fail_run(cause),
+            Fault::Permanent | Fault::Exhausted => self.fail_run(cause),
             Fault::Transient => self.restart(cause, false),
             Fault::Conversation => self.restart(cause, true),
             Fault::Limit { resets_at } => self.park(cause, resets_at),
+            Fault::Overloaded => self.park(cause, None),
         }
     }
 

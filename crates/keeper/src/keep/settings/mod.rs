@@ -8,10 +8,11 @@ use std::sync::{Arc, OnceLock};
 
 use baton_config::{Config, Gate, GateContext};
 use baton_core::failure::Failure;
+use baton_core::ids::{EngineId, PerEngine};
 use baton_core::launch::{Environment, FloorLevel};
 use baton_core::run::Holder;
 use baton_core::run::machine::EngineSettings;
-use baton_engine::{Installation, StatusFolder};
+use baton_engine::{Engine, Installation, StatusFolder};
 use baton_tasks::Store;
 use baton_workspace::Workspace;
 
@@ -36,7 +37,7 @@ pub struct Settings {
     store: Option<Result<Store, Failure>>,
     sandbox: Result<Sandbox, Unavailable>,
     private_status_folder: PathBuf,
-    installation: OnceLock<Arc<dyn Installation>>,
+    installations: PerEngine<OnceLock<Arc<dyn Installation>>>,
     workspace: OnceLock<Workspace>,
 }
 
@@ -75,7 +76,7 @@ impl Settings {
             sandbox: Sandbox::probe(&env),
             private_status_folder: files.folder.join("statuses"),
             env_is_given: false,
-            installation: OnceLock::new(),
+            installations: PerEngine::default(),
             workspace: OnceLock::new(),
             context,
             env,
@@ -85,10 +86,18 @@ impl Settings {
         }
     }
 
+    pub fn engine(&self, id: EngineId) -> &'static dyn Engine {
+        (self.context.engines)(id)
+    }
+
     pub fn for_engine(&self) -> EngineSettings {
+        let capabilities = |id| self.engine(id).capabilities();
         EngineSettings {
             floor: if self.sandbox.is_ok() { FloorLevel::Kernel } else { FloorLevel::Gate },
-            accepts_conversation_id: self.context.engine.capabilities().accepts_conversation_id,
+            accepts_conversation_id: PerEngine::from_fn(|id| {
+                capabilities(id).accepts_conversation_id
+            }),
+            reports_cost: PerEngine::from_fn(|id| capabilities(id).reports_cost),
             confirms: self.config.confirm,
             idle_timeout: self.config.idle_timeout,
             stall_timeout: self.config.stall_timeout,
@@ -139,12 +148,12 @@ impl Settings {
     }
 
     /// The first call runs the engine's program, so only jobs may make it.
-    pub fn installation(&self) -> Result<&dyn Installation, Failure> {
-        if let Some(installation) = self.installation.get() {
+    pub fn installation(&self, id: EngineId) -> Result<&dyn Installation, Failure> {
+        if let Some(installation) = self.installations[id].get() {
             return Ok(&**installation);
         }
-        let found = self.context.engine.find(&self.env, &self.context.home.user)?;
-        Ok(&**self.installation.get_or_init(|| found))
+        let found = self.engine(id).find(&self.env, &self.context.home.user)?;
+        Ok(&**self.installations[id].get_or_init(|| found))
     }
 
     pub fn status_folder(&self) -> StatusFolder<'_> {

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use baton_core::call::{Action, CallId, ToolCall, ToolCatalog, ToolName};
 use baton_core::failure::Failure;
-use baton_core::ids::ConversationId;
+use baton_core::ids::{ConversationId, EngineId};
 use baton_core::launch::{Environment, Exit, FromLauncher, Launch, TerminalKind, ToLauncher};
 use baton_core::project::Project;
 use baton_core::run::Message;
@@ -28,8 +28,8 @@ use crate::{channel, os};
 pub struct MemoryEngine;
 
 impl Engine for MemoryEngine {
-    fn id(&self) -> &'static str {
-        "memory"
+    fn id(&self) -> EngineId {
+        EngineId::default()
     }
 
     fn aliases(&self) -> &'static [&'static str] {
@@ -57,7 +57,12 @@ impl Engine for MemoryEngine {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { accepts_conversation_id: false, context_limit: 5_000, effort_levels: &[] }
+        Capabilities {
+            accepts_conversation_id: false,
+            reports_cost: false,
+            context_limit: 5_000,
+            effort_levels: &[],
+        }
     }
 
     fn tools(&self) -> ToolCatalog {

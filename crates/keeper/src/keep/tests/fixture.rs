@@ -92,6 +92,7 @@ impl Fixture {
             name: "run".into(),
             prompt: "Work.".into(),
             mode: Mode::Headless,
+            engines: Default::default(),
             model: None,
             effort: None,
             project: Workspace::containing(&checkout).unwrap().project().clone(),
@@ -134,7 +135,7 @@ impl Fixture {
             if !control::has_keeper(&files) {
                 let (home, id, env) = (self.home.clone(), self.id, self.env.clone());
                 let launcher = engine::launcher(self.agents.0.clone());
-                std::thread::spawn(move || keep_with(home, id, env, &MemoryEngine, launcher));
+                std::thread::spawn(move || keep_with(home, id, env, |_| &MemoryEngine, launcher));
             }
             let mut replies = BufReader::new(os::socket::connect(&files.control_socket()).ok()?);
             // The socket of a keeper that has ended stays open here, since its process goes on.

@@ -10,7 +10,7 @@ use crate::call::{Action, Level, Ruling, ToolCall, ToolName};
 use crate::content::ContentId;
 use crate::evidence::Outcome;
 use crate::failure::Failure;
-use crate::ids::{CommitId, RunId, SessionId, StreamId, TaskNumber};
+use crate::ids::{CommitId, EngineId, PerEngine, RunId, SessionId, StreamId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, TerminalKind};
 use crate::project::{Project, ProjectKey};
 use crate::run::machine::*;
@@ -18,13 +18,18 @@ use crate::run::wire::{Order, Reply};
 use crate::run::*;
 use crate::task::{Entry, Invocation, Observation};
 
-const SETTINGS: EngineSettings = EngineSettings {
-    floor: FloorLevel::Kernel,
-    accepts_conversation_id: true,
-    confirms: true,
-    idle_timeout: Some(Duration::from_secs(3600)),
-    stall_timeout: Some(Duration::from_secs(900)),
-};
+/// Only the default engine takes a conversation's id and reports a cost.
+fn settings() -> EngineSettings {
+    let is_default = PerEngine::from_fn(|engine| engine == EngineId::default());
+    EngineSettings {
+        floor: FloorLevel::Kernel,
+        accepts_conversation_id: is_default,
+        reports_cost: is_default,
+        confirms: true,
+        idle_timeout: Some(Duration::from_secs(3600)),
+        stall_timeout: Some(Duration::from_secs(900)),
+    }
+}
 
 pub fn spec(mode: Mode, until: bool) -> Spec {
     Spec {
@@ -32,6 +37,7 @@ pub fn spec(mode: Mode, until: bool) -> Spec {
         name: "run".into(),
         prompt: "Work.".into(),
         mode,
+        engines: EngineChoice::default(),
         model: None,
         effort: None,
         project: Project { key: ProjectKey("p".into()), root: "/p".into(), git_dir: None },
@@ -95,7 +101,7 @@ impl World {
     pub fn new(spec: Spec) -> Self {
         let run = Run::new(StreamId(Uuid::nil()), spec.clone());
         let mut world = Self {
-            machine: Machine::new(run, None, SETTINGS, at(Duration::ZERO)),
+            machine: Machine::new(run, None, settings(), at(Duration::ZERO)),
             spec: spec.clone(),
             now: Duration::ZERO,
             events: Vec::new(),
@@ -179,7 +185,7 @@ impl World {
         self.pending.clear();
         self.is_stuck = false;
         self.clients.clear();
-        self.machine = Machine::new(run, self.engine.clone(), SETTINGS, at(self.now));
+        self.machine = Machine::new(run, self.engine.clone(), settings(), at(self.now));
         self.feed(Input::Tick);
         self.show_gate();
     }
@@ -259,7 +265,7 @@ impl World {
     fn perform(&mut self, effect: Effect, approved: bool) {
         let later = match effect {
             Effect::Prepare(..) => Input::Prepared(Ok(Prepared {
-                engine_settings: SETTINGS,
+                engine_settings: settings(),
                 needs_setup: false,
                 warnings: Vec::new(),
                 others_work: Box::default(),
