@@ -19,6 +19,7 @@ mod merge;
 mod object_backup;
 mod patch;
 mod plain;
+mod reflog;
 mod refs;
 mod relink;
 mod remote;
@@ -54,7 +55,8 @@ pub use land::{LandRequest, Landing, LandingCommit, Obstacle, Recovery, UndoCaus
 pub use merge::Merge;
 pub use object_backup::ObjectBackup;
 pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
-pub use refs::{DROPPED_REFS, LOST_REFS, RefName, Refs, STASH_REF, may_hold_work};
+pub use reflog::{BranchMoves, MadeThere};
+pub use refs::{DROPPED_REFS, GitConfig, LOST_REFS, RefName, Refs, STASH_REF, may_hold_work};
 pub use relink::Relinked;
 pub use removal::{RemovalBlocker, UncommittedChanges, disk_bytes};
 pub use state::Unfinished;

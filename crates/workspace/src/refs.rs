@@ -60,6 +60,9 @@ pub fn may_hold_work(name: &str) -> bool {
     first.is_some_and(|first| !NOBODYS_WORK.contains(&first))
 }
 
+/// The values of each key in a repository's own config.
+pub type GitConfig = BTreeMap<String, Vec<String>>;
+
 #[derive(Clone, Debug, Default)]
 pub struct Refs {
     /// An annotated tag has the id of the tag itself.
@@ -117,6 +120,27 @@ impl Workspace {
             let last = log.lines().last().and_then(|line| line.split(' ').nth(1));
             now.is_none_or(|now| last.is_some_and(|last| last != now.0))
         })
+    }
+
+    /// The commits that linked worktrees are on without a branch. Each goes with its worktree.
+    pub fn detached_heads(&self) -> Result<Vec<CommitId>> {
+        let worktrees = fs::read_dir(self.common_dir()?.join("worktrees"));
+        let heads = worktrees.into_iter().flatten().flatten().map(|it| it.path().join("HEAD"));
+        let heads = heads.filter_map(|head| fs::read_to_string(head).ok());
+        let is_id =
+            |id: &CommitId| !id.0.is_empty() && id.0.bytes().all(|it| it.is_ascii_hexdigit());
+        Ok(heads.map(|head| CommitId(head.trim_end().into())).filter(is_id).collect())
+    }
+
+    /// The config that all of the repository's worktrees share.
+    pub fn shared_config(&self) -> Result<GitConfig> {
+        let mut config = GitConfig::new();
+        let listed = self.offline(&["config", "--local", "--list", "-z"]).bytes()?;
+        for setting in git::fields(&listed).map(git::text) {
+            let (key, value) = setting.split_once('\n').unwrap_or((&setting, "true"));
+            config.entry(key.into()).or_default().push(value.into());
+        }
+        Ok(config)
     }
 
     pub fn delete_refs(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<()> {

@@ -189,6 +189,7 @@ fn commits_made_in_a_take_over_or_a_pause_survive_a_reset_of_the_runs_branch() {
 #[test]
 fn neither_the_persons_own_git_work_nor_the_agents_raises_an_alarm() {
     let scene = Scene::new();
+    person(&scene, "git config user.name P; git config user.email p@localhost");
     person(&scene, "git branch old $(new old); git tag v0 $(new v0); stash one; stash two");
     let own =
         "echo 1 > own.txt; git add own.txt; git commit -qm Own; git commit -q --amend -m Again
@@ -219,6 +220,76 @@ fn neither_the_persons_own_git_work_nor_the_agents_raises_an_alarm() {
     assert_eq!((notes(&run), notes(&other)), (vec![], vec![]));
     run.lk("clean").ok();
     assert_eq!(kept_refs(&scene), "");
+}
+
+#[test]
+fn the_person_rewrites_branches_while_a_commit_of_the_agents_is_under_way() {
+    let scene = Scene::new();
+    person(&scene, "for b in amended reset rebased forced; do git branch $b $(new $b); done");
+    let editor = "touch waiting; until [ -e go ]; do sleep 0.05; done; echo Own >";
+    let lines = format!("GIT_EDITOR='{editor}' git commit -q --allow-empty");
+    scene.model.script([script(&scene, "commit", &lines), text("Done.")]);
+    let run = Run::start(&scene, "Go.");
+    wait_until_waiting(&run);
+
+    person(
+        &scene,
+        "git commit -q --allow-empty -m New; git switch -q amended; git commit -q --amend -m Other
+         git switch -q reset; git reset -q --hard HEAD~; git switch -q rebased; git rebase -q main
+         git switch -q main; git branch -f forced main; git config user.name Mine; git gc -q",
+    );
+    run.write("go", "");
+    run.completes();
+
+    assert_eq!(notes(&run), Vec::<String>::new());
+}
+
+#[test]
+fn a_branch_that_a_script_rewrites_and_leaves_or_moves_under_the_checkout_gets_a_note() {
+    let scene = Scene::new();
+    person(&scene, "for b in amended reset rebased; do git branch $b $(new $b); done");
+    let before = refs(&scene);
+    // In calls of their own, so that the switch is not what the change is put down to.
+    let steps = [
+        "git switch -q amended",
+        "git commit -q --amend -m Other; git switch -q reset",
+        "git reset -q --hard HEAD~; git switch -q rebased",
+        "GIT_COMMITTER_NAME=Q git rebase -qf main; git switch -q loopkeep/run_000001",
+        "git update-ref refs/heads/main $(new ahead)",
+    ];
+    let calls = steps.iter().enumerate().map(|(n, it)| script(&scene, &format!("step{n}"), it));
+    scene.model.script(calls.chain([text("Done.")]).collect::<Vec<_>>());
+    let run = Run::start(&scene, "Go.");
+    run.completes();
+
+    assert_has(&notes(&run).concat(), &["added commits to your branch main"]);
+    assert_eq!(restore(&run), 4, "{:#?}", notes(&run));
+    assert_eq!(refs(&scene), before);
+}
+
+#[test]
+fn a_script_that_changes_the_config_or_removes_a_detached_worktree_loses_nothing() {
+    let scene = Scene::new();
+    let commit = person(
+        &scene,
+        "git config user.email \"it's@localhost\"; git remote add origin /somewhere
+         c=$(new detached); git worktree add -q --detach ../other $c; echo $c",
+    );
+    let config = || person(&scene, "git config --local --list | sort");
+    let before = config();
+    let lines = format!(
+        "git config user.email bot@localhost; git config core.hooksPath /dev/null
+         git remote remove origin; git worktree remove --force {}; {PRUNE}",
+        scene.root().join("other").display()
+    );
+    scene.model.script([script(&scene, "change", &lines), text("Done.")]);
+    let run = Run::start(&scene, "Go.");
+    run.completes();
+
+    assert_has(&notes(&run).concat(), &["git config: ", "core.hookspath", "remote.origin.url"]);
+    restore(&run);
+    assert_eq!(config(), before);
+    assert_has(&kept_refs(&scene), &[&commit]);
 }
 
 #[test]

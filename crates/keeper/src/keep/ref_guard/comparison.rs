@@ -6,9 +6,10 @@ use std::path::Path;
 use baton_core::failure::{Failure, FailureKind};
 use baton_core::ids::CommitId;
 use baton_core::run::Spec;
-use baton_workspace::{DROPPED_REFS, ObjectBackup, RefName, Refs, Workspace};
+use baton_workspace::{DROPPED_REFS, GitConfig, MadeThere, ObjectBackup, RefName, Refs, Workspace};
 
-use super::notes::Report;
+use super::config;
+use super::notes::{self, Report};
 use super::observer::Clues;
 use super::record::{Loss, Record};
 use super::trace::{GitCommand, RefChange};
@@ -37,18 +38,28 @@ impl Comparison<'_> {
         let names = self.record.refs.keys().chain(now.ids.keys());
         let changed: BTreeSet<RefName> =
             names.filter(|name| seen(*name) != now.ids.get(name)).cloned().collect();
-        let traces = clues.traces.iter().filter(|_| is_guarding && !changed.is_empty());
-        let commands = traces.filter_map(|trace| GitCommand::read(trace));
-        let commands: Vec<_> = commands
-            .filter(|it| it.worktree.as_deref().is_none_or(|it| self.is_here(it)))
-            .collect();
+        let commands = if changed.is_empty() { Vec::new() } else { self.commands(clues) };
         let checked_out = (!commands.is_empty()).then(|| self.checkout.checked_out_branches());
         let checked_out = checked_out.transpose()?.unwrap_or_default();
 
         let mut by_run = Vec::new();
         for name in &changed {
             let checked_out_in = checked_out.get(name.full()).map(|top| top.as_path());
-            let change = RefChange { name, now: now.ids.get(name), checked_out_in };
+            let before = self.record.refs.get(name).and_then(|entry| entry.seen.as_ref());
+            let ends = before.zip(now.ids.get(name)).filter(|_| !commands.is_empty());
+            let moves =
+                ends.and_then(|(from, to)| self.checkout.branch_moves(name.full(), from, to));
+            let tops = commands.iter().filter_map(|command| command.worktree.as_deref());
+            let tops =
+                BTreeSet::from_iter(tops.chain(checked_out_in).chain([&*self.spec.project.root]));
+            let made_in = |top| Some((top, moves.as_ref()?.made_in(top)?));
+            let change = RefChange {
+                name,
+                now: now.ids.get(name),
+                checked_out_in,
+                made_in: tops.into_iter().filter_map(made_in).collect(),
+                followed_a_rebase: moves.as_ref().is_some_and(|it| it.followed_a_rebase()),
+            };
             let is_runs = commands.iter().any(|command| command.can_cause(&change))
                 || clues.was_written_without_git(name)
                 || clues.incomplete
@@ -56,21 +67,45 @@ impl Comparison<'_> {
                     && self.checkout.disagrees_with_log(name.full(), change.now);
             let entry = self.record.refs.entry(name.clone()).or_default();
             if is_guarding && is_runs {
+                let is_first_move = entry.seen == entry.persons;
+                let left_behind = checked_out_in.filter(|top| {
+                    is_first_move
+                        && *top != self.spec.workdir
+                        && change.made_in.get(top) == Some(&MadeThere::None)
+                });
                 entry.seen = change.now.cloned();
-                by_run.extend(entry.persons.clone().map(|id| (name, id)));
+                by_run.extend(entry.persons.clone().map(|id| (name, id, left_behind)));
                 continue;
             }
             let before = entry.persons.clone().filter(|_| is_guarding && clues.run_was_busy);
             self.record.dropped.extend(before.map(|id| (name.clone(), id)));
             has_new |= self.set_by_person(name, change.now);
         }
-        for (name, id) in by_run {
+        for (name, id, left_behind) in by_run {
             if !self.still_holds(name, &id)? {
                 self.lose(name, id);
+            } else if let Some(top) = left_behind {
+                self.record.notes.push(notes::moved_under(name, &id, top));
             }
         }
         self.record.refs.retain(|_, entry| entry.seen.is_some() || entry.persons.is_some());
         Ok(has_new)
+    }
+
+    /// Takes note of the config as it is now, and tells of what the run has changed in it.
+    pub fn apply_config(&mut self, now: GitConfig, clues: &Clues) {
+        if let Some(before) = self.record.config.as_ref().filter(|before| **before != now) {
+            let note = config::note(before, &now, &self.commands(clues), &self.spec.project.root);
+            self.record.notes.extend(note);
+        }
+        self.record.config = Some(now);
+    }
+
+    /// The run's git commands that worked on the project during a change.
+    fn commands(&self, clues: &Clues) -> Vec<GitCommand> {
+        let traces = clues.traces.iter().filter(|_| self.record.is_guarding);
+        let commands = traces.filter_map(|trace| GitCommand::read(trace));
+        commands.filter(|it| it.worktree.as_deref().is_none_or(|it| self.is_here(it))).collect()
     }
 
     /// Whether git in `folder` works on the project, and not on a repository such as a test's.

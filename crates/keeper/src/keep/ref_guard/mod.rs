@@ -5,6 +5,7 @@
 //! under a ref, and gets a note. A tool call waits only if a change has not been looked at yet.
 
 mod comparison;
+mod config;
 mod notes;
 mod observer;
 mod record;
@@ -251,6 +252,17 @@ impl Guard {
     ) -> Result<(), Failure> {
         let (spec, run_branch) = (&self.context.spec, self.run_branch.as_ref());
         let (backup, now) = (&checkout.object_backup(&spec.unique_name())?, &checkout.refs()?);
+        let reads_config = occasion == Occasion::Start || clues.config_changed;
+        let config = reads_config.then(|| checkout.shared_config()).transpose()?;
+        if occasion == Occasion::Start {
+            // They are kept if nothing holds them by the time that the run stops.
+            for head in checkout.detached_heads()? {
+                let head = (RefName::Ref("HEAD".into()), head);
+                if !record.dropped.contains(&head) {
+                    record.dropped.push(head);
+                }
+            }
+        }
         let mut observer = lock(&self.observer);
         clues.add(observer.later_clues());
         // A call may put back what it took, and many losses make one note.
@@ -259,6 +271,9 @@ impl Guard {
 
         let known = record.losses.len();
         let mut comparison = Comparison { spec, run_branch, checkout, backup, now, record };
+        if let Some(config) = config {
+            comparison.apply_config(config, clues);
+        }
         let has_new = comparison.apply(clues)?;
         if occasion == Occasion::Start || has_new && comparison.record.is_guarding {
             let skipped = backup.update()?;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use baton_core::failure::Failure;
+use baton_core::ids::CommitId;
 use baton_core::run::Spec;
 use baton_core::text::{self, shell_word};
 use baton_workspace::{RefName, Refs, STASH_REF};
@@ -81,7 +82,19 @@ impl Report<'_> {
     }
 }
 
-fn git_in(folder: &Path) -> String {
+/// For a branch that has moved ahead while the working copy at `top` is on it.
+pub fn moved_under(name: &RefName, before: &CommitId, top: &Path) -> String {
+    format!(
+        "The run added commits to your {}, which is checked out in {}. The files there lack them, \
+         so your next commit would undo them. `{} update-ref {} {before}` moves it back.",
+        describe(name),
+        top.display(),
+        git_in(top),
+        shell_word(name.full())
+    )
+}
+
+pub fn git_in(folder: &Path) -> String {
     format!("git -C {}", shell_word(&folder.to_string_lossy()))
 }
 

@@ -16,6 +16,7 @@ use crate::keep::log::log;
 use crate::os::watch::{FileChange, FileEvent, FileWatcher, WatchId};
 
 const PACKED_REFS: &str = "packed-refs";
+const CONFIG: &str = "config";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Activity {
@@ -34,6 +35,7 @@ pub enum Activity {
 #[derive(Clone, Debug, Default)]
 pub struct Clues {
     pub changed: bool,
+    pub config_changed: bool,
     /// Some changes were not watched.
     pub incomplete: bool,
     /// Something of the run that left no trace may have made them.
@@ -49,6 +51,7 @@ pub struct Clues {
 impl Clues {
     pub fn add(&mut self, later: &Self) {
         self.changed |= later.changed;
+        self.config_changed |= later.config_changed;
         self.incomplete |= later.incomplete;
         self.run_was_busy |= later.run_was_busy;
         self.traces.extend(later.traces.iter().cloned());
@@ -223,6 +226,13 @@ impl Observer {
             self.watch_below(&name);
         }
         let (file, is_lock) = name.strip_suffix(".lock").map_or((&*name, false), |it| (it, true));
+        if file == CONFIG && self.activity != Activity::Stopped {
+            (self.clues.changed, self.clues.config_changed) = (true, true);
+            // Between calls it may be the end of a command that the person has typed.
+            if self.activity == Activity::Working {
+                self.clues.traces.extend(self.running.iter().cloned());
+            }
+        }
         let is_ref = may_hold_work(file);
         let is_stash_log = file.strip_prefix("logs/") == Some(STASH_REF);
         if !(is_ref || is_stash_log || [PACKED_REFS, "reftable/tables.list"].contains(&file)) {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use baton_core::ids::CommitId;
-use baton_workspace::{LOST_REFS, RefName};
+use baton_workspace::{GitConfig, LOST_REFS, RefName};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,9 @@ pub struct Record {
     pub notes: Vec<String>,
     /// What refs held before a change that was probably the person's.
     pub dropped: Vec<(RefName, CommitId)>,
+    /// The shared config when it was last read. It may hold a token, so it is not stored.
+    #[serde(skip)]
+    pub config: Option<GitConfig>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

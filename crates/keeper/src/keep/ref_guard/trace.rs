@@ -1,11 +1,12 @@
 //! A git command of the run, read from the trace that it left, and the refs that it can change.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use baton_core::ids::CommitId;
-use baton_workspace::RefName;
+use baton_workspace::{MadeThere, RefName};
 use serde::Deserialize;
 
 /// How much of a trace is read. What the command is comes first.
@@ -44,6 +45,9 @@ pub struct RefChange<'a> {
     pub now: Option<&'a CommitId>,
     /// The working copy that is on it.
     pub checked_out_in: Option<&'a Path>,
+    /// For each working copy of which git's logs tell, whether it moved the branch while on it.
+    pub made_in: BTreeMap<&'a Path, MadeThere>,
+    pub followed_a_rebase: bool,
 }
 
 impl GitCommand {
@@ -69,6 +73,13 @@ impl GitCommand {
     /// Whether this command, which ran when the ref changed, can have been what changed it.
     pub fn can_cause(&self, change: &RefChange<'_>) -> bool {
         let (verb, name) = (self.verb.as_str(), change.name);
+        let here = self.worktree.as_deref();
+        let made_here = here.and_then(|here| change.made_in.get(here));
+        if made_here.is_none_or(|made| *made == MadeThere::None)
+            && change.made_in.values().any(|made| *made == MadeThere::All)
+        {
+            return false;
+        }
         // A fetch is slow, and only writes to what follows a colon.
         let targets = self.words.iter().filter_map(|word| match word.rsplit_once(':') {
             Some((_, target)) if verb == "fetch" => Some(target),
@@ -94,12 +105,32 @@ impl GitCommand {
             return verb == "fetch" && fetches && name.tag().is_some()
                 || name.full().starts_with(&format!("refs/{verb}/"));
         }
-        let is_its_own =
-            change.checked_out_in.is_none_or(|top| Some(top) == self.worktree.as_deref());
+        // The person may have left the branch since, so that nobody is on it proves nothing.
+        let is_its_own = here.is_some() && change.checked_out_in == here
+            || verb == "rebase" && change.followed_a_rebase
+            || made_here.map_or(change.checked_out_in.is_none(), |made| *made != MadeThere::None);
         match verb {
-            "branch" => is_its_own && self.has(&["-m", "-M", "--move"]),
+            "branch" => is_its_own && change.now.is_none() && self.has(&["-m", "-M", "--move"]),
             "update-ref" => is_its_own && self.has(&["HEAD"]),
             _ => is_its_own && change.now.is_some() && MOVE_HEAD.contains(&verb),
+        }
+    }
+
+    /// Whether this command can have changed the setting `key` in the repository's config.
+    pub fn can_set(&self, key: &str) -> bool {
+        let section = key.rsplit_once('.').map_or(key, |(section, _)| section);
+        let names = |name: &str| self.words.iter().any(|word| word.eq_ignore_ascii_case(name));
+        match self.verb.as_str() {
+            "config" => {
+                let only_reads = self.words.last().is_some_and(|it| it.eq_ignore_ascii_case(key))
+                    && !self.has(&["--unset", "--unset-all", "unset"]);
+                names(key) && !only_reads || names(section)
+            }
+            "remote" => {
+                section.strip_prefix("remote.").is_some_and(names)
+                    && !self.has(&["show", "get-url", "update", "prune"])
+            }
+            _ => false,
         }
     }
 
@@ -156,8 +187,31 @@ mod tests {
             let (verb, worktree) = (words[0].clone(), Some("/run".into()));
             let command = GitCommand { verb, words, worktree, has_exited: true };
             let checked_out_in = (*name == main).then_some(Path::new("/checkout"));
-            let change = RefChange { name, now, checked_out_in };
+            let change = RefChange {
+                name,
+                now,
+                checked_out_in,
+                made_in: BTreeMap::new(),
+                followed_a_rebase: false,
+            };
             assert_eq!(command.can_cause(&change), expected, "{line}, {name:?}");
+        }
+    }
+
+    #[test]
+    fn a_command_is_blamed_only_for_the_settings_that_it_writes() {
+        for (line, key, expected) in [
+            ("config core.hooksPath x", "core.hookspath", true),
+            ("config --unset user.email", "user.email", true),
+            ("config --remove-section user", "user.email", true),
+            ("config --get user.email", "user.email", false),
+            ("config user.name x", "user.email", false),
+            ("remote set-url origin x", "remote.origin.url", true),
+            ("remote get-url origin", "remote.origin.url", false),
+        ] {
+            let words: Vec<String> = line.split(' ').map(Into::into).collect();
+            let command = GitCommand { verb: words[0].clone(), words, ..GitCommand::default() };
+            assert_eq!(command.can_set(key), expected, "{line}");
         }
     }
 }
