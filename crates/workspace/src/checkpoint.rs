@@ -31,8 +31,8 @@ pub struct Checkpoint {
     pub aside: bool,
     /// The other branch that the worktree was found on, or the commit if HEAD was detached.
     pub switched_from: Option<String>,
-    /// The paths that are not in the commit: huge untracked files, nested repositories, and
-    /// submodules with uncommitted work.
+    /// The paths that are not in the commit: huge untracked files, copies of credentials, nested
+    /// repositories, and submodules with uncommitted work.
     pub left_out: Vec<String>,
 }
 

@@ -5,18 +5,28 @@ use std::path::Path;
 
 use baton_core::evidence::mask;
 
+use crate::secret_values::{passwords, tokens};
+
 /// The content of a larger file is not looked at.
 const READ_LIMIT: u64 = 256 << 10;
 
 const NAMES: &str = ".envrc .netrc _netrc .pgpass .my.cnf .pypirc .git-credentials .htpasswd \
-                     .dockercfg .s3cfg .boto .dev.vars auth.json kubeconfig";
-const EXTENSIONS: &str = "key p8 p12 pfx jks keystore ppk kdbx keytab tfvars tfstate secret token";
+                     .dockercfg .s3cfg .boto .dev.vars auth.json kubeconfig .vault_pass .vault-pass \
+                     .authinfo cookies.txt key.properties keystore.properties local.settings.json";
+const EXTENSIONS: &str =
+    "key p8 p12 pfx jks keystore ppk kdbx keytab tfvars tfstate secret token ovpn";
 const FOLDERS: &str = ".ssh .aws .gnupg .kube .azure";
 /// In the name of a data file or of its folder.
 const WORDS: &str = "secret secrets credential credentials creds password passwords token apikey";
 const PHRASES: &str = "service-account service_account serviceaccount api-key api_key adminsdk";
 /// The extensions of data files. Source code and documents are the person's work, whatever they hold.
-const DATA: &str = "json yaml yml toml ini cfg conf config properties xml txt csv local asc bak";
+const DATA: &str = "json yaml yml toml ini cfg conf config properties xml txt csv local asc";
+/// The extensions of files that count only by a key or a token in them.
+const SCRIPTS: &str = "pem sh bash zsh fish ps1 bat cmd http";
+/// What an editor or a person adds to the name of a file's old version.
+const BACKUPS: &str = "~ .bak .backup .old .orig .save .swp";
+/// The folders in which a password is taken for a made-up one.
+const TEST_FOLDERS: &str = "test tests testdata fixtures __fixtures__ __tests__ spec examples";
 /// In the name of a file that is meant to be shared.
 const SHARED: &str = "example examples sample template tmpl dist defaults schema pub";
 
@@ -30,16 +40,19 @@ fn words(name: &str) -> impl Iterator<Item = &str> {
 
 /// `path` is relative to `top`.
 pub fn looks_like_credential(top: &Path, path: &Path) -> bool {
-    is_credential(&path.to_string_lossy().to_lowercase(), || {
-        let file = top.join(path);
-        let is_small = file.metadata().is_ok_and(|it| it.is_file() && it.len() <= READ_LIMIT);
-        let content = is_small.then(|| fs::read(file).ok()).flatten().unwrap_or_default();
-        String::from_utf8_lossy(&content).into_owned()
-    })
+    is_credential(&path.to_string_lossy().to_lowercase(), || small_text(&top.join(path)))
+}
+
+/// Empty for a file that is large or can't be read.
+pub fn small_text(file: &Path) -> String {
+    let is_small = file.metadata().is_ok_and(|it| it.is_file() && it.len() <= READ_LIMIT);
+    let content = is_small.then(|| fs::read(file).ok()).flatten().unwrap_or_default();
+    String::from_utf8_lossy(&content).into_owned()
 }
 
 fn is_credential(path: &str, content: impl FnOnce() -> String) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let name = BACKUPS.split(' ').find_map(|end| name.strip_suffix(end)).unwrap_or(name);
     let extension = name.trim_start_matches('.').rsplit_once('.').map(|(_, extension)| extension);
     let is_data = extension.is_none_or(|extension| is_in(DATA, extension));
     let is_code = extension.is_some_and(|it| is_in("js cjs mjs ts py rb go rs php md", it));
@@ -48,27 +61,29 @@ fn is_credential(path: &str, content: impl FnOnce() -> String) -> bool {
     let is_named_so = is_env
         || is_in(NAMES, name)
         || extension.is_some_and(|extension| is_in(EXTENSIONS, extension))
-        || name.ends_with(".tfstate.backup")
+        || name.ends_with(".tfvars.json")
+        || path.ends_with(".docker/config.json")
         || folder.split('/').any(|folder| is_in(FOLDERS, folder))
         || ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|key| name.starts_with(key))
         || is_data
             && (words(name).any(|word| is_in(WORDS, word))
                 || folder.split('/').any(|it| is_in("secrets credentials", it.trim_matches('.')))
                 || PHRASES.split(' ').any(|phrase| name.contains(phrase)));
-    if is_named_so && !words(name).any(|word| is_in(SHARED, word)) {
+    let is_shared = words(name).any(|word| is_in(SHARED, word));
+    if is_named_so && !is_shared {
         return true;
     }
-    if !is_data && !is_named_so && extension != Some("pem") {
+    if !is_data && !is_named_so && !extension.is_some_and(|it| is_in(SCRIPTS, it)) {
         return false;
     }
     let content = content();
-    // A word alone is masked only if it has the form of some service's token.
-    let mut words = content.split(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c));
+    let is_made_up = is_shared || folder.split('/').any(|it| is_in(TEST_FOLDERS, it));
     content.contains("PRIVATE KEY-----")
         || content.contains("PRIVATE KEY BLOCK-----")
         || extension == Some("pem") && !content.contains("-----BEGIN ")
         || is_in(".npmrc .yarnrc .yarnrc.yml", name) && mask(&content) != content
-        || words.any(|word| word.len() >= 20 && mask(word) != word)
+        || tokens(&content).next().is_some()
+        || is_data && !is_made_up && passwords(&content).next().is_some()
 }
 
 #[cfg(test)]
@@ -80,7 +95,8 @@ mod tests {
         let by_name = |path| is_credential(path, String::new);
         let credentials = ".env api/.env.local prod.env .envrc id_ed25519 tls/server.key a.p12 \
                            server.pem credentials.json .aws/config config/secrets.yml secrets/db \
-                           client_secret_1.json my-service-account.json prod.tfvars token.txt";
+                           client_secret_1.json my-service-account.json prod.tfvars token.txt \
+                           .env~ server.key.old a.tfstate.backup a.auto.tfvars.json .docker/config.json";
         credentials.split_whitespace().for_each(|path| assert!(by_name(path), "{path}"));
         let others = ".env.example .env.d.ts env.py id_rsa.pub src/secrets.rs docs/credentials.md \
                       tokens.json keyboard.json .npmrc secrets.sample.yml src/secrets/mod.rs";
@@ -100,6 +116,14 @@ mod tests {
             ("ca.pem", "-----BEGIN CERTIFICATE-----", false),
             ("package.json", "{\"jsonwebtoken\": \"^9.0.0\"}", false),
             ("compose.yml", "POSTGRES_PASSWORD: postgres", false),
+            ("setenv.sh", &format!("export GITHUB={token}"), true),
+            ("build.sh", "export TOKEN=$1", false),
+            ("keys.txt", &format!("AGE-SECRET-{}", "KEY-1QQPQZRFR7ZZ2WCV"), true),
+            (".sentryclirc", "[auth]\ntoken=0f1e2d3c4b5a", true),
+            ("config/database.yml", "url: postgres://me:s3cretpw@db.internal/app", true),
+            ("compose.yml", "url: postgres://me:s3cretpw@db:5432/app", false),
+            ("ci.yml", "token: ${{ secrets.TOKEN_2 }}\nkey: cargo-v2-linux", false),
+            ("tests/login.json", "{\"password\": \"hunter2abc\"}", false),
             ("test_mask.py", &token, false),
         ] {
             assert_eq!(is_credential(path, || content.into()), expected, "{path}: {content}");

@@ -142,8 +142,8 @@ impl Workspace {
         fs::write(&list, git::terminated(&kept - &released)).map_err(Error::io("write", &list))
     }
 
-    /// Where the commits that `work` has and `onto` lacks hold one of the files `kept`, or a copy of
-    /// it under another name. `from` is the checkout that has them.
+    /// Where the commits that `work` has and `onto` lacks hold one of the files `kept`, a copy of
+    /// it, or a secret from an untracked credential. `from` is the checkout that has them.
     pub fn kept_out_in_history(
         &self,
         onto: &CommitId,
@@ -151,9 +151,6 @@ impl Workspace {
         kept: &[String],
         from: &Path,
     ) -> Result<Vec<String>> {
-        if kept.is_empty() {
-            return Ok(Vec::new());
-        }
         let commits = self.git(&["rev-list", &format!("{onto}..{work}"), "--"]).bytes()?;
         let options = ["--stdin", "-r", "-c", "--root", "--raw", "-z", "--no-commit-id"];
         let raw = self.git(&["diff-tree", "--no-renames"]).args(options).input(commits).bytes()?;
@@ -163,19 +160,22 @@ impl Workspace {
             let object = git::text(head).rsplit(' ').nth(1)?.to_owned();
             object.contains(|digit| digit != '0').then(|| (git::path(path), object))
         });
-        self.kept_out_among(added, onto, kept, from)
+        self.kept_out_among(added, [onto, work], kept, from)
     }
 
-    /// The paths of those `files`, each with its object, that are kept out or copies of such. What
-    /// `onto` has, the person has committed.
+    /// The paths of those `files`, each with its object, that are kept out, are copies of such, or
+    /// hold a secret of the checkout's. What `onto` has, the person has committed.
     pub(crate) fn kept_out_among<'f>(
         &self,
         files: impl Iterator<Item = (&'f Path, String)>,
-        onto: &CommitId,
+        [onto, work]: [&CommitId; 2],
         kept: &[String],
         from: &Path,
     ) -> Result<Vec<String>> {
-        if kept.is_empty() {
+        let files: Vec<_> = files.collect();
+        let all = files.iter().map(|(_, object)| object.as_str()).collect();
+        let with_secrets = self.objects_with_secrets(&all, [onto, work], kept, from)?;
+        if kept.is_empty() && with_secrets.is_empty() {
             return Ok(Vec::new());
         }
         let committed = self.files_of(&onto.0)?;
@@ -186,10 +186,12 @@ impl Workspace {
             }
         }
         objects.retain(|object| committed.values().all(|file| file.object != *object));
+        objects.extend(with_secrets);
         let is_kept = |path: &Path| {
             kept.iter().any(|kept| path == Path::new(kept)) && !committed.contains_key(path)
         };
-        let found = files.filter(|(path, object)| is_kept(path) || objects.contains(object));
+        let found =
+            files.into_iter().filter(|(path, object)| is_kept(path) || objects.contains(object));
         Ok(names(&found.map(|(path, _)| path.to_owned()).collect::<BTreeSet<_>>()))
     }
 }

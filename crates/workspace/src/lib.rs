@@ -4,6 +4,7 @@
 //! a working copy's index, and nothing but a landing runs a hook or a signer.
 
 mod checkpoint;
+mod credential_copies;
 mod credentials;
 mod diff;
 mod discover;
@@ -25,6 +26,7 @@ mod relink;
 mod remote;
 mod removal;
 mod scope;
+mod secret_values;
 mod setup;
 mod snapshot;
 mod state;

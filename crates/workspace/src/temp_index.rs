@@ -39,6 +39,8 @@ pub struct IndexDiff {
     pub uninitialized_with_files: BTreeSet<PathBuf>,
     /// Untracked repositories.
     pub nested: Vec<PathBuf>,
+    /// Untracked copies of kept-out credentials, which are not in `untracked`.
+    pub credential_copies: BTreeSet<PathBuf>,
     /// Tracked files that are [`is_personal`].
     pub personal: Vec<PathBuf>,
     /// Missing files that git has been told to skip.
@@ -120,6 +122,8 @@ impl<'a> TempIndex<'a> {
             let included = &self.workspace.included() | &kept_out;
             let is_unseen = |path: &Path| self.workspace.unseen.contains(&*path.to_string_lossy());
             diff.untracked.retain(|path| !included.contains(path) && !is_unseen(path));
+            diff.credential_copies = self.workspace.copies_of_kept_out(&diff.untracked)?;
+            diff.untracked.retain(|path| !diff.credential_copies.contains(path));
         }
         let compared = compared?;
         let mut fields = git::fields(&compared);
@@ -271,6 +275,7 @@ impl Workspace {
             diff.untracked.iter().filter(|&path| !huge.contains(path)).collect();
         let mut left_out: Vec<_> =
             huge.iter().chain(&diff.nested).chain(&diff.uninitialized_with_files).collect();
+        left_out.extend(&diff.credential_copies);
         for path in &diff.submodules {
             let submodule = self.with_top(path);
             if submodule.head()?.is_some() {

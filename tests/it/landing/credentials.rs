@@ -128,3 +128,45 @@ fn an_ignored_credential_from_worktreeinclude_is_kept_out_too() {
     assert_eq!(git(&scene, "log --name-only --format= -1"), "work.txt");
     run.lk("clean").ok().says("removed");
 }
+
+#[test]
+fn a_copy_that_looks_like_a_credential_stays_out_and_the_rest_lands() {
+    let scene = project();
+    scene.write(".env", "TOKEN=only-in-the-checkout-1\n");
+    let work = "cp .env .env.bak; (cat .env; echo A=b) > .env.test; echo A=b > .env.ci";
+    let run = dirty(&scene, work, &[]);
+
+    assert_has(&git(&scene, "ls-remote origin"), &[&run.git(&["rev-parse", "HEAD"])]);
+    run.lk("land").ok().says("in no commit").says(".env.bak, .env.test");
+    assert_eq!(git(&scene, "diff --name-only HEAD^ HEAD"), ".env.ci");
+    assert!(!has_secret(&scene, ".git") && !has_secret(&scene, "../remote.git"));
+}
+
+#[test]
+fn a_secret_that_is_written_into_another_file_is_neither_pushed_nor_landed() {
+    let scene = project();
+    scene.write(".gitignore", ".env\n");
+    scene.write("defaults.py", "KEY = 'public-1234'\n");
+    scene.commit("Ignore the settings");
+    scene.write(".env", "TOKEN=only-in-the-checkout-1\nKEY=public-1234\n");
+    let work = "echo 'T = \"only-in-the-checkout-1\"' > app.py; echo public-1234 > test.py";
+    let run = dirty(&scene, work, &[]);
+
+    assert_has(&run.field("unshared"), &["not pushed", "app.py"]);
+    assert!(!has_secret(&scene, "../remote.git"));
+    for options in [&[][..], &["--squash"], &["--branch", "pr"]] {
+        let refused = run.lk("land").args(options).run().exits(1).says("app.py");
+        assert_lacks(&refused.to_string(), &["test.py"]);
+    }
+    run.lk("land").args(["--commit-credential", "app.py"]).ok().says("changes 2 files");
+}
+
+#[test]
+fn the_secrets_of_a_credential_that_the_person_asked_for_stop_nothing() {
+    let scene = project();
+    scene.write(".env", "TOKEN=only-in-the-checkout-1\n");
+    let run = dirty(&scene, "echo x > work.txt", &["--commit-credential", ".env"]);
+
+    assert!(has_secret(&scene, "../remote.git"));
+    run.lk("land").ok().says("changes 2 files");
+}

@@ -157,14 +157,13 @@ impl Push {
     }
 }
 
-/// The kept-out files that somebody has committed on the way to `commit`.
+/// The files with a credential of the person's that somebody has committed on the way to `commit`.
 fn credentials_in(
     commit: &CommitId,
     settings: &Settings,
     limit: &Limit,
 ) -> Result<Vec<String>, Failure> {
-    let worktree = settings.context.spec.worktree.as_ref();
-    let Some(worktree) = worktree.filter(|worktree| !worktree.kept_out.is_empty()) else {
+    let Some(worktree) = &settings.context.spec.worktree else {
         return Ok(Vec::new());
     };
     let checkout = settings.checkout(limit)?;

@@ -61,7 +61,7 @@ impl Workspace {
     ) -> Result<Vec<String>> {
         let written = landing.changes.iter().filter(|change| change.mode != DELETED);
         let files = written.map(|change| (&*change.path, change.object.clone()));
-        self.kept_out_among(files, &landing.onto, kept, from)
+        self.kept_out_among(files, [&landing.onto, &landing.work], kept, from)
     }
 
     /// A squash, or the person's own commit of what they handed over, gives `onto` the content of
