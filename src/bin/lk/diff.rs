@@ -50,12 +50,20 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             json!(kept_out)
         );
         let mut stdout = BufWriter::new(io::stdout().lock());
+        let mut is_lossy = false;
         written(diff.read(form, |patch| {
             let fields = stdout.write_all(fields.as_bytes());
-            Ok(fields.and_then(|()| write_escaped(patch, &mut stdout)))
+            Ok(fields
+                .and_then(|()| write_escaped(patch, &mut stdout))
+                .map(|lossy| is_lossy = lossy))
         })?)?;
         // Only now, so that the output of a git that failed is no JSON.
         written(stdout.write_all(b"\"\n}\n").and_then(|()| stdout.flush()))?;
+        if is_lossy {
+            output::progress(format_args!(
+                "Some text in this diff is not UTF-8, so JSON has it changed. `lk diff {id}` is exact."
+            ));
+        }
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -93,9 +101,9 @@ fn written(result: io::Result<()>) -> Result<(), Failure> {
     }
 }
 
-/// Copies text as the inside of a JSON string. What is not UTF-8 becomes U+FFFD.
-fn write_escaped(text: &mut dyn BufRead, to: &mut impl Write) -> io::Result<()> {
-    let mut piece = Vec::new();
+/// Copies text as the inside of a JSON string. Returns whether some was not UTF-8, and so became U+FFFD.
+fn write_escaped(text: &mut dyn BufRead, to: &mut impl Write) -> io::Result<bool> {
+    let (mut piece, mut is_lossy) = (Vec::new(), false);
     while text.take(PIECE).read_to_end(&mut piece)? > 0 {
         // A piece ends with a whole character, whose later bytes are at most three.
         for _ in 0..3 {
@@ -103,9 +111,10 @@ fn write_escaped(text: &mut dyn BufRead, to: &mut impl Write) -> io::Result<()> 
                 text.take(1).read_to_end(&mut piece)?;
             }
         }
+        is_lossy |= str::from_utf8(&piece).is_err();
         let quoted = serde_json::to_string(&String::from_utf8_lossy(&piece))?;
         to.write_all(quoted[1..quoted.len() - 1].replace('\u{7f}', "\\u007f").as_bytes())?;
         piece.clear();
     }
-    Ok(())
+    Ok(is_lossy)
 }

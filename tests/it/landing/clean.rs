@@ -72,7 +72,8 @@ fn ignored_files_that_may_be_work_are_named_and_kept() {
     let run = finished(
         &scene,
         "Fix.",
-        "mkdir -p build lib/__pycache__ new/__pycache__ new/lib/deep web/node_modules; \
+        "mkdir -p build lib/__pycache__ new/__pycache__ new/lib/deep web/node_modules lib/go/x@v1.0.0 lib/go/cache/download; \
+         touch lib/go/x@v1.0.0/x.go lib/go/cache/download/list; chmod a-w lib/go/x@v1.0.0; \
          for f in a.txt build/out lib/fix.py lib/edited lib/__pycache__/fix.pyc \
          new/__pycache__/x.pyc new/lib/deep/y.py web/node_modules/z.js; do echo x > $f; done",
     );

@@ -40,6 +40,8 @@ fn whatever_stops_a_landing_changes_nothing() {
 
     hook(&scene, "pre-commit", "echo tidy > a.txt; git add -u; echo 'a.txt was untidy'; exit 1");
     refused(&["refused the commit", "a.txt was untidy", "meanwhile are in the commit"]);
+    let kept = git(&scene, "for-each-ref --count=1 --format=%(refname) refs/baton/kept/landing");
+    assert_eq!(git(&scene, &format!("show {kept}:a.txt")), "tidy");
     hook(&scene, "pre-commit", "");
     hook(&scene, "commit-msg", "grep -q ^fix: \"$1\"");
     refused(&["refused the commit", "--message"]);

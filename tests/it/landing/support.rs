@@ -38,7 +38,8 @@ pub fn hook(scene: &Scene, name: &str, script: &str) {
 /// All of the checkout that a refusal must leave alone, down to the files' times.
 #[track_caller]
 pub fn checkout_state(scene: &Scene) -> String {
-    let script = "git for-each-ref; cat .git/HEAD; cksum .git/index; ls .git | grep -v COMMIT_EDITMSG
+    let script = "git for-each-ref | grep -v refs/baton/kept/landing/
+        cat .git/HEAD; cksum .git/index; ls .git | grep -v COMMIT_EDITMSG
         find . -name .git -prune -o -type d -print -o -printf '%p %m %T@ ' -exec cksum {} ';' | sort";
     scene.sh(script).ok().stdout
 }

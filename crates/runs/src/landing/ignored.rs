@@ -32,6 +32,7 @@ impl RunReader {
             let slash = if path_there.is_dir() { "/" } else { "" };
             ignored_kind(&format!("{}{slash}", path.display())) != IgnoredKind::Other
                 || GENERATED_MARKS.iter().any(|mark| path_there.join(mark).exists())
+                || is_in_go_cache(&path_there)
         };
         let mut files = worktree.ignored_files(&is_generated)?;
         if !files.is_empty() {
@@ -63,6 +64,13 @@ impl RunReader {
         })?;
         Ok(periods)
     }
+}
+
+/// Go's module cache has no mark, and is wherever `GOPATH` or `GOMODCACHE` says.
+fn is_in_go_cache(path: &Path) -> bool {
+    let is_module = path.file_name().is_some_and(|name| name.to_string_lossy().contains("@v"))
+        && path.metadata().is_ok_and(|it| it.is_dir() && it.permissions().readonly());
+    is_module || ["cache/download", "cache/lock", "pkg/sumdb"].iter().any(|end| path.ends_with(end))
 }
 
 /// Whether a file was created in one of the periods, and has not been written outside of them.

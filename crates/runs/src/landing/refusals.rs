@@ -36,7 +36,9 @@ pub(super) fn refusal(obstacle: Obstacle, work: &Work) -> Failure {
             let mut hint = hint.unwrap_or_default();
             if let Some(edits) = edits {
                 let edits = edits.short();
-                hint += &format!(". Edits made to the files meanwhile are in the commit {edits}");
+                hint += &format!(
+                    ". Edits made to the files meanwhile are in the commit {edits}: `git show {edits}`"
+                );
             }
             let failure = match &taken[..] {
                 [] => nothing(&message),

@@ -22,6 +22,8 @@ use crate::{Head, Result, Workspace};
 
 /// A file in an update's folder with the commit that the branch is about to move to.
 const COMMIT: &str = "commit";
+/// The refs under this hold the edits that a failed landing took out of the checkout.
+const EDITS_REFS: &str = "refs/baton/kept/landing";
 
 type Attempt<T> = Result<Result<T, UndoCause>>;
 
@@ -227,6 +229,13 @@ impl Workspace {
         let changed = self.paths_between(&landing.tree, &tree)?;
         let is_edited = !changed.is_disjoint(&self.paths_between(&landing.onto.0, &tree)?);
         let message = "Edits made during a landing that was refused";
-        is_edited.then(|| self.commit(&tree, &[&landing.work], message)).transpose()
+        if !is_edited {
+            return Ok(None);
+        }
+        let commit = self.commit(&tree, &[&landing.work], message)?;
+        let name = format!("{EDITS_REFS}/{}", commit.short());
+        // Without the ref the commit must still be named, since it lasts until git prunes it.
+        let _ = self.git(&["update-ref", &name, &commit.0]).run();
+        Ok(Some(commit))
     }
 }
