@@ -159,7 +159,8 @@ impl RefGuard {
             _ if machine.has_open_call() || guard.is_in_job.load(Ordering::SeqCst) => {
                 Activity::Working
             }
-            Activity::PersonTyping if is_persons_turn => return,
+            // The turn passes to the agent when a typed command is sent, before it has run.
+            Activity::PersonTyping => return,
             _ if key_pressed && is_persons_turn => Activity::PersonTyping,
             _ => Activity::BetweenCalls,
         };

@@ -23,7 +23,7 @@ pub enum Activity {
     /// Nothing of the agent's runs.
     #[default]
     Stopped,
-    /// It is the person's turn in a pane and they have typed, so a command may be theirs.
+    /// The person has typed in the pane since the last tool call, so a command may be theirs.
     PersonTyping,
     /// Only what the agent left in the background runs.
     BetweenCalls,
