@@ -20,8 +20,9 @@ impl OtherHooks {
     /// Those of these project folders and of the person's `config` folder, before any engine runs.
     pub fn of(folders: impl Iterator<Item = PathBuf>, config: &Path) -> Self {
         let mut hooks = Self::default();
-        folders.for_each(|folder| hooks.add_project(&folder));
-        hooks.add_personal(config);
+        let folders: Vec<PathBuf> = folders.collect();
+        folders.iter().for_each(|folder| hooks.add_project(folder));
+        hooks.add_personal(config, folders.iter().map(PathBuf::as_path));
         hooks
     }
 
@@ -36,7 +37,9 @@ impl OtherHooks {
         let checkout = git_dir.as_deref().and_then(|git_dir| git_dir.ancestors().nth(3));
         self.files.extend(checkout.map(|top| top.join(".claude/settings.local.json")));
         self.add_project(workdir);
-        transcript.ancestors().nth(3).into_iter().for_each(|config| self.add_personal(config));
+        if let Some(config) = transcript.ancestors().nth(3) {
+            self.add_personal(config, workdir.ancestors().take_while(|it| it.starts_with(top)));
+        }
     }
 
     fn add_project(&mut self, folder: &Path) {
@@ -44,7 +47,8 @@ impl OtherHooks {
         self.files.extend(names.map(|name| folder.join(name)));
     }
 
-    fn add_personal(&mut self, config: &Path) {
+    /// Also reads the skills, commands and subagents of the `projects` folders.
+    fn add_personal<'a>(&mut self, config: &Path, projects: impl Iterator<Item = &'a Path>) {
         self.files.push(config.join("settings.json"));
         self.files.extend(managed::files(config));
         // Installed plugins are kept by marketplace, name and version.
@@ -55,7 +59,6 @@ impl OtherHooks {
         let names = ["hooks/hooks.json", ".claude-plugin/plugin.json"];
         self.files.extend(owners.iter().flat_map(|plugin| names.map(|name| plugin.join(name))));
 
-        let projects = workdir.ancestors().take_while(|folder| folder.starts_with(top));
         owners.extend(projects.map(|folder| folder.join(".claude")).chain([config.to_owned()]));
         let skills = owners.iter().flat_map(|owner| entries(&owner.join("skills")));
         let others = owners.iter().flat_map(|it| ["commands", "agents"].map(|name| it.join(name)));
