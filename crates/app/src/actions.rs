@@ -13,7 +13,7 @@ use baton_core::ids::{EngineId, RunId};
 use baton_core::run::{Answer, Mode, ModelOptions};
 use baton_core::text::visible;
 use baton_runs::history::Action;
-use baton_runs::{EngineOptions, NewRun, RECOVERY_WAIT, Resume};
+use baton_runs::{EngineOptions, EngineRequest, NewRun, RECOVERY_WAIT, Resume, Switch};
 use serde::{Deserialize, Serialize};
 
 use crate::state::App;
@@ -125,12 +125,13 @@ pub async fn answer(
 pub struct OrderForm {
     text: String,
     budget: String,
+    engine: String,
 }
 
 pub async fn order(
     State(app): State<Arc<App>>,
     Path((id, action)): Path<(RunId, Action)>,
-    Form(OrderForm { text, budget }): Form<OrderForm>,
+    Form(OrderForm { text, budget, engine }): Form<OrderForm>,
 ) -> Response {
     let outcome = app.blocking(move |app| {
         let ((mut runs, messages), budget) = (app.runs("/".as_ref())?, settings(&budget));
@@ -146,12 +147,20 @@ pub async fn order(
             }
             Action::Steer => runs.steer(id, text),
             Action::Abort => runs.abort(id),
+            Action::Switch => {
+                let (engine, prompt) = (engine_named(&engine)?, filled(text));
+                runs.switch(id, Switch { engine, prompt, budget, ..Switch::default() })
+            }
         }?;
         let (name, state) = (&outcome.run.spec.name, outcome.run.state());
         let headline = match action {
             Action::TakeOver => format!("{name} is yours."),
             Action::HandBack => format!("{name} is back with its agent."),
             Action::Steer => "The agent reads your guidance before it goes on.".into(),
+            Action::Switch => {
+                let engine = baton_engine::get(outcome.run.engine).display_name();
+                format!("{name} goes on with {engine}.")
+            }
             _ => format!("{name} is {state}."),
         };
         let go = (action == Action::TakeOver).then(|| format!("runs/{id}"));
@@ -169,6 +178,7 @@ pub struct StartForm {
     name: String,
     until: String,
     engine: String,
+    fallback: String,
     model: String,
     effort: String,
     budget: String,
@@ -180,16 +190,19 @@ pub async fn start(State(app): State<Arc<App>>, Form(form): Form<StartForm>) -> 
         let project = app.reader()?.known_project(&form.project)?;
         let (mut runs, messages) = app.runs(&project.root)?;
         runs.recover(RECOVERY_WAIT)?;
+        let engine = |name| filled(name).as_deref().map(engine_named).transpose();
+        let model = ModelOptions { model: filled(form.model), effort: filled(form.effort) };
+        let command = EngineOptions {
+            fallback: engine(form.fallback)?.into(),
+            ..EngineOptions::new(engine(form.engine)?, model)
+        };
         let new = match &form.workflow {
             Some(name) => runs.workflow(name)?,
             None => NewRun {
                 prompt: Some(form.prompt),
                 name: filled(form.name),
                 until: filled(form.until),
-                engine: vec![EngineOptions::new(
-                    filled(form.engine).as_deref().map(engine_named).transpose()?,
-                    ModelOptions { model: filled(form.model), effort: filled(form.effort) },
-                )],
+                engine: EngineRequest { command, ..EngineRequest::default() },
                 budget: settings(&form.budget),
                 mode: form.mode.unwrap_or(Mode::Headless),
                 ..NewRun::default()

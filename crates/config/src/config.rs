@@ -10,7 +10,7 @@ use crate::budget::{count_limit, is_off, milliseconds_limit, read_limit, time_li
 use crate::files::{self, CONFIG, project_folder};
 use crate::trust::TrustRecord;
 use crate::yaml::{Document, Node};
-use crate::{EngineOptions, Error, Home};
+use crate::{EngineOptions, Error, Home, Setting};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
@@ -184,7 +184,15 @@ impl Config {
         set(&mut self.mux.space, space, name)?;
         set(&mut self.mux.tab, tab, name)?;
 
-        self.engine.push(EngineOptions::read(section(engine, ["id", "model", "effort"])?)?);
+        let keys @ [_, fallback, ..] = section(engine, EngineOptions::KEYS)?;
+        let mut engine = EngineOptions::read(keys)?;
+        // A fallback sends the code to another company.
+        if let (Setting::Set(_), Some(node)) = (&engine.fallback, fallback)
+            && !self.check_trust(node, source, "fallback")
+        {
+            engine.fallback = Setting::Absent;
+        }
+        self.engine.push(engine);
 
         let [time, steps, tokens] = section(budget, ["time", "steps", "tokens"])?;
         set(&mut self.budget.time_ms, time, |node| read_limit(node, milliseconds_limit))?;

@@ -54,16 +54,22 @@ impl<T> From<Option<T>> for Setting<T> {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EngineOptions {
     pub id: Option<EngineId>,
+    pub fallback: Setting<EngineId>,
     pub model: Setting<String>,
     pub effort: Setting<String>,
 }
 
 impl EngineOptions {
+    /// The keys of the section, in the order in which [`Self::read`] takes their values.
+    pub(crate) const KEYS: [&'static str; 4] = ["id", "fallback", "model", "effort"];
+
     pub fn new(id: Option<EngineId>, ModelOptions { model, effort }: ModelOptions) -> Self {
-        Self { id, model: model.into(), effort: effort.into() }
+        Self { id, fallback: Setting::Absent, model: model.into(), effort: effort.into() }
     }
 
-    pub(crate) fn read([id, model, effort]: [Option<Node<'_>>; 3]) -> Result<Self, Error> {
+    pub(crate) fn read(
+        [id, fallback, model, effort]: [Option<Node<'_>>; 4],
+    ) -> Result<Self, Error> {
         let id = id.map(read_id).transpose()?;
         let levels = match id {
             Some(id) => baton_engine::get(id).capabilities().effort_levels.to_vec(),
@@ -72,6 +78,7 @@ impl EngineOptions {
         let levels: Vec<_> = levels.into_iter().map(|level| (level, level)).collect();
         Ok(Self {
             id,
+            fallback: Setting::read(fallback, read_id)?,
             model: Setting::read(model, |node| node.trimmed())?,
             effort: Setting::read(effort, |node| node.choice(&levels).map(Into::into))?,
         })
@@ -95,7 +102,9 @@ pub fn choose_engines<'a>(
     layers: impl IntoIterator<Item = &'a EngineOptions>,
 ) -> (EngineChoice, ModelOptions) {
     let (mut first, mut models) = (default, PerEngine::<ModelOptions>::default());
+    let mut fallback = None;
     for layer in layers {
+        layer.fallback.apply(&mut fallback);
         first = layer.id.unwrap_or(first);
         layer.model.apply(&mut models[first].model);
         layer.effort.apply(&mut models[first].effort);
@@ -103,7 +112,7 @@ pub fn choose_engines<'a>(
     let model = std::mem::take(&mut models[first]);
     let others = EngineId::ALL.into_iter().map(|id| (id, models[id].clone()));
     let models = others.filter(|(_, model)| !model.is_default()).collect();
-    (EngineChoice { first, models }, model)
+    (EngineChoice { first, fallback, models }, model)
 }
 
 #[cfg(test)]

@@ -111,7 +111,8 @@ impl Exchange {
         let Self { run, files, replies } = self;
         channel::receive(replies).ok().flatten().ok_or_else(|| {
             Failure::new(format!("the keeper of {run} ended before it answered")).hint(format!(
-                "`lk show {run}` says how far it got; its log is {}",
+                "`lk show {run}` says how far it got; its log is {}. A keeper from before an \
+                 upgrade drops an order that is new: `lk pause {run}` lets a new one take its place",
                 files.log().display()
             ))
         })

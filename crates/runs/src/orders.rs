@@ -112,7 +112,9 @@ impl Runs {
             .is_none_or(|engine| engine.terminal_kind == TerminalKind::Headless);
         let (needs_terminal, enters_folder) = match order {
             Order::TakeOver { here } => (here || has_no_terminal, true),
-            Order::Resume { .. } => (run.spec.mode == Mode::Attended && has_no_terminal, true),
+            Order::Resume { .. } | Order::Switch(_) => {
+                (run.spec.mode == Mode::Attended && has_no_terminal, true)
+            }
             Order::HandBack { .. } => (run.spec.mode == Mode::Attended && has_no_terminal, false),
             _ => (false, false),
         };
@@ -121,8 +123,10 @@ impl Runs {
             self.placement(self.mux(&run.spec.project), order == Order::TakeOver { here: true })?;
         }
         // These can make an ended run go on, and its Task may have another by now.
-        let may_go_on =
-            matches!(order, Order::Resume { .. } | Order::TakeOver { .. } | Order::Update(_));
+        let may_go_on = matches!(
+            order,
+            Order::Resume { .. } | Order::TakeOver { .. } | Order::Update(_) | Order::Switch(_)
+        );
         let task_lock = (may_go_on && run.state().has_ended())
             .then(|| self.claim_task(&run.spec.project, run.spec.task, Some(id)))
             .transpose()?;

@@ -1,6 +1,6 @@
 //! Starting a run.
 
-use baton_config::{Config, EngineOptions, Gate, GateContext, choose_engines, with_limits};
+use baton_config::{Config, Gate, GateContext, with_limits};
 use baton_core::failure::Failure;
 use baton_core::ids::{RunId, StreamId, TaskNumber};
 use baton_core::run::wire::Order;
@@ -15,10 +15,10 @@ use baton_workspace::Workspace;
 use uuid::Uuid;
 
 use crate::find::{LAST, verified_or_listed};
-use crate::orders::{ATTENDED_HAS_NO_CHECK, check_model, check_text};
+use crate::orders::{ATTENDED_HAS_NO_CHECK, check_text};
 use crate::origin::Base;
 use crate::placement::Placement;
-use crate::{Origin, Outcome, Runs};
+use crate::{EngineRequest, Origin, Outcome, Runs};
 
 /// The longest name of a run, in characters.
 const NAME_LIMIT: usize = 60;
@@ -38,8 +38,7 @@ pub struct NewRun {
     pub workflow: Option<Workflow>,
     pub name: Option<String>,
     pub mode: Mode,
-    /// Each overrides the config, and those before it: a workflow's, then a command's.
-    pub engine: Vec<EngineOptions>,
+    pub engine: EngineRequest,
     /// `KEY=VALUE` limits that override the config's.
     pub budget: Vec<String>,
     pub on_ask: OnAsk,
@@ -67,9 +66,7 @@ impl Runs {
         }
         // The keeper reads both again. A broken one should not use up a run's number.
         let config = Config::load(&self.home, &project)?;
-        let default = baton_engine::installed(&self.env)[0].id();
-        let (engines, model) = choose_engines(default, config.engine.iter().chain(&new.engine));
-        check_model(engines.first, &model)?;
+        let (engines, model) = self.choose_engines(&new.engine, &config, new.mode)?;
         let job = GateContext {
             workdir: project.root.clone(),
             workflow: None,
@@ -85,7 +82,9 @@ impl Runs {
             return Err(Failure::new("with no multiplexer an attended run takes this terminal")
                 .hint("leave out `--detach`, or install tmux"));
         }
-        self.self_test_if_untried(baton_engine::get(engines.first))?;
+        for engine in [engines.first].into_iter().chain(engines.fallback) {
+            self.self_test_if_untried(baton_engine::get(engine))?;
+        }
         let store = Store::locate(&self.home, &here, &self.env)?;
         // Fails now, and not later in the inbox, if the team's server is unreachable.
         store.is_shared().then(|| store.open()).transpose()?;

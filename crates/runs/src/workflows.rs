@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use baton_config::Setting;
 use baton_config::workflow::{self, Trigger, Workflow, WorkflowFile};
 use baton_core::evidence::mask;
 use baton_core::failure::{Context, Failure};
@@ -14,7 +15,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::{NewRun, Origin, RunReader, Runs, TriggerEvent, verified_or_listed};
+use crate::{EngineRequest, NewRun, Origin, RunReader, Runs, TriggerEvent, verified_or_listed};
 
 /// What `lk workflows --json` prints for each.
 #[derive(Clone, Debug, Serialize)]
@@ -89,7 +90,7 @@ pub fn new_run(workflow: &Workflow, trigger: &TriggerEvent, depth: u32) -> NewRu
         check,
         workflow: Some(run::Workflow { name, tags, depth }),
         mode,
-        engine: vec![engine],
+        engine: EngineRequest { workflow: engine, ..EngineRequest::default() },
         budget,
         ..NewRun::default()
     }
@@ -105,6 +106,9 @@ impl Runs {
         workflow.warnings.iter().for_each(|warning| self.frontend.warn(warning));
         let needs_trust = match &workflow.until {
             Some(check) => Some(format!("it would run `{}`", text::gist(&mask(check), 200))),
+            None if let Setting::Set(engine) = workflow.engine.fallback => {
+                Some(format!("its fallback would give your code to {engine}"))
+            }
             None if workflow.tags.is_empty() => None,
             None => Some("its tags could relax your policy".to_owned()),
         };

@@ -30,6 +30,7 @@ mod show;
 mod status;
 mod steer;
 mod stop;
+mod switch;
 mod take_over;
 mod update;
 mod wait;
@@ -78,6 +79,7 @@ enum Command {
     /// Stop the agent and commit its work, until `lk resume`
     Pause(Target),
     Resume(resume::Args),
+    Switch(switch::Args),
     /// Stop supervising an attended run, and leave its pane open
     ///
     /// The run is completed if it has a deliverable, and interrupted if not.
@@ -123,6 +125,7 @@ impl Command {
             | Self::HandBack(_)
             | Self::Pause(_)
             | Self::Resume(_)
+            | Self::Switch(_)
             | Self::Finish(_)
             | Self::Abort(_)
             | Self::Land(_)
@@ -195,6 +198,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::HandBack(args) => hand_back::run(args),
         Command::Pause(run) => stop::run(&run, Runs::pause),
         Command::Resume(args) => resume::run(args),
+        Command::Switch(args) => switch::run(args),
         Command::Finish(run) => stop::run(&run, Runs::finish),
         Command::Abort(run) => stop::run(&run, Runs::abort),
         Command::Land(args) => land::run(args),

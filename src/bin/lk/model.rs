@@ -2,6 +2,7 @@
 
 use baton_core::ids::EngineId;
 use baton_core::run::ModelOptions;
+use baton_runs::Setting;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 #[derive(clap::Args)]
@@ -15,11 +16,19 @@ pub struct ModelArgs {
 }
 
 pub fn engine_names() -> impl TypedValueParser<Value = EngineId> {
-    let names = baton_engine::all()
-        .iter()
-        .map(|engine| PossibleValue::new(engine.id().as_str()).aliases(engine.aliases()));
-    PossibleValuesParser::new(names)
+    PossibleValuesParser::new(names())
         .try_map(|name| baton_engine::named(&name).map(|it| it.id()).ok_or("no such engine"))
+}
+
+/// An engine, or `off`.
+pub fn fallback_names() -> impl TypedValueParser<Value = Setting<EngineId>> {
+    PossibleValuesParser::new(names().chain([PossibleValue::new("off")]))
+        .map(|name| baton_engine::named(&name).map_or(Setting::Off, |it| Setting::Set(it.id())))
+}
+
+fn names() -> impl Iterator<Item = PossibleValue> {
+    let engines = baton_engine::all().iter();
+    engines.map(|engine| PossibleValue::new(engine.id().as_str()).aliases(engine.aliases()))
 }
 
 fn effort_levels() -> PossibleValuesParser {

@@ -7,9 +7,9 @@ use baton::output;
 use baton_core::failure::Failure;
 use baton_core::ids::{EngineId, TaskNumber};
 use baton_core::run::{CheckOptions, Mode, OnAsk};
-use baton_runs::{EngineOptions, NewRun, Origin, Runs};
+use baton_runs::{EngineOptions, EngineRequest, NewRun, Origin, Runs, Setting};
 
-use crate::model::{ModelArgs, engine_names};
+use crate::model::{ModelArgs, engine_names, fallback_names};
 use crate::{console, prompt, render, wait};
 
 /// Start a run, and follow it until it ends
@@ -73,6 +73,9 @@ pub struct Options {
     /// The agent program. Default: `engine.id` in the config, else the first that is installed
     #[arg(long, value_parser = engine_names(), ignore_case = true)]
     engine: Option<EngineId>,
+    /// Switch to this engine, and back, on a usage limit or a lasting outage. It gets your code too
+    #[arg(long, value_name = "ENGINE", value_parser = fallback_names(), ignore_case = true)]
+    fallback: Option<Setting<EngineId>>,
     #[command(flatten)]
     model: ModelArgs,
     /// A limit: time=2h, steps=500 or tokens=2000000. Can be repeated
@@ -129,7 +132,10 @@ impl Options {
         };
         let mode =
             self.attended.then_some(Mode::Attended).or(self.headless.then_some(Mode::Headless));
-        let engine = EngineOptions::new(self.engine, self.model.into());
+        let command = EngineOptions {
+            fallback: self.fallback.unwrap_or_default(),
+            ..EngineOptions::new(self.engine, self.model.into())
+        };
         let outcome = runs.start(NewRun {
             prompt: prompt::resolve(self.prompt)?.or(new.prompt),
             credentials: self.commit_credential,
@@ -139,7 +145,7 @@ impl Options {
             recover: self.recover,
             name: self.name.or(new.name),
             mode: mode.unwrap_or(new.mode),
-            engine: [new.engine, vec![engine]].concat(),
+            engine: EngineRequest { command, ..new.engine },
             budget: [new.budget, self.budget].concat(),
             on_ask: match self.on_ask {
                 Asking::Wait => OnAsk::Wait,

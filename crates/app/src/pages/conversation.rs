@@ -115,6 +115,10 @@ fn describe(what: &EntryKind, workdir: &str) -> Line {
             let outcome = (!files.is_empty()).then(|| ("wait", format!("conflicts in {files}")));
             Line { outcome, ..line("remark", "Merged", &update.name) }
         }
+        EntryKind::Switched { to, cause } => {
+            let cause = cause.as_ref().map_or(", on your order".into(), |it| format!(": {it}"));
+            line("turn", baton_engine::get(*to).display_name(), &format!("took over{cause}"))
+        }
         EntryKind::TakenOver => line("turn", "You", "took over"),
         EntryKind::HandedBack { summary, files } => {
             let files = (*files > 0).then(|| format!(" {}", count(*files, "changed file")));

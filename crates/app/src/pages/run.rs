@@ -8,6 +8,7 @@ use axum::response::Response;
 use baton_core::failure::Failure;
 use baton_core::launch::FloorLevel;
 use baton_core::run::{self, BudgetKey, Holder, Summary, notes};
+use baton_engine::Engine;
 use baton_runs::CheckStatus;
 use baton_runs::history::{Action, HolderPeriod, KnownProject, RunHistory};
 use serde::Deserialize;
@@ -18,7 +19,7 @@ use super::frame::{PageContext, Section, page};
 use super::inbox::Items;
 use super::proof::ProofPanel;
 use super::status::StatusView;
-use super::timeline::Timeline;
+use super::timeline::{Timeline, agent_name};
 use crate::state::App;
 use crate::text::{Markdown, local, under_home};
 
@@ -86,6 +87,11 @@ impl Page {
         baton_engine::get(self.run.engine).display_name()
     }
 
+    /// The engines that the run could switch to.
+    fn other_engines(&self) -> Vec<&'static dyn Engine> {
+        baton_engine::all().iter().copied().filter(|it| it.id() != self.run.engine).collect()
+    }
+
     fn is_spent(&self) -> bool {
         self.run.budget.spent(&BudgetKey::ALL, &self.run.usage).is_some()
     }
@@ -141,7 +147,7 @@ pub async fn changes(
                 .map(|patch| DiffPage::new(&String::from_utf8_lossy(&patch), part.page, address));
             let choice = |(number, stretch): (usize, &HolderPeriod)| {
                 let (class, who) = match stretch.holder {
-                    Holder::Agent => ("agent", "Agent"),
+                    Holder::Agent => ("agent", agent_name(stretch.engine, lanes)),
                     Holder::Person => ("person", "You"),
                 };
                 (number, class, format!("{who}, from {}", local(stretch.began, "%H:%M")))

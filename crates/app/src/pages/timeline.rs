@@ -6,9 +6,10 @@
 use std::time::Duration;
 
 use askama::Template;
+use baton_core::ids::EngineId;
 use baton_core::run::{Holder, State};
 use baton_core::text::{self, clip};
-use baton_runs::history::{EntryKind, Lane, RunHistory, Span};
+use baton_runs::history::{EntryKind, Lane, Lanes, RunHistory, Span};
 use jiff::Timestamp;
 
 use crate::text::{between, local};
@@ -45,7 +46,7 @@ struct Mark {
 #[template(path = "timeline.html")]
 pub struct Timeline {
     run: String,
-    tracks: [Track; 3],
+    tracks: Vec<Track>,
     marks: [(&'static str, Vec<Mark>); 2],
     ticks: Vec<(f64, String)>,
     end: String,
@@ -70,6 +71,11 @@ fn place(spans: &[Span], now: Timestamp) -> Vec<Placed<'_>> {
     placed.collect()
 }
 
+/// An agent goes by its engine's name once the run has had several.
+pub fn agent_name(engine: EngineId, lanes: &Lanes) -> &'static str {
+    if lanes.engines().len() > 1 { baton_engine::get(engine).display_name() } else { "Agent" }
+}
+
 fn duration(length: Duration) -> String {
     if length.as_secs() == 0 { "<1s".into() } else { text::duration(length) }
 }
@@ -81,9 +87,14 @@ fn position(placed: &[Placed<'_>], time: Timestamp) -> f64 {
     })
 }
 
-fn track(placed: &[Placed<'_>], lane: Lane, name: &'static str, class: &'static str) -> Track {
+fn track<'a>(
+    placed: impl IntoIterator<Item = &'a Placed<'a>>,
+    lane: Lane,
+    name: &'static str,
+    class: &'static str,
+) -> Track {
     let (mut bars, mut total) = (Vec::<Bar>::new(), Duration::ZERO);
-    for &Placed { span, ended, x, width } in placed.iter().filter(|p| p.span.lane == lane) {
+    for &Placed { span, ended, x, width } in placed.into_iter().filter(|p| p.span.lane == lane) {
         total += between(span.began, ended);
         let length = duration(between(span.began, ended));
         if let Some(last) = bars.last_mut().filter(|last| x + width - last.x < MIN_WIDTH) {
@@ -141,11 +152,19 @@ impl Timeline {
                 ticks.push((*x, local(span.began, format)));
             }
         }
-        let tracks = [
-            track(&placed, Lane::Agent, "Agent", "agent"),
+        let mut engines = lanes.engines();
+        engines.extend(engines.is_empty().then_some(run.engine));
+        let agents = engines.iter().map(|&engine| {
+            let own = placed.iter().filter(|p| {
+                lanes.stretches.get(p.span.stretch).is_some_and(|it| it.engine == engine)
+            });
+            track(own, Lane::Agent, agent_name(engine, lanes), "agent")
+        });
+        let others = [
             track(&placed, Lane::Person, "You", "person"),
             track(&placed, Lane::Waiting, "Waiting", "idle"),
         ];
+        let tracks = agents.chain(others).collect();
         let end = ended.map_or("now".into(), |ended| local(ended, format));
         let marks = [("Commits", commits), ("Checks", checks)];
         Self { run: run.spec.id.to_string(), tracks, marks, ticks, end }

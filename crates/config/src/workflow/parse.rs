@@ -85,8 +85,8 @@ impl Workflow {
         }
 
         let engine = match engine {
-            Some(id) if id.is_text() => [Some(id), None, None],
-            _ => self.section(engine, ["id", "model", "effort"])?,
+            Some(id) if id.is_text() => [Some(id), None, None, None],
+            _ => self.section(engine, EngineOptions::KEYS)?,
         };
         self.engine = EngineOptions::read(engine)?;
 

@@ -31,6 +31,9 @@ pub fn commit_message(run: &Run, change: &Change, secrets: &Secrets) -> String {
                 Change::Update(_) => "before an update".into(),
                 Change::Check | Change::CheckNow => "before its check".into(),
                 Change::Restart { .. } => "before a restart".into(),
+                Change::Switch(switch) => {
+                    format!("before a switch from {} to {}", run.engine, switch.engine)
+                }
                 Change::TakeOver => "before a take-over".into(),
                 Change::HandBack { .. } | Change::Save => "closed".into(),
             };

@@ -32,6 +32,13 @@ impl Conversation {
         self.id.is_some() && self.briefed == self.id
     }
 
+    /// Turns to another engine's conversation, given with its cost so far, or to a new one. Either
+    /// is given the Pack, since the Task has moved on.
+    pub(super) fn replace(&mut self, resumed: Option<(ConversationId, f64)>) {
+        let (id, cost_usd) = resumed.unzip();
+        (self.id, self.cost_usd, self.briefed) = (id, cost_usd.unwrap_or_default(), None);
+    }
+
     pub(super) fn apply(&mut self, event: &Event) {
         match event {
             Event::CheckStarted { floor } | Event::SetupStarted { floor } => {

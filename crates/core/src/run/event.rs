@@ -88,6 +88,16 @@ pub enum Event {
     /// engine would overlook a field, but refuses a run with an event that it does not know.
     #[serde(rename = "engine.chosen")]
     EngineChosen { engine: EngineId },
+    /// The work goes to another engine, with this model. `cause` is `None` on the person's order.
+    #[serde(rename = "engine.switched")]
+    EngineSwitched { from: EngineId, to: EngineId, model: ModelOptions, cause: Option<String> },
+    /// An engine of a run that has a fallback is out.
+    #[serde(rename = "engine.unavailable")]
+    EngineUnavailable {
+        engine: EngineId,
+        #[serde(flatten)]
+        outage: Outage,
+    },
     /// The person has chosen these for the run's engines from here on.
     #[serde(rename = "model.changed")]
     ModelChanged(ModelOptions),
@@ -203,6 +213,14 @@ pub enum CopyPurpose {
     Baseline,
 }
 
+/// Why an engine can't work, and for how long.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outage {
+    pub cause: String,
+    /// When it is worth another try. `None` where only the person can help.
+    pub until: Option<Timestamp>,
+}
+
 /// A check that has run to its end in the workdir.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checked {
@@ -233,6 +251,8 @@ pub enum MessageKind {
     Note,
     /// The run's prompt again, for a conversation that never saw it.
     Recap,
+    /// What the agent of another engine has left.
+    HandOver,
 }
 
 /// The commit that holds a holder's work.

@@ -1,9 +1,9 @@
 //! A run's state, as the fold of its events. Each part folds the events that concern it.
 
 use super::{
-    Budget, BudgetKey, Change, CheckStep, Conversation, End, Ending, Event, GateHealth, Goal,
-    Holder, Inbox, Item, MessageKind, Messages, Mode, ModelOptions, Outbox, Phase, RecoveryCounts,
-    Spec, State, Status, Usage, Work,
+    Budget, BudgetKey, Change, CheckStep, Conversation, Dialogue, End, Ending, Engines, Event,
+    GateHealth, Goal, Holder, IdleEngine, Inbox, Item, MessageKind, Messages, Mode, ModelOptions,
+    Outbox, Phase, RecoveryCounts, Spec, State, Status, Usage, Work,
 };
 use crate::evidence::Secrets;
 use crate::ids::{EngineId, StreamId};
@@ -23,6 +23,8 @@ pub struct Run {
     /// The engine that has the work. `model` and `conversation` are this engine's.
     pub engine: EngineId,
     pub model: ModelOptions,
+    pub engines: Engines,
+    pub dialogue: Dialogue,
     pub usage: Usage,
     pub deliverable: Option<String>,
     pub goal: Option<Goal>,
@@ -49,6 +51,8 @@ impl Run {
             budget: spec.budget,
             engine: spec.engines.first,
             model: ModelOptions { model: spec.model.clone(), effort: spec.effort.clone() },
+            engines: Engines::new(&spec),
+            dialogue: Dialogue::default(),
             usage: Usage::default(),
             deliverable: None,
             goal: spec.until.clone().map(|check| Goal::new(check, CheckStep::Workdir)),
@@ -92,6 +96,13 @@ impl Run {
                 let copy_exists = self.goal.as_ref().is_some_and(|goal| goal.copy_exists);
                 self.goal.insert(Goal::new(command.clone(), step)).copy_exists = copy_exists;
             }
+            Event::EngineSwitched { to, model, cause, .. } => {
+                self.switch(*to, model.clone());
+                if cause.is_none() {
+                    self.recovery = RecoveryCounts::default();
+                    self.goal.iter_mut().for_each(Goal::renew);
+                }
+            }
             Event::ModelChanged(model) => self.model = model.clone(),
             Event::KeeperLost => self.keepers_lost += 1,
             Event::OutputEmitted { output } => self.deliverable = Some(output.clone()),
@@ -105,6 +116,8 @@ impl Run {
             lost_proof = had_proof && goal.proof.is_none();
         }
         self.recovery.apply(event, self.status.change.as_ref());
+        self.engines.apply(event, self.engine, &self.status);
+        self.dialogue.apply(event, self.engine, &self.messages, &self.inbox);
         self.conversation.apply(event);
         self.gate.apply(event);
         self.messages.apply(event, self.position);
@@ -115,6 +128,26 @@ impl Run {
         }
         self.inbox.apply(event, self.position, self.status.change.is_some());
         self.status.apply(event, self.position);
+    }
+
+    fn switch(&mut self, to: EngineId, model: ModelOptions) {
+        let conversation = self.engines.conversation_to_keep(
+            self.engine,
+            &self.conversation,
+            &self.messages,
+            self.work.seen_by_agent.clone(),
+            self.dialogue.guidance.len(),
+        );
+        let left = IdleEngine { model: std::mem::replace(&mut self.model, model), conversation };
+        let resumed = self.engines.switch(self.engine, left, to);
+        self.conversation.replace(resumed.map(|it| (it.id, it.cost_usd)));
+        self.engine = to;
+    }
+
+    /// The engine that takes over by itself when the present one is out.
+    pub fn fallback(&self) -> Option<EngineId> {
+        let choice = &self.spec.engines;
+        [choice.fallback?, choice.first].into_iter().find(|engine| *engine != self.engine)
     }
 
     /// Whether an agent has read the run's prompt.
@@ -158,7 +191,10 @@ impl Run {
     /// Whether the keeper restarts a failed engine, where any other run would end.
     pub fn recovers(&self) -> bool {
         self.spec.mode == Mode::Headless
-            && (self.spec.recover || self.goal.is_some() || self.spec.workflow.is_some())
+            && (self.spec.recover
+                || self.goal.is_some()
+                || self.spec.workflow.is_some()
+                || self.fallback().is_some())
     }
 
     /// Whether only its keeper's death, as in a reboot, stopped a run that recovers by itself.

@@ -31,7 +31,7 @@ impl Inbox {
     /// `is_changing` says whether a change of hands is under way.
     pub(super) fn apply(&mut self, event: &Event, position: u64, is_changing: bool) {
         match event {
-            Event::Resumed { .. } => self.never_ran.clear(),
+            Event::Resumed { .. } | Event::EngineSwitched { .. } => self.never_ran.clear(),
             Event::ToolCalled { tool, subject, ruling, .. } if ruling.level == Level::Notify => {
                 self.add_notified(format!("{tool}: {}", text::gist(subject, 200)));
             }

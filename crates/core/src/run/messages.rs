@@ -30,6 +30,12 @@ impl Messages {
                 let read = self.pending.extract_if(..=*through, |_, _| true);
                 self.recently_read.extend(read.map(|(_, message)| message));
             }
+            // These were for the conversation that the run leaves.
+            Event::EngineSwitched { .. } => {
+                self.recently_read.clear();
+                self.pending
+                    .retain(|_, it| !matches!(it.kind, MessageKind::Recap | MessageKind::HandOver));
+            }
             Event::EngineStarted { .. }
             | Event::EngineExited { exit: Some(Exit::Code(_)) }
             | Event::ConversationChanged { .. } => self.recently_read.clear(),

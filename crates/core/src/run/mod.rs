@@ -5,10 +5,12 @@ mod commit_message;
 mod commits;
 mod confirmation;
 mod conversation;
+mod dialogue;
 mod event;
 mod fold;
 mod gate_health;
 mod goal;
+pub mod hand_over;
 mod inbox;
 mod item;
 mod judgement;
@@ -27,6 +29,7 @@ mod spec;
 mod state;
 mod status;
 mod summary;
+mod switch;
 mod test_files;
 mod usage;
 pub mod wire;
@@ -37,7 +40,10 @@ pub use commit_message::commit_message;
 pub use commits::{CommitKind, hand_over_message};
 pub use confirmation::{Confirmation, FailedRun, Finding};
 pub use conversation::{Conversation, OpenEngine};
-pub use event::{Baseline, Checked, CopyPurpose, Event, Merged, Message, MessageKind, Saved};
+pub use dialogue::Dialogue;
+pub use event::{
+    Baseline, Checked, CopyPurpose, Event, Merged, Message, MessageKind, Outage, Saved,
+};
 pub use fold::Run;
 pub use gate_health::{GateHealth, floor_without_gate};
 pub use goal::{CheckStep, Goal};
@@ -58,9 +64,10 @@ pub use recovery::RecoveryCounts;
 pub use spec::{
     Adopted, CONTINUE, EngineChoice, Mode, OnAsk, PROMPT_LIMIT, Spec, Workflow, Worktree, sync_refs,
 };
-pub use state::{Change, End, Ending, Holder, PaneOutcome, Phase, State, Update};
+pub use state::{Change, End, Ending, Holder, PaneOutcome, Phase, State, Switch, Update};
 pub use status::Status;
 pub use summary::Summary;
+pub use switch::{Engines, IdleConversation, IdleEngine};
 pub use test_files::{affects_check, tests_removed};
 pub use usage::{Budget, BudgetKey, Usage};
 pub use work::Work;

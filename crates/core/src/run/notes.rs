@@ -96,7 +96,7 @@ pub fn batch(run: &Run, after: u64) -> Option<MessageBatch> {
         match message.kind {
             MessageKind::Prompt | MessageKind::FollowUp => prompts.push(text),
             MessageKind::Recap => notes.insert(0, text),
-            MessageKind::Note => notes.push(text),
+            MessageKind::Note | MessageKind::HandOver => notes.push(text),
             MessageKind::Guidance => {
                 notes.push(format!("[Baton] Guidance from the person who runs this:\n{text}"));
             }
@@ -114,7 +114,7 @@ pub fn again(Message { kind, text }: &Message) -> String {
     let what = match kind {
         MessageKind::Prompt | MessageKind::FollowUp => "prompt",
         MessageKind::Guidance => "guidance from the person",
-        MessageKind::Note | MessageKind::Recap => "note",
+        MessageKind::Note | MessageKind::Recap | MessageKind::HandOver => "note",
     };
     format!(
         "[Baton] You were cut off before your conversation had saved this {what}. You may have \
@@ -191,7 +191,7 @@ pub(super) fn fenced(language: &str, content: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", content.trim_end())
 }
 
-fn never_ran(run: &Run) -> String {
+pub(super) fn never_ran(run: &Run) -> String {
     let line = |call| format!(" This call was still waiting for approval and did not run: {call}.");
     run.inbox.never_ran.iter().map(line).collect()
 }

@@ -5,7 +5,7 @@
 
 use super::{Answer, CONTINUE, Closing, Event, Goal, Holder, MessageKind, Spec, State};
 use crate::evidence::mask_prose;
-use crate::ids::{SessionId, StreamId, TaskNumber};
+use crate::ids::{EngineId, SessionId, StreamId, TaskNumber};
 use crate::task::Entry;
 use crate::text;
 
@@ -21,6 +21,7 @@ pub struct Outbox {
     pub session: Option<SessionId>,
     /// The Session that ended last, under which a late checkpoint commit or check is written.
     former_session: Option<SessionId>,
+    engine: EngineId,
     check: String,
     /// What the Task was last told of a failed confirmation.
     refutation: Option<String>,
@@ -44,6 +45,7 @@ impl Outbox {
             task: None,
             session: None,
             former_session: None,
+            engine: spec.engines.first,
             check: String::new(),
             refutation: None,
             stream,
@@ -73,6 +75,15 @@ impl Outbox {
             Event::AgentReplaced { why } => {
                 self.end_session(format!("the agent of {id} can't go on: {why}"), true);
                 self.begin_session(Holder::Agent, spec);
+            }
+            Event::EngineSwitched { from, to, cause, .. } => {
+                self.engine = *to;
+                // A run that was not live begins its next Session as it resumes.
+                if self.session.is_some() {
+                    let cause = cause.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+                    self.end_session(format!("{id} switched from {from} to {to}{cause}"), false);
+                    self.begin_session(Holder::Agent, spec);
+                }
             }
             Event::CheckFinished(checked) => {
                 if let Some(session) = self.session.or(self.former_session) {
@@ -156,7 +167,7 @@ impl Outbox {
     fn begin_session(&mut self, holder: Holder, spec: &Spec) {
         let human = holder == Holder::Person;
         let session = SessionId(self.stream.derive("session", self.position));
-        let agent = if human { "the person".into() } else { spec.agent.clone() };
+        let agent = if human { "the person".into() } else { spec.agent_name(self.engine) };
         self.session = Some(session);
         self.push(Entry::BeginSession { session, agent, human });
     }

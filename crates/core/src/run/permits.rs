@@ -16,7 +16,9 @@ impl Run {
         let over = matches!(self.status.phase, Ended(Completed | Aborted));
         let hint = match (order, self.status.phase) {
             (Order::Start(_), Queued) => return Ok(()),
-            (Order::Start(_), _) => format!("`lk show {id}` describes it"),
+            (Order::Start(_), _) | (Order::Switch(_), Queued) => {
+                format!("`lk show {id}` describes it")
+            }
 
             (Order::Steer { .. }, _) if attended => {
                 let failure = Failure::new(format!("{id} is attended, so it takes no `steer`"));
@@ -31,6 +33,12 @@ impl Run {
             }
             (Order::Resume { until: Some(_), .. }, _) if attended => {
                 return Err(Failure::new(format!("{id} is attended, so it takes no check")));
+            }
+            (Order::Switch(switch), _) if switch.engine == self.engine => {
+                let failure = Failure::new(format!("{id} already uses {}", self.engine));
+                return Err(failure.hint(format!(
+                    "`lk resume {id}` lets a run go on with its own engine, also with another model"
+                )));
             }
             (Order::Resume { model, .. }, Live) if !model.is_default() => {
                 format!("its model and effort change when it is resumed: `lk pause {id}` first")
@@ -47,7 +55,14 @@ impl Run {
 
             (Order::Resume { .. }, Live) if attended => "type in its pane".into(),
             (Order::Resume { .. }, Live) => format!("`lk steer {id} TEXT` gives it guidance"),
-            (Order::Resume { .. } | Order::Pause | Order::Finish | Order::Update(_), TakenOver) => {
+            (
+                Order::Resume { .. }
+                | Order::Pause
+                | Order::Finish
+                | Order::Update(_)
+                | Order::Switch(_),
+                TakenOver,
+            ) => {
                 format!("`lk hand-back {id}` returns it to the agent; `lk abort {id}` ends it")
             }
             (Order::Pause, Paused) if self.status.resume_at.is_some() => return Ok(()),

@@ -25,6 +25,7 @@ impl RecoveryCounts {
                 self.restarts += 1;
                 self.restarts_in_a_row += 1;
             }
+            Event::EngineSwitched { .. } => self.restarts_in_a_row = 0,
             Event::Paused { resume_at: Some(_), .. } => self.parkings += 1,
             Event::ToolFinished { .. } | Event::CheckFinished { .. } => {
                 (self.restarts_in_a_row, self.parkings) = (0, 0);

@@ -55,6 +55,17 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// The name of the Sessions in which `engine` has the work.
+    pub fn agent_name(&self, engine: EngineId) -> String {
+        let agent = &self.agent;
+        if engine == EngineId::default() { agent.clone() } else { format!("{agent}/{engine}") }
+    }
+
+    /// Whether a Session with this name is one of the run's agents'.
+    pub fn is_own_agent(&self, name: Option<&String>) -> bool {
+        EngineId::ALL.into_iter().any(|engine| name == Some(&self.agent_name(engine)))
+    }
+
     /// The run's name within its repository, where a number may repeat across homes.
     pub fn unique_name(&self) -> String {
         format!("{}-{:.6}", self.id, Digest::of(&self.agent))
@@ -75,6 +86,9 @@ impl Spec {
 pub struct EngineChoice {
     /// The one that it starts with. [`super::Run::engine`] is the present one.
     pub first: EngineId,
+    /// The run goes from either of the two to the other when one is out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<EngineId>,
     /// What the config chose for the other engines, in case the run switches.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub models: BTreeMap<EngineId, ModelOptions>,

@@ -5,7 +5,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::ids::CommitId;
+use super::{Budget, ModelOptions};
+use crate::ids::{CommitId, EngineId};
 
 /// Who has the work, or whose turn it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -127,8 +128,22 @@ pub enum Change {
     },
     End(End),
     Update(Update),
+    Switch(Switch),
     /// Only saves: the pane that an ended run left open has closed.
     Save,
+}
+
+/// The run is to go on with another engine.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Switch {
+    pub engine: EngineId,
+    /// What this sets replaces what the run has for that engine.
+    pub model: ModelOptions,
+    /// A follow-up.
+    pub prompt: Option<String>,
+    pub budget: Budget,
+    /// Why the run falls back. `None` for the person's own order.
+    pub cause: Option<String>,
 }
 
 /// A commit to merge into a run.

@@ -45,7 +45,10 @@ impl Status {
             Event::TakeoverStarted(_) => *self = entered(Phase::TakenOver, None),
             Event::Closing => self.closing = true,
             Event::ChangeRequested(change) => self.change = Some(change.clone()),
-            Event::ChangeClosed { .. } | Event::EngineRestarting { .. } | Event::Updated(_) => {
+            Event::ChangeClosed { .. }
+            | Event::EngineSwitched { .. }
+            | Event::EngineRestarting { .. }
+            | Event::Updated(_) => {
                 self.change = None;
             }
             _ => {}

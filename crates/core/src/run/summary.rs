@@ -25,6 +25,8 @@ pub struct Summary {
     /// The engine that has the work, or had it last.
     #[serde(default)]
     pub engine: EngineId,
+    /// The engine that takes over if that one is out.
+    pub fallback: Option<EngineId>,
     /// `None` where the engine's own settings choose. So is `effort`.
     pub model: Option<String>,
     pub effort: Option<String>,
@@ -75,6 +77,7 @@ impl Run {
             resume_at: self.status.resume_at,
             mode: self.spec.mode,
             engine: self.engine,
+            fallback: self.fallback(),
             model: self.model.model.clone(),
             effort: self.model.effort.clone(),
             workflow: self.spec.workflow.as_ref().map(|workflow| workflow.name.clone()),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, Holder, ItemId, ModelOptions, Question, Spec, Update};
+use super::{Answer, Budget, Holder, ItemId, ModelOptions, Question, Spec, Switch, Update};
 use crate::failure::Failure;
 use crate::launch::Environment;
 
@@ -58,6 +58,7 @@ pub enum Order {
         summary: Option<String>,
     },
     Update(Update),
+    Switch(Switch),
     /// Only waits until the keeper has dealt with whatever a dead one left.
     Recover,
 }
@@ -70,6 +71,7 @@ impl Order {
             | Self::Resume { .. }
             | Self::Check
             | Self::HandBack { .. }
+            | Self::Switch(_)
             | Self::Update(_) => Some(Holder::Agent),
             Self::TakeOver { .. } => Some(Holder::Person),
             _ => None,

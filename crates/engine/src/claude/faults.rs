@@ -103,19 +103,19 @@ fn failed_request(how: &str, result: &TurnResult, hints: &ErrorHints, said: &str
     let fault = match (result.api_error_status, hints.kind.as_deref().unwrap_or("unknown")) {
         (Some(529), _) | (_, "overloaded") => {
             let cause = format!("Claude Code's service is overloaded: {said}");
-            return Signal::Failed(Fault::Limit { resets_at: None }, cause);
+            return Signal::Failed(Fault::Overloaded, cause);
         }
         _ if says(&NO_ALLOWANCE_WORDS) && resets_at.is_none() => {
             let cause = format!("Claude Code hit a usage limit that no wait lifts: {said}");
-            return Signal::Failed(Fault::Permanent, cause);
+            return Signal::Failed(Fault::Exhausted, cause);
         }
         _ if says(&LIMIT_WORDS) || says(&NO_ALLOWANCE_WORDS) => {
             return usage_limit(resets_at, said);
         }
+        (Some(402), _) | (_, "billing_error") => Fault::Exhausted,
         (
             _,
             "account_on_hold"
-            | "billing_error"
             | "cloud_credential_error"
             | "model_not_found"
             | "oauth_org_not_allowed"
@@ -124,7 +124,7 @@ fn failed_request(how: &str, result: &TurnResult, hints: &ErrorHints, said: &str
         (Some(429), _) | (_, "rate_limit") => return usage_limit(resets_at, said),
         (Some(401), _) => return not_logged_in(said),
         _ if result.api_error.as_deref() == Some("no_credential") => return not_logged_in(said),
-        (Some(402..=404), _) | (_, "authentication_failed") => Fault::Permanent,
+        (Some(403 | 404), _) | (_, "authentication_failed") => Fault::Permanent,
         (Some(400 | 413), _) | (None, "invalid_request") => Fault::Conversation,
         // `server_error`, `max_output_tokens`, `unknown`, and whatever a later release adds.
         _ => Fault::Transient,
@@ -177,11 +177,11 @@ mod tests {
             ("oauth_org_not_allowed", 403, Fault::Permanent),
             ("account_on_hold", 400, Fault::Permanent),
             ("verification_required", 400, Fault::Permanent),
-            ("billing_error", 400, Fault::Permanent),
+            ("billing_error", 400, Fault::Exhausted),
             ("model_not_found", 404, Fault::Permanent),
             ("cloud_credential_error", 500, Fault::Permanent),
             ("rate_limit", 429, LIMIT),
-            ("overloaded", 529, LIMIT),
+            ("overloaded", 529, Fault::Overloaded),
             ("invalid_request", 400, Fault::Conversation),
             ("server_error", 500, Fault::Transient),
             ("max_output_tokens", 200, Fault::Transient),
@@ -201,7 +201,7 @@ mod tests {
         assert_eq!(api_error(Some(400), "invalid_request", &dated), Fault::Limit { resets_at });
         assert_eq!(api_error(Some(400), "unknown", "Budget has been exceeded!"), LIMIT);
         for said in ["Your group's usage limit is set to $0", "You're out of usage credits"] {
-            assert_eq!(api_error(Some(429), "rate_limit", said), Fault::Permanent);
+            assert_eq!(api_error(Some(429), "rate_limit", said), Fault::Exhausted);
         }
     }
 

@@ -13,6 +13,7 @@ mod effects;
 mod engine_process;
 mod event_loop;
 mod events;
+mod hand_over;
 mod inherited;
 mod jobs;
 mod journal;

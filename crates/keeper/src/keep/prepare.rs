@@ -34,7 +34,7 @@ pub fn prepare(
             ));
     }
     let driver = order.driver().unwrap_or(Holder::Person);
-    let is_new_start = matches!(order, Order::Start(_) | Order::Resume { .. });
+    let is_new_start = matches!(order, Order::Start(_) | Order::Resume { .. } | Order::Switch(_));
     // A run has the environment of whoever started or resumed it, for as long as a keeper has it:
     // it is never written down.
     let callers_env = callers_env.filter(|_| is_new_start || !present.env_is_given);
@@ -44,15 +44,16 @@ pub fn prepare(
         (env, _) => Arc::new(present.reload(env)),
     };
     settings.validate(driver)?;
+    let engine = if let Order::Switch(switch) = order { switch.engine } else { run.engine };
     if !matches!(order, Order::Start(_) | Order::Check) {
-        settings.installation(run.engine)?;
+        settings.installation(engine)?;
     }
     if matches!(order, Order::HandBack { .. }) {
         save::check_can_hand_back(&settings, limit)?;
     }
     let mut warnings = if is_new_start { settings.warnings() } else { Vec::new() };
     if driver == Holder::Agent
-        && let Ok(installation) = settings.installation(run.engine)
+        && let Ok(installation) = settings.installation(engine)
     {
         warnings.extend(installation.weaknesses(&run.spec));
     }

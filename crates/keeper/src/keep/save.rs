@@ -21,7 +21,7 @@ use baton_workspace::{Checkpoint, CheckpointRequest, Merge, Workspace};
 use super::log::log;
 use super::settings::Settings;
 use super::task_access::TaskAccess;
-use super::{check, relink};
+use super::{check, hand_over, relink};
 use crate::os::process;
 
 /// A hand-back in the middle of a merge would give the agent conflict markers for finished work.
@@ -77,7 +77,10 @@ pub fn save(
     if matches!(change, Change::HandBack { .. }) {
         check_can_hand_back(settings, limit)?;
     }
-    if matches!(change, Change::HandBack { .. } | Change::TakeOver | Change::Update(_)) {
+    if matches!(
+        change,
+        Change::HandBack { .. } | Change::TakeOver | Change::Update(_) | Change::Switch(_)
+    ) {
         settings.ensure_workdir(run, limit)?;
     } else if change.may_complete() && run.work.merging {
         let files = text::clip(&job.workspace.conclude_merge()?.join(", "), 300).into_owned();
@@ -94,6 +97,9 @@ pub fn save(
     } else if change.may_complete() && run.work.merging && report.off_branch.is_none() {
         let merged = checkpoint.as_ref().map(|it| &it.commit);
         report.needs_setup = job.outdates_setup(run.work.last_commit.as_ref(), merged)?;
+    } else if let Change::Switch(switch) = change {
+        let saved = checkpoint.as_ref().map(|it| &it.commit);
+        report.hand_over = hand_over::report(switch.engine, saved, settings, run, &job.workspace);
     } else if let Some(checkout) = checkout {
         report.baseline = Baseline {
             commit: checkpoint.map(|checkpoint| checkpoint.commit),

@@ -1,7 +1,8 @@
 //! What the person can do with a run, by the rules that its keeper applies.
 
-use baton_core::run::Run;
+use baton_core::ids::EngineId;
 use baton_core::run::wire::Order;
+use baton_core::run::{Run, Switch};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -16,6 +17,8 @@ pub enum Action {
     FollowUp,
     Steer,
     Abort,
+    /// To another engine.
+    Switch,
 }
 
 impl Action {
@@ -35,6 +38,13 @@ impl Action {
             Self::FollowUp => resume(Some(String::new())),
             Self::Steer => Order::Steer { text: String::new() },
             Self::Abort => Order::Abort,
+            Self::Switch => Order::Switch(Switch {
+                engine: EngineId::ALL.into_iter().find(|it| *it != run.engine).unwrap_or_default(),
+                model: Default::default(),
+                prompt: None,
+                budget: run.budget,
+                cause: None,
+            }),
         };
         run.permits(&order).is_ok()
     }

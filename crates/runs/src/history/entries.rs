@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use baton_core::call::{Ruling, ToolName};
+use baton_core::ids::EngineId;
 use baton_core::run::{
     Answer, CallId, Closing, Event, Holder, Item, ItemId, Merged, MessageKind, ProofLevel, Saved,
     State,
@@ -54,6 +55,11 @@ pub enum EntryKind {
     /// The person has given the run this check.
     CheckChanged(String),
     Updated(Merged),
+    /// `cause` is `None` on the person's order.
+    Switched {
+        to: EngineId,
+        cause: Option<String>,
+    },
     TakenOver,
     HandedBack {
         summary: Option<String>,
@@ -161,6 +167,9 @@ fn entry_kind(LoggedEvent { event, run, .. }: &LoggedEvent<'_>) -> Option<EntryK
         Event::CheckChanged { command } => EntryKind::CheckChanged(command.clone()),
         Event::CheckDropped { cause } => {
             EntryKind::Problem(format!("The check did not run: {cause}"))
+        }
+        Event::EngineSwitched { to, cause, .. } => {
+            EntryKind::Switched { to: *to, cause: cause.clone() }
         }
         Event::TakeoverStarted(_) => EntryKind::TakenOver,
         Event::TakeoverEnded { handed_back: true, summary, files } => {

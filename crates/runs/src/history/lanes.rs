@@ -1,6 +1,6 @@
 //! Who had the work when.
 
-use baton_core::ids::CommitId;
+use baton_core::ids::{CommitId, EngineId};
 use baton_core::run::{Event, Holder, Run, State};
 use baton_ledger::LoggedEvent;
 use jiff::Timestamp;
@@ -29,6 +29,7 @@ pub struct Span {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HolderPeriod {
     pub holder: Holder,
+    pub engine: EngineId,
     pub began: Timestamp,
     /// `None` in a plain folder.
     pub from: Option<CommitId>,
@@ -45,6 +46,17 @@ pub struct Lanes {
 }
 
 impl Lanes {
+    /// The engines that have had the work, in the order of their first turns.
+    pub fn engines(&self) -> Vec<EngineId> {
+        let mut engines = Vec::new();
+        for stretch in &self.stretches {
+            if !engines.contains(&stretch.engine) {
+                engines.push(stretch.engine);
+            }
+        }
+        engines
+    }
+
     /// In order and without gaps, up to the run's end if it has one.
     pub fn spans(&self) -> &[Span] {
         let last = self.spans.iter().rposition(|span| !span.state.has_ended());
@@ -55,7 +67,10 @@ impl Lanes {
         let (time, state) = (record.time, run.state());
         // An ended run has a holder only while its pane is left to the person.
         let held = !state.has_ended() || (run.status.released && run.conversation.engine.is_some());
-        let changed = self.stretches.last().is_none_or(|last| last.holder != run.holder());
+        let changed = self
+            .stretches
+            .last()
+            .is_none_or(|last| (last.holder, last.engine) != (run.holder(), run.engine));
         if held && (changed || matches!(event, Event::AgentReplaced { .. })) {
             let from = run.work.last_commit.clone();
             if let Some(last) = self.stretches.last_mut() {
@@ -64,6 +79,7 @@ impl Lanes {
             let holder = run.holder();
             self.stretches.push(HolderPeriod {
                 holder,
+                engine: run.engine,
                 began: time,
                 from,
                 to: None,

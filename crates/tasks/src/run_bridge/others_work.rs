@@ -25,7 +25,7 @@ pub fn task_changes(store: &mut dyn TaskStore, run: &Run) -> Result<TaskChanges,
     let now = load(store, run.spec.task)?;
     let has_worked = |session: &&Session| {
         let earlier = before.sessions.get(session.id);
-        session.agent.name.as_ref() != Some(&run.spec.agent)
+        !run.spec.is_own_agent(session.agent.name.as_ref())
             && earlier.is_none_or(|earlier| earlier.last_write != session.last_write)
     };
     let sessions = now.sessions.all().iter().filter(has_worked).map(|session| {
@@ -71,7 +71,7 @@ fn when_agent_left(store: &mut dyn TaskStore, run: &Run) -> Result<Option<Task>,
         let Ok(event) = serde_json::from_str(record.body) else { return };
         match &event {
             Event::SessionBegan { session, agent, .. }
-                if agent.name.as_ref() == Some(&run.spec.agent) =>
+                if run.spec.is_own_agent(agent.name.as_ref()) =>
             {
                 own.push(*session);
             }

@@ -40,6 +40,10 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::Started => "started".into(),
         Event::Resumed { .. } => "resumed".into(),
         Event::EngineChosen { engine } => format!("engine: {engine}"),
+        Event::EngineSwitched { from, to, cause, .. } => {
+            let cause = cause.as_ref().map(|cause| format!(": {}", one_line(cause)));
+            format!("{WARN}switched{WARN:#} from {from} to {to}{}", cause.unwrap_or_default())
+        }
         Event::ModelChanged(model) => format!("model: {}", one_line(&model.to_string())),
         Event::Paused { reason, .. } => {
             format!(
@@ -194,6 +198,7 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         | Event::ChangeRequested(_)
         | Event::EngineStarted { .. }
         | Event::EngineExited { .. }
+        | Event::EngineUnavailable { .. }
         | Event::ConversationLost
         | Event::Briefed
         | Event::GateWeakened { .. }

@@ -151,6 +151,7 @@ pub fn details(
         ("prompt", Some(summary.title.clone())),
         ("mode", Some(summary.mode.to_string())),
         ("engine", Some(summary.engine.to_string())),
+        ("fallback", summary.fallback.map(|engine| engine.to_string())),
         ("model", (!run.model.is_default()).then(|| run.model.to_string())),
         ("workflow", summary.workflow.clone()),
         ("task", summary.task.map(|task| task.to_string())),

@@ -122,6 +122,7 @@ impl Machine {
             saved,
             baseline,
             takeover,
+            hand_over,
             vanished,
             off_branch,
             merge,
@@ -160,6 +161,7 @@ impl Machine {
             Change::Update(update) => self.updated(update, merge, conflicts),
             Change::Pause { reason, resume_at } => self.record(Event::Paused { reason, resume_at }),
             Change::Restart { cause, fresh } => self.restarted(cause, fresh),
+            Change::Switch(switch) => self.switched(switch, &hand_over),
             Change::TakeOver => self.record(Event::TakeoverStarted(baseline)),
             Change::HandBack { summary } => self.hand_back(summary, takeover),
             Change::Save | Change::Check | Change::CheckNow => {

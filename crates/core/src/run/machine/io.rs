@@ -8,6 +8,7 @@ use crate::call::{Ruling, ToolCall};
 use crate::failure::Failure;
 use crate::ids::{CommitId, ConversationId, PerEngine, SessionId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, TerminalKind};
+use crate::run::hand_over::HandOverReport;
 use crate::run::notes::{MessageBatch, TakeoverReport};
 use crate::run::wire::{Order, Reply, RunTool};
 use crate::run::{
@@ -286,6 +287,8 @@ pub struct SaveReport {
     pub baseline: Baseline,
     /// What the person did, if a take-over ends.
     pub takeover: TakeoverReport,
+    /// What the next engine is to be told, for a switch.
+    pub hand_over: HandOverReport,
     /// The worktree is gone, with whatever was not committed.
     pub vanished: bool,
     /// The commit that an update made.

@@ -16,6 +16,7 @@ mod reconcile;
 mod recovery;
 mod session;
 mod signals;
+mod switching;
 #[cfg(test)]
 mod tests;
 mod timers;

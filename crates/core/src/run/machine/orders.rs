@@ -100,6 +100,7 @@ impl Machine {
             Order::TakeOver { here } => self.take_over(here),
             Order::HandBack { summary } => self.request(Change::HandBack { summary }),
             Order::Update(update) => self.request(Change::Update(update)),
+            Order::Switch(switch) => self.order_switch(switch)?,
             Order::Recover => {}
         }
         Ok(())
@@ -111,10 +112,7 @@ impl Machine {
         budget: Budget,
         until: Option<String>,
     ) -> Result<(), Failure> {
-        if let Some(key) = budget.spent(&BudgetKey::ALL, &self.usage()) {
-            let spent = format!("{} has used up its {key} budget", self.run.spec.id);
-            return Err(Failure::new(spent).hint(self.how_to_raise(key)));
-        }
+        self.check_budget(budget)?;
         // In a pane the conversation simply opens again, unless the agent was cut off at work.
         let cut_off = self.engine.is_none()
             && self.run.status.phase != Phase::Ended(Ending::Completed)
@@ -126,10 +124,6 @@ impl Machine {
             self.run.recovery.lost_keeper && self.run.goal.as_ref().is_some_and(|goal| goal.due);
         if (cut_off || silent) && self.run.has_begun() && until.is_none() && !check_was_cut_off {
             self.queue_wake_up(notes::resumed(&self.run));
-        }
-        if self.run.status.phase == Phase::Live && budget != self.run.budget {
-            let failure = Failure::new("a live run's budget can't be changed");
-            return Err(failure.hint(format!("`lk pause {}` first", self.run.spec.id)));
         }
         self.withdraw_budget_notes();
         if self.run.status.phase != Phase::Live {
@@ -151,6 +145,20 @@ impl Machine {
             self.queue_message(MessageKind::FollowUp, prompt);
         }
         self.clock.note_activity();
+        Ok(())
+    }
+
+    /// Whether the run can go on with this budget.
+    pub(super) fn check_budget(&self, budget: Budget) -> Result<(), Failure> {
+        let id = self.run.spec.id;
+        if let Some(key) = budget.spent(&BudgetKey::ALL, &self.usage()) {
+            let spent = format!("{id} has used up its {key} budget");
+            return Err(Failure::new(spent).hint(self.how_to_raise(key)));
+        }
+        if self.run.status.phase == Phase::Live && budget != self.run.budget {
+            let failure = Failure::new("a live run's budget can't be changed");
+            return Err(failure.hint(format!("`lk pause {id}` first")));
+        }
         Ok(())
     }
 

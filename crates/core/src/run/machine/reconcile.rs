@@ -101,7 +101,11 @@ impl Machine {
         let mut engine = EngineProcess::new(EngineState::Starting);
         let mut prompt = None;
         if driver == Holder::Agent {
-            let states_goal = |kind| matches!(kind, MessageKind::Prompt | MessageKind::Recap);
+            // A conversation that a switch resumes has had the prompt.
+            let states_goal = |kind| {
+                matches!(kind, MessageKind::Prompt | MessageKind::Recap)
+                    || kind == MessageKind::HandOver && known.is_some()
+            };
             let told = self.run.messages.pending.values().any(|message| states_goal(message.kind));
             if !self.run.conversation.is_briefed() && !told {
                 self.queue_message(MessageKind::Recap, notes::recap(&self.run));
@@ -129,7 +133,10 @@ impl Machine {
             terminal_kind: terminal_kind.clone(),
             floor,
         });
-        let adopted = self.run.spec.adopted.as_ref().filter(|_| !self.run.has_begun());
+        let adopted =
+            self.run.spec.adopted.as_ref().filter(|_| {
+                !self.run.has_begun() && self.run.engine == self.run.spec.engines.first
+            });
         let fork_of = adopted.map(|adopted| adopted.conversation);
         let new = WhichConversation::New { id: conversation, fork_of };
         let conversation = known.map_or(new, WhichConversation::Resume);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::switching::Reset;
 use super::{Fault, Machine};
 use crate::run::fold::KEEPERS_REPLACED;
 use crate::run::{Change, Ending, Event, MessageKind, Mode, notes};
@@ -14,6 +15,10 @@ const RESTARTS_IN_A_ROW: u32 = 5;
 const RESTARTS: u32 = 20;
 const FIRST_RESTART_DELAY: Duration = Duration::from_secs(1);
 
+/// After this many restarts, or parkings for an overload, in a row, an outage counts as lasting.
+const RESTARTS_BEFORE_FALLBACK: u32 = 3;
+const PARKINGS_BEFORE_FALLBACK: u32 = 2;
+
 /// How many times in a row a run may be parked. With no reset time given, that is over five hours.
 const PARKINGS: u32 = 16;
 const FIRST_PARKING: Duration = Duration::from_secs(15);
@@ -23,11 +28,16 @@ const NOTICEABLE_PARKING: Duration = Duration::from_secs(8 * 3600);
 
 impl Machine {
     pub(super) fn engine_failed(&mut self, fault: Fault, cause: String) {
+        if let Some((other, reset)) = self.run.fallback().zip(self.outage_of(fault)) {
+            return self.fall_back(other, cause, reset);
+        }
         if !self.run.recovers() {
             let reason = match fault {
-                Fault::Limit { resets_at } if self.run.spec.mode == Mode::Headless => {
-                    let when =
-                        resets_at.map_or("later".into(), |at| format!("from {}", in_utc(at)));
+                Fault::Limit { .. } | Fault::Overloaded if self.run.spec.mode == Mode::Headless => {
+                    let when = match fault {
+                        Fault::Limit { resets_at: Some(at) } => format!("from {}", in_utc(at)),
+                        _ => "later".into(),
+                    };
                     format!(
                         "{}; `lk resume {}` goes on {when}, and a run with `--recover` would wait \
                          by itself",
@@ -53,6 +63,20 @@ impl Machine {
         }
     }
 
+    /// Whether a fault puts the engine out, so that a fallback is due, and until when.
+    fn outage_of(&self, fault: Fault) -> Option<Reset> {
+        match fault {
+            Fault::Limit { resets_at } => Some(resets_at.map_or(Reset::Unknown, Reset::At)),
+            Fault::Exhausted => Some(Reset::Never),
+            Fault::Overloaded if self.run.recovery.parkings >= PARKINGS_BEFORE_FALLBACK => {
+                Some(Reset::Unknown)
+            }
+            // A fallback that is not installed or not logged in must not end the run.
+            Fault::Permanent if self.run.engines.is_untried => Some(Reset::Never),
+            Fault::Overloaded | Fault::Permanent | Fault::Transient | Fault::Conversation => None,
+        }
+    }
+
     pub(super) fn keeper_lost(&mut self) {
         self.record(Event::KeeperLost);
         let (id, deaths) = (self.run.spec.id, self.run.keepers_lost);
@@ -72,6 +96,12 @@ impl Machine {
 
     pub(super) fn restart(&mut self, cause: String, fresh: bool) {
         let setbacks = self.run.recovery;
+        let is_outage = !fresh
+            && self.run.gate.failure.is_none()
+            && setbacks.restarts_in_a_row >= RESTARTS_BEFORE_FALLBACK;
+        if let Some(other) = self.run.fallback().filter(|_| is_outage) {
+            return self.fall_back(other, cause, Reset::Unknown);
+        }
         if setbacks.restarts_in_a_row >= RESTARTS_IN_A_ROW || setbacks.restarts >= RESTARTS {
             return self.fail_run(format!("{cause}, after {} restarts", setbacks.restarts));
         }
@@ -110,12 +140,26 @@ impl Machine {
     }
 
     fn park(&mut self, reason: String, resets_at: Option<Timestamp>) {
-        let parkings = self.run.recovery.parkings;
-        if parkings >= PARKINGS {
-            return self.fail_run(format!("{reason}, after waiting {parkings} times"));
+        match self.retry_time(resets_at) {
+            Some(time) => self.park_until(reason, time),
+            None => self.fail_run(format!("{reason}, after waiting {PARKINGS} times")),
         }
+    }
+
+    /// When to try an engine again. `None` once the run has waited for it often enough.
+    pub(super) fn retry_time(&self, resets_at: Option<Timestamp>) -> Option<Timestamp> {
+        let parkings = Some(self.run.recovery.parkings).filter(|count| *count < PARKINGS)?;
         let guess = self.clock.wall + LONGEST_PARKING.min(FIRST_PARKING * (1 << parkings));
-        let resume_at = Some(resets_at.filter(|at| *at > self.clock.wall).unwrap_or(guess));
+        Some(resets_at.filter(|at| *at > self.clock.wall).unwrap_or(guess))
+    }
+
+    /// A run with a fallback may wait once more, for the other engine.
+    pub(super) fn has_parked_too_often(&self) -> bool {
+        self.run.recovery.parkings > PARKINGS
+    }
+
+    pub(super) fn park_until(&mut self, reason: String, time: Timestamp) {
+        let resume_at = Some(time);
         if let Some(at) = resume_at.filter(|at| *at > self.clock.wall + NOTICEABLE_PARKING) {
             let (id, at, reason) = (self.run.spec.id, in_utc(at), reason.trim_end_matches('.'));
             self.note(format!(
@@ -127,6 +171,9 @@ impl Machine {
     }
 
     pub(super) fn wake(&mut self) {
+        if self.wakes_with_fallback() {
+            return;
+        }
         if self.run.has_begun() {
             self.queue_wake_up(notes::resumed(&self.run));
         }

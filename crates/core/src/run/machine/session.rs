@@ -24,6 +24,7 @@ impl Machine {
             Some(Change::Pause { resume_at, .. }) => resume_at.is_some(),
             Some(change @ (Change::Check | Change::End(_))) => change.may_complete(),
             Some(Change::Restart { .. }) => true,
+            Some(Change::Switch(switch)) => switch.cause.is_some(),
             // The person's own order is carried out. The next write finds the Session ended again.
             Some(_) => false,
         };

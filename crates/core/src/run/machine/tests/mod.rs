@@ -5,5 +5,6 @@ mod jobs;
 mod proof;
 mod random;
 mod session;
+mod switching;
 mod time;
 mod world;

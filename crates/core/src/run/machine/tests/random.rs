@@ -1,19 +1,23 @@
 //! Any inputs in any order, with keepers dying in between.
 
+use std::collections::BTreeMap;
+use std::mem::replace;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::gate::failures;
 use super::proof::tests_differ;
+use super::switching::switch_to;
 use super::world::{World, spec};
 use crate::call::Level;
-use crate::ids::CommitId;
+use crate::ids::{CommitId, EngineId};
 use crate::launch::Exit;
 use crate::run::machine::{AskId, Fault, Input, Signal};
 use crate::run::wire::{Order, RunTool};
 use crate::run::{Answer, Budget, Ending, Event, Finding, Mode, Phase, State, Update};
 
-const MOVES: u8 = 35;
+const MOVES: u8 = 38;
 
 fn play(world: &mut World, choice: u8, flag: bool) {
     match choice {
@@ -78,6 +82,11 @@ fn play(world: &mut World, choice: u8, flag: bool) {
         33 => {
             world.signal(Signal::Gate(failures()[usize::from(flag)].clone()));
         }
+        34 | 35 => world.order(Order::Switch(switch_to(EngineId::ALL[usize::from(flag)]))),
+        36 => {
+            let fault = if flag { Fault::Exhausted } else { Fault::Overloaded };
+            world.signal(Signal::Failed(fault, "it is out".into()));
+        }
         29 if flag => world.git_hangs = true,
         29 => world.git_recovers(),
         _ => {
@@ -107,6 +116,17 @@ fn check_at_rest(world: &mut World) {
     let ended = world.count(|event| matches!(event, Event::TakeoverEnded { .. }));
     assert_eq!(started - ended, usize::from(run.status.phase == Phase::TakenOver));
     assert!(run.goal.as_ref().is_none_or(|goal| !goal.is_checking()));
+    // Invariant: one driver. No conversation is ever opened by the other engine.
+    let (mut engine, mut owners) = (run.spec.engines.first, BTreeMap::new());
+    for event in &world.events {
+        match event {
+            Event::EngineSwitched { from, to, .. } => assert_eq!(replace(&mut engine, *to), *from),
+            Event::EngineStarted { conversation: Some(id), .. } => {
+                assert_eq!(*owners.entry(*id).or_insert(engine), engine);
+            }
+            _ => {}
+        }
+    }
     let mut gate_failed = false;
     for event in &world.events {
         match event {
@@ -138,9 +158,12 @@ proptest! {
     #[test]
     fn the_invariants_hold_whatever_happens(
         kind in 0..3,
+        has_fallback: bool,
         moves in prop::collection::vec((0..MOVES, any::<bool>()), 0..60),
     ) {
-        let mut world = World::new(spec(if kind == 0 { Mode::Attended } else { Mode::Headless }, kind == 2));
+        let mut spec = spec(if kind == 0 { Mode::Attended } else { Mode::Headless }, kind == 2);
+        spec.engines.fallback = Some(EngineId::ALL[1]).filter(|_| has_fallback && kind > 0);
+        let mut world = World::new(spec);
         for (choice, flag) in moves {
             play(&mut world, choice, flag);
         }

@@ -1,0 +1,56 @@
+//! What the person and the agents have said in a run, as far as the next engine needs it.
+
+use std::collections::VecDeque;
+
+use super::{Answer, Closing, Event, Inbox, MessageKind, Messages};
+use crate::ids::EngineId;
+
+/// How many of the agents' messages are kept.
+const SAID_KEPT: usize = 3;
+
+#[derive(Clone, Debug, Default)]
+pub struct Dialogue {
+    /// The person's follow-ups, guidance, summaries and answers that an agent has had, oldest first.
+    pub guidance: Vec<String>,
+    /// The agents' latest messages, oldest first.
+    pub said: VecDeque<(EngineId, String)>,
+}
+
+impl Dialogue {
+    /// `messages` and `inbox` are as they were before the event.
+    pub(super) fn apply(
+        &mut self,
+        event: &Event,
+        engine: EngineId,
+        messages: &Messages,
+        inbox: &Inbox,
+    ) {
+        match event {
+            Event::MessagesDelivered { through } => {
+                let read = messages.pending.range(..=*through).map(|(_, message)| message);
+                let persons = read
+                    .filter(|it| matches!(it.kind, MessageKind::FollowUp | MessageKind::Guidance));
+                self.guidance.extend(persons.map(|message| message.text.clone()));
+            }
+            Event::TakeoverEnded { summary: Some(summary), .. } => {
+                self.guidance.push(format!("After working here themselves: {summary}"));
+            }
+            Event::ItemClosed { item, closing: Closing::Answered(answer) } => {
+                let words = match answer {
+                    Answer::Steer { text } | Answer::Reply { text } => text.clone(),
+                    Answer::Replies { texts } => texts.join("; "),
+                    Answer::Deny { reason: Some(reason) } => format!("No: {reason}"),
+                    Answer::Deny { reason: None } => "No.".into(),
+                    Answer::Approve { .. } | Answer::Ack => return,
+                };
+                let asked = inbox.items.get(item).map(|item| item.summary()).unwrap_or_default();
+                self.guidance.push(format!("Asked about `{asked}`: {words}"));
+            }
+            Event::AgentSaid { text } => {
+                self.said.push_back((engine, text.clone()));
+                self.said.drain(..self.said.len().saturating_sub(SAID_KEPT));
+            }
+            _ => {}
+        }
+    }
+}
