@@ -41,6 +41,8 @@ struct Page {
     project: KnownProject,
     status: StatusView,
     workdir: String,
+    /// The installed engines that it could switch to.
+    other_engines: Vec<&'static dyn Engine>,
     /// The command that reaches its pane.
     directions: Option<String>,
     deliverable: Option<Markdown>,
@@ -62,7 +64,10 @@ impl Page {
         let RunHistory { run: whole, summary: mut run, .. } = history;
         let CheckStatus { proof, pass_is_outdated } = CheckStatus::read(&whole);
         run.proof = proof;
+        let is_other =
+            |it: &&dyn Engine| it.id() != run.engine && it.is_installed(&context.app.env);
         let page = Self {
+            other_engines: baton_engine::all().iter().copied().filter(is_other).collect(),
             project: KnownProject::at(&run.project),
             status: StatusView::of(&run),
             workdir: under_home(&run.workdir, &context.app.home.user),
@@ -85,11 +90,6 @@ impl Page {
 
     fn engine_name(&self) -> &'static str {
         baton_engine::get(self.run.engine).display_name()
-    }
-
-    /// The engines that the run could switch to.
-    fn other_engines(&self) -> Vec<&'static dyn Engine> {
-        baton_engine::all().iter().copied().filter(|it| it.id() != self.run.engine).collect()
     }
 
     fn is_spent(&self) -> bool {

@@ -8,7 +8,7 @@
 #mux: { driver: detect, space: loopkeep, tab: automation }
 
 # The model of a new run, and how hard it thinks. Default: the engine's own settings.
-# `id` chooses the engine, as `lk run --engine` does.
+# `id` and `fallback` choose engines, as `lk run --engine` and `--fallback` do.
 #engine: { model: sonnet, effort: high }
 
 # Limits on each run. Default: none.
