@@ -6,6 +6,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::shell_word;
+
 crate::id! {
     /// A tool as policy names it: `bash`, `web-fetch`, `mcp:SERVER/TOOL`.
     ToolName(String)
@@ -74,25 +76,95 @@ pub enum Action {
     Edit { path: PathBuf, old: String, new: String, all: bool },
     /// Changes a file in a way that only the engine can carry out, such as a notebook's cell.
     Modify { path: PathBuf, input: String },
+    /// Changes several files at once. `text` is the patch, in the form of the engine that made it.
+    Patch { changes: Vec<FileChange>, text: String },
     /// Anything else. `subject` is what the call is about, in a few words; `input` is all of it.
     Other { subject: String, input: String },
 }
 
+/// What a patch does to one file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum FileChange {
+    /// Creates the file, or replaces it whole.
+    Add {
+        path: PathBuf,
+        content: String,
+    },
+    /// `old` has the lines that go, and `new` those that come.
+    Update {
+        path: PathBuf,
+        moved_to: Option<PathBuf>,
+        old: String,
+        new: String,
+    },
+    Delete {
+        path: PathBuf,
+    },
+}
+
+impl FileChange {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        let (path, moved_to) = match self {
+            Self::Add { path, .. } | Self::Delete { path } => (path, None),
+            Self::Update { path, moved_to, .. } => (path, moved_to.as_ref()),
+        };
+        [path].into_iter().chain(moved_to)
+    }
+
+    /// The tools and actions with which an agent that has no patches would make this change.
+    fn as_actions(&self) -> Vec<(&'static str, Action)> {
+        let write = |path: &PathBuf, content: &str| {
+            ("write", Action::Write { path: path.clone(), content: content.into() })
+        };
+        let edit = |path: &PathBuf, old: &str, new: &str| {
+            let (path, old, new) = (path.clone(), old.into(), new.into());
+            ("edit", Action::Edit { path, old, new, all: false })
+        };
+        let shell = |program: &str| {
+            let word = |path: &PathBuf| format!(" {}", shell_word(&path.to_string_lossy()));
+            let command = format!("{program} --{}", self.paths().map(word).collect::<String>());
+            ("bash", Action::Shell { command })
+        };
+        match self {
+            Self::Add { path, content } => vec![write(path, content)],
+            Self::Update { path, moved_to: None, old, new } => vec![edit(path, old, new)],
+            Self::Update { path, moved_to: Some(to), old, new } => {
+                vec![edit(path, old, new), write(to, new), shell("mv")]
+            }
+            Self::Delete { path } => vec![edit(path, "", ""), shell("rm")],
+        }
+    }
+}
+
+impl ToolCall {
+    /// The calls that policy judges in this one's place. A patch counts as the calls that would
+    /// make its changes one by one, so that a rule means the same whichever engine it meets.
+    pub fn parts(&self) -> Vec<Cow<'_, Self>> {
+        let Action::Patch { changes, .. } = &self.action else { return vec![Cow::Borrowed(self)] };
+        let call = |(tool, action): (&str, Action)| {
+            Cow::Owned(Self { tool: ToolName(tool.into()), cwd: self.cwd.clone(), action })
+        };
+        changes.iter().flat_map(FileChange::as_actions).map(call).collect()
+    }
+}
+
 impl Action {
     /// The files that the call names as those that it changes.
-    pub fn changed_paths(&self) -> &[PathBuf] {
+    pub fn changed_paths(&self) -> Vec<&PathBuf> {
         match self {
             Self::Write { path, .. } | Self::Edit { path, .. } | Self::Modify { path, .. } => {
-                std::slice::from_ref(path)
+                vec![path]
             }
-            Self::Shell { .. } | Self::Read { .. } | Self::Other { .. } => &[],
+            Self::Patch { changes, .. } => changes.iter().flat_map(FileChange::paths).collect(),
+            Self::Shell { .. } | Self::Read { .. } | Self::Other { .. } => Vec::new(),
         }
     }
 
     /// The command, or the path with the text that the call would put there.
     pub fn text(&self) -> String {
         match self {
-            Self::Shell { command } => command.clone(),
+            Self::Shell { command: text } | Self::Patch { text, .. } => text.clone(),
             Self::Read { path } => path.display().to_string(),
             Self::Write { path, content: text }
             | Self::Edit { path, new: text, .. }
@@ -109,6 +181,10 @@ impl Action {
             | Self::Write { path, .. }
             | Self::Edit { path, .. }
             | Self::Modify { path, .. } => path.to_string_lossy(),
+            Self::Patch { .. } => {
+                let paths = self.changed_paths().into_iter().map(|path| path.to_string_lossy());
+                paths.collect::<Vec<_>>().join(", ").into()
+            }
         }
     }
 }

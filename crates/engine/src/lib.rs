@@ -3,6 +3,7 @@
 
 pub mod check;
 mod claude;
+mod codex;
 mod programs;
 pub mod self_test;
 pub mod setup;
@@ -16,7 +17,7 @@ pub use traits::*;
 
 /// Every engine that Baton has an adapter for.
 pub fn all() -> &'static [&'static dyn Engine] {
-    &[&claude::Claude]
+    &[&claude::Claude, &codex::Codex]
 }
 
 /// The engine of a run or a client that names none.

@@ -69,6 +69,11 @@ pub trait Engine: Send + Sync {
     /// What a hook with this input prints, so as to block a call, when it can't get an answer.
     fn hook_failure(&self, input: &str, reason: &str) -> String;
 
+    /// The reason, if what a hook is about to print must be given as its failure instead.
+    fn hook_refusal(&self, _printed: &str) -> Option<String> {
+        None
+    }
+
     /// The connection to a headless engine that is about to start in `workdir`.
     fn connect(&self, workdir: &Path) -> Box<dyn Connection>;
 
@@ -204,6 +209,8 @@ pub struct FileEdit {
     pub path: PathBuf,
     pub before: String,
     pub after: String,
+    /// The file is deleted, and `after` is empty.
+    pub removes: bool,
 }
 
 /// The keeper's side of one engine process. The keeper's loop calls it, so it never waits.

@@ -1,7 +1,5 @@
 //! Breaks a tool call into steps.
 
-use std::slice;
-
 use baton_core::call::{Action, ToolCall};
 
 use crate::paths::{Resolver, normalize};
@@ -21,7 +19,7 @@ pub(crate) fn steps(call: &ToolCall, run: &RunInfo, paths: &mut Resolver<'_>) ->
             };
             return vec![Step::new(StepKind::Tool, Vec::new(), accesses)];
         }
-        Action::Read { path } => (Access::Read, slice::from_ref(path)),
+        Action::Read { path } => (Access::Read, vec![path]),
         change => (Access::Write, change.changed_paths()),
     };
     let mut accesses = Vec::new();

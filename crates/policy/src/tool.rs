@@ -29,6 +29,11 @@ fn lowercase_name(written: &str) -> String {
     }
 }
 
+/// An engine may report the MCP server `my-db` as `my_db`, so rules take the two for one.
+fn underscored(name: &str) -> String {
+    name.replace(['-', '.'], "_")
+}
+
 fn letters(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|c| !matches!(c, '-' | '_')).map(|c| c.to_ascii_lowercase())
 }
@@ -63,16 +68,21 @@ pub struct ToolPattern {
 impl ToolPattern {
     pub fn new(written: &str) -> Result<Self, PatternError> {
         let name = ToolName(lowercase_name(written));
-        let compile =
-            || GlobSet::new([GlobBuilder::new(&name.0).case_insensitive(true).build()?]);
+        let compile = || {
+            GlobSet::new([GlobBuilder::new(&underscored(&name.0))
+                .case_insensitive(true)
+                .build()?])
+        };
         let wildcard = name.0.contains('*').then(compile).transpose()?;
         Ok(Self { name, wildcard })
     }
 
     pub fn matches(&self, tool: &str) -> bool {
         match &self.wildcard {
-            Some(wildcard) => wildcard.is_match(tool),
-            None if tool.starts_with("mcp:") => self.name.0.eq_ignore_ascii_case(tool),
+            Some(wildcard) => wildcard.is_match(underscored(tool)),
+            None if tool.starts_with("mcp:") => {
+                underscored(&self.name.0).eq_ignore_ascii_case(&underscored(tool))
+            }
             None => letters(&self.name.0).eq(letters(tool)),
         }
     }

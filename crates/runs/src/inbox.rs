@@ -144,10 +144,7 @@ fn approval(engine: EngineId, held: ToolCall, ruling: Ruling) -> Detail {
     let edits = baton_engine::get(engine).file_edits(&held);
     let ToolCall { tool, cwd, action } = held;
     let (command, diff) = match (edits, action) {
-        (Ok(edits), _) => (
-            None,
-            Some(edits.iter().map(|edit| unified(&edit.path, &edit.before, &edit.after)).collect()),
-        ),
+        (Ok(edits), _) => (None, Some(edits.iter().map(diff_of).collect())),
         // Where the engine can't say what the call would change, the call itself is shown.
         (_, Action::Write { path, content }) => {
             (None, Some(unified(&cwd.join(path), "", &content)))
@@ -160,10 +157,19 @@ fn approval(engine: EngineId, held: ToolCall, ruling: Ruling) -> Detail {
             _,
             Action::Shell { command: text }
             | Action::Other { input: text, .. }
-            | Action::Modify { input: text, .. },
+            | Action::Modify { input: text, .. }
+            | Action::Patch { text, .. },
         ) => (Some(text), None),
     };
     Detail::Approval { tool, cwd, command, diff, ruling }
+}
+
+fn diff_of(edit: &baton_engine::FileEdit) -> String {
+    let diff = unified(&edit.path, &edit.before, &edit.after);
+    match diff.splitn(3, '\n').collect::<Vec<_>>()[..] {
+        [old, _, hunks] if edit.removes => format!("{old}\n+++ /dev/null\n{hunks}"),
+        _ => diff,
+    }
 }
 
 fn unified(path: &Path, before: &str, after: &str) -> String {

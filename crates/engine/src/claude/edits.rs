@@ -17,7 +17,7 @@ pub fn of(call: &ToolCall) -> Result<FileEdit, Failure> {
         Action::Write { path, content } => {
             let path = call.cwd.join(path);
             let before = String::from_utf8_lossy(&read(&path).unwrap_or_default()).into_owned();
-            Ok(FileEdit { path, before, after: content.clone() })
+            Ok(FileEdit { path, before, after: content.clone(), removes: false })
         }
         Action::Edit { path, old, new, all } => edit(&call.cwd.join(path), old, new, *all),
         _ => Err(Failure::new(format!("Baton can't carry out a call of {}", call.tool))
@@ -50,7 +50,8 @@ fn edit(path: &Path, old: &str, new: &str, all: bool) -> Result<FileEdit, Failur
     let (old, new) = (old.replace('\n', line_end), new.replace('\n', line_end));
     let found = before.matches(&old).count();
     if found == 1 || (found > 1 && all && !old.is_empty()) {
-        return Ok(FileEdit { path: path.to_owned(), after: before.replace(&old, &new), before });
+        let after = before.replace(&old, &new);
+        return Ok(FileEdit { path: path.to_owned(), before, after, removes: false });
     }
     Err(Failure::new(format!("the text to replace is in {} {found} times", path.display())))
 }

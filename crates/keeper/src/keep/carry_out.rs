@@ -33,7 +33,13 @@ pub fn run(
             .context("could not run the command");
     }
     let mut lines = Vec::new();
-    for FileEdit { path, after, .. } in settings.engine(engine).file_edits(call)? {
+    for FileEdit { path, after, removes, .. } in settings.engine(engine).file_edits(call)? {
+        if removes {
+            std::fs::remove_file(&path)
+                .context(format_args!("could not delete {}", path.display()))?;
+            lines.push(format!("Deleted {}.", path.display()));
+            continue;
+        }
         let failed = format!("could not write {}", path.display());
         path.parent().map(std::fs::create_dir_all).transpose().context(&failed)?;
         std::fs::write(&path, after).context(&failed)?;

@@ -19,13 +19,18 @@ pub struct Policy {
 impl Policy {
     /// Judges a call. The rules in `granted` are approved for the run, and notify instead of ask.
     pub fn judge(&self, call: &ToolCall, granted: &[RuleId], disk: &dyn Disk) -> Verdict {
-        let mut paths = Resolver::new(disk);
-        let steps = analysis::steps(call, &self.run, &mut paths);
-        let mut findings = floor::findings(&steps, &self.run, &mut paths);
-        let floor = !findings.is_empty();
-        let subagents = self.run.of_subagent_in(&paths.resolve(&self.run.workdir.join(&call.cwd)));
+        let cwd = Resolver::new(disk).resolve(&self.run.workdir.join(&call.cwd));
+        let subagents = self.run.of_subagent_in(&cwd);
         let run = subagents.as_ref().unwrap_or(&self.run);
-        findings.extend(layers::findings(&self.layers, run, call, &steps, &mut paths));
+        let (mut findings, mut floor) = (Vec::new(), false);
+        for part in call.parts() {
+            let mut paths = Resolver::new(disk);
+            let steps = analysis::steps(&part, &self.run, &mut paths);
+            let on_floor = floor::findings(&steps, &self.run, &mut paths);
+            floor |= !on_floor.is_empty();
+            findings.extend(on_floor);
+            findings.extend(layers::findings(&self.layers, run, &part, &steps, &mut paths));
+        }
         for finding in &mut findings {
             let asks = finding.level == Level::AskFirst && finding.basis != Basis::Floor;
             if asks && granted.contains(&finding.rule) {
@@ -42,8 +47,10 @@ impl Policy {
 
     /// Returns the floor's ruling alone, or `None` if the floor does not apply to the call.
     pub fn floor(&self, call: &ToolCall, disk: &dyn Disk) -> Option<Ruling> {
-        let mut paths = Resolver::new(disk);
-        let steps = analysis::steps(call, &self.run, &mut paths);
-        floor::findings(&steps, &self.run, &mut paths).first().map(Finding::ruling)
+        call.parts().iter().find_map(|part| {
+            let mut paths = Resolver::new(disk);
+            let steps = analysis::steps(part, &self.run, &mut paths);
+            floor::findings(&steps, &self.run, &mut paths).first().map(Finding::ruling)
+        })
     }
 }
