@@ -3,6 +3,7 @@
 mod app;
 mod architecture;
 mod client;
+mod codex;
 mod crashes;
 mod eval;
 mod fuzz;
@@ -19,6 +20,24 @@ mod setup;
 mod stored;
 mod tasks;
 mod workflows;
+
+/// Makes a test for Claude Code and one for Codex out of a function that takes the engine.
+macro_rules! on_both_engines {
+    ($body:ident) => {
+        mod $body {
+            #[test]
+            fn claude() {
+                super::$body(baton_testkit::Engine::Claude);
+            }
+
+            #[test]
+            fn codex() {
+                super::$body(baton_testkit::Engine::Codex);
+            }
+        }
+    };
+}
+use on_both_engines;
 
 /// A number that a script can raise for a longer run of a seeded test.
 fn setting(name: &str, default: u64) -> u64 {

@@ -5,6 +5,7 @@ pub mod check;
 mod claude;
 mod codex;
 mod programs;
+mod project_files;
 pub mod self_test;
 pub mod setup;
 mod traits;

@@ -5,11 +5,11 @@
 
 use std::time::Duration;
 
-use baton_testkit::{Process, Scene, Signal, wait_for, wait_until};
+use baton_testkit::{Engine, Process, Scene, Signal, wait_for, wait_until};
 use fastrand::Rng;
 
 use super::worker::Worker;
-use crate::runs::support::{ASK_ON_TOUCH, Run, scene_with_policy};
+use crate::runs::support::{ASK_ON_TOUCH, Run};
 use crate::setting;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +36,7 @@ impl Victim {
     fn of(process: &Process) -> Option<Self> {
         let verb = process.argv.get(1).map_or("", String::as_str);
         Some(match process.name() {
-            "claude" => Self::Engine,
+            "claude" | "codex" => Self::Engine,
             "memprove" => Self::Memprove,
             "lk" if verb == "__keep" => Self::Keeper,
             "lk" if verb.contains("daemon") => Self::Daemon,
@@ -51,17 +51,24 @@ pub fn kills_and_seed(few: u64) -> (u64, u64) {
     (setting("BATON_KILLS", few * 7).div_ceil(7), setting("BATON_SEED", 1))
 }
 
+/// The rounds take the engines in turn, and Codex with each kind of model.
+pub fn engine_of(round: u64) -> Engine {
+    [Engine::Claude, Engine::Codex, Engine::Claude, Engine::CodexDirect][round as usize % 4]
+}
+
 fn campaign(moment: Moment) {
     let (kills, seed) = kills_and_seed(5);
     let mut rng = Rng::with_seed(seed * 4 + moment as u64);
-    for victim in Victim::ALL.into_iter().cycle().take(kills as usize) {
-        round(moment, victim, &mut rng);
+    for (victim, number) in Victim::ALL.into_iter().cycle().zip(0..kills) {
+        let has_pane = matches!(moment, Moment::TakeOver | Moment::HandBack);
+        let engine = if has_pane { Engine::Claude } else { engine_of(number + moment as u64) };
+        round(engine, moment, victim, &mut rng);
     }
     println!("{moment:?}: {kills} kills, seed {seed}, nothing lost");
 }
 
-fn round(moment: Moment, victim: Victim, rng: &mut Rng) {
-    let scene = scene_with_policy(ASK_ON_TOUCH);
+fn round(engine: Engine, moment: Moment, victim: Victim, rng: &mut Rng) {
+    let scene = Scene::builder().engine(engine).file(".loopkeep/policy.yaml", ASK_ON_TOUCH).build();
     let worker = Worker::install(&scene);
     let run = Run { scene: &scene, id: "run_000001".into() };
     if victim == Victim::Daemon {
@@ -86,7 +93,7 @@ fn round(moment: Moment, victim: Victim, rng: &mut Rng) {
         }
     };
     let delay = Duration::from_millis(rng.u64(..window_ms));
-    eprintln!("{moment:?}: killing the {victim:?} after {delay:?}");
+    eprintln!("{moment:?} on {engine:?}: killing the {victim:?} after {delay:?}");
 
     let command = command.spawn();
     std::thread::sleep(delay);

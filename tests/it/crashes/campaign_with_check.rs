@@ -4,10 +4,10 @@
 
 use std::time::{Duration, Instant};
 
-use baton_testkit::{Cmd, Process, Scene, Signal, bash, text};
+use baton_testkit::{Cmd, Engine, Process, Scene, Signal, bash, text};
 use fastrand::Rng;
 
-use super::campaign::kills_and_seed;
+use super::campaign::{engine_of, kills_and_seed};
 use crate::landing::support::{git, person};
 use crate::runs::support::Run;
 use crate::runs::until::task_state;
@@ -45,14 +45,14 @@ fn campaign(moment: Moment, victims: &[Victim]) {
     let (kills, seed) = kills_and_seed(3);
     let mut rng = Rng::with_seed(seed * 3 + moment as u64);
     // The first round kills nothing, and measures how long the command takes on this machine.
-    let (window, _) = round(moment, None, &mut rng);
+    let (window, _) = round(Engine::Claude, moment, None, &mut rng);
     let (mut done, mut missed) = (0, 0);
     while done < kills {
         let victim = victims[done as usize % victims.len()];
         // One that came after the command's end is tried again, earlier.
         let delay = window.mul_f64(rng.f64() / f64::from(1 << missed));
         eprintln!("{moment:?}: killing the {victim:?} after {delay:?}");
-        match round(moment, Some((victim, delay)), &mut rng) {
+        match round(engine_of(done + moment as u64), moment, Some((victim, delay)), &mut rng) {
             (_, true) => (done, missed) = (done + 1, 0),
             (_, false) => missed += 1,
         }
@@ -61,11 +61,16 @@ fn campaign(moment: Moment, victims: &[Victim]) {
 }
 
 /// Returns how long the moment's command took, and whether a process was killed.
-fn round(moment: Moment, kill: Option<(Victim, Duration)>, rng: &mut Rng) -> (Duration, bool) {
+fn round(
+    engine: Engine,
+    moment: Moment,
+    kill: Option<(Victim, Duration)>,
+    rng: &mut Rng,
+) -> (Duration, bool) {
     let fill = |folder: &str, word: &str| {
         format!("mkdir -p {folder}; for n in $(seq {FILES}); do echo {word} > {folder}/$n; done")
     };
-    let scene = person(Scene::builder());
+    let scene = person(Scene::builder().engine(engine));
     scene.sh(&[fill("work", "old"), fill("base", "old"), fill("gone", "old")].join("; ")).ok();
     scene.commit("Fill");
     let work = format!("{}; {}; rm -r gone", fill("work", "done"), fill("added", "done"));

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use baton_testkit::{Process, Scene, Signal, bash, wait_until};
+use baton_testkit::{Engine, Process, Scene, Signal, bash, wait_until};
 
-use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, long_command, scene_with_policy};
+use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, long_command};
 
 /// Kills some processes in the middle of a long command, with the sandbox and without.
-fn check(victims: fn(&Run<'_>) -> Vec<Process>, reason: &str, first_session: &str) {
+fn check(engine: Engine, victims: fn(&Run<'_>) -> Vec<Process>, reason: &str, first_session: &str) {
     for sandboxed in [true, false] {
-        let scene = Scene::new();
+        let scene = Scene::builder().engine(engine).build();
         if !sandboxed {
             scene.unlink("bwrap");
         }
@@ -17,7 +17,11 @@ fn check(victims: fn(&Run<'_>) -> Vec<Process>, reason: &str, first_session: &st
         assert_eq!(run.field("floor"), if sandboxed { "kernel" } else { "gate" });
         let conversation = run.field("conversation");
         // The client writes its transcript a moment after the fact.
-        let projects = scene.home().join(".claude/projects");
+        let projects = scene.home().join(if engine.is_codex() {
+            ".codex/sessions"
+        } else {
+            ".claude/projects"
+        });
         wait_until("the transcript", || {
             scene.command("grep").args(["-rq", "sleep 86403"]).arg(&projects).run().code == 0
         });
@@ -45,19 +49,24 @@ fn check(victims: fn(&Run<'_>) -> Vec<Process>, reason: &str, first_session: &st
 }
 
 /// Invariant: one writer.
-#[test]
-fn a_killed_keeper_leaves_an_interrupted_run_that_resumes() {
-    check(|run| vec![run.keeper()], "its keeper died", "orchestrator abandoned");
+fn a_killed_keeper_leaves_an_interrupted_run_that_resumes(engine: Engine) {
+    check(engine, |run| vec![run.keeper()], "its keeper died", "orchestrator abandoned");
 }
+crate::on_both_engines!(a_killed_keeper_leaves_an_interrupted_run_that_resumes);
 
-#[test]
-fn a_killed_engine_leaves_an_interrupted_run_that_resumes() {
-    check(|run| run.engines(), "cut off", "orchestrator ended");
+fn a_killed_engine_leaves_an_interrupted_run_that_resumes(engine: Engine) {
+    check(engine, |run| run.engines(), "cut off", "orchestrator ended");
 }
+crate::on_both_engines!(a_killed_engine_leaves_an_interrupted_run_that_resumes);
 
 #[test]
 fn a_killed_launcher_leaves_an_interrupted_run_that_resumes() {
-    check(|run| run.scene.processes_with("__launch --run"), "launcher died", "orchestrator ended");
+    check(
+        Engine::Claude,
+        |run| run.scene.processes_with("__launch --run"),
+        "launcher died",
+        "orchestrator ended",
+    );
 }
 
 #[test]
@@ -74,7 +83,7 @@ fn the_next_command_ends_what_was_left_when_all_of_baton_was_killed() {
         all.iter().for_each(|process| process.signal(Signal::STOP));
         all
     };
-    check(batons, "its keeper died", "orchestrator abandoned");
+    check(Engine::Claude, batons, "its keeper died", "orchestrator abandoned");
 }
 
 /// The client saves its conversation a moment after the model has answered.
@@ -122,9 +131,8 @@ fn what_a_killed_agent_had_read_and_not_yet_saved_is_told_again() {
 }
 
 /// Invariant: silence never allows.
-#[test]
-fn a_call_that_was_held_when_the_keeper_died_never_runs() {
-    let scene = scene_with_policy(ASK_ON_TOUCH);
+fn a_call_that_was_held_when_the_keeper_died_never_runs(engine: Engine) {
+    let scene = Scene::builder().engine(engine).file(".loopkeep/policy.yaml", ASK_ON_TOUCH).build();
     scene.model.script([bash("touch held"), bash("echo x > next")]);
     let run = Run::start(&scene, "Make a file.");
     let seq = run.wait_for_item("approval");
@@ -136,6 +144,7 @@ fn a_call_that_was_held_when_the_keeper_died_never_runs() {
     assert_eq!(run.field("state"), "interrupted");
     assert!(!run.path("held").exists() && !run.path("next").exists());
 }
+crate::on_both_engines!(a_call_that_was_held_when_the_keeper_died_never_runs);
 
 /// Holds the next checkpoint after its commit is made, and before that is recorded. The file that
 /// this gives is there for as long as it holds.
@@ -220,9 +229,8 @@ fn a_take_overs_pane_outlives_its_keeper() {
 }
 
 /// Invariant: ended means ended.
-#[test]
-fn a_run_whose_session_somebody_ended_can_not_write_in_it() {
-    let scene = Scene::new();
+fn a_run_whose_session_somebody_ended_can_not_write_in_it(engine: Engine) {
+    let scene = Scene::builder().engine(engine).build();
     let (write, hold) = bash("memprove checkpoint create --open late").held();
     scene.model.script([write, baton_testkit::hang()]);
     let run = Run::start(&scene, "Go.");
@@ -237,3 +245,4 @@ fn a_run_whose_session_somebody_ended_can_not_write_in_it() {
     let pack = scene.memprove(["pack", "--json", "--task", "1"]).json();
     assert_eq!(pack["statements"], baton_testkit::json!([]));
 }
+crate::on_both_engines!(a_run_whose_session_somebody_ended_can_not_write_in_it);

@@ -1,15 +1,15 @@
 //! An update whose keeper is killed at a chosen step of the merge.
 
-use baton_testkit::{Scene, Signal, bash, wait_until};
+use baton_testkit::{Engine, Scene, Signal, bash, wait_until};
 
 use crate::landing::support::{git, person};
 use crate::runs::support::{Run, assert_lacks};
 
 /// Invariant: record, then act.
-#[test]
-fn an_update_whose_keeper_dies_in_or_after_the_merge_is_made_and_checked_once() {
+fn an_update_whose_keeper_dies_in_or_after_the_merge_is_made_and_checked_once(engine: Engine) {
     for step in ["half", "whole"] {
-        let scene = person(Scene::builder().file("a.txt", "old\n").file("z.txt", "old\n"));
+        let scene =
+            person(Scene::builder().engine(engine).file("a.txt", "old\n").file("z.txt", "old\n"));
         scene.model.script([bash("echo x > done.txt")]);
         let run = Run::start_with(&scene, "Go.", &["--until", "test -e done.txt"]);
         run.completes();
@@ -50,3 +50,4 @@ fn an_update_whose_keeper_dies_in_or_after_the_merge_is_made_and_checked_once() 
         assert_eq!(git(&scene, "show HEAD:z.txt"), "new");
     }
 }
+crate::on_both_engines!(an_update_whose_keeper_dies_in_or_after_the_merge_is_made_and_checked_once);

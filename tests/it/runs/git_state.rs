@@ -1,6 +1,6 @@
 //! The person's refs and commits outlast whatever a script does, and so does the worktree's link.
 
-use baton_testkit::{Reply, Scene, Signal, bash, text, wait_for, wait_until};
+use baton_testkit::{Engine, Reply, Scene, Signal, bash, text, wait_for, wait_until};
 
 use super::support::{Run, assert_has};
 
@@ -67,9 +67,8 @@ fn kept_refs(scene: &Scene) -> String {
 }
 
 /// Invariant: the person's things are theirs.
-#[test]
-fn what_a_script_drops_and_prunes_comes_back_with_the_notes_commands() {
-    let scene = Scene::builder().folder("it's: a \"project\"").build();
+fn what_a_script_drops_and_prunes_comes_back_with_the_notes_commands(engine: Engine) {
+    let scene = Scene::builder().engine(engine).folder("it's: a \"project\"").build();
     person(
         &scene,
         "for b in deleted forced a/raw; do git branch $b $(new $b); done; git branch ahead
@@ -94,6 +93,7 @@ fn what_a_script_drops_and_prunes_comes_back_with_the_notes_commands() {
     run.lk("clean").ok();
     assert_eq!(kept_refs(&scene), "");
 }
+crate::on_both_engines!(what_a_script_drops_and_prunes_comes_back_with_the_notes_commands);
 
 #[test]
 fn a_script_that_deletes_thousands_of_refs_and_batons_own_gets_one_note_for_them() {

@@ -5,7 +5,7 @@ use baton_core::record::{Head, Record};
 use baton_core::task::{Caller, Client};
 use baton_ledger::{Append, Appended, Error, Ledger, Listing, TaskFilter, TaskRow, TaskStore};
 use baton_tasks::{Begin, Operation, Request};
-use baton_testkit::{Scene, hang, text};
+use baton_testkit::{Engine, Scene, hang, text};
 
 use super::support::{Run, assert_has};
 
@@ -100,9 +100,8 @@ fn silence_ends_a_runs_session_only_once_its_keeper_is_dead() {
 }
 
 /// Invariant: ended means ended.
-#[test]
-fn a_run_whose_session_is_ended_just_before_its_last_words_pauses() {
-    let scene = Scene::new();
+fn a_run_whose_session_is_ended_just_before_its_last_words_pauses(engine: Engine) {
+    let scene = Scene::builder().engine(engine).build();
     let (last_words, hold) = text("Done.").held();
     scene.model.script([last_words, text("Done again.")]);
     let run = Run::start(&scene, "Work.");
@@ -116,3 +115,4 @@ fn a_run_whose_session_is_ended_just_before_its_last_words_pauses() {
     run.lk("resume").ok();
     run.completes();
 }
+crate::on_both_engines!(a_run_whose_session_is_ended_just_before_its_last_words_pauses);

@@ -172,7 +172,7 @@ impl<'a> Run<'a> {
 
     pub fn engines(&self) -> Vec<Process> {
         let mut all = self.scene.processes();
-        all.retain(|process| process.name() == "claude");
+        all.retain(|process| matches!(process.name(), "claude" | "codex"));
         // A child looks like its parent until it has started its own program.
         let pids: Vec<u32> = all.iter().map(|process| process.pid).collect();
         all.retain(|process| !pids.contains(&process.ppid));

@@ -1,6 +1,6 @@
 //! A run with a checked goal.
 
-use baton_testkit::{Reply, Scene, SceneBuilder, bash, emit, text, wait_until, write};
+use baton_testkit::{Engine, Reply, Scene, SceneBuilder, bash, emit, text, wait_until, write};
 
 use super::support::{Run, assert_has, assert_lacks};
 
@@ -36,9 +36,8 @@ pub fn task_state(scene: &Scene) -> baton_testkit::Value {
 }
 
 /// Invariant: no model judges.
-#[test]
-fn only_the_keepers_own_check_completes_the_run_and_its_task() {
-    let scene = project().build();
+fn only_the_keepers_own_check_completes_the_run_and_its_task(engine: Engine) {
+    let scene = project().engine(engine).build();
     let claim = bash("memprove run -- true; memprove task complete");
     let more = write("test_more.py", "# To come.\n");
     scene.model.script([claim, emit("All tests pass."), text("Done!"), fix(), more, text("Now.")]);
@@ -54,7 +53,7 @@ fn only_the_keepers_own_check_completes_the_run_and_its_task() {
     assert_has(&ran.stderr, &report);
     let sent = scene.model.last();
     assert!(sent.tool_results()[0].is_error);
-    assert_has(&sent.system(), &[CHECK]);
+    assert_has(&sent.text(), &[&format!("runs the check `{CHECK}`")]);
     assert_has(&sent.text(), &["The work is not done", "AssertionError: 1 != 1.5"]);
     let run = Run { scene: &scene, id: "1".into() };
     assert_eq!(run.events("check.finished").len(), 3);
@@ -64,6 +63,7 @@ fn only_the_keepers_own_check_completes_the_run_and_its_task() {
     assert_has(&pack, &["Make the tests pass.", CHECK, "2 tests passed", "loopkeep: checkpoint"]);
     run.leaves_no_process();
 }
+crate::on_both_engines!(only_the_keepers_own_check_completes_the_run_and_its_task);
 
 #[test]
 fn an_agent_that_deletes_the_failing_test_does_not_complete() {

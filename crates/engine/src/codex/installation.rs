@@ -1,5 +1,6 @@
 //! The person's Codex, as one environment finds it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use baton_core::failure::Failure;
@@ -9,7 +10,7 @@ use baton_core::project::Project;
 use baton_core::run::Message;
 
 use super::files::Files;
-use super::{conversations, headless, pane, versions};
+use super::{conversations, headless, pane, project_files, versions};
 use crate::traits::{FoundConversation, Installation, LaunchRequest, PreparedEngine};
 
 pub struct CodexInstallation {
@@ -49,6 +50,15 @@ impl Installation for CodexInstallation {
 
     fn notice(&self, project: &Project) -> Option<String> {
         pane::notice(&self.files, project)
+    }
+
+    fn project_files(
+        &self,
+        top: &Path,
+        subfolder: Option<&Path>,
+        listed: &BTreeSet<PathBuf>,
+    ) -> BTreeSet<PathBuf> {
+        project_files::find(top, subfolder, listed, &self.files.folder)
     }
 
     fn written_paths(&self, _: &Environment, _: &Project) -> Vec<PathBuf> {

@@ -10,6 +10,8 @@ mod hooks;
 mod installation;
 mod pane;
 mod patch;
+mod project_files;
+mod self_test;
 mod setup;
 mod versions;
 
@@ -18,8 +20,10 @@ use std::sync::Arc;
 
 use baton_core::call::{ToolCall, ToolCatalog};
 use baton_core::failure::Failure;
+use baton_core::ids::EngineId;
 use baton_core::launch::Environment;
 
+use crate::self_test::SelfTest;
 use crate::setup::Integration;
 use crate::traits::{
     Capabilities, Connection, Engine, FileEdit, Hints, Installation, StatusFolder,
@@ -28,8 +32,8 @@ use crate::traits::{
 pub struct Codex;
 
 impl Engine for Codex {
-    fn id(&self) -> &'static str {
-        "codex"
+    fn id(&self) -> EngineId {
+        EngineId::Codex
     }
 
     fn aliases(&self) -> &'static [&'static str] {
@@ -42,6 +46,10 @@ impl Engine for Codex {
 
     fn integration(&self) -> &'static dyn Integration {
         &setup::CodexIntegration
+    }
+
+    fn self_test(&self) -> &'static dyn SelfTest {
+        &self_test::CodexSelfTest
     }
 
     fn hints(&self) -> Hints {
@@ -58,6 +66,7 @@ impl Engine for Codex {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             accepts_conversation_id: false,
+            reports_cost: false,
             // A run's hooks lift Codex's own limit. This keeps a Pack the same for every engine.
             context_limit: 10_000,
             effort_levels: &["low", "medium", "high", "xhigh", "max"],

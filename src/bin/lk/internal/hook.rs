@@ -17,6 +17,10 @@ pub fn run() -> ExitCode {
         baton_engine::of_this_run()
             .hook_failure(&input, &format!("Baton blocked this call: {failure}"))
     });
+    if let Some(reason) = baton_engine::of_this_run().hook_refusal(&printed) {
+        let _ = std::io::stderr().write_all(reason.as_bytes());
+        return ExitCode::from(BLOCK);
+    }
     // Output that is cut short would count as no objection.
     let mut stdout = std::io::stdout();
     match stdout.write_all(printed.as_bytes()).and_then(|()| stdout.flush()) {

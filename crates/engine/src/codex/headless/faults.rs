@@ -17,13 +17,13 @@ pub fn explain(error: &TurnError, limits: &RateLimits) -> Signal {
             return Signal::Failed(Fault::Permanent, cause);
         }
         // Only its words tell an empty balance from a limit that will be lifted.
-        ("usageLimitExceeded", _) if is_about_balance(&error.message) => Fault::Permanent,
+        ("usageLimitExceeded", _) if is_about_balance(&error.message) => Fault::Exhausted,
         (name, status) if name.ends_with("SpendLimitExceeded") || status == Some(402) => {
-            Fault::Permanent
+            Fault::Exhausted
         }
         ("usageLimitExceeded" | "rateLimitExceeded", _) | (_, Some(429)) => limit(limits),
         ("serverOverloaded" | "flexUnavailable" | "policyCapacityUnavailable", _)
-        | (_, Some(503 | 529)) => Fault::Limit { resets_at: None },
+        | (_, Some(503 | 529)) => Fault::Overloaded,
         ("contextWindowExceeded" | "badRequest", _) | (_, Some(400 | 413)) => Fault::Conversation,
         // A request that is refused as invalid is reported with the service's own JSON.
         ("other", _) if error.message.contains("invalid_request_error") => Fault::Conversation,
@@ -35,14 +35,19 @@ pub fn explain(error: &TurnError, limits: &RateLimits) -> Signal {
         (name, _) if name.contains("Policy") => Fault::Permanent,
         _ => Fault::Transient,
     };
-    Signal::Failed(fault, format!("Codex stopped on an error: {said}"))
+    let what = match fault {
+        Fault::Limit { .. } => "hit a usage limit",
+        Fault::Exhausted => "hit a usage limit that no wait lifts",
+        _ => "stopped on an error",
+    };
+    Signal::Failed(fault, format!("Codex {what}: {said}"))
 }
 
 /// The fault if Codex is still retrying after `error` much later.
 pub fn of_outage(error: &TurnError, limits: &RateLimits) -> Fault {
     match class(error) {
         ("rateLimitExceeded", _) | (_, Some(429)) => limit(limits),
-        _ => Fault::Limit { resets_at: None },
+        _ => Fault::Overloaded,
     }
 }
 

@@ -3,10 +3,11 @@
 use baton_core::call::{Action, Level};
 use baton_core::ids::ConversationId;
 use baton_core::run::CallId;
-use baton_core::run::machine::{AskId, Call, Response, Signal, Stage};
+use baton_core::run::machine::{AskId, Call, GateReport, Response, Signal, Stage};
 use baton_core::run::wire::RunTool;
 use serde_json::json;
 
+use super::protocol::HookRun;
 use super::state::{Ask, HeadlessConnection, Passed, Proposal, Request};
 use crate::codex::calls;
 use crate::codex::hooks::{self, ToolUse};
@@ -19,7 +20,7 @@ impl HeadlessConnection {
     pub fn propose(&mut self, ask: AskId, root: ConversationId, used: ToolUse, host: &dyn Host) {
         let item = used.parent_tool_use_id.as_ref().unwrap_or(&used.tool_use_id).clone();
         let thread = used.agent_id.clone().unwrap_or_else(|| root.to_string());
-        self.hooked.insert(item.clone());
+        self.hooked.insert(used.tool_use_id.clone());
         self.model_answered(&thread);
         let (call, ruling) = match calls::judge(&used, host) {
             Ok(judged) => judged,
@@ -103,6 +104,15 @@ impl HeadlessConnection {
         };
         self.signals.push(Signal::Finished { call: id, ok: !answers.is_empty() });
         self.output.push(Output::Hook(ask, printed.unwrap_or_default()));
+    }
+
+    /// Notices a hook of Baton's that ended without having asked.
+    pub fn hook_ended(&mut self, run: &HookRun) {
+        let call = run.id.split_once("config.toml:").map(|(_, call)| CallId(call.into()));
+        let is_gate = run.source == "sessionFlags" && run.event_name == "preToolUse";
+        if is_gate && call.is_some_and(|call| !self.hooked.contains(&call)) {
+            self.report(GateReport::Unanswered("Baton's hook gave no ruling on a call".into()));
+        }
     }
 
     pub fn finish(&mut self, item: &CallId, ok: bool) {

@@ -12,8 +12,7 @@ mod threads;
 use std::path::Path;
 
 use baton_core::launch::Launch;
-use baton_core::run::machine::WhichConversation;
-use baton_core::run::{ModelOptions, notes};
+use baton_core::run::notes;
 
 use self::state::{HOOKS, HeadlessConnection, Plan};
 use super::config::{self, Overrides};
@@ -37,10 +36,5 @@ pub fn launch(program: &Path, request: LaunchRequest<'_>) -> PreparedEngine {
 
 /// The connection to a process that is to start a new conversation, with nothing of a run's.
 pub fn connect(folder: &Path) -> Box<dyn Connection> {
-    Box::new(HeadlessConnection::open(Plan {
-        folder: folder.to_owned(),
-        conversation: WhichConversation::New { id: None, fork_of: None },
-        model: ModelOptions::default(),
-        instructions: String::new(),
-    }))
+    Box::new(HeadlessConnection::open(Plan::without_run(folder)))
 }

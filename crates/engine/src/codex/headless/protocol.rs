@@ -42,6 +42,17 @@ pub enum Notification {
     Error { thread_id: String, error: TurnError, will_retry: bool },
     #[serde(rename = "serverRequest/resolved")]
     Resolved { request_id: Value },
+    #[serde(rename = "hook/completed")]
+    HookEnded { run: HookRun },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HookRun {
+    /// Ends with a colon and the id of the call.
+    pub id: String,
+    pub event_name: String,
+    pub source: String,
 }
 
 #[derive(Deserialize)]

@@ -1,7 +1,7 @@
 //! The state of the connection to one app server, and how it is written to.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use baton_core::call::ToolCall;
@@ -26,6 +26,17 @@ pub struct Plan {
     pub instructions: String,
 }
 
+impl Plan {
+    pub fn without_run(folder: &Path) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            conversation: WhichConversation::New { id: None, fork_of: None },
+            model: ModelOptions::default(),
+            instructions: String::new(),
+        }
+    }
+}
+
 pub struct HeadlessConnection {
     pub plan: Plan,
     /// The conversation's own thread, once it is open. Each subagent has another.
@@ -37,7 +48,7 @@ pub struct HeadlessConnection {
     pub unread: Vec<Sent>,
     /// The calls that the hook has passed and that have not finished, by the id of their item.
     pub passed: BTreeMap<CallId, Passed>,
-    /// The item of every call that the hook was run for.
+    /// Every call that the hook was run for.
     pub hooked: BTreeSet<CallId>,
     pub rate_limits: RateLimits,
     pub outage: Option<Outage>,

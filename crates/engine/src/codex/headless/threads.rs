@@ -39,6 +39,7 @@ impl HeadlessConnection {
             }
             // The turn's end has the error again.
             Notification::Error { will_retry: false, .. } => {}
+            Notification::HookEnded { run } => self.hook_ended(&run),
             Notification::Resolved { request_id } => self.approval_resolved(&request_id),
         }
     }
@@ -95,7 +96,14 @@ impl HeadlessConnection {
             self.last_turn = Some((turn.id.clone(), is_good));
             match turn.error {
                 _ if is_good => self.send_again_after(&turn.id),
-                Some(error) => self.signals.push(faults::explain(&error, &self.rate_limits)),
+                Some(error) => {
+                    let failed = faults::explain(&error, &self.rate_limits);
+                    // The conversation keeps its messages for the next try, unless it is replaced.
+                    if !matches!(failed, Signal::Failed(Fault::Conversation, _)) {
+                        self.model_answered(thread);
+                    }
+                    self.signals.push(failed);
+                }
                 None => {
                     let cause = format!("Codex's turn was {}", turn.status);
                     self.signals.push(Signal::Failed(Fault::Transient, cause));
@@ -115,5 +123,35 @@ impl HeadlessConnection {
             let background_wait = if is_running { BACKGROUND_TIMEOUT } else { Duration::ZERO };
             self.signals.push(Signal::Idle { background_wait });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::codex::headless::state::Plan;
+
+    #[test]
+    fn retries_that_last_become_a_fault_unless_the_model_answers() {
+        let fault_after = |status: u16, is_answered: bool, time: Duration| {
+            let mut connection = HeadlessConnection::open(Plan::without_run("/w".as_ref()));
+            let info = json!({ "responseStreamDisconnected": { "httpStatusCode": status } });
+            connection.retrying("t", &TurnError { codex_error_info: info, ..TurnError::default() });
+            let since = connection.outage.as_ref().unwrap().since;
+            if is_answered {
+                connection.model_answered("t");
+            }
+            connection.check_outage(since + time);
+            match connection.signals.pop() {
+                Some(Signal::Failed(fault, _)) => Some(fault),
+                _ => None,
+            }
+        };
+        assert_eq!(fault_after(502, false, OUTAGE_TIMEOUT / 2), None);
+        assert_eq!(fault_after(502, true, OUTAGE_TIMEOUT), None);
+        assert_eq!(fault_after(502, false, OUTAGE_TIMEOUT), Some(Fault::Overloaded));
+        assert_eq!(fault_after(429, false, OUTAGE_TIMEOUT), Some(Fault::Limit { resets_at: None }));
     }
 }
