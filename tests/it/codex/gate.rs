@@ -12,8 +12,8 @@ use crate::runs::support::{Run, assert_has, assert_lacks};
 const RULES: &str = "rules:
   - { id: no-forbidden, match: { command: touch forbidden }, level: deny }
   - { id: ask-held, match: { command: touch held }, level: ask-first }
-  - { id: locked, match: { tool: [edit, write], path: 'locked/**' }, level: deny }
-  - { id: ask-docs, match: { tool: [edit], path: 'docs/**' }, level: ask-first }
+  - { id: locked, match: { tool: [edit, write], paths: 'locked/**' }, level: deny }
+  - { id: ask-docs, match: { tool: [edit], paths: 'docs/**' }, level: ask-first }
   - { id: no-drop, match: { tool: ['mcp:my-db/drop-all'] }, level: deny }
 ";
 
