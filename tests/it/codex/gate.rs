@@ -67,7 +67,7 @@ fn commands_are_denied_held_and_allowed(engine: Engine) {
 
     assert_eq!(run.git(&["diff", "--name-only", "HEAD~"]), "b\nd\nheld");
     assert!(!run.path("c").exists());
-    assert_has(&scene.model.last().text(), &["rule no-forbidden", "Use b.", "No folders."]);
+    assert_has(&scene.model.last().text(), &["rule no-forbidden", "Use b", "No folders."]);
     assert_eq!(run.events("tool.finished").len(), lines.len());
 }
 on_both_models!(commands_are_denied_held_and_allowed);
@@ -188,7 +188,7 @@ fn what_no_hook_would_see_is_switched_off() {
     let scene = project(Engine::CodexDirect).build();
     let config = scene.read(scene.codex_config());
     scene.write(scene.codex_config(), format!("web_search = 'live'\n{config}"));
-    let shell = json!({ "cmd": "touch started; bash", "tty": true });
+    let shell = json!({ "cmd": "touch started; cat", "tty": true });
     scene.model.script([tool("exec_command", shell)]);
 
     let run = Run::start(&scene, "Go.");

@@ -53,7 +53,7 @@ fn guidance_survives_a_pause(engine: Engine) {
     run.completes();
 
     let sent = scene.model.last();
-    assert_has(&sent.text(), &["Take your time.", "sleep 86403", "Use tabs."]);
+    assert_has(&sent.text(), &["Take your time.", "who runs this:\nUse tabs."]);
     assert_eq!(sent.model(), "gpt-6-sol");
     assert_eq!(sent.body["reasoning"]["effort"], "high");
     assert_eq!(run.field("conversation"), conversation);

@@ -83,7 +83,7 @@ fn name(tool: &str) -> ToolName {
     {
         return ToolName(format!("mcp:{server}/{tool}"));
     }
-    let namespaces = ["collaboration", "multi_agent_v1", "clock"];
+    let namespaces = ["collaboration", "multi_agent_v1", "message_user", "clock"];
     let bare = namespaces.iter().find_map(|namespace| tool.strip_prefix(namespace));
     let shared = match bare.unwrap_or(tool) {
         "view_image" => "read",
