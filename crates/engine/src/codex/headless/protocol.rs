@@ -102,6 +102,10 @@ pub enum ItemKind {
         tool: String,
         arguments: Value,
     },
+    CollabAgentToolCall {
+        tool: String,
+        receiver_thread_ids: Vec<String>,
+    },
     SubAgentActivity {
         kind: String,
         agent_thread_id: String,

@@ -6,7 +6,7 @@ use baton_core::run::machine::{Fault, Signal};
 
 use super::faults;
 use super::protocol::{Item, ItemKind, Notification, TokenUsage, Turn, TurnError};
-use super::state::{HeadlessConnection, Outage};
+use super::state::{HeadlessConnection, Outage, Thread};
 use crate::traits::Host;
 
 /// How long a run waits for a command that the agent left running, which may never end.
@@ -26,6 +26,11 @@ impl HeadlessConnection {
             Notification::ItemCompleted { thread_id, item } => match item.kind {
                 ItemKind::AgentMessage { text } if self.is_root(&thread_id) => {
                     self.signals.extend((!text.trim().is_empty()).then_some(Signal::Said(text)));
+                }
+                ItemKind::CollabAgentToolCall { tool, receiver_thread_ids }
+                    if tool == "spawnAgent" && item.status.as_deref() == Some("completed") =>
+                {
+                    receiver_thread_ids.into_iter().for_each(|thread| self.spawned(thread));
                 }
                 _ => {
                     self.call_completed(&item, host);
@@ -48,14 +53,16 @@ impl HeadlessConnection {
         match item.kind {
             ItemKind::UserMessage { client_id: Some(id) } => self.message_received(&id),
             ItemKind::AgentMessage { .. } | ItemKind::Reasoning => self.model_answered(thread),
-            // Its first turn may start after the turn that spawned it has ended.
             ItemKind::SubAgentActivity { kind, agent_thread_id } if kind == "started" => {
-                if !self.threads.contains_key(&agent_thread_id) {
-                    self.threads.entry(agent_thread_id).or_default().is_in_turn = true;
-                }
+                self.spawned(agent_thread_id);
             }
             _ => self.call_started(item),
         }
+    }
+
+    /// A subagent's first turn may start after the turn that spawned it has ended.
+    fn spawned(&mut self, thread: String) {
+        self.threads.entry(thread).or_insert(Thread { is_in_turn: true, tokens: None });
     }
 
     fn count(&mut self, id: &str, usage: &TokenUsage) {
