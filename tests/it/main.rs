@@ -13,6 +13,7 @@ mod manual;
 mod output;
 mod parity;
 mod postgres;
+mod project;
 mod proof;
 mod rules;
 mod runs;

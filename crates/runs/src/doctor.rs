@@ -15,7 +15,7 @@ use baton_keeper::Programs;
 use baton_keeper::sandbox::Sandbox;
 use baton_ledger::{Append, Ledger, RunError, RunLog};
 use baton_tasks::Store;
-use baton_workspace::{GitVersion, OLDEST_GIT, Workspace};
+use baton_workspace::{GitVersion, Workspace, installed_git};
 
 use crate::{placement, self_test};
 
@@ -76,10 +76,11 @@ fn engine_checks(
 }
 
 fn git(project: Option<&Project>) -> Outcome {
-    let failure = match GitVersion::installed() {
-        Ok(version) if !version.is_too_old() => return good(version.0),
-        Ok(GitVersion(version)) => {
-            Failure::new(format!("git {version} is too old: Baton needs {OLDEST_GIT} or later"))
+    let failure = match installed_git() {
+        Ok(version) if version >= GitVersion::OLDEST => return good(version.to_string()),
+        Ok(version) => {
+            let oldest = GitVersion::OLDEST;
+            Failure::new(format!("git {version} is too old: Baton needs {oldest} or later"))
                 .hint("install a newer git, and put it first on PATH")
         }
         Err(error) => error.into(),

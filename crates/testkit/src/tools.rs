@@ -41,6 +41,17 @@ pub fn zellij() -> PathBuf {
     installed("zellij/bin/zellij")
 }
 
+/// The oldest git that Baton works with.
+pub fn oldest_git() -> PathBuf {
+    assert_test_name_has("oldest_git");
+    installed("oldest-git/bin/git")
+}
+
+pub fn mise() -> PathBuf {
+    assert_test_name_has("_mise");
+    installed("mise/bin/mise")
+}
+
 /// The folder whose `node_modules` holds `@modelcontextprotocol/sdk`.
 pub fn mcp_sdk() -> PathBuf {
     assert_test_name_has("mcp");
@@ -75,6 +86,9 @@ pub fn chromium() -> PathBuf {
 pub fn system(name: &str) -> PathBuf {
     if !["git", "sh", "sleep", "cat", "touch"].contains(&name) {
         assert_not_quick(name);
+    }
+    if let Some(git) = std::env::var_os("BATON_TEST_GIT").filter(|_| name == "git") {
+        return present(Path::new(&git));
     }
     let path = std::env::var_os("PATH").unwrap_or_default();
     let folders = SYSTEM_FOLDERS.iter().map(PathBuf::from).chain(std::env::split_paths(&path));

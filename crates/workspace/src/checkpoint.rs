@@ -7,7 +7,7 @@ use baton_core::ids::CommitId;
 use serde::{Deserialize, Serialize};
 
 use crate::discover::git_dir;
-use crate::git::{DURABLE, Git};
+use crate::git::Git;
 use crate::state::branch_ref;
 use crate::temp_index::WrittenTree;
 use crate::{Result, Workspace, lock};
@@ -70,7 +70,7 @@ impl Workspace {
             lock::remove_stale(&self.common_dir()?.join(&target))?;
             let old = tip.as_ref().map_or("", |tip| &tip.0);
             let update = ["update-ref", "-m", "checkpoint commit", "--", &target, &commit.0, old];
-            self.git(&update).settings(DURABLE).run()?;
+            self.git(&update).durable().run()?;
         }
         if aside {
             return Ok(Checkpoint { commit, created, aside, switched_from: None, left_out });
@@ -141,7 +141,7 @@ impl Workspace {
         let git = self
             .git(&["commit-tree", "--no-gpg-sign", tree])
             .args(parents.iter().flat_map(|parent| ["-p", &parent.0]))
-            .settings(DURABLE)
+            .durable()
             .input(format!("{}\n", message.replace('\0', "").trim_end()).into_bytes());
         self.with_identity(git)?.line().map(CommitId)
     }

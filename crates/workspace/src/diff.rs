@@ -112,12 +112,19 @@ impl Workspace {
         read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
     ) -> Result<T> {
         self.common_dir()?;
-        let form = match form {
-            DiffForm::Stat => "--stat",
-            DiffForm::Readable => "--patch",
-            DiffForm::Complete => "--binary",
+        let decrypting = match form {
+            DiffForm::Readable => self.git_crypt_diff_settings()?,
+            _ => Vec::new(),
         };
-        self.diff_tree(&[form, "--find-renames"], &from.0, to).stream(read)
+        let form: &[&str] = match form {
+            DiffForm::Stat => &["--stat"],
+            DiffForm::Readable if !decrypting.is_empty() => &["--patch", "--textconv"],
+            DiffForm::Readable => &["--patch"],
+            DiffForm::Complete => &["--binary"],
+        };
+        self.diff_tree(&[form, &["--find-renames"]].concat(), &from.0, to)
+            .settings(&decrypting.iter().map(String::as_str).collect::<Vec<_>>())
+            .stream(read)
     }
 
     pub(crate) fn differences(

@@ -28,13 +28,13 @@ impl Workspace {
         };
 
         let question = ["rev-parse", "--is-bare-repository", "--git-common-dir"];
-        let answer = Git::new(runner.command("git"), runner.limit(), top, &question).bytes()?;
+        let answer = Git::new(&runner, runner.limit(), top, &question).bytes()?;
         let Some(common) = answer.strip_prefix(b"false\n") else {
             return Err(Error::Bare(top.to_owned()));
         };
         let common = canonical(&top.join(line_as_path(common)))?;
         let linked = git_dir(top)? != common;
-        let main = if linked { main_checkout(&*runner, &common)? } else { None };
+        let main = if linked { main_checkout(&runner, &common)? } else { None };
         let root = main.unwrap_or_else(|| top.to_owned());
         let project = Project { key: key("git", &common), root, git_dir: Some(common) };
         Ok(Self::at(project, top.to_owned(), runner))
@@ -46,7 +46,7 @@ fn key(kind: &str, path: &Path) -> ProjectKey {
 }
 
 /// Finds the main checkout. A bare repository has none.
-fn main_checkout(runner: &dyn Runner, common: &Path) -> Result<Option<PathBuf>> {
+fn main_checkout(runner: &Arc<dyn Runner>, common: &Path) -> Result<Option<PathBuf>> {
     if !common.join("index").exists() {
         return Ok(None);
     }
@@ -55,7 +55,7 @@ fn main_checkout(runner: &dyn Runner, common: &Path) -> Result<Option<PathBuf>> 
     }
     // A submodule's git directory names its checkout in its config.
     let question = ["rev-parse", "--show-toplevel"];
-    let top = Git::new(runner.command("git"), runner.limit(), common, &question).bytes_if_ok()?;
+    let top = Git::new(runner, runner.limit(), common, &question).bytes_if_ok()?;
     Ok(top.and_then(|top| line_as_path(&top).canonicalize().ok()))
 }
 
@@ -88,4 +88,10 @@ pub fn line_as_path(line: &[u8]) -> &Path {
 
 pub fn canonical(path: &Path) -> Result<PathBuf> {
     path.canonicalize().map_err(Error::io("find", path))
+}
+
+/// The folders in which git keeps each linked worktree's HEAD and index.
+pub fn registrations(common: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
 }

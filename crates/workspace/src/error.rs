@@ -7,6 +7,8 @@ use baton_core::failure::{FailureKind, Hinted};
 use baton_core::text::shell_word;
 use baton_process::Stopped;
 
+use crate::git_version::GitVersion;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -51,7 +53,9 @@ impl Error {
 impl Hinted for Error {
     fn hint(&self) -> Option<String> {
         Some(match self {
-            Self::NoGit(_) => "install git 2.38 or newer, and check that it is on PATH".into(),
+            Self::NoGit(_) => {
+                format!("install git {} or newer, and check that it is on PATH", GitVersion::OLDEST)
+            }
             Self::Git { folder, .. } => format!(
                 "check the repository with `git -C {} status`",
                 shell_word(&folder.to_string_lossy())

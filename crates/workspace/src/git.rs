@@ -6,14 +6,14 @@ use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use baton_core::text::{clip, visible};
 use baton_process::{Finished, Limit};
 
-use crate::{Error, Result};
+use crate::{Direct, Error, GitVersion, Result, Runner};
 
 /// Variables that would aim git elsewhere, backdate a commit or change what an argument means. Git
 /// sets several of them for its hooks and aliases, from where Baton may be called.
@@ -43,7 +43,8 @@ const REMOVED_VARIABLES: &[&str] = &[
 
 const SETTINGS: &[&str] = &[
     "core.hooksPath=/dev/null",
-    "core.fsmonitor=false",
+    // Before 2.36, git takes `false` for the name of a program.
+    "core.fsmonitor=",
     "core.ignoreStat=false",
     "core.quotePath=false",
     "core.safecrlf=false",
@@ -52,15 +53,13 @@ const SETTINGS: &[&str] = &[
     "submodule.recurse=false",
 ];
 
-/// Settings under which new objects and refs are on disk when git exits.
-pub const DURABLE: &[&str] = &["core.fsync=loose-object,reference", "core.fsyncMethod=batch"];
-
 /// How long the standard error of a git that has failed is read.
 const STDERR_TIMEOUT: Duration = Duration::from_secs(2);
 const NETWORK_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// One git process, not yet started.
 pub struct Git {
+    runner: Arc<dyn Runner>,
     command: Command,
     limit: Limit,
     networked: bool,
@@ -72,8 +71,8 @@ pub struct Git {
 
 impl Git {
     /// A git that runs none of the repository's hooks and takes paths literally.
-    pub fn new(command: Command, limit: Limit, top: &Path, args: &[&str]) -> Self {
-        let mut git = Self::as_user(command, limit, top);
+    pub fn new(runner: &Arc<dyn Runner>, limit: Limit, top: &Path, args: &[&str]) -> Self {
+        let mut git = Self::as_user(runner, limit, top);
         git.command.args(["--no-optional-locks", "--literal-pathspecs"]);
         // A working copy that has lost its `.git` must not pass for part of a repository above it.
         git.env("GIT_CEILING_DIRECTORIES", top.parent().unwrap_or(top))
@@ -83,13 +82,14 @@ impl Git {
     }
 
     /// A git as the person would run it in `top`, with their hooks and signer.
-    pub fn as_user(mut command: Command, limit: Limit, top: &Path) -> Self {
+    pub fn as_user(runner: &Arc<dyn Runner>, limit: Limit, top: &Path) -> Self {
+        let (runner, mut command) = (runner.clone(), runner.command("git"));
         for name in REMOVED_VARIABLES {
             command.env_remove(name);
         }
         command.arg("-C").arg(top);
         let (args, input) = Default::default();
-        Self { command, limit, networked: false, folder: top.to_owned(), args, input }
+        Self { runner, command, limit, networked: false, folder: top.to_owned(), args, input }
     }
 
     /// Prepares git for the network: it prompts for nothing, and is ended with all its helpers
@@ -100,6 +100,26 @@ impl Git {
             .env("GCM_INTERACTIVE", "never")
             .env("SSH_ASKPASS", "false")
             .env("SSH_ASKPASS_REQUIRE", "force")
+    }
+
+    /// Has new objects on disk when git exits, and refs too where git can.
+    pub fn durable(self) -> Self {
+        // A git that can't tell its version can't run either, and says why.
+        match self.version() {
+            Ok(version) if version < GitVersion::WITH_FSYNC_SETTING => {
+                self.settings(&["core.fsyncObjectFiles=true"])
+            }
+            _ => self.settings(&["core.fsync=loose-object,reference", "core.fsyncMethod=batch"]),
+        }
+    }
+
+    pub fn version(&self) -> Result<GitVersion> {
+        GitVersion::cached(self.variable("PATH"), || {
+            let folder = Path::new("/");
+            let line = Self::new(&self.runner, self.limit.clone(), folder, &["version"]).line()?;
+            let unknown = || io::Error::other(format!("it gives its version as {line:?}"));
+            GitVersion::parse(&line).ok_or_else(|| Error::NoGit(unknown()))
+        })
     }
 
     pub fn settings(mut self, settings: &[&str]) -> Self {
@@ -217,7 +237,7 @@ impl Git {
     /// Runs git under its limit, while `read` takes its output.
     fn spawn_and_wait<T>(self, read: impl FnOnce() -> T) -> Result<(ExitStatus, T)> {
         let verb = self.verb();
-        let Self { mut command, limit, networked, folder, args, input } = self;
+        let Self { mut command, limit, networked, folder, args, input, .. } = self;
         command.args(&args).stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
         let reason = match limit.check() {
             Err(reason) => reason,
@@ -241,6 +261,12 @@ impl Git {
     fn verb(&self) -> String {
         self.args.first().map(|verb| text(verb.as_bytes())).unwrap_or_default()
     }
+}
+
+/// The version of the git on this process's `PATH`.
+pub fn installed_git() -> Result<GitVersion> {
+    let runner: Arc<dyn Runner> = Arc::new(Direct);
+    Git::as_user(&runner, runner.limit(), Path::new("/")).version()
 }
 
 /// Starts reading git's standard error, and returns a function that gives it once git has exited. A

@@ -94,6 +94,7 @@ impl Workspace {
     /// A git that fetches nothing. A partial clone would otherwise ask its remote for each commit
     /// that it lacks.
     pub(crate) fn offline(&self, args: &[&str]) -> Git {
-        self.git(args).env("GIT_NO_LAZY_FETCH", "1")
+        // Most gits before 2.45 know only the second, under which the fetch fails at once.
+        self.git(args).env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none")
     }
 }

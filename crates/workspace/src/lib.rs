@@ -11,12 +11,14 @@ mod discover;
 mod engine_files;
 mod error;
 mod git;
+mod git_crypt;
 mod git_version;
 mod history;
 mod kept_out;
 mod land;
 mod lock;
 mod merge;
+mod merged_tree;
 mod object_backup;
 mod patch;
 mod plain;
@@ -25,6 +27,7 @@ mod refs;
 mod relink;
 mod remote;
 mod removal;
+mod runner;
 mod scope;
 mod secret_values;
 mod setup;
@@ -36,11 +39,11 @@ mod temp_folder;
 mod temp_index;
 mod trees;
 mod worktree;
+mod worktree_list;
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 
 use baton_core::ids::CommitId;
@@ -51,7 +54,9 @@ pub use checkpoint::{Checkpoint, CheckpointRequest};
 pub use diff::{CommitLine, Delta, DiffForm, MAX_DELTA_COMMITS};
 pub use engine_files::normalize;
 pub use error::{Error, Result};
-pub use git_version::{GitVersion, OLDEST_GIT};
+pub use git::installed_git;
+pub use git_crypt::GitCrypt;
+pub use git_version::GitVersion;
 pub use history::Head;
 pub use land::{LandRequest, Landing, LandingCommit, Obstacle, Recovery, UndoCause};
 pub use merge::Merge;
@@ -61,31 +66,11 @@ pub use reflog::{BranchMoves, MadeThere};
 pub use refs::{DROPPED_REFS, GitConfig, LOST_REFS, RefName, Refs, STASH_REF, may_hold_work};
 pub use relink::Relinked;
 pub use removal::{RemovalBlocker, UncommittedChanges, disk_bytes};
+pub use runner::{Direct, Runner};
 pub use state::Unfinished;
 pub use temp_folder::temp_folder;
 pub use temp_index::MAX_UNTRACKED_BYTES;
 pub use trees::{TreeEntry, TreeFiles, set_file};
-
-/// Starts programs for a [`Workspace`]. Git runs a repository's clean and smudge filters, so a
-/// keeper starts it in the sandbox. The system's temporary folder must be writable from there.
-pub trait Runner: Send + Sync {
-    fn command(&self, program: &str) -> Command;
-
-    /// When the programs that it starts are to be stopped.
-    fn limit(&self) -> Limit {
-        Limit::default()
-    }
-}
-
-/// Starts programs as this process's plain children.
-#[derive(Clone, Copy, Debug)]
-pub struct Direct;
-
-impl Runner for Direct {
-    fn command(&self, program: &str) -> Command {
-        Command::new(program)
-    }
-}
 
 /// One working copy: a checkout, a linked worktree or a plain folder.
 #[derive(Clone)]
@@ -142,13 +127,18 @@ impl Workspace {
         &self.top
     }
 
+    /// The version of the git that this working copy runs.
+    fn git_version(&self) -> Result<GitVersion> {
+        self.git(&[]).version()
+    }
+
     /// The working copy at `path`, which is absolute or relative to this one's top.
     fn with_top(&self, path: &Path) -> Self {
         Self { top: self.top.join(path), pinned: None, unseen: BTreeSet::new(), ..self.clone() }
     }
 
     fn git(&self, args: &[&str]) -> git::Git {
-        git::Git::new(self.runner.command("git"), self.limit(), &self.top, args)
+        git::Git::new(&self.runner, self.limit(), &self.top, args)
     }
 
     fn limit(&self) -> Limit {

@@ -10,11 +10,10 @@ use baton_core::ids::CommitId;
 use baton_process::Limit;
 
 use crate::discover::git_dir;
-use crate::git::{self, DURABLE};
 use crate::state::branch_ref;
 use crate::temp_folder::temp_folder;
 use crate::temp_index::TempIndex;
-use crate::{Error, Result, Workspace, lock};
+use crate::{Error, Result, Workspace, git, lock};
 
 const MERGE_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
@@ -65,7 +64,7 @@ impl Workspace {
             .args(["--no-gpg-sign", "--no-verify-signatures", "--no-autostash", "--message"])
             .args([&message.replace('\0', ""), "--end-of-options", &other.0])
             .settings(&["rerere.enabled=false", "maintenance.auto=false"])
-            .settings(DURABLE);
+            .durable();
         let merged = self.with_identity(merge)?.run();
         let conflicted = match merged {
             Err(Error::GitStopped { .. }) => BTreeSet::new(),
@@ -105,7 +104,7 @@ impl Workspace {
         let found = self.commit_working_files("The files after a merge was interrupted")?;
         if found.created {
             let name = format!("refs/baton/interrupted/{}", found.commit);
-            self.git(&["update-ref", &name, &found.commit.0]).settings(DURABLE).run()?;
+            self.git(&["update-ref", &name, &found.commit.0]).durable().run()?;
         }
         let merged = self.paths_between(&before.0, &self.merged(before, other)?.tree)?;
         let touched = &merged & &self.paths_between(&before.0, &found.commit.0)?;
@@ -141,7 +140,7 @@ impl Workspace {
             let commit =
                 self.commit(&self.write_tree()?.tree, &[&head, &other], &git::text(&prepared))?;
             let update = ["update-ref", "-m", "merge", "HEAD", &commit.0, &head.0];
-            self.git(&update).settings(DURABLE).run()?;
+            self.git(&update).durable().run()?;
         }
         self.reset_index("HEAD")?;
         self.git(&["merge", "--quit"]).run()?;

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use baton_core::ids::CommitId;
 
-use crate::git::{self, DURABLE, Git};
+use crate::git::{self, Git};
 use crate::lock::ignore_missing;
 use crate::{Error, Result, Workspace};
 
@@ -137,7 +137,7 @@ impl ObjectBackup {
         }
         let updates: String =
             refs.iter().map(|(name, id)| format!("update {name} {id}\n")).collect();
-        let update = self.workspace.offline(&["update-ref", "--stdin"]).settings(DURABLE);
+        let update = self.workspace.offline(&["update-ref", "--stdin"]).durable();
         update.input(updates.into()).run()?;
         marks.iter().try_for_each(|mark| ignore_missing(fs::remove_file(mark), mark))
     }

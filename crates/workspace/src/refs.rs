@@ -101,16 +101,8 @@ impl Workspace {
 
     /// The full name of each branch that is checked out, with the working copy that is on it.
     pub fn checked_out_branches(&self) -> Result<BTreeMap<String, PathBuf>> {
-        let list = self.git(&["worktree", "list", "--porcelain", "-z"]).bytes()?;
-        let (mut branches, mut top) = (BTreeMap::new(), PathBuf::new());
-        for field in git::fields(&list) {
-            if let Some(path) = field.strip_prefix(b"worktree ") {
-                top = git::path(path).into();
-            } else if let Some(branch) = field.strip_prefix(b"branch ") {
-                branches.insert(git::text(branch), top.clone());
-            }
-        }
-        Ok(branches)
+        let worktrees = self.list_worktrees()?.into_iter();
+        Ok(worktrees.filter_map(|it| Some((it.branch?, it.top))).collect())
     }
 
     /// Whether the ref's log does not end at `now`, which means that git was not what changed it.

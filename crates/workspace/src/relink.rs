@@ -8,12 +8,10 @@ use std::path::{Path, PathBuf};
 
 use baton_core::ids::CommitId;
 
-use crate::discover::{canonical, git_dir, line_as_path};
-use crate::git::{self, DURABLE};
+use crate::discover::{canonical, git_dir, line_as_path, registrations};
 use crate::lock::{ignore_missing, remove_tree};
 use crate::state::branch_ref;
-use crate::worktree::registrations;
-use crate::{Error, Result, Workspace};
+use crate::{Error, Result, Workspace, git};
 
 /// What became of a repository that stood in place of the link.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -79,7 +77,7 @@ impl Workspace {
         empty.discard_worktree()?;
         if !self.has_branch(branch)? {
             let create = ["update-ref", "--", &branch_ref(branch), &base.0, ""];
-            self.git(&create).settings(DURABLE).run()?;
+            self.git(&create).durable().run()?;
         }
         self.git(&["worktree", "add", "--quiet", "--no-checkout", "--force", "--"])
             .settings(&["worktree.useRelativePaths=false"])
@@ -87,6 +85,7 @@ impl Workspace {
             .run()?;
         empty.git(&["read-tree", "HEAD"]).run()?;
         let own = git_dir(&empty.top)?;
+        empty.link_git_crypt_keys()?;
         write_line(&own.join("gitdir"), "", &top.join(".git"))?;
         remove_tree(&empty.top)?;
         Ok(own)
@@ -104,7 +103,7 @@ impl Workspace {
         if let Some(head) = ask(&["rev-parse", "--verify", "--quiet", "HEAD^{commit}"])? {
             let name = format!("refs/baton/kept/{branch}-{}", CommitId(head).short());
             main.git(&["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc"])
-                .settings(DURABLE)
+                .durable()
                 .settings(&["protocol.file.allow=always", "fetch.recurseSubmodules=false"])
                 .args([repository.as_os_str(), format!("+HEAD:{name}").as_ref()])
                 .bytes_if_ok()?;

@@ -2,7 +2,7 @@
 
 use baton_core::ids::CommitId;
 
-use crate::git::{self, DURABLE, Git};
+use crate::git::{self, Git};
 use crate::{Result, Workspace};
 
 impl Workspace {
@@ -29,7 +29,7 @@ impl Workspace {
         self.networked(&["fetch", "--quiet", "--no-tags", "--no-prune", "--update-shallow"])
             .args(["--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance"])
             .args(["--refmap=", "--", remote, refspec])
-            .settings(DURABLE)
+            .durable()
             .run()?;
         let Some((_, destination)) = refspec.split_once(':') else { return Ok(()) };
         // Unlike a refspec's, this command's star stops at a slash; a folder matches all below it.

@@ -175,10 +175,8 @@ impl Workspace {
     }
 
     fn inner_worktree(&self) -> Result<Option<PathBuf>> {
-        let list = self.git(&["worktree", "list", "--porcelain", "-z"]).bytes()?;
-        let tops = git::fields(&list).filter_map(|field| field.strip_prefix(b"worktree "));
-        let inside = |top: &&Path| *top != self.top && top.starts_with(&self.top) && top.exists();
-        Ok(tops.map(git::path).find(inside).map(Path::to_owned))
+        let mut tops = self.list_worktrees()?.into_iter().map(|worktree| worktree.top);
+        Ok(tops.find(|top| *top != self.top && top.starts_with(&self.top) && top.exists()))
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::discover::{git_dir, is_working_copy};
-use crate::git::{self, DURABLE, Git};
+use crate::git::{self, Git};
 use crate::scope::is_personal;
 use crate::temp_folder::temp_folder;
 use crate::{Error, Result, Workspace};
@@ -177,7 +177,7 @@ impl<'a> TempIndex<'a> {
     }
 
     pub fn add<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
-        self.update(self.adding(&[]).settings(DURABLE), git::terminated(paths))
+        self.update(self.adding(&[]).durable(), git::terminated(paths))
     }
 
     fn adding(&self, options: &[&str]) -> Git {
@@ -286,10 +286,13 @@ impl Workspace {
             }
         }
         index.remove(&diff.deleted)?;
-        index.add(diff.modified.iter().chain(paths))?;
+        let paths: BTreeSet<PathBuf> = diff.modified.iter().chain(paths).cloned().collect();
+        let secret = self.unsafe_for_git_crypt(&paths)?;
+        index.add(paths.difference(&secret))?;
+        left_out.extend(&secret);
         left_out.sort();
         Ok(WrittenTree {
-            tree: index.git(&["write-tree"]).settings(DURABLE).line()?,
+            tree: index.git(&["write-tree"]).durable().line()?,
             left_out: left_out.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
         })
     }

@@ -1,14 +1,13 @@
 //! Creating a run's worktree, however far an earlier attempt got.
 
 use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
 use baton_core::ids::CommitId;
 
-use crate::discover::{canonical, git_dir, line_as_path};
-use crate::git::DURABLE;
+use crate::discover::{canonical, git_dir, line_as_path, registrations};
 use crate::lock::{self, ignore_missing};
 use crate::state::branch_ref;
 use crate::{Error, Result, Workspace};
@@ -36,13 +35,16 @@ impl Workspace {
         let mark = format!("{HALF_MADE}{}", branch.unwrap_or(&base.0));
         worktree.remove_half_made_as(&mark)?;
         if worktree.is_linked() {
+            drop(registry_lock);
+            worktree.link_git_crypt_keys()?;
+            worktree.decrypt_if_unlocked()?;
             return Ok(worktree);
         }
         if let Some(branch) = branch {
             let name = branch_ref(branch);
             lock::remove_stale(&common.join(&name))?;
             if !self.has_branch(branch)? {
-                self.git(&["update-ref", "--", &name, &base.0, ""]).settings(DURABLE).run()?;
+                self.git(&["update-ref", "--", &name, &base.0, ""]).durable().run()?;
             }
         }
         self.git(&["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", &mark])
@@ -52,9 +54,8 @@ impl Workspace {
             .run()?;
         // Filters may make the checkout slow, and other runs must not wait for that.
         drop(registry_lock);
-        if let Err(error) =
-            worktree.git(&["reset", "--quiet", "--hard", "--no-recurse-submodules"]).run()
-        {
+        let checkout = worktree.git(&["reset", "--quiet", "--hard", "--no-recurse-submodules"]);
+        if let Err(error) = worktree.link_git_crypt_keys().and_then(|()| checkout.run()) {
             return worktree.remove_half_made().and(Err(error));
         }
         let marked = git_dir(&worktree.top)?.join("locked");
@@ -135,10 +136,4 @@ impl Workspace {
     pub(crate) fn is_checked_out(&self, branch: &str) -> Result<bool> {
         Ok(self.checked_out_branches()?.contains_key(&branch_ref(branch)))
     }
-}
-
-/// The folders in which git keeps each linked worktree's HEAD and index.
-pub fn registrations(common: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).collect()
 }

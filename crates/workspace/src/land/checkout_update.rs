@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use super::types::{Change, DELETED, paths_of};
 use crate::discover::git_dir;
-use crate::git::{self, DURABLE, Git};
+use crate::git::{self, Git};
 use crate::lock::ignore_missing;
 use crate::temp_index::{GITLINK, entry};
 use crate::{Error, Result, Workspace};
@@ -52,7 +52,7 @@ impl<'a> CheckoutUpdate<'a> {
             .map_err(Error::io("create a folder in", &own))?;
         let (real, index) = (own.join("index"), folder.path().join(INDEX));
         copy_with_time(&real, &index).map_err(Error::io("copy", &real))?;
-        let write = workspace.git(&["write-tree"]).settings(DURABLE);
+        let write = workspace.git(&["write-tree"]).durable();
         let staged = write.env("GIT_INDEX_FILE", &index).line()?;
 
         let mut plan = format!("{onto}\n{merged}\n{staged}\n").into_bytes();

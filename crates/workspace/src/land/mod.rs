@@ -16,7 +16,6 @@ use baton_core::ids::CommitId;
 
 use self::types::Change;
 pub use self::types::{LandRequest, Landing, LandingCommit, Obstacle, Recovery, UndoCause};
-use crate::git::DURABLE;
 use crate::state::branch_ref;
 use crate::{Result, Workspace};
 
@@ -33,7 +32,7 @@ impl Workspace {
             Err(said) => return Ok(Err(Obstacle::undone(UndoCause::Refused(said)))),
         };
         let create = ["update-ref", "-m", "land", "--", &branch_ref(name), &commit.0, ""];
-        self.git(&create).settings(DURABLE).run()?;
+        self.git(&create).durable().run()?;
         Ok(Ok(LandingCommit { commit, files: landing.files(), changed_by_hooks: Vec::new() }))
     }
 

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use baton_core::ids::CommitId;
 
 use super::types::{Change, DELETED, Landing, Obstacle};
-use crate::git::{self, DURABLE};
 use crate::merge::names;
 use crate::temp_index::{GITLINK, TempIndex, find};
-use crate::{Result, Workspace};
+use crate::{Result, Workspace, git};
 
 impl Workspace {
     /// `handed_over` is as in a [`super::LandRequest`].
@@ -71,7 +70,7 @@ impl Workspace {
         }
         index.remove(absent)?;
         index.add(present)?;
-        index.git(&["write-tree"]).settings(DURABLE).line()
+        index.git(&["write-tree"]).durable().line()
     }
 
     /// Whether a file or a symbolic link is at `path`.

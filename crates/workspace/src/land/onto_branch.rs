@@ -15,7 +15,6 @@ use super::index_lock::IndexLock;
 use super::types::{
     Change, LandRequest, Landing, LandingCommit, Obstacle, Recovery, UndoCause, paths_of,
 };
-use crate::git::DURABLE;
 use crate::merge::names;
 use crate::state::branch_ref;
 use crate::{Head, Result, Workspace};
@@ -113,7 +112,7 @@ impl Workspace {
             Ok(message) => message,
             Err(said) => return Ok(Err(UndoCause::Refused(said))),
         };
-        let write_tree = || update.git(&["write-tree"]).settings(DURABLE).line();
+        let write_tree = || update.git(&["write-tree"]).durable().line();
         let mut swept_in = self.changes_to(&write_tree()?, &landing.tree)?;
         swept_in.retain(|change| {
             uncommitted.contains(&change.path) || landing.leftovers.contains(&change.path)

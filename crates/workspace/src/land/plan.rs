@@ -6,20 +6,15 @@ use std::path::{Path, PathBuf};
 use baton_core::ids::CommitId;
 
 use super::types::{Change, DELETED, Landing, Obstacle};
-use crate::git::{self, DURABLE};
 use crate::merge::names;
-use crate::{Result, Workspace};
+use crate::merged_tree::Merged;
+use crate::{Result, Workspace, git};
 
 pub(crate) struct MergeSide {
     /// The commit to merge in place of `onto`.
     pub side: CommitId,
     /// See [`Landing::held`].
     pub held: Option<CommitId>,
-}
-
-pub(crate) struct Merged {
-    pub tree: String,
-    conflicts: BTreeSet<PathBuf>,
 }
 
 impl Workspace {
@@ -107,22 +102,6 @@ impl Workspace {
         let own = self.tree_of(step)?;
         let had_it = was_landed || git::text(&trees).lines().any(|tree| tree == own);
         (had_it && changed.is_subset(&conflicts)).then(|| self.tree_of(onto)).transpose()
-    }
-
-    pub(crate) fn merged(&self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
-        let (clean, output) = self
-            .git(&["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"])
-            .args([&ours.0, &theirs.0])
-            .settings(DURABLE)
-            .success_and_output()?;
-        let mut fields = git::fields(&output);
-        let tree = fields.next().map(git::text).unwrap_or_default();
-        let mut conflicts: BTreeSet<_> = fields.map(|path| git::path(path).to_owned()).collect();
-        // Some conflicts, as of a folder that was split, are in no file.
-        if !clean && conflicts.is_empty() {
-            conflicts.insert("a renamed folder".into());
-        }
-        Ok(Merged { tree, conflicts })
     }
 
     pub(super) fn changes_to(&self, from: &str, to: &str) -> Result<Vec<Change>> {

@@ -12,11 +12,18 @@ use tempfile::NamedTempFile;
 
 use super::types::{LandRequest, Landing};
 use crate::discover::git_dir;
-use crate::git::{self, DURABLE, Git};
-use crate::{Error, Result, Workspace};
+use crate::git::{self, Git};
+use crate::{Error, GitVersion, Result, Workspace};
 
 /// How many lines of a refusal are kept, the last ones.
 const LINES_KEPT: usize = 60;
+
+/// Stands in for `git hook run`. Git gives an alias the folder and environment of a hook.
+const HOOK_ALIAS: &str = r#"alias.baton-hook=!run() {
+    hook=$(git rev-parse --path-format=absolute --git-path "hooks/$1") || return
+    shift
+    if test -x "$hook"; then "$hook" "$@"; fi
+}; run"#;
 
 /// The inner error is what git and its hooks printed when they refused.
 type Outcome<T = ()> = Result<Result<T, String>>;
@@ -51,7 +58,7 @@ impl Workspace {
                 fs::write(&usual, read(&file)?).map_err(Error::io("write", &usual))?;
             }
             let git = self
-                .hook_command(hook, args)
+                .hook_command(hook, args)?
                 .env("GIT_INDEX_FILE", index)
                 .env("GIT_EDITOR", ":")
                 .env("GIT_AUTHOR_NAME", name)
@@ -96,7 +103,7 @@ impl Workspace {
             .args(parents.iter().flat_map(|parent| ["-p", &parent.0]))
             .args(signs.filter(|signs| signs == "true").map(|_| "--gpg-sign"))
             .input(message)
-            .settings(DURABLE);
+            .durable();
         refusal(commit.line().map(CommitId))
     }
 
@@ -104,19 +111,23 @@ impl Workspace {
     pub(super) fn update_ref_as_user(&self, name: &str, new: &CommitId, old: &CommitId) -> Outcome {
         let reason = format!("land: {}", self.subject(new)?);
         let update = ["update-ref", "-m", &reason, "--", name, &new.0, &old.0];
-        outcome(self.users_git().settings(DURABLE).args(update))
+        outcome(self.users_git().durable().args(update))
     }
 
     pub(super) fn hook(&self, name: &str, args: &[&OsStr]) -> Outcome {
-        outcome(self.hook_command(name, args))
+        outcome(self.hook_command(name, args)?)
     }
 
-    fn hook_command(&self, name: &str, args: &[&OsStr]) -> Git {
-        self.users_git().args(["hook", "run", "--ignore-missing", name, "--"]).args(args)
+    fn hook_command(&self, name: &str, args: &[&OsStr]) -> Result<Git> {
+        let git = match self.git_version()? < GitVersion::WITH_HOOK_RUN {
+            true => self.users_git().settings(&[HOOK_ALIAS]).args(["baton-hook", name]),
+            false => self.users_git().args(["hook", "run", "--ignore-missing", name, "--"]),
+        };
+        Ok(git.args(args))
     }
 
     fn users_git(&self) -> Git {
-        Git::as_user(self.runner.command("git"), self.limit(), &self.top)
+        Git::as_user(&self.runner, self.limit(), &self.top)
     }
 }
 

@@ -127,3 +127,32 @@ fn an_ordinary_user_can_remove_such_a_worktree_too() {
     let said = String::from_utf8(tests.output().unwrap().stdout).unwrap();
     assert!(said.contains("ok. 1 passed"), "{said}");
 }
+
+#[test]
+fn a_landing_follows_renames_attributes_and_the_projects_merge_driver() {
+    let main = Folder::repository();
+    let lines = "1\n2\n3\n4\n5\n6\n";
+    main.write("src/.gitattributes", "*.log merge=union\n*.gen merge=own\n");
+    main.write("merge.sh", "echo merged > \"$1\"\n");
+    for file in ["old.txt", "src/changes.log", "src/x.gen"] {
+        main.write(file, format!("{file}\n{lines}"));
+    }
+    main.commit("Add files");
+    let run = main.worktree();
+    let change_both_and_land = |file: &str| {
+        run.write(file, "run\n");
+        run.checkpoint();
+        main.write(file, "main\n");
+        main.commit("Move on");
+        land(&main, &run, &[]).map(|_| main.read(file))
+    };
+
+    run.git(&["mv", "old.txt", "new.txt"]);
+    main.write("old.txt", format!("old.txt\n{lines}7\n"));
+    assert_eq!(change_both_and_land("src/changes.log").unwrap(), "main\nrun\n");
+    assert!(main.read("new.txt").ends_with("6\n7\n"));
+    main.git(&["config", "merge.own.driver", "sh merge.sh %A"]);
+    assert_eq!(change_both_and_land("src/x.gen").unwrap(), "merged\n");
+    assert_eq!(change_both_and_land("a.txt"), Err(Obstacle::Conflicts(vec!["a.txt".into()])));
+    assert_eq!(main.status(), "");
+}

@@ -3,6 +3,7 @@
 mod checkpoints;
 mod diffs;
 mod discovery;
+mod git_crypt;
 mod inner_repositories;
 mod landings;
 mod limits;

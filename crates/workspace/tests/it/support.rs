@@ -47,8 +47,12 @@ impl Folder {
         let scratch = Arc::new(TempDir::new().unwrap());
         let top = scratch.path().canonicalize().unwrap().join("my #1; café");
         fs::create_dir(&top).unwrap();
+        let git = std::env::var_os("BATON_TEST_GIT").map(|git| Path::new(&git).with_file_name(""));
+        let path = std::env::var_os("PATH").unwrap();
+        let path =
+            std::env::join_paths(git.into_iter().chain(std::env::split_paths(&path))).unwrap();
         let env = Sealed(vec![
-            ("PATH", std::env::var_os("PATH").unwrap()),
+            ("PATH", path),
             ("HOME", scratch.path().into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ]);

@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Tools that people's projects and machines have, in the versions that tests use. Source it after lib.sh.
+
+OLDEST_GIT_VERSION=2.34.1
+MISE_VERSION=2026.4.3
+
+# conda_install FOLDER PACKAGE: its programs are then in FOLDER/bin.
+conda_install() {
+    have micromamba || die "these tests need $2 from conda-forge; install micromamba, then run this again"
+    micromamba create --yes --quiet --prefix "$1/env" --override-channels --channel conda-forge "$2"
+    ln -s env/bin "$1/bin"
+}
+
+install_oldest_git() { conda_install "$1" "git=$OLDEST_GIT_VERSION"; }
+
+install_mise() { conda_install "$1" "mise=$MISE_VERSION"; }
+
+need_oldest_git() { need_tool oldest-git "$OLDEST_GIT_VERSION" install_oldest_git; }
+
+need_mise() { need_tool mise "$MISE_VERSION" install_mise; }

@@ -1,0 +1,1 @@
+//! What works in the checkout works in a run.
