@@ -6,8 +6,10 @@ MISE_VERSION=2026.4.3
 
 # conda_install FOLDER PACKAGE: its programs are then in FOLDER/bin.
 conda_install() {
-    have micromamba || die "these tests need $2 from conda-forge; install micromamba, then run this again"
-    micromamba create --yes --quiet --prefix "$1/env" --override-channels --channel conda-forge "$2"
+    local conda
+    conda=$(command -v micromamba || command -v conda) ||
+        die "these tests need $2 from conda-forge; install micromamba or conda, then run this again"
+    "$conda" create --yes --quiet --prefix "$1/env" --override-channels --channel conda-forge "$2"
     ln -s env/bin "$1/bin"
 }
 
@@ -18,3 +20,6 @@ install_mise() { conda_install "$1" "mise=$MISE_VERSION"; }
 need_oldest_git() { need_tool oldest-git "$OLDEST_GIT_VERSION" install_oldest_git; }
 
 need_mise() { need_tool mise "$MISE_VERSION" install_mise; }
+
+# Debian has it apart from Python, in a package without a program.
+need_python_venv() { /usr/bin/python3 -c 'import ensurepip' 2>/dev/null || need_programs ensurepip:python3-venv; }

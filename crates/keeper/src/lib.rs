@@ -7,10 +7,11 @@ mod keep;
 pub mod launcher;
 pub mod os;
 pub mod pane;
+pub mod parent_links;
 pub mod sandbox;
 pub mod saving;
 mod task_host;
 
 pub use baton_engine::Programs;
-pub use keep::{drop_callers_own, keep};
+pub use keep::{drop_callers_own, keep, withdraw_tool_trust};
 pub use task_host::task_host;

@@ -32,6 +32,7 @@ pub fn diagnose(home: &Home, env: &Environment, cwd: &Path, live: bool) -> Repor
     let outcomes = [
         Some(("project", here.clone().and_then(|here| describe(&here)).and_then(good))),
         Some(("git", git(project))),
+        here.as_ref().ok().and_then(|here| Some(("git-crypt", crate::git_crypt::check(here)?))),
         Some(("memprove", memprove())),
         config.map(|config| ("config", config.and_then(|config| warn_about(&config.warnings)))),
         project.map(|project| ("policy", policy(home, project, env))),

@@ -10,6 +10,7 @@ mod engines;
 mod find;
 mod folder;
 mod follow;
+mod git_crypt;
 pub mod history;
 mod inbox;
 pub mod landing;

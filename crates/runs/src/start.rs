@@ -82,6 +82,7 @@ impl Runs {
             return Err(Failure::new("with no multiplexer an attended run takes this terminal")
                 .hint("leave out `--detach`, or install tmux"));
         }
+        crate::git_crypt::warning(&here)?.iter().for_each(|warning| self.frontend.warn(warning));
         for engine in [engines.first].into_iter().chain(engines.fallback) {
             self.self_test_if_untried(baton_engine::get(engine))?;
         }

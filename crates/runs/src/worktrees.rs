@@ -8,6 +8,7 @@ use baton_core::ids::{CommitId, RunId};
 use baton_core::record::Digest;
 use baton_core::run::{Run, Spec, Worktree};
 use baton_core::text;
+use baton_keeper::parent_links;
 use baton_workspace::{Direct, Workspace};
 
 use crate::RunReader;
@@ -64,8 +65,17 @@ impl RunReader {
     ) -> Result<(PathBuf, String), Failure> {
         let project = here.project();
         let name = project.root.file_name().unwrap_or_default().to_string_lossy();
-        let hash = Digest::of(&project.key.0);
+        let (nesting, beside) =
+            (parent_links::nesting(&self.home, here.top()), here.top().parent());
+        let is_usual = nesting.as_os_str().is_empty()
+            && beside == project.git_dir.as_ref().and_then(|git_dir| git_dir.ancestors().nth(2));
+        // The links in one folder stand for the surroundings of one checkout.
+        let hash = match beside.filter(|_| !is_usual) {
+            Some(beside) => Digest::of(format!("{} {}", project.key.0, beside.display())),
+            None => Digest::of(&project.key.0),
+        };
         let parent = self.home.worktrees.join(format!("{}-{hash:.8}", text::clip(&name, 40)));
+        let parent = parent.join(nesting);
         self.home.create_worktrees()?;
         let parent = std::fs::create_dir_all(&parent)
             .and_then(|()| parent.canonicalize())

@@ -116,7 +116,8 @@ impl Git {
     pub fn version(&self) -> Result<GitVersion> {
         GitVersion::cached(self.variable("PATH"), || {
             let folder = Path::new("/");
-            let line = Self::new(&self.runner, self.limit.clone(), folder, &["version"]).line()?;
+            let line =
+                Self::new(&self.runner, self.limit.clone(), folder, &["--version"]).line()?;
             let unknown = || io::Error::other(format!("it gives its version as {line:?}"));
             GitVersion::parse(&line).ok_or_else(|| Error::NoGit(unknown()))
         })

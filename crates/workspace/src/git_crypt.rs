@@ -122,7 +122,7 @@ impl Workspace {
         Ok(filters.iter().map(|name| format!("diff.{name}.textconv=cat")).collect())
     }
 
-    fn has_git_crypt_keys(&self) -> bool {
+    pub(crate) fn has_git_crypt_keys(&self) -> bool {
         git_dir(&self.top).is_ok_and(|own| own.join(NAME).exists())
     }
 
@@ -135,7 +135,10 @@ impl Workspace {
     }
 
     /// Those of these paths that are git-crypt's, each with the name of its filter.
-    fn git_crypt_filters(&self, paths: &BTreeSet<PathBuf>) -> Result<BTreeMap<PathBuf, String>> {
+    pub(crate) fn git_crypt_filters(
+        &self,
+        paths: &BTreeSet<PathBuf>,
+    ) -> Result<BTreeMap<PathBuf, String>> {
         let ask = self.git(&["check-attr", "-z", "--stdin", "filter"]);
         let answer = ask.input(git::terminated(paths)).bytes()?;
         let fields: Vec<_> = answer.split(|&byte| byte == 0).collect();

@@ -59,7 +59,7 @@ impl Workspace {
         };
         write(LIST, &git::terminated(paths))?;
         // The setting names one file, so this one has to hold the person's own patterns too.
-        let mut excludes = self.personal_excludes()?;
+        let mut excludes = self.personal_file("core.excludesFile", "git/ignore")?;
         excludes.push(b'\n');
         let left_to_set_up = self.with_top(&self.project.root).to_include()?;
         for path in paths.iter().map(Path::new) {
@@ -73,13 +73,14 @@ impl Workspace {
         set.args(["core.excludesFile".as_ref(), own.join(EXCLUDES).as_os_str()]).run()
     }
 
-    fn personal_excludes(&self) -> Result<Vec<u8>> {
-        let named = self.git(&["config", "--type=path", "core.excludesFile"]).line_if_found()?;
+    /// The content of the file that a setting names, by default `name` in the config folder.
+    pub(crate) fn personal_file(&self, key: &str, name: &str) -> Result<Vec<u8>> {
+        let named = self.git(&["config", "--type=path", key]).line_if_found()?;
         let variable = |name| self.git(&[]).variable(name).map(PathBuf::from);
         let usual = variable("XDG_CONFIG_HOME")
             .filter(|folder| !folder.as_os_str().is_empty())
             .or_else(|| Some(variable("HOME")?.join(".config")));
-        let file = named.map(|file| self.top.join(file)).or(usual.map(|it| it.join("git/ignore")));
+        let file = named.map(|file| self.top.join(file)).or(usual.map(|it| it.join(name)));
         Ok(file.and_then(|file| fs::read(file).ok()).unwrap_or_default())
     }
 

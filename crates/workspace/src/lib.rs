@@ -12,6 +12,7 @@ mod engine_files;
 mod error;
 mod git;
 mod git_crypt;
+mod git_crypt_merge;
 mod git_version;
 mod history;
 mod kept_out;

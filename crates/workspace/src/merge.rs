@@ -52,6 +52,7 @@ impl Workspace {
         // An earlier merge's resolutions would pass for conflicts of this one.
         self.git(&["update-index", "--clear-resolve-undo"]).run()?;
         before.iter().try_for_each(|head| self.try_filters(head, other))?;
+        let drivers = self.git_crypt_merge_drivers(before.as_ref().unwrap_or(other), other)?;
         self.release_kept_out(other)?;
         let marker = git_dir(&self.top)?.join(MERGING);
         if let Some(head) = &before {
@@ -65,7 +66,7 @@ impl Workspace {
             .args([&message.replace('\0', ""), "--end-of-options", &other.0])
             .settings(&["rerere.enabled=false", "maintenance.auto=false"])
             .durable();
-        let merged = self.with_identity(merge)?.run();
+        let merged = self.with_identity(drivers.apply_to(merge))?.run();
         let conflicted = match merged {
             Err(Error::GitStopped { .. }) => BTreeSet::new(),
             _ => self.conflicted()?,

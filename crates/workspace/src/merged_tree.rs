@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use baton_core::ids::CommitId;
 
+use crate::git_crypt_merge::MergeDrivers;
 use crate::temp_folder::temp_folder;
 use crate::{Error, GitVersion, Result, Workspace, git};
 
@@ -27,14 +28,15 @@ impl Merged {
 
 impl Workspace {
     pub(crate) fn merged(&self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
+        let drivers = self.git_crypt_merge_drivers(ours, theirs)?;
         if self.git_version()? < GitVersion::WITH_MERGE_TREE {
-            return self.merged_in_scratch_folder(ours, theirs);
+            return self.merged_in_scratch_folder(ours, theirs, &drivers);
         }
-        let (is_clean, output) = self
+        let merge = self
             .git(&["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"])
             .args([&ours.0, &theirs.0])
-            .durable()
-            .success_and_output()?;
+            .durable();
+        let (is_clean, output) = drivers.apply_to(merge).success_and_output()?;
         let mut fields = git::fields(&output);
         let tree = fields.next().map(git::text).unwrap_or_default();
         Ok(Merged::new(tree, is_clean, fields.map(|path| git::path(path).to_owned()).collect()))
@@ -42,7 +44,12 @@ impl Workspace {
 
     /// Has `git merge` do it, by the same strategy, in a worktree that is registered nowhere. Git
     /// takes a missing file for an unchanged one, so that worktree starts almost empty.
-    fn merged_in_scratch_folder(&self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
+    fn merged_in_scratch_folder(
+        &self,
+        ours: &CommitId,
+        theirs: &CommitId,
+        drivers: &MergeDrivers,
+    ) -> Result<Merged> {
         let scratch = temp_folder("baton-merge-")
             .map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
         let [own, top] = ["own", "files"].map(|name| scratch.path().join(name));
@@ -78,7 +85,7 @@ impl Workspace {
             "--end-of-options",
             &theirs.0,
         ]);
-        let merge = self.with_identity(merge)?.run();
+        let merge = self.with_identity(drivers.apply_to(merge))?.run();
         if merge.is_ok() {
             return Ok(Merged::new(git(&["write-tree"]).line()?, true, BTreeSet::new()));
         }

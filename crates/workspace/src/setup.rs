@@ -44,7 +44,7 @@ impl Workspace {
         self.common_dir()?;
         let mut warnings = self.init_submodules(from)?;
         if from.top != self.top && from.top.join(INCLUDE_FILE).is_file() {
-            warnings.extend(self.copy_included(from)?);
+            warnings.extend(self.copy_included(from, &from.to_include()?)?);
         }
         Ok(warnings)
     }
@@ -71,7 +71,7 @@ impl Workspace {
     }
 
     /// This checkout's ignored files that its `.worktreeinclude` names.
-    pub(crate) fn to_include(&self) -> Result<BTreeSet<PathBuf>> {
+    pub fn to_include(&self) -> Result<BTreeSet<PathBuf>> {
         if !self.top.join(INCLUDE_FILE).is_file() {
             return Ok(BTreeSet::new());
         }
@@ -79,8 +79,23 @@ impl Workspace {
         Ok(&named - &self.unignored()?)
     }
 
-    fn copy_included(&self, from: &Self) -> Result<Vec<String>> {
-        let wanted = &from.to_include()? - &self.list_files(&["--cached"])?;
+    /// Copies these ignored files of `from`, once, as if its `.worktreeinclude` named them.
+    pub fn include(&self, from: &Self, paths: &BTreeSet<PathBuf>) -> Result<()> {
+        let new = paths - &self.included();
+        if new.is_empty() { Ok(()) } else { self.copy_included(from, &new).map(drop) }
+    }
+
+    pub fn tracked(&self) -> Result<BTreeSet<PathBuf>> {
+        self.list_files(&["--cached"])
+    }
+
+    /// The git directory that is this working copy's alone, and is removed with it.
+    pub fn own_git_dir(&self) -> Result<PathBuf> {
+        git_dir(&self.top)
+    }
+
+    fn copy_included(&self, from: &Self, paths: &BTreeSet<PathBuf>) -> Result<Vec<String>> {
+        let wanted = paths - &self.list_files(&["--cached"])?;
         let list = git_dir(&self.top)?.join(COPIED);
         fs::write(&list, git::terminated(&wanted | &self.included()))
             .map_err(Error::io("write", &list))?;

@@ -5,5 +5,5 @@ mod copy;
 mod editable_install;
 mod later_failure;
 mod persons_tests;
-mod support;
+pub mod support;
 mod unconfirmed;

@@ -26,6 +26,13 @@ impl RunContext {
         Workspace::at(self.spec.project.clone(), self.spec.project.root.clone(), Arc::new(Direct))
     }
 
+    /// The person's checkouts whose code the run must not take for its own. One that holds the home
+    /// folder holds all of the person's tools too, and is left out.
+    pub fn checkouts(&self) -> impl Iterator<Item = &PathBuf> {
+        let all = self.spec.worktree.iter().flat_map(|it| [&self.spec.project.root, &it.checkout]);
+        all.filter(|checkout| !self.home.user.starts_with(checkout))
+    }
+
     /// The folder in which each git command of the run leaves a trace. `None` in a plain folder.
     pub fn git_traces(&self) -> Option<PathBuf> {
         let backup = self.unconfined_checkout().object_backup(&self.spec.unique_name());

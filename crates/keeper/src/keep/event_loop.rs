@@ -26,6 +26,7 @@ impl Keeper {
         loop {
             self.process_inputs()?;
             self.ref_guard.follow(&self.machine, false);
+            self.sleep_inhibitor.set(self.machine.is_at_work(), &self.settings);
             self.outbox.poll_session(self.machine.run(), &self.settings, &mut self.jobs);
             if early.is_empty() && self.is_finished() {
                 let _ = self.ref_guard.close().map_err(log);

@@ -62,6 +62,11 @@ pub fn drop_paths_into(checkout: &Path, env: &mut Environment) -> Vec<String> {
 
 /// A virtual environment elsewhere, as Poetry makes them, can still import from the checkout.
 pub fn has_editable_install(python: &Path, checkout: &Path) -> bool {
+    editable_install(python, checkout).is_some()
+}
+
+/// The path in `checkout` that this Python imports from.
+pub fn editable_install(python: &Path, checkout: &Path) -> Option<PathBuf> {
     let entries = |folder: PathBuf| {
         folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
     };
@@ -70,9 +75,11 @@ pub fn has_editable_install(python: &Path, checkout: &Path) -> bool {
         name.starts_with("__editable__") || name.ends_with(".pth") || name.ends_with(".egg-link")
     };
     let links = entries(python.join("lib"))
-        .flat_map(|version| entries(version.join("site-packages")))
+        .flat_map(|version| ["site-packages", "dist-packages"].map(|name| version.join(name)))
+        .flat_map(entries)
         .filter(is_link);
-    links.filter_map(|file| std::fs::read_to_string(file).ok()).any(|text| {
-        text.split(['\n', '\r', '\'', '"']).any(|path| Path::new(path).starts_with(checkout))
+    links.filter_map(|file| std::fs::read_to_string(file).ok()).find_map(|text| {
+        let mut paths = text.split(['\n', '\r', '\'', '"']).map(Path::new);
+        paths.find(|path| path.starts_with(checkout)).map(Path::to_owned)
     })
 }

@@ -47,7 +47,7 @@ pub fn plan(
     settings.validate(start.driver)?;
     settings.ensure_workdir(run, limit)?;
     let folder = prepare_folder(installation, settings, run, limit)?;
-    let mut env = settings.engine_env()?;
+    let mut env = settings.env_in(&run.spec.workdir, limit)?;
     env.set(baton_engine::ENGINE_VARIABLE, run.engine.as_str());
     env.set("PWD", &folder);
     let mut sandbox = settings.sandbox_spec(&run.spec.workdir)?;

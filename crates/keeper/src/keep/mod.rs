@@ -5,8 +5,10 @@
 
 mod agent_requests;
 mod announce;
+mod awake;
 mod carry_out;
 mod check;
+mod checkout_imports;
 mod clients;
 mod context;
 mod effects;
@@ -23,6 +25,7 @@ mod log;
 mod others_work;
 mod outbox;
 mod pipes;
+mod ports;
 mod prepare;
 mod ref_guard;
 mod relink;
@@ -36,6 +39,8 @@ mod status_line;
 mod task_access;
 #[cfg(test)]
 mod tests;
+mod tool_trust;
 
 pub use self::inherited::drop_callers_own;
 pub use self::startup::keep;
+pub use self::tool_trust::withdraw as withdraw_tool_trust;

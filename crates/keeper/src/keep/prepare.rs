@@ -70,9 +70,16 @@ pub fn prepare(
             text::shell_word(&folder)
         ));
     }
+    let needs_setup = driver == Holder::Agent && setup::is_needed(&settings, run, limit)?;
+    // A `setup` may cure it, so that job looks afterwards.
+    if is_new_start && !(needs_setup && settings.config.setup.is_some()) {
+        let packages =
+            if needs_setup { setup::packages_to_copy(&settings, limit)? } else { Vec::new() };
+        warnings.extend(settings.import_warning(&packages));
+    }
     let prepared = Prepared {
         engine_settings: settings.for_engine(),
-        needs_setup: driver == Holder::Agent && setup::is_needed(&settings, run, limit)?,
+        needs_setup,
         warnings,
         others_work: match order {
             Order::Resume { .. } => Box::new(others_work::find(&settings, run, limit)),

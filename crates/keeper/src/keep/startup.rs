@@ -70,6 +70,7 @@ pub(super) fn keep_with(
         began,
         inputs: [Input::Tick].into_iter().chain(ref_guard.unsent_notes()).collect(),
         ref_guard,
+        sleep_inhibitor: Default::default(),
         journal,
         fingerprint: settings.gate.fingerprint(),
         settings,

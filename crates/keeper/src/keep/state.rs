@@ -9,6 +9,7 @@ use std::time::Instant;
 use baton_core::record::Digest;
 use baton_core::run::machine::{AskId, Input, Machine, Now};
 
+use super::awake::SleepInhibitor;
 use super::clients::Clients;
 use super::events::EventSender;
 use super::jobs::Jobs;
@@ -32,6 +33,7 @@ pub struct Keeper {
     /// The approved calls that are being carried out, and may change protected files.
     pub carrying_out: BTreeSet<AskId>,
     pub ref_guard: RefGuard,
+    pub sleep_inhibitor: SleepInhibitor,
     pub events: EventSender,
     pub jobs: Jobs,
     pub outbox: OutboxWorker,

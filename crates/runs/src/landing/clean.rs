@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::State;
-use baton_keeper::{control, os};
+use baton_keeper::{control, os, parent_links, withdraw_tool_trust};
 use baton_ledger::RunFilter;
 use baton_workspace::{RemovalBlocker, Workspace};
 use serde::Serialize;
@@ -94,7 +94,10 @@ impl Runs {
             None => {
                 // A keeper that was killed at its very end has left it.
                 worktree.object_backup(&run.spec.unique_name())?.remove()?;
-                worktree.remove_worktree().map(|()| CleanResult::Removed)?
+                worktree.remove_worktree()?;
+                parent_links::remove_unused(&self.home, &run.spec);
+                withdraw_tool_trust(&self.home.run(id));
+                CleanResult::Removed
             }
         })
     }

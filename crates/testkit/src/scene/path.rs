@@ -8,7 +8,19 @@ use std::path::PathBuf;
 use crate::tools::{self, SYSTEM_FOLDERS};
 
 /// Found through the scene's own `bin` folder or not at all.
-const WITHHELD: [&str; 8] = ["claude", "codex", "lk", "memprove", "git", "tmux", "zellij", "bwrap"];
+const WITHHELD: [&str; 11] = [
+    "claude",
+    "codex",
+    "lk",
+    "memprove",
+    "git",
+    "tmux",
+    "zellij",
+    "bwrap",
+    "direnv",
+    "mise",
+    "systemd-inhibit",
+];
 
 /// A folder of links to the system's other programs. It has a thousand entries, so scenes share it
 /// for as long as the system's folders do not change.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use baton_workspace::{DiffForm, GitCrypt};
+use baton_workspace::{DiffForm, GitCrypt, Merge};
 
 use crate::support::{BRANCH, Folder, NOTHING};
 
@@ -90,4 +90,28 @@ fn a_filter_that_does_not_work_is_an_error() {
     let main = repository();
     main.remove(".git/git-crypt");
     assert!(main.workspace().git_crypt().unwrap_err().to_string().contains("git-crypt"));
+}
+
+#[test]
+fn changes_on_both_sides_are_merged_by_line_or_get_markers() {
+    let (main, file) = (repository(), "vault/my \"keys\" [1].txt");
+    let lines = |first: &str, last: &str| format!("plain {first}\n2\n3\n4\nplain {last}\n");
+    main.write(file, lines("1", "5"));
+    main.commit("Add keys");
+    let run = main.worktree();
+    let change = |own: String, persons: String| {
+        run.write(file, own);
+        run.checkpoint();
+        main.write(file, persons);
+        let moved = main.commit("Move on");
+        let can_land = main.workspace().plan_landing(&moved, &run.head(), &[]).unwrap().is_ok();
+        (can_land, run.workspace().merge(&moved, &[], "Update").unwrap())
+    };
+
+    assert_eq!(change(lines("run", "5"), lines("1", "main")), (true, Merge::Done(run.head())));
+    assert_eq!(run.read(file), lines("run", "main"));
+    let conflict = (false, Merge::Conflicts(vec![file.into()]));
+    assert_eq!(change(lines("run", "a"), lines("1", "b")), conflict);
+    assert_eq!(run.workspace().conclude_merge().unwrap(), [file]);
+    assert_no_plain_text(&main);
 }

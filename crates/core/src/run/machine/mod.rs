@@ -214,6 +214,13 @@ impl Machine {
         self.engine.as_ref().is_some_and(|engine| !engine.calls.is_empty())
     }
 
+    /// Whether the agent, a check or `setup` is at work, or the run is between two of those.
+    pub fn is_at_work(&self) -> bool {
+        self.run.is_working()
+            || [JobId::SetUp, JobId::Check].iter().any(|job| self.jobs.contains_key(job))
+            || self.supervises() && !self.jobs.is_empty()
+    }
+
     pub fn awaits_terminal(&self) -> bool {
         matches!(self.terminal, Terminal::Awaited { .. })
     }

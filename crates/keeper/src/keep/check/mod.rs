@@ -21,6 +21,7 @@ use baton_process::Limit;
 
 use self::command::CheckJob;
 pub use self::copy::remove_all as remove_copies;
+pub use self::dependencies::dependency_folders;
 pub use self::redirect::warning as checkout_warning;
 pub use self::versions::affects_setup;
 use super::settings::Settings;

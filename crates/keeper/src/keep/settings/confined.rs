@@ -18,9 +18,9 @@ use super::Settings;
 use crate::keep::context::RunContext;
 use crate::keep::log::log;
 use crate::keep::relink;
-use crate::launcher;
 use crate::sandbox::{self, Sandbox};
 use crate::saving::Saver;
+use crate::{launcher, parent_links};
 
 /// Where a shell line runs, and what it finds there.
 pub struct Shell<'a> {
@@ -91,7 +91,7 @@ impl Settings {
         })
     }
 
-    fn confined(&self, workdir: &Path, env: Environment) -> Result<Confined, Failure> {
+    pub(super) fn confined(&self, workdir: &Path, env: Environment) -> Result<Confined, Failure> {
         let sandbox = self.sandbox.as_ref().ok().cloned();
         Ok(Confined { sandbox: sandbox.zip(self.sandbox_spec(workdir)?), env })
     }
@@ -105,7 +105,8 @@ impl Settings {
         limit: &Limit,
     ) -> Result<Outcome, Failure> {
         self.validate(Holder::Agent)?;
-        let outcome = self.capture(line, shell, self.marked_env()?, limit);
+        let env = self.marked(self.env_in(shell.folder, limit)?);
+        let outcome = self.capture(line, shell, env, limit);
         launcher::kill_leftovers(&self.context.files);
         outcome
     }
@@ -113,7 +114,7 @@ impl Settings {
     /// Its processes are not marked, since a take-over may start beside it and would end them.
     pub fn run_teardown(&self, line: &str, folder: &Path, limit: &Limit) -> Result<(), Failure> {
         let Outcome { exit, tail, .. } =
-            self.capture(line, Shell::in_folder(folder), self.engine_env()?, limit)?;
+            self.capture(line, Shell::in_folder(folder), self.env_in(folder, limit)?, limit)?;
         let end = text::gist(tail.lines().last().unwrap_or_default(), 300);
         let failure = || Failure::new(format!("`teardown` ended with {exit}: {end}"));
         (exit == Exit::Code(0)).then_some(()).ok_or_else(failure)
@@ -170,11 +171,14 @@ impl Settings {
         relink::repair(&self.workspace(limit)?, run)?.into_iter().for_each(log);
         let last = run.work.last_commit.as_ref().unwrap_or(&worktree.base);
         let created = self.checkout(limit)?.add_worktree(workdir, &worktree.branch, last)?;
+        if let Err(error) = parent_links::refresh(&self.context.home, &run.spec) {
+            log(format!("could not link what is beside the checkout: {error}"));
+        }
         Ok(created.keep_out(&worktree.kept_out, &worktree.checkout)?)
     }
 }
 
-struct Confined {
+pub(super) struct Confined {
     sandbox: Option<(Sandbox, SandboxSpec)>,
     env: Environment,
 }

@@ -8,23 +8,20 @@ use baton_workspace::Workspace;
 
 use super::Settings;
 use crate::keep::context::RunContext;
-use crate::keep::inherited;
+use crate::keep::{inherited, ports};
 use crate::{agent, launcher};
 
 impl Settings {
     /// Drops the search paths that lead into the person's checkout, and says which they were.
     pub(super) fn drop_checkout_paths(&self, env: &mut Environment) -> Vec<String> {
-        let RunContext { spec, home, .. } = &*self.context;
-        let checkouts = spec.worktree.iter().flat_map(|it| [&spec.project.root, &it.checkout]);
-        // A checkout that holds the home folder holds all of the person's tools too.
-        let checkouts = checkouts.filter(|checkout| !home.user.starts_with(checkout));
+        let checkouts = self.context.checkouts();
         checkouts.flat_map(|checkout| inherited::drop_paths_into(checkout, env)).collect()
     }
 
     /// What the run's processes get: the caller's environment, with the way to this keeper and to
     /// the `memprove` of the same release.
     pub fn engine_env(&self) -> Result<Environment, Failure> {
-        let RunContext { files, programs, .. } = &*self.context;
+        let RunContext { files, programs, spec, .. } = &*self.context;
         let bin = files.agent_folder().join("bin");
         let link = bin.join("memprove");
         let failed = format!("could not create {}", link.display());
@@ -39,6 +36,9 @@ impl Settings {
         path.extend([":", env.get("PATH").unwrap_or("/usr/bin:/bin")].map(OsString::from));
         env.set("PATH", path);
         env.set(agent::SOCKET_VARIABLE, files.agent_socket());
+        env.set("BATON_RUN", spec.id.to_string());
+        env.set("BATON_PROJECT", &spec.project.root);
+        env.set("BATON_PORT", self.port()?.to_string());
         if let Some(traces) = self.context.git_traces() {
             // With the slash, git creates no file of that name once the folder is gone.
             env.set("GIT_TRACE2_EVENT", traces.join(""));
@@ -51,6 +51,14 @@ impl Settings {
             env.set("GIT_CONFIG_COUNT", (count + 1).to_string());
         }
         Ok(env)
+    }
+
+    fn port(&self) -> Result<u16, Failure> {
+        if let Some(port) = self.port.get() {
+            return Ok(*port);
+        }
+        let port = ports::claim(&self.context.home, self.context.spec.id)?;
+        Ok(*self.port.get_or_init(|| port))
     }
 
     /// The environment of what the keeper runs for the agent.

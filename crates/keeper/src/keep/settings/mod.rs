@@ -2,6 +2,7 @@
 
 mod confined;
 mod environment;
+mod project_tools;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -39,6 +40,7 @@ pub struct Settings {
     private_status_folder: PathBuf,
     installations: PerEngine<OnceLock<Arc<dyn Installation>>>,
     workspace: OnceLock<Workspace>,
+    port: OnceLock<u16>,
 }
 
 impl Settings {
@@ -78,6 +80,7 @@ impl Settings {
             env_is_given: false,
             installations: PerEngine::default(),
             workspace: OnceLock::new(),
+            port: OnceLock::new(),
             context,
             env,
             config,
