@@ -8,6 +8,8 @@ use crate::{Cmd, Scene};
 
 /// What Claude Code puts before its input, and before the chosen line of a dialog.
 const PROMPT: char = '❯';
+/// The same in Codex.
+const CODEX_PROMPT: char = '›';
 
 pub struct Terminal<'a> {
     scene: &'a Scene,
@@ -97,10 +99,10 @@ impl Terminal<'_> {
         self.wait_for_screen(&format!("{text:?}"), |screen| squeeze(screen).contains(&wanted))
     }
 
-    /// Until Claude Code shows its input box and is not in a turn.
+    /// Until the client shows its input box and is not in a turn.
     #[track_caller]
     pub fn wait_for_prompt(&self) -> String {
-        self.wait_for_screen("Claude Code's prompt", |screen| {
+        self.wait_for_screen("the client's prompt", |screen| {
             input_box(screen).is_some() && !screen.contains("esc to interrupt")
         })
     }
@@ -157,9 +159,9 @@ fn squeeze(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
-/// The text in Claude Code's input box, which stands between two rules. `!` marks shell mode.
+/// The text in the client's input box, which stands between two rules. `!` marks shell mode.
 fn input_box(screen: &str) -> Option<String> {
     let lines: Vec<&str> = screen.lines().collect();
     let inside = lines.rsplit(|line| line.starts_with('─')).nth(1)?.concat();
-    inside.strip_prefix([PROMPT, '!']).map(squeeze)
+    inside.strip_prefix([PROMPT, CODEX_PROMPT, '!']).map(squeeze)
 }

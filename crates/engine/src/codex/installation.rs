@@ -68,7 +68,7 @@ impl Installation for CodexInstallation {
     fn launch(&self, request: LaunchRequest<'_>) -> Result<PreparedEngine, Failure> {
         match request.start.terminal_kind {
             TerminalKind::Headless => Ok(headless::launch(&self.program, request)),
-            _ => pane::launch(&self.program, &self.files, request),
+            _ => pane::launch(&self.program, request),
         }
     }
 }

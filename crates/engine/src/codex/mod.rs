@@ -13,6 +13,7 @@ mod patch;
 mod project_files;
 mod self_test;
 mod setup;
+mod survey;
 mod versions;
 
 use std::path::Path;

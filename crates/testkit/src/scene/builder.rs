@@ -216,6 +216,9 @@ enabled = false
 [features]
 plugins = false
 
+[notice.model_migrations]
+"gpt-5.5" = "gpt-6-sol"
+
 [model_providers.scripted]
 name = "Scripted"
 base_url = "{url}/v1"

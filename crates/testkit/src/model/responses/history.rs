@@ -126,8 +126,10 @@ fn is_from_model(item: &Value) -> bool {
 }
 
 fn text(content: &Value) -> String {
-    let parts = || items(content).iter().filter_map(|part| part["text"].as_str());
-    content.as_str().map_or_else(|| parts().collect::<Vec<_>>().join("\n"), str::to_owned)
+    // What a model gives a subagent counts as encrypted.
+    let parts = items(content).iter().map(|part| (&part["text"], &part["encrypted_content"]));
+    let parts = parts.filter_map(|(text, encrypted)| text.as_str().or(encrypted.as_str()));
+    content.as_str().map_or_else(|| parts.collect::<Vec<_>>().join("\n"), str::to_owned)
 }
 
 fn items(value: &Value) -> &[Value] {
