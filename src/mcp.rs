@@ -15,6 +15,9 @@ use rmcp::service::ServerInitializeError;
 use rmcp::{ErrorData, ServerHandler, ServiceExt};
 use serde::de::DeserializeOwned;
 
+/// What a client says about a call, besides its input.
+pub type Meta = JsonObject;
+
 /// How a tool's calls are carried out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -41,11 +44,23 @@ impl Server {
     /// an error result, which it can read and correct.
     #[must_use]
     pub fn tool<A: JsonSchema + DeserializeOwned + 'static>(
-        mut self,
+        self,
         name: &'static str,
         effect: Effect,
         description: &'static str,
         call: impl Fn(A) -> Result<String, Failure> + Send + Sync + 'static,
+    ) -> Self {
+        self.tool_with_meta(name, effect, description, move |input, _| call(input))
+    }
+
+    /// Adds a tool that is also given each call's `_meta`.
+    #[must_use]
+    pub fn tool_with_meta<A: JsonSchema + DeserializeOwned + 'static>(
+        mut self,
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        call: impl Fn(A, &Meta) -> Result<String, Failure> + Send + Sync + 'static,
     ) -> Self {
         let meta = baton_engine::all().iter().flat_map(|engine| engine.integration().tool_meta());
         let hints = ToolAnnotations::new().read_only(effect == Effect::Reads).destructive(false);
@@ -59,7 +74,8 @@ impl Server {
             move |context: ToolCallContext<'_, Self>| {
                 let call = Arc::clone(&call);
                 let input = context.arguments.unwrap_or_default().into();
-                let answer = move || match read_input(name, input).and_then(&*call) {
+                let meta = context.request_context.meta.0.0;
+                let answer = move || match read_input(name, input).and_then(|it| call(it, &meta)) {
                     Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
                     Err(failure) => {
                         CallToolResult::error(vec![ContentBlock::text(failure.to_string())])

@@ -3,19 +3,20 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
+use baton::mcp::Meta;
 use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
 use baton_core::task::{Agent, Caller, Client};
-use baton_engine::default_engine;
+use baton_engine::Engine;
 use baton_engine::setup::Identity;
 use baton_tasks::{Operation, Request};
 
 /// How this process came to be started by the engine, if it was.
-pub enum Invocation {
+pub enum Invocation<'a> {
     Shell,
     /// A hook is told the conversation in its input.
-    Hook(Option<String>),
-    Mcp,
+    Hook(&'static dyn Engine, Option<String>),
+    Mcp(&'a Meta),
 }
 
 /// An empty variable counts as unset.
@@ -36,7 +37,7 @@ fn parsed<T: FromStr<Err: Display>>(name: &str, what: &str) -> Result<Option<T>,
 
 /// A request from whoever the environment says is calling, about `task` or else `MEMPROVE_TASK`.
 pub fn request(
-    invocation: Invocation,
+    invocation: Invocation<'_>,
     task: Option<TaskNumber>,
     operation: Operation,
 ) -> Result<Request, Failure> {
@@ -54,18 +55,60 @@ pub fn request(
     Ok(Request { caller, task, operation })
 }
 
-/// Identifies the client. Its key is empty if the environment names none.
-fn client(invocation: Invocation) -> Client {
+/// Identifies the client. Its key is empty if nothing names one.
+fn client(invocation: Invocation<'_>) -> Client {
     if let Some(key) = variable("MEMPROVE_CLIENT_SESSION") {
         return Client { key, process: None };
     }
-    let Identity { conversation, pid } =
-        default_engine().integration().identify(variable, matches!(invocation, Invocation::Mcp));
-    let told = if let Invocation::Hook(conversation) = invocation { conversation } else { None };
-    match told.or(conversation) {
-        Some(key) => Client { key, process: pid.and_then(process) },
-        None => Client::default(),
+    let identity = match invocation {
+        Invocation::Shell => innermost(false),
+        Invocation::Hook(engine, told) => {
+            let found = engine.integration().identify(variable, false);
+            Some(Identity { conversation: told.or(found.conversation), pid: found.pid })
+        }
+        Invocation::Mcp(meta) => {
+            let mut engines = baton_engine::all().iter();
+            let told = engines.find_map(|engine| engine.integration().conversation_of_call(meta));
+            told.map(|key| Identity { conversation: Some(key), pid: None })
+                .or_else(|| innermost(true))
+        }
+    };
+    match identity {
+        Some(Identity { conversation: Some(key), pid }) => {
+            Client { key, process: pid.and_then(process) }
+        }
+        _ => Client::default(),
     }
+}
+
+/// The engine that the environment names. One that another has started passes on the variables of
+/// both, and then the nearer ancestor of this process counts.
+fn innermost(is_mcp_server: bool) -> Option<Identity> {
+    let engines = baton_engine::all().iter();
+    let mut named: Vec<_> = engines
+        .map(|engine| (engine.id(), engine.integration().identify(variable, is_mcp_server)))
+        .filter(|(_, identity)| identity.conversation.is_some())
+        .collect();
+    if named.len() > 1 {
+        let nearest = ancestors().find_map(|(pid, name)| {
+            named.iter().position(|(id, it)| it.pid == Some(pid) || name.starts_with(id.as_str()))
+        });
+        // A sandbox may hide the ancestors, and with them an outer engine's pid.
+        let nearest = nearest.or_else(|| named.iter().position(|(_, it)| it.pid.is_none()));
+        named.swap(0, nearest.unwrap_or(0));
+    }
+    named.into_iter().next().map(|(_, identity)| identity)
+}
+
+/// The pid and the name of each ancestor, the parent first.
+fn ancestors() -> impl Iterator<Item = (u32, String)> {
+    let mut next = std::os::unix::process::parent_id();
+    std::iter::from_fn(move || {
+        let stat = std::fs::read_to_string(format!("/proc/{next}/stat")).ok()?;
+        let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
+        let parent = rest.split_whitespace().nth(1)?.parse().ok()?;
+        Some((std::mem::replace(&mut next, parent), name.to_owned()))
+    })
 }
 
 /// A key for a process that no later one shares: its boot, pid namespace, pid and start time.

@@ -10,8 +10,8 @@ use std::time::Duration;
 use baton::output;
 use baton_core::failure::{Context, Failure};
 use baton_core::text;
-use baton_engine::default_engine;
 use baton_engine::setup::HookInput;
+use baton_engine::{Engine, default_engine};
 use baton_keeper::agent::AgentClient;
 use baton_tasks::Operation;
 use baton_tasks::limits::INPUT_BYTES;
@@ -28,9 +28,22 @@ pub enum Command {
     #[command(flatten)]
     Setup(setup::HookCommand),
     /// Print the opening and the Pack for a conversation that starts. It only reads
-    SessionStart,
+    SessionStart(Args),
     /// End the Session of a client that quits
-    SessionEnd,
+    SessionEnd(Args),
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The client that runs the hook, if not Claude Code
+    #[arg(long, value_parser = setup::client::parser())]
+    client: Option<&'static dyn Engine>,
+}
+
+impl Args {
+    fn engine(&self) -> &'static dyn Engine {
+        self.client.unwrap_or_else(default_engine)
+    }
 }
 
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
@@ -38,12 +51,10 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
         Command::Setup(command) => return setup::run_hook(command),
         // A run's keeper injects the Pack and ends the Session itself.
         _ if AgentClient::find().is_some() => (),
-        Command::SessionStart => {
-            let briefing = with_timeout(|_| {
+        Command::SessionStart(args) => {
+            let briefing = with_timeout(args.engine(), |engine, _| {
                 // The last line break counts too.
-                Operation::ClientStarted {
-                    limit: default_engine().capabilities().context_limit - 1,
-                }
+                Operation::ClientStarted { limit: engine.capabilities().context_limit - 1 }
             });
             let text = briefing.unwrap_or_else(|failure| {
                 output::report(&failure);
@@ -55,10 +66,11 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
             });
             let _ = writeln!(std::io::stdout(), "{text}");
         }
-        Command::SessionEnd => {
-            let left =
-                |input: &HookInput| Operation::ClientLeft { quit: !input.switches_conversation };
-            if let Err(failure) = with_timeout(left) {
+        Command::SessionEnd(args) => {
+            let left = |_: &dyn Engine, input: &HookInput| Operation::ClientLeft {
+                quit: !input.switches_conversation,
+            };
+            if let Err(failure) = with_timeout(args.engine(), left) {
                 output::report(&failure);
             }
         }
@@ -67,26 +79,32 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
 }
 
 /// Sends the operation, and gives up on endless input, a locked ledger or a slow repository.
-fn with_timeout(operation: fn(&HookInput) -> Operation) -> Result<String, Failure> {
+fn with_timeout(
+    engine: &'static dyn Engine,
+    operation: fn(&dyn Engine, &HookInput) -> Operation,
+) -> Result<String, Failure> {
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || sender.send(answer(operation)));
+    std::thread::spawn(move || sender.send(answer(engine, operation)));
     receiver
         .recv_timeout(TIMEOUT)
         .context(format_args!("it had no answer within {} seconds", TIMEOUT.as_secs()))?
 }
 
-fn answer(operation: fn(&HookInput) -> Operation) -> Result<String, Failure> {
-    let input = input()?;
+fn answer(
+    engine: &'static dyn Engine,
+    operation: fn(&dyn Engine, &HookInput) -> Operation,
+) -> Result<String, Failure> {
+    let input = input(engine)?;
     if let Some(cwd) = &input.cwd {
         std::env::set_current_dir(cwd)
             .context(format_args!("could not enter {}", cwd.display()))?;
     }
-    let operation = operation(&input);
-    Ok(send(caller::request(Invocation::Hook(input.conversation), None, operation)?)?.text)
+    let operation = operation(engine, &input);
+    Ok(send(caller::request(Invocation::Hook(engine, input.conversation), None, operation)?)?.text)
 }
 
 /// Reads the hook's input, which is empty when a person tries the hook by hand.
-fn input() -> Result<HookInput, Failure> {
+fn input(engine: &dyn Engine) -> Result<HookInput, Failure> {
     let mut bytes = Vec::new();
     let stdin = std::io::stdin();
     if !stdin.is_terminal() {
@@ -101,5 +119,5 @@ fn input() -> Result<HookInput, Failure> {
     if bytes.trim_ascii().is_empty() {
         return Ok(HookInput::default());
     }
-    default_engine().integration().parse_hook(&bytes)
+    engine.integration().parse_hook(&bytes)
 }

@@ -67,7 +67,7 @@ enum Command {
     /// Verify, export and import this project's Tasks
     #[command(subcommand)]
     Ledger(ledger::Command),
-    /// Claude Code's hooks
+    /// The hooks for Claude Code and Codex
     #[command(subcommand)]
     Hook(hook::Command),
     /// The MCP server

@@ -2,6 +2,8 @@
 
 mod gate;
 mod headless;
+mod pane;
+mod setup;
 
 /// Makes a test for each kind of Codex's models out of a function that takes the engine.
 macro_rules! on_both_models {

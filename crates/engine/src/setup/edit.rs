@@ -35,6 +35,11 @@ pub trait Edit {
         false
     }
 
+    /// Tells this part from another engine's in the same file.
+    fn label(&self) -> &str {
+        ""
+    }
+
     /// Returns `text` with the part added, or unchanged if it is there.
     fn add(&self, text: &str) -> Result<String, Failure>;
 
@@ -99,7 +104,8 @@ fn plan(target: &SetupTarget, edit: &dyn Edit, desired: Desired) -> Result<Plan,
         (Some(text), receipt) => {
             let original = receipt.as_ref().map(|r| r.without.as_deref().unwrap_or_default());
             let rest = edit.remove(text, original)?;
-            let emptied = rest != *text && rest.split_whitespace().collect::<String>() == "{}";
+            let emptied =
+                rest != *text && matches!(&*rest.split_whitespace().collect::<String>(), "" | "{}");
             let was_there = receipt.as_ref().map_or(path.is_symlink(), |r| r.without.is_some());
             (was_there || !emptied).then_some(rest)
         }
@@ -148,5 +154,5 @@ pub fn has_receipt(target: &SetupTarget, edit: &dyn Edit) -> bool {
 
 fn receipt_path(target: &SetupTarget, edit: &dyn Edit) -> PathBuf {
     let name = Uuid::new_v5(&Uuid::NAMESPACE_URL, edit.path().as_os_str().as_bytes());
-    target.state.join("installs").join(format!("{name}.json"))
+    target.state.join("installs").join(format!("{name}{}.json", edit.label()))
 }

@@ -14,6 +14,8 @@ const MARKER: &str = "# Added by memprove hook install";
 pub struct Exclude {
     path: PathBuf,
     patterns: Vec<String>,
+    /// Empty for the default engine.
+    client: &'static str,
 }
 
 impl Exclude {
@@ -21,7 +23,19 @@ impl Exclude {
     pub fn of(target: &SetupTarget, files: &[PathBuf]) -> Option<Self> {
         let path = target.project.git_dir.as_ref()?.join("info/exclude");
         let names = files.iter().filter_map(|file| git::name(target, file));
-        Some(Self { path, patterns: names.map(|name| pattern(&name)).collect() })
+        Some(Self { path, patterns: names.map(|name| pattern(&name)).collect(), client: "" })
+    }
+
+    /// Keeps these lines apart from those of the default engine.
+    pub fn for_client(self, client: &'static str) -> Self {
+        Self { client, ..self }
+    }
+
+    fn marker(&self) -> String {
+        match self.client {
+            "" => MARKER.to_owned(),
+            client => format!("{MARKER} --client {client}"),
+        }
     }
 }
 
@@ -39,12 +53,16 @@ impl Edit for Exclude {
         "keeps the files out of git"
     }
 
+    fn label(&self) -> &str {
+        self.client
+    }
+
     fn add(&self, text: &str) -> Result<String, Failure> {
         let mut text = text.to_owned();
         for pattern in &self.patterns {
             if !text.lines().any(|line| line == pattern) {
                 let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-                text += &format!("{gap}{MARKER}\n{pattern}\n");
+                text += &format!("{gap}{}\n{pattern}\n", self.marker());
             }
         }
         Ok(text)
@@ -53,9 +71,11 @@ impl Edit for Exclude {
     fn remove(&self, text: &str, _: Option<&str>) -> Result<String, Failure> {
         let (mut kept, mut lines) = (String::new(), text.split_inclusive('\n').peekable());
         while let Some(line) = lines.next() {
-            if line.trim_end() == MARKER {
+            if line.trim_end() == self.marker() {
                 lines.next_if(|pattern| {
-                    pattern.starts_with('/') && pattern.trim_end().ends_with(".json")
+                    let is_kind = |kind| pattern.trim_end().ends_with(kind);
+                    pattern.starts_with('/')
+                        && [".json", ".toml", ".rules"].into_iter().any(is_kind)
                 });
             } else {
                 kept += line;

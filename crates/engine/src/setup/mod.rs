@@ -4,6 +4,8 @@ pub(crate) mod edit;
 pub(crate) mod exclude;
 pub(crate) mod file;
 pub(crate) mod git;
+pub(crate) mod hook;
+pub(crate) mod json;
 mod program;
 mod target;
 
@@ -25,8 +27,16 @@ pub trait Integration: Send + Sync {
     /// Removes what `install` added. A file that nobody has changed since gets its old bytes back.
     fn uninstall(&self, target: &SetupTarget) -> Result<Vec<Changed>, Failure>;
 
+    /// Whether the project's files for the engine name memprove, in working order or not.
+    fn is_set_up(&self, target: &SetupTarget) -> bool;
+
     /// The config for a set-up by hand, and a note on where it goes.
     fn manual_config(&self, program: &Program) -> (Value, &'static str);
+
+    /// The same config as the engine's files spell it, unless that is JSON.
+    fn manual_config_text(&self, _program: &Program) -> Option<String> {
+        None
+    }
 
     /// Checks that the engine is installed.
     fn check_program(&self, target: &SetupTarget) -> Outcome;
@@ -38,6 +48,11 @@ pub trait Integration: Send + Sync {
 
     /// The engine that started this process, from the environment that `variable` reads.
     fn identify(&self, variable: fn(&str) -> Option<String>, is_mcp_server: bool) -> Identity;
+
+    /// The conversation that an MCP call's `_meta` names, if this engine made the call.
+    fn conversation_of_call(&self, _meta: &Map<String, Value>) -> Option<String> {
+        None
+    }
 
     /// What the engine needs in the `_meta` of an MCP tool.
     fn tool_meta(&self) -> Map<String, Value>;

@@ -44,6 +44,20 @@ impl SetupTarget {
         which::which_in(program, self.env.get("PATH"), &self.top).ok()?.canonicalize().ok()
     }
 
+    /// Fails if `command` is gone, and says so if it is another program than this one.
+    pub(crate) fn check_command(
+        &self,
+        what: &str,
+        command: &str,
+        fix: &str,
+    ) -> Result<Option<String>, Failure> {
+        let found = self.find(command).ok_or_else(|| {
+            Failure::new(format!("{what} runs {command}, which has moved or is gone")).hint(fix)
+        })?;
+        Ok((found != self.program.path())
+            .then(|| format!("{what} runs another memprove: {command}")))
+    }
+
     /// A path for a message: short where it is in the project that the person stands in.
     pub fn show(&self, path: &Path) -> String {
         path.strip_prefix(&self.top).unwrap_or(path).display().to_string()

@@ -1,5 +1,6 @@
 //! The commands that set memprove up in a project and check the set-up.
 
+pub mod client;
 mod doctor;
 mod init;
 mod install;
@@ -10,7 +11,6 @@ mod uninstall;
 use std::process::ExitCode;
 
 use baton_core::failure::Failure;
-use baton_engine::default_engine;
 
 use self::target::{locate, program};
 
@@ -18,16 +18,16 @@ use self::target::{locate, program};
 pub enum Command {
     /// Set memprove up in this project: `hook install`, then `doctor`
     Init(install::Args),
-    /// Check that Claude Code can reach memprove and the ledger from here
+    /// Check that Claude Code or Codex can reach memprove and the ledger from here
     Doctor(doctor::Args),
 }
 
 #[derive(clap::Subcommand)]
 pub enum HookCommand {
-    /// Add memprove's hooks and MCP server to Claude Code, for this project
+    /// Add memprove's hooks and MCP server to Claude Code or Codex, for this project
     Install(install::Args),
     /// Remove what `hook install` added; the ledger stays
-    Uninstall,
+    Uninstall(client::Choice),
 }
 
 #[derive(clap::Subcommand)]
@@ -38,19 +38,19 @@ pub enum McpCommand {
 
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
     match command {
-        Command::Init(args) => init::run(default_engine(), &locate()?, &args),
-        Command::Doctor(args) => doctor::run(default_engine(), &locate()?, &args),
+        Command::Init(args) => init::run(&locate()?, &args),
+        Command::Doctor(args) => doctor::run(&locate()?, &args),
     }
 }
 
 pub fn run_hook(command: HookCommand) -> Result<ExitCode, Failure> {
     match command {
-        HookCommand::Install(args) => install::run(default_engine(), &locate()?, &args)?,
-        HookCommand::Uninstall => uninstall::run(default_engine(), &locate()?)?,
+        HookCommand::Install(args) => install::run(&locate()?, &args)?,
+        HookCommand::Uninstall(choice) => uninstall::run(&choice, &locate()?)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn run_mcp(McpCommand::PrintConfig(args): McpCommand) -> Result<ExitCode, Failure> {
-    print_config::run(default_engine(), &program()?, &args).map(|()| ExitCode::SUCCESS)
+    print_config::run(&program()?, &args).map(|()| ExitCode::SUCCESS)
 }

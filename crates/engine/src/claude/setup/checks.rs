@@ -1,9 +1,7 @@
 //! Checks of what `hook install` writes, and of the settings that would undo it.
 
-use baton_core::failure::Failure;
 use serde_json::Value;
 
-use super::json;
 use super::layers::Layers;
 use super::paths;
 use super::server::{NAME, Scope, Server};
@@ -11,6 +9,7 @@ use super::settings::{ALLOW, APPROVED, HOOKS, allow_rules, require_untracked};
 use crate::check::{Outcome, fail, good, warn};
 use crate::claude::managed::MANAGED_SETTINGS;
 use crate::setup::edit::Edit;
+use crate::setup::json;
 use crate::setup::{SetupTarget, git};
 
 const INSTALL: &str = "run `memprove hook install`";
@@ -51,16 +50,19 @@ pub fn hooks(target: &SetupTarget, layers: &Layers) -> Outcome {
     }
     let mut other = None;
     for hook in &HOOKS {
-        let programs: Vec<_> =
-            layers.0.iter().flat_map(|(_, settings)| hook.programs(target, settings)).collect();
+        let programs: Vec<_> = layers
+            .0
+            .iter()
+            .flat_map(|(_, settings)| hook.programs(&target.program, settings))
+            .collect();
         if programs.is_empty() {
             return fail(format!("the {} hook is not installed", hook.event), INSTALL);
         }
         for program in programs {
-            other = other.or(check_command(
-                target,
+            other = other.or(target.check_command(
                 &format!("the {} hook", hook.event),
                 program.as_str(),
+                INSTALL,
             )?);
         }
     }
@@ -87,8 +89,11 @@ pub fn server(target: &SetupTarget, layers: &Layers) -> Outcome {
         }
     };
     let Some(entry) = entry else { return fail("the MCP server is not registered", INSTALL) };
-    let other =
-        check_command(target, "the MCP server", entry["command"].as_str().unwrap_or_default())?;
+    let other = target.check_command(
+        "the MCP server",
+        entry["command"].as_str().unwrap_or_default(),
+        INSTALL,
+    )?;
     if is_switched_off(target) {
         return fail(
             "the MCP server is switched off for this project",
@@ -121,18 +126,6 @@ fn is_switched_off(target: &SetupTarget) -> bool {
     let config = json::load(&paths::client_config(target)).unwrap_or(Value::Null);
     let project = &config["projects"][&*target.project.root.to_string_lossy()];
     json::strings(&project["disabledMcpServers"]).any(|name| name == NAME)
-}
-
-/// Fails if `command` is gone, and says so if it is another program than this one.
-fn check_command(
-    target: &SetupTarget,
-    what: &str,
-    command: &str,
-) -> Result<Option<String>, Failure> {
-    let found = target.find(command).ok_or_else(|| {
-        Failure::new(format!("{what} runs {command}, which has moved or is gone")).hint(INSTALL)
-    })?;
-    Ok((found != target.program.path()).then(|| format!("{what} runs another memprove: {command}")))
 }
 
 pub fn permissions(target: &SetupTarget, layers: &Layers) -> Outcome {

@@ -3,8 +3,9 @@
 use baton_core::failure::Failure;
 use serde_json::Value;
 
-use super::{json, paths};
+use super::paths;
 use crate::setup::SetupTarget;
+use crate::setup::json;
 
 /// Each file's name for a message, with what it says; those that win come first.
 pub struct Layers(pub Vec<(String, Value)>);

@@ -4,7 +4,6 @@
 //! worktree of the project reads. The server goes in `.mcp.json`, or in Claude Code's own config.
 
 mod checks;
-mod json;
 mod layers;
 mod paths;
 mod sandbox_check;
@@ -73,6 +72,11 @@ impl Integration for ClaudeIntegration {
         }
         edits.extend(exclude.iter().map(|e| e as &dyn Edit));
         edit::apply(target, &edits, Desired::Uninstalled)
+    }
+
+    fn is_set_up(&self, target: &SetupTarget) -> bool {
+        let settings = std::fs::read_to_string(paths::local_settings(target));
+        settings.is_ok_and(|text| text.contains(server::NAME))
     }
 
     fn manual_config(&self, program: &Program) -> (Value, &'static str) {

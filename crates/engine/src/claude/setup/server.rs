@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use baton_core::failure::Failure;
 use serde_json::{Value, json};
 
-use super::json::{self, Document};
 use super::paths;
 use crate::setup::edit::Edit;
+use crate::setup::json::{self, Document};
 use crate::setup::{Program, SetupTarget, file};
 
 /// Where Claude Code finds the server.

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use baton_core::failure::Failure;
 use baton_core::text::shell_word;
-use jsonc_parser::cst::{CstNode, CstObjectProp};
-use serde_json::{Value, json};
+use jsonc_parser::cst::CstNode;
 
-use super::json::{self, Document};
 use super::{paths, server};
 use crate::setup::edit::Edit;
+use crate::setup::hook::Hook;
+use crate::setup::json::{self, Document};
 use crate::setup::{Program, SetupTarget, file, git};
 
 pub const ALLOW: &[&str] = &["permissions", "allow"];
@@ -42,74 +42,14 @@ pub fn require_untracked(target: &SetupTarget) -> Result<(), Failure> {
         .hint(format!("run `git rm --cached {}`, then `memprove hook install`", shell_word(&name))))
 }
 
-pub struct Hook {
-    pub event: &'static str,
-    verb: &'static str,
-}
-
 pub const HOOKS: [Hook; 2] = [
-    Hook { event: "SessionStart", verb: "session-start" },
-    Hook { event: "SessionEnd", verb: "session-end" },
+    Hook { event: "SessionStart", verb: "session-start", limits: &[("timeout", TIMEOUT_SECONDS)] },
+    Hook { event: "SessionEnd", verb: "session-end", limits: &[("timeout", TIMEOUT_SECONDS)] },
 ];
 
 /// The hooks' timeout: over the 8 seconds that `session-start` allows itself.
 /// Without it, SessionEnd would get 1.5.
 const TIMEOUT_SECONDS: u32 = 10;
-
-impl Hook {
-    /// The `memprove` of each entry for this hook in one settings file.
-    pub fn programs(&self, target: &SetupTarget, settings: &Value) -> Vec<Program> {
-        let groups = json::items(&settings["hooks"][self.event]).iter();
-        let commands = groups
-            .flat_map(|group| json::items(&group["hooks"]))
-            .filter_map(|hook| hook["command"].as_str());
-        commands.filter_map(|command| target.program.in_hook(command, self.verb)).collect()
-    }
-
-    /// memprove's entries in one group of hooks, each with its `command` property.
-    fn entries(&self, target: &SetupTarget, group: &CstNode) -> Vec<(CstNode, CstObjectProp)> {
-        let ours = |entry: CstNode| {
-            let command = Document::property(&entry.as_object()?, "command")?;
-            target.program.in_hook(&json::string(&command.value()?)?, self.verb)?;
-            Some((entry, command))
-        };
-        members(group).into_iter().filter_map(ours).collect()
-    }
-
-    fn add(&self, target: &SetupTarget, document: &Document) -> Result<(), Failure> {
-        let command = target.program.hook_command(self.verb);
-        let groups = document.list(&["hooks", self.event])?;
-        let entries: Vec<_> =
-            groups.elements().iter().flat_map(|group| self.entries(target, group)).collect();
-        if entries.is_empty() {
-            // With no matcher it also runs after a resume, a `/clear` and a compaction.
-            let hook = json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
-            groups.append(json::input(&json!({ "hooks": [hook] })));
-        }
-        for (_, old) in entries {
-            if old.value().and_then(|old| json::string(&old)).as_ref() != Some(&command) {
-                old.set_value(command.as_str().into());
-            }
-        }
-        Ok(())
-    }
-
-    fn remove(&self, target: &SetupTarget, document: &Document) {
-        for group in document.elements(&["hooks", self.event]) {
-            let entries = self.entries(target, &group);
-            if !entries.is_empty() && entries.len() == members(&group).len() {
-                group.remove();
-            } else {
-                entries.into_iter().for_each(|(entry, _)| entry.remove());
-            }
-        }
-    }
-}
-
-fn members(group: &CstNode) -> Vec<CstNode> {
-    let list = group.as_object().and_then(|group| group.array_value("hooks"));
-    list.map(|list| list.elements()).unwrap_or_default()
-}
 
 pub struct Settings<'a> {
     pub target: &'a SetupTarget,
@@ -121,7 +61,8 @@ pub struct Settings<'a> {
 impl Settings<'_> {
     /// The programs that an earlier install wrote into this file.
     fn installed(&self, document: &Document) -> Vec<Program> {
-        let programs = HOOKS.iter().flat_map(|hook| hook.programs(self.target, &document.value));
+        let programs =
+            HOOKS.iter().flat_map(|hook| hook.programs(&self.target.program, &document.value));
         programs.filter(|program| program.path().is_absolute()).collect()
     }
 }
@@ -137,7 +78,7 @@ impl Edit for Settings<'_> {
 
     fn add(&self, text: &str) -> Result<String, Failure> {
         let (document, program) = (Document::open(&self.path(), text)?, &self.target.program);
-        HOOKS.iter().try_for_each(|hook| hook.add(self.target, &document))?;
+        HOOKS.iter().try_for_each(|hook| hook.add(program, &document))?;
         if self.approve_server {
             document.include(APPROVED, server::NAME)?;
         }
@@ -161,7 +102,7 @@ impl Edit for Settings<'_> {
         }
         let original = json::parse(&self.path(), original.unwrap_or_default())?;
         for hook in &HOOKS {
-            hook.remove(self.target, &document);
+            hook.remove(&self.target.program, &document);
             document.prune(&["hooks", hook.event], &original);
         }
         let rules = installed.iter().chain([&self.target.program]).flat_map(allow_rules).collect();

@@ -1,4 +1,4 @@
-//! A JSON file as Claude Code reads it, edited with the person's layout kept.
+//! A JSON file as an engine reads it, edited with the person's layout kept.
 
 use std::path::{Path, PathBuf};
 
@@ -7,11 +7,11 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use crate::setup::file;
+use super::file;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// Parses a settings file; a blank one is null. Claude Code skips a file with a comment or a
+/// Parses a settings file; a blank one is null. An engine skips a file with a comment or a
 /// trailing comma, so those are errors here.
 pub fn parse(path: &Path, text: &str) -> Result<Value, Failure> {
     let text = text.trim_start_matches(BYTE_ORDER_MARK);
@@ -32,7 +32,7 @@ pub fn load(path: &Path) -> Result<Value, Failure> {
 fn malformed(path: &Path, cause: impl ToString) -> Failure {
     let failure = Failure::new(format!("{} is malformed", path.display()));
     Failure { causes: vec![cause.to_string()], ..failure }
-        .hint("correct it, then run this again; Claude Code takes no comments or trailing commas")
+        .hint("correct it, then run this again; JSON takes no comments or trailing commas")
 }
 
 /// The value under these keys, or null.
@@ -74,7 +74,7 @@ impl Document {
         format!("{}{}", self.mark, self.root)
     }
 
-    /// Of two properties with one name Claude Code reads the last, so that is the one to edit.
+    /// Of two properties with one name an engine reads the last, so that is the one to edit.
     pub fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
         object
             .properties()
