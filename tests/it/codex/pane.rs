@@ -392,6 +392,23 @@ fn settings_that_codex_refuses_are_named_before_a_pane_opens() {
     scene.lk(["run", "--attended", "-p", "Begin."]).run().exits(1).says("config.toml");
 }
 
+#[test]
+fn an_attended_run_switches_to_codex_and_back_in_its_pane() {
+    let scene = project(Engine::Claude).both_engines().build();
+    let (run, pane) = attend(&scene, [write("half.txt", "half\n")]);
+    scene.model.script([write("rest.txt", "rest\n"), text("Codex has finished.")]);
+
+    run.lk("switch").args(["--engine", "codex"]).ok();
+    pane.wait_for("Codex has finished.");
+    run.wait_for("turn", "person");
+    assert!(scene.model.last().is_codex());
+    assert_has(&scene.model.last().first_user_text(), &["Begin.", "half.txt"]);
+
+    run.lk("switch").args(["--engine", "claude"]).ok();
+    let back = scene.model.wait_for("the way back", |it| !it.is_codex() && it.contains("rest.txt"));
+    assert_has(&back.text(), &["Over to you."]);
+}
+
 fn adopt(options: &[&str]) {
     let scene = project(Engine::Codex).build();
     scene.lk(["adopt"]).run().exits(1).says("no conversation");
