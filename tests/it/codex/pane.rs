@@ -44,8 +44,10 @@ fn attend(scene: &Scene, replies: impl IntoIterator<Item = Reply>) -> (Run<'_>, 
 fn say(scene: &Scene, pane: &Terminal<'_>, line: &str, replies: impl IntoIterator<Item = Reply>) {
     let last = format!("Answered: {line}");
     scene.model.script(replies.into_iter().chain([text(&last)]));
+    // Codex drops keys until it has opened the conversation, and then names the model.
+    pane.wait_for("GPT-");
     pane.type_line(line);
-    pane.wait_for(&last);
+    pane.press_until("Enter", |screen| screen.contains(&last));
     pane.wait_for_prompt();
 }
 
@@ -109,6 +111,7 @@ fn the_agent_goes_on_in_the_conversation_that_the_person_last_spoke_in() {
 
     pane.type_line("/new");
     pane.answer_dialog("Use current Git worktree", "Enter");
+    pane.wait_for_screen("a new conversation", |screen| !screen.contains("In the first."));
     say(&scene, &pane, "In the second.", []);
     let second = run.field("conversation");
     assert_ne!(second, first);
@@ -136,10 +139,10 @@ fn a_prompt_in_a_worktree_of_codexs_own_is_refused() {
     pane.type_line("/new");
     pane.answer_dialog("Create new Git worktree", "2");
     pane.wait_for_screen("a new conversation", |screen| !screen.contains("Over to you."));
-    pane.wait_for_prompt();
+    pane.wait_for("GPT-");
     pane.type_line("Work here.");
 
-    pane.wait_for("This pane belongs to the run");
+    pane.press_until("Enter", |screen| screen.contains("This pane belongs to the run"));
     assert_eq!((scene.model.requests().len(), run.field("conversation")), (1, conversation));
     run.wait_for("turn", "person");
 }
@@ -214,7 +217,7 @@ fn it_is_the_persons_turn_after_escape_an_error_and_their_own_command() {
 
     pane.type_line("!touch typed");
     wait_until("the person's command", || run.path("typed").exists());
-    say(&scene, &pane, "And now?", []);
+    say(&scene, &pane, "And now.", []);
     assert_eq!(run.wait_for("turn", "person")["state"], "running");
     assert!(!run.path("never").exists() && run.events("gate.failed").is_empty());
 }
@@ -323,7 +326,7 @@ fn a_released_pane_does_not_keep_the_runs_full_access() {
     let pane = run.pane();
     pane.wait_for_screen("the person's own settings", |screen| !screen.contains("YOLO"));
     pane.wait_for_prompt();
-    say(&scene, &pane, "And now?", []);
+    say(&scene, &pane, "And now.", []);
     assert_eq!(sandbox(&scene.model.last()), "workspace-write");
 }
 
