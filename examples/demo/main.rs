@@ -1,6 +1,7 @@
 //! Work on a small Python project changes hands: agent to person to agent, and agent to agent.
 //! `scripts/demo` runs this. Each claim is checked, and one that does not hold ends the demo.
 
+mod fallback;
 mod narration;
 mod project;
 mod runs;
@@ -31,7 +32,7 @@ fn play() {
     heading("Baton: work changes hands, with nothing lost and nothing claimed without proof");
     say("THE MODEL IS SCRIPTED. Its replies are written in examples/demo and served from this \
          machine, so you need no account. The person's typing is scripted too. The rest is real: \
-         Claude Code, git, tmux, `lk` and `memprove`, in a scratch folder with a home of its own.");
+         Claude Code, Codex, git, tmux, `lk` and `memprove`, in a scratch folder with a home of its own.");
     say("The project is fairshare, a Python package that splits a bill. It has two bugs.");
 
     let repository = project::fairshare().build();
@@ -43,8 +44,9 @@ fn play() {
     unattended::a_fresh_agent_takes_over(&repository);
     drop(repository);
     shortcut::is_caught(&project::fairshare().build());
+    fallback::codex_finishes(project::fairshare());
 
-    heading(&format!("All seven steps held, in {} seconds", start.elapsed().as_secs()));
+    heading(&format!("All eight steps held, in {} seconds", start.elapsed().as_secs()));
     say("The scratch folders and their processes are gone. To try it on your own project, with \
          your own Claude Code:");
     narration::suggest("cargo install --locked --path .");

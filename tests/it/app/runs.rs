@@ -190,3 +190,26 @@ fn a_runs_page_is_green_only_while_its_proof_is_of_the_present_files() {
     browser.see(".subtitle .state.doubtful", "completed");
     assert_safe_and_accessible(&browser, &[]);
 }
+
+#[test]
+fn a_run_is_started_on_one_engine_and_switched_to_the_other() {
+    let scene = Scene::builder().both_engines().build();
+    let browser = open(&scene);
+    scene.model.script([long_command()]);
+
+    browser.click("Start a run");
+    browser.fill("Prompt", "Work.");
+    browser.js("await page.locator('select[name=engine]').selectOption('codex')");
+    browser.click("Start run");
+    browser.see(".call", "sleep 86403");
+    assert!(scene.model.last().is_codex());
+    browser.click("Switch to Claude Code");
+
+    browser.see(".subtitle", "completed");
+    assert!(!scene.model.last().is_codex());
+    for engine in ["Codex", "Claude Code"] {
+        browser.see("#timeline h2", engine);
+    }
+    browser.see("#used dd", "unknown");
+    assert_safe_and_accessible(&browser, &[]);
+}

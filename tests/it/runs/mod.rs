@@ -22,6 +22,7 @@ mod self_test;
 mod starting_points;
 mod stuck_git;
 pub mod support;
+mod switching;
 mod take_over;
 pub mod until;
 mod update;
