@@ -30,7 +30,10 @@ pub fn default_engine() -> &'static dyn Engine {
 pub const ENGINE_VARIABLE: &str = "BATON_ENGINE";
 
 pub fn get(id: EngineId) -> &'static dyn Engine {
-    all().iter().copied().find(|engine| engine.id() == id).unwrap_or_else(default_engine)
+    match id {
+        EngineId::Claude => &claude::Claude,
+        EngineId::Codex => &codex::Codex,
+    }
 }
 
 /// The engine with this id or alias, in any case.

@@ -9,7 +9,7 @@ use baton_testkit::{Engine, Process, Scene, Signal, wait_for, wait_until};
 use fastrand::Rng;
 
 use super::worker::Worker;
-use crate::runs::support::{ASK_ON_TOUCH, Run};
+use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has};
 use crate::setting;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +18,7 @@ enum Moment {
     Approval,
     TakeOver,
     HandBack,
+    Switch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,9 +47,9 @@ impl Victim {
     }
 }
 
-/// How many kills each of the seven moments gets, and the seed. In the tests it gets `few`.
+/// How many kills each of the eight moments gets, and the seed. In the tests it gets `few`.
 pub fn kills_and_seed(few: u64) -> (u64, u64) {
-    (setting("BATON_KILLS", few * 7).div_ceil(7), setting("BATON_SEED", 1))
+    (setting("BATON_KILLS", few * 8).div_ceil(8), setting("BATON_SEED", 1))
 }
 
 /// The rounds take the engines in turn, and Codex with each kind of model.
@@ -68,7 +69,8 @@ fn campaign(moment: Moment) {
 }
 
 fn round(engine: Engine, moment: Moment, victim: Victim, rng: &mut Rng) {
-    let scene = Scene::builder().engine(engine).file(".loopkeep/policy.yaml", ASK_ON_TOUCH).build();
+    let builder = Scene::builder().engine(engine).file(".loopkeep/policy.yaml", ASK_ON_TOUCH);
+    let scene = if moment == Moment::Switch { builder.both_engines() } else { builder }.build();
     let worker = Worker::install(&scene);
     let run = Run { scene: &scene, id: "run_000001".into() };
     if victim == Victim::Daemon {
@@ -90,6 +92,10 @@ fn round(engine: Engine, moment: Moment, victim: Victim, rng: &mut Rng) {
             run.take_over();
             run.write("persons", "mine\n");
             (run.lk("hand-back").args(["--summary", "Mine."]), 1_000)
+        }
+        Moment::Switch => {
+            let other = if engine.is_codex() { "claude" } else { "codex" };
+            (run.lk("switch").args(["--engine", other, "-p", "Yours now."]), 1_500)
         }
     };
     let delay = Duration::from_millis(rng.u64(..window_ms));
@@ -182,6 +188,17 @@ fn check(run: &Run<'_>, worker: &Worker, moment: Moment, acknowledged: bool) {
             );
             assert!(scene.model.last().contains("added persons"));
         }
+        Moment::Switch => {
+            let requests = run.events("change.requested");
+            let requested = requests.iter().filter(|event| event["change"] == "switch").count();
+            assert!(requested <= 1 && (requested == 1 || !acknowledged));
+            assert_eq!(run.events("engine.switched").len(), requested);
+            let sent = scene.model.last();
+            assert_eq!(sent.is_codex() != scene.engine().is_codex(), requested == 1);
+            if requested == 1 {
+                assert_has(&sent.text(), &["Work.", "added file-0", "Yours now."]);
+            }
+        }
         _ => {}
     }
 }
@@ -204,4 +221,9 @@ fn a_kill_during_a_take_over_loses_nothing() {
 #[test]
 fn a_kill_during_a_hand_back_loses_nothing() {
     campaign(Moment::HandBack);
+}
+
+#[test]
+fn a_kill_during_a_switch_loses_nothing() {
+    campaign(Moment::Switch);
 }
