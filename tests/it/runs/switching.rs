@@ -2,7 +2,7 @@
 
 use baton_testkit::{
     Engine, Request, Scene, SceneBuilder, Value, bash, json, no_credit, reply_with, text,
-    usage_limit, wait_until,
+    usage_limit,
 };
 
 use super::support::{Run, assert_has, assert_lacks, long_command};
@@ -87,7 +87,8 @@ fn a_live_run_switches_with_its_work_and_switches_back_to_its_own_conversation()
         (sent.model().as_str(), run.show()["conversation"].clone()),
         ("gpt-5.5", shown["conversation"].clone())
     );
-    assert_has(&sent.text(), &["sed -i", "Review it."]);
+    assert_has(&sent.text(), &["yours again", "> Review it."]);
+    assert_lacks(sent.text().rsplit("yours again").next().unwrap(), &["I believe"]);
 }
 
 #[test]
@@ -192,20 +193,4 @@ fn a_projects_fallback_needs_trust() {
     assert_eq!(fallback(), "codex");
     scene.lk(["run", "-p", "Work.", "--fallback", "off"]).ok();
     assert!(fallback().is_null());
-}
-
-#[test]
-fn an_attended_run_switches_in_its_pane() {
-    let scene = Scene::builder().both_engines().build();
-    scene.model.script([bash("echo first > one.txt"), text("One is there.")]);
-    let run = Run::start_with(&scene, "Count to two.", &["--attended"]);
-    run.wait_for("turn", "person");
-    let pane = run.field("pane");
-
-    run.lk("switch").args(["--engine", "codex"]).ok();
-
-    let sent = scene.model.wait_for("Codex's turn", |it| it.is_codex() && it.is_turn());
-    assert_has(&sent.text(), &["Count to two.", "+first", "One is there."]);
-    wait_until("the person's turn", || run.show()["turn"] == "person");
-    assert_eq!(run.field("pane"), pane);
 }

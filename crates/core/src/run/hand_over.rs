@@ -94,8 +94,9 @@ fn guidance(run: &Run, resumed: Option<&IdleConversation>, room: usize) -> Strin
 
 fn latest_words(run: &Run, switch: &Switch, is_back: bool, room: usize) -> String {
     let is_news = |(engine, _): &&(_, String)| !is_back || *engine != switch.engine;
-    let said = run.dialogue.said.iter().filter(is_news);
-    let texts: Vec<&str> = said.map(|(_, text)| text.as_str()).collect();
+    let said = run.dialogue.said.iter().rev().take_while(is_news);
+    let mut texts: Vec<&str> = said.map(|(_, text)| text.as_str()).collect();
+    texts.reverse();
     if texts.is_empty() {
         return String::new();
     }
