@@ -29,6 +29,23 @@ fn a_spending_cap_parks_the_run_until_its_date_and_keeps_the_agent() {
 }
 
 #[test]
+fn a_refused_account_fails_the_run_with_no_fresh_agent() {
+    for (refusal, cause) in [
+        ("This organization has been disabled.", "disabled organization"),
+        ("Access to Anthropic models is not allowed from unsupported countries.", "countries"),
+        ("We have updated our Consumer Terms and Privacy Policy.", "Consumer Terms"),
+    ] {
+        let scene = Scene::new();
+        scene.model.respond(move |_| error(400, refusal));
+
+        let ran = scene.lk(["run", "--recover", "-p", "Work."]).run().exits(1);
+
+        assert_has(&ran.stderr, &["failed", cause]);
+        assert!(!ran.stderr.contains("restarting"), "{}", ran.stderr);
+    }
+}
+
+#[test]
 fn a_run_that_does_not_recover_says_that_it_failed_on_a_usage_limit() {
     let scene = Scene::new();
     scene.model.respond(|_| rate_limit());

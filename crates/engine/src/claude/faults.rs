@@ -41,6 +41,16 @@ const NO_ALLOWANCE_WORDS: [&str; 7] = [
     "this service is disabled for your org",
 ];
 
+/// How the API words a refusal of the account. It comes as an invalid request, but no other
+/// conversation would fare better.
+const REFUSED_ACCOUNT_WORDS: [&str; 5] = [
+    "disabled organization",
+    "organization has been disabled",
+    "account has been disabled",
+    "unsupported countries",
+    "consumer terms",
+];
+
 /// What a headless engine has said about a failure before its result comes.
 #[derive(Default)]
 pub(super) struct ErrorHints {
@@ -124,6 +134,8 @@ fn failed_request(how: &str, result: &TurnResult, hints: &ErrorHints, said: &str
         (Some(429), _) | (_, "rate_limit") => return usage_limit(resets_at, said),
         (Some(401), _) => return not_logged_in(said),
         _ if result.api_error.as_deref() == Some("no_credential") => return not_logged_in(said),
+        _ if says(&REFUSED_ACCOUNT_WORDS) => Fault::Permanent,
+        _ if result.api_error.as_deref() == Some("org_disabled_credential") => Fault::Permanent,
         (Some(403 | 404), _) | (_, "authentication_failed") => Fault::Permanent,
         (Some(400 | 413), _) | (None, "invalid_request") => Fault::Conversation,
         // `server_error`, `max_output_tokens`, `unknown`, and whatever a later release adds.
