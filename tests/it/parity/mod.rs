@@ -5,3 +5,4 @@ mod ignored_files;
 mod inline_commands;
 mod own_folders;
 mod subfolders;
+mod uncommitted_rules;

@@ -12,11 +12,17 @@ use super::folders;
 const INSTRUCTIONS: [&str; 4] =
     ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules"];
 
+const PROJECT_SETTINGS: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
+
+/// The tools whose rules hold a path.
+const FILE_TOOLS: [&str; 7] =
+    ["Edit", "Glob", "Grep", "MultiEdit", "NotebookEdit", "Read", "Write"];
+
 #[derive(Default)]
 pub struct Surroundings {
     /// The folders above the checkout that have instructions, the outermost first.
     pub instruction_folders: Vec<PathBuf>,
-    /// For each deny rule that names the checkout by its path, the same for the worktree.
+    /// The `deny` rules that hold in the checkout, and that the worktree's own settings don't give.
     pub deny_rules: Vec<String>,
     /// The person's memory, where the worktree would get another.
     pub memory: Option<PathBuf>,
@@ -48,6 +54,8 @@ fn instruction_folders(spec: &Spec, checkout: &Path, files: &Files) -> Vec<PathB
     folders
 }
 
+/// The rules that name the checkout by its path, rewritten for the worktree, and those
+/// that the worktree's settings lack, as when they are not committed or the run starts further back.
 fn deny_rules(spec: &Spec, checkout: &Path, files: &Files) -> Vec<String> {
     let start = checkout.join(spec.subfolder().unwrap_or(Path::new("")));
     let sources = [
@@ -63,12 +71,28 @@ fn deny_rules(spec: &Spec, checkout: &Path, files: &Files) -> Vec<String> {
         let rest = spellings.iter().find_map(|it| pattern.strip_prefix(it)?.strip_prefix('/'))?;
         Some(format!("{tool}(/{}/{rest}", spec.workdir.display()))
     };
-    let mut rules = Vec::new();
-    for settings in sources.iter().map(|file| read_settings(file)) {
-        let denied = settings["permissions"]["deny"].as_array().into_iter().flatten();
-        rules.extend(denied.filter_map(|rule| moved(rule.as_str()?)));
+    let listed = |file: &Path| -> Vec<String> {
+        let settings = read_settings(file);
+        let rules = settings["permissions"]["deny"].as_array().into_iter().flatten();
+        rules.filter_map(|rule| rule.as_str().map(str::to_owned)).collect()
+    };
+    let all = sources.iter().flat_map(|file| listed(file));
+    let mut rules: Vec<String> = all.filter_map(|rule| moved(&rule)).collect();
+    let folder = spec.start_folder();
+    for name in PROJECT_SETTINGS {
+        let present = listed(&folder.join(name));
+        let lacking = listed(&start.join(name)).into_iter().filter(|rule| !present.contains(rule));
+        rules.extend(lacking.map(|rule| anchored(&rule, &folder).unwrap_or(rule)));
     }
     rules.sort();
     rules.dedup();
     rules
+}
+
+/// A path with one leading slash counts from the folder of its settings, so elsewhere the rule has
+/// to name that `folder`.
+fn anchored(rule: &str, folder: &Path) -> Option<String> {
+    let (tool, rest) = rule.split_once("(/")?;
+    let is_relative = FILE_TOOLS.contains(&tool) && !rest.starts_with('/');
+    is_relative.then(|| format!("{tool}(/{}/{rest}", folder.display()))
 }
