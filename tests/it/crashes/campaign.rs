@@ -61,9 +61,7 @@ fn campaign(moment: Moment) {
     let (kills, seed) = kills_and_seed(5);
     let mut rng = Rng::with_seed(seed * 4 + moment as u64);
     for (victim, number) in Victim::ALL.into_iter().cycle().zip(0..kills) {
-        let has_pane = matches!(moment, Moment::TakeOver | Moment::HandBack);
-        let engine = if has_pane { Engine::Claude } else { engine_of(number + moment as u64) };
-        round(engine, moment, victim, &mut rng);
+        round(engine_of(number + moment as u64), moment, victim, &mut rng);
     }
     println!("{moment:?}: {kills} kills, seed {seed}, nothing lost");
 }

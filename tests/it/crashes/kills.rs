@@ -163,9 +163,8 @@ fn hold_next_checkpoint(scene: &Scene) -> PathBuf {
 }
 
 /// Invariant: record, then act.
-#[test]
-fn a_hand_back_whose_keeper_dies_half_way_is_finished_once() {
-    let scene = Scene::new();
+fn a_hand_back_whose_keeper_dies_half_way_is_finished_once(engine: Engine) {
+    let scene = Scene::builder().engine(engine).build();
     let run = Run::busy(&scene, "Go.");
     run.take_over();
     run.write("mine.txt", "mine\n");
@@ -181,6 +180,7 @@ fn a_hand_back_whose_keeper_dies_half_way_is_finished_once() {
     assert_eq!(run.events("takeover.ended").len(), 1);
     assert_eq!(scene.model.last().text().matches("added mine.txt").count(), 1);
 }
+crate::on_both_engines!(a_hand_back_whose_keeper_dies_half_way_is_finished_once);
 
 #[test]
 fn a_hand_back_whose_saving_is_slow_and_then_killed_says_so_and_can_be_repeated() {

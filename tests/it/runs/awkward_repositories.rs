@@ -1,6 +1,6 @@
 //! Repositories, paths and prompts as people really have them.
 
-use baton_testkit::{Scene, text, write};
+use baton_testkit::{Engine, Scene, text, write};
 
 use super::support::{Run, assert_has};
 
@@ -37,9 +37,8 @@ fn work_that_could_not_be_committed_for_a_take_over_is_not_called_the_persons() 
 }
 
 /// Invariant: the person's things are theirs.
-#[test]
-fn a_dirty_checkout_is_untouched_and_the_run_starts_from_head() {
-    let scene = Scene::builder().file("a.txt", "committed\n").build();
+fn a_dirty_checkout_is_untouched_and_the_run_starts_from_head(engine: Engine) {
+    let scene = Scene::builder().engine(engine).file("a.txt", "committed\n").build();
     scene.write("a.txt", "staged\n");
     scene.git(["add", "a.txt"]).ok();
     scene.write("a.txt", "edited\n");
@@ -66,6 +65,7 @@ fn a_dirty_checkout_is_untouched_and_the_run_starts_from_head() {
     assert!(!run.path("sub").exists() && !scene.exists(".loopkeep"));
     assert!(state() == before);
 }
+crate::on_both_engines!(a_dirty_checkout_is_untouched_and_the_run_starts_from_head);
 
 #[test]
 fn a_repository_with_no_commit_gets_a_clear_message() {
@@ -75,9 +75,8 @@ fn a_repository_with_no_commit_gets_a_clear_message() {
 }
 
 /// Invariant: text stays text.
-#[test]
-fn odd_paths_names_and_prompts_stay_text() {
-    let scene = Scene::builder().folder("my #1 #{pane_id}; café;").build();
+fn odd_paths_names_and_prompts_stay_text(engine: Engine) {
+    let scene = Scene::builder().engine(engine).folder("my #1 #{pane_id}; café;").build();
     let deep = scene.home().join(format!("état #2; {}", "long ".repeat(30).trim()));
     let lk = |args: &[&str]| {
         scene.lk(args).env("XDG_STATE_HOME", deep.join("s")).env("XDG_DATA_HOME", deep.join("d"))
@@ -91,7 +90,10 @@ fn odd_paths_names_and_prompts_stay_text() {
     let shown = lk(&["show", "last", "--json"]).json();
     let pane = scene.pane(shown["pane"].as_str().unwrap());
     pane.wait_for("Wrote it.");
-    pane.wait_for("-my #{run}; é; · taken over");
+    // Only Claude Code has a status line of Baton's.
+    if !engine.is_codex() {
+        pane.wait_for("-my #{run}; é; · taken over");
+    }
     let workdir = std::path::Path::new(shown["workdir"].as_str().unwrap());
     scene.write(workdir.join("ünï; #2\n.txt"), "y\n");
     lk(&["hand-back", "last", "--summary", "--amend $(id)"]).ok();
@@ -99,6 +101,7 @@ fn odd_paths_names_and_prompts_stay_text() {
     assert_has(&scene.model.last().text(), &[prompt, "> --amend $(id)", "- added ünï; #2\\n.txt"]);
     assert!(workdir.join("-naïve #1;.txt").exists() && !workdir.join("pwned").exists());
 }
+crate::on_both_engines!(odd_paths_names_and_prompts_stay_text);
 
 #[test]
 fn a_branch_that_has_the_runs_name_is_left_alone() {

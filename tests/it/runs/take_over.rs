@@ -1,6 +1,6 @@
 //! From the agent to the person.
 
-use baton_testkit::{Scene, Signal, bash, text, wait_until, write};
+use baton_testkit::{Engine, Scene, Signal, bash, text, wait_until, write};
 
 use super::support::{ASK_ON_TOUCH, Run, assert_has, scene_with_policy};
 
@@ -129,9 +129,8 @@ fn abort_from_a_take_over_writes_the_end_marker_and_commits_the_persons_work() {
 }
 
 /// Invariant: one driver.
-#[test]
-fn two_take_overs_at_once_give_one_driver() {
-    let scene = Scene::new();
+fn two_take_overs_at_once_give_one_driver(engine: Engine) {
+    let scene = Scene::builder().engine(engine).build();
     let run = Run::busy(&scene, "Rework the parser.");
 
     let racing = [(); 2].map(|()| run.lk("take-over").spawn());
@@ -146,6 +145,7 @@ fn two_take_overs_at_once_give_one_driver() {
     assert_eq!(scene.tmux(["list-panes", "-a"]).ok().stdout.lines().count(), 1);
     assert_eq!(run.events("takeover.started").len(), 1);
 }
+crate::on_both_engines!(two_take_overs_at_once_give_one_driver);
 
 #[test]
 fn an_ended_run_can_be_taken_over_even_with_its_worktree_deleted() {
