@@ -42,7 +42,7 @@ fn refs(scene: &Scene) -> String {
 
 fn notes(run: &Run<'_>) -> Vec<String> {
     let opened = run.events("inbox.opened");
-    opened.iter().filter_map(|event| find_text(event)).collect()
+    opened.iter().filter_map(find_text).collect()
 }
 
 fn find_text(value: &baton_testkit::Value) -> Option<String> {
@@ -75,12 +75,10 @@ fn what_a_script_drops_and_prunes_comes_back_with_the_notes_commands(engine: Eng
          git tag -a -m v1 v1 $(new v1); stash one; stash \"it's two\"; stash three",
     );
     let before = refs(&scene);
-    let lines = format!(
-        "git branch -D deleted; git update-ref refs/heads/forced HEAD; git tag -f v1
+    let lines = "git branch -D deleted; git update-ref refs/heads/forced HEAD; git tag -f v1
          python3 -c 'import os, sys; os.remove(sys.argv[1])' \"$(git rev-parse --git-common-dir)/refs/heads/a/raw\"
-         git stash drop -q 'stash@{{1}}'; git -c gc.reflogExpireUnreachable=now gc -q --prune=now"
-    );
-    scene.model.script([script(&scene, "drop", &lines), text("Done.")]);
+         git stash drop -q 'stash@{1}'; git -c gc.reflogExpireUnreachable=now gc -q --prune=now";
+    scene.model.script([script(&scene, "drop", lines), text("Done.")]);
     let run = Run::start(&scene, "Go.");
     run.completes();
     run.leaves_no_process();

@@ -99,7 +99,7 @@ pub fn save(
         report.needs_setup = job.outdates_setup(run.work.last_commit.as_ref(), merged)?;
     } else if let Change::Switch(switch) = change {
         let saved = checkpoint.as_ref().map(|it| &it.commit);
-        report.hand_over = hand_over::report(switch.engine, saved, settings, run, &job.workspace);
+        *report.hand_over = hand_over::report(switch.engine, saved, settings, run, &job.workspace);
     } else if let Some(checkout) = checkout {
         report.baseline = Baseline {
             commit: checkpoint.map(|checkpoint| checkpoint.commit),

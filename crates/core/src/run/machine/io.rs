@@ -288,7 +288,7 @@ pub struct SaveReport {
     /// What the person did, if a take-over ends.
     pub takeover: TakeoverReport,
     /// What the next engine is to be told, for a switch.
-    pub hand_over: HandOverReport,
+    pub hand_over: Box<HandOverReport>,
     /// The worktree is gone, with whatever was not committed.
     pub vanished: bool,
     /// The commit that an update made.
