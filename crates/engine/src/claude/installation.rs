@@ -115,7 +115,13 @@ impl Installation for ClaudeInstallation {
         subfolder: Option<&Path>,
         listed: &BTreeSet<PathBuf>,
     ) -> BTreeSet<PathBuf> {
-        project_files::find(top, subfolder, listed, &self.files.folder)
+        crate::project_files::find(
+            &project_files::LAYOUT,
+            top,
+            subfolder,
+            listed,
+            &self.files.folder,
+        )
     }
 
     fn written_paths(&self, env: &Environment, project: &Project) -> Vec<PathBuf> {

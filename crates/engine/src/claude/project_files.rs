@@ -1,9 +1,8 @@
 //! The files of a working copy that Claude Code reads: instructions, settings and MCP servers, with
 //! what those import, run or link to.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -24,17 +23,7 @@ const COMMAND_KEYS: [&str; 7] = [
     "otelHeadersHelper",
 ];
 
-const LAYOUT: Layout = Layout { names: &NAMES, worktrees: ".claude/worktrees", read };
-
-/// `config` is the person's own folder, which is not the project's even where it lies in it.
-pub fn find(
-    top: &Path,
-    subfolder: Option<&Path>,
-    listed: &BTreeSet<PathBuf>,
-    config: &Path,
-) -> BTreeSet<PathBuf> {
-    project_files::find(&LAYOUT, top, subfolder, listed, config)
-}
+pub const LAYOUT: Layout = Layout { names: &NAMES, worktrees: ".claude/worktrees", read };
 
 fn read(path: &Path, full: &Path) -> Named {
     let name = path.file_name().unwrap_or_default();

@@ -58,7 +58,13 @@ impl Installation for CodexInstallation {
         subfolder: Option<&Path>,
         listed: &BTreeSet<PathBuf>,
     ) -> BTreeSet<PathBuf> {
-        project_files::find(top, subfolder, listed, &self.files.folder)
+        crate::project_files::find(
+            &project_files::LAYOUT,
+            top,
+            subfolder,
+            listed,
+            &self.files.folder,
+        )
     }
 
     fn written_paths(&self, _: &Environment, _: &Project) -> Vec<PathBuf> {

@@ -1,11 +1,10 @@
 //! The files of a working copy that Codex reads: instructions, settings, rules, hooks and skills.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::project_files::{self, Layout, Named, path_words};
+use crate::project_files::{Layout, Named, path_words};
 
-const LAYOUT: Layout = Layout {
+pub const LAYOUT: Layout = Layout {
     names: &[".codex", ".agents", "AGENTS.md", "AGENTS.override.md"],
     worktrees: ".codex/worktrees",
     read,
@@ -13,16 +12,6 @@ const LAYOUT: Layout = Layout {
 
 /// The keys of settings whose values are commands, words of one, or files of instructions.
 const PATH_KEYS: [&str; 5] = ["command", "args", "notify", "_file", "_filenames"];
-
-/// `config` is the person's own folder, which is not the project's even where it lies in it.
-pub fn find(
-    top: &Path,
-    subfolder: Option<&Path>,
-    listed: &BTreeSet<PathBuf>,
-    config: &Path,
-) -> BTreeSet<PathBuf> {
-    project_files::find(&LAYOUT, top, subfolder, listed, config)
-}
 
 fn read(path: &Path, full: &Path) -> Named {
     if !path.ends_with("config.toml") && !path.ends_with("hooks.json") {
