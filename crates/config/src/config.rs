@@ -192,7 +192,7 @@ impl Config {
         {
             engine.fallback = Setting::Absent;
         }
-        self.engine.push(engine);
+        self.engine.extend(Some(engine).filter(|it| *it != EngineOptions::default()));
 
         let [time, steps, tokens] = section(budget, ["time", "steps", "tokens"])?;
         set(&mut self.budget.time_ms, time, |node| read_limit(node, milliseconds_limit))?;

@@ -80,8 +80,12 @@ struct View {
 impl View {
     fn of(request: &Request, top: &Path, scene: &Scene) -> Self {
         let tops = [top, scene.project()].map(|top| top.to_str().unwrap());
+        // The folder above a worktree has links to what is above the checkout.
+        let above = [top, scene.project()].map(|top| top.with_file_name("CLAUDE.md"));
+        let names = above.iter().map(|file| (file.to_str().unwrap(), "TOP/../CLAUDE.md"));
+        let names: Vec<_> = names.chain(tops.map(|top| (top, "TOP"))).collect();
         let general =
-            |text: &str| tops.iter().fold(text.to_owned(), |it, top| it.replace(top, "TOP"));
+            |text: &str| names.iter().fold(text.to_owned(), |it, (from, to)| it.replace(from, to));
         let results = request.tool_results().into_iter();
         Self {
             text: general(&request.text()),
