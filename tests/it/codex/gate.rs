@@ -82,7 +82,7 @@ fn every_path_of_a_patch_is_judged(engine: Engine) {
         patch("*** Add File: fine\n+x\n*** Update File: locked/a\n-a\n+b"),
         patch("*** Update File: c\n*** Move to: docs/../locked/c\n-c\n+c"),
         bash(document),
-        bash(format!("true; {document}")),
+        bash(format!("cd locked && {}\nls", document.replace("locked/a", "a"))),
         patch(&format!("*** Update File: docs/b\n-b\n+B\n{rest}")),
         bash(document.replace("Delete File: locked/a", "Add File: e\n+e")),
     ]);
@@ -98,7 +98,7 @@ fn every_path_of_a_patch_is_judged(engine: Engine) {
     assert_eq!(changes, "D\tc\nD\td\nM\tdocs/b\nA\te\nA\tmoved");
     let sent = scene.model.last().tool_results();
     sent[..3].iter().for_each(|result| assert_has(&result.text, &["rule locked"]));
-    assert_has(&sent[3].text, &["apply_patch tool by itself"]);
+    assert_has(&sent[3].text, &["codex-unseen-patch", "apply_patch tool by itself"]);
 }
 on_both_models!(every_path_of_a_patch_is_judged);
 

@@ -399,6 +399,9 @@ fn settings_that_codex_refuses_are_named_before_a_pane_opens() {
 fn an_attended_run_switches_to_codex_and_back_in_its_pane() {
     let scene = project(Engine::Claude).both_engines().build();
     let (run, pane) = attend(&scene, [write("half.txt", "half\n")]);
+    scene.model.script([text("Noted.")]);
+    pane.type_line("Leave the README alone.");
+    pane.wait_for("Noted.");
     scene.model.script([write("rest.txt", "rest\n"), text("Codex has finished.")]);
 
     run.lk("switch").args(["--engine", "codex"]).ok();
@@ -406,10 +409,12 @@ fn an_attended_run_switches_to_codex_and_back_in_its_pane() {
     run.wait_for("turn", "person");
     assert!(scene.model.last().is_codex());
     assert_has(&scene.model.last().first_user_text(), &["Begin.", "half.txt"]);
+    assert_has(&scene.model.last().text(), &["Leave the README alone."]);
+    say(&scene, &pane, "Keep the names.", []);
 
     run.lk("switch").args(["--engine", "claude"]).ok();
     let back = scene.model.wait_for("the way back", |it| !it.is_codex() && it.contains("rest.txt"));
-    assert_has(&back.text(), &["Over to you."]);
+    assert_has(&back.text(), &["Over to you.", "> Keep the names."]);
 }
 
 fn adopt(options: &[&str]) {

@@ -32,6 +32,7 @@ impl Dialogue {
                     .filter(|it| matches!(it.kind, MessageKind::FollowUp | MessageKind::Guidance));
                 self.guidance.extend(persons.map(|message| message.text.clone()));
             }
+            Event::PersonTyped { text } => self.guidance.push(text.clone()),
             Event::TakeoverEnded { summary: Some(summary), .. } => {
                 self.guidance.push(format!("After working here themselves: {summary}"));
             }

@@ -143,6 +143,9 @@ pub enum Event {
     /// The agent has read every message queued up to this position.
     #[serde(rename = "message.delivered")]
     MessagesDelivered { through: u64 },
+    /// A prompt that the person gave the agent in the pane of an attended run.
+    #[serde(rename = "person.typed")]
+    PersonTyped { text: String },
     #[serde(rename = "agent.said")]
     AgentSaid { text: String },
     /// The agent has stopped, and the run waits this long for what it left in the background.

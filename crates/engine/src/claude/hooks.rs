@@ -98,7 +98,7 @@ impl ClaudeConnection {
                 self.report_weaknesses();
                 let by = self.prompts.maker(&prompt, source.as_deref());
                 self.asks.insert(ask, Ask::ContextHook { event: "UserPromptSubmit" });
-                self.signals.push(Signal::Prompted { ask, by });
+                self.signals.push(Signal::Prompted { ask, by, text: prompt });
             }
             HookEvent::PreToolUse(used) => {
                 // The guard of an engine that outlived its keeper reports with the next prompt.

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use baton_core::call::{Action, FileChange, Level, Ruling, ToolCall, ToolCatalog, ToolName};
+use baton_core::call::{
+    Action, FileChange, Level, RuleId, Ruling, ToolCall, ToolCatalog, ToolName,
+};
 use baton_core::run::wire::RunTool;
 use baton_core::run::{Question, QuestionOption};
 use baton_core::text;
@@ -14,6 +16,8 @@ use crate::traits::Host;
 
 const QUESTION_TOOL: &str = "ask-user-question";
 const MESSAGE_TOOL: &str = "message-user";
+const UNSEEN_PATCH: &str = "Baton can't check a patch that is part of a longer command, so give it \
+                            to the apply_patch tool by itself";
 
 pub const CATALOG: ToolCatalog = ToolCatalog {
     bookkeeping: &[
@@ -38,19 +42,20 @@ pub const CATALOG: ToolCatalog = ToolCatalog {
 /// A call with its ruling. The error says why the gate can't judge it, and so it must not run.
 pub fn judge(used: &ToolUse, host: &dyn Host) -> Result<(ToolCall, Ruling), String> {
     let call = translate(&used.tool_name, &used.tool_input, &used.cwd)?;
-    let ruling = host.judge(&call);
-    if let Action::Shell { command } = &call.action {
-        // Codex's shell has a program that applies patches, which policy would take for any other.
+    let mut ruling = host.judge(&call);
+    // Policy would take the shell's program for patches for any other, and not see its files.
+    if let Action::Shell { command } = &call.action
+        && patch::is_applied_unseen(command)
+    {
         let mut patches =
             patch::inside(command).filter_map(|text| patch_call(text, &call.cwd).ok());
-        let is_stricter = |of_patch: Ruling| {
-            of_patch.level > ruling.level.max(Level::Notify) || (of_patch.floor && !ruling.floor)
-        };
-        if patches.any(|patch| is_stricter(host.judge(&patch))) {
-            return Err("This command did not run: Baton's policy has a rule for a file that its \
-                        patch changes. Give the patch to the apply_patch tool by itself."
-                .into());
+        // The floor holds in a take-over too, where no other ruling does.
+        if ruling.floor || patches.any(|patch| host.judge(&patch).floor) {
+            return Err(format!("This command did not run: {UNSEEN_PATCH}."));
         }
+        let (rule, reason) = (RuleId("codex-unseen-patch".into()), UNSEEN_PATCH.into());
+        ruling =
+            Ruling { level: Level::Deny, rule: Some(rule), reason: Some(reason), floor: false };
     }
     Ok((call, ruling))
 }

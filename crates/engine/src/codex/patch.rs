@@ -132,12 +132,23 @@ impl<'a> Operation<'a> {
 
 /// The patches in a shell line, unless Codex will bring the one that it has to the gate itself.
 pub fn inside(command: &str) -> impl Iterator<Item = &str> {
-    let is_unseen = !is_only_a_patch(command)
-        && ["apply_patch", "applypatch"].iter().any(|program| command.contains(program));
+    let is_unseen = is_applied_unseen(command);
     command.match_indices(BEGIN).filter(move |_| is_unseen).filter_map(|(start, _)| {
         let length = command[start..].find(&format!("\n{END}"))? + 1 + END.len();
         Some(&command[start..start + length])
     })
+}
+
+/// Whether a shell line starts Codex's program for patches, in a way that Codex brings to no hook.
+pub fn is_applied_unseen(command: &str) -> bool {
+    const PROGRAMS: [&str; 2] = ["apply_patch", "applypatch"];
+    let starts_it = |part: &str| {
+        let mut words = part.split([' ', '\t', '<']).map(|it| it.trim_start_matches(['(', '{']));
+        let program = words.find(|word| !["", "do", "then", "else", "command"].contains(word));
+        program.is_some_and(|program| PROGRAMS.contains(&program))
+    };
+    let has_patch = command.contains(BEGIN) && PROGRAMS.iter().any(|it| command.contains(it));
+    !is_only_a_patch(command) && (has_patch || command.split([';', '&', '|', '\n']).any(starts_it))
 }
 
 /// Whether a line is `apply_patch <<'WORD'`, perhaps after one `cd`, with its here-document.
@@ -178,6 +189,19 @@ mod tests {
             assert!(paths(body).is_err(), "{body}");
         }
         assert!(parse("*** Delete File: a").is_err());
+    }
+
+    #[test]
+    fn the_program_is_told_from_a_mention_of_it() {
+        for line in ["apply_patch<p", "cat p | applypatch", "for p in *; do apply_patch < $p; done"]
+        {
+            assert!(is_applied_unseen(line), "{line}");
+        }
+        for line in
+            ["git grep apply_patch", "python3 apply_patch.py", "grep -c '*** Begin Patch' a"]
+        {
+            assert!(!is_applied_unseen(line), "{line}");
+        }
     }
 
     #[test]

@@ -136,6 +136,7 @@ fn entry_kind(LoggedEvent { event, run, .. }: &LoggedEvent<'_>) -> Option<EntryK
         {
             EntryKind::UserMessage(message.text.clone())
         }
+        Event::PersonTyped { text } => EntryKind::UserMessage(text.clone()),
         Event::AgentSaid { text } => EntryKind::AgentMessage(text.clone()),
         Event::ToolCalled { tool, subject, subagent, ruling, .. } => EntryKind::Called {
             tool: tool.clone(),

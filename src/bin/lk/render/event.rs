@@ -148,6 +148,7 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         {
             format!("{BOLD}you:{BOLD:#} {}", gist(&message.text, WIDTH))
         }
+        Event::PersonTyped { text } => format!("{BOLD}you:{BOLD:#} {}", gist(text, WIDTH)),
         Event::AgentSaid { text } => {
             format!("{BOLD}agent:{BOLD:#} {}", visible(text.trim()).replace('\n', "\n           "))
         }

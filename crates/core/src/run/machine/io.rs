@@ -148,6 +148,7 @@ pub enum Signal {
     Prompted {
         ask: AskId,
         by: Prompter,
+        text: String,
     },
     Read {
         through: u64,

@@ -22,7 +22,7 @@ impl Machine {
             Signal::Gate(report) => self.gate_reported(report),
             Signal::Opened { ask, conversation, how } => self.opened(ask, conversation, how),
             Signal::Unresumable if self.engine.is_some() => self.replace_conversation(),
-            Signal::Prompted { ask, by } => self.prompted(ask, by),
+            Signal::Prompted { ask, by, text } => self.prompted(ask, by, &text),
             Signal::Read { through } => self.record(Event::MessagesDelivered { through }),
             Signal::Said(text) if live => {
                 self.record(Event::AgentSaid { text: text::clip(&text, SAID_LIMIT).into_owned() });
@@ -79,15 +79,21 @@ impl Machine {
         });
     }
 
-    fn prompted(&mut self, ask: AskId, by: Prompter) {
+    fn prompted(&mut self, ask: AskId, by: Prompter, prompt: &str) {
         let steady = self.is_steady();
         let Some(engine) = self.engine.as_mut().filter(|_| steady) else {
             return self.respond(ask, Response::Abstain);
         };
         engine.typed_turn |= by == Prompter::Person;
         let (through, notes) = (engine.sent_through, std::mem::take(&mut engine.notes));
-        if by == Prompter::Launch {
-            self.record(Event::MessagesDelivered { through });
+        match by {
+            Prompter::Launch => self.record(Event::MessagesDelivered { through }),
+            Prompter::Person => {
+                self.record(Event::PersonTyped {
+                    text: text::clip(prompt, SAID_LIMIT).into_owned(),
+                });
+            }
+            Prompter::Engine => {}
         }
         self.working();
         self.respond(ask, if notes.is_empty() { Response::Abstain } else { Response::Text(notes) });

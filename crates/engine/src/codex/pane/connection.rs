@@ -17,6 +17,7 @@ use crate::traits::{Connection, Host, Output};
 #[serde(default)]
 struct Place {
     hook_event_name: String,
+    prompt: String,
     cwd: PathBuf,
     /// `None` in a side conversation, which Codex does not keep.
     transcript_path: Option<PathBuf>,
@@ -74,7 +75,7 @@ impl Connection for PaneConnection {
                 let is_launch = std::mem::take(&mut self.launch_prompt_is_next);
                 let by = if is_launch { Prompter::Launch } else { Prompter::Person };
                 self.await_context(ask, ask, "UserPromptSubmit");
-                self.signals.push(Signal::Prompted { ask, by });
+                self.signals.push(Signal::Prompted { ask, by, text: place.prompt });
             }
             _ => self.output.push(Output::Hook(ask, String::new())),
         }
