@@ -65,6 +65,20 @@ fn one_in_a_copied_virtual_environment_is_too() {
 }
 
 #[test]
+fn the_cure_is_shown_whole_after_a_setup_that_leaves_the_install_as_it_is() {
+    let scene = project().file(".loopkeep/config.yaml", "setup: 'true'\n").build();
+    scene.sh("python3 -m pip install --user --break-system-packages -e py").ok();
+    scene.lk(["trust", "--yes"]).ok();
+
+    let said = scene.lk(["run", "-p", "Go."]).ok().stderr;
+
+    assert_has(
+        &said,
+        &["add this to `setup`", "pip install -e ./py && echo '*' > .venv/.gitignore`"],
+    );
+}
+
+#[test]
 fn a_program_that_npm_has_linked_is_named() {
     let scene = (Scene::builder().without_registries())
         .file("package.json", r#"{"name": "shop", "version": "1.0.0", "bin": "cli.js"}"#)

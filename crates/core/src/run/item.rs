@@ -120,6 +120,11 @@ impl Item {
 
     /// One line, safe to print, with the known shapes of secrets masked.
     pub fn summary(&self) -> String {
+        self.line(300)
+    }
+
+    /// Its masked text on one line of at most `limit` characters.
+    pub fn line(&self, limit: usize) -> String {
         let whole = match self {
             Self::Approval { held, .. } => mask(&held.to_string()),
             Self::Question { text, .. }
@@ -130,7 +135,7 @@ impl Item {
                 format!("{} ran at level notify, last {last}", text::count(*count, "call"))
             }
         };
-        text::clip(&text::one_line(&text::clip(whole.trim(), 300)), 300).into_owned()
+        text::clip(&text::one_line(&text::clip(whole.trim(), limit)), limit).into_owned()
     }
 }
 

@@ -13,6 +13,8 @@ use super::state;
 
 /// How much of a command or a message one line shows, in characters.
 const WIDTH: usize = 160;
+/// A note often ends with the command that puts things right.
+const NOTE_WIDTH: usize = 2_000;
 
 /// The stored event, after its place and time.
 pub fn json(logged: &LoggedEvent<'_>) -> String {
@@ -184,7 +186,7 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
                 kind.how_to_answer(seq, item.answer_count())
             )
         }
-        Event::ItemOpened(note) => format!("{WARN}note {seq}:{WARN:#} {}", note.summary()),
+        Event::ItemOpened(note) => format!("{WARN}note {seq}:{WARN:#} {}", note.line(NOTE_WIDTH)),
         Event::AnswerOffered { .. } => format!("item {seq}: your answer went to the pane"),
         Event::ItemClosed { closing, .. } => {
             format!("item {seq} {}", closing_words(closing, WIDTH))
