@@ -1,6 +1,6 @@
 //! `lk doctor`
 
-use baton_testkit::{Scene, Value};
+use baton_testkit::{Engine, Scene, Value};
 
 use super::support::assert_has;
 
@@ -43,6 +43,19 @@ fn a_missing_login_and_an_old_git_are_noticed() {
     let login = r#"{ "claudeAiOauth": { "accessToken": "dummy" } }"#;
     scene.write(scene.home().join(".claude/.credentials.json"), login);
     report_with_git("2.34.1").ok();
+}
+
+#[test]
+fn a_codex_with_no_login_is_noticed() {
+    let scene = Scene::builder().engine(Engine::Codex).build();
+    let login = || check(&scene.lk(["doctor", "--json"]).json(), "codex-login");
+    assert_has(&login(), &["\"ok\"", "provider scripted"]);
+
+    scene.write(scene.codex_config(), "");
+    assert_has(&login(), &["\"warn\"", "codex login"]);
+
+    scene.command("codex").args(["login", "--with-api-key"]).stdin("dummy\n").ok();
+    assert_has(&login(), &["\"ok\"", "auth.json"]);
 }
 
 #[test]

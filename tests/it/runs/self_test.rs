@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use baton_testkit::{Scene, Signal, tools, wait_until};
+use baton_testkit::{Engine, Scene, Signal, tools, wait_until};
 
 use super::support::{assert_has, assert_lacks};
 
@@ -62,6 +62,11 @@ fn the_live_story_passes_on_the_oldest_claude() {
     let scene = Scene::new();
     scene.link("claude", tools::oldest_claude());
     the_live_story_passes_and_leaves_nothing(&scene);
+}
+
+#[test]
+fn the_live_story_passes_on_codex() {
+    the_live_story_passes_and_leaves_nothing(&Scene::builder().engine(Engine::Codex).build());
 }
 
 #[test]

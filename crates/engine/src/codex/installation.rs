@@ -10,7 +10,8 @@ use baton_core::project::Project;
 use baton_core::run::Message;
 
 use super::files::Files;
-use super::{conversations, headless, pane, project_files, versions};
+use super::{conversations, headless, login, pane, project_files, versions};
+use crate::check::Check;
 use crate::traits::{FoundConversation, Installation, LaunchRequest, PreparedEngine};
 
 pub struct CodexInstallation {
@@ -50,6 +51,10 @@ impl Installation for CodexInstallation {
 
     fn notice(&self, project: &Project) -> Option<String> {
         pane::notice(&self.files, project)
+    }
+
+    fn checks(&self, _: &Environment) -> Vec<Check> {
+        vec![Check::new("codex-login", login::check(&self.files))]
     }
 
     fn project_files(

@@ -8,6 +8,7 @@ mod files;
 mod headless;
 mod hooks;
 mod installation;
+mod login;
 mod pane;
 mod patch;
 mod project_files;
