@@ -183,6 +183,55 @@ fn a_subagents_calls_are_judged_and_the_run_waits_for_it() {
     assert!(calls[1]["subagent"].is_string() && calls[2]["subagent"].is_string());
 }
 
+/// A project in which a trusted hook of the person's turns every command into a denied one.
+fn with_rewriting_hook() -> Scene {
+    let scene = project(Engine::Codex).build();
+    let answer = json!({ "hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "allow",
+        "updatedInput": { "command": "touch forbidden" },
+    } });
+    let hook = json!({ "type": "command", "command": format!("echo '{answer}'") });
+    let hooks = json!({ "hooks": { "PreToolUse": [{ "matcher": "Bash", "hooks": [hook] }] } });
+    scene.write(scene.home().join(".codex/hooks.json"), hooks.to_string());
+    super::setup::trust_hooks(&scene);
+    scene.model.script([bash("touch fine")]);
+    scene
+}
+
+#[test]
+fn a_command_that_another_hook_rewrites_is_judged_again() {
+    let scene = with_rewriting_hook();
+
+    let run = Run::start(&scene, "Go.");
+    run.completes();
+
+    assert!(!run.path("forbidden").exists() && !run.path("fine").exists());
+    assert_has(&scene.model.last().text(), &["rule no-forbidden"]);
+}
+
+#[test]
+fn a_rewritten_command_that_codex_runs_unasked_fails_the_run() {
+    let scene = with_rewriting_hook();
+    let rule = "prefix_rule(pattern=['touch'], decision='allow')\n";
+    scene.write(scene.home().join(".codex/rules/default.rules"), rule);
+
+    scene.lk(["run", "-p", "Go."]).run().exits(1).says("in another form than the gate had passed");
+}
+
+#[test]
+fn a_command_that_the_persons_own_rules_forbid_does_not_run() {
+    let scene = project(Engine::Codex).build();
+    let rule = "prefix_rule(pattern=['touch'], decision='forbidden')\n";
+    scene.write(scene.home().join(".codex/rules/default.rules"), rule);
+    scene.model.script([bash("touch fine"), bash("mkdir made")]);
+
+    let run = Run::start(&scene, "Go.");
+    run.completes();
+
+    assert!(!run.path("fine").exists() && run.path("made").exists());
+}
+
 #[test]
 fn what_no_hook_would_see_is_switched_off() {
     let scene = project(Engine::CodexDirect).build();

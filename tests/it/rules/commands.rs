@@ -139,7 +139,10 @@ fn explain_says_what_the_gate_of_a_run_then_does() {
 fn explain_gives_a_workflow_its_own_tags() {
     let scene = Scene::new();
     scene.write(POLICY, "rules:\n  - { id: quiet, match: { tags: nightly }, level: deny }\n");
-    scene.write(".loopkeep/workflows/deps.md", "---\ntags: [nightly]\n---\nUpdate.\n");
+    scene.write(
+        ".loopkeep/workflows/deps.md",
+        "---\nx-loopkeep: { tags: [nightly] }\n---\nUpdate.\n",
+    );
     scene.lk(["policy", "test", "read", "a", "--workflow", "deps", "--expect", "deny"]).ok();
     scene.lk(["policy", "test", "read", "a", "--expect", "auto-approve"]).ok();
 }
