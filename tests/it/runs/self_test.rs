@@ -16,8 +16,10 @@ fn untried(scene: &Scene, lines: &str) {
 }
 
 /// Every file of the scene's home, project and temporary folder, with its checksum.
+/// Codex leaves a lock in its own `tmp` whenever it starts, even for `--version`.
 fn files(scene: &Scene) -> String {
-    let list = "find home project tmp -type f ! -name 'ledger.db*' -exec cksum {} + | sort; ls tmp";
+    let list = "find home project tmp -type f ! -name 'ledger.db*' ! -path 'home/.codex/tmp/*' \
+                -exec cksum {} + | sort; ls tmp";
     scene.sh(list).cwd(scene.root()).ok().stdout
 }
 
