@@ -147,7 +147,7 @@ fn a_script_in_a_pane_is_caught_while_its_keeper_is_dead_and_a_typed_command_is_
     let call = script(&scene, "drop", &lines);
     scene.model.respond(|_| text("Seen."));
     pane.type_text("!");
-    pane.type_line("sleep 1; git branch -D typed");
+    pane.type_line("sleep 2; git branch -D typed");
     pane.wait_for("Deleted branch");
     scene.model.script([call]);
     pane.type_line("Go on.");

@@ -4,6 +4,7 @@
 //! down to the run or to the person. What the run drops comes back from the object backup, goes
 //! under a ref, and gets a note. A tool call waits only if a change has not been looked at yet.
 
+mod activity;
 mod comparison;
 mod config;
 mod notes;
@@ -23,8 +24,9 @@ use baton_core::run::{Change, End, Holder, PaneOutcome, Run};
 use baton_process::Limit;
 use baton_workspace::{RefName, Workspace};
 
+use self::activity::Activity;
 use self::comparison::Comparison;
-use self::observer::{Activity, Clues, Observer};
+use self::observer::{Clues, Observer};
 use self::record::{Entry, Record};
 use super::context::RunContext;
 use super::events::EventSender;
@@ -153,17 +155,9 @@ impl RefGuard {
     pub fn follow(&self, machine: &Machine, key_pressed: bool) {
         let Some(guard) = &self.0 else { return };
         let mut observer = lock(&guard.observer);
-        let is_persons_turn = machine.run().conversation.turn == Holder::Person;
-        let activity = match observer.activity() {
-            Activity::Stopped => return,
-            _ if machine.has_open_call() || guard.is_in_job.load(Ordering::SeqCst) => {
-                Activity::Working
-            }
-            // The turn passes to the agent when a typed command is sent, before it has run.
-            Activity::PersonTyping => return,
-            _ if key_pressed && is_persons_turn => Activity::PersonTyping,
-            _ => Activity::BetweenCalls,
-        };
+        let is_working = machine.has_open_call() || guard.is_in_job.load(Ordering::SeqCst);
+        let turn = machine.run().conversation.turn;
+        let activity = observer.activity().next(is_working, turn, key_pressed);
         observer.set_activity(activity);
     }
 
@@ -320,7 +314,7 @@ fn watch(guard: &Weak<Guard>, watcher: &FileWatcher) {
         let Some(guard) = guard.upgrade() else { return };
         let mut observer = lock(&guard.observer);
         let is_note_due = guard.has_losses.load(Ordering::SeqCst)
-            && matches!(observer.activity(), Activity::BetweenCalls | Activity::PersonTyping);
+            && !matches!(observer.activity(), Activity::Stopped | Activity::Working);
         let is_due = observer.has_news() || is_note_due;
         drop(observer);
         if is_due && comparing.is_none() {

@@ -11,25 +11,13 @@ use std::sync::Arc;
 use baton_core::ids::CommitId;
 use baton_workspace::{RefName, STASH_REF, may_hold_work};
 
+use super::activity::Activity;
 use super::trace::GitCommand;
 use crate::keep::log::log;
 use crate::os::watch::{FileChange, FileEvent, FileWatcher, WatchId};
 
 const PACKED_REFS: &str = "packed-refs";
 const CONFIG: &str = "config";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Activity {
-    /// Nothing of the agent's runs.
-    #[default]
-    Stopped,
-    /// The person has typed in the pane since the last tool call, so a command may be theirs.
-    PersonTyping,
-    /// Only what the agent left in the background runs.
-    BetweenCalls,
-    /// A tool call, a check or `setup` runs.
-    Working,
-}
 
 /// What is known about the changes since the refs were last compared.
 #[derive(Clone, Debug, Default)]
