@@ -96,17 +96,19 @@ fn round(
     };
     let result = interrupt(&scene, command, kill, rng);
 
+    let mut may_wake = false;
     if moment == Moment::Landing {
         run.leaves_no_process();
         remove_locks_of_killed_git(&scene);
     } else {
+        may_wake = has_ended_on_a_killed_job(&run);
         bring_up_to_date(&run);
     }
     run.lk("land").args(strategy).ok();
     run.lk("clean").ok();
     run.leaves_no_process();
     check(&run);
-    assert_eq!(scene.model.requests().len(), turns, "the agent was woken");
+    assert!(may_wake || scene.model.requests().len() == turns, "the agent was woken");
     result
 }
 
@@ -141,6 +143,15 @@ fn interrupt(
 /// As git's own message tells the person to. Baton can't know that no git of theirs holds them.
 fn remove_locks_of_killed_git(scene: &Scene) {
     scene.sh("rm -f .git/HEAD.lock .git/refs/heads/main.lock").ok();
+}
+
+/// Resuming such a run wakes its agent, while one that lost its keeper is only checked again.
+fn has_ended_on_a_killed_job(run: &Run) -> bool {
+    run.lk("wait").run();
+    let reason = run.show()["reason"].to_string();
+    ["its check could not run", "its work could not be committed"]
+        .iter()
+        .any(|cause| reason.contains(cause))
 }
 
 /// Repeats what was cut short, as the person would.
