@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use baton_core::ids::ConversationId;
 use baton_core::launch::Environment;
+use toml_edit::DocumentMut;
 
 pub const HOME_VARIABLE: &str = "CODEX_HOME";
 
@@ -16,6 +17,12 @@ pub struct Files {
 impl Files {
     pub fn of(env: &Environment, home: &Path) -> Self {
         Self { folder: env.get(HOME_VARIABLE).map_or_else(|| home.join(".codex"), PathBuf::from) }
+    }
+
+    /// The person's `config.toml`. One that is missing or broken counts as empty.
+    pub fn config(&self) -> DocumentMut {
+        let text = std::fs::read_to_string(self.folder.join("config.toml")).unwrap_or_default();
+        text.parse().unwrap_or_default()
     }
 
     /// The file of each conversation. They are kept by year, month and day.

@@ -1,16 +1,11 @@
 //! Whether Codex has a login. Only its files are read, since any command of Codex's writes to them.
 
-use std::fs;
-
-use toml_edit::DocumentMut;
-
 use super::files::Files;
 use crate::check::{Outcome, good, warn};
 
 /// Only ever warns: an administrator's settings may name a provider that needs no login.
 pub fn check(files: &Files) -> Outcome {
-    let config = fs::read_to_string(files.folder.join("config.toml")).unwrap_or_default();
-    let config: DocumentMut = config.parse().unwrap_or_default();
+    let config = files.config();
     let setting = |key, default| config.get(key)?.as_str().filter(|value| *value != default);
     let saved = files.folder.join("auth.json");
     if saved.is_file() {

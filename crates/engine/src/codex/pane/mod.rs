@@ -15,7 +15,6 @@ use baton_core::launch::Launch;
 use baton_core::project::Project;
 use baton_core::run::machine::{GateReport, Signal, WhichConversation};
 use baton_core::run::{Holder, notes};
-use toml_edit::DocumentMut;
 
 use self::command::HOOKS;
 use self::state::PaneConnection;
@@ -60,8 +59,7 @@ pub fn reconnect(workdir: &Path, status: StatusFolder<'_>) -> Box<dyn Connection
 }
 
 pub fn notice(files: &Files, project: &Project) -> Option<String> {
-    let config = std::fs::read_to_string(files.folder.join("config.toml")).unwrap_or_default();
-    let config: DocumentMut = config.parse().unwrap_or_default();
+    let config = files.config();
     let projects = config.get("projects");
     projects.and_then(|projects| projects.get(&*project.root.to_string_lossy())).is_none().then(
         || "Codex will first ask whether you trust this folder. That is yours to answer.".into(),
