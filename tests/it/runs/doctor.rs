@@ -54,6 +54,9 @@ fn a_codex_with_no_login_is_noticed() {
     scene.write(scene.codex_config(), "");
     assert_has(&login(), &["\"warn\"", "codex login"]);
 
+    scene.write(scene.home().join(".codex/auth.json"), "");
+    assert_has(&login(), &["\"warn\"", "auth.json is damaged"]);
+
     scene.command("codex").args(["login", "--with-api-key"]).stdin("dummy\n").ok();
     assert_has(&login(), &["\"ok\"", "auth.json"]);
 }

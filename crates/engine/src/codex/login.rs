@@ -8,8 +8,11 @@ pub fn check(files: &Files) -> Outcome {
     let config = files.config();
     let setting = |key, default| config.get(key)?.as_str().filter(|value| *value != default);
     let saved = files.folder.join("auth.json");
-    if saved.is_file() {
-        good(format!("saved in {}", saved.display()))
+    if let Ok(bytes) = std::fs::read(&saved) {
+        match serde_json::from_slice::<serde_json::Value>(&bytes) {
+            Ok(_) => good(format!("saved in {}", saved.display())),
+            Err(why) => warn(format!("{} is damaged: {why}", saved.display()), "run `codex login`"),
+        }
     } else if let Some(provider) = setting("model_provider", "openai") {
         good(format!("left to your model provider {provider}"))
     } else if setting("cli_auth_credentials_store", "file").is_some() {
