@@ -65,7 +65,7 @@ fn one_in_a_copied_virtual_environment_is_too() {
 }
 
 #[test]
-fn the_cure_is_shown_whole_after_a_setup_that_leaves_the_install_as_it_is() {
+fn the_proposed_line_is_shown_whole_after_a_setup_that_leaves_the_install_as_it_is() {
     let scene = project().file(".loopkeep/config.yaml", "setup: 'true'\n").build();
     scene.sh("python3 -m pip install --user --break-system-packages -e py").ok();
     scene.lk(["trust", "--yes"]).ok();
