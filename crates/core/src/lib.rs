@@ -5,6 +5,7 @@ pub mod content;
 mod engine_id;
 pub mod evidence;
 pub mod failure;
+pub mod forge;
 pub mod ids;
 pub mod launch;
 pub mod project;

@@ -159,6 +159,8 @@ impl Runs {
             continues_task: task.is_some(),
             shared_ledger: store.is_shared(),
             adopted,
+            issue: None,
+            pull_request: None,
             until: new.until,
             check,
             recover: (new.recover || config.always_recover) && new.mode == Mode::Headless,

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Answer, Closing, Event, Inbox, MessageKind, Messages};
+use super::{Answer, Closing, Event, Inbox, Message, MessageKind, Messages};
 use crate::ids::EngineId;
 
 /// How many of the agents' messages are kept.
@@ -14,6 +14,24 @@ pub struct Dialogue {
     pub guidance: Vec<String>,
     /// The agents' latest messages, oldest first.
     pub said: VecDeque<(EngineId, String)>,
+    /// What the agent has given back since the last follow-up.
+    pub latest: AgentAnswer,
+    /// What it gave back before that, oldest first.
+    pub earlier: Vec<AgentAnswer>,
+}
+
+/// What an agent gives back for one prompt or follow-up.
+#[derive(Clone, Debug, Default)]
+pub struct AgentAnswer {
+    pub title: Option<String>,
+    pub output: Option<String>,
+    pub last_message: Option<String>,
+}
+
+impl AgentAnswer {
+    pub fn text(&self) -> Option<&str> {
+        self.output.as_deref().or(self.last_message.as_deref())
+    }
 }
 
 impl Dialogue {
@@ -47,7 +65,18 @@ impl Dialogue {
                 let asked = inbox.items.get(item).map(|item| item.summary()).unwrap_or_default();
                 self.guidance.push(format!("Asked about `{asked}`: {words}"));
             }
+            Event::MessageQueued(Message { kind: MessageKind::FollowUp, .. })
+            | Event::RoundStarted(_)
+                if self.latest.text().is_some() =>
+            {
+                self.earlier.push(std::mem::take(&mut self.latest));
+            }
+            Event::OutputEmitted { output, title } => {
+                self.latest.output = Some(output.clone());
+                self.latest.title = title.clone().or(self.latest.title.take());
+            }
             Event::AgentSaid { text } => {
+                self.latest.last_message = Some(text.clone());
                 self.said.push_back((engine, text.clone()));
                 self.said.drain(..self.said.len().saturating_sub(SAID_KEPT));
             }

@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Budget, Change, Closing, Confirmation, End, Holder, Item, ItemId, ModelOptions, Proof,
+    Answer, Budget, Change, Closing, Confirmation, End, FeedbackId, Holder, Item, ItemId,
+    ModelOptions, Proof, PullRequestLink, PullRequestOptions, PullRequestTarget, PushedWork, Round,
     Spec, Update, Usage,
 };
 use crate::call::{CallId, Ruling, ToolName};
@@ -166,7 +167,12 @@ pub enum Event {
     #[serde(rename = "tool.carried_out")]
     CarriedOut { call: CallId, ok: bool },
     #[serde(rename = "output.emitted")]
-    OutputEmitted { output: String },
+    OutputEmitted {
+        output: String,
+        /// One line that names the change.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        title: Option<String>,
+    },
     /// What was used since the last such event.
     #[serde(rename = "usage.recorded")]
     UsageRecorded(Usage),
@@ -182,6 +188,41 @@ pub enum Event {
         #[serde(flatten)]
         closing: Closing,
     },
+
+    /// The run's work has come into a branch with this commit, by `lk land` or a pull request.
+    #[serde(rename = "run.landed")]
+    Landed { commit: CommitId, work: CommitId },
+    /// `is_due` if the run has completed work that its pull request may lack.
+    #[serde(rename = "pull_request.followed")]
+    PullRequestFollowed { options: PullRequestOptions, is_due: bool },
+    #[serde(rename = "pull_request.unfollowed")]
+    PullRequestUnfollowed,
+    /// Comes before the first push, so that a repeat after a crash finds the same branch.
+    #[serde(rename = "pull_request.planned")]
+    PullRequestPlanned(PullRequestTarget),
+    /// Comes before each push, so that its commit is never taken for somebody else's.
+    #[serde(rename = "pull_request.pushing")]
+    PullRequestPushing(PushedWork),
+    #[serde(rename = "pull_request.pushed")]
+    PullRequestPushed(PushedWork),
+    /// It was opened, or its state has changed.
+    #[serde(rename = "pull_request.seen")]
+    PullRequestSeen(PullRequestLink),
+    /// Comes before the description is written, with the digests of its new lines.
+    #[serde(rename = "pull_request.described")]
+    PullRequestDescribed { lines: Vec<String> },
+    /// These don't go to the agent.
+    #[serde(rename = "pull_request.feedback_skipped")]
+    FeedbackSkipped { feedback: Vec<FeedbackId> },
+    /// Is written together with what wakes the agent.
+    #[serde(rename = "pull_request.round_started")]
+    RoundStarted(Round),
+    /// The pull request has the run's work, its description and the answer to the last round.
+    #[serde(rename = "pull_request.updated")]
+    PullRequestUpdated,
+    /// `cause` is `None` once the problem is gone. With `gives_up`, only the person tries again.
+    #[serde(rename = "pull_request.problem")]
+    PullRequestProblem { cause: Option<String>, gives_up: bool },
 
     /// Keeps the Session's last write recent, so that nobody takes a live run for gone.
     #[serde(rename = "keeper.alive")]
@@ -280,6 +321,26 @@ pub struct Baseline {
 
 impl Event {
     pub const VERSION: u32 = 1;
+
+    /// Whether it tells of something outside the keeper, so that a command may have it recorded.
+    pub fn is_external(&self) -> bool {
+        matches!(
+            self,
+            Self::Landed { .. }
+                | Self::PullRequestFollowed { .. }
+                | Self::PullRequestUnfollowed
+                | Self::PullRequestPlanned(_)
+                | Self::PullRequestPushing(_)
+                | Self::PullRequestPushed(_)
+                | Self::PullRequestSeen(_)
+                | Self::PullRequestDescribed { .. }
+                | Self::FeedbackSkipped { .. }
+                | Self::RoundStarted(_)
+                | Self::PullRequestUpdated
+                | Self::PullRequestProblem { .. }
+                | Self::ItemOpened(Item::Note { .. })
+        )
+    }
 
     pub fn draft(&self) -> serde_json::Result<Draft> {
         Ok(Draft { version: Self::VERSION, body: serde_json::to_string(self)? })

@@ -3,7 +3,7 @@
 use super::{
     Budget, BudgetKey, Change, CheckStep, Conversation, Dialogue, End, Ending, Engines, Event,
     GateHealth, Goal, Holder, IdleEngine, Inbox, Item, MessageKind, Messages, Mode, ModelOptions,
-    Outbox, Phase, RecoveryCounts, Spec, State, Status, Usage, Work,
+    Outbox, Phase, PullRequest, RecoveryCounts, Spec, State, Status, Usage, Work,
 };
 use crate::evidence::Secrets;
 use crate::ids::{EngineId, StreamId};
@@ -37,6 +37,7 @@ pub struct Run {
     pub inbox: Inbox,
     pub work: Work,
     pub outbox: Outbox,
+    pub pull_request: PullRequest,
     /// The secrets that are marked in its stream. Its reader fills this in, and no event does.
     pub marked: Secrets,
 }
@@ -64,6 +65,7 @@ impl Run {
             inbox: Inbox::default(),
             work: Work::new(&spec),
             outbox: Outbox::new(stream, &spec),
+            pull_request: PullRequest::new(&spec),
             marked: Secrets::default(),
             spec,
         }
@@ -105,7 +107,7 @@ impl Run {
             }
             Event::ModelChanged(model) => self.model = model.clone(),
             Event::KeeperLost => self.keepers_lost += 1,
-            Event::OutputEmitted { output } => self.deliverable = Some(output.clone()),
+            Event::OutputEmitted { output, .. } => self.deliverable = Some(output.clone()),
             Event::UsageRecorded(usage) => self.usage += *usage,
             _ => {}
         }
@@ -126,6 +128,7 @@ impl Run {
         if let Some(goal) = &self.goal {
             self.outbox.follow_goal(goal, lost_proof);
         }
+        self.pull_request.apply(event, self.position, self.usage);
         self.inbox.apply(event, self.position, self.status.change.is_some());
         self.status.apply(event, self.position);
     }
@@ -194,6 +197,7 @@ impl Run {
             && (self.spec.recover
                 || self.goal.is_some()
                 || self.spec.workflow.is_some()
+                || self.pull_request.automatic.is_some()
                 || self.fallback().is_some())
     }
 

@@ -23,6 +23,7 @@ mod outbox;
 mod outcomes;
 mod permits;
 mod proof;
+mod pull_request;
 mod question;
 mod recovery;
 mod spec;
@@ -40,7 +41,7 @@ pub use commit_message::commit_message;
 pub use commits::{CommitKind, hand_over_message};
 pub use confirmation::{Confirmation, FailedRun, Finding};
 pub use conversation::{Conversation, OpenEngine};
-pub use dialogue::Dialogue;
+pub use dialogue::{AgentAnswer, Dialogue};
 pub use event::{
     Baseline, Checked, CopyPurpose, Event, Merged, Message, MessageKind, Outage, Saved,
 };
@@ -58,6 +59,10 @@ pub use outcomes::tests_run;
 pub use proof::{
     CheckOptions, NewTests, NewTestsVerdict, PersonsEdit, Proof, ProofLevel, ProofReport,
     TestChanges,
+};
+pub use pull_request::{
+    FeedbackId, Following, IssueLink, OthersCommits, PullRequest, PullRequestLink,
+    PullRequestOptions, PullRequestTarget, PushedWork, Round,
 };
 pub use question::{Question, QuestionOption};
 pub use recovery::RecoveryCounts;

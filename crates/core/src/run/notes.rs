@@ -68,7 +68,7 @@ pub fn instructions(run: &Run) -> String {
     };
     format!(
         "You are the agent of {}, a run that Baton supervises. {place} {company}{goal} Give your final \
-         result to emit_output. Each tool call passes a gate, which may hold it for the person or \
+         result to emit_output; if you changed files, as a title and a summary for a reviewer. Each tool call passes a gate, which may hold it for the person or \
          refuse it: report a refused call, and do not work around it. The person can take this \
          conversation over and hand it back; a note that starts with [Baton] then says what changed.",
         run.spec.id

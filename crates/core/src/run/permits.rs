@@ -1,7 +1,7 @@
 //! Which state of a run allows which of the person's orders.
 
 use super::wire::Order;
-use super::{Ending, Mode, Phase, Run};
+use super::{Ending, Event, Mode, Phase, Run};
 use crate::failure::Failure;
 use crate::launch::TerminalKind;
 
@@ -19,6 +19,13 @@ impl Run {
             (Order::Start(_), _) | (Order::Switch(_), Queued) => {
                 format!("`lk show {id}` describes it")
             }
+
+            (Order::Record(events), _) if !events.iter().all(Event::is_external) => {
+                return Err(Failure::new("only the keeper itself records such an event"));
+            }
+            // The person may have stepped in since the pull request was read.
+            (Order::Wake { .. }, Ended(ending)) if ending != Aborted && !attended => return Ok(()),
+            (Order::Wake { .. }, _) => "its pull request waits for it".into(),
 
             (Order::Steer { .. }, _) if attended => {
                 let failure = Failure::new(format!("{id} is attended, so it takes no `steer`"));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, CheckOptions, ModelOptions};
+use super::{Budget, CheckOptions, IssueLink, ModelOptions, PullRequestOptions};
 use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId};
 use crate::project::Project;
 use crate::record::Digest;
@@ -52,6 +52,11 @@ pub struct Spec {
     /// The Task is on a team's server. Where that is, is never written down.
     pub shared_ledger: bool,
     pub adopted: Option<Adopted>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub issue: Option<IssueLink>,
+    /// `Some` if it opens a pull request when it completes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<PullRequestOptions>,
 }
 
 impl Spec {

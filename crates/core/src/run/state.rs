@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, ModelOptions};
+use super::{Budget, ModelOptions, OthersCommits};
 use crate::ids::{CommitId, EngineId};
 
 /// Who has the work, or whose turn it is.
@@ -155,6 +155,9 @@ pub struct Update {
     /// The commits that the run's work builds on and this one lacks, the newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bases: Vec<CommitId>,
+    /// `Some` if `commit` is no new base, but holds what others pushed to the run's pull request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub others: Option<Box<OthersCommits>>,
 }
 
 impl Change {

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, Run, State, Usage};
+use super::{
+    Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, PullRequestLink, Run, State, Usage,
+};
 use crate::evidence::mask_prose;
 use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId, TaskNumber};
 use crate::launch::{FloorLevel, TerminalKind};
@@ -50,6 +52,11 @@ pub struct Summary {
     pub pane: Option<String>,
     pub floor: Option<FloorLevel>,
     pub deliverable: Option<String>,
+    /// The agent's last words since the last follow-up.
+    pub last_message: Option<String>,
+    /// The commit that brought its work into a branch, unless it has done more since.
+    pub landed: Option<CommitId>,
+    pub pull_request: Option<PullRequestLink>,
     /// See [`Run::unshared`].
     pub unshared: Option<String>,
     pub usage: Usage,
@@ -103,6 +110,9 @@ impl Run {
             }),
             floor: self.conversation.floor,
             deliverable: self.deliverable.clone(),
+            last_message: self.dialogue.latest.last_message.clone(),
+            landed: self.work.landed.clone(),
+            pull_request: self.pull_request.link.clone(),
             unshared: self.unshared(),
             usage: self.usage,
             budget: self.budget,

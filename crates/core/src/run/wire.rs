@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, Holder, ItemId, ModelOptions, Question, Spec, Switch, Update};
+use super::{
+    Answer, Budget, Event, Holder, ItemId, ModelOptions, Question, Round, Spec, Switch, Update,
+};
 use crate::failure::Failure;
 use crate::launch::Environment;
 
@@ -59,6 +61,13 @@ pub enum Order {
     },
     Update(Update),
     Switch(Switch),
+    /// Records these together. Each has to be [`Event::is_external`].
+    Record(Vec<Event>),
+    /// Wakes the agent of an ended run with what its pull request has brought.
+    Wake {
+        round: Round,
+        prompt: String,
+    },
     /// Only waits until the keeper has dealt with whatever a dead one left.
     Recover,
 }
@@ -69,6 +78,7 @@ impl Order {
         match self {
             Self::Start(_)
             | Self::Resume { .. }
+            | Self::Wake { .. }
             | Self::Check
             | Self::HandBack { .. }
             | Self::Switch(_)
@@ -104,6 +114,8 @@ pub enum Reply {
 pub enum RunTool {
     EmitOutput {
         output: String,
+        #[serde(default)]
+        title: Option<String>,
     },
     AskHuman {
         question: String,

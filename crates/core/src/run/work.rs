@@ -1,6 +1,8 @@
 //! The commits that hold a run's work.
 
-use super::{Baseline, CommitKind, End, Ending, Event, Holder, Merged, PersonsEdit, Phase, Spec};
+use super::{
+    Baseline, CommitKind, End, Ending, Event, Holder, Merged, PersonsEdit, Phase, Spec, Update,
+};
 use crate::ids::CommitId;
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,9 @@ pub struct Work {
     pub untold_update: Option<Merged>,
     /// An update has left conflicts, and the run has not completed since.
     pub merging: bool,
+    /// The commit that brought the work into a branch, until the run has done more.
+    pub landed: Option<CommitId>,
+    landed_work: Option<CommitId>,
     /// Where the person's version of the files starts, and their edits since, oldest first.
     pub persons_base: Option<CommitId>,
     persons_edits: Vec<PersonsEdit>,
@@ -54,9 +59,17 @@ impl Work {
             Event::Resumed { .. } => self.seen_by_agent.clone_from(&self.last_commit),
             Event::Ended(End { state: Ending::Completed, .. }) => self.merging = false,
             Event::Updated(merged) => {
-                let to = merged.update.commit.clone();
-                let from = self.base.replace(to.clone()).filter(|from| *from != to);
-                self.persons_edits.extend(from.map(|from| PersonsEdit::Update { from, to }));
+                let Update { commit, others, .. } = &merged.update;
+                let base = others.as_ref().map_or(Some(commit), |others| others.base.as_ref());
+                if let Some(to) = base.cloned() {
+                    let from = self.base.replace(to.clone()).filter(|from| *from != to);
+                    self.persons_edits.extend(from.map(|from| PersonsEdit::Update { from, to }));
+                }
+                // What a teammate pushes counts as the person's, as a take-over's edits do.
+                self.persons_edits.extend(others.as_ref().map(|others| PersonsEdit::TakeOver {
+                    from: others.from.clone(),
+                    to: others.to.clone(),
+                }));
                 self.merging = !merged.conflicts.is_empty();
                 self.untold_update = Some(merged.clone());
             }
@@ -66,11 +79,17 @@ impl Work {
                 if phase == Phase::Live || (is_update && self.seen_by_agent == self.last_commit) {
                     self.seen_by_agent = Some(saved.commit.clone());
                 }
+                if self.landed_work.as_ref() != Some(&saved.commit) {
+                    self.landed = None;
+                }
                 self.last_commit = Some(saved.commit.clone());
                 self.unpushed = Some((saved.commit.clone(), None));
             }
             Event::Pushed { commit, failure } if self.last_commit.as_ref() == Some(commit) => {
                 self.unpushed = failure.clone().map(|failure| (commit.clone(), Some(failure)));
+            }
+            Event::Landed { commit, work } => {
+                (self.landed, self.landed_work) = (Some(commit.clone()), Some(work.clone()));
             }
             Event::TakeoverStarted(baseline) => self.takeover = Some(baseline.clone()),
             Event::TakeoverEnded { .. } => {

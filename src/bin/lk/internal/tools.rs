@@ -13,6 +13,8 @@ use serde::Deserialize;
 struct EmitOutput {
     /// The result, as text or Markdown.
     output: String,
+    /// One line that names your change, as the title of its pull request.
+    title: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -39,7 +41,7 @@ pub fn run() -> Result<ExitCode, Failure> {
             Effect::Writes,
             "Records this run's deliverable: what the person reads when the run is over. A later \
              call replaces it. It does not end the run.",
-            move |EmitOutput { output }| ask(RunTool::EmitOutput { output }),
+            move |EmitOutput { output, title }| ask(RunTool::EmitOutput { output, title }),
         )
         .tool(
             "ask_human",

@@ -191,7 +191,26 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::ItemClosed { closing, .. } => {
             format!("item {seq} {}", closing_words(closing, WIDTH))
         }
+        Event::Landed { commit, .. } => format!("{GOOD}landed{GOOD:#} as {}", commit.short()),
+        Event::PullRequestFollowed { .. } => "following its pull request".into(),
+        Event::PullRequestUnfollowed => "no longer following its pull request".into(),
+        Event::PullRequestPushed(push) => {
+            let branch = &run.pull_request.target.as_ref()?.branch;
+            format!("pushed {} to {}", push.commit.short(), one_line(branch))
+        }
+        Event::PullRequestSeen(link) => {
+            format!("{BOLD}pull request{BOLD:#} {}", one_line(&link.to_string()))
+        }
+        Event::RoundStarted(round) => {
+            format!("{BOLD}round {}{BOLD:#}: {}", run.pull_request.rounds, one_line(&round.cause))
+        }
         Event::Closing
+        | Event::PullRequestPlanned(_)
+        | Event::PullRequestPushing(_)
+        | Event::PullRequestDescribed { .. }
+        | Event::FeedbackSkipped { .. }
+        | Event::PullRequestUpdated
+        | Event::PullRequestProblem { .. }
         | Event::GoalMet
         | Event::BaselineTaken { observed: None }
         | Event::CopyRemoved

@@ -5,8 +5,8 @@ use crate::failure::Failure;
 use crate::ids::EngineId;
 use crate::run::wire::{Order, Reply};
 use crate::run::{
-    Budget, BudgetKey, Change, Ending, Event, Holder, Message, MessageKind, Mode, ModelOptions,
-    OthersWork, Phase, notes,
+    Budget, BudgetKey, Change, Closing, Ending, Event, Holder, Item, Message, MessageKind, Mode,
+    ModelOptions, OthersWork, Phase, notes,
 };
 
 impl Machine {
@@ -101,9 +101,27 @@ impl Machine {
             Order::HandBack { summary } => self.request(Change::HandBack { summary }),
             Order::Update(update) => self.request(Change::Update(update)),
             Order::Switch(switch) => self.order_switch(switch)?,
+            Order::Record(events) => events.into_iter().for_each(|it| self.record_external(it)),
+            Order::Wake { round, prompt } => {
+                self.check_budget(self.run.budget)?;
+                self.record(Event::RoundStarted(round));
+                self.resume(Some(prompt), self.run.budget, None)?;
+            }
             Order::Recover => {}
         }
         Ok(())
+    }
+
+    /// A pull request's problem has a note for as long as it lasts.
+    fn record_external(&mut self, event: Event) {
+        let Event::PullRequestProblem { cause, .. } = &event else { return self.record(event) };
+        let old = self.run.pull_request.problem.as_ref().map(|(_, note)| *note);
+        if let Some(item) = old.filter(|note| self.run.inbox.items.contains_key(note)) {
+            self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
+        }
+        let note = cause.clone().map(|text| Event::ItemOpened(Item::Note { text }));
+        self.record(event);
+        note.into_iter().for_each(|note| self.record(note));
     }
 
     fn resume(

@@ -8,6 +8,7 @@ pub(super) const ENDED_BY_REQUEST: &str = "the person asked the agent to end it"
 
 /// The largest deliverable, in bytes.
 const OUTPUT_LIMIT: usize = 256 << 10;
+const TITLE_LIMIT: usize = 1 << 10;
 /// The longest question with its options, or note, in bytes.
 const MESSAGE_LIMIT: usize = 16 << 10;
 /// How many open items one run may have before `notify_human` is refused.
@@ -32,9 +33,11 @@ impl Machine {
             return Err(format!("{id} is {}, so this tool does nothing now.", self.run.state()));
         }
         match tool {
-            RunTool::EmitOutput { output } => {
+            RunTool::EmitOutput { output, title } => {
                 check("output", &output, OUTPUT_LIMIT)?;
-                self.record(Event::OutputEmitted { output });
+                let title = title.filter(|title| !title.trim().is_empty());
+                title.iter().try_for_each(|title| check("title", title, TITLE_LIMIT))?;
+                self.record(Event::OutputEmitted { output, title });
                 Ok(Some("Recorded as the run's deliverable."))
             }
             RunTool::NotifyHuman { message } => {

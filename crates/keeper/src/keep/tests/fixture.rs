@@ -116,6 +116,8 @@ impl Fixture {
             continues_task: false,
             shared_ledger: false,
             adopted: None,
+            issue: None,
+            pull_request: None,
         };
         self.order(Order::Start(Box::new(spec))).unwrap();
     }

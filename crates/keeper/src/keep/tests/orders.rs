@@ -18,7 +18,12 @@ fn resume() -> Order {
 }
 
 fn update(fixture: &Fixture) -> Order {
-    Order::Update(Update { commit: fixture.commit(), name: "main".into(), bases: Vec::new() })
+    Order::Update(Update {
+        commit: fixture.commit(),
+        name: "main".into(),
+        bases: Vec::new(),
+        others: None,
+    })
 }
 
 /// A shell line that hangs, and a way to wait until it does.

@@ -65,7 +65,7 @@ fn a_run_whose_gate_failed_does_not_complete() {
     for failure in failures() {
         for ending in 0..3 {
             let mut world = started(Mode::Attended, true);
-            let tool = RunTool::EmitOutput { output: "Done.".into() };
+            let tool = RunTool::EmitOutput { output: "Done.".into(), title: None };
             world.signal(Signal::Tool { ask: AskId(99), tool });
             report(&mut world, failure.clone());
             match ending {

@@ -14,7 +14,12 @@ fn started(spec: Spec) -> World {
 }
 
 fn update() -> Order {
-    Order::Update(Update { commit: CommitId("c".into()), name: "main".into(), bases: Vec::new() })
+    Order::Update(Update {
+        commit: CommitId("c".into()),
+        name: "main".into(),
+        bases: Vec::new(),
+        others: None,
+    })
 }
 
 fn has_note(world: &World, words: &str) -> bool {

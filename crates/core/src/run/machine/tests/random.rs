@@ -38,6 +38,7 @@ fn play(world: &mut World, choice: u8, flag: bool) {
             commit: CommitId("c".into()),
             name: "main".into(),
             bases: Vec::new(),
+            others: None,
         })),
         15 | 16 => {
             let answer = if flag {
@@ -63,8 +64,11 @@ fn play(world: &mut World, choice: u8, flag: bool) {
             world.signal(Signal::Failed(fault, "it failed".into()));
         }
         28 => {
-            let tool =
-                if flag { RunTool::EndRun } else { RunTool::EmitOutput { output: "x".into() } };
+            let tool = if flag {
+                RunTool::EndRun
+            } else {
+                RunTool::EmitOutput { output: "x".into(), title: None }
+            };
             let ask = AskId(world.id());
             world.signal(Signal::Tool { ask, tool });
         }

@@ -61,6 +61,8 @@ pub fn spec(mode: Mode, until: bool) -> Spec {
         continues_task: false,
         shared_ledger: false,
         adopted: None,
+        issue: None,
+        pull_request: None,
     }
 }
 

@@ -1,0 +1,215 @@
+//! A run's pull request: where it goes, what was pushed, and what has been heard from it.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{End, Ending, Event, ItemId, Spec, Usage};
+use crate::forge::{IssueNumber, PullRequestState, RepoName};
+use crate::ids::CommitId;
+
+/// The issue that a run was started from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IssueLink {
+    pub repo: RepoName,
+    pub number: IssueNumber,
+    pub title: String,
+    pub url: String,
+}
+
+/// How a pull request is to be opened. Whatever is `None` is worked out then.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PullRequestOptions {
+    pub base: Option<String>,
+    pub branch: Option<String>,
+    pub title: Option<String>,
+    pub title_prefix: Option<String>,
+    pub draft: bool,
+    pub follow: bool,
+}
+
+/// Where the work is pushed, and where its pull request is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PullRequestTarget {
+    /// The git remote whose host is the forge, and which gets the branch.
+    pub push_remote: String,
+    pub head_repo: RepoName,
+    pub branch: String,
+    /// The git remote that has the base, if this clone has one for `repo`.
+    pub base_remote: Option<String>,
+    pub repo: RepoName,
+    pub base: String,
+}
+
+/// A commit of the pull request's branch, and the commit of the run that has the same work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PushedWork {
+    pub commit: CommitId,
+    pub work: CommitId,
+}
+
+/// What `lk show --json` has as `pull_request`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PullRequestLink {
+    pub number: IssueNumber,
+    pub url: String,
+    pub state: PullRequestState,
+}
+
+/// Something on a pull request that is dealt with once.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FeedbackId {
+    Comment(u64),
+    Review(u64),
+    LineComment(u64),
+    Check {
+        commit: CommitId,
+        name: String,
+    },
+    /// This commit of the base has to be merged into the run.
+    Base(CommitId),
+}
+
+/// One waking of the agent by its pull request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Round {
+    /// Such as `a review by alice`.
+    pub cause: String,
+    pub feedback: Vec<FeedbackId>,
+}
+
+/// The commits that others have pushed to a pull request's branch, as an update brings them in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OthersCommits {
+    pub from: CommitId,
+    pub to: CommitId,
+    /// The newest commit of the base that they come with, if the run lacks it.
+    pub base: Option<CommitId>,
+}
+
+/// The time since the person last asked for a pull request to be followed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Following {
+    /// The position of that request.
+    pub since: u64,
+    /// What the run had used by then.
+    pub usage: Usage,
+    pub rounds: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PullRequest {
+    /// `Some` if the pull request is opened, and brought up to date, whenever the run completes.
+    pub automatic: Option<PullRequestOptions>,
+    pub following: Option<Following>,
+    /// The run has completed, and that has yet to reach the pull request.
+    pub is_due: bool,
+    pub target: Option<PullRequestTarget>,
+    /// Pushes that were begun since the last one that is known to have arrived.
+    pub pushing: Vec<PushedWork>,
+    /// The latest commit of the branch whose content the run has.
+    pub pushed: Option<PushedWork>,
+    pub link: Option<PullRequestLink>,
+    /// Digests of the lines that Baton has put in the description.
+    pub described: BTreeSet<String>,
+    pub heard: BTreeSet<FeedbackId>,
+    /// How many rounds there have been in all.
+    pub rounds: u32,
+    /// The last round, until its comment is on the pull request.
+    pub unanswered: Option<Round>,
+    /// What keeps the pull request from being brought up to date, and the note that says so.
+    pub problem: Option<(String, ItemId)>,
+    /// The run's commits whose pull requests were merged.
+    pub merged_work: Vec<CommitId>,
+}
+
+impl PullRequest {
+    pub(super) fn new(spec: &Spec) -> Self {
+        let follows = spec.pull_request.as_ref().is_some_and(|options| options.follow);
+        let following = follows.then(Following::default);
+        Self { automatic: spec.pull_request.clone(), following, ..Self::default() }
+    }
+
+    /// Whether a process has to look after it now.
+    pub fn needs_follower(&self) -> bool {
+        self.is_due || (self.following.is_some() && self.link.is_some())
+    }
+
+    /// Whether a command that waits for the run should wait for its pull request too.
+    pub fn is_on_its_way(&self) -> bool {
+        self.is_due && self.problem.is_none()
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.link.as_ref().is_some_and(|link| link.state == PullRequestState::Open)
+    }
+
+    pub(super) fn apply(&mut self, event: &Event, position: u64, usage: Usage) {
+        match event {
+            Event::Ended(End { state: Ending::Completed, .. }) => {
+                self.is_due = self.automatic.is_some();
+            }
+            Event::Ended(End { state: Ending::Aborted, .. }) => self.stop(),
+            Event::Resumed { .. } | Event::TakeoverStarted(_) => self.is_due = false,
+            Event::PullRequestFollowed { options, is_due } => {
+                self.automatic = Some(options.clone());
+                self.following = Some(Following { since: position, usage, rounds: 0 });
+                self.is_due |= is_due;
+            }
+            Event::PullRequestUnfollowed => self.stop(),
+            Event::PullRequestPlanned(target) => {
+                if self.target.as_ref().is_some_and(|old| old.branch != target.branch) {
+                    (self.pushed, self.link, self.unanswered) = (None, None, None);
+                    self.pushing.clear();
+                }
+                self.target = Some(target.clone());
+            }
+            Event::PullRequestPushing(push) => self.pushing.push(push.clone()),
+            Event::PullRequestPushed(push) => {
+                self.pushing.clear();
+                self.pushed = Some(push.clone());
+            }
+            Event::Updated(merged) if let Some(others) = &merged.update.others => {
+                let (commit, work) = (others.to.clone(), merged.update.commit.clone());
+                self.pushed = Some(PushedWork { commit, work });
+            }
+            Event::PullRequestSeen(link) => {
+                if link.state != PullRequestState::Open {
+                    self.stop();
+                }
+                if link.state == PullRequestState::Merged {
+                    self.merged_work.extend(self.pushed.as_ref().map(|push| push.work.clone()));
+                }
+                self.link = Some(link.clone());
+            }
+            Event::PullRequestDescribed { lines } => self.described.extend(lines.iter().cloned()),
+            Event::FeedbackSkipped { feedback } => self.heard.extend(feedback.iter().cloned()),
+            Event::RoundStarted(round) => {
+                self.heard.extend(round.feedback.iter().cloned());
+                self.rounds += 1;
+                self.following.iter_mut().for_each(|following| following.rounds += 1);
+                self.unanswered = Some(round.clone());
+            }
+            Event::PullRequestUpdated => (self.is_due, self.unanswered) = (false, None),
+            // Its note is the next event.
+            Event::PullRequestProblem { cause, gives_up } => {
+                self.problem = cause.clone().map(|cause| (cause, ItemId(position + 1)));
+                self.is_due &= !gives_up;
+            }
+            _ => {}
+        }
+    }
+
+    fn stop(&mut self) {
+        (self.automatic, self.following, self.is_due) = (None, None, false);
+    }
+}
+
+impl fmt::Display for PullRequestLink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.url, self.state)
+    }
+}
