@@ -93,6 +93,16 @@ impl RunFiles {
         self.folder.join("engine.lock")
     }
 
+    /// The lock of the process that follows the run's pull request.
+    pub fn follower_lock(&self) -> PathBuf {
+        self.folder.join("follower.lock")
+    }
+
+    /// The lock that a process must hold to push to the run's pull request, or to write on it.
+    pub fn pull_request_lock(&self) -> PathBuf {
+        self.folder.join("pull-request.lock")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.folder.join("keeper.log")
     }

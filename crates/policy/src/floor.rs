@@ -14,7 +14,7 @@ const READING_VERBS: &str =
     "runs show logs diff path status inbox wait policy doctor help workflows completions";
 
 /// Where `lk` is not the program but a later word, it counts only if one of these follows it.
-const CHANGING_VERBS: &str = "init run adopt approve answer deny steer take-over hand-back pause \
+const CHANGING_VERBS: &str = "init run adopt pr approve answer deny steer take-over hand-back pause \
     resume switch check finish abort land update clean trust untrust daemon app";
 
 pub(crate) fn findings(steps: &[Step], run: &RunInfo, paths: &mut Resolver<'_>) -> Vec<Finding> {

@@ -125,7 +125,11 @@ impl Runs {
         // These can make an ended run go on, and its Task may have another by now.
         let may_go_on = matches!(
             order,
-            Order::Resume { .. } | Order::TakeOver { .. } | Order::Update(_) | Order::Switch(_)
+            Order::Resume { .. }
+                | Order::Wake { .. }
+                | Order::TakeOver { .. }
+                | Order::Update(_)
+                | Order::Switch(_)
         );
         let task_lock = (may_go_on && run.state().has_ended())
             .then(|| self.claim_task(&run.spec.project, run.spec.task, Some(id)))

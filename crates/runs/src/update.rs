@@ -26,6 +26,6 @@ impl Runs {
             (resolve(&checkout, &name)?, worktrees::last_commit(&run, worktree, &checkout)?);
         let runs = self.runs_on(run.spec.task, &checkout)?;
         let bases = Bases::find(&runs, &work, &commit, &checkout)?.all;
-        self.order(id, Order::Update(Update { commit, name, bases, others: None }))
+        self.order(id, Order::Update(Update { bases, ..Update::new(commit, name) }))
     }
 }

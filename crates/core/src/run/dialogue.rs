@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Answer, Closing, Event, Inbox, Message, MessageKind, Messages};
+use super::{Answer, Closing, Event, Inbox, Merged, Message, MessageKind, Messages, Update};
 use crate::ids::EngineId;
 
 /// How many of the agents' messages are kept.
@@ -46,8 +46,7 @@ impl Dialogue {
         match event {
             Event::MessagesDelivered { through } => {
                 let read = messages.pending.range(..=*through).map(|(_, message)| message);
-                let persons = read
-                    .filter(|it| matches!(it.kind, MessageKind::FollowUp | MessageKind::Guidance));
+                let persons = read.filter(|it| it.kind.is_guidance());
                 self.guidance.extend(persons.map(|message| message.text.clone()));
             }
             Event::PersonTyped { text } => self.guidance.push(text.clone()),
@@ -67,6 +66,7 @@ impl Dialogue {
             }
             Event::MessageQueued(Message { kind: MessageKind::FollowUp, .. })
             | Event::RoundStarted(_)
+            | Event::Updated(Merged { update: Update { round: Some(_), .. }, .. })
                 if self.latest.text().is_some() =>
             {
                 self.earlier.push(std::mem::take(&mut self.latest));

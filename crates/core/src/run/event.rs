@@ -214,7 +214,7 @@ pub enum Event {
     /// These don't go to the agent.
     #[serde(rename = "pull_request.feedback_skipped")]
     FeedbackSkipped { feedback: Vec<FeedbackId> },
-    /// Is written together with what wakes the agent.
+    /// Is written together with the message that wakes the agent.
     #[serde(rename = "pull_request.round_started")]
     RoundStarted(Round),
     /// The pull request has the run's work, its description and the answer to the last round.
@@ -291,12 +291,21 @@ pub enum MessageKind {
     FollowUp,
     /// The text of `lk steer`.
     Guidance,
+    /// What the run's pull request has brought: reviews, comments and failed CI results.
+    Feedback,
     /// Baton's account of a take-over, or of why the run had stopped.
     Note,
     /// The run's prompt again, for a conversation that never saw it.
     Recap,
     /// What the agent of another engine has left.
     HandOver,
+}
+
+impl MessageKind {
+    /// Whether it adds to what the run is asked for, so that every later agent has to know it.
+    pub fn is_guidance(self) -> bool {
+        matches!(self, Self::FollowUp | Self::Guidance | Self::Feedback)
+    }
 }
 
 /// The commit that holds a holder's work.
@@ -335,7 +344,6 @@ impl Event {
                 | Self::PullRequestSeen(_)
                 | Self::PullRequestDescribed { .. }
                 | Self::FeedbackSkipped { .. }
-                | Self::RoundStarted(_)
                 | Self::PullRequestUpdated
                 | Self::PullRequestProblem { .. }
                 | Self::ItemOpened(Item::Note { .. })

@@ -62,7 +62,7 @@ pub use proof::{
 };
 pub use pull_request::{
     FeedbackId, Following, IssueLink, OthersCommits, PullRequest, PullRequestLink,
-    PullRequestOptions, PullRequestTarget, PushedWork, Round,
+    PullRequestOptions, PullRequestProblem, PullRequestTarget, PushedWork, Round,
 };
 pub use question::{Question, QuestionOption};
 pub use recovery::RecoveryCounts;

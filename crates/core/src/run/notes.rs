@@ -94,9 +94,11 @@ pub fn batch(run: &Run, after: u64) -> Option<MessageBatch> {
         through = Some(position);
         let text = message.text.clone();
         match message.kind {
+            // An `@file` in an issue must not have the engine read that file.
+            MessageKind::Prompt if run.spec.issue.is_some() => notes.push(text),
             MessageKind::Prompt | MessageKind::FollowUp => prompts.push(text),
             MessageKind::Recap => notes.insert(0, text),
-            MessageKind::Note | MessageKind::HandOver => notes.push(text),
+            MessageKind::Note | MessageKind::HandOver | MessageKind::Feedback => notes.push(text),
             MessageKind::Guidance => {
                 notes.push(format!("[Baton] Guidance from the person who runs this:\n{text}"));
             }
@@ -114,7 +116,9 @@ pub fn again(Message { kind, text }: &Message) -> String {
     let what = match kind {
         MessageKind::Prompt | MessageKind::FollowUp => "prompt",
         MessageKind::Guidance => "guidance from the person",
-        MessageKind::Note | MessageKind::Recap | MessageKind::HandOver => "note",
+        MessageKind::Note | MessageKind::Recap | MessageKind::HandOver | MessageKind::Feedback => {
+            "note"
+        }
     };
     format!(
         "[Baton] You were cut off before your conversation had saved this {what}. You may have \

@@ -3,7 +3,7 @@
 //! No transaction spans a run and a Task. The fold lists the entries, the keeper flushes them, and
 //! `task.synced` removes them.
 
-use super::{Answer, CONTINUE, Closing, Event, Goal, Holder, MessageKind, Spec, State};
+use super::{Answer, CONTINUE, Closing, Event, Goal, Holder, Spec, State};
 use crate::evidence::mask_prose;
 use crate::ids::{EngineId, SessionId, StreamId, TaskNumber};
 use crate::task::Entry;
@@ -121,9 +121,7 @@ impl Outbox {
                     self.push(Entry::Commit { session, commit, subject });
                 }
             }
-            Event::MessageQueued(message)
-                if matches!(message.kind, MessageKind::FollowUp | MessageKind::Guidance) =>
-            {
+            Event::MessageQueued(message) if message.kind.is_guidance() => {
                 self.push_guidance(&message.text);
             }
             Event::ItemClosed { closing: Closing::Answered(Answer::Steer { text }), .. } => {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{End, Ending, Event, ItemId, Spec, Usage};
+use super::{End, Ending, Event, ItemId, Spec, Update, Usage};
 use crate::forge::{IssueNumber, PullRequestState, RepoName};
 use crate::ids::CommitId;
 
@@ -69,8 +69,8 @@ pub enum FeedbackId {
         commit: CommitId,
         name: String,
     },
-    /// This commit of the base has to be merged into the run.
-    Base(CommitId),
+    /// A commit of the base or of the branch, which was merged into the run.
+    Commit(CommitId),
 }
 
 /// One waking of the agent by its pull request.
@@ -100,6 +100,16 @@ pub struct Following {
     pub rounds: u32,
 }
 
+/// What keeps a pull request from being brought up to date.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PullRequestProblem {
+    pub cause: String,
+    /// The note in the inbox that says so.
+    pub note: ItemId,
+    /// Nothing tries again until the run has done more, or the person asks.
+    pub is_final: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct PullRequest {
     /// `Some` if the pull request is opened, and brought up to date, whenever the run completes.
@@ -110,8 +120,10 @@ pub struct PullRequest {
     pub target: Option<PullRequestTarget>,
     /// Pushes that were begun since the last one that is known to have arrived.
     pub pushing: Vec<PushedWork>,
-    /// The latest commit of the branch whose content the run has.
-    pub pushed: Option<PushedWork>,
+    /// The pushes that have arrived, oldest first.
+    pub pushed: Vec<PushedWork>,
+    /// The last merge of others' commits into the run, unless a push has followed it.
+    pub merged_in: Option<PushedWork>,
     pub link: Option<PullRequestLink>,
     /// Digests of the lines that Baton has put in the description.
     pub described: BTreeSet<String>,
@@ -120,8 +132,7 @@ pub struct PullRequest {
     pub rounds: u32,
     /// The last round, until its comment is on the pull request.
     pub unanswered: Option<Round>,
-    /// What keeps the pull request from being brought up to date, and the note that says so.
-    pub problem: Option<(String, ItemId)>,
+    pub problem: Option<PullRequestProblem>,
     /// The run's commits whose pull requests were merged.
     pub merged_work: Vec<CommitId>,
 }
@@ -140,11 +151,15 @@ impl PullRequest {
 
     /// Whether a command that waits for the run should wait for its pull request too.
     pub fn is_on_its_way(&self) -> bool {
-        self.is_due && self.problem.is_none()
+        self.is_due && self.problem.as_ref().is_none_or(|problem| problem.is_final)
     }
 
     pub fn is_open(&self) -> bool {
         self.link.as_ref().is_some_and(|link| link.state == PullRequestState::Open)
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.link.as_ref().is_some_and(|link| link.state == PullRequestState::Merged)
     }
 
     pub(super) fn apply(&mut self, event: &Event, position: u64, usage: Usage) {
@@ -153,7 +168,12 @@ impl PullRequest {
                 self.is_due = self.automatic.is_some();
             }
             Event::Ended(End { state: Ending::Aborted, .. }) => self.stop(),
-            Event::Resumed { .. } | Event::TakeoverStarted(_) => self.is_due = false,
+            Event::Ended(_)
+            | Event::Paused { .. }
+            | Event::Resumed { .. }
+            | Event::TakeoverStarted(_) => {
+                self.is_due = false;
+            }
             Event::PullRequestFollowed { options, is_due } => {
                 self.automatic = Some(options.clone());
                 self.following = Some(Following { since: position, usage, rounds: 0 });
@@ -162,45 +182,64 @@ impl PullRequest {
             Event::PullRequestUnfollowed => self.stop(),
             Event::PullRequestPlanned(target) => {
                 if self.target.as_ref().is_some_and(|old| old.branch != target.branch) {
-                    (self.pushed, self.link, self.unanswered) = (None, None, None);
+                    (self.merged_in, self.link, self.unanswered) = (None, None, None);
                     self.pushing.clear();
+                    self.pushed.clear();
                 }
                 self.target = Some(target.clone());
             }
             Event::PullRequestPushing(push) => self.pushing.push(push.clone()),
             Event::PullRequestPushed(push) => {
                 self.pushing.clear();
-                self.pushed = Some(push.clone());
+                self.pushed.push(push.clone());
+                self.merged_in = None;
             }
-            Event::Updated(merged) if let Some(others) = &merged.update.others => {
-                let (commit, work) = (others.to.clone(), merged.update.commit.clone());
-                self.pushed = Some(PushedWork { commit, work });
+            Event::Updated(merged) => self.updated(&merged.update),
+            Event::Landed { work, .. }
+                if self.is_merged() && self.pushed.iter().any(|push| push.work == *work) =>
+            {
+                self.merged_work.push(work.clone());
             }
             Event::PullRequestSeen(link) => {
                 if link.state != PullRequestState::Open {
                     self.stop();
                 }
-                if link.state == PullRequestState::Merged {
-                    self.merged_work.extend(self.pushed.as_ref().map(|push| push.work.clone()));
-                }
                 self.link = Some(link.clone());
             }
             Event::PullRequestDescribed { lines } => self.described.extend(lines.iter().cloned()),
             Event::FeedbackSkipped { feedback } => self.heard.extend(feedback.iter().cloned()),
-            Event::RoundStarted(round) => {
-                self.heard.extend(round.feedback.iter().cloned());
-                self.rounds += 1;
-                self.following.iter_mut().for_each(|following| following.rounds += 1);
-                self.unanswered = Some(round.clone());
-            }
+            Event::RoundStarted(round) => self.begin(round),
             Event::PullRequestUpdated => (self.is_due, self.unanswered) = (false, None),
             // Its note is the next event.
             Event::PullRequestProblem { cause, gives_up } => {
-                self.problem = cause.clone().map(|cause| (cause, ItemId(position + 1)));
+                self.problem = cause.clone().map(|cause| PullRequestProblem {
+                    cause,
+                    note: ItemId(position + 1),
+                    is_final: *gives_up,
+                });
                 self.is_due &= !gives_up;
             }
             _ => {}
         }
+    }
+
+    fn updated(&mut self, Update { commit, others, round, .. }: &Update) {
+        if let Some(others) = others {
+            self.merged_in = Some(PushedWork { commit: others.to.clone(), work: commit.clone() });
+        }
+        self.heard.insert(FeedbackId::Commit(others.as_ref().map_or(commit, |it| &it.to).clone()));
+        if let Some(round) = round {
+            self.begin(round);
+            // A clean merge into a run with no check ends no turn.
+            self.is_due = true;
+        }
+    }
+
+    fn begin(&mut self, round: &Round) {
+        self.heard.extend(round.feedback.iter().cloned());
+        self.rounds += 1;
+        self.following.iter_mut().for_each(|following| following.rounds += 1);
+        self.unanswered = Some(round.clone());
     }
 
     fn stop(&mut self) {

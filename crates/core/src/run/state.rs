@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, ModelOptions, OthersCommits};
+use super::{Budget, ModelOptions, OthersCommits, Round};
 use crate::ids::{CommitId, EngineId};
 
 /// Who has the work, or whose turn it is.
@@ -158,6 +158,15 @@ pub struct Update {
     /// `Some` if `commit` is no new base, but holds what others pushed to the run's pull request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub others: Option<Box<OthersCommits>>,
+    /// `Some` if the merge begins a round of the run's pull request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub round: Option<Box<Round>>,
+}
+
+impl Update {
+    pub fn new(commit: CommitId, name: impl Into<String>) -> Self {
+        Self { commit, name: name.into(), bases: Vec::new(), others: None, round: None }
+    }
 }
 
 impl Change {

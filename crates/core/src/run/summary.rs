@@ -57,6 +57,9 @@ pub struct Summary {
     /// The commit that brought its work into a branch, unless it has done more since.
     pub landed: Option<CommitId>,
     pub pull_request: Option<PullRequestLink>,
+    /// Whether its pull request is followed, or is about to get its latest work.
+    #[serde(default)]
+    pub follows_pull_request: bool,
     /// See [`Run::unshared`].
     pub unshared: Option<String>,
     pub usage: Usage,
@@ -113,6 +116,7 @@ impl Run {
             last_message: self.dialogue.latest.last_message.clone(),
             landed: self.work.landed.clone(),
             pull_request: self.pull_request.link.clone(),
+            follows_pull_request: self.pull_request.needs_follower(),
             unshared: self.unshared(),
             usage: self.usage,
             budget: self.budget,

@@ -66,7 +66,7 @@ pub enum Order {
     /// Wakes the agent of an ended run with what its pull request has brought.
     Wake {
         round: Round,
-        prompt: String,
+        feedback: String,
     },
     /// Only waits until the keeper has dealt with whatever a dead one left.
     Recover,

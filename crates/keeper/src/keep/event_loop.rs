@@ -12,6 +12,7 @@ use super::announce;
 use super::events::LoopEvent;
 use super::log::log;
 use super::state::{Keeper, now};
+use crate::control;
 
 /// How often the files of an engine in a terminal are read while it works.
 const POLL: Duration = Duration::from_millis(200);
@@ -103,6 +104,11 @@ impl Keeper {
         let run = self.machine.run();
         self.journal.commit(events, run, &self.settings.env)?;
         announce::new_items(events, run, &self.journal, &self.settings);
+        if run.pull_request.is_due && events.iter().any(|event| matches!(event, Event::Ended(_))) {
+            let (files, env) = (&self.settings.context.files, &self.settings.env);
+            // The next command, or the daemon, starts one too.
+            let _ = control::ensure_follower(run.spec.id, files, env).map_err(log);
+        }
         if self.journal.is_blank() {
             return Ok(None);
         }

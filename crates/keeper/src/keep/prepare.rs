@@ -82,7 +82,9 @@ pub fn prepare(
         needs_setup,
         warnings,
         others_work: match order {
-            Order::Resume { .. } => Box::new(others_work::find(&settings, run, limit)),
+            Order::Resume { .. } | Order::Wake { .. } => {
+                Box::new(others_work::find(&settings, run, limit))
+            }
             _ => Box::default(),
         },
     };

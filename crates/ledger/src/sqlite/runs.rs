@@ -25,7 +25,7 @@ pub enum RunFilter<'a> {
     Project(&'a ProjectKey),
     Named(&'a str),
     NotEnded,
-    /// The runs that have, or should have, a keeper.
+    /// The runs that have, or should have, a keeper or a follower of their pull request.
     NeedsKeeper,
 }
 
@@ -124,7 +124,7 @@ impl Ledger {
                     run.spec.project.key.0,
                     run.spec.name,
                     run.state().has_ended(),
-                    run.needs_keeper(),
+                    run.needs_keeper() || run.pull_request.needs_follower(),
                     run.marked.mask_known_in_json(listed(run)?),
                     run.position.cast_signed(),
                 ])?;

@@ -6,7 +6,7 @@ use crate::ids::EngineId;
 use crate::run::wire::{Order, Reply};
 use crate::run::{
     Budget, BudgetKey, Change, Closing, Ending, Event, Holder, Item, Message, MessageKind, Mode,
-    ModelOptions, OthersWork, Phase, notes,
+    ModelOptions, OthersWork, Phase, Round, notes,
 };
 
 impl Machine {
@@ -102,20 +102,26 @@ impl Machine {
             Order::Update(update) => self.request(Change::Update(update)),
             Order::Switch(switch) => self.order_switch(switch)?,
             Order::Record(events) => events.into_iter().for_each(|it| self.record_external(it)),
-            Order::Wake { round, prompt } => {
-                self.check_budget(self.run.budget)?;
-                self.record(Event::RoundStarted(round));
-                self.resume(Some(prompt), self.run.budget, None)?;
-            }
+            Order::Wake { round, feedback } => self.wake(round, feedback)?,
             Order::Recover => {}
         }
+        Ok(())
+    }
+
+    fn wake(&mut self, round: Round, feedback: String) -> Result<(), Failure> {
+        self.check_budget(self.run.budget)?;
+        self.record(Event::RoundStarted(round));
+        self.record(Event::Resumed { budget: self.run.budget });
+        self.tell_of_others_work();
+        self.queue_message(MessageKind::Feedback, feedback);
+        self.clock.note_activity();
         Ok(())
     }
 
     /// A pull request's problem has a note for as long as it lasts.
     fn record_external(&mut self, event: Event) {
         let Event::PullRequestProblem { cause, .. } = &event else { return self.record(event) };
-        let old = self.run.pull_request.problem.as_ref().map(|(_, note)| *note);
+        let old = self.run.pull_request.problem.as_ref().map(|problem| problem.note);
         if let Some(item) = old.filter(|note| self.run.inbox.items.contains_key(note)) {
             self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
         }

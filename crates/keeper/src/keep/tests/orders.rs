@@ -18,12 +18,7 @@ fn resume() -> Order {
 }
 
 fn update(fixture: &Fixture) -> Order {
-    Order::Update(Update {
-        commit: fixture.commit(),
-        name: "main".into(),
-        bases: Vec::new(),
-        others: None,
-    })
+    Order::Update(Update::new(fixture.commit(), "main"))
 }
 
 /// A shell line that hangs, and a way to wait until it does.

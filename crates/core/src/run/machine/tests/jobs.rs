@@ -14,12 +14,7 @@ fn started(spec: Spec) -> World {
 }
 
 fn update() -> Order {
-    Order::Update(Update {
-        commit: CommitId("c".into()),
-        name: "main".into(),
-        bases: Vec::new(),
-        others: None,
-    })
+    Order::Update(Update::new(CommitId("c".into()), "main"))
 }
 
 fn has_note(world: &World, words: &str) -> bool {

@@ -34,12 +34,7 @@ fn play(world: &mut World, choice: u8, flag: bool) {
         11 => world.order(Order::HandBack { summary: flag.then(|| "Mine.".into()) }),
         12 => world.order(if flag { Order::Abort } else { Order::Finish }),
         13 => world.order(Order::Steer { text: "Left.".into() }),
-        14 => world.order(Order::Update(Update {
-            commit: CommitId("c".into()),
-            name: "main".into(),
-            bases: Vec::new(),
-            others: None,
-        })),
+        14 => world.order(Order::Update(Update::new(CommitId("c".into()), "main"))),
         15 | 16 => {
             let answer = if flag {
                 Answer::Approve { for_run: false }
