@@ -7,8 +7,7 @@ use std::ops::Range;
 use baton_core::call::{Ruling, ToolName};
 use baton_core::ids::EngineId;
 use baton_core::run::{
-    Answer, CallId, Closing, Event, Holder, Item, ItemId, Merged, MessageKind, ProofLevel, Saved,
-    State,
+    Answer, CallId, Closing, Event, Holder, Item, ItemId, Merged, ProofLevel, Saved, State,
 };
 use baton_core::text;
 use baton_ledger::LoggedEvent;
@@ -131,9 +130,7 @@ impl Entries {
 fn entry_kind(LoggedEvent { event, run, .. }: &LoggedEvent<'_>) -> Option<EntryKind> {
     Some(match event {
         Event::Created(spec) => EntryKind::UserMessage(spec.prompt.clone()),
-        Event::MessageQueued(message)
-            if matches!(message.kind, MessageKind::FollowUp | MessageKind::Guidance) =>
-        {
+        Event::MessageQueued(message) if message.kind.is_guidance() => {
             EntryKind::UserMessage(message.text.clone())
         }
         Event::PersonTyped { text } => EntryKind::UserMessage(text.clone()),

@@ -102,13 +102,13 @@ impl Machine {
             Order::Update(update) => self.request(Change::Update(update)),
             Order::Switch(switch) => self.order_switch(switch)?,
             Order::Record(events) => events.into_iter().for_each(|it| self.record_external(it)),
-            Order::Wake { round, feedback } => self.wake(round, feedback)?,
+            Order::Wake { round, feedback } => self.begin_round(round, feedback)?,
             Order::Recover => {}
         }
         Ok(())
     }
 
-    fn wake(&mut self, round: Round, feedback: String) -> Result<(), Failure> {
+    fn begin_round(&mut self, round: Round, feedback: String) -> Result<(), Failure> {
         self.check_budget(self.run.budget)?;
         self.record(Event::RoundStarted(round));
         self.record(Event::Resumed { budget: self.run.budget });
