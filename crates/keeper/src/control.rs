@@ -105,7 +105,9 @@ impl Exchange {
         let limited = self.replies.get_ref().set_read_timeout(Some(time));
         let heard = limited.and_then(|()| self.replies.fill_buf().map(drop));
         let _ = self.replies.get_ref().set_read_timeout(None);
-        heard.is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+        heard.is_err_and(|error| {
+            matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
+        })
     }
 
     /// Waits for the next reply.

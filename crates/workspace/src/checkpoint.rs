@@ -96,7 +96,7 @@ impl Workspace {
         Ok(Checkpoint { commit, created, aside: false, switched_from: None, left_out })
     }
 
-    pub(crate) fn tree_of(&self, commit: &CommitId) -> Result<String> {
+    pub fn tree_of(&self, commit: &CommitId) -> Result<String> {
         self.git(&["rev-parse", &format!("{commit}^{{tree}}")]).line()
     }
 

@@ -13,7 +13,7 @@ const COMMANDS: [&str; 3] = ["command", "until", "subject"];
 /// The fields that say what or where something is. Masked, they would name something else.
 const IDENTIFIERS: &str = "type kind change how answer finding level state mode format id call task \
     task_id conversation resume_at commit base bases persons_base content_after from to branch key \
-    project root git_dir workdir checkout folder cwd path";
+    project root git_dir workdir checkout folder cwd path tree tests_from";
 
 impl Secrets {
     /// Masks a document's strings, and learns from its commands. All other bytes stay as they are.

@@ -5,9 +5,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Budget, Change, Closing, Confirmation, End, FeedbackId, Holder, Item, ItemId,
-    ModelOptions, Proof, PullRequestLink, PullRequestOptions, PullRequestTarget, PushedWork, Round,
-    Spec, Update, Usage,
+    Answer, Budget, Change, Closing, CommitCheck, Confirmation, End, FeedbackId, Holder, Item,
+    ItemId, ModelOptions, Proof, PullRequestLink, PullRequestOptions, PullRequestTarget,
+    PushedWork, Round, Spec, Update, Usage,
 };
 use crate::call::{CallId, Ruling, ToolName};
 use crate::content::{ContentId, FileChange};
@@ -68,6 +68,9 @@ pub enum Event {
     /// A new baseline, from a copy of the person's files. `None` where there could be no copy.
     #[serde(rename = "check.baseline_taken")]
     BaselineTaken { observed: Option<Box<Observation>> },
+    /// The result on a commit that is not the run's own. It changes nothing about the run.
+    #[serde(rename = "check.commit_checked")]
+    CommitChecked(Box<CommitCheck>),
     #[serde(rename = "check.copy_removed")]
     CopyRemoved,
     #[serde(rename = "check.proved")]
@@ -255,6 +258,7 @@ pub struct Merged {
 pub enum CopyPurpose {
     Confirm,
     Baseline,
+    Commit,
 }
 
 /// Why an engine can't work, and for how long.

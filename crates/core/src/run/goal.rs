@@ -1,7 +1,8 @@
 //! The check of a run that was started with `--until`: its results so far, and what is to run next.
 
 use super::{
-    Change, Checked, Confirmation, Event, Finding, Holder, Proof, ProofLevel, Work, affects_check,
+    Change, Checked, CommitCheck, Confirmation, Event, Finding, Holder, Proof, ProofLevel, Work,
+    affects_check,
 };
 use crate::content::FileChange;
 use crate::ids::SessionId;
@@ -46,6 +47,8 @@ pub struct Goal {
     pub confirmation: Option<Confirmation>,
     /// Why the check that the person asked for could not run.
     pub dropped: Option<String>,
+    /// The results on commits that are not the run's own, oldest first.
+    pub commit_checks: Vec<CommitCheck>,
 
     pub proof: Option<Proof>,
     /// No checkpoint commit has changed the content since `proof` was recorded.
@@ -102,6 +105,7 @@ impl Goal {
                 }
                 self.confirmation = Some((**confirmation).clone());
             }
+            Event::CommitChecked(check) => self.commit_checks.push((**check).clone()),
             Event::CheckJudged => (self.due, self.requested) = (false, false),
             Event::MessageQueued(_) => {
                 self.warned |= self.confirmation.as_ref().is_some_and(|it| it.finding.is_suspect());

@@ -1,6 +1,7 @@
 //! A run: its events, their fold, and the state machine that a keeper drives.
 
 pub mod check_notes;
+mod commit_check;
 mod commit_message;
 mod commits;
 mod confirmation;
@@ -37,6 +38,7 @@ pub mod wire;
 mod work;
 
 pub use crate::call::CallId;
+pub use commit_check::{CommitCheck, CommitToCheck};
 pub use commit_message::commit_message;
 pub use commits::{CommitKind, hand_over_message};
 pub use confirmation::{Confirmation, FailedRun, Finding};

@@ -55,6 +55,33 @@ impl Goal {
         FailedRun::of(outcome, self.expected_tests.min(last.tests_run())).filter(|_| !is_as_empty)
     }
 
+    /// `None` if a commit that is not the run's own passes. A last round without a proof excuses no
+    /// missing test.
+    pub fn failure_of_other_commit(&self, outcome: &Outcome) -> Option<FailedRun> {
+        match self.is_last_proved() {
+            true => self.failure_of_commit(outcome),
+            false => FailedRun::of(outcome, self.expected_tests),
+        }
+    }
+
+    /// `None` if a commit that passes `as_it_is` also passes the `earlier` version of its tests, and
+    /// has kept as many.
+    pub fn failure_of_changed_tests(
+        &self,
+        earlier: &Outcome,
+        as_it_is: &Outcome,
+        has_lent: bool,
+    ) -> Option<FailedRun> {
+        let failure = self.failure_under_persons_tests(earlier, has_lent);
+        // The person may have accepted a lower count than the baseline's.
+        let failure = failure.and(self.failure_of_other_commit(earlier));
+        failure
+            .map(|it| FailedRun { result: format!("without them, {}", it.result), ..it })
+            .or_else(|| {
+                FailedRun::of(as_it_is, tests_run(earlier)).filter(|_| tests_run(earlier) > 0)
+            })
+    }
+
     /// `has_lent` says that the copy has dependencies which the baseline may have lacked.
     pub fn failure_under_persons_tests(
         &self,

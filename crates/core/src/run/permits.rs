@@ -51,9 +51,15 @@ impl Run {
                 format!("its model and effort change when it is resumed: `lk pause {id}` first")
             }
             (Order::Resume { until: Some(_), .. }, Live | Ended(_)) => return Ok(()),
-            (Order::Check, _) if self.goal.is_none() => {
+            (Order::Check | Order::CheckCommit(_), _) if self.goal.is_none() => {
                 let failure = Failure::new(format!("{id} has no check"));
                 return Err(failure.hint(format!("`lk resume {id} --until CMD` gives it one")));
+            }
+            (Order::CheckCommit(_), _) if self.spec.worktree.is_none() => {
+                return Err(Failure::new(format!("{id} works in a plain folder, with no commits")));
+            }
+            (Order::CheckCommit(_), Queued | Live | Paused | TakenOver) => {
+                format!("its check runs on another commit once it has ended: `lk wait {id}`")
             }
             (Order::Steer { .. } | Order::Resume { prompt: None, .. }, _) if over => {
                 format!("`lk resume {id} -p PROMPT` gives it a follow-up")

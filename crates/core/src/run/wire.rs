@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Budget, Event, Holder, ItemId, ModelOptions, Question, Round, Spec, Switch, Update,
+    Answer, Budget, CommitToCheck, Event, Holder, ItemId, ModelOptions, Question, Round, Spec,
+    Switch, Update,
 };
 use crate::failure::Failure;
 use crate::launch::Environment;
@@ -41,6 +42,9 @@ pub enum Order {
     },
     /// Runs and confirms the check now. It is answered once the work is saved.
     Check,
+    /// Runs the check of an ended run on a copy of this commit. It is answered once the result is
+    /// recorded and the copy is removed.
+    CheckCommit(CommitToCheck),
     Pause,
     Finish,
     Abort,
@@ -80,6 +84,7 @@ impl Order {
             | Self::Resume { .. }
             | Self::Wake { .. }
             | Self::Check
+            | Self::CheckCommit(_)
             | Self::HandBack { .. }
             | Self::Switch(_)
             | Self::Update(_) => Some(Holder::Agent),

@@ -80,6 +80,14 @@ impl Keeper {
                     Input::Checked,
                 );
             }
+            Effect::CheckCommit(commit) => {
+                let work = move |settings: &_, run: &_, limit: &_| {
+                    guard.around(limit, || check::check_commit(commit, settings, run, limit))
+                };
+                // It runs `setup` and up to two checks.
+                let timeout = command_timeout.saturating_mul(3);
+                self.start_job(JobId::CheckCommit, timeout, work, Input::CommitChecked);
+            }
             Effect::RemoveCopy => {
                 self.start_job(
                     JobId::RemoveCopy,

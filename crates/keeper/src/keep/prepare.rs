@@ -45,7 +45,7 @@ pub fn prepare(
     };
     settings.validate(driver)?;
     let engine = if let Order::Switch(switch) = order { switch.engine } else { run.engine };
-    if !matches!(order, Order::Start(_) | Order::Check) {
+    if !matches!(order, Order::Start(_) | Order::Check | Order::CheckCommit(_)) {
         settings.installation(engine)?;
     }
     if matches!(order, Order::HandBack { .. }) {
@@ -70,7 +70,8 @@ pub fn prepare(
             text::shell_word(&folder)
         ));
     }
-    let needs_setup = driver == Holder::Agent && setup::is_needed(&settings, run, limit)?;
+    let uses_workdir = driver == Holder::Agent && !matches!(order, Order::CheckCommit(_));
+    let needs_setup = uses_workdir && setup::is_needed(&settings, run, limit)?;
     // A `setup` may cure it, so that job looks afterwards.
     if is_new_start && !(needs_setup && settings.config.setup.is_some()) {
         let packages =

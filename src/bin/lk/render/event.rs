@@ -81,6 +81,16 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::CopyStarted { purpose: CopyPurpose::Baseline } => {
             "taking a new baseline on a copy of your files".into()
         }
+        Event::CopyStarted { purpose: CopyPurpose::Commit } => {
+            "running the check on a fresh copy of another commit".into()
+        }
+        Event::CommitChecked(check) => {
+            let commit = check.checked.commit.short();
+            match &check.failure {
+                None => format!("  {GOOD}{commit} passes{GOOD:#}"),
+                Some(why) => format!("  {BAD}{commit} does not pass:{BAD:#} {}", one_line(why)),
+            }
+        }
         Event::ConfirmFinished(_) => {
             format!("  {BAD}not confirmed:{BAD:#} {}", one_line(&run.goal.as_ref()?.refutation()?))
         }

@@ -58,8 +58,9 @@ impl Machine {
 
     /// A copy is removed once no job works in it, however that job or the last keeper ended.
     pub(super) fn remove_unused_copy(&mut self) {
-        let is_in_use =
-            [JobId::Check, JobId::RemoveCopy].iter().any(|id| self.jobs.contains_key(id));
+        let is_in_use = [JobId::Check, JobId::CheckCommit, JobId::RemoveCopy]
+            .iter()
+            .any(|id| self.jobs.contains_key(id));
         if self.copy_exists() && !is_in_use {
             self.start_job(JobId::RemoveCopy, Effect::RemoveCopy);
         }

@@ -12,8 +12,8 @@ use crate::run::hand_over::HandOverReport;
 use crate::run::notes::{MessageBatch, TakeoverReport};
 use crate::run::wire::{Order, Reply, RunTool};
 use crate::run::{
-    Baseline, CallId, Change, CheckStep, Checked, Confirmation, Event, Holder, Message, OthersWork,
-    Saved,
+    Baseline, CallId, Change, CheckStep, Checked, CommitCheck, CommitToCheck, Confirmation, Event,
+    Holder, Message, OthersWork, Saved,
 };
 use crate::task::Observation;
 
@@ -68,6 +68,7 @@ pub enum Input {
 
     Saved(Result<SaveReport, Failure>),
     Checked(Result<CheckResult, Failure>),
+    CommitChecked(Result<CommitCheck, Failure>),
     CopyRemoved(Result<(), Failure>),
     /// The worktree is set up, with these warnings.
     SetUp(Result<Vec<String>, Failure>),
@@ -110,6 +111,7 @@ pub enum JobId {
     Launch,
     SetUp,
     Check,
+    CheckCommit,
     RemoveCopy,
     Save,
     CarryOut(AskId),
@@ -344,6 +346,8 @@ pub enum Effect {
     Save(Change),
     /// Runs the goal's check.
     Check(CheckStep),
+    /// Runs the goal's check on a copy of this commit.
+    CheckCommit(CommitToCheck),
     /// Runs `teardown` in the copy that a check was run in, and deletes it.
     RemoveCopy,
     /// Gives a new worktree its submodules and ignored files, and runs the project's `setup`.

@@ -65,7 +65,11 @@ impl Machine {
         let is_in_the_way = |id| match id {
             JobId::Save => true,
             JobId::Prepare | JobId::Launch => self.has_urgent_order_queued(),
-            JobId::SetUp | JobId::Check | JobId::RemoveCopy | JobId::CarryOut(_) => false,
+            JobId::SetUp
+            | JobId::Check
+            | JobId::CheckCommit
+            | JobId::RemoveCopy
+            | JobId::CarryOut(_) => false,
         };
         let jobs = self.jobs.iter().map(|(id, job)| (*id, *job));
         jobs.filter(move |(id, job)| !job.cancelled && is_in_the_way(*id))

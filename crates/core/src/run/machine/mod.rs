@@ -7,6 +7,7 @@
 mod changes;
 mod checks;
 mod clock;
+mod commit_check;
 mod gate;
 mod gate_loading;
 mod io;
@@ -34,7 +35,8 @@ pub use io::{
 
 use super::wire::{Order, Reply};
 use super::{
-    CallId, Change, Ending, Event, Item, ItemId, Mode, OthersWork, PaneOutcome, Phase, Run, Usage,
+    CallId, Change, CommitToCheck, Ending, Event, Item, ItemId, Mode, OthersWork, PaneOutcome,
+    Phase, Run, Usage,
 };
 use crate::failure::{Failure, FailureKind};
 use crate::launch::TerminalKind;
@@ -127,7 +129,15 @@ struct ActiveOrder {
     pending: Option<Order>,
     /// The conversation is still to be opened for the person.
     opens_conversation: bool,
+    commit_check: Option<CommitCheckStage>,
     failure: Option<Failure>,
+}
+
+#[derive(Clone)]
+enum CommitCheckStage {
+    /// Another check, or its copy, may still be in the way.
+    Waiting(CommitToCheck),
+    Started,
 }
 
 impl EngineProcess {
@@ -217,7 +227,9 @@ impl Machine {
     /// Whether the agent, a check or `setup` is at work, or the run is between two of those.
     pub fn is_at_work(&self) -> bool {
         self.run.is_working()
-            || [JobId::SetUp, JobId::Check].iter().any(|job| self.jobs.contains_key(job))
+            || [JobId::SetUp, JobId::Check, JobId::CheckCommit]
+                .iter()
+                .any(|job| self.jobs.contains_key(job))
             || self.supervises() && !self.jobs.is_empty()
     }
 
@@ -249,6 +261,7 @@ impl Machine {
             Input::Saved(report) => self.saved(report),
             Input::SetUp(result) => self.set_up_finished(result),
             Input::Checked(result) => self.checked(result),
+            Input::CommitChecked(result) => self.commit_checked(result),
             Input::CopyRemoved(result) => self.copy_removed(result),
             Input::CarriedOut { ask, call, ok, output } => self.carried_out(ask, call, ok, &output),
             Input::Flushed(flushed) => self.flushed(flushed),
@@ -296,7 +309,7 @@ impl Machine {
                     continue;
                 }
             }
-            if self.order_must_wait() {
+            if self.continue_commit_check() || self.order_must_wait() {
                 return;
             }
             self.finish_order();

@@ -1,6 +1,6 @@
 //! The person's orders, and what each sets in motion.
 
-use super::{ActiveOrder, ClientId, Effect, JobId, Machine, Prepared, Terminal};
+use super::{ActiveOrder, ClientId, CommitCheckStage, Effect, JobId, Machine, Prepared, Terminal};
 use crate::failure::Failure;
 use crate::ids::EngineId;
 use crate::run::wire::{Order, Reply};
@@ -16,8 +16,13 @@ impl Machine {
         if let Some(order) = pending.clone().filter(|order| order.driver().is_some()) {
             self.start_job(JobId::Prepare, Effect::Prepare(client, order));
         }
-        self.active_order =
-            Some(ActiveOrder { client: Some(client), pending, opens_conversation: false, failure });
+        self.active_order = Some(ActiveOrder {
+            client: Some(client),
+            pending,
+            opens_conversation: false,
+            commit_check: None,
+            failure,
+        });
     }
 
     pub(super) fn prepared(&mut self, result: Result<Prepared, Failure>) {
@@ -90,6 +95,11 @@ impl Machine {
                 self.change_model(model);
             }
             Order::Check => self.check_now(),
+            Order::CheckCommit(commit) => {
+                if let Some(active_order) = &mut self.active_order {
+                    active_order.commit_check = Some(CommitCheckStage::Waiting(commit));
+                }
+            }
             Order::Pause => self.request(Change::pause("the person paused it")),
             Order::Finish => self.release("the person finished it", self.by_deliverable()),
             Order::Abort => self.request(Change::end(Ending::Aborted, "the person aborted it")),

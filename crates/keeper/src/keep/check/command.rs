@@ -16,6 +16,7 @@ pub struct CheckJob<'a> {
     pub run: &'a Run,
     pub goal: &'a Goal,
     pub limit: &'a Limit,
+    /// The checkout stands in for a worktree that was removed, where a given commit is checked.
     pub workdir: Workspace,
 }
 

@@ -28,7 +28,7 @@ pub fn confirm(job: &CheckJob<'_>) -> Result<Confirmation, Failure> {
     if let Some(why) = redirect::warning(&job.goal.command, job.settings, job.limit)? {
         return no_copy(why);
     }
-    let versions = Versions::plan(job, commit)?;
+    let versions = Versions::between(job, PersonsFiles::read(job.run, &job.workdir)?, commit)?;
     let mut copy = match Copy::create(job, commit) {
         Err(failure) if failure.kind == FailureKind::Other => {
             return no_copy(format!("no copy of its commit could be made: {failure}"));
@@ -91,14 +91,7 @@ pub fn confirm(job: &CheckJob<'_>) -> Result<Confirmation, Failure> {
             Finding::TestsDiffer { failure, changes, baseline_passed, protected };
     }
 
-    if let Some(file) =
-        copy.edited_dependency.as_ref().filter(|_| confirmation.finding == Finding::Passed)
-    {
-        let why = format!(
-            "the pass may rest on {}, which was edited after its install and is in no commit; \
-             with a `setup`, the copy installs its own",
-            file.display()
-        );
+    if let Some(why) = copy.doubt().filter(|_| confirmation.finding == Finding::Passed) {
         return Ok(Confirmation { finding: Finding::NoCopy { why }, ..confirmation });
     }
 

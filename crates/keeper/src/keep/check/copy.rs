@@ -15,6 +15,7 @@ use super::command::CheckJob;
 use super::dependencies::{dependency_folders, link_tree};
 use super::edited_dependency::edited_file;
 use crate::keep::settings::{Settings, Shell};
+use crate::parent_links;
 
 /// Stands between the worktree's name and the random part of a copy's.
 const INFIX: &str = "-check-";
@@ -24,7 +25,7 @@ pub struct Copy {
     /// The worktree's dependency folders that it was given.
     pub lent: Vec<String>,
     /// A file in those that is not as its package manager left it.
-    pub edited_dependency: Option<PathBuf>,
+    edited_dependency: Option<PathBuf>,
 }
 
 impl Copy {
@@ -58,6 +59,10 @@ impl Copy {
                 (outcome.exit != Exit::Code(0)).then_some(FailedRun { result, tail: outcome.tail })
             );
         }
+        // The person's checkout lends nothing: a write through a hard link would change its files.
+        if job.workdir.top() != job.run.spec.workdir {
+            return Ok(None);
+        }
         for folder in dependency_folders(&job.workdir)? {
             let (from, to) = (job.workdir.top().join(&folder), top.join(&folder));
             if to.symlink_metadata().is_err() && to.parent().is_some_and(Path::is_dir) {
@@ -72,6 +77,15 @@ impl Copy {
             }
         }
         Ok(None)
+    }
+
+    /// Why a pass in this copy proves nothing, if it does not.
+    pub fn doubt(&self) -> Option<String> {
+        Some(format!(
+            "the pass may rest on {}, which was edited after its install and is in no commit; \
+             with a `setup`, the copy installs its own",
+            self.edited_dependency.as_ref()?.display()
+        ))
     }
 
     /// Replaces the tracked files with those of `tree`. Build output stays, and is shared.
@@ -97,6 +111,9 @@ pub fn remove_all(settings: &Arc<Settings>, run: &Run, limit: &Limit) -> Result<
             result = result.and(settings.run_teardown(line, &path, limit));
         }
         workspace.discard_worktree()?;
+    }
+    if !workdir.exists() {
+        parent_links::remove_unused(&settings.context.home, &run.spec);
     }
     result
 }

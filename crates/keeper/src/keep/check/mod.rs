@@ -3,6 +3,7 @@
 //! All of it runs in the sandbox, since the agent may have written the check.
 
 mod command;
+mod commit;
 mod confirm;
 mod copy;
 mod dependencies;
@@ -20,6 +21,7 @@ use baton_core::run::{CheckStep, Run};
 use baton_process::Limit;
 
 use self::command::CheckJob;
+pub use self::commit::check as check_commit;
 pub use self::copy::remove_all as remove_copies;
 pub use self::dependencies::dependency_folders;
 pub use self::redirect::warning as checkout_warning;

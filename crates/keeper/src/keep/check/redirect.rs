@@ -61,7 +61,7 @@ impl Redirect {
                 writable,
             });
         }
-        if code != spec.workdir {
+        if code != spec.workdir && spec.workdir.exists() {
             let (folder, with) = (spec.workdir.clone(), code.to_owned());
             covers.push(Cover { folder, with, original: None, writable: Vec::new() });
         }

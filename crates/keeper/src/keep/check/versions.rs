@@ -24,6 +24,12 @@ pub struct PersonsFiles {
 }
 
 impl PersonsFiles {
+    /// Takes a commit's files for the person's.
+    pub fn of(commit: &CommitId, here: &Workspace) -> Result<Self, Failure> {
+        let files = here.files_of(&commit.0)?;
+        Ok(Self { tree: commit.0.clone(), files, edited: BTreeSet::new() })
+    }
+
     pub fn read(run: &Run, here: &Workspace) -> Result<Self, Failure> {
         let base =
             run.work.persons_base.as_ref().ok_or_else(|| Failure::new("the run has no base"))?;
@@ -78,9 +84,12 @@ pub struct Versions {
 }
 
 impl Versions {
-    pub fn plan(job: &CheckJob<'_>, commit: &CommitId) -> Result<Self, Failure> {
-        let CheckJob { run, goal, workdir, .. } = job;
-        let person = PersonsFiles::read(run, workdir)?;
+    pub fn between(
+        job: &CheckJob<'_>,
+        person: PersonsFiles,
+        commit: &CommitId,
+    ) -> Result<Self, Failure> {
+        let CheckJob { goal, workdir, .. } = job;
         let (plan, files) = person.plan_against(job, commit)?;
         let theirs = GitTree::new(workdir, &person.tree, &person.files);
         let folders = baton_checks::folder_use(&goal.command, &theirs);

@@ -171,10 +171,15 @@ impl Settings {
         relink::repair(&self.workspace(limit)?, run)?.into_iter().for_each(log);
         let last = run.work.last_commit.as_ref().unwrap_or(&worktree.base);
         let created = self.checkout(limit)?.add_worktree(workdir, &worktree.branch, last)?;
-        if let Err(error) = parent_links::refresh(&self.context.home, &run.spec) {
+        self.link_surroundings();
+        Ok(created.keep_out(&worktree.kept_out, &worktree.checkout)?)
+    }
+
+    /// Makes what is beside the checkout appear beside the worktree and its copies.
+    pub fn link_surroundings(&self) {
+        if let Err(error) = parent_links::refresh(&self.context.home, &self.context.spec) {
             log(format!("could not link what is beside the checkout: {error}"));
         }
-        Ok(created.keep_out(&worktree.kept_out, &worktree.checkout)?)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The machine in a simulated world: scripted where time must pass, and at random.
 
+mod commit_check;
 mod gate;
 mod jobs;
 mod proof;

@@ -6,6 +6,7 @@ use std::mem::replace;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::commit_check::check_commit;
 use super::gate::failures;
 use super::proof::tests_differ;
 use super::switching::switch_to;
@@ -17,7 +18,7 @@ use crate::run::machine::{AskId, Fault, Input, Signal};
 use crate::run::wire::{Order, RunTool};
 use crate::run::{Answer, Budget, Ending, Event, Finding, Mode, Phase, State, Update};
 
-const MOVES: u8 = 38;
+const MOVES: u8 = 39;
 
 fn play(world: &mut World, choice: u8, flag: bool) {
     match choice {
@@ -86,6 +87,7 @@ fn play(world: &mut World, choice: u8, flag: bool) {
             let fault = if flag { Fault::Exhausted } else { Fault::Overloaded };
             world.signal(Signal::Failed(fault, "it is out".into()));
         }
+        37 => world.order(check_commit("merge")),
         29 if flag => world.git_hangs = true,
         29 => world.git_recovers(),
         _ => {

@@ -346,6 +346,17 @@ impl World {
                     }),
                 }))
             }
+            Effect::CheckCommit(checked) => {
+                assert!(self.run().state().has_ended() && !self.is_checking());
+                Input::CommitChecked(Ok(CommitCheck {
+                    tree: checked.commit.0.clone(),
+                    checked,
+                    failure: (!self.check_passes).then(|| "it failed".into()),
+                    tests_passed: None,
+                    output: String::new(),
+                    lent: Vec::new(),
+                }))
+            }
             Effect::RemoveCopy => Input::CopyRemoved(Ok(())),
             _ => return,
         };
@@ -353,7 +364,9 @@ impl World {
     }
 
     fn is_checking(&self) -> bool {
-        self.pending.iter().any(|input| matches!(input, Input::Checked(_)))
+        self.pending
+            .iter()
+            .any(|input| matches!(input, Input::Checked(_) | Input::CommitChecked(_)))
     }
 
     fn check(&self) -> Checked {
