@@ -11,6 +11,7 @@
 //! evaluation fails. Nothing needs a test harness.
 
 mod command;
+mod forge;
 pub mod interrupt;
 mod model;
 mod postgres;
@@ -22,6 +23,9 @@ mod wait;
 mod yaml;
 
 pub use command::{Cmd, Ran, Running};
+pub use forge::gitea::Gitea;
+pub use forge::github::{ApiRequest, Fault, GitHub, HeldReply};
+pub use forge::{ReviewVerdict, TestForge};
 pub use model::Model;
 pub use model::reply::{
     Hold, Reply, bash, calls, edit, emit, error, hang, javascript, loopkeep, memprove, no_credit,

@@ -41,6 +41,17 @@ pub fn zellij() -> PathBuf {
     installed("zellij/bin/zellij")
 }
 
+pub fn gitea() -> PathBuf {
+    assert_test_name_has("gitea");
+    installed("gitea/bin/gitea")
+}
+
+/// GitHub's OpenAPI description of its Enterprise Server.
+pub fn github_description() -> PathBuf {
+    assert_test_name_has("github");
+    installed("github-api/description.json")
+}
+
 /// The oldest git that Baton works with.
 pub fn oldest_git() -> PathBuf {
     assert_test_name_has("oldest_git");

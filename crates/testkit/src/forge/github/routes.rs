@@ -1,0 +1,72 @@
+//! Finds the handler of each operation that the stand-in has.
+
+use super::data::{Data, Outcome, RepoCall};
+use super::description::Call;
+use super::wire::{Reply, Request};
+
+/// The status for an operation that the stand-in lacks. No route describes it, so the test fails.
+const NOT_IMPLEMENTED: u16 = 501;
+
+impl Data {
+    pub(super) fn handle(&mut self, request: &Request, call: &Call) -> Outcome {
+        let token = request.header("authorization").and_then(|value| value.split_once(' '));
+        let user = token.and_then(|(_, token)| self.users.get(token)).cloned();
+        let user = user.ok_or_else(|| Reply::error(401, "Bad credentials"))?;
+        if ["repos/create-for-authenticated-user", "repos/create-in-org"]
+            .contains(&call.operation_id())
+        {
+            let owner = call.parameter("org").unwrap_or(&user);
+            return Ok(Reply::new(201, self.create_repo(&user, owner, call.text("name"), None)));
+        }
+        let named = call.parameter("owner").zip(call.parameter("repo"));
+        let (owner, name) =
+            named.ok_or_else(|| Reply::error(NOT_IMPLEMENTED, "Not implemented"))?;
+        let repo = self.find_repo(owner, name).ok_or_else(Reply::not_found)?;
+        if !self.repos[repo].name.eq_ignore_ascii_case(name) {
+            let present = self.repos[repo].full_name();
+            let target = request.target.replacen(&format!("{owner}/{name}"), &present, 1);
+            let status = if request.method == "GET" { 301 } else { 307 };
+            return Err(Reply::error(status, "Moved").with("location", self.url.clone() + &target));
+        }
+        self.handle_in_repo(&RepoCall { call, user: &user, repo })
+    }
+
+    fn handle_in_repo(&mut self, at: &RepoCall<'_>) -> Outcome {
+        match at.call.operation_id() {
+            "repos/get" => Ok(Reply::new(200, self.full_repo(at.repo, at.user))),
+            "repos/update" => self.rename(at),
+            "repos/create-fork" => self.fork(at),
+            "repos/add-collaborator" => self.add_collaborator(at),
+            "repos/get-collaborator-permission-level" => self.permission(at),
+            "repos/create-commit-status" => self.create_status(at),
+            "repos/get-combined-status-for-ref" => self.combined_status(at),
+            "issues/check-user-can-be-assigned" => self.check_assignee(at),
+            "issues/create" => self.create_issue(at),
+            "issues/get" => self.get_issue(at),
+            "issues/update" => {
+                self.issue(at)?.update(at.call);
+                self.get_issue(at)
+            }
+            "issues/create-comment" => self.create_comment(at),
+            "issues/list-comments" => Ok(Reply::new(200, self.issue(at)?.comments.clone().into())),
+            "pulls/create" => self.create_pull(at),
+            "pulls/get" => self.get_pull(at),
+            "pulls/list" => self.list_pulls(at),
+            "pulls/update" => {
+                self.issue(at)?.update(at.call);
+                self.follow_branches();
+                self.get_pull(at)
+            }
+            "pulls/merge" => self.merge_pull(at),
+            "pulls/create-review" => self.create_review(at),
+            "pulls/dismiss-review" => self.dismiss_review(at),
+            "pulls/list-reviews" => self.list_reviews(at),
+            "pulls/list-review-comments" => self.list_line_comments(at),
+            "pulls/create-reply-for-review-comment" => self.create_reply(at),
+            "checks/create" => self.create_check_run(at),
+            "checks/list-for-ref" => self.list_check_runs(at),
+            "actions/download-job-logs-for-workflow-run" => self.job_log(at),
+            _ => Err(Reply::error(NOT_IMPLEMENTED, "Not implemented")),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Forges on loopback, for one test: a real Gitea, and a stand-in for GitHub.
+
+pub mod gitea;
+pub mod github;
+
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReviewVerdict {
+    Approve,
+    RequestChanges,
+    Comment,
+    /// Started and not submitted.
+    Pending,
+}
+
+/// What a test does on either forge, as the user whose token it gives. A `repo` is `owner/name`.
+///
+/// Issues, comments, forks, commit statuses, closing and renaming have the same routes on both, so
+/// [`Self::api`] serves for those.
+pub trait TestForge {
+    /// Such as `http://127.0.0.1:3000`.
+    fn url(&self) -> String;
+
+    /// Its name for `forge.kind`.
+    fn kind(&self) -> &'static str;
+
+    /// Returns the user's token.
+    fn add_user(&self, name: &str) -> String;
+
+    /// Calls a route such as `/repos/ann/shop/issues`, and panics unless that succeeds.
+    /// `Value::Null` stands for no body, both ways.
+    fn api(&self, token: &str, method: &str, path: &str, body: Value) -> Value;
+
+    /// Lets a user push.
+    fn add_writer(&self, token: &str, repo: &str, user: &str);
+
+    /// Reviews a pull request. Each comment is a path, a line of the new file, and a text.
+    fn review(
+        &self,
+        token: &str,
+        repo: &str,
+        number: u64,
+        verdict: ReviewVerdict,
+        body: &str,
+        comments: &[(&str, u64, &str)],
+    ) -> Value;
+
+    /// Merges a pull request by the method `merge` or `squash`.
+    fn merge(&self, token: &str, repo: &str, number: u64, method: &str);
+
+    /// Makes an empty public repository of the token's user, whose default branch is `main`.
+    fn create_repo(&self, token: &str, name: &str) {
+        self.api(token, "POST", "/user/repos", json!({ "name": name }));
+    }
+
+    /// With the token in it, so that git can push.
+    fn clone_url(&self, token: &str, repo: &str) -> String {
+        format!("{}/{repo}.git", self.url().replace("://", &format!("://git:{token}@")))
+    }
+}
