@@ -5,6 +5,8 @@ use std::time::Duration;
 use baton_core::failure::{FailureKind, Hinted};
 use baton_core::text;
 
+pub type Result<T> = std::result::Result<T, Error>;
+
 /// No message holds the token.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

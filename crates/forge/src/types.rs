@@ -77,6 +77,13 @@ pub struct Review {
     pub comments: Vec<LineComment>,
 }
 
+impl Review {
+    /// Without its comments on lines.
+    pub(crate) fn new(text: Comment, state: ReviewState) -> Self {
+        Self { id: text.id, author: text.author, state, body: text.body, comments: Vec::new() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReviewState {
     Approved,

@@ -1,0 +1,85 @@
+//! A reply of the API that has been read whole, and what its headers say.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde::Deserialize;
+use ureq::http::HeaderMap;
+
+/// GitHub's docs ask for a minute where no header says how long.
+const DEFAULT_WAIT: Duration = Duration::from_secs(60);
+/// GitHub's limits are by the hour, so a longer wait comes from a wrong clock.
+const MAX_WAIT: Duration = Duration::from_secs(3600);
+
+#[derive(Clone)]
+pub(crate) struct Reply {
+    pub status: u16,
+    pub(super) headers: HeaderMap,
+    pub(super) body: Vec<u8>,
+    /// The forge answered 304, and this is the reply that it gave before.
+    pub(super) is_cached: bool,
+}
+
+#[derive(Default, Deserialize)]
+struct Failure {
+    message: Option<String>,
+    errors: Option<Vec<Detail>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Detail {
+    Text(String),
+    Message { message: String },
+    Field { field: String, code: String },
+    Other(serde::de::IgnoredAny),
+}
+
+impl Reply {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    pub(super) fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub(super) fn number(&self, name: &str) -> Option<u64> {
+        self.header(name)?.parse().ok()
+    }
+
+    pub(super) fn has_next_link(&self) -> bool {
+        let links = self.headers.get_all("link").iter();
+        links.filter_map(|link| link.to_str().ok()).any(|link| link.contains("rel=\"next\""))
+    }
+
+    /// What the forge says went wrong.
+    pub fn message(&self) -> String {
+        let failure: Failure = serde_json::from_slice(&self.body).unwrap_or_default();
+        let details = failure.errors.into_iter().flatten().filter_map(|detail| match detail {
+            Detail::Text(message) | Detail::Message { message } => Some(message),
+            Detail::Field { field, code } => Some(format!("{field} is {code}")),
+            Detail::Other(_) => None,
+        });
+        let parts = failure.message.into_iter().chain(details).filter(|part| !part.is_empty());
+        parts
+            .reduce(|all, part| format!("{all}: {part}"))
+            .unwrap_or(format!("HTTP {}", self.status))
+    }
+
+    /// How long to wait, if this is a rate limit.
+    pub(super) fn rate_limit(&self) -> Option<Duration> {
+        if ![403, 429].contains(&self.status) {
+            return None;
+        }
+        let until_reset = || {
+            self.number("x-ratelimit-remaining").filter(|remaining| *remaining == 0)?;
+            let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs();
+            Some(self.number("x-ratelimit-reset")?.saturating_sub(now))
+        };
+        match self.number("retry-after").or_else(until_reset) {
+            Some(seconds) => Some(Duration::from_secs(seconds.max(1)).min(MAX_WAIT)),
+            None => (self.status == 429 || self.message().to_lowercase().contains("rate limit"))
+                .then_some(DEFAULT_WAIT),
+        }
+    }
+}
