@@ -2,27 +2,33 @@
 
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use baton::output::{self, GOOD, WARN};
+use baton::output::{self, BOLD};
 use baton_core::failure::{Context, Failure};
-use baton_core::ids::TaskNumber;
-use baton_core::task::{TaskState, Verdict};
-use baton_core::text::{self, one_line, shell_word};
-use baton_runs::landing::{Land, LandStrategy, Landed, Proof, Source, TaskReport, list_paths};
+use baton_core::ids::{RunId, TaskNumber};
+use baton_runs::Runs;
+use baton_runs::landing::{Land, LandStrategy, Landed, Series, Source};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::{console, render, run};
+use crate::render::landing::{preview, report};
+use crate::{console, run};
 
 /// Merge a run's work into the current branch, with your own hooks and signing
+///
+/// Several runs land in order. Exits 1 at the first that can't.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("work").required(true))]
 pub struct Args {
     /// run_000012, 12, a run's name, or `last`
-    #[arg(group = "work")]
-    run: Option<String>,
+    #[arg(group = "work", value_name = "RUN")]
+    runs: Vec<String>,
     /// Land this Task's last checkpoint commit, whichever run made it
     #[arg(long, group = "work", value_name = "N")]
     task: Option<TaskNumber>,
+    /// Test the merged result first, with the run's check and those of the runs landed before it
+    #[arg(long)]
+    check: bool,
     /// Make one ordinary commit, not a merge
     #[arg(long)]
     squash: bool,
@@ -38,110 +44,121 @@ pub struct Args {
     /// Only list the files that would land
     #[arg(short = 'n', long)]
     dry_run: bool,
-    /// Print an object with `branch`, `commit`, `files`, `proof` and how the `task` stands
+    /// Print an object with `branch`, `commit`, `files`, `proof` and how the `task` stands; for several runs, an array of those that landed
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    args.refuse_options_for_one_run();
     let mut runs = console::open()?;
-    let source = match args.task {
-        Some(task) => Source::Task(task),
-        None => Source::Run(runs.find(&args.run.unwrap_or_default())?.id),
-    };
-    let here = if args.squash { LandStrategy::Squash } else { LandStrategy::Merge };
-    let strategy = args.branch.map_or(here, LandStrategy::Branch);
-    // Ctrl-C ends a slow hook, and this process has to outlive it to put the files back.
-    for signal in [SIGHUP, SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::default()).context("could not catch signals")?;
+    let ids = find_all(&runs, &args.runs)?;
+    let mut series = Series::new(args.check, catch_signals()?);
+    if args.runs.len() > 1 {
+        return land_several(&mut runs, &ids, &args, &mut series);
     }
-    let (message, credentials, dry_run) = (args.message, args.commit_credential, args.dry_run);
-    let landed = runs.land(&Land { source, strategy, message, credentials, dry_run })?;
+    let source = args.task.map_or_else(|| Source::Run(ids[0]), Source::Task);
+    let landed = runs.land(&args.request(source), &mut series)?;
     if args.json {
         output::json(&landed)?;
-    } else if dry_run {
-        preview(&landed).iter().for_each(output::line);
-    } else if let Some(description) = &landed.description {
-        // Only the description goes to standard output, for `gh pr create --body-file -`.
-        output::line(description.trim_end());
-        report(&landed).iter().for_each(output::progress);
     } else {
-        report(&landed).iter().for_each(output::line);
+        print(&landed, args.dry_run);
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn preview(landed: &Landed) -> Vec<String> {
-    let (branch, files) = (one_line(&landed.branch), text::count(landed.files.len(), "file"));
-    let mut lines = vec![match landed.files.len() {
-        0 => format!("{branch} has all of this work already."),
-        _ => format!("Landing on {branch} would change {files}:"),
-    }];
-    lines.extend(landed.files.iter().map(|file| format!("  {}", one_line(file))));
-    lines.extend(kept_out(landed));
-    lines
-}
-
-fn kept_out(landed: &Landed) -> Option<String> {
-    let files = list_paths(&landed.kept_out);
-    (!files.is_empty()).then(|| format!("Kept out as credentials: {files}"))
-}
-
-fn report(landed: &Landed) -> Vec<String> {
-    let (branch, files) = (one_line(&landed.branch), text::count(landed.files.len(), "file"));
-    let mut lines = vec![match &landed.commit {
-        Some(commit) => format!("Landed on {branch} as {}, which changes {files}.", commit.short()),
-        None => format!("{branch} has all of this work already."),
-    }];
-    lines.extend(kept_out(landed));
-    if let Some(proof) = &landed.proof {
-        let (headline, below) = render::proof::proof(proof, "landed");
-        lines.push(format!("The proof is {headline}."));
-        lines.extend(below);
-    }
-    lines.extend(landed.task.iter().flat_map(task_lines));
-    if landed.description.is_some() {
-        lines.push(format!("`git push -u origin {}` publishes the branch.", shell_word(&branch)));
-    } else if let Some(run) = landed.run {
-        lines.push(format!("`lk clean {run}` removes the run's worktree."));
-    }
-    lines
-}
-
-fn task_lines(task: &TaskReport) -> Vec<String> {
-    let mut lines = vec![match &task.proof {
-        None => {
-            format!("{WARN}No Evidence{WARN:#} of tests or of a check covers all of this work.")
-        }
-        Some(Proof { command, result, verdict, changed }) => {
-            let command = text::gist(command, 200);
-            let not = format!("The Evidence is {WARN}not verified{WARN:#} for the landed content");
-            match verdict {
-                Verdict::Verified => format!(
-                    "The Evidence is {GOOD}verified{GOOD:#} for the landed content: `{command}`, {}.",
-                    one_line(result)
-                ),
-                Verdict::Stale if changed.is_empty() => {
-                    format!("{not}: `{command}` ran on other files. Run it again.")
-                }
-                Verdict::Stale => format!(
-                    "{not}: `{command}` ran without the changes to {}. Run it again.",
-                    list_paths(changed)
-                ),
-                Verdict::Unconfirmed => format!("{not}: `{command}`, {}.", one_line(result)),
-                Verdict::Tampered => format!("{not}: the Task's record was tampered with."),
+impl Args {
+    /// The parser can't make an option depend on how many values an argument has.
+    fn refuse_options_for_one_run(&self) {
+        for (option, value) in [("--branch", &self.branch), ("--message", &self.message)] {
+            if self.runs.len() > 1 && value.is_some() {
+                let message = format!("`{option}` is for one run: land them one by one\n");
+                clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit();
             }
         }
-    }];
-    for fact in &task.facts {
-        let words = text::gist(&fact.text, 100);
-        lines.push(match fact.passed_again {
-            true => format!("  stated earlier, and its commands still pass: {words}"),
-            false => format!("  {}: {words}", fact.verdict),
-        });
     }
-    lines.extend(task.open_items.iter().map(|item| format!("  open: {}", text::gist(item, 100))));
-    let still = if task.state == TaskState::Open { "still " } else { "" };
-    lines.push(format!("Task {} is {still}{}.", task.number, task.state));
-    lines
+
+    fn request(&self, source: Source) -> Land {
+        let here = if self.squash { LandStrategy::Squash } else { LandStrategy::Merge };
+        Land {
+            source,
+            strategy: self.branch.clone().map_or(here, LandStrategy::Branch),
+            message: self.message.clone(),
+            credentials: self.commit_credential.clone(),
+            dry_run: self.dry_run,
+        }
+    }
+}
+
+/// Each run once, where it is first named.
+fn find_all(runs: &Runs, names: &[String]) -> Result<Vec<RunId>, Failure> {
+    let mut ids = Vec::new();
+    for name in names {
+        match runs.find(name)?.id {
+            id if ids.contains(&id) => {
+                output::warn(&format!("{id} is named twice, and lands once"))
+            }
+            id => ids.push(id),
+        }
+    }
+    Ok(ids)
+}
+
+/// Ctrl-C ends a slow hook, and this process has to outlive it to put the files back.
+fn catch_signals() -> Result<Arc<AtomicBool>, Failure> {
+    let interrupted = Arc::<AtomicBool>::default();
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, interrupted.clone())
+            .context("could not catch signals")?;
+    }
+    Ok(interrupted)
+}
+
+fn land_several(
+    runs: &mut Runs,
+    ids: &[RunId],
+    args: &Args,
+    series: &mut Series,
+) -> Result<ExitCode, Failure> {
+    let mut all = Vec::new();
+    let result: Result<(), Failure> = ids.iter().try_for_each(|id| {
+        let landed = runs.land(&args.request(Source::Run(*id)), series)?;
+        if !args.json {
+            output::line(format_args!("{BOLD}{id}{BOLD:#}"));
+            print(&landed, args.dry_run);
+        }
+        all.push(landed);
+        Ok(())
+    });
+    if args.json {
+        output::json(&all)?;
+    }
+    let Err(failure) = result else { return Ok(ExitCode::SUCCESS) };
+    let (landed, rest) = ids.split_at(all.len());
+    let message = format!("{}: {}", rest[0], failure.message);
+    output::report(&Failure { message, ..failure });
+    let verb = if args.dry_run { "Would land" } else { "Landed" };
+    let (landed, untried) = (list(landed), list(&rest[1..]));
+    output::progress(format_args!(
+        "{verb}: {landed}. Stopped at: {}. Not tried: {untried}.",
+        rest[0]
+    ));
+    Ok(ExitCode::FAILURE)
+}
+
+fn list(ids: &[RunId]) -> String {
+    let names: Vec<_> = ids.iter().map(ToString::to_string).collect();
+    if names.is_empty() { "none".into() } else { names.join(", ") }
+}
+
+fn print(landed: &Landed, dry_run: bool) {
+    if dry_run {
+        preview(landed).iter().for_each(output::line);
+    } else if let Some(description) = &landed.description {
+        // Only the description goes to standard output, for `gh pr create --body-file -`.
+        output::line(description.trim_end());
+        report(landed).iter().for_each(output::progress);
+    } else {
+        report(landed).iter().for_each(output::line);
+    }
 }

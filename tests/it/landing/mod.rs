@@ -1,6 +1,7 @@
 //! Landing a run's work, and cleaning up after it.
 
 mod bases;
+mod checked;
 mod clean;
 mod credentials;
 mod init;
@@ -8,6 +9,7 @@ mod land;
 mod meanwhile;
 mod proof;
 mod refusals;
+mod several;
 mod shown;
 pub mod support;
 mod tasks;

@@ -1,6 +1,7 @@
 //! Landing a run's work, and removing its worktree afterwards.
 
 mod authors;
+mod checks;
 mod clean;
 mod credentials;
 mod ignored;
@@ -8,16 +9,21 @@ mod kept_refs;
 mod land;
 mod messages;
 mod paths;
+mod plan;
 mod proof;
+mod record;
 mod refusals;
 mod request;
+mod series;
 mod task;
+mod task_end;
 mod warnings;
 mod work;
 
 pub use baton_tasks::run_bridge::Proof;
 pub use clean::{CleanResult, CleanScope, Cleaned};
 pub use paths::list_paths;
-pub use request::{Land, LandStrategy, Landed};
+pub use request::{Land, LandStrategy, Landed, PassedCheck};
+pub use series::Series;
 pub use task::TaskReport;
 pub use work::Source;

@@ -21,28 +21,40 @@ pub(super) struct LandedCheck {
 
 impl LandedCheck {
     /// `landed` is the checkout as of the landed commit. The Task speaks for a run on another machine.
-    pub fn read(work: &Work, task: Option<&TaskReport>, landed: &Workspace) -> Self {
+    /// With `passed_again`, the check has just passed on it, so a proof of the work is one of it too.
+    pub fn read(
+        work: &Work,
+        task: Option<&TaskReport>,
+        landed: &Workspace,
+        passed_again: bool,
+    ) -> Self {
         let Some(goal) = deciding_goal(work) else {
             let needs_proof = work.run.is_none() && task.is_some_and(|task| task.checked_by_run);
             let proof = task.and_then(|task| task.recorded_proof.clone());
             let failure = task.filter(|_| needs_proof).and_then(|task| task.check_failure.clone());
             return Self { needs_proof, proof, refutation: None, failure };
         };
+        let is_of_work = |proof| is_proved(&landed.as_of(&work.commit), proof, None);
+        let is_current =
+            |proof| is_proved(landed, proof, None) || passed_again && is_of_work(proof);
         // The edit that failed may have been undone since.
-        let is_undone = |proof| is_proved(&landed.as_of(&work.commit), proof, None);
-        let failure = goal.failure().filter(|_| !goal.proof.as_ref().is_some_and(is_undone));
+        let failure = goal.failure().filter(|_| !goal.proof.as_ref().is_some_and(is_of_work));
         let refutation = goal.refutation().filter(|_| failure.is_some());
         Self {
             needs_proof: true,
-            proof: goal.proof.as_ref().map(|proof| proof.report(is_proved(landed, proof, None))),
+            proof: goal.proof.as_ref().map(|proof| proof.report(is_current(proof))),
             failure: failure.filter(|_| refutation.is_none()),
             refutation,
         }
     }
 
+    pub fn is_proved(&self) -> bool {
+        self.proof.as_ref().is_some_and(|proof| proof.current)
+    }
+
     /// Takes `verified` away from whatever rests on a pass that no proof backs.
     pub fn limit_verdicts(&self, task: &mut TaskReport) {
-        if !self.needs_proof || self.proof.as_ref().is_some_and(|proof| proof.current) {
+        if !self.needs_proof || self.is_proved() {
             return;
         }
         if let Some(pass) = task.proof.as_mut().filter(|pass| pass.verdict == Verdict::Verified) {

@@ -2,6 +2,7 @@
 
 use baton_core::ids::{CommitId, RunId};
 use baton_core::run::ProofReport;
+use baton_core::text;
 use baton_workspace::CommitLine;
 use serde::Serialize;
 
@@ -28,6 +29,34 @@ pub struct Land {
     pub dry_run: bool,
 }
 
+impl Land {
+    pub(super) fn is_to_new_branch(&self) -> bool {
+        matches!(self.strategy, LandStrategy::Branch(_))
+    }
+}
+
+/// A check that the merged result passed before the branch moved.
+#[derive(Clone, Debug, Serialize)]
+pub struct PassedCheck {
+    /// The runs that have this check.
+    pub runs: Vec<RunId>,
+    pub command: String,
+    /// `None` where the runner gives no counts, and where the check was skipped.
+    pub tests_passed: Option<u64>,
+    /// It was not run again, since the run's confirmed proof is of exactly these files.
+    pub skipped: bool,
+    /// False where a hook has changed files in the commit since.
+    pub current: bool,
+}
+
+impl PassedCheck {
+    /// `2 tests passed`
+    pub fn result(&self) -> String {
+        let tests = self.tests_passed.map(|passed| text::count(passed as usize, "test"));
+        format!("{} passed", tests.as_deref().unwrap_or("it"))
+    }
+}
+
 /// What `lk land --json` prints.
 #[derive(Clone, Debug, Serialize)]
 pub struct Landed {
@@ -42,6 +71,8 @@ pub struct Landed {
     pub kept_out: Vec<String>,
     /// Of the work's own commits, those that were not an agent's.
     pub persons_commits: Vec<CommitLine>,
+    /// `None` without `--check`.
+    pub checks: Option<Vec<PassedCheck>>,
     /// The work's proof, which is `current` if it is of the landed content.
     pub proof: Option<ProofReport>,
     /// Why the last confirmation of the work failed, if it did.
@@ -53,4 +84,12 @@ pub struct Landed {
     pub task: Option<TaskReport>,
     /// A description for a pull request, in Markdown.
     pub description: Option<String>,
+}
+
+impl Landed {
+    /// The check of the landed run itself, as opposed to those of the runs before it.
+    pub fn own_check(&self) -> Option<&PassedCheck> {
+        let run = self.run?;
+        self.checks.iter().flatten().find(|check| check.runs.contains(&run))
+    }
 }

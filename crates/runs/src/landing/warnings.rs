@@ -5,10 +5,44 @@ use baton_core::text;
 use baton_workspace::{CommitLine, Landing};
 
 use super::paths::list_paths;
+use super::request::Landed;
 use super::work::Work;
 use crate::Runs;
 
 impl Runs {
+    pub(super) fn warn_about_hooks(&mut self, changed: &[String], was_checked: bool) {
+        let untested = if was_checked { ". What has landed is therefore untested" } else { "" };
+        self.frontend.warn(&format!(
+            "your hooks changed these files in the commit, so they are not as `lk diff` shows \
+             them: {}{untested}",
+            list_paths(changed)
+        ));
+    }
+
+    pub(super) fn warn_about_edited_leftovers(&mut self, edited: &[String], work: &Work) {
+        if !edited.is_empty() {
+            self.frontend.warn(&format!(
+                "{} removed or undid what you handed over in these files, but you have changed them \
+                 since, so they stay: {}", work.name(), list_paths(edited)
+            ));
+        }
+    }
+
+    pub(super) fn warn_about_missing_proof(&mut self, landed: &Landed) {
+        if let Some(why) = &landed.refutation {
+            self.frontend.warn(&format!(
+                "this work FAILED its last confirmation, and has no proof: {why}. Read what it \
+                 changes before you push it"
+            ));
+        }
+        if let Some(why) = &landed.check_failure {
+            self.frontend.warn(&format!(
+                "this work has no proof, since its last check failed: {why}. Read what it changes \
+                 before you push it"
+            ));
+        }
+    }
+
     pub(super) fn warn_about_earlier_commits(&mut self, commits: &[CommitLine], work: &Work) {
         if commits.is_empty() {
             return;

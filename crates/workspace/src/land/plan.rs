@@ -36,6 +36,22 @@ impl Workspace {
         Ok(Ok(Landing { onto: onto.clone(), work: work.clone(), held, tree, changes, leftovers }))
     }
 
+    /// A commit on no ref with the files that the landing would commit. No hook or signer runs.
+    pub fn merged_commit(&self, landing: &Landing) -> Result<CommitId> {
+        if landing.files().is_empty() {
+            return Ok(landing.onto.clone());
+        }
+        self.commit(&landing.tree, &[&landing.onto, &landing.work], "The result of a landing")
+    }
+
+    /// The landing that leads to the same files from another commit.
+    pub fn landing_from(&self, onto: &CommitId, landing: &Landing) -> Result<Landing> {
+        let mut changes = self.changes_to(&onto.0, &landing.tree)?;
+        let is_leftover = |change: &&Change| landing.leftovers.contains(&change.path);
+        changes.extend(landing.changes.iter().filter(is_leftover).cloned());
+        Ok(Landing { onto: onto.clone(), changes, ..landing.clone() })
+    }
+
     /// Adds these files to the landing as they are on disk in this working copy, where it has them.
     pub fn add_to_landing(&self, landing: &mut Landing, paths: &[String]) -> Result<()> {
         let mut paths: BTreeSet<_> = paths.iter().map(PathBuf::from).collect();

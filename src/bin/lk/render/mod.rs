@@ -2,6 +2,7 @@
 //! through `text::visible` or `text::one_line` first.
 
 pub mod event;
+pub mod landing;
 pub mod proof;
 pub mod run;
 pub mod table;
