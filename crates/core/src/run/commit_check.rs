@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Run;
 use crate::ids::CommitId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,11 +24,4 @@ pub struct CommitCheck {
     pub output: String,
     /// The worktree's dependency folders that the copy was given.
     pub lent: Vec<String>,
-}
-
-impl Run {
-    /// The last result of the present check on a commit with these files.
-    pub fn commit_check(&self, tree: &str) -> Option<&CommitCheck> {
-        self.goal.as_ref()?.commit_checks.iter().rfind(|check| check.tree == tree)
-    }
 }

@@ -1,9 +1,9 @@
 //! A run's state, as the fold of its events. Each part folds the events that concern it.
 
 use super::{
-    Budget, BudgetKey, Change, CheckStep, Conversation, Dialogue, End, Ending, Engines, Event,
-    GateHealth, Goal, Holder, IdleEngine, Inbox, Item, MessageKind, Messages, Mode, ModelOptions,
-    Outbox, Phase, PullRequest, RecoveryCounts, Spec, State, Status, Usage, Work,
+    Budget, BudgetKey, Change, CheckStep, CommitCheck, Conversation, Dialogue, End, Ending,
+    Engines, Event, GateHealth, Goal, Holder, IdleEngine, Inbox, Item, MessageKind, Messages, Mode,
+    ModelOptions, Outbox, Phase, PullRequest, RecoveryCounts, Spec, State, Status, Usage, Work,
 };
 use crate::evidence::Secrets;
 use crate::ids::{EngineId, StreamId};
@@ -217,6 +217,11 @@ impl Run {
         let checks = self.spec.until.iter().chain(self.goal.as_ref().map(|goal| &goal.command));
         checks.for_each(|check| secrets.learn(check));
         secrets
+    }
+
+    /// The last result of the present check on a commit with these files.
+    pub fn commit_check(&self, tree: &str) -> Option<&CommitCheck> {
+        self.goal.as_ref()?.commit_checks.iter().rfind(|check| check.tree == tree)
     }
 
     /// Whose work is in the workdir, unsaved.
