@@ -43,19 +43,15 @@ impl GitHub {
 
     /// For a token that may not ask for permissions, such as a contributor's.
     ///
-    /// Only writers can be assigned in a person's repository, which has no lesser role. In an
-    /// organization's, readers can be too, so nothing there proves write access.
+    /// The assignees of a person's repository are its writers, since it has no lesser role. An
+    /// organization's has readers among them, so nothing there proves write access.
     fn is_known_writer(&self, repo: &RepoName, user: &User) -> Result<bool> {
         if self.get_repository(repo)?.owner.kind != Some(AccountKind::User) {
             return Ok(false);
         }
-        let path = format!("{}/assignees/{}", repo_path(repo), encode(&user.login));
-        let reply = self.client.try_get(&path)?;
-        if reply.status != 404 {
-            let what = format!("assignees of {repo}");
-            self.client.accepted(&reply, &format!("show the {what}"), &what)?;
-        }
-        Ok(reply.is_success())
+        let path = format!("{}/assignees", repo_path(repo));
+        let assignees: Vec<Account> = self.client.get_list(&path, &format!("repository {repo}"))?;
+        Ok(assignees.iter().any(|account| account.login.eq_ignore_ascii_case(&user.login)))
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use baton_core::launch::Environment;
 use ureq::http::{Request, Response, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, AsSendBody, Body, Proxy};
+use ureq::{Agent, AsSendBody, Body, Proxy, ProxyProtocol};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// For one request with its whole reply.
@@ -52,6 +52,12 @@ impl Transport {
 
     pub fn run(&self, request: Request<impl AsSendBody>) -> Result<Response<Body>, ureq::Error> {
         let proxy = self.proxy_for(request.uri()).map(Proxy::new).transpose()?;
+        // ureq would panic, since it is built without SOCKS.
+        let is_http =
+            |proxy: &Proxy| matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https);
+        if !proxy.as_ref().is_none_or(is_http) {
+            return Err(ureq::Error::ConnectProxyFailed("SOCKS is not supported".into()));
+        }
         self.agent.run(self.agent.configure_request(request).proxy(proxy).build())
     }
 

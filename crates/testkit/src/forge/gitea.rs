@@ -51,7 +51,32 @@ impl Gitea {
 
     /// Adds an account of the type `bot`, and returns its token.
     pub fn add_bot(&self, name: &str) -> String {
-        self.create_account(name, &["--user-type", "bot"])
+        let token = self.create_account(name, &["--user-type", "bot"]);
+        self.user_command("must-change-password").args(["--unset", name]).ok();
+        token
+    }
+
+    /// Another token of a user's, with scopes such as `read:user,write:issue`.
+    pub fn add_token(&self, user: &str, scopes: &str) -> String {
+        let generate = self.user_command("generate-access-token");
+        last_word(generate.args(["--username", user, "--token-name", scopes, "--scopes", scopes]))
+    }
+
+    /// Replies as `user` to a comment on a line, as the API gave it. Only the web form can do that.
+    pub fn reply(&self, user: &str, comment: &Value, body: &str) {
+        let url = comment["pull_request_url"].as_str().expect("it is a comment on a line");
+        let path = format!("{}/files/reviews", url.trim_start_matches(&self.url()));
+        let signed_in = ("x-webauth-user", user);
+        let (_, page) = self.send("GET", "/", &[signed_in], &Value::Null);
+        let csrf = page.split("csrfToken: '").nth(1).and_then(|rest| rest.split('\'').next());
+        let headers = [signed_in, ("x-csrf-token", csrf.expect("each page has the token"))];
+        let form = json!({
+            "Origin": "timeline", "Side": "proposed", "SingleReview": true, "Content": body,
+            "TreePath": comment["path"], "Line": comment["position"],
+            "Reply": comment["pull_request_review_id"],
+        });
+        let (status, page) = self.send("POST", &format!("{path}/comments"), &headers, &form);
+        assert_eq!(status, 200, "{page}");
     }
 
     /// Sends JSON to any path of the server, and returns the status and the body, whatever they are.
@@ -80,10 +105,13 @@ impl Gitea {
     }
 
     fn create_account(&self, name: &str, options: &[&str]) -> String {
-        let create = Cmd::new(command(self.folder.path())).args(["admin", "user", "create"]);
-        let create = create.args(["--username", name, "--email", &format!("{name}@example.com")]);
-        let said = create.arg("--access-token").args(options).ok().stdout;
-        said.split_whitespace().last().expect("the token is printed last").to_owned()
+        let email = format!("{name}@example.com");
+        let create = self.user_command("create").args(["--username", name, "--email", &email]);
+        last_word(create.arg("--access-token").args(options))
+    }
+
+    fn user_command(&self, verb: &str) -> Cmd {
+        Cmd::new(command(self.folder.path())).args(["admin", "user", verb])
     }
 }
 
@@ -155,6 +183,10 @@ impl Drop for Gitea {
     }
 }
 
+fn last_word(command: Cmd) -> String {
+    command.ok().stdout.split_whitespace().last().expect("it prints a token").to_owned()
+}
+
 fn command(folder: &Path) -> Command {
     let mut command = Command::new(tools::gitea());
     command.env_clear().env("HOME", folder).env("USER", "gitea").current_dir(folder);
@@ -179,6 +211,8 @@ SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 20000
 [security]
 INSTALL_LOCK = true
+[service]
+ENABLE_REVERSE_PROXY_AUTHENTICATION = true
 [api]
 MAX_RESPONSE_ITEMS = {}
 [cron.update_checker]

@@ -93,9 +93,8 @@ impl Data {
     }
 
     /// Anybody with a role can be assigned, also one that only reads.
-    pub(super) fn check_assignee(&self, at: &RepoCall<'_>) -> Outcome {
-        let login = at.call.parameter("assignee").unwrap_or_default();
-        let has_role = self.repos[at.repo].roles.contains_key(login);
-        has_role.then(|| Reply::new(204, Value::Null)).ok_or_else(Reply::not_found)
+    pub(super) fn list_assignees(&self, at: &RepoCall<'_>) -> Outcome {
+        let logins = self.repos[at.repo].roles.keys();
+        Ok(Reply::new(200, logins.map(|login| self.account(login)).collect()))
     }
 }

@@ -40,7 +40,7 @@ impl Data {
             "repos/get-collaborator-permission-level" => self.permission(at),
             "repos/create-commit-status" => self.create_status(at),
             "repos/get-combined-status-for-ref" => self.combined_status(at),
-            "issues/check-user-can-be-assigned" => self.check_assignee(at),
+            "issues/list-assignees" => self.list_assignees(at),
             "issues/create" => self.create_issue(at),
             "issues/get" => self.get_issue(at),
             "issues/update" => {

@@ -90,6 +90,9 @@ impl<'a> Schemas<'a> {
     /// Adds each required property that `value` lacks, from the schema's example where it has one.
     pub fn complete(self, schema: &'a Value, value: &mut Value) {
         let schema = self.resolve(schema);
+        if let Some(first) = list(&schema["oneOf"]).first() {
+            self.complete(first, value);
+        }
         match value {
             Value::Array(items) => {
                 items.iter_mut().for_each(|item| self.complete(&schema["items"], item));
