@@ -1,6 +1,9 @@
 //! Which forge and repository a git remote's URL names, and where that forge's API is.
 
 use baton_core::forge::{ForgeKind, RepoName};
+use baton_core::launch::Environment;
+
+use crate::program::output_of;
 
 const GITHUB_COM: &str = "github.com";
 
@@ -41,6 +44,23 @@ impl RemoteAddress {
             (_, None) => name,
         };
         Some(Self { host, repo, scheme, sub_path })
+    }
+
+    /// As [`Self::parse`], but with the host that an alias in the person's SSH config stands for. A
+    /// name with a dot stays, unless it leads to GitHub: a forge's SSH host need not have its API.
+    pub fn resolve(url: &str, env: &Environment) -> Option<Self> {
+        let address = Self::parse(url)?;
+        if url.trim().starts_with("http") || address.kind().is_some() {
+            return Some(address);
+        }
+        let real = output_of("ssh", &["-G", "--", &address.host], env).and_then(|config| {
+            let host = config.lines().find_map(|line| line.strip_prefix("hostname "))?;
+            Self::parse(&format!("ssh://{host}/{}", address.repo))
+        });
+        Some(
+            real.filter(|real| real.kind().is_some() || !address.host.contains('.'))
+                .unwrap_or(address),
+        )
     }
 
     pub fn is_same_forge(&self, other: &Self) -> bool {
@@ -123,6 +143,26 @@ mod tests {
             ("http://me:pw@code.example:81/git/a/b", Gitea, "http://code.example:81/git/api/v1"),
         ] {
             assert_eq!(RemoteAddress::parse(url).unwrap().api_root(kind), root);
+        }
+    }
+
+    #[test]
+    fn an_ssh_alias_is_its_host_but_a_forges_own_name_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let ssh = folder.path().join("ssh");
+        let script = "#!/bin/sh\ncase $3 in github*) echo hostname ssh.github.com;; *) echo hostname ssh.corp.test;; esac\n";
+        std::fs::write(&ssh, script).unwrap();
+        std::fs::set_permissions(&ssh, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+            .unwrap();
+        let mut env = Environment::default();
+        env.set("PATH", folder.path());
+        for (url, host) in [
+            ("git@github.com-work:a/b.git", "github.com"),
+            ("work:a/b", "ssh.corp.test"),
+            ("git@git.corp.test:a/b", "git.corp.test"),
+            ("https://work/a/b", "work"),
+        ] {
+            assert_eq!(RemoteAddress::resolve(url, &env).unwrap().host, host);
         }
     }
 }

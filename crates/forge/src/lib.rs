@@ -6,6 +6,7 @@ mod forge;
 mod gitea;
 mod github;
 mod http;
+mod program;
 mod routes;
 mod token;
 mod types;

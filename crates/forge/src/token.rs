@@ -1,15 +1,11 @@
 //! Finds the token for one host, as `gh` does.
 
-use std::io::Read;
-use std::process::{Command, Stdio};
-use std::time::Duration;
-
 use baton_core::forge::ForgeKind;
 use baton_core::launch::Environment;
-use baton_process::Limit;
 
 use crate::address::RemoteAddress;
 use crate::error::{Error, Result};
+use crate::program::output_of;
 
 const GITHUB_COM_VARIABLES: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_VARIABLES: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
@@ -23,10 +19,6 @@ pub const TOKEN_VARIABLES: &[&str] = &[
     ENTERPRISE_VARIABLES[1],
     GITEA_VARIABLE,
 ];
-
-/// A locked keyring can keep `gh` waiting for ever.
-const GH_TIMEOUT: Duration = Duration::from_secs(15);
-const MAX_GH_OUTPUT: u64 = 16 * 1024;
 
 /// It has no `Debug`, so that nothing can print it by accident.
 pub(crate) struct Token {
@@ -79,20 +71,10 @@ fn token(text: &str, variable: Option<&'static str>) -> Option<Token> {
 }
 
 fn ask_gh(host: &str, env: &Environment) -> Option<Token> {
-    // From the root, so that a relative entry of PATH finds nothing in a checkout.
-    let program = which::which_in("gh", env.get("PATH"), "/").ok()?;
-    let mut gh = Command::new(program);
-    gh.args(["auth", "token", "--hostname", host]).env_clear().envs(&env.0).current_dir("/");
+    let mut env = env.clone();
     // Those that apply to this host are blank by now, and gh would hand out the others.
-    for name in TOKEN_VARIABLES {
-        gh.env_remove(name);
-    }
-    gh.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let (finished, output) = baton_process::run(gh, &Limit::timeout(GH_TIMEOUT), |child| {
-        std::io::read_to_string(child.stdout.take()?.take(MAX_GH_OUTPUT)).ok()
-    })
-    .ok()?;
-    token(&output.filter(|_| finished.status.success() && finished.stopped.is_none())?, None)
+    TOKEN_VARIABLES.iter().for_each(|name| env.remove(name));
+    token(&output_of("gh", &["auth", "token", "--hostname", host], &env)?, None)
 }
 
 fn hint(host: &str, known: Option<ForgeKind>, variables: &[&str]) -> String {
