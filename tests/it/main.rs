@@ -15,6 +15,7 @@ mod parity;
 mod postgres;
 mod project;
 mod proof;
+mod pull_requests;
 mod rules;
 mod runs;
 mod setup;

@@ -18,6 +18,8 @@ pub enum BudgetError {
     Time(#[from] DurationError),
     #[error("`{0}` is not a whole number")]
     Count(String),
+    #[error("`{0}` is not an amount of dollars")]
+    Dollars(String),
     #[error("a limit of zero would end at once")]
     Zero,
 }
@@ -28,6 +30,7 @@ impl BudgetError {
             Self::Setting(_) => "write it like --budget time=2h",
             Self::Time(_) => "write a length with its unit, like 30m, or off",
             Self::Count(_) => "write digits only, like 500, or off",
+            Self::Dollars(_) => "write a number, like 5 or 0.50, or off",
             Self::Zero => "write off for no limit",
         }
     }
@@ -77,6 +80,16 @@ pub(crate) fn time_limit(value: &str) -> Result<Option<Duration>, BudgetError> {
 pub(crate) fn count_limit(value: &str) -> Result<Option<u64>, BudgetError> {
     limit(value, |value| {
         value.replace('_', "").parse().map_err(|_| BudgetError::Count(text::gist(value, 40)))
+    })
+}
+
+/// Reads dollars, such as `5`, `0.50` or `$5`, as cents.
+pub(crate) fn dollar_limit(value: &str) -> Result<Option<u64>, BudgetError> {
+    limit(value, |value| {
+        let dollars = value.trim_start_matches('$').parse::<f64>().ok();
+        let cents =
+            dollars.filter(|it| it.is_finite() && *it >= 0.0).map(|it| (it * 100.0).round());
+        cents.map(|cents| cents as u64).ok_or_else(|| BudgetError::Dollars(text::gist(value, 40)))
     })
 }
 

@@ -9,8 +9,8 @@ use baton_core::run::Budget;
 use crate::budget::{count_limit, is_off, milliseconds_limit, read_limit, time_limit};
 use crate::files::{self, CONFIG, project_folder};
 use crate::trust::TrustRecord;
-use crate::yaml::{Document, Node};
-use crate::{EngineOptions, Error, Home, Setting};
+use crate::yaml::{Document, Node, section, set};
+use crate::{EngineOptions, Error, ForgeConfig, Home, Setting};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
@@ -36,6 +36,7 @@ pub struct Config {
     /// A shell line that undoes `setup` in the copy on which a pass was confirmed.
     pub teardown: Option<String>,
     pub team: Team,
+    pub forge: ForgeConfig,
     pub warnings: Vec<String>,
 }
 
@@ -57,6 +58,7 @@ impl Default for Config {
             setup: None,
             teardown: None,
             team: Team::default(),
+            forge: ForgeConfig::default(),
             warnings: Vec::new(),
         }
     }
@@ -171,9 +173,10 @@ impl Config {
             ledger,
             sync,
             engine,
+            forge,
         ] = document.root().fields([
             "attended", "mux", "budget", "floor", "inbox", "until", "recovery", "setup",
-            "teardown", "ledger", "sync", "engine",
+            "teardown", "ledger", "sync", "engine", "forge",
         ])?;
 
         let [idle_timeout] = section(attended, ["idle_timeout"])?;
@@ -226,6 +229,15 @@ impl Config {
         self.apply_line(setup, source, |config| &mut config.setup)?;
         self.apply_line(teardown, source, |config| &mut config.teardown)?;
 
+        // It decides which token is sent, who may instruct an agent, and what that may cost.
+        if let Some(node) = forge.and_then(Node::non_empty) {
+            let mut forge = self.forge.clone();
+            forge.apply(node)?;
+            if self.check_trust(node, source, "section") {
+                self.forge = forge;
+            }
+        }
+
         let [url, project] = section(ledger, ["url", "project"])?;
         if let Some(node) = url.filter(|_| source != Source::Personal) {
             let fix = "move it to your personal config.yaml, or set MEMPROVE_LEDGER_URL";
@@ -270,26 +282,6 @@ impl Config {
         }
         source != Source::Untrusted
     }
-}
-
-/// Returns the values of a section's keys. A key with no value counts as absent.
-fn section<'a, const N: usize>(
-    node: Option<Node<'a>>,
-    keys: [&'static str; N],
-) -> Result<[Option<Node<'a>>; N], Error> {
-    let fields = node.map_or(Ok([None; N]), |node| node.fields(keys))?;
-    Ok(fields.map(|field| field.and_then(Node::non_empty)))
-}
-
-fn set<'a, T>(
-    value: &mut T,
-    node: Option<Node<'a>>,
-    read: impl Fn(Node<'a>) -> Result<T, Error>,
-) -> Result<(), Error> {
-    if let Some(node) = node {
-        *value = read(node)?;
-    }
-    Ok(())
 }
 
 fn name(node: Node<'_>) -> Result<String, Error> {

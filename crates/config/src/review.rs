@@ -19,6 +19,8 @@ pub struct FileChange {
     pub file: PathBuf,
     pub before: Option<String>,
     pub now: Option<String>,
+    /// Its triggers and outputs that were ignored at the last trust, and would now act.
+    pub new_features: Vec<&'static str>,
 }
 
 /// A snapshot of a project's files, so that the text that is shown is the text that gets trusted.
@@ -44,17 +46,25 @@ impl TrustReview {
         for name in names.iter().map(String::as_str) {
             let file = project_folder(project).join(name);
             let text = files::read(&file)?;
+            let mut new_features = Vec::new();
             if let Some(text) = &text {
                 match name {
                     CONFIG => Config::default().apply(&file, text, Source::Trusted)?,
                     POLICY | LOCAL_POLICY => drop(parser.layer(name, &file, text)?),
-                    _ => parser.warnings.extend(Workflow::parse(&file, text)?.warnings),
+                    _ => {
+                        let workflow = Workflow::parse(&file, text)?;
+                        now.features.extend(workflow.added_features().map(str::to_owned));
+                        new_features.extend(
+                            workflow.added_features().filter(|it| !before.features.contains(*it)),
+                        );
+                        parser.warnings.extend(workflow.warnings);
+                    }
                 }
                 now.files.insert(name.to_owned(), text.clone());
             }
             let before = before.files.remove(name);
-            if before != text {
-                changes.push(FileChange { file, before, now: text });
+            if before != text || !new_features.is_empty() {
+                changes.push(FileChange { file, before, now: text, new_features });
             }
         }
         Ok(Self { changes, warnings: parser.warnings, now, record: record_path(home, project) })

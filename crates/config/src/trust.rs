@@ -1,6 +1,6 @@
 //! The stored record of a project's trusted files. Trust applies to one exact text of one file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -20,6 +20,10 @@ pub(crate) struct TrustRecord {
     /// The checkout's path, which the daemon uses to find its workflows.
     pub root: Option<String>,
     pub files: BTreeMap<String, String>,
+    /// The triggers and outputs of these files that the first release ignored, and that had their
+    /// meaning when the files were trusted.
+    #[serde(default)]
+    pub features: BTreeSet<String>,
 }
 
 impl TrustRecord {

@@ -291,6 +291,26 @@ fn excerpt(written: &str, length: usize) -> String {
     )
 }
 
+/// Returns the values of a section's keys. A key with no value counts as absent.
+pub(crate) fn section<'a, const N: usize>(
+    node: Option<Node<'a>>,
+    keys: [&'static str; N],
+) -> Result<[Option<Node<'a>>; N], Error> {
+    let fields = node.map_or(Ok([None; N]), |node| node.fields(keys))?;
+    Ok(fields.map(|field| field.and_then(Node::non_empty)))
+}
+
+pub(crate) fn set<'a, T>(
+    value: &mut T,
+    node: Option<Node<'a>>,
+    read: impl Fn(Node<'a>) -> Result<T, Error>,
+) -> Result<(), Error> {
+    if let Some(node) = node {
+        *value = read(node)?;
+    }
+    Ok(())
+}
+
 /// Compares keys or choices, ignoring case and the difference between `-` and `_`.
 pub(crate) fn same_key(known: &str, written: &str) -> bool {
     known.replace('-', "_").eq_ignore_ascii_case(&written.trim().replace('-', "_"))

@@ -32,6 +32,12 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     escape(text, |_| false)
 }
 
+/// Puts `>` before each line, so that none can pass for the text around it.
+pub fn quoted(text: &str) -> String {
+    let line = |line| format!("> {}", visible(line)).trim_end().to_owned();
+    text.trim().lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
 /// Cuts text to at most `limit` characters, the last being `…` where some were cut.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.chars().nth(limit).is_none() {

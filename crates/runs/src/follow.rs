@@ -12,6 +12,8 @@ use crate::waits::KEEPER_EXIT_TIMEOUT;
 use crate::{RunReader, Runs};
 
 const POLL: Duration = Duration::from_millis(50);
+/// How often a wait for a pull request looks whether a process is still working on that.
+const FOLLOWER_POLL: Duration = Duration::from_secs(2);
 
 impl RunReader {
     /// Visits the events so far.
@@ -42,7 +44,8 @@ impl RunReader {
 }
 
 impl Runs {
-    /// Visits every event until the run has ended, and recovers it if its keeper dies.
+    /// Visits every event until the run has ended and its pull request, if it opens one, has its
+    /// work. Recovers the run if its keeper dies.
     /// `None` if `timeout` came first.
     pub fn follow(
         &mut self,
@@ -51,7 +54,10 @@ impl Runs {
         visit: impl FnMut(LoggedEvent<'_>, Option<u32>),
     ) -> Result<Option<Run>, Failure> {
         let has_ended = |run: &Run| {
-            run.state().has_ended() && run.status.change.is_none() && !run.outbox.is_flushing()
+            run.state().has_ended()
+                && run.status.change.is_none()
+                && !run.outbox.is_flushing()
+                && !run.pull_request.is_on_its_way()
         };
         self.follow_until(id, timeout, has_ended, visit)
     }
@@ -66,7 +72,7 @@ impl Runs {
     ) -> Result<Option<Run>, Failure> {
         let began = Instant::now();
         let mut log = self.masked_log(id)?;
-        let mut recovery = None;
+        let (mut recovery, mut follower_checked) = (None, began);
         loop {
             // Checked first: a keeper that exits normally writes its last event before it unlocks.
             let kept = control::has_keeper(&self.home.run(id));
@@ -74,6 +80,10 @@ impl Runs {
             let run = log.run().ok_or(RunError::Unknown(id))?;
             if (run.is_active() || run.outbox.is_flushing()) && !kept && recovery.is_none() {
                 recovery = Some(self.start_recovery(run)?);
+            }
+            if run.pull_request.is_on_its_way() && follower_checked.elapsed() > FOLLOWER_POLL {
+                self.ensure_follower(id)?;
+                follower_checked = Instant::now();
             }
             if let Some(pending) = &recovery
                 && self.wait_for_recovery(id, pending, Instant::now())?

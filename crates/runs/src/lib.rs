@@ -10,9 +10,11 @@ mod engines;
 mod find;
 mod folder;
 mod follow;
+mod forge;
 mod git_crypt;
 pub mod history;
 mod inbox;
+mod issue;
 pub mod landing;
 mod masked;
 mod orders;
@@ -25,6 +27,7 @@ mod start;
 mod task_lock;
 mod trigger_event;
 mod update;
+mod upstream;
 mod view;
 mod waits;
 pub mod workflows;
@@ -78,6 +81,8 @@ pub struct RunReader {
     home: Home,
     ledger: Ledger,
     env: Environment,
+    /// The caller's whole environment, also once `env` has lost its forge tokens.
+    forge_env: Environment,
     /// Those of `env`.
     secrets: Secrets,
     cwd: PathBuf,
@@ -87,7 +92,7 @@ impl RunReader {
     pub fn open(home: Home, env: Environment, cwd: PathBuf) -> Result<Self, Failure> {
         home.create_state()?;
         let ledger = Ledger::open(&home.ledger())?;
-        Ok(Self { home, ledger, secrets: Secrets::of(&env), env, cwd })
+        Ok(Self { home, ledger, secrets: Secrets::of(&env), forge_env: env.clone(), env, cwd })
     }
 
     /// The working copy that the command was run in.

@@ -65,7 +65,7 @@ impl Runs {
             }
             _ if !is_git => return Ok(None),
             Origin::Revision(revision) => {
-                return Ok(Some(Base::at(resolve(here, &revision)?, Some(revision))));
+                return Ok(Some(Base::at(self.resolve_fetched(here, &revision)?, Some(revision))));
             }
             Origin::Head if let Some(commit) = checkpoint => {
                 let short = commit.short();

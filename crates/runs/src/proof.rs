@@ -15,6 +15,10 @@ pub struct CheckStatus {
 }
 
 impl CheckStatus {
+    pub fn is_proved(&self) -> bool {
+        self.proof.as_ref().is_some_and(|proof| proof.current)
+    }
+
     /// Reads the run's workdir, or the tip of its branch once that is gone.
     pub fn read(run: &Run) -> Self {
         let Some(goal) = &run.goal else { return Self::default() };

@@ -24,7 +24,10 @@ impl Runs {
     pub fn recover(&mut self, limit: Duration) -> Result<(), Failure> {
         let deadline = Instant::now() + limit;
         let mut started = Vec::new();
-        for Summary { id, .. } in self.summaries(RunFilter::NeedsKeeper)? {
+        for Summary { id, follows_pull_request, .. } in self.summaries(RunFilter::NeedsKeeper)? {
+            if follows_pull_request && let Err(failure) = self.ensure_follower(id) {
+                self.frontend.warn(&failure.to_string());
+            }
             if control::has_keeper(&self.home.run(id)) {
                 continue;
             }
@@ -45,6 +48,10 @@ impl Runs {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn ensure_follower(&self, id: RunId) -> Result<(), Failure> {
+        control::ensure_follower(id, &self.home.run(id), &self.forge_env)
     }
 
     /// Returns at once: a thread talks to the keeper, which may never answer.

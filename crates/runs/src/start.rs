@@ -2,10 +2,11 @@
 
 use baton_config::{Config, Gate, GateContext, with_limits};
 use baton_core::failure::Failure;
+use baton_core::forge::IssueNumber;
 use baton_core::ids::{RunId, StreamId, TaskNumber};
 use baton_core::run::wire::Order;
 use baton_core::run::{
-    CONTINUE, CheckOptions, Mode, ModelOptions, OnAsk, Spec, Workflow, Worktree,
+    CONTINUE, CheckOptions, Mode, ModelOptions, OnAsk, PullRequestOptions, Spec, Workflow, Worktree,
 };
 use baton_core::text;
 use baton_keeper::os;
@@ -25,8 +26,12 @@ const NAME_LIMIT: usize = 60;
 
 #[derive(Clone, Debug, Default)]
 pub struct NewRun {
-    /// Required, unless the run continues a Task or a conversation.
+    /// Required, unless the run continues a Task or a conversation, or has an issue.
     pub prompt: Option<String>,
+    /// The issue that is its goal. `prompt` then adds to that.
+    pub issue: Option<IssueNumber>,
+    /// `Some` if it opens a pull request when it completes.
+    pub pull_request: Option<PullRequestOptions>,
     pub origin: Origin,
     /// Untracked files that are handed over like any other, although they look like credentials.
     pub credentials: Vec<String>,
@@ -82,6 +87,16 @@ impl Runs {
             return Err(Failure::new("with no multiplexer an attended run takes this terminal")
                 .hint("leave out `--detach`, or install tmux"));
         }
+        let pull_request = new
+            .pull_request
+            .map(|options| self.prepare_pull_request(options, new.workflow.is_some(), &here))
+            .transpose()?;
+        let (prompt, issue) = match new.issue {
+            Some(number) => self
+                .issue_prompt(number, new.prompt.as_deref(), &here)
+                .map(|(prompt, issue)| (Some(prompt), Some(issue)))?,
+            None => (new.prompt, None),
+        };
         crate::git_crypt::warning(&here)?.iter().for_each(|warning| self.frontend.warn(warning));
         for engine in [engines.first].into_iter().chain(engines.fallback) {
             self.self_test_if_untried(baton_engine::get(engine))?;
@@ -101,7 +116,7 @@ impl Runs {
             _ if new.workflow.is_some() => (None, here.top().to_owned()),
             _ => (None, self.cwd.clone()),
         };
-        let prompt = match (new.prompt, &adopted) {
+        let prompt = match (prompt, &adopted) {
             (Some(prompt), _) => prompt,
             (None, Some(adopted)) => {
                 format!("Finish what this conversation began: {}", adopted.about)
@@ -159,8 +174,8 @@ impl Runs {
             continues_task: task.is_some(),
             shared_ledger: store.is_shared(),
             adopted,
-            issue: None,
-            pull_request: None,
+            issue,
+            pull_request,
             until: new.until,
             check,
             recover: (new.recover || config.always_recover) && new.mode == Mode::Headless,

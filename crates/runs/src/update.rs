@@ -1,13 +1,13 @@
 //! Merging the moved base into a run.
 
 use baton_core::failure::Failure;
-use baton_core::ids::RunId;
+use baton_core::ids::{CommitId, RunId};
 use baton_core::run::Update;
 use baton_core::run::wire::Order;
+use baton_workspace::Workspace;
 
 use crate::bases::Bases;
-use crate::origin::resolve;
-use crate::{Outcome, Runs, worktrees};
+use crate::{Outcome, RunReader, Runs, worktrees};
 
 impl Runs {
     /// Merges `onto`, else the branch that the run started from, else the main checkout's `HEAD`.
@@ -19,13 +19,29 @@ impl Runs {
                 "{id} works in a plain folder, so it has no base to merge"
             )));
         };
-        let started_on =
-            worktree.from.clone().filter(|branch| checkout.has_branch(branch).unwrap_or(false));
+        let started_on = worktree.from.clone().filter(|from| {
+            checkout.has_branch(from).unwrap_or(false)
+                || matches!(checkout.remote_branch(from), Ok(Some(_)))
+        });
         let name = onto.or(started_on).or(checkout.branch()?).unwrap_or_else(|| "HEAD".into());
-        let (commit, work) =
-            (resolve(&checkout, &name)?, worktrees::last_commit(&run, worktree, &checkout)?);
-        let runs = self.runs_on(run.spec.task, &checkout)?;
-        let bases = Bases::find(&runs, &work, &commit, &checkout)?.all;
-        self.order(id, Order::Update(Update { bases, ..Update::new(commit, name) }))
+        let commit = self.resolve_fetched(&checkout, &name)?;
+        let work = worktrees::last_commit(&run, worktree, &checkout)?;
+        self.warn_if_behind_upstream(id, &name, &commit, &checkout)?;
+        let update = self.plan_update(id, &work, Update::new(commit, name), &checkout)?;
+        self.order(id, Order::Update(update))
+    }
+}
+
+impl RunReader {
+    /// Adds what the run's `work` builds on and the update's commit lacks.
+    pub(crate) fn plan_update(
+        &self,
+        id: RunId,
+        work: &CommitId,
+        update: Update,
+        checkout: &Workspace,
+    ) -> Result<Update, Failure> {
+        let runs = self.runs_on(self.read(id)?.spec.task, checkout)?;
+        Ok(Update { bases: Bases::find(&runs, work, &update.commit, checkout)?.all, ..update })
     }
 }

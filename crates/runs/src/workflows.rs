@@ -76,16 +76,18 @@ impl WorkflowUsage {
 
 /// The run that `trigger` asks of a workflow, after `depth` runs that each led to the next.
 pub fn new_run(workflow: &Workflow, trigger: &TriggerEvent, depth: u32) -> NewRun {
-    let Workflow { name, tags, until, check, mode, engine, budget, .. } = workflow.clone();
+    let Workflow { name, tags, until, check, mode, engine, budget, from, pull_request, .. } =
+        workflow.clone();
     // The agent has to see what fired it.
     let origin = match trigger {
         TriggerEvent::Git { commit, .. } => Origin::Revision(commit.0.clone()),
         TriggerEvent::FileWatch { .. } => Origin::Dirty,
-        _ => Origin::Head,
+        _ => from.map_or(Origin::Head, Origin::Revision),
     };
     NewRun {
         prompt: Some(workflow.prompt.expand(&trigger.to_json())),
         origin,
+        pull_request,
         until,
         check,
         workflow: Some(run::Workflow { name, tags, depth }),
@@ -108,6 +110,9 @@ impl Runs {
             Some(check) => Some(format!("it would run `{}`", text::gist(&mask(check), 200))),
             None if let Setting::Set(engine) = workflow.engine.fallback => {
                 Some(format!("its fallback would give your code to {engine}"))
+            }
+            None if workflow.pull_request.is_some() => {
+                Some("it would push its work and open a pull request".to_owned())
             }
             None if workflow.tags.is_empty() => None,
             None => Some("its tags could relax your policy".to_owned()),

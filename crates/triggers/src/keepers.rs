@@ -1,4 +1,4 @@
-//! Replacing the keepers that die while the daemon runs.
+//! Replacing the keepers, and the followers of pull requests, that die while the daemon runs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -16,12 +16,16 @@ use crate::resume::resume_if_due;
 const POLL: Duration = Duration::from_secs(2);
 /// How many keepers are started for a run that never comes to rest in between.
 const MOST_TRIES: u32 = 6;
+/// A follower that finds no token leaves at once, and `gh` may have one a little later.
+const FOLLOWER_RETRY: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub struct KeeperWatch {
     /// The runs that had not ended and needed a keeper. Another command may recover one unseen.
     going_on: BTreeSet<RunId>,
     tries: BTreeMap<RunId, Tries>,
+    /// When a follower was last started for a run.
+    followers: BTreeMap<RunId, Instant>,
 }
 
 impl KeeperWatch {
@@ -33,6 +37,7 @@ impl KeeperWatch {
         ledger: &mut Ledger,
     ) -> Result<Option<Duration>, Failure> {
         ledger.wait_for_writer()?;
+        let follows = self.replace_followers(host, ledger)?;
         let mut needy = self.list(ledger)?;
         let mut is_due = false;
         for id in needy.iter().filter(|id| !control::has_keeper(&host.home.run(**id))) {
@@ -52,13 +57,34 @@ impl KeeperWatch {
         }
         self.tries.retain(|id, _| needy.contains(id));
         let is_watched = |id| !self.tries.get(id).is_some_and(Tries::are_spent);
-        Ok(needy.iter().any(is_watched).then_some(POLL))
+        Ok((follows || needy.iter().any(is_watched)).then_some(POLL))
+    }
+
+    /// Starts a follower for each pull request that lacks one, and returns whether any needs one.
+    fn replace_followers(
+        &mut self,
+        host: &DaemonContext,
+        ledger: &Ledger,
+    ) -> Result<bool, Failure> {
+        let rows = ledger.runs(RunFilter::NeedsKeeper, None)?.into_iter().map(|row| row.summary);
+        let followed: Vec<_> =
+            rows.filter(|run| run.follows_pull_request).map(|run| run.id).collect();
+        self.followers.retain(|_, started| started.elapsed() < FOLLOWER_RETRY);
+        for id in &followed {
+            let files = host.home.run(*id);
+            if !self.followers.contains_key(id) && !control::has_follower(&files) {
+                self.followers.insert(*id, Instant::now());
+                control::ensure_follower(*id, &files, &host.env)?;
+            }
+        }
+        Ok(!followed.is_empty())
     }
 
     /// The runs that need a keeper.
     fn list(&mut self, ledger: &Ledger) -> Result<BTreeSet<RunId>, Failure> {
         let rows = ledger.runs(RunFilter::NeedsKeeper, None)?;
-        let runs = || rows.iter().map(|row| &row.summary);
+        // The follower of a run's pull request looks after that run's keeper.
+        let runs = || rows.iter().map(|row| &row.summary).filter(|run| !run.follows_pull_request);
         self.going_on.extend(runs().filter(|run| !run.state.has_ended()).map(|run| run.id));
         Ok(runs().map(|run| run.id).collect())
     }

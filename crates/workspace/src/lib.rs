@@ -1,7 +1,7 @@
 //! Git repositories and plain folders: snapshots, worktrees, commits and diffs.
 //!
 //! Git's own command does the work, started through a [`Runner`]. Reading never takes the lock of
-//! a working copy's index, and nothing but a landing runs a hook or a signer.
+//! a working copy's index, and nothing but a landing or the push of a branch runs a hook or a signer.
 
 mod checkpoint;
 mod credential_copies;
@@ -27,6 +27,7 @@ mod reflog;
 mod refs;
 mod relink;
 mod remote;
+mod remote_branches;
 mod removal;
 mod runner;
 mod scope;
@@ -66,6 +67,7 @@ pub use plain::{MAX_PLAIN_BYTES, MAX_PLAIN_FILES};
 pub use reflog::{BranchMoves, MadeThere};
 pub use refs::{DROPPED_REFS, GitConfig, LOST_REFS, RefName, Refs, STASH_REF, may_hold_work};
 pub use relink::Relinked;
+pub use remote_branches::{Remote, RemoteBranch};
 pub use removal::{RemovalBlocker, UncommittedChanges, disk_bytes};
 pub use runner::{Direct, Runner};
 pub use state::Unfinished;

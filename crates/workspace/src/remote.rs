@@ -9,10 +9,7 @@ impl Workspace {
     /// Sets the full ref `to_ref` of `remote`, a remote's name or a URL. That has to be a step
     /// forward, unless `to_ref` starts with `+`. Git LFS objects go first.
     pub fn push_commit(&self, remote: &str, commit: &CommitId, to_ref: &str) -> Result<()> {
-        self.common_dir()?;
-        if !self.using_lfs(&[&commit.0])?.is_empty() {
-            self.networked(&["lfs", "push", "--", remote, &commit.0]).run()?;
-        }
+        self.push_lfs_objects(Git::networked, remote, commit)?;
         let refspec = match to_ref.strip_prefix('+') {
             Some(to_ref) => format!("+{commit}:{to_ref}"),
             None => format!("{commit}:{to_ref}"),
@@ -22,11 +19,34 @@ impl Workspace {
             .run()
     }
 
+    /// `connect` prepares a git for the network.
+    pub(crate) fn push_lfs_objects(
+        &self,
+        connect: fn(Git) -> Git,
+        remote: &str,
+        commit: &CommitId,
+    ) -> Result<()> {
+        self.common_dir()?;
+        if self.using_lfs(&[&commit.0])?.is_empty() {
+            return Ok(());
+        }
+        connect(self.git(&["lfs", "push", "--", remote, &commit.0])).run()
+    }
+
     /// Fetches `SOURCE:DESTINATION` and no other ref, with the Git LFS objects of what the
     /// destination then names.
     pub fn fetch_refs(&self, remote: &str, refspec: &str) -> Result<()> {
+        self.fetch_with(Git::networked, remote, refspec)
+    }
+
+    pub(crate) fn fetch_with(
+        &self,
+        connect: fn(Git) -> Git,
+        remote: &str,
+        refspec: &str,
+    ) -> Result<()> {
         self.common_dir()?;
-        self.networked(&["fetch", "--quiet", "--no-tags", "--no-prune", "--update-shallow"])
+        connect(self.git(&["fetch", "--quiet", "--no-tags", "--no-prune", "--update-shallow"]))
             .args(["--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance"])
             .args(["--refmap=", "--", remote, refspec])
             .durable()
@@ -39,7 +59,7 @@ impl Workspace {
         if tips.is_empty() {
             return Ok(());
         }
-        self.networked(&["lfs", "fetch", "--", remote]).args(tips).run()
+        connect(self.git(&["lfs", "fetch", "--", remote])).args(tips).run()
     }
 
     /// Returns the commits whose attributes use Git LFS, or none if LFS is not set up.

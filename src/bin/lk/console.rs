@@ -42,11 +42,16 @@ pub fn open() -> Result<Runs, Failure> {
 }
 
 fn open_within(recovery_wait: Duration) -> Result<Runs, Failure> {
-    outside_a_run()?;
-    let reader = RunReader::open(Home::locate()?, here::environment(), here::cwd()?)?;
-    let mut runs = Runs::new(reader, Box::new(Console));
+    let mut runs = open_as_is()?;
     runs.recover(recovery_wait)?;
     Ok(runs)
+}
+
+/// Opens the runs, and recovers none.
+pub fn open_as_is() -> Result<Runs, Failure> {
+    outside_a_run()?;
+    let reader = RunReader::open(Home::locate()?, here::environment(), here::cwd()?)?;
+    Ok(Runs::new(reader, Box::new(Console)))
 }
 
 pub fn outside_a_run() -> Result<(), Failure> {

@@ -20,6 +20,7 @@ mod launch;
 mod logs;
 mod model;
 mod path;
+mod pr;
 mod prompt;
 mod render;
 mod resume;
@@ -89,6 +90,7 @@ enum Command {
     Check(check::Args),
     Update(update::Args),
     Land(land::Args),
+    Pr(pr::Args),
     Clean(clean::Args),
     Workflows(workflows::Args),
     Daemon(daemon::Args),
@@ -99,6 +101,8 @@ enum Command {
     Completions(completions::Args),
     #[command(name = control::KEEP_VERB, hide = true)]
     Keep(internal::keep::Args),
+    #[command(name = control::FOLLOW_VERB, hide = true)]
+    Follow(internal::follow::Args),
     #[command(name = baton_runs::self_test::VERB, hide = true)]
     SelfTest(internal::self_test::Args),
     #[command(name = baton_engine::TOOLS_VERB, hide = true)]
@@ -129,6 +133,8 @@ impl Command {
             | Self::Finish(_)
             | Self::Abort(_)
             | Self::Land(_)
+            | Self::Pr(_)
+            | Self::Follow(_)
             | Self::Clean(_)
             | Self::App(_) => true,
             Self::Daemon(args) => args.decides(),
@@ -202,6 +208,8 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Finish(run) => stop::run(&run, Runs::finish),
         Command::Abort(run) => stop::run(&run, Runs::abort),
         Command::Land(args) => land::run(args),
+        Command::Pr(args) => pr::run(args),
+        Command::Follow(args) => internal::follow::run(args),
         Command::Clean(args) => clean::run(args),
         Command::Workflows(args) => workflows::run(args),
         Command::Daemon(args) => daemon::run(args),

@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
+use baton_core::forge::IssueNumber;
 use baton_core::ids::{EngineId, TaskNumber};
-use baton_core::run::{CheckOptions, Mode, OnAsk};
+use baton_core::run::{CheckOptions, Mode, OnAsk, PullRequestOptions};
 use baton_runs::{EngineOptions, EngineRequest, NewRun, Origin, Runs, Setting};
 
 use crate::model::{ModelArgs, engine_names, fallback_names};
@@ -20,11 +21,14 @@ use crate::{console, prompt, render, wait};
 #[derive(clap::Args)]
 pub struct Args {
     /// A file of .loopkeep/workflows/, by name. Options override what it sets
-    #[arg(conflicts_with = "prompt", required_unless_present_any = ["prompt", "task"])]
+    #[arg(conflicts_with = "prompt", required_unless_present_any = ["prompt", "task", "issue"])]
     workflow: Option<String>,
     #[command(flatten)]
     options: Options,
-    /// Start from this commit, and not from HEAD
+    /// Take this issue of the project's forge as the goal. `-p` adds to it
+    #[arg(long, value_name = "N", value_parser = issue_number)]
+    issue: Option<IssueNumber>,
+    /// Start from this commit, and not from HEAD. A remote's branch is fetched first
     #[arg(long, value_name = "REF", conflicts_with = "dirty")]
     from: Option<String>,
     /// Start from the checkout as it is, with uncommitted and untracked files
@@ -58,6 +62,12 @@ pub struct Options {
     /// Continue this Task, by default from its last checkpoint commit
     #[arg(long, value_name = "N")]
     task: Option<TaskNumber>,
+    /// Open a pull request when the run completes: a draft, unless its proof is confirmed
+    #[arg(long)]
+    pr: bool,
+    /// Then follow that pull request, as `lk pr --follow` does
+    #[arg(long, requires = "pr")]
+    follow: bool,
     /// Run with nobody at the keyboard (the default)
     #[arg(long)]
     headless: bool,
@@ -98,6 +108,13 @@ fn glob(glob: &str) -> Result<String, String> {
     baton_checks::check_glob(glob).map(|()| glob.to_owned())
 }
 
+fn issue_number(text: &str) -> Result<IssueNumber, &'static str> {
+    text.trim()
+        .trim_start_matches('#')
+        .parse()
+        .map_err(|_| "expected an issue's number, such as 12")
+}
+
 /// A path as git lists it from the project's top.
 pub fn path_from_top(path: &str) -> Result<String, &'static str> {
     let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
@@ -109,7 +126,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut runs = console::open()?;
     let new = args.workflow.map(|name| runs.workflow(&name)).transpose()?.unwrap_or_default();
     let origin = args.from.map(Origin::Revision).or(args.dirty.then_some(Origin::Dirty));
-    args.options.start(runs, NewRun { origin: origin.unwrap_or_default(), ..new })
+    args.options
+        .start(runs, NewRun { origin: origin.unwrap_or(new.origin), issue: args.issue, ..new })
 }
 
 impl Options {
@@ -136,7 +154,10 @@ impl Options {
             fallback: self.fallback.unwrap_or_default(),
             ..EngineOptions::new(self.engine, self.model.into())
         };
+        let pull_request = new.pull_request.or(self.pr.then(PullRequestOptions::default));
         let outcome = runs.start(NewRun {
+            pull_request: pull_request
+                .map(|it| PullRequestOptions { follow: it.follow || self.follow, ..it }),
             prompt: prompt::resolve(self.prompt)?.or(new.prompt),
             credentials: self.commit_credential,
             task: self.task,

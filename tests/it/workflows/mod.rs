@@ -3,5 +3,5 @@
 mod daemon;
 mod files;
 mod limits;
-mod support;
+pub mod support;
 mod triggers;

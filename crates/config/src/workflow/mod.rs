@@ -1,6 +1,7 @@
 //! `.loopkeep/workflows/NAME.md`: a prompt, how to run it, and what starts it.
 
 mod definition;
+mod outputs;
 mod parse;
 mod prompt;
 mod schedule;
@@ -45,16 +46,16 @@ pub fn list(
     project: &Project,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<WorkflowFile>, Error> {
-    let trusted = TrustRecord::read(home, project);
+    let record = TrustRecord::read(home, project);
     let read = |key: String| {
         let file = project_folder(project).join(&key);
         let text = files::read(&file).transpose()?;
-        Some(WorkflowFile {
-            name: name_of(&file),
-            trusted: text.as_ref().is_ok_and(|text| trusted.trusts(&key, text)),
-            workflow: text.and_then(|text| Workflow::parse(&file, &text)),
-            file,
-        })
+        let trusted = text.as_ref().is_ok_and(|text| record.trusts(&key, text));
+        let mut workflow = text.and_then(|text| Workflow::parse(&file, &text));
+        if let Some(workflow) = workflow.as_mut().ok().filter(|_| trusted) {
+            workflow.keep_features(&file, &record.features);
+        }
+        Some(WorkflowFile { name: name_of(&file), trusted, workflow, file })
     };
     Ok(files(project, warnings)?.into_iter().filter_map(read).collect())
 }
@@ -75,12 +76,18 @@ pub fn find(home: &Home, project: &Project, name: &str) -> Result<WorkflowFile, 
 
 /// Returns each checkout's workflows as they were when trusted, even if the files have changed.
 pub fn trusted(home: &Home) -> BTreeMap<PathBuf, Vec<Workflow>> {
-    let project = |TrustRecord { root, files }| {
+    let project = |TrustRecord { root, files, features }| {
         let root = PathBuf::from(root?);
+        let parse = |(key, text): (&String, &String)| {
+            let file = root.join(FOLDER).join(key);
+            let mut workflow = Workflow::parse(&file, text).ok()?;
+            workflow.keep_features(&file, &features);
+            Some(workflow)
+        };
         let workflows: Vec<_> = files
             .iter()
             .filter(|(key, _)| Path::new(key).starts_with(WORKFLOWS))
-            .filter_map(|(key, text)| Workflow::parse(&root.join(FOLDER).join(key), text).ok())
+            .filter_map(parse)
             .collect();
         (!workflows.is_empty()).then_some((root, workflows))
     };

@@ -5,7 +5,7 @@ use std::path::Path;
 use baton_core::run::{CheckOptions, Mode, PROMPT_LIMIT};
 
 use super::definition::{Concurrency, OnLimit, Workflow, name_of};
-use super::{Prompt, trigger};
+use super::{Prompt, outputs, trigger};
 use crate::budget::{count_limit, read_limit};
 use crate::yaml::{Document, Node};
 use crate::{EngineOptions, Error};
@@ -68,6 +68,8 @@ impl Workflow {
             tags: Vec::new(),
             until: None,
             check: CheckOptions::default(),
+            from: None,
+            pull_request: None,
             warnings: Vec::new(),
         };
         // Pad with blank lines, so that errors have the file's line numbers.
@@ -77,8 +79,15 @@ impl Workflow {
     }
 
     fn read(&mut self, root: Node<'_>) -> Result<(), Error> {
-        let [on, engine, extras, description] =
-            self.section(Some(root), ["on", "engine", "x-loopkeep", "description"])?;
+        let [on, engine, extras, description, outputs, from_at_top] = self.section(
+            Some(root),
+            ["on", "engine", "x-loopkeep", "description", "safe-outputs", "from"],
+        )?;
+        // A file that an earlier release ran, ignoring this section, has to go on running.
+        match outputs.map_or(Ok(None), |node| outputs::read(node, &mut self.warnings)) {
+            Ok(options) => self.pull_request = options,
+            Err(error) => self.warnings.push(format!("{error}, so `safe-outputs` is ignored")),
+        }
         self.description = optional(description)?;
         if let Some(on) = on {
             self.triggers = trigger::read(on, &mut self.warnings)?;
@@ -90,7 +99,7 @@ impl Workflow {
         };
         self.engine = EngineOptions::read(engine)?;
 
-        let [mode, budget, concurrency, tags, until, protect, unprotect, junit, on_no_change] =
+        let [mode, budget, concurrency, tags, until, protect, unprotect, junit, on_no_change, from] =
             self.section(
                 extras,
                 [
@@ -103,8 +112,10 @@ impl Workflow {
                     "unprotect",
                     "junit",
                     "on_no_change",
+                    "from",
                 ],
             )?;
+        self.from = optional(from.or(from_at_top))?;
         self.mode = mode.map_or(Ok(self.mode), |node| node.choice(&MODES))?;
         self.tags = tags.map_or(Ok(Vec::new()), Node::texts)?;
         self.until = optional(until)?;

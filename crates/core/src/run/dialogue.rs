@@ -26,6 +26,8 @@ pub struct AgentAnswer {
     pub title: Option<String>,
     pub output: Option<String>,
     pub last_message: Option<String>,
+    /// It answers a pull request's feedback.
+    pub is_for_round: bool,
 }
 
 impl AgentAnswer {
@@ -64,12 +66,12 @@ impl Dialogue {
                 let asked = inbox.items.get(item).map(|item| item.summary()).unwrap_or_default();
                 self.guidance.push(format!("Asked about `{asked}`: {words}"));
             }
-            Event::MessageQueued(Message { kind: MessageKind::FollowUp, .. })
-            | Event::RoundStarted(_)
-            | Event::Updated(Merged { update: Update { round: Some(_), .. }, .. })
-                if self.latest.text().is_some() =>
-            {
-                self.earlier.push(std::mem::take(&mut self.latest));
+            Event::MessageQueued(Message { kind: MessageKind::FollowUp, .. }) => {
+                self.expect_answer(false)
+            }
+            Event::RoundStarted(_)
+            | Event::Updated(Merged { update: Update { round: Some(_), .. }, .. }) => {
+                self.expect_answer(true)
             }
             Event::OutputEmitted { output, title } => {
                 self.latest.output = Some(output.clone());
@@ -82,5 +84,13 @@ impl Dialogue {
             }
             _ => {}
         }
+    }
+
+    fn expect_answer(&mut self, is_for_round: bool) {
+        let last = std::mem::replace(
+            &mut self.latest,
+            AgentAnswer { is_for_round, ..AgentAnswer::default() },
+        );
+        self.earlier.extend(last.text().is_some().then_some(last));
     }
 }

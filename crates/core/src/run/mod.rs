@@ -25,6 +25,7 @@ mod outcomes;
 mod permits;
 mod proof;
 mod pull_request;
+mod pull_request_data;
 mod question;
 mod recovery;
 mod spec;
@@ -62,9 +63,10 @@ pub use proof::{
     CheckOptions, NewTests, NewTestsVerdict, PersonsEdit, Proof, ProofLevel, ProofReport,
     TestChanges,
 };
-pub use pull_request::{
-    FeedbackId, Following, IssueLink, OthersCommits, PullRequest, PullRequestLink,
-    PullRequestOptions, PullRequestProblem, PullRequestTarget, PushedWork, Round,
+pub use pull_request::{Following, PullRequest, PullRequestProblem};
+pub use pull_request_data::{
+    FeedbackId, IssueLink, OthersCommits, PullRequestLink, PullRequestOptions, PullRequestTarget,
+    PushedWork, Round,
 };
 pub use question::{Question, QuestionOption};
 pub use recovery::RecoveryCounts;

@@ -189,7 +189,7 @@ pub fn replaced(why: &str) -> String {
 }
 
 /// The fence is longer than any run of backticks inside, so that no line can end the block.
-pub(super) fn fenced(language: &str, content: &str) -> String {
+pub fn fenced(language: &str, content: &str) -> String {
     let longest = content.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", content.trim_end())

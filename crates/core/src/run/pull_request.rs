@@ -1,94 +1,13 @@
-//! A run's pull request: where it goes, what was pushed, and what has been heard from it.
+//! Where a run's pull request stands: what was pushed, and what has been heard from it.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
-use super::{End, Ending, Event, ItemId, Spec, Update, Usage};
-use crate::forge::{IssueNumber, PullRequestState, RepoName};
+use super::{
+    End, Ending, Event, FeedbackId, ItemId, PullRequestLink, PullRequestOptions, PullRequestTarget,
+    PushedWork, Round, Spec, Update, Usage,
+};
+use crate::forge::PullRequestState;
 use crate::ids::CommitId;
-
-/// The issue that a run was started from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct IssueLink {
-    pub repo: RepoName,
-    pub number: IssueNumber,
-    pub title: String,
-    pub url: String,
-}
-
-/// How a pull request is to be opened. Whatever is `None` is worked out then.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct PullRequestOptions {
-    pub base: Option<String>,
-    pub branch: Option<String>,
-    pub title: Option<String>,
-    pub title_prefix: Option<String>,
-    pub draft: bool,
-    pub follow: bool,
-}
-
-/// Where the work is pushed, and where its pull request is.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PullRequestTarget {
-    /// The git remote whose host is the forge, and which gets the branch.
-    pub push_remote: String,
-    pub head_repo: RepoName,
-    pub branch: String,
-    /// The git remote that has the base, if this clone has one for `repo`.
-    pub base_remote: Option<String>,
-    pub repo: RepoName,
-    pub base: String,
-}
-
-/// A commit of the pull request's branch, and the commit of the run that has the same work.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PushedWork {
-    pub commit: CommitId,
-    pub work: CommitId,
-}
-
-/// What `lk show --json` has as `pull_request`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PullRequestLink {
-    pub number: IssueNumber,
-    pub url: String,
-    pub state: PullRequestState,
-}
-
-/// Something on a pull request that is dealt with once.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FeedbackId {
-    Comment(u64),
-    Review(u64),
-    LineComment(u64),
-    Check {
-        commit: CommitId,
-        name: String,
-    },
-    /// A commit of the base or of the branch, which was merged into the run.
-    Commit(CommitId),
-}
-
-/// One waking of the agent by its pull request.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Round {
-    /// Such as `a review by alice`.
-    pub cause: String,
-    pub feedback: Vec<FeedbackId>,
-}
-
-/// The commits that others have pushed to a pull request's branch, as an update brings them in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct OthersCommits {
-    pub from: CommitId,
-    pub to: CommitId,
-    /// The newest commit of the base that they come with, if the run lacks it.
-    pub base: Option<CommitId>,
-}
 
 /// The time since the person last asked for a pull request to be followed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -132,6 +51,8 @@ pub struct PullRequest {
     pub rounds: u32,
     /// The last round, until its comment is on the pull request.
     pub unanswered: Option<Round>,
+    /// How long `pushed` was when that round began.
+    pub pushes_before_round: usize,
     pub problem: Option<PullRequestProblem>,
     /// The run's commits whose pull requests were merged.
     pub merged_work: Vec<CommitId>,
@@ -201,6 +122,10 @@ impl PullRequest {
                 self.merged_work.push(work.clone());
             }
             Event::PullRequestSeen(link) => {
+                // The limits of `lk run --pr --follow` count from when there is a pull request.
+                if let Some(following) = self.following.as_mut().filter(|_| self.link.is_none()) {
+                    following.usage = usage;
+                }
                 if link.state != PullRequestState::Open {
                     self.stop();
                 }
@@ -238,17 +163,12 @@ impl PullRequest {
     fn begin(&mut self, round: &Round) {
         self.heard.extend(round.feedback.iter().cloned());
         self.rounds += 1;
+        self.pushes_before_round = self.pushed.len();
         self.following.iter_mut().for_each(|following| following.rounds += 1);
         self.unanswered = Some(round.clone());
     }
 
     fn stop(&mut self) {
         (self.automatic, self.following, self.is_due) = (None, None, false);
-    }
-}
-
-impl fmt::Display for PullRequestLink {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", self.url, self.state)
     }
 }

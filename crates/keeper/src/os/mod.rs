@@ -1,6 +1,6 @@
 //! Every call that only Linux has, and all `unsafe` code.
 
-pub(crate) mod lock;
+pub mod lock;
 pub(crate) mod mount;
 pub(crate) mod privilege;
 pub(crate) mod process;

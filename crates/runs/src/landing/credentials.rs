@@ -70,7 +70,7 @@ pub(super) fn settle_credentials(
 }
 
 /// The working copy that the credentials came from.
-fn checkout<'a>(work: &'a Work, here: &'a Workspace) -> &'a Path {
+pub(super) fn checkout<'a>(work: &'a Work, here: &'a Workspace) -> &'a Path {
     let first = work.runs.last().and_then(|run| run.spec.worktree.as_ref());
     first.map_or(here.top(), |worktree| &worktree.checkout)
 }

@@ -6,11 +6,11 @@ use baton_core::failure::{Context, Failure};
 use baton_core::ids::CommitId;
 use baton_workspace::{LandRequest, LandingCommit, Recovery, Workspace};
 
-use super::messages;
 use super::plan::Plan;
 use super::refusals::refusal;
 use super::request::{Land, LandStrategy, Landed};
 use super::series::Series;
+use super::{description, messages};
 use crate::Runs;
 use crate::orders::check_text;
 
@@ -99,7 +99,7 @@ impl Runs {
         self.warn_about_missing_proof(landed);
         if land.is_to_new_branch() {
             landed.description =
-                Some(messages::description(landed, &plan.work, plan.commits.len()));
+                Some(description::for_branch(landed, &plan.work, plan.commits.len()));
         } else {
             self.record_landed(&plan.work, &result, landed.commit.is_some(), here);
         }

@@ -162,15 +162,20 @@ impl OpenTask {
         })
     }
 
-    /// Completes the open Task if its proof is verified on `landed`, and closes it otherwise.
-    pub fn end(&mut self, record: &mut TaskReport, landed: &CommitId) -> Result<(), Failure> {
+    /// Completes the open Task if its proof is verified on `content`, and closes it otherwise.
+    pub fn end(
+        &mut self,
+        record: &mut TaskReport,
+        content: &CommitId,
+        landed: &CommitId,
+    ) -> Result<(), Failure> {
         let (operation, state) = match &record.proof {
             Some(Proof { verdict: Verdict::Verified, .. }) => {
                 (Operation::Complete, TaskState::Completed)
             }
             _ => (Operation::Close { reason: format!("landed as {landed}") }, TaskState::Closed),
         };
-        self.ask(landed, operation)?;
+        self.ask(content, operation)?;
         record.state = state;
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
+use baton_core::run::Run;
 use baton_core::task::{TaskState, Verdict};
 use baton_workspace::Workspace;
 
@@ -9,7 +10,7 @@ use super::proof::LandedCheck;
 use super::request::{LandStrategy, Landed, PassedCheck};
 use super::task::{OpenTask, TaskReport};
 use super::work::Work;
-use crate::Runs;
+use crate::{CheckStatus, Runs};
 
 impl Runs {
     /// Judges the landed content, and ends the Task if nothing else is working on it. Work on a new
@@ -54,10 +55,33 @@ impl Runs {
                 "its last checkpoint commit, {later}, is not in this work; `lk land --task {number}` lands it"
             )
         } else {
-            return task.end(record, evidence_on);
+            return task.end(record, evidence_on, result);
         };
         self.frontend.warn(&format!("the Task stays open, because {why}"));
         Ok(())
+    }
+
+    /// Ends the Task of a run whose commit `work` was merged on a forge as `merge`, unless something
+    /// else is at work on it.
+    pub(super) fn end_task_of_merged(
+        &mut self,
+        run: &Run,
+        work: &CommitId,
+        merge: &CommitId,
+        here: &Workspace,
+    ) -> Result<(), Failure> {
+        let Some(location) = self.task_of(run, here)? else { return Ok(()) };
+        let (mut task, runs) =
+            (self.open_task(&location, here)?, self.runs_on(run.spec.task, here)?);
+        let mut record = task.read(work)?;
+        let is_last = runs.first().is_none_or(|newest| newest.spec.id == run.spec.id);
+        if record.state != TaskState::Open || !is_last || self.held(&mut task, &runs)?.is_some() {
+            return Ok(());
+        }
+        // A pass in the agent's own folder completes nothing where the run has a check.
+        let is_proved = CheckStatus::read(run).is_proved();
+        record.proof.take_if(|_| run.goal.is_some() && !is_proved);
+        task.end(&mut record, work, merge)
     }
 }
 

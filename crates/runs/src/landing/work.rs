@@ -3,7 +3,7 @@
 use baton_config::Config;
 use baton_core::failure::Failure;
 use baton_core::ids::{CommitId, RunId, TaskNumber};
-use baton_core::run::Run;
+use baton_core::run::{IssueLink, Run};
 use baton_tasks::Store;
 use baton_workspace::{UncommittedChanges, Workspace};
 
@@ -43,6 +43,11 @@ impl Work {
 
     pub fn task_number(&self) -> Option<TaskNumber> {
         self.task.as_ref().map(|task| task.number)
+    }
+
+    /// The issue that the work began with.
+    pub fn issue(&self) -> Option<&IssueLink> {
+        self.run.iter().chain(&self.runs).find_map(|run| run.spec.issue.as_ref())
     }
 
     pub fn worktree(&self) -> Option<Workspace> {

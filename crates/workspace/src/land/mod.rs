@@ -7,6 +7,7 @@ mod index_lock;
 mod leftovers;
 mod obstacles;
 mod onto_branch;
+mod own_work;
 mod plan;
 mod trailer;
 mod types;
@@ -27,7 +28,7 @@ impl Workspace {
         name: &str,
         message: &str,
     ) -> Result<Result<LandingCommit, Obstacle>> {
-        let commit = match self.commit_tree_as_user(landing, message)? {
+        let commit = match self.commit_tree_as_user(landing, &[&landing.onto], message)? {
             Ok(commit) => commit,
             Err(said) => return Ok(Err(Obstacle::undone(UndoCause::Refused(said)))),
         };

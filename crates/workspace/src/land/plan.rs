@@ -28,7 +28,18 @@ impl Workspace {
     ) -> Result<Result<Landing, Obstacle>> {
         let MergeSide { side, held } =
             self.merge_side(onto, work, bases, "A step towards a landing")?;
-        let Merged { tree, conflicts } = self.merged(&side, work)?;
+        self.landing_of(onto, work, &side, held)
+    }
+
+    /// `side` stands in for `onto` in the merge.
+    pub(super) fn landing_of(
+        &self,
+        onto: &CommitId,
+        work: &CommitId,
+        side: &CommitId,
+        held: Option<CommitId>,
+    ) -> Result<Result<Landing, Obstacle>> {
+        let Merged { tree, conflicts } = self.merged(side, work)?;
         if !conflicts.is_empty() {
             return Ok(Err(Obstacle::Conflicts(names(&conflicts))));
         }

@@ -18,7 +18,7 @@ pub struct Landing {
     pub work: CommitId,
     /// A commit of the work whose content `onto` has, though not the commit itself.
     pub held: Option<CommitId>,
-    pub(super) tree: String,
+    pub tree: String,
     /// The changes to make to the checkout and its index.
     pub(super) changes: Vec<Change>,
     /// The paths whose change only reverts uncommitted work, and so is not in the commit.

@@ -72,17 +72,18 @@ impl Workspace {
     }
 
     /// Commits the landing's tree. Of the hooks only `commit-msg` runs: the others would look at
-    /// the checkout's files.
-    pub(super) fn commit_tree_as_user(
+    /// the checkout's files. The inner error is what git or that hook printed when it refused.
+    pub fn commit_tree_as_user(
         &self,
         landing: &Landing,
+        parents: &[&CommitId],
         message: &str,
     ) -> Outcome<CommitId> {
         let file = message_file(&self.with_trailer(message, landing)?)?;
         if let Err(output) = self.hook("commit-msg", &[file.path().as_ref()])? {
             return Ok(Err(output));
         }
-        self.commit_as_user(&landing.tree, &[&landing.onto], read(&file)?)
+        self.commit_as_user(&landing.tree, parents, read(&file)?)
     }
 
     /// Makes a commit on no ref, signed if the person's are.

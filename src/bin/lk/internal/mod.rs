@@ -1,5 +1,6 @@
 //! The hidden verbs, which Baton and the engine start and no person types.
 
+pub mod follow;
 pub mod hook;
 pub mod keep;
 pub mod self_test;

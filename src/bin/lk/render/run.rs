@@ -88,6 +88,14 @@ pub fn findings(view: &RunView, run: &Run) -> Vec<String> {
         lines.push(labelled(if has_failed { "earlier" } else { "proof" }, &headline));
         lines.extend(below);
     }
+    let known = &run.pull_request;
+    let followed = if known.following.is_some() { ", followed" } else { "" };
+    let fields = [
+        ("pull request", known.link.as_ref().map(|link| format!("{link}{followed}"))),
+        ("problem", known.problem.as_ref().map(|problem| problem.cause.clone())),
+        ("landed", run.work.landed.as_ref().map(|commit| format!("as {}", commit.short()))),
+    ];
+    lines.extend(fields.into_iter().filter_map(field));
     lines.extend(field(("not shared", run.unshared())));
     lines
 }
@@ -107,6 +115,13 @@ fn next(run: &Run) -> Option<String> {
         }
         State::Queued | State::Paused | State::Interrupted | State::Failed => {
             format!("`lk resume {id}` continues it")
+        }
+        State::Completed | State::Aborted if run.work.landed.is_some() => {
+            run.spec.workdir.exists().then(|| format!("`lk clean {id}` removes its worktree"))?
+        }
+        State::Completed | State::Aborted if run.pull_request.is_open() => {
+            let is_manual = run.pull_request.following.is_none();
+            is_manual.then(|| format!("`lk pr {id}` brings its pull request up to date; with `--follow` the agent answers reviews"))?
         }
         State::Completed | State::Aborted => has_work(run)
             .then(|| format!("`lk diff {id}` shows its work; `lk land {id}` merges it"))?,
@@ -154,6 +169,7 @@ pub fn details(
         ("fallback", summary.fallback.map(|engine| engine.to_string())),
         ("model", (!run.model.is_default()).then(|| run.model.to_string())),
         ("workflow", summary.workflow.clone()),
+        ("issue", run.spec.issue.as_ref().map(|issue| issue.url.clone())),
         ("task", summary.task.map(|task| task.to_string())),
         ("project", Some(summary.project.display().to_string())),
         ("workdir", Some(summary.workdir.display().to_string())),

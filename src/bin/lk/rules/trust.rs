@@ -41,10 +41,15 @@ pub fn run(args: &Args, home: &Home, project: &Project) -> Result<(), Failure> {
 }
 
 fn show(change: &FileChange) {
+    let is_same = change.before == change.now;
     let state = match (&change.before, &change.now) {
-        (None, _) => "not trusted before",
-        (_, None) => "removed since the last trust",
-        _ => "changed since the last trust",
+        (None, _) => "not trusted before".into(),
+        (_, None) => "removed since the last trust".into(),
+        _ if is_same => format!(
+            "unchanged, but this was ignored and would now act: {}",
+            change.new_features.join(", ")
+        ),
+        _ => "changed since the last trust".into(),
     };
     output::line(format_args!(
         "{BOLD}{}{BOLD:#}: {state}",
@@ -52,6 +57,7 @@ fn show(change: &FileChange) {
     ));
     let [before, now] =
         [&change.before, &change.now].map(|text| text.as_deref().unwrap_or_default());
+    let before = if is_same { "" } else { before };
     let diff =
         TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(before, now);
     for line in diff.unified_diff().missing_newline_hint(false).to_string().lines() {

@@ -26,5 +26,8 @@
 # A shell line that undoes it in the copy where a pass is confirmed, which needs `lk trust`. Default: off.
 #teardown: make clean
 
+# The kind of forge that the git remote is on, unless it is github.com, which needs `lk trust`.
+#forge: { kind: gitea }
+
 # Whether a pass is confirmed on a fresh copy, and which files decide a check besides the usual ones, or do not.
 #until: { confirm: on, protect: ["fixtures/**"], unprotect: [] }

@@ -1,0 +1,230 @@
+//! The follower: the process that looks after a run's pull request while nobody does. It is apart
+//! from the keeper, so that the forge's token is in no process that starts an agent.
+
+use std::time::{Duration, Instant};
+
+use baton_config::{Config, FollowConfig};
+use baton_core::failure::{Context, Failure};
+use baton_core::ids::RunId;
+use baton_core::run::{Event, Run};
+use baton_forge::Error as ForgeError;
+use baton_keeper::control;
+use baton_keeper::os::lock::{self, Lock};
+use baton_ledger::{RunError, RunLog};
+
+use super::listen::{is_in_round, spent};
+use super::state::{Connected, note};
+use super::trouble::{Attempt, Trouble};
+use crate::forge::ProjectForge;
+use crate::{RECOVERY_WAIT, Resume, Runs};
+
+/// How often the run's stream is read.
+const TICK: Duration = Duration::from_millis(500);
+/// How long a follower waits for the one that it replaces, which may be running a check.
+const REPLACE_TIMEOUT: Duration = Duration::from_secs(2 * 60 * 60);
+const FIRST_RETRY: Duration = Duration::from_secs(2);
+/// Retries slow down to this many times the interval.
+const SLOWEST: u32 = 10;
+const LONGEST_PAUSE: Duration = Duration::from_secs(60 * 60);
+/// How often the forge may fail to answer before the person hears of it.
+const QUIET_FAILURES: u32 = 3;
+/// How often a push that is refused is tried.
+const MOST_TRIES: u32 = 12;
+
+impl Runs {
+    /// Follows the run's pull request for as long as that needs it. Returns at once if another process
+    /// does, unless this one `replaces` it.
+    pub fn follow_pull_request(&mut self, id: RunId, replaces: bool) -> Result<(), Failure> {
+        self.withhold_tokens();
+        let mut wait = if replaces { REPLACE_TIMEOUT } else { Duration::ZERO };
+        while let Some(lock) = self.follower_lock(id, std::mem::take(&mut wait))? {
+            let is_done = Follower::new(self, id)?.run()?;
+            drop(lock);
+            // The run may have completed again while the lock kept another follower from starting.
+            if !is_done || !self.read(id)?.pull_request.needs_follower() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn follower_lock(&self, id: RunId, wait: Duration) -> Result<Option<Lock>, Failure> {
+        let (path, began) = (self.home.run(id).follower_lock(), Instant::now());
+        loop {
+            let lock =
+                lock::try_take(&path).context(format_args!("could not lock {}", path.display()))?;
+            if lock.is_some() || began.elapsed() >= wait {
+                return Ok(lock);
+            }
+            std::thread::sleep(TICK / 10);
+        }
+    }
+}
+
+struct Follower<'a> {
+    runs: &'a mut Runs,
+    id: RunId,
+    log: RunLog,
+    /// Kept between looks for what it has cached, and made anew after a failure.
+    forge: Option<ProjectForge>,
+    limits: FollowConfig,
+    failures: u32,
+    next_look: Instant,
+}
+
+impl<'a> Follower<'a> {
+    fn new(runs: &'a mut Runs, id: RunId) -> Result<Self, Failure> {
+        let log = runs.masked_log(id)?;
+        Ok(Self {
+            runs,
+            id,
+            log,
+            forge: None,
+            limits: FollowConfig::default(),
+            failures: 0,
+            next_look: Instant::now(),
+        })
+    }
+
+    fn read(&mut self) -> Result<Run, Failure> {
+        self.log.catch_up(&self.runs.ledger, |_| ())?;
+        Ok(self.log.run().ok_or(RunError::Unknown(self.id))?.clone())
+    }
+
+    /// Returns true once nothing is left to follow, and false if it leaves that to another process.
+    fn run(mut self) -> Result<bool, Failure> {
+        let asked_at = |run: &Run| run.pull_request.following.map(|following| following.since);
+        let asked = asked_at(&self.read()?);
+        loop {
+            let run = self.read()?;
+            if !run.pull_request.needs_follower() {
+                return Ok(true);
+            }
+            // The person has asked again, perhaps with a new token.
+            if asked_at(&run).is_some_and(|now| Some(now) != asked) {
+                return Ok(false);
+            }
+            let is_urgent =
+                run.pull_request.is_due && run.state().has_ended() && self.failures == 0;
+            if !is_urgent && Instant::now() < self.next_look {
+                self.watch_over(&run)?;
+                std::thread::sleep(TICK);
+                continue;
+            }
+            let result = self.look(run);
+            let lacks_token = matches!(result, Err(Trouble::Forge(ForgeError::NoToken { .. })));
+            let wait = result.map_or_else(|trouble| self.failed(trouble), Ok)?;
+            // Any later command starts a follower with its own environment.
+            if lacks_token {
+                return Ok(false);
+            }
+            self.next_look = Instant::now() + wait;
+        }
+    }
+
+    /// Keeps a round going through its keeper's death, and stops one that has cost too much.
+    fn watch_over(&mut self, run: &Run) -> Result<(), Failure> {
+        let id = self.id;
+        let result = if run.needs_keeper() && !control::has_keeper(&self.runs.home.run(id)) {
+            self.runs.recover(RECOVERY_WAIT)
+        } else if let Some(why) = spent(run, &self.limits).filter(|_| is_in_round(run)) {
+            self.runs.pause(id).and_then(|_| {
+                let text = format!("{id} is paused in a round of its pull request: it {why}. `lk pr {id} --follow`, then `lk resume {id}`, allows as much again.");
+                self.runs.record(id, vec![note(text)]).map(drop)
+            })
+        } else {
+            if run.awaits_recovery() && self.failures == 0 {
+                self.next_look = Instant::now();
+            }
+            Ok(())
+        };
+        result.err().iter().for_each(|failure| self.runs.frontend.warn(&failure.to_string()));
+        Ok(())
+    }
+
+    /// Returns how long to wait before the next look.
+    fn look(&mut self, run: Run) -> Attempt<Duration> {
+        let (id, project) = (self.id, &run.spec.project);
+        if !project.root.exists() {
+            self.runs.record(id, vec![Event::PullRequestUnfollowed])?;
+            return Err(Trouble::Final(Failure::new(format!(
+                "the project of {id} is no longer at {}",
+                project.root.display()
+            ))));
+        }
+        let config = Config::load(&self.runs.home, project).map_err(Failure::from)?.forge;
+        self.limits = config.follow;
+        if run.awaits_recovery() {
+            self.runs.resume(id, Resume::default())?;
+            return Ok(Duration::ZERO);
+        }
+        let kept = self.forge.take().filter(|forge| forge.config == config);
+        let forge = kept.map_or_else(|| self.runs.forge_of(&run), Ok)?;
+        let due = run
+            .pull_request
+            .automatic
+            .clone()
+            .filter(|_| run.pull_request.is_due && run.state().has_ended());
+        let mut connected = Connected::new(self.runs, &forge, run);
+        let has_more = match &due {
+            Some(options) => connected.publish_completed(options).map(|()| true)?,
+            None => connected.listen()?,
+        };
+        if connected.run.pull_request.problem.as_ref().is_some_and(|problem| !problem.is_final) {
+            connected.record(connected.problem_solved().into_iter().collect::<Vec<_>>())?;
+        }
+        let interval = self.limits.interval.max(forge.api.poll_interval().unwrap_or_default());
+        (self.forge, self.failures) = (Some(forge), 0);
+        Ok(if has_more { TICK } else { interval })
+    }
+
+    /// Tells the person where that is due, and returns how long to wait.
+    fn failed(&mut self, trouble: Trouble) -> Result<Duration, Failure> {
+        let doubled = |first: Duration| first.saturating_mul(1 << self.failures.min(16));
+        let backoff =
+            doubled(FIRST_RETRY.min(self.limits.interval)).min(self.limits.interval * SLOWEST);
+        let wait = match &trouble {
+            Trouble::Forge(ForgeError::RateLimited { wait, .. }) => backoff.max(*wait),
+            _ => backoff,
+        };
+        self.failures += 1;
+        let (run, is_final) = (self.read()?, matches!(trouble, Trouble::Final(_)));
+        let waits_for_person = matches!(
+            trouble,
+            Trouble::Forge(ForgeError::BadToken { .. } | ForgeError::NoToken { .. })
+        );
+        let failure = trouble.into_failure();
+        self.runs.frontend.warn(&failure.to_string());
+        let (id, known) = (self.id, &run.pull_request);
+        let may_pass = failure.kind.is_retryable();
+        let has_tried_enough = known.following.is_none()
+            && self.failures >= MOST_TRIES
+            && !may_pass
+            && !waits_for_person;
+        let gives_up = known.is_due && (is_final || has_tried_enough);
+        let cause = match waits_for_person {
+            true => format!(
+                "The pull request of {id} waits: {failure}. With a new token in the environment, run `lk pr {id}{}`.",
+                if known.following.is_some() { " --follow" } else { "" }
+            ),
+            false if gives_up => format!("The pull request of {id} is not up to date: {failure}"),
+            false => format!("The pull request of {id} waits: {failure}"),
+        };
+        let is_news = match &known.problem {
+            Some(problem) => {
+                gives_up
+                    || (problem.is_final && known.is_due)
+                    || (problem.cause != cause && !may_pass && !problem.is_final)
+            }
+            None => !may_pass || self.failures >= QUIET_FAILURES || wait > self.limits.interval,
+        };
+        if is_news && known.needs_follower() {
+            self.runs
+                .record(id, vec![Event::PullRequestProblem { cause: Some(cause), gives_up }])?;
+        }
+        if gives_up {
+            self.failures = 0;
+        }
+        Ok(wait.min(LONGEST_PAUSE))
+    }
+}

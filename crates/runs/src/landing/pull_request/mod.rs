@@ -1,0 +1,19 @@
+//! A run's pull request: pushing its work, describing it, and following it until it is merged.
+//!
+//! Each write to the forge or the remote is recorded in the run's stream first, and is looked for
+//! there before it is made. So any step can be cut off and done again, by `lk pr` or a follower.
+
+mod answer;
+mod body;
+mod branch;
+mod command;
+mod feedback;
+mod follower;
+mod listen;
+mod publish;
+mod state;
+mod target;
+mod trouble;
+mod write_up;
+
+pub use command::Published;
