@@ -12,7 +12,7 @@ use crate::yaml::Node;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BudgetError {
-    #[error("`{0}` is not time=LENGTH, steps=NUMBER or tokens=NUMBER")]
+    #[error("`{0}` is not time=LENGTH, steps=NUMBER, tokens=NUMBER or cost=DOLLARS")]
     Setting(String),
     #[error(transparent)]
     Time(#[from] DurationError),
@@ -51,6 +51,7 @@ pub fn with_limits(mut budget: Budget, settings: &[String]) -> Result<Budget, Bu
             "time" => budget.time_ms = milliseconds_limit(value)?,
             "steps" => budget.steps = count_limit(value)?,
             "tokens" => budget.tokens = count_limit(value)?,
+            "cost" => budget.cost = dollar_limit(value)?,
             _ => return Err(unknown()),
         }
     }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use baton_core::project::Project;
 use baton_core::run::Budget;
 
-use crate::budget::{count_limit, is_off, milliseconds_limit, read_limit, time_limit};
+use crate::budget::{
+    count_limit, dollar_limit, is_off, milliseconds_limit, read_limit, time_limit,
+};
 use crate::files::{self, CONFIG, project_folder};
 use crate::trust::TrustRecord;
 use crate::yaml::{Document, Node, section, set};
@@ -197,7 +199,8 @@ impl Config {
         }
         self.engine.extend(Some(engine).filter(|it| *it != EngineOptions::default()));
 
-        let [time, steps, tokens] = section(budget, ["time", "steps", "tokens"])?;
+        let [time, steps, tokens, cost] = section(budget, ["time", "steps", "tokens", "cost"])?;
+        set(&mut self.budget.cost, cost, |node| read_limit(node, dollar_limit))?;
         set(&mut self.budget.time_ms, time, |node| read_limit(node, milliseconds_limit))?;
         set(&mut self.budget.steps, steps, |node| read_limit(node, count_limit))?;
         set(&mut self.budget.tokens, tokens, |node| read_limit(node, count_limit))?;

@@ -11,13 +11,13 @@ fn needs_escape(c: char) -> bool {
 }
 
 fn escape(text: &str, keep: impl Fn(char) -> bool) -> Cow<'_, str> {
-    let escaped = |c: char| needs_escape(c) && !keep(c);
-    if !text.contains(escaped) {
+    let is_escaped = |c: char| needs_escape(c) && !keep(c);
+    if !text.contains(is_escaped) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        if escaped(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_escaped(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     Cow::Owned(shown)
 }
@@ -27,9 +27,17 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     escape(text, |c| matches!(c, '\n' | '\t'))
 }
 
-/// Spells out every control character, so that the text stays on one line.
-pub fn one_line(text: &str) -> Cow<'_, str> {
+/// Spells out every control character, line breaks too.
+pub fn escaped(text: &str) -> Cow<'_, str> {
     escape(text, |_| false)
+}
+
+/// Shows each line break as `↵` and spells out other control characters, so that the text stays on one line.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    if !text.contains('\n') {
+        return escaped(text);
+    }
+    Cow::Owned(escaped(&text.replace("\r\n", "\n").replace('\n', "↵")).into_owned())
 }
 
 /// Puts `>` before each line, so that none can pass for the text around it.
@@ -83,7 +91,7 @@ mod tests {
     #[test]
     fn control_characters_are_spelled_out() {
         assert_eq!(visible("a\u{1b}[2J\r\n\u{202e}é"), "a\\u{1b}[2J\\r\n\\u{202e}é");
-        assert_eq!(one_line("a\nb\u{2028}"), "a\\nb\\u{2028}");
+        assert_eq!(one_line("a\nb\u{2028}"), "a↵b\\u{2028}");
     }
 
     #[test]

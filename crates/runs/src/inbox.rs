@@ -102,7 +102,7 @@ impl RunReader {
                 );
                 words(format!("{text}\n\n{choice}"), options.map(Into::into).into())
             }
-            Item::Note { text } => words(text, Vec::new()),
+            Item::Note { text, .. } => words(text, Vec::new()),
             Item::Notified { count, latest } => {
                 let (calls, shown) = (latest.join("\n"), latest.len());
                 let text = format!("Calls at level notify, the last {shown} of {count}:\n{calls}");
@@ -114,6 +114,20 @@ impl RunReader {
 }
 
 impl Runs {
+    /// Clears every note of every project, and returns how many there were. One that can't be
+    /// cleared is a warning.
+    pub fn clear_notes(&mut self) -> Result<usize, Failure> {
+        let mut cleared = 0;
+        for row in self.ledger.inbox()?.into_iter().filter(|row| row.kind == ItemKind::Note) {
+            match self.order(row.run, Order::Answer { item: row.item, answer: Answer::Ack }) {
+                Ok(_) => cleared += 1,
+                Err(_) if self.open_row(row.seq).is_err() => {}
+                Err(failure) => self.frontend.warn(&format!("note {} stays: {failure}", row.seq)),
+            }
+        }
+        Ok(cleared)
+    }
+
     pub fn answer(&mut self, seq: u32, answer: Answer) -> Result<InboxRow, Failure> {
         let row = self.open_row(seq)?;
         let item = self.recorded(&row)?;

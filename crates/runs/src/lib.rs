@@ -22,6 +22,7 @@ mod origin;
 mod placement;
 mod proof;
 mod recovery;
+pub mod report;
 pub mod self_test;
 mod start;
 mod task_lock;

@@ -2,7 +2,7 @@
 
 use baton_config::{Config, Mux, MuxDriver};
 use baton_core::failure::Failure;
-use baton_core::launch::{Environment, Multiplexer, TerminalKind};
+use baton_core::launch::{Environment, Multiplexer, Pane, TerminalKind};
 use baton_core::project::Project;
 use baton_core::run::{Run, Spec};
 use baton_keeper::pane::{self, PaneLocation};
@@ -32,10 +32,19 @@ impl RunReader {
 
     /// The command that reaches the run's pane, if it has one.
     pub fn directions(&self, run: &Run) -> Option<String> {
-        let TerminalKind::Pane(open) = &run.conversation.engine.as_ref()?.terminal_kind else {
-            return None;
-        };
-        Some(pane::directions(open, &self.mux(&run.spec.project).space, &self.env))
+        Some(pane::directions(pane_of(run)?, &self.mux(&run.spec.project).space, &self.env))
+    }
+
+    /// Takes a caller who is inside tmux to the run's pane. Returns whether it did.
+    pub fn go_to_pane(&self, run: &Run) -> bool {
+        pane_of(run).is_some_and(|open| pane::go_to(open, &self.env))
+    }
+}
+
+fn pane_of(run: &Run) -> Option<&Pane> {
+    match &run.conversation.engine.as_ref()?.terminal_kind {
+        TerminalKind::Pane(pane) => Some(pane),
+        TerminalKind::Headless | TerminalKind::Here => None,
     }
 }
 

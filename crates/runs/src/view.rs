@@ -1,5 +1,7 @@
 //! Runs as the reading commands show them, with their secrets masked.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{ProofLevel, ProofReport, Run, State, Summary};
@@ -7,6 +9,7 @@ use baton_core::task::NEVER_CONFIRMED;
 use baton_keeper::control;
 use baton_keeper::sandbox::Sandbox;
 use baton_ledger::{RunError, RunFilter, RunRow};
+use baton_workspace::Workspace;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -35,7 +38,11 @@ impl RunReader {
         self.views(RunFilter::NotEnded, None)
     }
 
-    fn views(&self, filter: RunFilter<'_>, limit: Option<u32>) -> Result<Vec<RunView>, Failure> {
+    pub(crate) fn views(
+        &self,
+        filter: RunFilter<'_>,
+        limit: Option<u32>,
+    ) -> Result<Vec<RunView>, Failure> {
         let view = |row: RunRow| {
             Ok(self.view(RunRow { summary: self.masked_summary(&row.summary)?, ..row }))
         };
@@ -72,6 +79,26 @@ impl RunReader {
             created_at: created,
             updated_at: updated,
         }
+    }
+
+    /// Those of these runs whose work is in their project's HEAD with no landing on record, as after
+    /// a `git merge`. It takes one git command for each project.
+    pub fn merged_by_hand(&self, views: &[RunView]) -> BTreeSet<RunId> {
+        let mut by_project = BTreeMap::new();
+        let is_merged = |run: &&Summary| {
+            let merged = by_project.entry(run.project.clone()).or_insert_with(|| {
+                Workspace::containing(&run.project)
+                    .and_then(|it| it.merged_branches())
+                    .unwrap_or_default()
+            });
+            merged.iter().any(|(name, tip)| {
+                Some(name) == run.branch.as_ref() && Some(tip) != run.base.as_ref()
+            })
+        };
+        let runs = views.iter().map(|view| &view.summary);
+        let unlanded = runs
+            .filter(|run| run.state.has_ended() && run.branch.is_some() && run.landed.is_none());
+        unlanded.filter(is_merged).map(|run| run.id).collect()
     }
 
     /// Why the kernel can't enforce the floor on this machine, with the fix.

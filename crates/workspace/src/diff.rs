@@ -45,6 +45,14 @@ pub enum DiffForm {
     Complete,
 }
 
+/// How many files a change touches, and how many lines it adds and removes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ChangeSize {
+    pub files: usize,
+    pub added: usize,
+    pub removed: usize,
+}
+
 pub(crate) struct Difference {
     pub change: FileChange,
     /// The old and the new object id, if the path is a submodule or nested repository on both sides.
@@ -58,6 +66,19 @@ impl Workspace {
         self.common_dir()?;
         let (files, patch, cut) = self.compare_trees(&from.0, &to.0, max_patch_bytes)?;
         Ok(Delta { files, commits: self.commits(from, to)?, patch, cut })
+    }
+
+    pub fn size_between(&self, from: &CommitId, to: &CommitId) -> Result<ChangeSize> {
+        let listed = self.diff_tree(&["--numstat", "--find-renames"], &from.0, &to.0).bytes()?;
+        let mut size = ChangeSize::default();
+        for line in git::text(&listed).lines() {
+            // A binary file has `-` for both.
+            let mut counts = line.split('\t').map(|count| count.parse().unwrap_or(0));
+            size.files += 1;
+            size.added += counts.next().unwrap_or(0);
+            size.removed += counts.next().unwrap_or(0);
+        }
+        Ok(size)
     }
 
     pub fn files_between(&self, from: &CommitId, to: &CommitId) -> Result<Vec<FileChange>> {

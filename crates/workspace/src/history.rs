@@ -35,10 +35,19 @@ impl Workspace {
     /// Lists the branches and their tips, newest first: all, or those that contain the commit
     /// `holding`.
     pub fn branches(&self, holding: Option<&CommitId>) -> Result<Vec<(String, CommitId)>> {
+        self.list_branches(holding.map(|commit| format!("--contains={commit}")))
+    }
+
+    /// Lists the branches whose tips are in HEAD's history.
+    pub fn merged_branches(&self) -> Result<Vec<(String, CommitId)>> {
+        self.list_branches(Some("--merged=HEAD".into()))
+    }
+
+    fn list_branches(&self, filter: Option<String>) -> Result<Vec<(String, CommitId)>> {
         let format = "--format=%(refname:strip=2) %(objectname)";
         let listed = self
             .offline(&["for-each-ref", "--sort=-committerdate", format])
-            .args(holding.map(|commit| format!("--contains={commit}")))
+            .args(filter)
             .args(["refs/heads"])
             .bytes()?;
         let listed = git::text(&listed);

@@ -53,7 +53,7 @@ use baton_core::project::Project;
 use baton_process::Limit;
 
 pub use checkpoint::{Checkpoint, CheckpointRequest};
-pub use diff::{CommitLine, Delta, DiffForm, MAX_DELTA_COMMITS};
+pub use diff::{ChangeSize, CommitLine, Delta, DiffForm, MAX_DELTA_COMMITS};
 pub use engine_files::normalize;
 pub use error::{Error, Result};
 pub use git::installed_git;

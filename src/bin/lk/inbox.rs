@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
+use baton_core::text;
 
 use crate::{console, render};
 
@@ -12,13 +13,26 @@ use crate::{console, render};
 pub struct Args {
     /// The item to show: the exact command or diff, and the rule that held it
     seq: Option<u32>,
+    /// Clear every note, and nothing else
+    #[arg(long, conflicts_with_all = ["seq", "json"])]
+    pub clear: bool,
     /// Print it as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let runs = console::open()?;
+    let mut runs = console::open()?;
+    if args.clear {
+        let (cleared, left) = (runs.clear_notes()?, runs.inbox()?.len());
+        let left = if left == 0 {
+            String::new()
+        } else {
+            format!(" `lk inbox` still has {}.", text::count(left, "item"))
+        };
+        output::line(format_args!("Cleared {}.{left}", text::count(cleared, "note")));
+        return Ok(ExitCode::SUCCESS);
+    }
     match args.seq {
         Some(seq) if args.json => output::json(&runs.item(seq)?)?,
         Some(seq) => output::line(render::item(&runs.item(seq)?)),

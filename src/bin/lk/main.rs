@@ -23,6 +23,7 @@ mod path;
 mod pr;
 mod prompt;
 mod render;
+mod report;
 mod resume;
 mod rules;
 mod run;
@@ -63,6 +64,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Adopt(adopt::Args),
+    Report(report::Args),
     Runs(runs::Args),
     Status(status::Args),
     Show(show::Args),
@@ -137,6 +139,7 @@ impl Command {
             | Self::Follow(_)
             | Self::Clean(_)
             | Self::App(_) => true,
+            Self::Inbox(args) => args.clear,
             Self::Daemon(args) => args.decides(),
             Self::Rules(command) => command.decides(),
             Self::Runs(_)
@@ -146,7 +149,7 @@ impl Command {
             | Self::Diff(_)
             | Self::Path(_)
             | Self::Wait(_)
-            | Self::Inbox(_)
+            | Self::Report(_)
             | Self::Workflows(_)
             | Self::Doctor(_)
             | Self::Completions(_)
@@ -188,6 +191,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Adopt(args) => adopt::run(args),
         Command::Check(args) => check::run(args),
         Command::Update(args) => update::run(args),
+        Command::Report(args) => report::run(args),
         Command::Runs(args) => runs::run(args),
         Command::Status(args) => status::run(args),
         Command::Show(args) => show::run(args),

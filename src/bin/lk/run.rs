@@ -88,7 +88,7 @@ pub struct Options {
     fallback: Option<Setting<EngineId>>,
     #[command(flatten)]
     model: ModelArgs,
-    /// A limit: time=2h, steps=500 or tokens=2000000. Can be repeated
+    /// A limit: time=2h, steps=500, tokens=2000000 or cost=5, in dollars. Can be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     budget: Vec<String>,
     /// What becomes of a call that needs your approval

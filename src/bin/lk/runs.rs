@@ -21,13 +21,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let views = console::open()?.list((!args.all).then_some(LATEST))?;
+    let runs = console::open()?;
+    let views = runs.list((!args.all).then_some(LATEST))?;
     if args.json {
         output::json(&views)?;
     } else if views.is_empty() {
         output::progress("No runs yet. `lk run -p PROMPT` starts one.");
     } else {
-        output::line(render::table::runs(&views));
+        output::line(render::table::runs(&views, &runs.merged_by_hand(&views)));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -23,9 +23,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         return Ok(ExitCode::SUCCESS);
     }
     output::line(if views.is_empty() {
-        "No run is under way.".into()
+        "No run is under way. `lk report` shows those that have ended.".into()
     } else {
-        render::table::runs(&views)
+        render::table::runs(&views, &Default::default())
     });
     output::line("");
     output::line(if items.is_empty() {

@@ -10,8 +10,9 @@ use crate::console::{self, Target};
 
 /// Stop the agent, commit its work, and open its conversation for you
 ///
-/// Policy steps aside and Claude Code's own prompts apply; the floor stays on. The conversation
-/// opens in a pane if there is a multiplexer, else in this terminal.
+/// Policy steps aside and the engine's own prompts apply; Baton's own files stay protected. The
+/// conversation opens in a pane if there is a multiplexer, else in this terminal. Inside tmux, this
+/// goes to that pane.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -27,7 +28,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     if !outcome.was_here {
         let workdir = outcome.run.spec.workdir.to_string_lossy();
         output::line(format_args!("{id} is yours. Its files are in {}", one_line(&workdir)));
-        console::point_to_pane(&outcome);
+        if !runs.go_to_pane(&outcome.run) {
+            console::point_to_pane(&outcome);
+        }
         output::progress(format_args!(
             "When you are done: /exit in the pane, or `lk hand-back {id} --summary TEXT`."
         ));

@@ -16,7 +16,7 @@ use crate::render;
 /// The exit code after a timeout, the same as that of `timeout`.
 const TIMED_OUT: u8 = 124;
 
-/// Wait until a run ends, and print its deliverable
+/// Wait until a run ends, and print its deliverable, or else the agent's last message
 ///
 /// Exits 0 if the run completed, 1 if it ended otherwise, and 124 on timeout.
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ pub fn report(runs: &Runs, ended: Option<Run>, id: RunId) -> Result<ExitCode, Fa
         )),
         Some(run) => {
             output::progress(render::run::ended(&runs.show(id)?.0, run));
-            run.deliverable.iter().for_each(|deliverable| output::line(visible(deliverable)));
+            run.dialogue.latest.text().iter().for_each(|answer| output::line(visible(answer)));
         }
     }
     Ok(code(ended.as_ref()))

@@ -197,3 +197,25 @@ fn the_folder_trust_dialog_is_announced_and_left_to_the_person() {
     pane.press_until("Escape", |screen| screen.contains("Hand the run back"));
     assert_has(&run.hand_back("Nothing.").text(), &["Rework the parser.", "sleep 86403"]);
 }
+
+#[test]
+fn inside_tmux_a_take_over_goes_to_the_pane_and_leaves_other_clients_alone() {
+    let scene = Scene::new();
+    let run = Run::busy(&scene, "Go.");
+    let attach = |session: &str| {
+        scene.tmux(["new-session", "-d", "-s", session, "sh"]).ok();
+        let viewer = scene.terminal(["env", "-u", "TMUX", "tmux", "attach", "-t", session]);
+        viewer.wait_for(&format!("[{session}]"));
+        viewer
+    };
+    let (own, _other) = (attach("own"), attach("other"));
+
+    own.type_line(&format!("lk take-over {}", run.id));
+
+    own.wait_for("[loopkeep]");
+    let clients = scene.tmux(["list-clients", "-F", "#S #{pane_id}"]).ok().stdout;
+    assert_has(&clients, &[&format!("loopkeep {}", run.field("pane")), "other "]);
+    let said = || scene.tmux(["capture-pane", "-p", "-t", "own:"]).ok().stdout;
+    wait_until("the command to end", || said().contains("When you are done"));
+    assert!(!said().contains("To reach its pane"), "{}", said());
+}

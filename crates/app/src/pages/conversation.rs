@@ -90,7 +90,7 @@ fn describe(what: &EntryKind, workdir: &str) -> Line {
                 Item::Question { text, .. } | Item::CheckQuestion { text, .. } => {
                     line("held", "Asked", text)
                 }
-                Item::Note { text } => line("remark", "Note", text),
+                Item::Note { text, .. } => line("remark", "Note", text),
                 item => line("remark", "Note", &item.summary()),
             };
             let outcome = match (closing, ok) {

@@ -6,7 +6,7 @@ use baton_core::run::{CheckOptions, Mode, PROMPT_LIMIT};
 
 use super::definition::{Concurrency, OnLimit, Workflow, name_of};
 use super::{Prompt, outputs, trigger};
-use crate::budget::{count_limit, read_limit};
+use crate::budget::{count_limit, dollar_limit, read_limit};
 use crate::yaml::{Document, Node};
 use crate::{EngineOptions, Error};
 
@@ -136,14 +136,18 @@ impl Workflow {
             self.warnings.push(format!("{origin}: this has no effect without `until`"));
         }
 
-        let [time, steps, tokens, daily_runs] =
-            self.section(budget, ["time_ms", "steps", "tokens", "daily_runs"])?;
+        let [time, steps, tokens, cost, daily_runs] =
+            self.section(budget, ["time_ms", "steps", "tokens", "cost", "daily_runs"])?;
         for (key, unit, node) in
             [("time", "ms", time), ("steps", "", steps), ("tokens", "", tokens)]
         {
             let Some(node) = node else { continue };
             let value = limit(node)?.map_or("off".to_owned(), |count| format!("{count}{unit}"));
             self.budget.push(format!("{key}={value}"));
+        }
+        if let Some(node) = cost {
+            read_limit(node, dollar_limit)?;
+            self.budget.push(format!("cost={}", node.trimmed()?));
         }
         self.daily_runs = daily_runs.map(limit).transpose()?.flatten();
 

@@ -33,7 +33,7 @@ fn a_budget_flag_sets_or_lifts_one_limit() {
         let settings: Vec<String> = settings.split(' ').map(Into::into).collect();
         with_limits(Budget { steps: Some(5), ..Budget::default() }, &settings)
     };
-    let expected = Budget { time_ms: Some(7_200_000), steps: None, tokens: Some(2000) };
+    let expected = Budget { time_ms: Some(7_200_000), steps: None, tokens: Some(2000), cost: None };
     assert_eq!(set("time=2h steps=off tokens=2_000"), Ok(expected));
     assert!(["time=5", "cost=1", "steps", "steps=0"].iter().all(|setting| set(setting).is_err()));
 }

@@ -26,7 +26,8 @@ pub struct Run {
     pub engines: Engines,
     pub dialogue: Dialogue,
     pub usage: Usage,
-    pub deliverable: Option<String>,
+    /// Whether the agent has ever called `emit_output`. [`Dialogue::latest`] has what it gave.
+    pub has_output: bool,
     pub goal: Option<Goal>,
     pub recovery: RecoveryCounts,
     /// How many keepers have died while it was live. No resume clears this.
@@ -55,7 +56,7 @@ impl Run {
             engines: Engines::new(&spec),
             dialogue: Dialogue::default(),
             usage: Usage::default(),
-            deliverable: None,
+            has_output: false,
             goal: spec.until.clone().map(|check| Goal::new(check, CheckStep::Workdir)),
             recovery: RecoveryCounts::default(),
             keepers_lost: 0,
@@ -107,7 +108,7 @@ impl Run {
             }
             Event::ModelChanged(model) => self.model = model.clone(),
             Event::KeeperLost => self.keepers_lost += 1,
-            Event::OutputEmitted { output, .. } => self.deliverable = Some(output.clone()),
+            Event::OutputEmitted { .. } => self.has_output = true,
             Event::UsageRecorded(usage) => self.usage += *usage,
             _ => {}
         }
@@ -124,6 +125,11 @@ impl Run {
         self.gate.apply(event);
         self.messages.apply(event, self.position);
         self.work.apply(event, self.status.phase);
+        if let (Event::Ended(_), Holder::Agent, Some(answer)) =
+            (event, self.holder(), self.dialogue.latest.text())
+        {
+            self.outbox.push_answer(answer, self.position);
+        }
         self.outbox.apply(event, self.position, &self.spec);
         if let Some(goal) = &self.goal {
             self.outbox.follow_goal(goal, lost_proof);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Answer, Closing, Event, Item, ItemId};
+use super::{Answer, Closing, Event, Item, ItemId, NoteCause};
 use crate::call::{Level, RuleId};
 use crate::text;
 
@@ -18,8 +18,6 @@ pub struct Inbox {
     pub granted: Vec<RuleId>,
     /// Calls that were held when the agent was last stopped, and so never ran.
     pub never_ran: Vec<String>,
-    /// The open notes which say that a budget has stopped the run.
-    pub budget_notes: Vec<ItemId>,
 }
 
 impl Inbox {
@@ -45,11 +43,11 @@ impl Inbox {
         }
     }
 
-    /// A budget has stopped the run. The note that says so comes directly before that event.
+    /// A budget has stopped the run. The note that says so comes directly before that event, and the
+    /// first release gave it no cause.
     pub(super) fn mark_budget_note(&mut self, position: u64) {
-        let id = ItemId(position - 1);
-        if matches!(self.items.get(&id), Some(Item::Note { .. })) {
-            self.budget_notes.push(id);
+        if let Some(Item::Note { cause, .. }) = self.items.get_mut(&ItemId(position - 1)) {
+            *cause = Some(NoteCause::Stopped);
         }
     }
 
@@ -79,7 +77,6 @@ impl Inbox {
         if let Closing::Answered(answer) = closing {
             self.grant(id, answer);
         }
-        self.budget_notes.retain(|note| *note != id);
         let offered = self.offers.remove(&id).is_some();
         if let Some(item @ Item::Approval { .. }) = self.items.remove(&id)
             && *closing == Closing::Withdrawn

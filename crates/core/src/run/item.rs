@@ -39,12 +39,33 @@ pub enum Item {
     },
     Note {
         text: String,
+        /// `None` for a note that stays until it is cleared, or its run has landed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cause: Option<NoteCause>,
     },
     /// The one note that gathers the calls at level `notify`, and keeps the latest of them.
     Notified {
         count: usize,
         latest: Vec<String>,
     },
+}
+
+/// A state of things that a note is about. The note closes when that is over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteCause {
+    /// The run has stopped short of completing.
+    Stopped,
+    /// A checkpoint commit failed, or lacks something.
+    Unsaved,
+    /// A checkpoint commit is not on the team's remote.
+    Unpushed,
+    TaskUnreachable,
+    CheckCannotStart,
+    /// The engine has to start again.
+    GateFailed,
+    /// The pull request can't be brought up to date.
+    PullRequest,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +104,14 @@ impl fmt::Display for ItemKind {
 }
 
 impl Item {
+    pub fn note(text: String, cause: Option<NoteCause>) -> Self {
+        Self::Note { text, cause }
+    }
+
+    pub fn note_cause(&self) -> Option<NoteCause> {
+        if let Self::Note { cause, .. } = self { *cause } else { None }
+    }
+
     pub fn asking(questions: Vec<Question>) -> Self {
         let line = |asked: &Question| format!("{} ({})", asked.text, asked.labels().join(" / "));
         let (text, options) = match questions.as_slice() {
@@ -129,7 +158,9 @@ impl Item {
             Self::Approval { held, .. } => mask(&held.to_string()),
             Self::Question { text, .. }
             | Self::CheckQuestion { text, .. }
-            | Self::Note { text } => mask_prose(&text::clip(text.trim(), 4_000)),
+            | Self::Note { text, .. } => {
+                text::gist(&mask_prose(&text::clip(text.trim(), 4_000)), 4_000)
+            }
             Self::Notified { count, latest } => {
                 let last = latest.last().map_or("", String::as_str);
                 format!("{} ran at level notify, last {last}", text::count(*count, "call"))

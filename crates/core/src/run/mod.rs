@@ -52,7 +52,7 @@ pub use fold::Run;
 pub use gate_health::{GateHealth, floor_without_gate};
 pub use goal::{CheckStep, Goal};
 pub use inbox::Inbox;
-pub use item::{Answer, Closing, Item, ItemId, ItemKind};
+pub use item::{Answer, Closing, Item, ItemId, ItemKind, NoteCause};
 pub use judgement::{CheckReport, Judgement};
 pub use messages::Messages;
 pub use model::ModelOptions;

@@ -142,6 +142,18 @@ impl Outbox {
         !self.entries.is_empty() && !self.is_blocked
     }
 
+    /// Comes before the event that ends the run is applied, since the answer belongs in its Session.
+    pub(super) fn push_answer(&mut self, text: &str, position: u64) {
+        if let Some(session) = self.session {
+            // A key of its own, so that the ending has the key which the first release gave it.
+            let (key, entry) = (
+                format!("{}/{position}/answer", self.stream),
+                Entry::Answer { session, text: text.into() },
+            );
+            self.entries.push(OutboxEntry { key, position, entry });
+        }
+    }
+
     /// Tells the Task what its Evidence can't show: a proof that is gone, or a failure on a copy.
     pub(super) fn follow_goal(&mut self, goal: &Goal, lost_proof: bool) {
         let refutation = goal.refutation().filter(|_| !goal.is_last_proved());
@@ -153,7 +165,10 @@ impl Outbox {
     }
 
     fn push(&mut self, entry: Entry) {
-        let nth = self.entries.iter().filter(|entry| entry.position == self.position).count();
+        let is_numbered = |it: &&OutboxEntry| {
+            it.position == self.position && !matches!(it.entry, Entry::Answer { .. })
+        };
+        let nth = self.entries.iter().filter(is_numbered).count();
         let key = format!("{}/{}/{nth}", self.stream, self.position);
         self.entries.push(OutboxEntry { key, position: self.position, entry });
     }

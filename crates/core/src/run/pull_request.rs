@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    End, Ending, Event, FeedbackId, ItemId, PullRequestLink, PullRequestOptions, PullRequestTarget,
+    End, Ending, Event, FeedbackId, PullRequestLink, PullRequestOptions, PullRequestTarget,
     PushedWork, Round, Spec, Update, Usage,
 };
 use crate::forge::PullRequestState;
@@ -23,8 +23,6 @@ pub struct Following {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PullRequestProblem {
     pub cause: String,
-    /// The note in the inbox that says so.
-    pub note: ItemId,
     /// Nothing tries again until the run has done more, or the person asks.
     pub is_final: bool,
 }
@@ -135,13 +133,9 @@ impl PullRequest {
             Event::FeedbackSkipped { feedback } => self.heard.extend(feedback.iter().cloned()),
             Event::RoundStarted(round) => self.begin(round),
             Event::PullRequestUpdated => (self.is_due, self.unanswered) = (false, None),
-            // Its note is the next event.
             Event::PullRequestProblem { cause, gives_up } => {
-                self.problem = cause.clone().map(|cause| PullRequestProblem {
-                    cause,
-                    note: ItemId(position + 1),
-                    is_final: *gives_up,
-                });
+                self.problem =
+                    cause.clone().map(|cause| PullRequestProblem { cause, is_final: *gives_up });
                 self.is_due &= !gives_up;
             }
             _ => {}

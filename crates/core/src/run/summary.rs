@@ -51,6 +51,7 @@ pub struct Summary {
     pub conversation: Option<ConversationId>,
     pub pane: Option<String>,
     pub floor: Option<FloorLevel>,
+    /// What the agent has given to `emit_output` since the last follow-up.
     pub deliverable: Option<String>,
     /// The agent's last words since the last follow-up.
     pub last_message: Option<String>,
@@ -67,6 +68,17 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// The proof's level, such as `confirmed`, or why there is none. `None` for a run with no check.
+    pub fn proof_in_brief(&self) -> Option<String> {
+        let has_failed = self.check.as_ref()?.failure.is_some();
+        Some(match &self.proof {
+            Some(proof) if proof.current => proof.level.to_string(),
+            _ if has_failed => "check failed".into(),
+            Some(proof) => format!("{}, outdated", proof.level),
+            None => "none".into(),
+        })
+    }
+
     /// Whether the run completed, and a later check has left its content without a proof.
     pub fn has_failed_since_completion(&self) -> bool {
         self.state == State::Completed
@@ -112,7 +124,7 @@ impl Run {
                 }
             }),
             floor: self.conversation.floor,
-            deliverable: self.deliverable.clone(),
+            deliverable: self.dialogue.latest.output.clone(),
             last_message: self.dialogue.latest.last_message.clone(),
             landed: self.work.landed.clone(),
             pull_request: self.pull_request.link.clone(),

@@ -60,6 +60,17 @@ impl Usage {
         Duration::from_millis(self.active_ms)
     }
 
+    /// In the unit of that key's limit.
+    pub fn of(&self, key: BudgetKey) -> u64 {
+        match key {
+            BudgetKey::Time => self.active_ms,
+            BudgetKey::Steps => self.steps,
+            BudgetKey::Tokens => self.tokens,
+            // A sum that is the limit but for a float's error has reached it.
+            BudgetKey::Cost => (self.cost_usd * 100.0 + 1e-6) as u64,
+        }
+    }
+
     /// `$1.20`, `unknown`, or `unknown, over $1.20`. `None` while nothing has been spent.
     pub fn cost(&self) -> Option<String> {
         let dollars = self.cost_usd;
@@ -96,6 +107,22 @@ pub struct Budget {
     pub time_ms: Option<u64>,
     pub steps: Option<u64>,
     pub tokens: Option<u64>,
+    /// In cents.
+    #[serde(default, rename = "cost_usd", with = "dollars")]
+    pub cost: Option<u64>,
+}
+
+/// Writes cents as dollars, as a run's usage has them.
+mod dollars {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(cents: &Option<u64>, to: S) -> Result<S::Ok, S::Error> {
+        cents.map(|cents| cents as f64 / 100.0).serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<u64>, D::Error> {
+        Ok(Option::<f64>::deserialize(from)?.map(|dollars| (dollars * 100.0).round() as u64))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,17 +131,24 @@ pub enum BudgetKey {
     Time,
     Steps,
     Tokens,
+    Cost,
 }
 
 impl BudgetKey {
-    pub const ALL: [Self; 3] = [Self::Time, Self::Steps, Self::Tokens];
+    pub const ALL: [Self; 4] = [Self::Time, Self::Steps, Self::Tokens, Self::Cost];
 
     /// An amount as `--budget` takes it.
     pub fn amount(self, amount: u64) -> String {
         match self {
             Self::Time => text::duration(Duration::from_millis(amount)),
             Self::Steps | Self::Tokens => amount.to_string(),
+            Self::Cost => format!("{}.{:02}", amount / 100, amount % 100),
         }
+    }
+
+    /// An amount in a sentence.
+    pub fn words(self, amount: u64) -> String {
+        format!("{}{}", if self == Self::Cost { "$" } else { "" }, self.amount(amount))
     }
 }
 
@@ -124,6 +158,7 @@ impl fmt::Display for BudgetKey {
             Self::Time => "time",
             Self::Steps => "steps",
             Self::Tokens => "tokens",
+            Self::Cost => "cost",
         })
     }
 }
@@ -134,16 +169,17 @@ impl Budget {
             BudgetKey::Time => self.time_ms,
             BudgetKey::Steps => self.steps,
             BudgetKey::Tokens => self.tokens,
+            BudgetKey::Cost => self.cost,
         }
     }
 
     pub fn left(&self, key: BudgetKey, usage: &Usage) -> Option<u64> {
-        let used = match key {
-            BudgetKey::Time => usage.active_ms,
-            BudgetKey::Steps => usage.steps,
-            BudgetKey::Tokens => usage.tokens,
-        };
-        Some(self.limit(key)?.saturating_sub(used))
+        Some(self.limit(key)?.saturating_sub(usage.of(key)))
+    }
+
+    /// Twice a limit, as `--budget` takes it.
+    pub fn doubled(&self, key: BudgetKey) -> String {
+        key.amount(self.limit(key).unwrap_or_default().saturating_mul(2))
     }
 
     /// The first of `keys` that has nothing left.
@@ -154,8 +190,12 @@ impl Budget {
     /// `1h20m, 40 steps`, or `None` where nothing is limited.
     pub fn describe_left(&self, usage: &Usage) -> Option<String> {
         let part = |key: BudgetKey| {
-            let left = key.amount(self.left(key, usage)?);
-            Some(if key == BudgetKey::Time { left } else { format!("{left} {key}") })
+            let left = key.words(self.left(key, usage)?);
+            Some(if matches!(key, BudgetKey::Time | BudgetKey::Cost) {
+                left
+            } else {
+                format!("{left} {key}")
+            })
         };
         let parts: Vec<String> = BudgetKey::ALL.into_iter().filter_map(part).collect();
         (!parts.is_empty()).then(|| parts.join(", "))

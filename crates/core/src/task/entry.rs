@@ -15,6 +15,8 @@ pub enum Entry {
     BeginSession { session: SessionId, agent: String, human: bool },
     /// Also ends the Session's children that are still open.
     EndSession { session: SessionId, reason: String, abandoned: bool },
+    /// What the run's agent gave back in the Session that is about to end.
+    Answer { session: SessionId, text: String },
     /// Counts as the Session's last write.
     Heartbeat { session: SessionId },
     /// A checkpoint commit.
@@ -43,6 +45,7 @@ impl Entry {
             | Self::Unproved { .. } => None,
             Self::BeginSession { session, .. }
             | Self::EndSession { session, .. }
+            | Self::Answer { session, .. }
             | Self::Heartbeat { session }
             | Self::Evidence { session, .. }
             | Self::Complete { session }

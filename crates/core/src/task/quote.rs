@@ -9,7 +9,7 @@ use crate::text;
 /// Somebody's text between `「` and `」`. It can neither end the line nor close the quotation.
 pub fn quote(text: &str) -> String {
     let mut quoted = String::from('「');
-    for c in text::one_line(text).chars() {
+    for c in text::escaped(text).chars() {
         match c {
             // The half-width and vertical forms read like the real marks.
             '「' | '」' | '｢' | '｣' | '﹁' | '﹂' => quoted.extend(c.escape_unicode()),

@@ -56,6 +56,13 @@ pub fn build(
     if start.terminal_kind == TerminalKind::Headless {
         add(&["-p", "--input-format", "stream-json", "--output-format", "stream-json"]);
         add(&["--verbose", "--include-partial-messages", "--permission-prompt-tool", "stdio"]);
+        // It reports its cost only at the end of a turn, which may be hours away.
+        if let Some(limit) = run.budget.cost {
+            add(&[&format!(
+                "--max-budget-usd={}",
+                (limit as f64 / 100.0 - run.usage.cost_usd).max(0.001)
+            )]);
+        }
         env.set("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
         env.set("CLAUDE_CODE_STARTUP_FAILURE_RESULTS", "1");
     } else {

@@ -57,6 +57,7 @@ pub fn prepare(
     {
         warnings.extend(installation.weaknesses(&run.spec));
     }
+    warnings.extend(uncounted_cost(order, run, &settings));
     if let Some(goal) = run.goal.as_ref().filter(|_| is_new_start) {
         warnings.extend(check::checkout_warning(&goal.command, &settings, limit)?);
     }
@@ -90,4 +91,21 @@ pub fn prepare(
         },
     };
     Ok(Preparation { settings, prepared })
+}
+
+/// Says so if the run gets a cost budget that one of its engines would not be held to.
+fn uncounted_cost(order: &Order, run: &Run, settings: &Settings) -> Option<String> {
+    let (budget, engine) = match order {
+        Order::Start(_) => (run.budget, run.engine),
+        Order::Resume { budget, .. } => (*budget, run.engine),
+        Order::Switch(switch) => (switch.budget, switch.engine),
+        _ => return None,
+    };
+    let mut engines = [engine].into_iter().chain(run.fallback()).map(|id| settings.engine(id));
+    let silent =
+        engines.find(|engine| budget.cost.is_some() && !engine.capabilities().reports_cost)?;
+    Some(format!(
+        "{} reports no cost, so the cost budget does not limit its work; `--budget tokens=N` does",
+        silent.display_name()
+    ))
 }

@@ -76,6 +76,13 @@ pub fn directions(pane: &Pane, space: &str, env: &Environment) -> String {
     }
 }
 
+/// Brings a pane into the view of a caller who is inside tmux. Returns whether it did.
+pub fn go_to(pane: &Pane, env: &Environment) -> bool {
+    pane.multiplexer == Multiplexer::Tmux
+        && is_inside(Multiplexer::Tmux, env)
+        && Client::find(Multiplexer::Tmux, env).is_ok_and(|client| tmux::go_to(&client, &pane.id))
+}
+
 /// The pane that a process with the environment `env` runs in.
 pub fn terminal_kind(multiplexer: Multiplexer, env: &Environment) -> Result<TerminalKind, Failure> {
     let variable = match multiplexer {

@@ -28,6 +28,20 @@ pub fn directions(pane: &str, env: &Environment) -> String {
     format!("tmux {verb} -t {}", baton_core::text::shell_word(pane))
 }
 
+/// Switches the client that shows the caller's session. Left to itself, tmux might pick any other.
+pub fn go_to(client: &Client<'_>, pane: &str) -> bool {
+    let viewers = |caller| {
+        tmux(&["list-clients", "-t", caller, "-F", "#{client_activity} #{client_name}"])
+            .run(client)
+            .ok()
+    };
+    let viewers = client.env.get("TMUX_PANE").and_then(viewers).unwrap_or_default();
+    let latest = viewers.lines().max().and_then(|line| line.split_once(' '));
+    latest.is_some_and(|(_, name)| {
+        tmux(&["switch-client", "-c", name, "-t", pane]).run(client).is_ok()
+    })
+}
+
 /// One call of tmux, with one or more commands.
 #[derive(Default)]
 struct Script(Vec<OsString>);

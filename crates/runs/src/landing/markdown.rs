@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn words_and_commands_stay_text() {
-        assert_eq!(plain("ok\n# ![x](y) <b>"), r"ok\\n\# !\[x\](y) \<b\>");
+        assert_eq!(plain("ok\n# ![x](y) <b>"), r"ok↵\# !\[x\](y) \<b\>");
         assert_eq!(code("echo `date`"), "`` echo `date` ``");
     }
 

@@ -85,6 +85,12 @@ fn record(writer: &mut Writer, entry: &Entry, known: Option<&Session>, worktree:
         (Entry::EndSession { reason, abandoned, .. }, Some(session)) => {
             end_with_children(writer, session, *abandoned, Some(clip(reason)), &EndedBy::Keeper);
         }
+        // The agent may have left a note of its own, with `memprove end`.
+        (Entry::Answer { text, .. }, Some(session))
+            if known.as_ref().is_some_and(|it| it.note.is_none()) =>
+        {
+            writer.emit(Event::SessionNoted { session, reason: clip(text) });
+        }
         (Entry::Heartbeat { .. }, Some(session)) => writer.emit(Event::Heartbeat { session }),
         // The work of a keeper that died is committed after its Session was abandoned.
         (Entry::Commit { session, commit, subject }, _) if open.is_some() || by_keeper => {

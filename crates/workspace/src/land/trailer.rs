@@ -33,6 +33,11 @@ impl Workspace {
         Ok(exists.bytes_if_ok()?.map(|_| work))
     }
 
+    /// Whether `onto` has all of `work`, by a merge or by a squash that a landing made.
+    pub fn has_landed(&self, onto: &CommitId, work: &CommitId) -> Result<bool> {
+        Ok(self.reaches(onto, work)? || self.landed(onto, work)?.contains(work))
+    }
+
     /// The commits of `work` that were squashed into `onto`, the oldest first.
     pub(super) fn landed(&self, onto: &CommitId, work: &CommitId) -> Result<Vec<CommitId>> {
         let messages = self

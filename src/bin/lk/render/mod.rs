@@ -4,6 +4,7 @@
 pub mod event;
 pub mod landing;
 pub mod proof;
+pub mod report;
 pub mod run;
 pub mod table;
 
@@ -76,7 +77,7 @@ pub fn item(item @ InboxItem { row, detail }: &InboxItem) -> String {
             parts.push(format!("Held by {}{}", one_line(rule), one_line(&reason)));
             if ruling.floor {
                 parts.push(format!(
-                    "{WARN}It touches the floor. Approved, it runs outside the sandbox.{WARN:#}"
+                    "{WARN}It touches Baton's own rules or records. Approved, it runs outside the sandbox.{WARN:#}"
                 ));
             }
             parts.push(format!("{}, in {}\n", one_line(&tool.0), one_line(&cwd.to_string_lossy())));

@@ -21,19 +21,21 @@ fn location(run: &Run) -> String {
     }
 }
 
-fn floor(level: FloorLevel) -> &'static str {
+/// What protects Baton's own files from the agent.
+fn protection(level: FloorLevel) -> &'static str {
     match level {
-        FloorLevel::Kernel => "kernel",
-        FloorLevel::Gate => "gate",
+        FloorLevel::Kernel => "a sandbox keeps the agent from Baton's rules and records",
+        FloorLevel::Gate => {
+            "no sandbox: only the check on each tool call guards Baton's rules and records"
+        }
     }
 }
 
 pub fn started(run: &Run) -> String {
     let task = run.outbox.task.map(|task| format!(" on Task {task}")).unwrap_or_default();
-    let floor = run
-        .conversation
-        .floor
-        .map(|level| format!(" Floor: {}.", floor(level)))
+    let weaker = run.conversation.floor.filter(|level| *level == FloorLevel::Gate);
+    let floor = weaker
+        .map(|level| format!(" It has {}; `lk doctor` says why.", protection(level)))
         .unwrap_or_default();
     let folder = run.spec.subfolder().map(|folder| folder.to_string_lossy());
     let folder = folder.map(|it| format!("\nIt begins in {}", one_line(&it))).unwrap_or_default();
@@ -176,7 +178,7 @@ pub fn details(
         ("branch", summary.branch.clone()),
         ("conversation", summary.conversation.map(|id| id.to_string())),
         ("pane", pane),
-        ("floor", summary.floor.map(|level| format!("{}{obstacle}", floor(level)))),
+        ("protection", summary.floor.map(|level| format!("{}{obstacle}", protection(level)))),
         ("used", Some(summary.usage.to_string())),
         ("budget left", summary.budget.describe_left(&summary.usage)),
     ];
@@ -188,12 +190,11 @@ pub fn details(
     lines.extend(run.gate.weaknesses.iter().filter_map(|it| field(("gate", Some(it.clone())))));
     lines.extend(findings(view, run));
     lines.extend(waiting.filter_map(field));
-    lines.extend(
-        summary
-            .deliverable
-            .as_ref()
-            .map(|text| format!("  {DIM}deliverable{DIM:#}\n{}", indented(text))),
+    let (answer, label) = (
+        &run.dialogue.latest,
+        if summary.deliverable.is_some() { "deliverable" } else { "last message" },
     );
+    lines.extend(answer.text().map(|text| format!("  {DIM}{label}{DIM:#}\n{}", indented(text))));
     lines.extend(next(run).map(|next| format!("{next}.")));
     lines.join("\n")
 }

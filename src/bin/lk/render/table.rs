@@ -1,25 +1,44 @@
 //! Lists of runs and of inbox items.
 
+use std::collections::BTreeSet;
+
 use baton::output::BOLD;
+use baton_core::ids::RunId;
+use baton_core::run::Summary;
 use baton_core::text::{self, one_line};
 use baton_ledger::InboxRow;
 use baton_runs::RunView;
 use comfy_table::{Table, presets};
 use jiff::Timestamp;
 
-pub fn runs(views: &[RunView]) -> String {
+/// `merged` are the runs that have landed with no record of that.
+pub fn runs(views: &[RunView], merged: &BTreeSet<RunId>) -> String {
     let row = |RunView { summary: run, updated_at, .. }: &RunView| {
         let named = (run.name != run.id.to_string()).then(|| format!("{}: ", run.name));
         vec![
             run.id.to_string(),
             run.state.to_string(),
+            run.proof_in_brief().unwrap_or("-".into()),
+            if merged.contains(&run.id) { "yes".into() } else { landed(run) },
             one_line(&run.project.file_name().unwrap_or_default().to_string_lossy()).into_owned(),
             text::duration(run.usage.active()),
             ago(*updated_at),
             text::gist(&(named.unwrap_or_default() + &run.title), 60),
         ]
     };
-    table(&["RUN", "STATE", "PROJECT", "WORKED", "LAST ACTIVE", "PROMPT"], views.iter().map(row))
+    table(
+        &["RUN", "STATE", "PROOF", "LANDED", "PROJECT", "WORKED", "LAST ACTIVE", "PROMPT"],
+        views.iter().map(row),
+    )
+}
+
+fn landed(run: &Summary) -> String {
+    match (&run.landed, &run.pull_request) {
+        (Some(commit), _) => format!("yes, {}", commit.short()),
+        (None, Some(link)) => format!("no, #{} {}", link.number, link.state),
+        (None, None) if run.state.has_ended() && run.branch.is_some() => "no".into(),
+        (None, None) => "-".into(),
+    }
 }
 
 pub fn inbox(items: &[InboxRow]) -> String {

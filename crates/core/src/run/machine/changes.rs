@@ -30,7 +30,7 @@ impl Machine {
 
     /// How an attended run ends when nobody has said that it is done.
     pub(super) fn by_deliverable(&self) -> Ending {
-        if self.run.status.closing || self.run.deliverable.is_some() {
+        if self.run.status.closing || self.run.has_output {
             Ending::Completed
         } else {
             Ending::Interrupted
@@ -143,7 +143,7 @@ impl Machine {
             self.record(Event::Committed { by: self.run.holder(), saved });
             self.reply(Reply::Said(line));
         }
-        warnings.into_iter().for_each(|warning| self.warn(warning));
+        self.warn_about_save(warnings);
         if would_complete {
             if vanished || failed {
                 let cause = if failed {

@@ -6,7 +6,7 @@ use crate::failure::Failure;
 use crate::launch::Exit;
 use crate::run::{
     Answer, Change, CheckStep, Closing, Confirmation, CopyPurpose, Ending, Event, Item, ItemId,
-    Judgement, MessageKind, OnAsk, Phase, Proof, ProofLevel, check_notes, notes,
+    Judgement, MessageKind, NoteCause, OnAsk, Phase, Proof, ProofLevel, check_notes, notes,
 };
 use crate::task::Flaw;
 
@@ -116,7 +116,7 @@ impl Machine {
             && !self.run.messages.pending.is_empty()
         {
             let (for_person, for_agent) = check_notes::cannot_start(goal, self.run.spec.id);
-            self.warn(for_person);
+            self.warn(Some(NoteCause::CheckCannotStart), for_person);
             self.queue_message(MessageKind::Note, for_agent);
         }
     }
@@ -171,7 +171,7 @@ impl Machine {
         if self.run.spec.on_ask == OnAsk::Wait {
             return self.record(Event::ItemOpened(Item::CheckQuestion { text, passed }));
         }
-        self.note(text);
+        self.note_about(NoteCause::Stopped, text);
         self.request(Change::end(Ending::Interrupted, format!("its check proves nothing: {why}")));
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{EngineState, Fault, GateReport, GateState, Machine};
 use crate::failure::Failure;
-use crate::run::{Change, Ending, Event, Mode, PaneOutcome, floor_without_gate};
+use crate::run::{Change, Ending, Event, Mode, NoteCause, PaneOutcome, floor_without_gate};
 
 /// How long an engine that takes prompts from its terminal has to show its gate.
 const SHOW_TIMEOUT: Duration = Duration::from_secs(15);
@@ -46,10 +46,13 @@ impl Machine {
             Mode::Headless => self.engine_failed(Fault::Transient, cause),
             Mode::Attended => {
                 let id = self.run.spec.id;
-                self.note(format!(
-                    "The run can't complete as it is: {cause}. `lk pause {id}` and then \
+                self.note_about(
+                    NoteCause::GateFailed,
+                    format!(
+                        "The run can't complete as it is: {cause}. `lk pause {id}` and then \
                      `lk resume {id}` start its engine again."
-                ));
+                    ),
+                );
             }
         }
     }

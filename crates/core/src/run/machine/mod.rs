@@ -10,6 +10,7 @@ mod clock;
 mod commit_check;
 mod gate;
 mod gate_loading;
+mod inbox_notes;
 mod io;
 mod jobs;
 mod orders;
@@ -35,7 +36,7 @@ pub use io::{
 
 use super::wire::{Order, Reply};
 use super::{
-    CallId, Change, CommitToCheck, Ending, Event, Item, ItemId, Mode, OthersWork, PaneOutcome,
+    CallId, Change, CommitToCheck, Ending, Event, ItemId, Mode, NoteCause, OthersWork, PaneOutcome,
     Phase, Run, Usage,
 };
 use crate::failure::{Failure, FailureKind};
@@ -266,7 +267,9 @@ impl Machine {
             Input::CarriedOut { ask, call, ok, output } => self.carried_out(ask, call, ok, &output),
             Input::Flushed(flushed) => self.flushed(flushed),
             Input::Pushed { commit, failure } => {
-                failure.iter().for_each(|failure| self.note(failure.clone()));
+                failure
+                    .iter()
+                    .for_each(|failure| self.note_about(NoteCause::Unpushed, failure.clone()));
                 self.record(Event::Pushed { commit, failure });
             }
             Input::SessionMayHaveEnded
@@ -344,9 +347,10 @@ impl Machine {
                     FailureKind::Unreachable => "it can be reached",
                     _ => "its ledger takes writes again",
                 };
-                return self.note(format!(
-                    "The run's Task will be brought up to date once {when}: {failure}"
-                ));
+                return self.note_about(
+                    NoteCause::TaskUnreachable,
+                    format!("The run's Task will be brought up to date once {when}: {failure}"),
+                );
             }
         };
         let lost_to = ended.filter(|(session, _)| self.is_latest_work(*session));
@@ -366,8 +370,14 @@ impl Machine {
             usage.is_cost_unknown |= !self.engine_settings.reports_cost[self.run.engine];
             self.record(Event::UsageRecorded(usage));
         }
+        let outdated = self.notes_outdated_by(&event);
+        let is_ending = matches!(event, Event::Ended(_));
         self.run.apply(&event);
         self.step.events.push(event);
+        self.withdraw(outdated);
+        if is_ending {
+            self.announce_failure();
+        }
     }
 
     fn effect(&mut self, effect: Effect) {
@@ -389,19 +399,5 @@ impl Machine {
             (active_order.pending, active_order.opens_conversation) = (None, false);
             active_order.failure.get_or_insert(failure);
         }
-    }
-
-    /// Leaves a note in the inbox, unless the same one is still there.
-    fn note(&mut self, text: String) {
-        let note = Item::Note { text };
-        if !self.run.inbox.items.values().any(|item| *item == note) {
-            self.record(Event::ItemOpened(note));
-        }
-    }
-
-    /// Tells the person now, and in the inbox in case nobody is looking.
-    fn warn(&mut self, text: String) {
-        self.reply(Reply::Warned(text.clone()));
-        self.note(text);
     }
 }

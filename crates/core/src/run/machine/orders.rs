@@ -5,8 +5,8 @@ use crate::failure::Failure;
 use crate::ids::EngineId;
 use crate::run::wire::{Order, Reply};
 use crate::run::{
-    Budget, BudgetKey, Change, Closing, Ending, Event, Holder, Item, Message, MessageKind, Mode,
-    ModelOptions, OthersWork, Phase, Round, notes,
+    Budget, BudgetKey, Change, Ending, Event, Holder, Message, MessageKind, Mode, ModelOptions,
+    NoteCause, OthersWork, Phase, Round, notes,
 };
 
 impl Machine {
@@ -130,14 +130,10 @@ impl Machine {
 
     /// A pull request's problem has a note for as long as it lasts.
     fn record_external(&mut self, event: Event) {
-        let Event::PullRequestProblem { cause, .. } = &event else { return self.record(event) };
-        let old = self.run.pull_request.problem.as_ref().map(|problem| problem.note);
-        if let Some(item) = old.filter(|note| self.run.inbox.items.contains_key(note)) {
-            self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
-        }
-        let note = cause.clone().map(|text| Event::ItemOpened(Item::Note { text }));
+        let cause =
+            if let Event::PullRequestProblem { cause, .. } = &event { cause.clone() } else { None };
         self.record(event);
-        note.into_iter().for_each(|note| self.record(note));
+        cause.into_iter().for_each(|text| self.note_about(NoteCause::PullRequest, text));
     }
 
     fn resume(
@@ -159,7 +155,6 @@ impl Machine {
         if (cut_off || silent) && self.run.has_begun() && until.is_none() && !check_was_cut_off {
             self.queue_wake_up(notes::resumed(&self.run));
         }
-        self.withdraw_budget_notes();
         if self.run.status.phase != Phase::Live {
             self.record(Event::Resumed { budget });
         }

@@ -180,6 +180,7 @@ impl Machine {
                 self.replace_agent("its conversation is missing".into());
             }
             self.warn(
+                None,
                 "The conversation could not be resumed, so a fresh one takes its place, with the \
                  Task's Pack. The files are as they were."
                     .into(),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::switching::Reset;
 use super::{Fault, Machine};
 use crate::run::fold::KEEPERS_REPLACED;
-use crate::run::{Change, Ending, Event, MessageKind, Mode, notes};
+use crate::run::{BudgetKey, Change, Ending, Event, MessageKind, Mode, NoteCause, notes};
 
 /// How many restarts may follow each other with no tool call finished in between.
 const RESTARTS_IN_A_ROW: u32 = 5;
@@ -28,6 +28,10 @@ const NOTICEABLE_PARKING: Duration = Duration::from_secs(8 * 3600);
 
 impl Machine {
     pub(super) fn engine_failed(&mut self, fault: Fault, cause: String) {
+        // A headless engine is told what is left of the cost budget, and stops by itself there.
+        if let Some(key) = self.run.budget.spent(&[BudgetKey::Cost], &self.usage()) {
+            return self.out_of_budget(key);
+        }
         if let Some((other, reset)) = self.run.fallback().zip(self.outage_of(fault)) {
             return self.fall_back(other, cause, reset);
         }
@@ -81,16 +85,22 @@ impl Machine {
         self.record(Event::KeeperLost);
         let (id, deaths) = (self.run.spec.id, self.run.keepers_lost);
         if self.run.recovers() && deaths > KEEPERS_REPLACED {
-            self.note(format!(
-                "The run's keeper has died {deaths} times, so the daemon no longer resumes it. \
+            self.note_about(
+                NoteCause::Stopped,
+                format!(
+                    "The run's keeper has died {deaths} times, so the daemon no longer resumes it. \
                  `lk resume {id}` does."
-            ));
+                ),
+            );
         }
     }
 
     pub(super) fn fail_run(&mut self, cause: String) {
         let id = self.run.spec.id;
-        self.note(format!("The run has failed: {cause}. `lk resume {id}` tries again."));
+        self.note_about(
+            NoteCause::Stopped,
+            format!("The run has failed: {cause}. `lk resume {id}` tries again."),
+        );
         self.request(Change::end(Ending::Failed, cause));
     }
 
@@ -162,10 +172,13 @@ impl Machine {
         let resume_at = Some(time);
         if let Some(at) = resume_at.filter(|at| *at > self.clock.wall + NOTICEABLE_PARKING) {
             let (id, at, reason) = (self.run.spec.id, in_utc(at), reason.trim_end_matches('.'));
-            self.note(format!(
-                "The run is parked until {at}: {reason}. If the limit is raised before then, \
+            self.note_about(
+                NoteCause::Stopped,
+                format!(
+                    "The run is parked until {at}: {reason}. If the limit is raised before then, \
                  `lk resume {id}` wakes it."
-            ));
+                ),
+            );
         }
         self.request(Change::Pause { reason, resume_at });
     }

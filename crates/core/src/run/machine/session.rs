@@ -2,7 +2,7 @@
 
 use super::Machine;
 use crate::ids::SessionId;
-use crate::run::{Change, End, Ending, Event, Phase};
+use crate::run::{Change, End, Ending, Event, NoteCause, Phase};
 
 impl Machine {
     /// Whether the outbox has written in this Session since the run was last resumed.
@@ -29,7 +29,7 @@ impl Machine {
             Some(_) => false,
         };
         if would_go_on {
-            self.note(format!("The run is paused: {reason}."));
+            self.note_about(NoteCause::Stopped, format!("The run is paused: {reason}."));
             self.request(Change::pause(reason));
         } else if status.phase == Phase::Ended(Ending::Completed) {
             self.note(format!("The run completed before it could learn that {reason}."));

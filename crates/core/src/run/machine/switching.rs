@@ -42,7 +42,6 @@ impl Machine {
             self.record(Event::ConversationLost);
         }
         if self.run.status.phase != Phase::Live {
-            self.withdraw_budget_notes();
             self.record(Event::Resumed { budget });
         }
         self.queue_message(MessageKind::HandOver, note);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{EngineState, Machine, Now, Terminal};
-use crate::run::{BudgetKey, Change, Closing, Ending, Event, Mode, Phase, Usage};
+use crate::run::{BudgetKey, Change, Ending, Event, Mode, NoteCause, Phase, Usage};
 use crate::text;
 
 /// How often a run writes to its Task. After 15 silent minutes the takeover rule takes it for gone.
@@ -109,7 +109,10 @@ impl Machine {
             self.gate_overdue();
         }
         // Steps run out at the gate, so that the last allowed one can finish.
-        let spent = self.run.budget.spent(&[BudgetKey::Time, BudgetKey::Tokens], &self.usage());
+        let spent = self
+            .run
+            .budget
+            .spent(&[BudgetKey::Time, BudgetKey::Tokens, BudgetKey::Cost], &self.usage());
         if due(self.completes_at()) || (spent.is_some() && self.completes_at().is_some()) {
             let done = Change::end(Ending::Completed, "the agent finished");
             self.request(if self.run.goal.is_some() { Change::Check } else { done });
@@ -123,27 +126,26 @@ impl Machine {
         } else if due(self.idle_at()) {
             let idle = text::duration(self.engine_settings.idle_timeout.unwrap_or_default());
             let (id, reason) = (self.run.spec.id, format!("it was idle for {idle}"));
-            self.note(format!("The run has ended: {reason}. `lk resume {id}` continues it."));
+            self.note_about(
+                NoteCause::Stopped,
+                format!("The run has ended: {reason}. `lk resume {id}` continues it."),
+            );
             self.release(&reason, Ending::Interrupted);
         }
     }
 
     pub(super) fn out_of_budget(&mut self, key: BudgetKey) {
-        let limit = key.amount(self.run.budget.limit(key).unwrap_or_default());
+        let limit = key.words(self.run.budget.limit(key).unwrap_or_default());
         let reason = format!("its {key} budget of {limit} is used up");
-        // The fold knows a budget's note by its place directly before the change.
-        self.note(format!("The run has stopped: {reason}; {}.", self.how_to_raise(key)));
+        self.note_about(
+            NoteCause::Stopped,
+            format!("The run has stopped: {reason}; {}.", self.how_to_raise(key)),
+        );
         self.request(Change::end(Ending::Interrupted, reason));
     }
 
-    pub(super) fn withdraw_budget_notes(&mut self) {
-        for item in self.run.inbox.budget_notes.clone() {
-            self.record(Event::ItemClosed { item, closing: Closing::Withdrawn });
-        }
-    }
-
     pub(super) fn how_to_raise(&self, key: BudgetKey) -> String {
-        let double = key.amount(self.run.budget.limit(key).unwrap_or_default().saturating_mul(2));
+        let double = self.run.budget.doubled(key);
         format!("`lk resume {} --budget {key}={double}` raises it", self.run.spec.id)
     }
 }

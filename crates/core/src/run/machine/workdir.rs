@@ -23,7 +23,7 @@ impl Machine {
         match result {
             Ok(warnings) => {
                 self.needs_setup = false;
-                warnings.into_iter().for_each(|warning| self.warn(warning));
+                warnings.into_iter().for_each(|warning| self.warn(None, warning));
             }
             Err(failure) => {
                 self.cannot_check(format!("its worktree could not be set up: {failure}"));

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use baton_config::{Config, FollowConfig};
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
-use baton_core::run::{Event, Run};
+use baton_core::run::{Event, Item, NoteCause, Run};
 use baton_forge::Error as ForgeError;
 use baton_keeper::control;
 use baton_keeper::os::lock::{self, Lock};
 use baton_ledger::{RunError, RunLog};
 
 use super::listen::{is_in_round, spent};
-use super::state::{Connected, note};
+use super::state::Connected;
 use super::trouble::{Attempt, Trouble};
 use crate::forge::ProjectForge;
 use crate::{RECOVERY_WAIT, Resume, Runs};
@@ -130,7 +130,7 @@ impl<'a> Follower<'a> {
         } else if let Some(why) = spent(run, &self.limits).filter(|_| is_in_round(run)) {
             self.runs.pause(id).and_then(|_| {
                 let text = format!("{id} is paused in a round of its pull request: it {why}. `lk pr {id} --follow`, then `lk resume {id}`, allows as much again.");
-                self.runs.record(id, vec![note(text)]).map(drop)
+                self.runs.record(id, vec![Event::ItemOpened(Item::note(text, Some(NoteCause::Stopped)))]).map(drop)
             })
         } else {
             if run.awaits_recovery() && self.failures == 0 {

@@ -158,5 +158,5 @@ pub(super) fn link_to(found: &PullRequest) -> PullRequestLink {
 }
 
 pub(super) fn note(text: String) -> Event {
-    Event::ItemOpened(Item::Note { text })
+    Event::ItemOpened(Item::note(text, None))
 }

@@ -19,7 +19,7 @@ fn update() -> Order {
 
 fn has_note(world: &World, words: &str) -> bool {
     let mut items = world.run().inbox.items.values();
-    items.any(|item| matches!(item, Item::Note { text } if text.contains(words)))
+    items.any(|item| matches!(item, Item::Note { text, .. } if text.contains(words)))
 }
 
 #[test]
