@@ -15,11 +15,11 @@ need_browser() {
 }
 
 check_app_script() {
-    local script=crates/app/assets/app.js bin=$TOOLS/script-checkers/node_modules/.bin
+    local scripts=(crates/app/assets/*.js) bin=$TOOLS/script-checkers/node_modules/.bin
     need_programs node:nodejs npm
     need_tool script-checkers "$TYPESCRIPT_VERSION $OXLINT_VERSION" install_script_checkers
-    "$bin/tsc" --allowJs --checkJs --noEmit --strict --target es2024 --moduleDetection force "$script"
-    "$bin/oxlint" --deny-warnings "$script" tests/it/app
+    "$bin/tsc" --allowJs --checkJs --noEmit --strict --target es2024 --moduleDetection force "${scripts[@]}"
+    "$bin/oxlint" --deny-warnings "${scripts[@]}" tests/it/app
     # It names fields only in order to leave them out.
     "$bin/oxlint" --deny-warnings --allow no-unused-vars crates/engine/src/claude/guard.js
 }

@@ -26,6 +26,16 @@ use state::App;
 /// Room for the longest prompt with every byte percent-encoded, and the fields around it.
 const BODY_LIMIT: usize = 4 * PROMPT_LIMIT;
 
+const SCRIPTS: &[(&str, &str)] = &[
+    ("/app.js", include_str!("../assets/app.js")),
+    ("/drafts.js", include_str!("../assets/drafts.js")),
+    ("/forms.js", include_str!("../assets/forms.js")),
+    ("/live.js", include_str!("../assets/live.js")),
+    ("/morph.js", include_str!("../assets/morph.js")),
+    ("/page.js", include_str!("../assets/page.js")),
+    ("/pointer.js", include_str!("../assets/pointer.js")),
+];
+
 /// Serves the app on threads of its own, for as long as the daemon's process lives.
 pub fn spawn(home: Home, env: Environment) -> Result<(), Failure> {
     let failed = "could not start the app";
@@ -46,6 +56,7 @@ fn router(app: Arc<App>) -> Router {
     let asset = |kind, body: &'static str| get(async move || ([(CONTENT_TYPE, kind)], body));
     let routes = Router::new()
         .route("/", get(pages::inbox::all))
+        .route("/inbox", get(pages::inbox::all))
         .route("/inbox/{seq}", get(pages::inbox::one).post(actions::answer))
         .route("/runs", get(pages::runs::list))
         .route("/new", get(pages::runs::new).post(actions::start))
@@ -57,8 +68,10 @@ fn router(app: Arc<App>) -> Router {
         .route("/tasks/{project}/{task}/{evidence}", get(pages::tasks::evidence))
         .route("/events", get(live::events))
         .route("/app.css", asset("text/css; charset=utf-8", include_str!("../assets/app.css")))
-        .route("/app.js", asset("text/javascript", include_str!("../assets/app.js")))
         .route("/icon.svg", asset("image/svg+xml", include_str!("../assets/icon.svg")));
+    let routes = SCRIPTS
+        .iter()
+        .fold(routes, |routes, (path, code)| routes.route(path, asset("text/javascript", code)));
     Router::new()
         .nest(&app.access.base(), routes)
         .fallback(pages::frame::missing)

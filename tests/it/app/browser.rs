@@ -10,12 +10,12 @@ use baton_testkit::{DEADLINE, Running, Scene, Value, json, tools};
 pub struct Browser {
     driver: RefCell<Running>,
     steps: Cell<usize>,
-    /// The address of the inbox, which those of the other pages continue.
+    /// The address of the first page, which those of the other pages continue.
     pub base: String,
 }
 
 impl Browser {
-    /// Signed in at `address`, and on the inbox.
+    /// Signed in at `address`, and on the first page.
     pub fn open(scene: &Scene, address: &str) -> Self {
         let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
         let driver = scene

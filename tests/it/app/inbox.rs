@@ -17,6 +17,7 @@ fn the_inbox_decides_once_keeps_what_is_typed_and_outlives_the_daemon() {
     scene.write_executable(scene.bin().join("xdg-open"), "#!/bin/sh\n");
     scene.lk(["app"]).ok();
     let browser = Browser::open(&scene, &format!("file://{}/app.html", scene.state().display()));
+    browser.go("inbox");
     browser.see("main", "Nothing needs you");
     assert_eq!(
         browser.js("return page.evaluate(() => (self.first = true) && document.cookie)"),
@@ -41,7 +42,7 @@ fn the_inbox_decides_once_keeps_what_is_typed_and_outlives_the_daemon() {
     browser.js(
         "for (let n = 0; n < 6; n++) {
            const tab = await context.newPage();
-           await tab.goto(page.url() + 'runs/99');
+           await tab.goto(new URL('runs/99', page.url()).href);
            await tab.evaluate(() => void Object.defineProperty(document, 'hidden', { value: true }));
          }",
     );
@@ -67,13 +68,13 @@ fn the_inbox_decides_once_keeps_what_is_typed_and_outlives_the_daemon() {
         &["Use a draft."],
     );
 
-    // Decided elsewhere, it leaves, and what was typed for it is not lost.
+    // Decided elsewhere, it stays until it is dismissed.
     assert_safe_and_accessible(&browser, &[".file h3", ".added"]);
     browser.fill("Guidance", "Half a thought");
     scene.lk(["approve", &run.wait_for_item("approval")]).ok();
     browser.see(".command", "touch denied");
-    browser.see(".notice", "Half a thought");
-    browser.js("for (const key of 'jd') await page.keyboard.press(key)");
+    browser.see(".closed", "Your text was not sent");
+    browser.js("for (const key of ['Escape', 'x', 'j', 'd']) await page.keyboard.press(key)");
 
     assert_safe_and_accessible(&browser, &[".card.note .words", ".question .words", ".option"]);
     browser.js("const tab = context.pages()[1];
@@ -101,7 +102,7 @@ fn several_questions_are_answered_each_by_itself() {
     let scene = Scene::new();
     scene.model.script([two_questions("Build where?", MARKUP)]);
     let run = Run::start(&scene, "Ask.");
-    let browser = super::open(&scene);
+    let browser = super::open_inbox(&scene);
     assert_safe_and_accessible(&browser, &[".asked small"]);
 
     browser.js("await page.getByRole('radio', { name: 'spaces' }).check()");

@@ -4,6 +4,7 @@ mod access;
 mod browser;
 mod inbox;
 mod large;
+mod live;
 mod runs;
 
 use baton_testkit::Scene;
@@ -19,6 +20,12 @@ fn address(scene: &Scene) -> String {
 
 fn open(scene: &Scene) -> Browser {
     Browser::open(scene, &address(scene))
+}
+
+fn open_inbox(scene: &Scene) -> Browser {
+    let browser = open(scene);
+    browser.go("inbox");
+    browser
 }
 
 /// Invariant: text stays text. `selectors` must show [`MARKUP`], and nothing on the page may have

@@ -59,7 +59,8 @@ impl Card {
     }
 }
 
-/// Open items: those that block an agent before the notes, and the oldest first.
+/// Open items: those that block an agent before the notes, and the oldest first. Any page can
+/// include them, once.
 #[derive(Template)]
 #[template(path = "items.html")]
 pub struct Items {
@@ -83,7 +84,7 @@ impl Items {
         Ok(items)
     }
 
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.cards.is_empty() && self.rest.is_empty()
     }
 }
