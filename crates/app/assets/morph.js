@@ -62,7 +62,7 @@ const within = (selector, root) => (root.matches(selector) ? [/** @type {HTMLEle
 /** Were it to go, the next letters would be shortcuts. @param {Element} element */
 function isTypedIn(element) {
   const field = document.activeElement;
-  return !!field?.matches(TYPED) && element.contains(field) && !wasSent(field) && !isLocal(field);
+  return !!field?.matches(TYPED) && !isLocal(field) && element.contains(field) && !wasSent(field) && !isLocal(field);
 }
 
 /** Whether an element that the newer page lacks is left in this one. @param {Element} element @param {Update} update */

@@ -20,7 +20,7 @@ use crate::state::App;
 use crate::text::sentence;
 
 #[derive(Default, Serialize)]
-struct ActionReply {
+pub struct ActionReply {
     lines: Vec<String>,
     /// A command that the person can run in a terminal instead.
     command: Option<String>,
@@ -29,13 +29,17 @@ struct ActionReply {
 }
 
 impl ActionReply {
-    fn new(headline: String, messages: &Receiver<String>) -> Self {
+    pub fn new(headline: String, messages: &Receiver<String>) -> Self {
         let lines = [headline].into_iter().chain(messages.try_iter());
         Self { lines: lines.map(|line| visible(&line).into_owned()).collect(), ..Self::default() }
     }
+
+    pub fn saying(line: String) -> Self {
+        Self { lines: vec![line], ..Self::default() }
+    }
 }
 
-fn reply(result: Result<ActionReply, Failure>, fallback_command: Option<String>) -> Response {
+pub fn reply(result: Result<ActionReply, Failure>, fallback_command: Option<String>) -> Response {
     match result {
         Ok(outcome) => Json(outcome).into_response(),
         Err(Failure { message, causes, hint, .. }) => {
@@ -56,7 +60,7 @@ fn engine_named(name: &str) -> Result<EngineId, Failure> {
     baton_engine::named(name).map(|engine| engine.id()).ok_or_else(unknown)
 }
 
-fn settings(budget: &str) -> Vec<String> {
+pub fn settings(budget: &str) -> Vec<String> {
     budget.replace(',', " ").split_whitespace().map(Into::into).collect()
 }
 

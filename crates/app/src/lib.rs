@@ -5,8 +5,11 @@ mod access;
 mod actions;
 mod guard;
 mod live;
+mod operations;
 mod pages;
+mod review;
 mod state;
+mod syntax;
 mod text;
 
 use std::sync::Arc;
@@ -21,6 +24,7 @@ use baton_core::launch::Environment;
 use baton_core::run::PROMPT_LIMIT;
 
 pub use access::Access;
+pub use operations::LandingGuard;
 use state::App;
 
 /// Room for the longest prompt with every byte percent-encoded, and the fields around it.
@@ -30,14 +34,16 @@ const SCRIPTS: &[(&str, &str)] = &[
     ("/app.js", include_str!("../assets/app.js")),
     ("/drafts.js", include_str!("../assets/drafts.js")),
     ("/forms.js", include_str!("../assets/forms.js")),
+    ("/landing.js", include_str!("../assets/landing.js")),
     ("/live.js", include_str!("../assets/live.js")),
     ("/morph.js", include_str!("../assets/morph.js")),
     ("/page.js", include_str!("../assets/page.js")),
     ("/pointer.js", include_str!("../assets/pointer.js")),
+    ("/review.js", include_str!("../assets/review.js")),
 ];
 
 /// Serves the app on threads of its own, for as long as the daemon's process lives.
-pub fn spawn(home: Home, env: Environment) -> Result<(), Failure> {
+pub fn spawn(home: Home, env: Environment) -> Result<LandingGuard, Failure> {
     let failed = "could not start the app";
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().context(failed)?;
@@ -45,11 +51,13 @@ pub fn spawn(home: Home, env: Environment) -> Result<(), Failure> {
     listener.set_nonblocking(true).context(failed)?;
     let listener =
         runtime.block_on(async { tokio::net::TcpListener::from_std(listener) }).context(failed)?;
-    let app = Arc::new(App { home, env, access, fingerprints: Default::default() });
+    let (fingerprints, operations) = Default::default();
+    let app = Arc::new(App { home, env, access, fingerprints, operations });
+    let guard = LandingGuard(Arc::clone(&app.operations));
     let watched = Arc::clone(&app);
     std::thread::Builder::new().spawn(move || live::watch(&watched)).context(failed)?;
     let serve = move || runtime.block_on(async { axum::serve(listener, router(app)).await });
-    std::thread::Builder::new().spawn(serve).map(drop).context(failed)
+    std::thread::Builder::new().spawn(serve).map(|_| guard).context(failed)
 }
 
 fn router(app: Arc<App>) -> Router {
@@ -63,6 +71,13 @@ fn router(app: Arc<App>) -> Router {
         .route("/runs/{run}", get(pages::run::conversation))
         .route("/runs/{run}/changes", get(pages::run::changes))
         .route("/runs/{run}/{action}", post(actions::order))
+        .route("/runs/{run}/checks/{position}", get(pages::checks::output))
+        .route("/runs/{run}/work/{action}", post(review::work))
+        .route("/runs/{run}/comments", post(review::comments))
+        .route(
+            "/review.css",
+            asset("text/css; charset=utf-8", include_str!("../assets/review.css")),
+        )
         .route("/tasks", get(pages::tasks::list))
         .route("/tasks/{project}/{task}", get(pages::tasks::one))
         .route("/tasks/{project}/{task}/{evidence}", get(pages::tasks::evidence))

@@ -30,7 +30,7 @@ pub fn watch(app: &Arc<App>) {
             _ = runs.recover(Duration::ZERO);
             next_recovery = Instant::now() + RECOVERY_INTERVAL;
         }
-        let fingerprint = open.as_ref().and_then(|runs| runs.fingerprint().ok());
+        let fingerprint = open.as_ref().and_then(|runs| app.fingerprint(runs).ok());
         app.fingerprints
             .send_if_modified(|last| std::mem::replace(last, fingerprint) != fingerprint);
         std::thread::sleep(POLL);

@@ -11,6 +11,7 @@ use baton_runs::{Frontend, RunReader, Runs};
 use tokio::sync::watch;
 
 use crate::access::Access;
+use crate::operations::Operations;
 
 pub struct App {
     pub home: Home,
@@ -18,11 +19,18 @@ pub struct App {
     pub access: Access,
     /// Open pages subscribe to this.
     pub fingerprints: watch::Sender<Option<Fingerprint>>,
+    pub operations: Arc<Operations>,
 }
 
 impl App {
     pub fn reader(&self) -> Result<RunReader, Failure> {
         RunReader::open(self.home.clone(), self.env.clone(), "/".into())
+    }
+
+    /// That of the runs, which also changes as an operation goes on.
+    pub fn fingerprint(&self, runs: &RunReader) -> Result<Fingerprint, Failure> {
+        let Fingerprint { digest, inbox } = runs.fingerprint()?;
+        Ok(Fingerprint { digest: digest ^ self.operations.changes(), inbox })
     }
 
     /// The runs as a command in `folder` orders them, and the progress and warnings that they report.

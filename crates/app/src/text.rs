@@ -75,6 +75,11 @@ impl InlineCode {
     pub fn new(words: impl fmt::Display) -> Self {
         Self(sentence(&words.to_string()))
     }
+
+    /// For words that may begin with a name, such as a branch's.
+    pub fn verbatim(words: &str) -> Self {
+        Self(words.into())
+    }
 }
 
 impl fmt::Display for InlineCode {

@@ -13,5 +13,5 @@ pub mod saving;
 mod task_host;
 
 pub use baton_engine::Programs;
-pub use keep::{drop_callers_own, keep, withdraw_tool_trust};
+pub use keep::{deciding_files, drop_callers_own, keep, withdraw_tool_trust};
 pub use task_host::task_host;

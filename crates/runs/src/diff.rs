@@ -1,7 +1,10 @@
 //! What a run has changed, and what landing it would bring.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead};
+use std::path::PathBuf;
 
+use baton_config::Config;
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
 use baton_core::run::{CommitKind, Run, Worktree};
@@ -16,7 +19,18 @@ pub struct RunDiff {
     workspace: Workspace,
     pub from: CommitId,
     /// The run's files as they are now, or its last commit if the worktree is gone.
-    to: String,
+    pub(crate) to: String,
+}
+
+/// Where a run would land, and what.
+#[derive(Clone, Debug)]
+pub struct LandingPlace {
+    pub checkout: PathBuf,
+    /// `None` where HEAD is detached.
+    pub branch: Option<String>,
+    pub head: Option<CommitId>,
+    /// The run's last commit.
+    pub work: CommitId,
 }
 
 impl RunDiff {
@@ -54,6 +68,29 @@ impl RunReader {
         }
     }
 
+    /// What has changed since the person last sent comments on the run's files.
+    pub fn diff_since_review(&self, run: &Run) -> Result<RunDiff, Failure> {
+        let none = || Failure::new(format!("no comments have been sent to {}", run.spec.id));
+        let (tree, _) = run.work.reviewed.clone().ok_or_else(none)?;
+        self.diff_since(run, Some(&CommitId(tree)))
+    }
+
+    /// Which of the run's changed files decide its check, at the newer end of `diff`.
+    pub fn deciding_files(&self, run: &Run, diff: &RunDiff) -> Result<BTreeSet<String>, Failure> {
+        let config = Config::load(&self.home, &run.spec.project)?;
+        baton_keeper::deciding_files(run, &config, &diff.to, &diff.workspace)
+    }
+
+    pub fn landing_place(&self, run: &Run) -> Result<LandingPlace, Failure> {
+        let here = self.landing_checkout(run)?;
+        Ok(LandingPlace {
+            checkout: here.top().to_owned(),
+            branch: here.branch()?,
+            head: here.head()?,
+            work: worktrees::last_commit(run, worktree_of(run)?, &here)?,
+        })
+    }
+
     /// From a commit, by default the one that the run started from or was last updated with.
     pub fn diff_since(&self, run: &Run, from: Option<&CommitId>) -> Result<RunDiff, Failure> {
         let worktree = worktree_of(run)?;
@@ -67,7 +104,7 @@ impl RunReader {
 
     /// The last commit, at or before the run's `base`, whose content the person's branch has.
     fn unlanded_since(&self, run: &Run, base: &CommitId) -> Result<CommitId, Failure> {
-        let here = self.landing_place(run)?;
+        let here = self.landing_checkout(run)?;
         let Some(head) = here.head()? else { return Ok(base.clone()) };
         let Some(parted) = here.merge_base(&head, base)? else { return Ok(base.clone()) };
         let is_hand_over = here.commit_kind(base)? == Some(CommitKind::HandOver);
@@ -96,7 +133,7 @@ impl RunReader {
 
     /// Where `lk land` would work: here if this is a checkout of the run's project, or else in the
     /// one that the run was started in.
-    fn landing_place(&self, run: &Run) -> Result<Workspace, Failure> {
+    fn landing_checkout(&self, run: &Run) -> Result<Workspace, Failure> {
         let is_checkout = |place: &Workspace| {
             place.project().key == run.spec.project.key
                 && place.top() != run.spec.workdir

@@ -23,6 +23,7 @@ mod placement;
 mod proof;
 mod recovery;
 pub mod report;
+mod review;
 pub mod self_test;
 mod start;
 mod task_lock;
@@ -47,7 +48,7 @@ use baton_workspace::Workspace;
 
 pub use baton_config::{EngineOptions, Setting};
 pub use baton_workspace::DiffForm;
-pub use diff::RunDiff;
+pub use diff::{LandingPlace, RunDiff};
 pub use doctor::diagnose;
 pub use engines::{EngineRequest, Switch};
 pub use find::verified_or_listed;
@@ -57,6 +58,7 @@ pub use orders::{Outcome, Resume};
 pub use origin::Origin;
 pub use proof::{CheckFailure, CheckStatus};
 pub use recovery::RECOVERY_WAIT;
+pub use review::{LineComment, Review, Side};
 pub use start::NewRun;
 pub use trigger_event::{GitEvent, TriggerEvent};
 pub use view::RunView;
@@ -71,6 +73,10 @@ pub trait Frontend {
     fn created(&mut self, _run: RunId) {}
     fn say(&mut self, words: &str);
     fn warn(&mut self, words: &str);
+    /// Says what the operation waits for, which goes on also if the caller leaves.
+    fn say_waiting(&mut self, words: &str) {
+        self.say(words);
+    }
     /// `None` if it has no terminal in which a conversation can open.
     fn terminal_launcher(&self) -> Option<TerminalLauncher> {
         None

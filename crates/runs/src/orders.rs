@@ -191,9 +191,8 @@ impl Runs {
         if exchange.stays_silent(SLOW_SAVE_NOTICE)
             && self.read(id).is_ok_and(|run| run.status.change.is_some())
         {
-            self.frontend.say(&format!(
-                "Still saving the work of {id}: large files or a slow git filter take time. \
-                 Ctrl-C only stops the waiting."
+            self.frontend.say_waiting(&format!(
+                "Still saving the work of {id}: large files or a slow git filter take time."
             ));
         }
         exchange.reply()

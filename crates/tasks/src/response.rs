@@ -118,6 +118,9 @@ pub struct PackView {
     /// Why that check last failed on a fresh copy, or after the Task was completed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check_failure: Option<String>,
+    /// The latest Evidence of the Task's own check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_check: Option<EvidenceNumber>,
     pub integrity: Integrity,
     pub sessions: Vec<SessionView>,
     pub statements: Vec<StatementView>,
@@ -155,6 +158,8 @@ pub struct StatementView {
     /// Whether the fact is stale, but all its commands have passed on the present content since.
     #[serde(default)]
     pub passed_again: bool,
+    /// The later run of one of its commands that failed on the same content.
+    pub overruled_by: Option<EvidenceNumber>,
     pub retired: Option<Retired>,
 }
 
@@ -171,6 +176,8 @@ pub struct EvidenceView {
     pub task: TaskNumber,
     pub number: EvidenceNumber,
     pub recorded_at: Timestamp,
+    /// Why it did not pass, or `None` if it passed.
+    pub flaw: Option<String>,
     #[serde(flatten)]
     pub observed: Observation,
 }

@@ -66,6 +66,10 @@ pub fn statement(task: &Task, statement: &Statement, current: &CurrentContent) -
         evidence: task.cited(statement).map(citation).collect(),
         changed: stale.and_then(|evidence| current.changed_since(evidence)).map(<[_]>::to_vec),
         passed_again: task.has_passed_again(statement, current),
+        overruled_by: match status {
+            EvidenceStatus::Overruled(later) => Some(later),
+            _ => None,
+        },
         retired: statement.retired.clone(),
     }
 }

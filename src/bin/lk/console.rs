@@ -80,6 +80,10 @@ impl Frontend for Console {
         output::progress(visible(words));
     }
 
+    fn say_waiting(&mut self, words: &str) {
+        self.say(&format!("{words} Ctrl-C only stops the waiting."));
+    }
+
     fn warn(&mut self, words: &str) {
         output::warn(words);
     }

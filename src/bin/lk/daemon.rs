@@ -64,7 +64,10 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             return Ok(ExitCode::SUCCESS);
         }
         Verb::Start { foreground: true } => {
-            return daemon::serve(&home, &env, baton_app::spawn).map(|()| ExitCode::SUCCESS);
+            // Kept until the daemon stops, which then waits for the app's landings.
+            let mut _app = None;
+            let app = |home, env| baton_app::spawn(home, env).map(|app| _app = Some(app));
+            return daemon::serve(&home, &env, app).map(|()| ExitCode::SUCCESS);
         }
         Verb::Start { .. } if daemon::status(&home)?.is_some() => "The daemon was running already",
         Verb::Start { .. } => daemon::ensure(&home, &env).map(|()| "The daemon has started")?,

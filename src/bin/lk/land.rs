@@ -11,7 +11,7 @@ use baton_runs::Runs;
 use baton_runs::landing::{Land, LandStrategy, Landed, Series, Source};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::render::landing::{preview, report};
+use crate::render::landing::wording;
 use crate::{console, run};
 
 /// Merge a run's work into the current branch, with your own hooks and signing
@@ -86,6 +86,7 @@ impl Args {
             message: self.message.clone(),
             credentials: self.commit_credential.clone(),
             dry_run: self.dry_run,
+            expected: None,
         }
     }
 }
@@ -153,12 +154,12 @@ fn list(ids: &[RunId]) -> String {
 
 fn print(landed: &Landed, dry_run: bool) {
     if dry_run {
-        preview(landed).iter().for_each(output::line);
+        landed.preview(&wording()).iter().for_each(output::line);
     } else if let Some(description) = &landed.description {
         // Only the description goes to standard output, for `gh pr create --body-file -`.
         output::line(description.trim_end());
-        report(landed).iter().for_each(output::progress);
+        landed.report(&wording()).iter().for_each(output::progress);
     } else {
-        report(landed).iter().for_each(output::line);
+        landed.report(&wording()).iter().for_each(output::line);
     }
 }

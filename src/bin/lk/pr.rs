@@ -4,13 +4,11 @@ use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
-use baton_core::forge::PullRequestState;
 use baton_core::run::PullRequestOptions;
 use baton_core::text::one_line;
-use baton_runs::landing::Published;
 
 use crate::console::Target;
-use crate::render;
+use crate::render::landing::wording;
 
 /// Push a run's own work and open its pull request, or bring that up to date
 ///
@@ -54,37 +52,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     let options = PullRequestOptions { base, branch, title, draft, follow, ..Default::default() };
     let published = runs.pull_request(id, &options)?;
-    report(&published).iter().for_each(output::progress);
+    published.report(&wording()).iter().for_each(output::progress);
     if json {
         output::json(&published)?;
     } else {
         output::line(one_line(&published.link.url));
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn report(published: &Published) -> Vec<String> {
-    let Published { run, link, pushed, .. } = published;
-    let name =
-        format!("{}pull request #{}", if published.draft { "draft " } else { "" }, link.number);
-    let mut lines = vec![match (link.state, pushed) {
-        (PullRequestState::Open, _) if published.opened => format!("Opened {name}."),
-        (PullRequestState::Open, Some(commit)) => format!("Pushed {} to {name}.", commit.short()),
-        (PullRequestState::Open, None) => format!("Nothing new was pushed to {name}."),
-        (state, _) => format!("Pull request #{} is {state}.", link.number),
-    }];
-    if let Some(proof) = &published.proof {
-        let (headline, below) = render::proof::proof(proof, "pushed");
-        lines.push(format!("The proof is {headline}."));
-        lines.extend(below);
-    }
-    lines.extend(published.landed.as_ref().map(|commit| {
-        format!("{run} has landed as {}. `lk clean {run}` removes its worktree.", commit.short())
-    }));
-    if published.followed {
-        lines.push(format!(
-            "{run} follows it until it is merged or closed; `lk pr {run} --unfollow` stops that."
-        ));
-    }
-    lines
 }

@@ -3,8 +3,10 @@
 mod access;
 mod browser;
 mod inbox;
+mod landing;
 mod large;
 mod live;
+mod review;
 mod runs;
 
 use baton_testkit::Scene;

@@ -5,4 +5,4 @@ mod failures;
 mod following;
 mod opening;
 mod starting;
-mod support;
+pub mod support;

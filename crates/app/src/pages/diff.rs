@@ -1,38 +1,45 @@
 //! A patch as pages of numbered rows. However large it is, a page is small and nothing is left out.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
+
+use super::diff_file::{Ending, FileFacts};
+use crate::syntax::{TokenKind, Tokenizer};
 
 /// A page ends at this many rows or bytes.
 const PAGE_ROWS: usize = 1500;
 const PAGE_BYTES: usize = 150_000;
 /// A longer line goes on in the next row.
 const ROW_BYTES: usize = 4000;
-/// How many files the index names.
-const INDEXED: usize = 300;
+/// How many files the index names on each side of the page's first.
+const INDEXED: usize = 400;
 
-#[derive(Debug, Default)]
 struct File {
-    path: String,
-    /// Git's words for what is not in the lines: `new file`, `Binary files differ`.
-    remarks: Vec<String>,
-    added: usize,
-    removed: usize,
+    facts: FileFacts,
     first_page: usize,
     last_page: usize,
     /// Only those on the page that is shown.
     rows: Vec<Row>,
 }
 
-#[derive(Debug)]
 struct Row {
     kind: &'static str,
     old: Option<usize>,
     new: Option<usize>,
-    text: String,
+    tokens: Vec<(TokenKind, String)>,
+    /// Only for the last row of a line that was added or removed.
+    ending: Option<Ending>,
+}
+
+/// Where the reading of a hunk stands, in the old file and in the new.
+struct Hunk {
+    numbers: [usize; 2],
+    tokenizers: [Tokenizer; 2],
 }
 
 /// One page of a patch.
-#[derive(Template)]
+#[derive(Default, Template)]
 #[template(path = "diff.html")]
 pub struct DiffPage {
     files: Vec<File>,
@@ -43,38 +50,28 @@ pub struct DiffPage {
     /// The rows and bytes on the last page so far.
     filled: (usize, usize),
     is_excerpt: bool,
+    /// For a run's changes, which take comments: the files that decide its check.
+    deciding: Option<BTreeSet<String>>,
 }
 
 impl DiffPage {
     pub fn new(patch: &str, page: Option<usize>, address: String) -> Self {
         let page = page.unwrap_or(1).max(1);
-        let mut sheet =
-            Self { files: Vec::new(), page, pages: 1, address, filled: (0, 0), is_excerpt: false };
-        // The next numbers, once the file's first hunk has begun.
-        let mut numbers: Option<(usize, usize)> = None;
-        for line in patch.split_terminator('\n') {
+        let mut sheet = Self { page, pages: 1, address, ..Self::default() };
+        let (mut lines, mut hunk) = (patch.split_terminator('\n').peekable(), None);
+        while let Some(line) = lines.next() {
             if line.starts_with("diff --git ") || sheet.files.is_empty() {
-                let (path, page) = (path_in(line), sheet.make_room(0, 4));
-                let file = File { path, first_page: page, last_page: page, ..File::default() };
-                sheet.files.push(file);
-                numbers = None;
+                let (facts, page) = (FileFacts::new(line), sheet.make_room(0, 4));
+                sheet.files.push(File { facts, first_page: page, last_page: page, rows: vec![] });
+                hunk = None;
             } else if line.starts_with("@@ ") {
-                let mut starts = line.split(' ').skip(1).map(|range| {
-                    range.get(1..).and_then(|range| range.split(',').next()?.parse().ok())
-                });
-                let mut start = || starts.next().flatten().unwrap_or(0);
-                numbers = Some((start(), start()));
-                sheet.push("hunk", None, None, line);
-            } else if let Some((old, new)) = &mut numbers {
-                let next = |number: &mut usize| Some(std::mem::replace(number, *number + 1));
-                match line.split_at_checked(1).unwrap_or((" ", line)) {
-                    ("+", text) => sheet.push("added", None, next(new), text),
-                    ("-", text) => sheet.push("removed", next(old), None, text),
-                    (" ", text) => sheet.push("same", next(old), next(new), text),
-                    _ => sheet.push("hunk", None, None, line),
-                }
+                hunk = sheet.files.last().map(|file| Hunk::new(line, &file.facts.path));
+                sheet.push_remark(line);
+            } else if let Some(hunk) = &mut hunk {
+                // Git follows a line that has no ending with a remark.
+                sheet.read_line(line, !lines.peek().is_some_and(|it| it.starts_with('\\')), hunk);
             } else if let Some(file) = sheet.files.last_mut() {
-                file.read_header(line);
+                file.facts.read_header(line);
             }
         }
         // The patch may have shrunk under a reader.
@@ -86,6 +83,10 @@ impl DiffPage {
         Self { is_excerpt: true, ..Self::new(patch, None, String::new()) }
     }
 
+    pub fn for_review(self, deciding: BTreeSet<String>) -> Self {
+        Self { deciding: Some(deciding), ..self }
+    }
+
     /// The page that has room for this much more.
     fn make_room(&mut self, bytes: usize, rows: usize) -> usize {
         if self.filled.0 >= PAGE_ROWS || self.filled.1 >= PAGE_BYTES {
@@ -95,19 +96,46 @@ impl DiffPage {
         self.pages
     }
 
-    fn push(&mut self, kind: &'static str, old: Option<usize>, new: Option<usize>, line: &str) {
-        let (mut numbers, mut rest) = ((old, new), Some(line));
+    fn read_line(&mut self, line: &str, has_ending: bool, hunk: &mut Hunk) {
+        let (kind, sides, text) = match line.split_at_checked(1).unwrap_or((" ", line)) {
+            ("+", text) => ("added", [false, true], text),
+            ("-", text) => ("removed", [true, false], text),
+            (" ", text) => ("same", [true, true], text),
+            _ => return self.push_remark(line),
+        };
+        let split = has_ending.then(|| Ending::split(text));
+        let (text, ending) = split.map_or((text, None), |(text, ending)| (text, Some(ending)));
+        if let Some(file) = self.files.last_mut() {
+            file.facts.count(text, sides, ending);
+        }
+        let [old, new] = [0, 1].map(|side| sides[side].then(|| hunk.next_number(side)));
+        let row =
+            Row { kind, old, new, tokens: Vec::new(), ending: ending.filter(|_| kind != "same") };
+        self.push(row, text, |text| hunk.tokens(sides, text));
+    }
+
+    fn push_remark(&mut self, line: &str) {
+        let row = Row { kind: "hunk", old: None, new: None, tokens: Vec::new(), ending: None };
+        self.push(row, Ending::split(line).0, |text| vec![(TokenKind::Plain, text.into())]);
+    }
+
+    fn push(
+        &mut self,
+        mut row: Row,
+        line: &str,
+        mut tokens: impl FnMut(&str) -> Vec<(TokenKind, String)>,
+    ) {
+        let mut rest = Some(line);
         while let Some(line) = rest {
             let (text, more) = line.split_at(line.floor_char_boundary(ROW_BYTES));
             rest = Some(more).filter(|more| !more.is_empty());
             let page = self.make_room(text.len(), 1);
             let Some(file) = self.files.last_mut() else { return };
-            let (old, new) = std::mem::take(&mut numbers);
-            file.added += usize::from(old.is_none() && new.is_some());
-            file.removed += usize::from(old.is_some() && new.is_none());
+            let (old, new) = (row.old.take(), row.new.take());
             file.last_page = page;
             if page == self.page {
-                file.rows.push(Row { kind, old, new, text: text.to_owned() });
+                let ending = row.ending.filter(|_| rest.is_none());
+                file.rows.push(Row { kind: row.kind, old, new, tokens: tokens(text), ending });
             }
         }
     }
@@ -120,60 +148,58 @@ impl DiffPage {
         (file.first_page..=file.last_page).contains(&self.page)
     }
 
+    fn has_index(&self) -> bool {
+        self.deciding.is_some() || self.files.len() > 1 && !self.is_excerpt
+    }
+
+    /// The files that the index names, each with its number.
+    fn indexed(&self) -> Vec<(usize, &File)> {
+        let first = self.files.iter().position(|file| self.shows(file)).unwrap_or(0);
+        (1..).zip(&self.files).skip(first.saturating_sub(INDEXED)).take(2 * INDEXED).collect()
+    }
+
+    fn decides_check(&self, file: &File) -> bool {
+        let Some(deciding) = &self.deciding else { return false };
+        [&file.facts.path].into_iter().chain(&file.facts.old_path).any(|it| deciding.contains(it))
+    }
+
     fn totals(&self) -> (usize, usize) {
-        self.files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed))
-    }
-}
-
-impl File {
-    fn read_header(&mut self, line: &str) {
-        if let Some(path) = line.strip_prefix("rename to ") {
-            self.path = unquoted(path);
-        } else if let Some(path) = line.strip_prefix("rename from ") {
-            self.remarks.push(format!("renamed from {}", unquoted(path)));
-        } else if line.starts_with("new mode") {
-            self.remarks.push(line.into());
-        } else {
-            let known = [("new file", "new"), ("deleted file", "deleted"), ("Binary ", "binary")];
-            let remark = known.iter().find(|(start, _)| line.starts_with(start));
-            self.remarks.extend(remark.map(|(_, remark)| (*remark).to_owned()));
-        }
-    }
-}
-
-/// From `--- PATH` or `diff --git a/PATH b/PATH`. A rename names its path again further down.
-fn path_in(line: &str) -> String {
-    let Some(both) = line.strip_prefix("diff --git ") else {
-        return line.strip_prefix("--- ").unwrap_or(line).to_owned();
-    };
-    let second = unquoted(both[both.floor_char_boundary(both.len() / 2)..].trim_start());
-    second.strip_prefix("b/").unwrap_or(&second).to_owned()
-}
-
-/// Git puts an unusual path in quotes, with bytes outside ASCII in octal.
-fn unquoted(path: &str) -> String {
-    let Some(mut rest) = path.strip_prefix('"').and_then(|path| path.strip_suffix('"')) else {
-        return path.to_owned();
-    };
-    let mut bytes = Vec::new();
-    while let Some((plain, escape)) = rest.split_once('\\') {
-        bytes.extend(plain.as_bytes());
-        let octal = escape.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok());
-        let (byte, length) = match (octal, escape.as_bytes().first()) {
-            (Some(byte), _) => (byte, 3),
-            (None, Some(&byte @ (b'"' | b'\\'))) => (byte, 1),
-            (None, _) => (b'\\', 0),
+        let add = |sum: (usize, usize), File { facts, .. }: &File| {
+            (sum.0 + facts.added, sum.1 + facts.removed)
         };
-        bytes.push(byte);
-        rest = &escape[length..];
+        self.files.iter().fold((0, 0), add)
     }
-    bytes.extend(rest.as_bytes());
-    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+impl Hunk {
+    fn new(header: &str, path: &str) -> Self {
+        let mut starts = header
+            .split(' ')
+            .skip(1)
+            .map(|range| range.get(1..).and_then(|range| range.split(',').next()?.parse().ok()));
+        let mut start = || starts.next().flatten().unwrap_or(0);
+        Self { numbers: [start(), start()], tokenizers: [Tokenizer::for_file(path); 2] }
+    }
+
+    fn next_number(&mut self, side: usize) -> usize {
+        self.numbers[side] += 1;
+        self.numbers[side] - 1
+    }
+
+    /// A line that both files have goes through both tokenizers, and looks as in the new file.
+    fn tokens(&mut self, sides: [bool; 2], text: &str) -> Vec<(TokenKind, String)> {
+        let tokenizers = self.tokenizers.iter_mut().zip(sides).filter(|(_, has_it)| *has_it);
+        tokenizers.fold(Vec::new(), |_, (tokenizer, _)| tokenizer.line(text))
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn text(row: &Row) -> String {
+        row.tokens.iter().map(|(_, text)| &**text).collect()
+    }
 
     #[test]
     fn lines_that_look_like_headers_stay_lines_and_quoted_paths_are_read() {
@@ -181,14 +207,13 @@ mod tests {
                      @@ -7,2 +9 @@\n--- a\n+++ b\n same\n\
                      diff --git a/old b/a b\nrename from old\nrename to a b\n";
         let sheet = DiffPage::new(patch, None, String::new());
-        let files: Vec<_> = sheet.files.iter().map(|f| (&*f.path, f.added, f.removed)).collect();
+        let files = sheet.files.iter().map(|file| &file.facts);
+        let files: Vec<_> = files.map(|f| (&*f.path, f.added, f.removed)).collect();
         assert_eq!(files, [("é \".md", 1, 1), ("a b", 0, 0)]);
-        let rows: Vec<_> =
-            sheet.files[0].rows[1..].iter().map(|r| (r.old, r.new, &*r.text)).collect();
-        assert_eq!(
-            rows,
-            [(Some(7), None, "-- a"), (None, Some(9), "++ b"), (Some(8), Some(10), "same")]
-        );
+        let rows = &sheet.files[0].rows[1..];
+        assert_eq!(rows.iter().map(text).collect::<Vec<_>>(), ["-- a", "++ b", "same"]);
+        let numbers: Vec<_> = rows.iter().map(|row| (row.old, row.new)).collect();
+        assert_eq!(numbers, [(Some(7), None), (None, Some(9)), (Some(8), Some(10))]);
     }
 
     #[test]
@@ -197,7 +222,25 @@ mod tests {
         let patch = format!("--- f\n+++ f\n@@ -0,0 +1 @@\n+{line}\n");
         let page = |number| DiffPage::new(&patch, Some(number), String::new());
         let rows = (1..=page(1).pages).flat_map(|number| page(number).files.remove(0).rows);
-        assert_eq!(rows.skip(1).map(|row| row.text).collect::<String>(), line);
+        assert_eq!(rows.skip(1).map(|row| text(&row)).collect::<String>(), line);
         assert_eq!((page(99).page, page(1).totals()), (3, (1, 0)));
+    }
+
+    #[test]
+    fn line_endings_are_named_and_never_shown_as_text() {
+        let cases = [
+            ("-a\n+b\n", None, false),
+            ("-a\r\n+b\r\n c\n\\ No newline at end of file\n", Some("CRLF"), false),
+            ("-a\r\n+a\n", Some("only line endings"), true),
+            (" a\r\n+b\n", Some("CRLF and LF"), true),
+        ];
+        for (lines, remark, has_marks) in cases {
+            let sheet = DiffPage::excerpt(&format!("--- f\n+++ f\n@@ -1 +1 @@\n{lines}"));
+            let page = sheet.to_string();
+            assert_eq!(sheet.files[0].facts.remarks().next(), remark, "{lines:?}");
+            assert_eq!((page.contains("data-ending"), page.contains("\\r")), (has_marks, false));
+        }
+        let inside = DiffPage::excerpt("--- f\n+++ f\n@@ -1 +1 @@\n+a\rb\r\n");
+        assert!(inside.to_string().contains("a\\rb<"));
     }
 }

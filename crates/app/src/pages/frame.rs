@@ -52,7 +52,7 @@ pub async fn page<T: Template>(
     let read = app.blocking(|app| {
         let context = &PageContext { runs: app.reader()?, app };
         // Taken first: a change in between then shows as a newer pulse.
-        let fingerprint = context.runs.fingerprint()?;
+        let fingerprint = context.app.fingerprint(&context.runs)?;
         Ok((fingerprint, screen(context).and_then(|(title, main)| Ok((title, render(&main)?)))))
     });
     let (fingerprint, shown) =

@@ -7,30 +7,27 @@ use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use baton_core::failure::Failure;
 use baton_core::launch::FloorLevel;
-use baton_core::run::{self, BudgetKey, Holder, Summary, notes};
+use baton_core::run::{self, BudgetKey, Summary, notes};
 use baton_engine::Engine;
 use baton_runs::CheckStatus;
-use baton_runs::history::{Action, HolderPeriod, KnownProject, RunHistory};
+use baton_runs::history::{Action, KnownProject, RunHistory};
 use serde::Deserialize;
 
+use super::changes::{Changes, ChangesQuery};
+use super::checks::CheckList;
 use super::conversation::Conversation;
-use super::diff::DiffPage;
 use super::frame::{PageContext, Section, page};
 use super::inbox::Items;
+use super::landing::LandingPanel;
 use super::proof::ProofPanel;
 use super::status::StatusView;
-use super::timeline::{Timeline, agent_name};
+use super::timeline::Timeline;
 use crate::state::App;
-use crate::text::{Markdown, local, under_home};
+use crate::text::{Markdown, under_home};
 
 enum Tab {
     Conversation(Conversation),
-    Changes {
-        stretches: Vec<(usize, &'static str, String)>,
-        chosen: usize,
-        was_updated: bool,
-        sheet: Result<DiffPage, Failure>,
-    },
+    Changes(Box<Changes>),
 }
 
 #[derive(Template)]
@@ -45,7 +42,9 @@ struct Page {
     other_engines: Vec<&'static dyn Engine>,
     /// The command that reaches its pane.
     directions: Option<String>,
-    deliverable: Option<Markdown>,
+    checks: CheckList,
+    /// Drawn already, since it borrows the run.
+    landing: Option<String>,
     proof: Option<ProofPanel>,
     pass_is_outdated: bool,
     items: Items,
@@ -59,8 +58,12 @@ impl Page {
         name: &str,
         tab: impl FnOnce(&RunHistory) -> Tab,
     ) -> Result<(String, Self), Failure> {
-        let history = context.runs.history(context.runs.find(name)?.id)?;
+        let id = context.runs.find(name)?.id;
+        // Read first, so that a result is never shown beside the run as it was before.
+        let operation = context.app.operations.latest(id);
+        let history = context.runs.history(id)?;
         let (timeline, tab) = (Timeline::new(&history), tab(&history));
+        let checks = CheckList::short(&history);
         let RunHistory { run: whole, summary: mut run, .. } = history;
         let CheckStatus { proof, pass_is_outdated } = CheckStatus::read(&whole);
         run.proof = proof;
@@ -72,7 +75,8 @@ impl Page {
             status: StatusView::of(&run),
             workdir: under_home(&run.workdir, &context.app.home.user),
             directions: context.runs.directions(&whole),
-            deliverable: run.deliverable.clone().map(Markdown),
+            landing: LandingPanel::read(context, &whole, operation).map(|it| it.to_string()),
+            checks,
             items: Items::read(context, Some(run.id))?,
             proof: run.proof.as_ref().map(ProofPanel::new),
             pass_is_outdated,
@@ -86,6 +90,23 @@ impl Page {
 
     fn can(&self, action: Action) -> bool {
         action.is_allowed_for(&self.whole)
+    }
+
+    /// The id, heading and text of what the agent has given back in the latest round.
+    fn answer(&self) -> Option<(&'static str, &'static str, Markdown)> {
+        let latest = &self.whole.dialogue.latest;
+        let last_message = latest.last_message.clone().filter(|_| !self.run.working);
+        match latest.output.clone() {
+            Some(output) => Some(("deliverable", "Deliverable", Markdown(output))),
+            None => Some(("last-message", "The agent's last message", Markdown(last_message?))),
+        }
+    }
+
+    /// The last deliverable, where the latest round has none.
+    fn earlier_deliverable(&self) -> Option<Markdown> {
+        let dialogue = &self.whole.dialogue;
+        let last = dialogue.earlier.iter().rev().find_map(|answer| answer.output.clone());
+        last.filter(|_| dialogue.latest.output.is_none()).map(Markdown)
     }
 
     fn engine_name(&self) -> &'static str {
@@ -107,21 +128,18 @@ impl Page {
 }
 
 #[derive(Deserialize)]
-pub struct Part {
+pub struct ConversationQuery {
     end: Option<usize>,
-    /// Counted from 1.
-    stretch: Option<usize>,
-    page: Option<usize>,
 }
 
 pub async fn conversation(
     State(app): State<Arc<App>>,
     Path(name): Path<String>,
-    Query(part): Query<Part>,
+    Query(query): Query<ConversationQuery>,
 ) -> Response {
     page(app, Section::Runs, move |context| {
         Page::read(context, &name, |history| {
-            Tab::Conversation(Conversation::new(history, part.end))
+            Tab::Conversation(Conversation::new(history, query.end))
         })
     })
     .await
@@ -130,30 +148,11 @@ pub async fn conversation(
 pub async fn changes(
     State(app): State<Arc<App>>,
     Path(name): Path<String>,
-    Query(part): Query<Part>,
+    Query(query): Query<ChangesQuery>,
 ) -> Response {
     page(app, Section::Runs, move |context| {
-        Page::read(context, &name, |RunHistory { run, lanes, .. }| {
-            let chosen = part.stretch.filter(|n| *n <= lanes.stretches.len()).unwrap_or(0);
-            let stretch = chosen.checked_sub(1).map(|index| &lanes.stretches[index]);
-            let was_updated = stretch.is_some_and(|stretch| stretch.was_updated);
-            let patch = match stretch {
-                Some(stretch) => context.runs.diff_of(run, stretch),
-                None => context.runs.diff(run),
-            };
-            let patch = patch.and_then(|diff| diff.bytes(baton_runs::DiffForm::Readable));
-            let address = format!("runs/{}/changes?stretch={chosen}&page=", run.spec.id);
-            let sheet = patch
-                .map(|patch| DiffPage::new(&String::from_utf8_lossy(&patch), part.page, address));
-            let choice = |(number, stretch): (usize, &HolderPeriod)| {
-                let (class, who) = match stretch.holder {
-                    Holder::Agent => ("agent", agent_name(stretch.engine, lanes)),
-                    Holder::Person => ("person", "You"),
-                };
-                (number, class, format!("{who}, from {}", local(stretch.began, "%H:%M")))
-            };
-            let stretches = (1..).zip(&lanes.stretches).map(choice).collect();
-            Tab::Changes { stretches, chosen, was_updated, sheet }
+        Page::read(context, &name, |history| {
+            Tab::Changes(Box::new(Changes::new(&context.runs, history, &query)))
         })
     })
     .await

@@ -9,10 +9,11 @@ use axum::response::Response;
 use baton_core::failure::Failure;
 use baton_core::ids::{SessionId, TaskNumber};
 use baton_core::task::{Role, SessionState, StatementKind, TaskState};
-use baton_runs::history::{KnownProject, TaskDetails};
+use baton_runs::history::{KnownProject, TaskDetails, WorkFiles};
 use baton_tasks::response::{EvidenceView, Integrity, SessionView, StatementView, TaskView};
 use serde::Deserialize;
 
+use super::checks::CheckList;
 use super::frame::{Section, page};
 use super::proof::ProofPanel;
 use super::status::StatusView;
@@ -92,6 +93,8 @@ struct One {
     project: KnownProject,
     details: TaskDetails,
     proof: Option<ProofPanel>,
+    /// Those of the latest run that has a check.
+    checks: Option<CheckList>,
     in_checkout: bool,
     sessions: Vec<Branch>,
 }
@@ -142,9 +145,13 @@ pub async fn one(
         let details = context.runs.task_details(&project.root, task, against.checkout)?;
         let sessions = Branch::under(None, &details.pack.sessions);
         let proof = details.pack.proof.as_ref().map(ProofPanel::new);
+        let checked = details.runs.iter().find(|run| run.check.is_some());
+        // The Task is shown also where a run's record can't be read.
+        let history = checked.and_then(|run| context.runs.history(run.id).ok());
+        let checks = history.as_ref().map(CheckList::short);
         Ok((
             format!("Task {task}"),
-            One { project, details, proof, in_checkout: against.checkout, sessions },
+            One { project, details, proof, checks, in_checkout: against.checkout, sessions },
         ))
     })
     .await

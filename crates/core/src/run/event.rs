@@ -195,6 +195,9 @@ pub enum Event {
     /// The run's work has come into a branch with this commit, by `lk land` or a pull request.
     #[serde(rename = "run.landed")]
     Landed { commit: CommitId, work: CommitId },
+    /// The person has sent comments on lines of the run's files, which were this git tree then.
+    #[serde(rename = "review.sent")]
+    ReviewSent { tree: String },
     /// `is_due` if the run has completed work that its pull request may lack.
     #[serde(rename = "pull_request.followed")]
     PullRequestFollowed { options: PullRequestOptions, is_due: bool },
@@ -340,6 +343,7 @@ impl Event {
         matches!(
             self,
             Self::Landed { .. }
+                | Self::ReviewSent { .. }
                 | Self::PullRequestFollowed { .. }
                 | Self::PullRequestUnfollowed
                 | Self::PullRequestPlanned(_)

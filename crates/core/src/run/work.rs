@@ -23,6 +23,8 @@ pub struct Work {
     /// The commit that brought the work into a branch, until the run has done more.
     pub landed: Option<CommitId>,
     landed_work: Option<CommitId>,
+    /// The git tree that the person last sent comments on, and `base` as it was then.
+    pub reviewed: Option<(String, Option<CommitId>)>,
     /// Where the person's version of the files starts, and their edits since, oldest first.
     pub persons_base: Option<CommitId>,
     persons_edits: Vec<PersonsEdit>,
@@ -91,6 +93,7 @@ impl Work {
             Event::Landed { commit, work } => {
                 (self.landed, self.landed_work) = (Some(commit.clone()), Some(work.clone()));
             }
+            Event::ReviewSent { tree } => self.reviewed = Some((tree.clone(), self.base.clone())),
             Event::TakeoverStarted(baseline) => self.takeover = Some(baseline.clone()),
             Event::TakeoverEnded { .. } => {
                 self.persons_edits.extend(self.takeover_edit());

@@ -41,6 +41,7 @@ mod task_access;
 mod tests;
 mod tool_trust;
 
+pub use self::check::deciding_files;
 pub use self::inherited::drop_callers_own;
 pub use self::startup::keep;
 pub use self::tool_trust::withdraw as withdraw_tool_trust;

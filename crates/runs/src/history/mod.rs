@@ -2,6 +2,7 @@
 //! done, and what can be done next. Nothing here knows how it is shown.
 
 mod actions;
+mod checks;
 mod entries;
 mod lanes;
 mod projects;
@@ -15,11 +16,12 @@ use baton_core::run::{Run, Summary};
 use baton_keeper::control;
 use baton_ledger::{RunError, RunFilter};
 
-pub use actions::Action;
+pub use actions::{Action, WorkAction};
+pub use checks::{CheckKind, CheckResult};
 pub use entries::{Entries, Entry, EntryKind, closing_words};
 pub use lanes::{HolderPeriod, Lane, Lanes, Span};
 pub use projects::KnownProject;
-pub use tasks::TaskDetails;
+pub use tasks::{TaskDetails, WorkFiles};
 
 use crate::RunReader;
 
@@ -29,6 +31,8 @@ pub struct RunHistory {
     pub summary: Summary,
     pub lanes: Lanes,
     pub entries: Entries,
+    /// Oldest first.
+    pub checks: Vec<CheckResult>,
 }
 
 /// A value that differs from an earlier one when a run or the inbox has changed in between.
@@ -42,10 +46,12 @@ impl RunReader {
     /// Builds a run's history in one pass over its verified stream.
     pub fn history(&self, id: RunId) -> Result<RunHistory, Failure> {
         let (mut lanes, mut entries) = (Lanes::default(), Entries::default());
+        let mut checks = Vec::new();
         let mut log = self.masked_log(id)?;
         log.catch_up(&self.ledger, |logged| {
             lanes.follow(&logged);
             entries.follow(&logged);
+            checks.extend(CheckResult::of(&logged));
         })?;
         let run = log.run().ok_or(RunError::Unknown(id))?.clone();
         let mut summary = run.summary();
@@ -53,7 +59,7 @@ impl RunReader {
         if let Some(view) = self.not_ended()?.iter().find(|view| view.summary.id == id) {
             summary.usage = view.summary.usage;
         }
-        Ok(RunHistory { run, summary, lanes, entries })
+        Ok(RunHistory { run, summary, lanes, entries, checks })
     }
 
     /// Computes the fingerprint from indexed listings alone, so it can be called several times a second.

@@ -1,6 +1,7 @@
 //! Removing the worktrees of runs that have ended, where nothing is lost by it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
@@ -14,6 +15,10 @@ use super::kept_refs;
 use super::paths::list_paths;
 use crate::waits::KEEPER_EXIT_TIMEOUT;
 use crate::{Runs, worktrees};
+
+/// How long a git in a worktree may take to end before it counts as work there.
+const GIT_TIMEOUT: Duration = Duration::from_secs(3);
+const GIT_POLL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CleanScope {
@@ -112,9 +117,22 @@ impl Runs {
         } else if kept {
             Some("its keeper is still running".into())
         } else {
-            let occupant = os::processes_in(&run.spec.workdir).next();
-            occupant.map(|(name, pid)| format!("{name} (pid {pid}) is working in it"))
+            occupant(&run.spec.workdir)
+                .map(|(name, pid)| format!("{name} (pid {pid}) is working in it"))
         })
+    }
+}
+
+/// A process that works in the folder. A run's open page keeps starting short gits there.
+fn occupant(folder: &Path) -> Option<(String, i32)> {
+    let began = Instant::now();
+    loop {
+        match os::processes_in(folder).next() {
+            Some((name, _)) if name == "git" && began.elapsed() < GIT_TIMEOUT => {
+                std::thread::sleep(GIT_POLL)
+            }
+            occupant => return occupant,
+        }
     }
 }
 

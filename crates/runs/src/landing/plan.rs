@@ -6,7 +6,7 @@ use baton_workspace::{CommitLine, Landing, Workspace};
 
 use super::credentials::settle_credentials;
 use super::refusals::refusal;
-use super::request::{Land, LandStrategy, Landed};
+use super::request::{Expected, Land, LandStrategy, Landed};
 use super::series::Series;
 use super::task::TaskReport;
 use super::work::Work;
@@ -39,6 +39,9 @@ impl Runs {
         let bases = Bases::find(&work.runs, &work.commit, &onto, here)?;
         let planned = here.plan_landing(&onto, &work.commit, &bases.all)?;
         let mut landing = planned.map_err(|obstacle| refusal(obstacle, &work))?;
+        if let Some(expected) = &land.expected {
+            refuse_unexpected(expected, &branch, &onto, &work)?;
+        }
         let kept_out = settle_credentials(land, &mut landing, &work, here)?;
         let commits = commits_to_land(&landing, &work, here)?;
         let earlier_commits = self.earlier_commits(&work, &bases, &onto, &commits, here)?;
@@ -81,6 +84,25 @@ impl Plan {
         let obstacle = here.obstacle(&landing, &handed_over)?;
         obstacle.map_or(Ok(()), |obstacle| Err(refusal(obstacle, &self.work)))
     }
+}
+
+fn refuse_unexpected(
+    expected: &Expected,
+    branch: &str,
+    head: &CommitId,
+    work: &Work,
+) -> Result<(), Failure> {
+    let change = if branch != expected.branch {
+        format!("the checkout was switched from {} to {branch}", expected.branch)
+    } else if work.commit != expected.work {
+        format!("the work of {} has changed", work.name())
+    } else if *head != expected.head {
+        format!("{branch} has moved to {}", head.short())
+    } else {
+        return Ok(());
+    };
+    Err(Failure::new(format!("nothing has landed, because {change} since it was shown"))
+        .hint("look at what would land now; then land again"))
 }
 
 fn commits_to_land(

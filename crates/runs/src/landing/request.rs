@@ -27,6 +27,16 @@ pub struct Land {
     pub credentials: Vec<String>,
     /// Only find out what would land.
     pub dry_run: bool,
+    /// Refuse unless this still holds.
+    pub expected: Option<Expected>,
+}
+
+/// What the person was shown before they asked for a landing.
+#[derive(Clone, Debug)]
+pub struct Expected {
+    pub branch: String,
+    pub head: CommitId,
+    pub work: CommitId,
 }
 
 impl Land {

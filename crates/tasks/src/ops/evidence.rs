@@ -97,8 +97,8 @@ impl TaskService<'_> {
             evidence.result(),
             output.collect::<String>()
         );
-        let view =
-            EvidenceView { task: row.number, number: evidence.number, recorded_at, observed };
+        let (number, flaw) = (evidence.number, evidence.flaw.as_ref().map(Flaw::to_string));
+        let view = EvidenceView { task: row.number, number, recorded_at, flaw, observed };
         Ok(Response { text, data: Data::Evidence(Box::new(view)) })
     }
 }

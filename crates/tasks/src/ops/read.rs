@@ -48,6 +48,12 @@ impl TaskService<'_> {
             checked_by_run: task.checked_by.is_some(),
             proof: task.proof_report(&current),
             check_failure: task.check_failure_on(&current),
+            last_check: task
+                .evidence
+                .all()
+                .iter()
+                .rfind(|it| task.is_check(it))
+                .map(|it| it.number),
             integrity: Integrity::of(task.broken),
             sessions: task.sessions.all().iter().take(most).map(views::session).collect(),
             statements: chosen

@@ -201,6 +201,7 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::ItemClosed { closing, .. } => {
             format!("item {seq} {}", closing_words(closing, WIDTH))
         }
+        Event::ReviewSent { .. } => "you sent comments on its changes".into(),
         Event::Landed { commit, .. } => format!("{GOOD}landed{GOOD:#} as {}", commit.short()),
         Event::PullRequestFollowed { .. } => "following its pull request".into(),
         Event::PullRequestUnfollowed => "no longer following its pull request".into(),

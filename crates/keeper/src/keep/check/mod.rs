@@ -25,7 +25,7 @@ pub use self::commit::check as check_commit;
 pub use self::copy::remove_all as remove_copies;
 pub use self::dependencies::dependency_folders;
 pub use self::redirect::warning as checkout_warning;
-pub use self::versions::affects_setup;
+pub use self::versions::{affects_setup, deciding_files};
 use super::settings::Settings;
 
 pub fn run(

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use baton_checks::{Content, FolderUse, Plan, Rules, Tree};
+use baton_config::Config;
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
 use baton_core::run::{PersonsEdit, Run};
@@ -56,18 +57,40 @@ impl PersonsFiles {
         job: &CheckJob<'_>,
         commit: &CommitId,
     ) -> Result<(Plan, TreeFiles), Failure> {
-        let CheckJob { settings, run, goal, workdir, .. } = job;
-        let files = workdir.files_of(&commit.0)?;
-        let theirs = GitTree::new(workdir, &self.tree, &self.files);
-        let ours = GitTree::new(workdir, &commit.0, &files);
-        let (config, options) = (&settings.config, &run.spec.check);
+        self.plan(job.run, &job.goal.command, &job.settings.config, &commit.0, &job.workdir)
+    }
+
+    fn plan(
+        &self,
+        run: &Run,
+        check: &str,
+        config: &Config,
+        tree: &str,
+        here: &Workspace,
+    ) -> Result<(Plan, TreeFiles), Failure> {
+        let (files, options) = (here.files_of(tree)?, &run.spec.check);
+        let theirs = GitTree::new(here, &self.tree, &self.files);
+        let ours = GitTree::new(here, tree, &files);
         let protect = [&config.protect[..], &options.protect].concat();
         let unprotect = [&config.unprotect[..], &options.unprotect].concat();
-        let rules = Rules { check: &goal.command, protect: &protect, unprotect: &unprotect };
+        let rules = Rules { check, protect: &protect, unprotect: &unprotect };
         let plan = baton_checks::plan(&rules, &theirs, &ours, &changed(&self.files, &files));
         theirs.finish().and(ours.finish())?;
         Ok((plan, files))
     }
+}
+
+/// The files of `tree` that a confirmation would replace with the person's version, in whole or in
+/// part.
+pub fn deciding_files(
+    run: &Run,
+    config: &Config,
+    tree: &str,
+    here: &Workspace,
+) -> Result<BTreeSet<String>, Failure> {
+    let Some(goal) = &run.goal else { return Ok(BTreeSet::new()) };
+    let (plan, _) = PersonsFiles::read(run, here)?.plan(run, &goal.command, config, tree, here)?;
+    Ok(plan.persons_tests.into_keys().collect())
 }
 
 /// The trees that a confirmation runs the check on, beside the commit's own.

@@ -141,9 +141,9 @@ impl Connected<'_> {
         if self.runs.read(id)?.state().has_ended() {
             return Ok(());
         }
-        self.runs.frontend.say(&format!(
-            "Waiting for {id} to complete with those commits. Ctrl-C only stops the waiting."
-        ));
+        self.runs
+            .frontend
+            .say_waiting(&format!("Waiting for {id} to complete with those commits."));
         match self.runs.follow_until(id, None, is_at_rest, |_, _| ())? {
             Some(run) if run.state() != State::Completed => {
                 let problem =
