@@ -22,6 +22,7 @@ export const remove = (element) => watchPointer(() => element?.remove());
 
 /** One with a problem, or with something to copy, stays. @param {Told} told @param {boolean} isProblem */
 export function tell({ lines, command }, isProblem) {
+  if (!lines.length) return;
   const notice = make("div", { className: isProblem ? "notice problem" : "notice" });
   for (const line of lines) {
     const parts = line.split("`").map((part, index) => (index % 2 ? make("code", { textContent: part }) : part));

@@ -33,10 +33,6 @@ impl ActionReply {
         let lines = [headline].into_iter().chain(messages.try_iter());
         Self { lines: lines.map(|line| visible(&line).into_owned()).collect(), ..Self::default() }
     }
-
-    pub fn saying(line: String) -> Self {
-        Self { lines: vec![line], ..Self::default() }
-    }
 }
 
 pub fn reply(result: Result<ActionReply, Failure>, fallback_command: Option<String>) -> Response {

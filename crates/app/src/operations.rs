@@ -23,17 +23,6 @@ pub struct Operation {
     pub result: Option<Result<Vec<String>, Failure>>,
 }
 
-pub fn doing(action: WorkAction) -> &'static str {
-    match action {
-        WorkAction::Land => "Landing",
-        WorkAction::PullRequest => "Publishing",
-        WorkAction::Unfollow => "Unfollowing",
-        WorkAction::Update => "Updating",
-        WorkAction::Check => "Checking",
-        WorkAction::Clean => "Cleaning",
-    }
-}
-
 #[derive(Default)]
 pub struct Operations {
     state: Mutex<Latest>,

@@ -18,7 +18,7 @@ use baton_runs::{CheckFailure, LineComment, RECOVERY_WAIT, Review, RunReader, Ru
 use serde::Deserialize;
 
 use crate::actions::{ActionReply, reply, settings};
-use crate::operations::{Progress, doing};
+use crate::operations::Progress;
 use crate::state::App;
 
 #[derive(Default, Deserialize)]
@@ -49,7 +49,7 @@ pub async fn work(
             operations.end(id, app.blocking(move |app| carry_out(&app, id, action, form)).await);
         });
     }
-    reply(begun.map(|()| ActionReply::saying(format!("{} {id}…", doing(action)))), None)
+    reply(begun.map(|()| ActionReply::default()), None)
 }
 
 fn carry_out(

@@ -3,7 +3,7 @@
 use baton_testkit::{bash, json, text};
 
 use super::{Browser, MARKUP, assert_safe_and_accessible, open};
-use crate::runs::support::{Run, assert_has, long_command};
+use crate::runs::support::{Run, assert_has, assert_lacks, long_command};
 use crate::runs::until;
 
 const FILES: &str = "return page.locator('.file h3 code').allInnerTexts()";
@@ -134,4 +134,23 @@ fn a_draft_follows_its_line_in_a_live_run_and_is_sent_as_guidance() {
     run.lk("resume").ok();
     scene.model.wait_for_text("Not enough");
     assert_has(&scene.model.last().text(), &["Guidance from the person", "notes.txt:2\n> b\n"]);
+}
+
+/// Invariant: text stays text.
+#[test]
+fn a_file_that_the_agents_line_mentions_is_not_read_for_it() {
+    let project = until::project().file("its.txt", "Wanted by the agent.\n");
+    let scene = project.file("mine.txt", "Named by the person.\n").build();
+    scene.model.script([bash("echo 'see @its.txt' > notes.txt"), text("Done."), text("Read.")]);
+    Run::start(&scene, "Work.").completes();
+    let browser = open(&scene);
+    browser.go("runs/1/changes");
+
+    comment(&browser, ".added", "see", "Do as in @mine.txt");
+    browser.click("Send comments");
+
+    browser.see("#last-message", "Read.");
+    let sent = scene.model.last().text();
+    assert_has(&sent, &["Named by the person."]);
+    assert_lacks(&sent, &["Wanted by the agent."]);
 }

@@ -65,3 +65,14 @@ impl<'a> LandingPanel<'a> {
 fn is_on_the_web(link: &PullRequestLink) -> bool {
     ["https://", "http://"].iter().any(|scheme| link.url.starts_with(scheme))
 }
+
+fn doing(operation: &Operation) -> &'static str {
+    match operation.action {
+        WorkAction::Land => "Landing",
+        WorkAction::PullRequest => "Publishing",
+        WorkAction::Unfollow => "Unfollowing",
+        WorkAction::Update => "Updating",
+        WorkAction::Check => "Checking",
+        WorkAction::Clean => "Cleaning",
+    }
+}
