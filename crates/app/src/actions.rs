@@ -126,12 +126,13 @@ pub struct OrderForm {
     text: String,
     budget: String,
     engine: String,
+    message: Option<u64>,
 }
 
 pub async fn order(
     State(app): State<Arc<App>>,
     Path((id, action)): Path<(RunId, Action)>,
-    Form(OrderForm { text, budget, engine }): Form<OrderForm>,
+    Form(OrderForm { text, budget, engine, message }): Form<OrderForm>,
 ) -> Response {
     let outcome = app.blocking(move |app| {
         let ((mut runs, messages), budget) = (app.runs("/".as_ref())?, settings(&budget));
@@ -146,6 +147,7 @@ pub async fn order(
                 runs.resume(id, Resume { prompt: Some(text), budget, ..Resume::default() })
             }
             Action::Steer => runs.steer(id, text),
+            Action::Withdraw => runs.withdraw(id, message),
             Action::Abort => runs.abort(id),
             Action::Switch => {
                 let (engine, prompt) = (engine_named(&engine)?, filled(text));
@@ -156,6 +158,7 @@ pub async fn order(
         let headline = match action {
             Action::TakeOver => format!("{name} is yours."),
             Action::HandBack => format!("{name} is back with its agent."),
+            Action::Withdraw => "The agent will not get it.".into(),
             Action::Steer => "The agent reads your guidance before it goes on.".into(),
             Action::Switch => {
                 let engine = baton_engine::get(outcome.run.engine).display_name();

@@ -20,6 +20,9 @@ use crate::setup::Integration;
 
 use crate::programs::{Programs, find_on_path};
 
+/// How long a run waits for a background command, which may be a server that never ends.
+pub(crate) const BACKGROUND_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);
+
 /// The hidden verbs of `lk` through which an engine reaches its keeper.
 pub const HOOK_VERB: &str = "__hook";
 pub const STATUS_VERB: &str = "__status";

@@ -70,6 +70,11 @@ impl Runs {
         self.order(id, Order::Steer { text })
     }
 
+    /// Takes back the unread guidance that was queued at this position, or all of it.
+    pub fn withdraw(&mut self, id: RunId, message: Option<u64>) -> Result<Outcome, Failure> {
+        self.order(id, Order::Withdraw { message })
+    }
+
     pub fn resume(&mut self, id: RunId, resume: Resume) -> Result<Outcome, Failure> {
         let Resume { prompt, budget, until, model } = resume;
         prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;

@@ -96,6 +96,20 @@ impl Workspace {
         Ok(Checkpoint { commit, created, aside: false, switched_from: None, left_out })
     }
 
+    /// Commits `tree` on a branch whose tip is `tip`. No index or file changes.
+    pub fn commit_tree_on(
+        &self,
+        branch: &str,
+        tip: &CommitId,
+        tree: &str,
+        message: &str,
+    ) -> Result<CommitId> {
+        let (commit, target) = (self.commit(tree, &[tip], message)?, branch_ref(branch));
+        let update = ["update-ref", "-m", "checkpoint commit", "--", &target, &commit.0, &tip.0];
+        self.git(&update).durable().run()?;
+        Ok(commit)
+    }
+
     pub fn tree_of(&self, commit: &CommitId) -> Result<String> {
         self.git(&["rev-parse", &format!("{commit}^{{tree}}")]).line()
     }

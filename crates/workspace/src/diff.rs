@@ -89,8 +89,23 @@ impl Workspace {
     /// Lists the commits that `to` has and `from` lacks, oldest first, and at most the latest
     /// [`MAX_DELTA_COMMITS`].
     pub fn commits(&self, from: &CommitId, to: &CommitId) -> Result<Vec<CommitLine>> {
+        self.list_commits(from, to, &[])
+    }
+
+    /// [`Self::commits`], without those that a merge brought in.
+    pub fn first_parent_commits(&self, from: &CommitId, to: &CommitId) -> Result<Vec<CommitLine>> {
+        self.list_commits(from, to, &["--first-parent"])
+    }
+
+    fn list_commits(
+        &self,
+        from: &CommitId,
+        to: &CommitId,
+        options: &[&str],
+    ) -> Result<Vec<CommitLine>> {
         let log = self
             .git(&["rev-list", "--reverse", "--topo-order", "--no-commit-header"])
+            .args(options)
             .args([
                 "--format=%H %<(500,trunc)%s%n%n%(trailers:only)%x00",
                 &format!("--max-count={MAX_DELTA_COMMITS}"),

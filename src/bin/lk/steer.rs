@@ -14,13 +14,21 @@ pub struct Args {
     #[command(flatten)]
     run: Target,
     /// What the agent should know or do
-    #[arg(allow_hyphen_values = true)]
-    text: String,
+    #[arg(allow_hyphen_values = true, required_unless_present = "withdraw")]
+    text: Option<String>,
+    /// Take back all guidance that the agent has not read
+    #[arg(long, conflicts_with = "text")]
+    withdraw: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let (mut runs, id) = args.run.open()?;
-    output::line(match runs.steer(id, args.text)?.run.state() {
+    let Some(text) = args.text else {
+        runs.withdraw(id, None)?;
+        output::line(format_args!("The agent of {id} will not get it."));
+        return Ok(ExitCode::SUCCESS);
+    };
+    output::line(match runs.steer(id, text)?.run.state() {
         State::Running | State::Completed => {
             format!("The agent of {id} reads it after its current tool call.")
         }

@@ -8,6 +8,7 @@ mod large;
 mod live;
 mod review;
 mod runs;
+mod story;
 
 use baton_testkit::Scene;
 

@@ -52,7 +52,7 @@ fn a_run_is_started_taken_over_and_handed_back_and_each_stretch_has_its_diff() {
     assert_safe_and_accessible(&browser, &["h1", "#deliverable", ".said", ".turn"]);
     browser.see("#deliverable strong", "Fixed");
     let drawn = "return Promise.all(['.lane.agent rect', '.lane.person rect', '.marks .agent', \
-                 '.marks .person', '.marks .bad', '.marks .good'].map((s) => page.locator(s).count()))";
+                 '.marks .person', '.marks .baseline', '.marks .good'].map((s) => page.locator(s).count()))";
     assert_eq!(browser.js(drawn), json!([2, 1, 2, 1, 1, 1]));
     let mine = format!("{MARKUP}.txt");
     browser.click("Changes");

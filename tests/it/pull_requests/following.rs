@@ -56,6 +56,12 @@ fn reviews_ci_and_conflicts_wake_the_agent_until_the_merge(team: Team<impl TestF
     run.wait_for("landed", &team.pushed("rev-parse origin/main"));
     run.leaves_no_process();
     assert_eq!((run.field("conversation"), team.answers(1).len()), (conversation, 3));
+    let log = run.lk("logs").ok().stdout;
+    assert_has(
+        &log,
+        &["round 1: a review by bob", "feedback: ", "round 3: a conflict", "landed as"],
+    );
+    assert_lacks(&log, &["you: "]);
     assert_eq!(scene.memprove(["pack", "--json", "--task", "1"]).json()["state"], "completed");
 }
 

@@ -2,11 +2,13 @@
 
 mod approvals;
 mod attended;
+mod authors;
 mod awkward_repositories;
 mod cost;
 mod doctor;
 mod engine_failures;
 mod git_state;
+mod guidance;
 mod hand_back;
 mod headless;
 mod limits;

@@ -20,7 +20,7 @@ pub fn check_address(run: RunId, position: u64) -> String {
     format!("runs/{run}/checks/{position}")
 }
 
-fn name(check: &CheckResult) -> &'static str {
+pub fn name(check: &CheckResult) -> &'static str {
     match check.kind {
         CheckKind::Baseline => "Baseline",
         CheckKind::Attempt => "Check",
@@ -38,7 +38,7 @@ fn place(check: &CheckResult) -> &'static str {
     }
 }
 
-fn class(check: &CheckResult) -> &'static str {
+pub fn class(check: &CheckResult) -> &'static str {
     match check.kind {
         CheckKind::Baseline => "baseline",
         _ if check.passed => "good",

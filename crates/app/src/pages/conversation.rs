@@ -2,10 +2,13 @@
 
 use askama::Template;
 use baton_core::call::{Level, ToolName};
-use baton_core::run::{Answer, Closing, Item, Merged, State};
+use baton_core::run::{
+    Answer, CallOutcome, Closing, Holder, Item, Merged, MessageKind, Run, State,
+};
 use baton_core::text::{clip, count};
-use baton_runs::history::{Entry, EntryKind, RunHistory, closing_words};
+use baton_runs::history::{CallEnd, Delivery, Entry, EntryKind, RunHistory, closing_words};
 
+use super::checks;
 use crate::text::{Markdown, local, sentence};
 
 /// How many characters of a call or a message the page shows, so that a page stays small.
@@ -24,6 +27,10 @@ struct Line {
     prose: Option<Markdown>,
     /// What came of it, and the class that colours that.
     outcome: Option<(&'static str, String)>,
+    /// The address of a check's output.
+    output: Option<String>,
+    /// The position of a message that the person can take back.
+    withdrawable: Option<u64>,
 }
 
 #[derive(Template)]
@@ -46,7 +53,7 @@ impl Conversation {
             let today = local(*time, "%A, %-d %B");
             let day = (today != last_day).then(|| today.clone());
             last_day = today;
-            Line { index, time: local(*time, "%H:%M:%S"), day, ..describe(what, &workdir) }
+            Line { index, time: local(*time, "%H:%M:%S"), day, ..describe(what, run, &workdir) }
         };
         Self {
             run: run.spec.id.to_string(),
@@ -58,7 +65,7 @@ impl Conversation {
     }
 }
 
-fn describe(what: &EntryKind, workdir: &str) -> Line {
+fn describe(what: &EntryKind, run: &Run, workdir: &str) -> Line {
     let line = |class, who: &str, text: &str| Line {
         class,
         who: who.into(),
@@ -68,21 +75,29 @@ fn describe(what: &EntryKind, workdir: &str) -> Line {
     let call = |subject: &str| clip(&subject.replace(workdir, ""), CALL_SHOWN).into_owned();
     match what {
         EntryKind::UserMessage(text) => line("told", "You", text),
+        EntryKind::UserCommand(text) => line("told typed-command", "You", text),
+        EntryKind::Queued { kind, text, position, delivery } => {
+            let is_feedback = *kind == MessageKind::Feedback;
+            let (class, who) = if is_feedback { ("feedback", "Feedback") } else { ("told", "You") };
+            Line {
+                outcome: undelivered(*delivery, run),
+                withdrawable: run.withdrawable(Some(*position)).pop(),
+                ..line(class, who, text)
+            }
+        }
         EntryKind::AgentMessage(text) => Line {
             prose: Some(Markdown(clip(text, WORDS_SHOWN).into())),
             ..line("said", "Agent", "")
         },
-        EntryKind::Called { tool, subject, by_subagent, ruling, ok } => {
+        EntryKind::Called { tool, subject, by_subagent, ruling, end } => {
             let rule = ruling.rule.as_ref().map_or("the default level", |rule| &rule.0);
-            let outcome = match (ruling.level, ok) {
-                (Level::Deny, _) => Some(("bad", format!("refused by {rule}"))),
-                (_, Some(false)) => Some(("bad", "error".into())),
-                _ => by_subagent.then(|| ("quiet", "subagent".into())),
+            let outcome = match ruling.level {
+                Level::Deny => Some(("bad", format!("refused by {rule}"))),
+                _ => unsuccessful(*end).or(by_subagent.then(|| ("quiet", "subagent".into()))),
             };
-
             Line { outcome, ..line("call", short(tool), &call(subject)) }
         }
-        EntryKind::Asked { item, closing, ok } => {
+        EntryKind::Asked { item, closing, end } => {
             let asked = match &**item {
                 Item::Approval { held, .. } => {
                     line("call held", short(&held.tool), &call(&held.action.subject()))
@@ -93,21 +108,34 @@ fn describe(what: &EntryKind, workdir: &str) -> Line {
                 Item::Note { text, .. } => line("remark", "Note", text),
                 item => line("remark", "Note", &item.summary()),
             };
-            let outcome = match (closing, ok) {
-                (Some(Closing::Answered(Answer::Approve { .. })), Some(false)) => {
-                    ("bad", "approved, and returned an error".into())
-                }
+            let outcome = match (closing, unsuccessful(*end)) {
+                (
+                    Some(Closing::Answered(Answer::Approve { .. }) | Closing::InPane),
+                    Some((class, how)),
+                ) => (class, format!("{}; {how}", closed(closing.as_ref()).1)),
                 _ => closed(closing.as_ref()),
             };
             Line { outcome: item.blocks().then_some(outcome), ..asked }
         }
-        EntryKind::Committed { saved, .. } => {
-            line("remark", "Commit", &format!("{} {}", saved.commit.short(), saved.subject))
+        EntryKind::Committed { by, saved } => {
+            let (class, who) = match by {
+                Holder::Agent => ("remark", "Commit"),
+                Holder::Person => ("remark persons-commit", "Your commit"),
+            };
+            line(class, who, &format!("{} {}", saved.commit.short(), saved.subject))
         }
-        EntryKind::Checked { command, result, passed, baseline } => Line {
-            outcome: Some((if *passed { "good" } else { "bad" }, result.clone())),
-            ..line("call check", if *baseline { "Baseline" } else { "Check" }, &call(command))
+        EntryKind::Checked(check) => Line {
+            outcome: Some((checks::class(check), check.result.clone())),
+            output: Some(checks::check_address(run.spec.id, check.position)),
+            ..line("call check", checks::name(check), &call(&check.command))
         },
+        EntryKind::Round { number, cause } => {
+            line("remark entered", &format!("Round {number}"), cause)
+        }
+        EntryKind::PullRequest(words) => line("remark", "Pull request", words),
+        EntryKind::Landed(commit) => {
+            line("remark entered", "Landed", &format!("as {}", commit.short()))
+        }
         EntryKind::Proved(level) => line("remark", "Proof", &level.to_string()),
         EntryKind::CheckChanged(command) => line("call check", "New check", &call(command)),
         EntryKind::Updated(Merged { update, conflicts, .. }) => {
@@ -134,6 +162,22 @@ fn describe(what: &EntryKind, workdir: &str) -> Line {
         ),
         EntryKind::Problem(words) => line("held", "Problem", words),
     }
+}
+
+fn unsuccessful(end: Option<CallEnd>) -> Option<(&'static str, String)> {
+    let is_fault = matches!(end?.outcome, Some(CallOutcome::Failed | CallOutcome::Refused));
+    Some((if is_fault { "bad" } else { "quiet" }, end?.words()?.into()))
+}
+
+fn undelivered(delivery: Delivery, run: &Run) -> Option<(&'static str, String)> {
+    let (class, words) = match delivery {
+        Delivery::Read => return None,
+        Delivery::Unread if run.state().has_ended() => ("wait", "unread"),
+        Delivery::Unread => ("wait", "unread so far"),
+        Delivery::Withdrawn => ("quiet", "withdrawn unread"),
+        Delivery::Dropped => ("quiet", "unread when the run ended, and never sent"),
+    };
+    Some((class, words.into()))
 }
 
 /// A tool's name without its MCP server.

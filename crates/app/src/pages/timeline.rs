@@ -12,10 +12,13 @@ use baton_core::text::{self, clip};
 use baton_runs::history::{EntryKind, Lane, Lanes, RunHistory, Span};
 use jiff::Timestamp;
 
+use super::checks;
 use crate::text::{between, local};
 
 /// Bars or marks that are nearer than this could not be told apart, and are drawn as one.
 const MIN_WIDTH: f64 = 0.2;
+/// The room that a mark gets, as long as its lane has that much for each.
+const MARK_ROOM: f64 = 1.5;
 /// The room that a bar's label needs, and that a time on the axis does.
 const LABEL_ROOM: f64 = 5.0;
 const TICK_ROOM: f64 = 9.0;
@@ -104,7 +107,8 @@ fn track<'a>(
         let doing = match (lane, span.state) {
             (Lane::Agent, _) => "The agent at work".into(),
             (Lane::Person, State::TakenOver) => "Taken over by you".into(),
-            (Lane::Person, _) => "Your turn".into(),
+            (Lane::Person, State::Running) => "Your turn".into(),
+            (Lane::Person, state) => format!("You made edits while the run was {state}"),
             (_, State::Waiting) => "Waiting in the inbox".into(),
             (_, state) => format!("The run was {state}"),
         };
@@ -116,29 +120,55 @@ fn track<'a>(
     Track { name, class, total, bars }
 }
 
-impl Timeline {
-    pub fn new(RunHistory { run, lanes, entries, .. }: &RunHistory) -> Self {
-        let (spans, now) = (lanes.spans(), Timestamp::now());
-        let placed = place(spans, now);
-        let (mut commits, mut checks) = (Vec::<Mark>::new(), Vec::new());
-        for (index, entry) in entries.all.iter().enumerate() {
-            let (marks, class, title) = match &entry.what {
-                EntryKind::Committed { by, saved } => (
-                    &mut commits,
+fn marks(
+    RunHistory { run, entries, .. }: &RunHistory,
+    placed: &[Placed<'_>],
+) -> [(&'static str, Vec<Mark>); 2] {
+    let (mut commits, mut checks, id) = (Vec::new(), Vec::new(), run.spec.id);
+    for (index, entry) in entries.all.iter().enumerate() {
+        let mark =
+            |class, title, address| Mark { x: position(placed, entry.time), class, title, address };
+        match &entry.what {
+            EntryKind::Committed { by, saved } => {
+                let page = entries.end_around(index).map(|end| format!("?end={end}"));
+                commits.push(mark(
                     if *by == Holder::Agent { "agent" } else { "person" },
                     format!("Commit {}: {}", saved.commit.short(), clip(&saved.subject, 200)),
-                ),
-                EntryKind::Checked { result, passed, .. } => {
-                    (&mut checks, if *passed { "good" } else { "bad" }, format!("Check: {result}"))
-                }
-                _ => continue,
-            };
-            let x = position(&placed, entry.time);
-            let page = entries.end_around(index).map(|end| format!("?end={end}"));
-            let address = format!("runs/{}{}#entry-{index}", run.spec.id, page.unwrap_or_default());
-            marks.pop_if(|last| x - last.x < MIN_WIDTH && last.class == class);
-            marks.push(Mark { x, class, title, address });
+                    format!("runs/{id}{}#entry-{index}", page.unwrap_or_default()),
+                ));
+            }
+            EntryKind::Checked(check) => checks.push(mark(
+                checks::class(check),
+                format!("{}: {}", checks::name(check), check.result),
+                checks::check_address(id, check.position),
+            )),
+            _ => {}
         }
+    }
+    [("Commits", spread(commits)), ("Checks", spread(checks))]
+}
+
+/// Moves marks apart that would cover each other, as the commits that were recorded together do.
+fn spread(mut marks: Vec<Mark>) -> Vec<Mark> {
+    let room = MARK_ROOM.min(100.0 / marks.len() as f64);
+    if room < MIN_WIDTH {
+        marks.dedup_by(|next, kept| next.x - kept.x < MIN_WIDTH && next.class == kept.class);
+        return marks;
+    }
+    let mut limit = 100.0_f64;
+    for (index, mark) in marks.iter_mut().enumerate().rev() {
+        mark.x = mark.x.min(limit).max(index as f64 * room);
+        limit = mark.x - room;
+    }
+    marks
+}
+
+impl Timeline {
+    pub fn new(history: &RunHistory) -> Self {
+        let RunHistory { run, lanes, .. } = history;
+        let (spans, now) = (lanes.spans(), Timestamp::now());
+        let placed = place(spans, now);
+        let marks = marks(history, &placed);
         let ended = spans.last().and_then(|last| last.ended);
         let length = spans.first().map(|first| between(first.began, ended.unwrap_or(now)));
         let format = match length.unwrap_or_default().as_secs() {
@@ -166,7 +196,19 @@ impl Timeline {
         ];
         let tracks = agents.chain(others).collect();
         let end = ended.map_or("now".into(), |ended| local(ended, format));
-        let marks = [("Commits", commits), ("Checks", checks)];
         Self { run: run.spec.id.to_string(), tracks, marks, ticks, end }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_of_one_moment_are_drawn_side_by_side_within_the_lane() {
+        let mark = |x| Mark { x, class: "agent", title: String::new(), address: String::new() };
+        let marks = spread([0.0, 0.0, 50.0, 100.0, 100.0].map(mark).into());
+        let places: Vec<f64> = marks.iter().map(|mark| mark.x).collect();
+        assert_eq!(places, [0.0, 1.5, 50.0, 98.5, 100.0]);
     }
 }

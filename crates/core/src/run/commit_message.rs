@@ -1,8 +1,9 @@
 //! The message of a run's checkpoint commit.
 
 use super::commits::{CommitKind, SUBJECT_PREFIX, TAKE_OVER};
-use super::{Change, End, Ending, Holder, Run, State};
+use super::{Change, End, Ending, Holder, Phase, Run, State};
 use crate::evidence::Secrets;
+use crate::ids::RunId;
 use crate::text;
 
 /// The message of the checkpoint commit that `change` makes.
@@ -35,12 +36,22 @@ pub fn commit_message(run: &Run, change: &Change, secrets: &Secrets) -> String {
                     format!("before a switch from {} to {}", run.engine, switch.engine)
                 }
                 Change::TakeOver => "before a take-over".into(),
+                Change::Save if run.status.phase == Phase::Live => "after its turn".into(),
                 Change::HandBack { .. } | Change::Save => "closed".into(),
             };
             let prompt = text::gist(&secrets.mask_prose(&run.spec.prompt), 500);
             (CommitKind::Checkpoint, format!("checkpoint, {id} {occasion}"), Some(prompt))
         }
     };
+    message(id, kind, &subject, body)
+}
+
+/// The message of the commit that holds what the person changed in their turn, or in a stopped run.
+pub fn persons_commit_message(id: RunId) -> String {
+    message(id, CommitKind::Checkpoint, &format!("checkpoint, edits by hand in {id}"), None)
+}
+
+fn message(id: RunId, kind: CommitKind, subject: &str, body: Option<String>) -> String {
     let body = body.map(|body| format!("{body}\n\n")).unwrap_or_default();
     format!("{SUBJECT_PREFIX}{subject}\n\n{body}Baton-Run: {id}\n{}\n", kind.trailer())
 }

@@ -59,7 +59,7 @@ impl Conversation {
             }
             Event::AgentSaid { text } => self.last_message = Some(text.clone()),
             Event::Briefed => self.briefed = self.id,
-            Event::TurnChanged { turn } => self.turn = *turn,
+            Event::TurnChanged { turn, .. } => self.turn = *turn,
             Event::UsageRecorded(usage) => self.cost_usd += usage.cost_usd,
             _ => {}
         }

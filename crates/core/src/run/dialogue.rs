@@ -51,7 +51,7 @@ impl Dialogue {
                 let persons = read.filter(|it| it.kind.is_guidance());
                 self.guidance.extend(persons.map(|message| message.text.clone()));
             }
-            Event::PersonTyped { text } => self.guidance.push(text.clone()),
+            Event::PersonTyped { text, is_command: false } => self.guidance.push(text.clone()),
             Event::TakeoverEnded { summary: Some(summary), .. } => {
                 self.guidance.push(format!("After working here themselves: {summary}"));
             }

@@ -43,7 +43,13 @@ pub enum Event {
         by: Holder,
         #[serde(flatten)]
         saved: Saved,
+        /// The holder's other commits since the last such event, oldest first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        earlier: Vec<Saved>,
     },
+    /// The workdir has changes that could not be put on the run's branch.
+    #[serde(rename = "checkpoint.failed")]
+    CheckpointFailed,
     /// To a team's remote. After a `failure`, the run's next stop tries again.
     #[serde(rename = "checkpoint.pushed")]
     Pushed { commit: CommitId, failure: Option<String> },
@@ -140,16 +146,30 @@ pub enum Event {
     #[serde(rename = "conversation.briefed")]
     Briefed,
     #[serde(rename = "turn.changed")]
-    TurnChanged { turn: Holder },
+    TurnChanged {
+        turn: Holder,
+        /// The workdir as the agent has left it for the person's turn.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        files: Option<Snapshot>,
+    },
 
     #[serde(rename = "message.queued")]
     MessageQueued(Message),
     /// The agent has read every message queued up to this position.
     #[serde(rename = "message.delivered")]
     MessagesDelivered { through: u64 },
-    /// A prompt that the person gave the agent in the pane of an attended run.
+    /// The unread message that was queued at this position is never sent. Unless `by_person`, the
+    /// run had ended before it was read, and has gone on with something else.
+    #[serde(rename = "message.withdrawn")]
+    MessageWithdrawn { message: u64, text: String, by_person: bool },
+    /// What the person typed in the run's pane.
     #[serde(rename = "person.typed")]
-    PersonTyped { text: String },
+    PersonTyped {
+        text: String,
+        /// It is a `!` or `/` command for the engine, and no prompt.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_command: bool,
+    },
     #[serde(rename = "agent.said")]
     AgentSaid { text: String },
     /// The agent has stopped, and the run waits this long for what it left in the background.
@@ -165,7 +185,13 @@ pub enum Event {
         ruling: Ruling,
     },
     #[serde(rename = "tool.finished")]
-    ToolFinished { call: CallId, ok: bool },
+    ToolFinished {
+        call: CallId,
+        ok: bool,
+        /// `None` in the records of releases that had only `ok`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        outcome: Option<CallOutcome>,
+    },
     /// The keeper itself ran an approved call that touches the floor.
     #[serde(rename = "tool.carried_out")]
     CarriedOut { call: CallId, ok: bool },
@@ -264,6 +290,25 @@ pub enum CopyPurpose {
     Commit,
 }
 
+/// How a tool call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallOutcome {
+    Succeeded,
+    /// It never ran, by the gate's or the person's decision.
+    Refused,
+    /// The person interrupted it, or its engine was stopped.
+    Stopped,
+    Failed,
+}
+
+impl CallOutcome {
+    /// The outcome of a call that ran to its end.
+    pub fn of(ok: bool) -> Self {
+        if ok { Self::Succeeded } else { Self::Failed }
+    }
+}
+
 /// Why an engine can't work, and for how long.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outage {
@@ -320,6 +365,14 @@ impl MessageKind {
 pub struct Saved {
     pub commit: CommitId,
     pub subject: String,
+}
+
+/// A workdir's commit and files at one moment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub head: CommitId,
+    /// `None` where the files are those of `head`.
+    pub tree: Option<String>,
 }
 
 /// How things stood when a take-over began, for the hand-back to compare with.

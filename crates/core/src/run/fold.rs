@@ -1,9 +1,10 @@
 //! A run's state, as the fold of its events. Each part folds the events that concern it.
 
 use super::{
-    Budget, BudgetKey, Change, CheckStep, CommitCheck, Conversation, Dialogue, End, Ending,
-    Engines, Event, GateHealth, Goal, Holder, IdleEngine, Inbox, Item, MessageKind, Messages, Mode,
-    ModelOptions, Outbox, Phase, PullRequest, RecoveryCounts, Spec, State, Status, Usage, Work,
+    Authorship, Budget, BudgetKey, Change, CheckStep, CommitCheck, Conversation, Dialogue, End,
+    Ending, Engines, Event, GateHealth, Goal, Holder, IdleEngine, Inbox, Item, MessageKind,
+    Messages, Mode, ModelOptions, Outbox, Phase, PullRequest, RecoveryCounts, Spec, State, Status,
+    Usage, Work,
 };
 use crate::evidence::Secrets;
 use crate::ids::{EngineId, StreamId};
@@ -37,6 +38,7 @@ pub struct Run {
     pub messages: Messages,
     pub inbox: Inbox,
     pub work: Work,
+    pub authorship: Authorship,
     pub outbox: Outbox,
     pub pull_request: PullRequest,
     /// The secrets that are marked in its stream. Its reader fills this in, and no event does.
@@ -65,6 +67,7 @@ impl Run {
             messages: Messages::new(spec.prompt.clone()),
             inbox: Inbox::default(),
             work: Work::new(&spec),
+            authorship: Authorship::default(),
             outbox: Outbox::new(stream, &spec),
             pull_request: PullRequest::new(&spec),
             marked: Secrets::default(),
@@ -74,6 +77,15 @@ impl Run {
 
     pub fn apply(&mut self, event: &Event) {
         self.position += 1;
+        // What the engine says and does for the person is on record, and is none of the run's work.
+        if self.holder() == Holder::Person
+            && matches!(
+                event,
+                Event::AgentSaid { .. } | Event::ToolCalled { .. } | Event::ToolFinished { .. }
+            )
+        {
+            return;
+        }
         // Up to its last lines, this sees the status and the inbox as they were before the event.
         match event {
             Event::Resumed { budget } => {
@@ -130,7 +142,9 @@ impl Run {
         {
             self.outbox.push_answer(answer, self.position);
         }
-        self.outbox.apply(event, self.position, &self.spec);
+        let has_engine = self.conversation.engine.is_some();
+        self.authorship.apply(event, self.work.last_commit.as_ref(), has_engine);
+        self.outbox.apply(event, self.position, &self.spec, &self.messages);
         if let Some(goal) = &self.goal {
             self.outbox.follow_goal(goal, lost_proof);
         }
@@ -230,7 +244,7 @@ impl Run {
         self.goal.as_ref()?.commit_checks.iter().rfind(|check| check.tree == tree)
     }
 
-    /// Whose work is in the workdir, unsaved.
+    /// Who has the workdir and the conversation.
     pub fn holder(&self) -> Holder {
         let is_persons = self.status.phase == Phase::TakenOver || self.status.released;
         if is_persons { Holder::Person } else { Holder::Agent }

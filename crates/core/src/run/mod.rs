@@ -1,5 +1,6 @@
 //! A run: its events, their fold, and the state machine that a keeper drives.
 
+mod authorship;
 pub mod check_notes;
 mod commit_check;
 mod commit_message;
@@ -39,14 +40,16 @@ pub mod wire;
 mod work;
 
 pub use crate::call::CallId;
+pub use authorship::{Authorship, Commits};
 pub use commit_check::{CommitCheck, CommitToCheck};
-pub use commit_message::commit_message;
+pub use commit_message::{commit_message, persons_commit_message};
 pub use commits::{CommitKind, hand_over_message};
 pub use confirmation::{Confirmation, FailedRun, Finding};
 pub use conversation::{Conversation, OpenEngine};
 pub use dialogue::{AgentAnswer, Dialogue};
 pub use event::{
-    Baseline, Checked, CopyPurpose, Event, Merged, Message, MessageKind, Outage, Saved,
+    Baseline, CallOutcome, Checked, CopyPurpose, Event, Merged, Message, MessageKind, Outage,
+    Saved, Snapshot,
 };
 pub use fold::Run;
 pub use gate_health::{GateHealth, floor_without_gate};

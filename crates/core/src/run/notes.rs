@@ -137,6 +137,10 @@ pub fn recap(run: &Run) -> String {
 /// Starts a turn for an agent that has yet to answer the note which woke it.
 pub const TRY_AGAIN: &str = "Go on.";
 
+/// The engine may have been stopped just after it had passed the guidance on.
+pub const GUIDANCE_WITHDRAWN: &str = "[Baton] The person has withdrawn guidance. If you were given \
+                                      any since your last reply, disregard it.";
+
 /// For a run that goes on after a pause or an ending.
 pub fn resumed(run: &Run) -> String {
     let reason =

@@ -3,7 +3,7 @@
 //! No transaction spans a run and a Task. The fold lists the entries, the keeper flushes them, and
 //! `task.synced` removes them.
 
-use super::{Answer, CONTINUE, Closing, Event, Goal, Holder, Spec, State};
+use super::{Answer, CONTINUE, Closing, Event, Goal, Holder, Messages, Spec, State};
 use crate::evidence::mask_prose;
 use crate::ids::{EngineId, SessionId, StreamId, TaskNumber};
 use crate::task::Entry;
@@ -58,7 +58,8 @@ impl Outbox {
         outbox
     }
 
-    pub(super) fn apply(&mut self, event: &Event, position: u64, spec: &Spec) {
+    /// `messages` is as it is after the event.
+    pub(super) fn apply(&mut self, event: &Event, position: u64, spec: &Spec, messages: &Messages) {
         self.position = position;
         let id = spec.id;
         match event {
@@ -121,8 +122,8 @@ impl Outbox {
                     self.push(Entry::Commit { session, commit, subject });
                 }
             }
-            Event::MessageQueued(message) if message.kind.is_guidance() => {
-                self.push_guidance(&message.text);
+            Event::MessagesDelivered { .. } => {
+                messages.guidance_just_read.iter().for_each(|it| self.push_guidance(&it.text));
             }
             Event::ItemClosed { closing: Closing::Answered(Answer::Steer { text }), .. } => {
                 self.push_guidance(text);

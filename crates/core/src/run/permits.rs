@@ -1,7 +1,7 @@
 //! Which state of a run allows which of the person's orders.
 
 use super::wire::Order;
-use super::{Ending, Event, Mode, Phase, Run};
+use super::{Ending, Event, MessageKind, Mode, Phase, Run};
 use crate::failure::Failure;
 use crate::launch::TerminalKind;
 
@@ -27,6 +27,10 @@ impl Run {
             (Order::Wake { .. }, Ended(ending)) if ending != Aborted && !attended => return Ok(()),
             (Order::Wake { .. }, _) => "its pull request waits for it".into(),
 
+            (Order::Withdraw { message }, _) if self.withdrawable(*message).is_empty() => {
+                let failure = Failure::new(format!("{id} has no unread guidance to withdraw"));
+                return Err(failure.hint(format!("`lk logs {id}` shows what its agent has read")));
+            }
             (Order::Steer { .. }, _) if attended => {
                 let failure = Failure::new(format!("{id} is attended, so it takes no `steer`"));
                 return Err(failure.hint(format!("type in its pane; `lk show {id}` names it")));
@@ -92,6 +96,21 @@ impl Run {
             _ => return Ok(()),
         };
         Err(Failure::new(format!("{id} is {}", self.state())).hint(hint))
+    }
+
+    /// The positions of the messages that the person can take back: `only` that one, or all.
+    pub fn withdrawable(&self, only: Option<u64>) -> Vec<u64> {
+        let is_allowed = |kind| match kind {
+            MessageKind::Guidance => true,
+            // A live run is at work for its follow-up, and would be left with nothing to do.
+            MessageKind::FollowUp => self.status.phase != Phase::Live,
+            _ => false,
+        };
+        let unread = self.messages.unread_guidance().filter(|(_, it)| is_allowed(it.kind));
+        unread
+            .map(|(position, _)| position)
+            .filter(|it| only.is_none_or(|only| only == *it))
+            .collect()
     }
 
     fn one_driver(&self) -> Result<(), Failure> {

@@ -1,6 +1,6 @@
 //! What a run counts in order to bound its restarts.
 
-use super::{Change, Event};
+use super::{CallOutcome, Change, Event};
 
 /// What keeps a run from recovering for ever. The person's resume clears it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +27,7 @@ impl RecoveryCounts {
             }
             Event::EngineSwitched { .. } => self.restarts_in_a_row = 0,
             Event::Paused { resume_at: Some(_), .. } => self.parkings += 1,
+            Event::ToolFinished { outcome: Some(CallOutcome::Stopped), .. } => {}
             Event::ToolFinished { .. } | Event::CheckFinished { .. } => {
                 (self.restarts_in_a_row, self.parkings) = (0, 0);
             }

@@ -55,6 +55,9 @@ pub struct Summary {
     pub deliverable: Option<String>,
     /// The agent's last words since the last follow-up.
     pub last_message: Option<String>,
+    /// The start of each piece of guidance that its agent has not read.
+    #[serde(default)]
+    pub unread_guidance: Vec<String>,
     /// The commit that brought its work into a branch, unless it has done more since.
     pub landed: Option<CommitId>,
     pub pull_request: Option<PullRequestLink>,
@@ -126,6 +129,9 @@ impl Run {
             floor: self.conversation.floor,
             deliverable: self.dialogue.latest.output.clone(),
             last_message: self.dialogue.latest.last_message.clone(),
+            unread_guidance: (self.messages.unread_guidance())
+                .map(|(_, message)| text::gist(&mask_prose(&message.text), 200))
+                .collect(),
             landed: self.work.landed.clone(),
             pull_request: self.pull_request.link.clone(),
             follows_pull_request: self.pull_request.needs_follower(),

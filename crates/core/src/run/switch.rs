@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 
 use super::{
-    Change, Conversation, Event, MessageKind, Messages, ModelOptions, Outage, Spec, Status,
+    CallOutcome, Change, Conversation, Event, MessageKind, Messages, ModelOptions, Outage, Spec,
+    Status,
 };
 use crate::ids::{CommitId, ConversationId, EngineId, PerEngine};
 
@@ -84,6 +85,7 @@ impl Engines {
             Event::EngineUnavailable { engine, outage } => {
                 self.outages[*engine] = Some(outage.clone());
             }
+            Event::ToolFinished { outcome: Some(CallOutcome::Stopped), .. } => {}
             Event::ToolFinished { .. } | Event::ChangeRequested(Change::Check) => {
                 (self.outages[engine], self.is_untried) = (None, false);
             }

@@ -53,6 +53,10 @@ pub enum Order {
     Steer {
         text: String,
     },
+    /// Takes back the unread guidance that was queued at this position, or all of it.
+    Withdraw {
+        message: Option<u64>,
+    },
     Answer {
         item: ItemId,
         answer: Answer,

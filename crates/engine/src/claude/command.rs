@@ -167,7 +167,7 @@ pub fn settings(start: &Start, programs: &Programs) -> Value {
             "StopFailure",
             "ConfigChange",
         ],
-        Holder::Person => &["SessionStart", "PreToolUse", "ConfigChange"],
+        Holder::Person => &["SessionStart", "UserPromptSubmit", "PreToolUse", "ConfigChange"],
     };
     let mut settings = json!({
         "hooks": events.iter().copied().map(hook).collect::<Map<_, _>>(),

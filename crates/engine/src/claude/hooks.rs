@@ -6,9 +6,11 @@ use std::time::Duration;
 use baton_core::ids::ConversationId;
 use baton_core::run::machine::{AskId, Call, GateReport, Opening, Signal, Stage};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::calls::{self, ToolUse};
 use super::managed;
+use super::monitor::Monitor;
 use super::replies::decision;
 use super::state::{Ask, Briefing, ClaudeConnection, Proposed};
 use crate::traits::{Host, Output};
@@ -30,12 +32,23 @@ struct Hook {
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
 enum HookEvent {
-    SessionStart { source: String },
-    UserPromptSubmit { prompt: String, source: Option<String> },
-    ConfigChange { source: String, file_path: Option<PathBuf> },
+    SessionStart {
+        source: String,
+    },
+    UserPromptSubmit {
+        prompt: String,
+        source: Option<String>,
+    },
+    ConfigChange {
+        source: String,
+        file_path: Option<PathBuf>,
+    },
     PreToolUse(ToolUse),
     PermissionRequest(ToolUse),
-    Stop,
+    Stop {
+        #[serde(default)]
+        background_tasks: Vec<IgnoredAny>,
+    },
     StopFailure,
 }
 
@@ -112,10 +125,19 @@ impl ClaudeConnection {
                 self.dialog(ask, used, host);
             }
             HookEvent::PermissionRequest(_) => self.only_signal(ask, Signal::Asking),
-            HookEvent::Stop | HookEvent::StopFailure => {
-                self.only_signal(ask, Signal::Idle { background_wait: Duration::ZERO });
+            HookEvent::Stop { background_tasks } => {
+                self.monitor
+                    .iter_mut()
+                    .for_each(|it| it.has_background_tasks = !background_tasks.is_empty());
+                self.stopped(ask);
             }
+            HookEvent::StopFailure => self.stopped(ask),
         }
+    }
+
+    fn stopped(&mut self, ask: AskId) {
+        let idle = self.monitor.as_ref().map(Monitor::idle);
+        self.only_signal(ask, idle.unwrap_or(Signal::Idle { background_wait: Duration::ZERO }));
     }
 
     fn only_signal(&mut self, ask: AskId, signal: Signal) {

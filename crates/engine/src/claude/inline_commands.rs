@@ -4,8 +4,8 @@
 //! plugin can wait for ten minutes at a time, and asks again for as long as the call is held.
 
 use baton_core::call::Level;
-use baton_core::run::CallId;
 use baton_core::run::machine::{AskId, Call, Fault, Response, Signal, Stage};
+use baton_core::run::{CallId, CallOutcome};
 use baton_core::text;
 use serde_json::json;
 
@@ -77,7 +77,8 @@ impl ClaudeConnection {
         let is_answered = |_: &_, line: &mut _| matches!(line, InlineCommand::Answered(_));
         for (call, line) in self.inline_commands.extract_if(is_answered) {
             let is_denied = matches!(line, InlineCommand::Answered(it) if it["decision"] == "deny");
-            self.signals.push(Signal::Finished { call, ok: succeeded && !is_denied });
+            let outcome = if is_denied { CallOutcome::Refused } else { CallOutcome::of(succeeded) };
+            self.signals.push(Signal::Finished { call, outcome });
         }
     }
 

@@ -1,11 +1,16 @@
 //! A message of the conversation, as both the stream and the transcript hold it.
 
-use baton_core::run::CallId;
+use baton_core::run::{CallId, CallOutcome};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::tokens::Usage;
+
+/// How the result of a call starts that the person has interrupted, or refused in a dialog.
+const INTERRUPTED: [&str; 2] = ["The user doesn't want to proceed", "[Request interrupted by user"];
+/// How it starts if one of Claude Code's own rules has refused the call.
+const DENIED: &str = "Permission to use ";
 
 #[derive(Deserialize)]
 pub struct Message {
@@ -18,6 +23,7 @@ pub struct Message {
 #[serde(untagged)]
 enum Content {
     Blocks(Vec<Block>),
+    Text(String),
     Other(IgnoredAny),
 }
 
@@ -44,7 +50,7 @@ impl Message {
     fn blocks(&self) -> &[Block] {
         match &self.content {
             Some(Content::Blocks(blocks)) => blocks,
-            Some(Content::Other(_)) | None => &[],
+            Some(Content::Text(_) | Content::Other(_)) | None => &[],
         }
     }
 
@@ -63,6 +69,25 @@ impl Message {
             }
             _ => None,
         })
+    }
+
+    /// How a call that this message answers has ended, going by what the model was told.
+    pub fn outcome(&self, call: &CallId, ok: bool) -> CallOutcome {
+        match self.errors().find(|(failed, _)| *failed == call) {
+            Some((_, error)) if INTERRUPTED.iter().any(|it| error.starts_with(it)) => {
+                CallOutcome::Stopped
+            }
+            Some((_, error)) if error.starts_with(DENIED) => CallOutcome::Refused,
+            _ => CallOutcome::of(ok),
+        }
+    }
+
+    /// The content, if it is one string and no list of blocks.
+    pub fn plain_text(&self) -> Option<&str> {
+        match &self.content {
+            Some(Content::Text(text)) => Some(text),
+            _ => None,
+        }
     }
 
     /// The calls that failed or were refused, each with what the model was told.

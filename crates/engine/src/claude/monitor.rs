@@ -12,11 +12,13 @@ use std::time::{Duration, Instant};
 
 use baton_core::ids::ConversationId;
 use baton_core::run::CallId;
+use baton_core::run::machine::Signal;
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::files::{entries, files_in};
 use super::message::Message;
+use crate::traits::BACKGROUND_TIMEOUT;
 
 /// How long after a hook or a key the files may still change, though the status is idle.
 const ACTIVE_FOR: Duration = Duration::from_secs(2);
@@ -39,6 +41,10 @@ pub(super) struct Monitor {
     /// Calls that had a dialog, and those among them that our hook's answer decided.
     pub dialogs: BTreeSet<CallId>,
     pub by_hook: BTreeSet<CallId>,
+    /// When the last `!` or `/` command was typed. A fork's transcript repeats earlier ones.
+    pub last_command_at: Timestamp,
+    /// The agent left tasks in the background when it last stopped.
+    pub has_background_tasks: bool,
     cost: Option<f64>,
 }
 
@@ -62,9 +68,23 @@ pub enum Activity {
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Row {
-    Assistant { message: Message, timestamp: Option<Timestamp> },
-    User { message: Message },
-    Attachment { attachment: Attachment },
+    Assistant {
+        message: Message,
+        timestamp: Option<Timestamp>,
+    },
+    User {
+        message: Message,
+        timestamp: Option<Timestamp>,
+        #[serde(default, rename = "toolDenialBeforeRun")]
+        never_ran: bool,
+    },
+    System {
+        content: String,
+        timestamp: Option<Timestamp>,
+    },
+    Attachment {
+        attachment: Attachment,
+    },
 }
 
 #[derive(Deserialize)]
@@ -91,6 +111,8 @@ impl Monitor {
             dialog_open: false,
             dialogs: BTreeSet::new(),
             by_hook: BTreeSet::new(),
+            last_command_at: Timestamp::now(),
+            has_background_tasks: false,
             cost: None,
         }
     }
@@ -129,6 +151,13 @@ impl Monitor {
         self.last_activity.elapsed() < ACTIVE_FOR
             || self.awaits_hook()
             || self.status.is_some_and(|status| status.status != Activity::Idle)
+    }
+
+    /// The signal that the agent has stopped.
+    pub fn idle(&self) -> Signal {
+        let background_wait =
+            if self.has_background_tasks { BACKGROUND_TIMEOUT } else { Duration::ZERO };
+        Signal::Idle { background_wait }
     }
 
     pub fn expect_dialog(&mut self) {

@@ -1,13 +1,15 @@
 //! Turning the transcript and the status of an engine in a terminal into signals.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use baton_core::call::Level;
-use baton_core::run::CallId;
 use baton_core::run::machine::{GateReport, Signal};
+use baton_core::run::{CallId, CallOutcome};
+use jiff::Timestamp;
 
 use super::guard::{Reach, Relay};
 use super::monitor::{Activity, Attachment, Monitor, Row, Status};
+use super::prompts;
 use super::state::ClaudeConnection;
 
 impl ClaudeConnection {
@@ -53,7 +55,11 @@ impl ClaudeConnection {
                 }
                 monitor.by_hook.insert(call);
             }
-            Row::User { message } => {
+            Row::System { content, timestamp } => self.command(monitor, &content, timestamp),
+            Row::User { message, timestamp, never_ran } => {
+                if let Some(text) = message.plain_text().filter(|_| !subagent) {
+                    self.command(monitor, text, timestamp);
+                }
                 self.check_results(&message, |call| monitor.calls.contains(call));
                 for (call, ok) in message.results() {
                     monitor.calls.remove(&call);
@@ -65,9 +71,20 @@ impl ClaudeConnection {
                     if monitor.dialogs.remove(&call) {
                         self.signals.push(Signal::Decided { call: call.clone(), by_inbox });
                     }
-                    self.finished(call, ok);
+                    let outcome =
+                        if never_ran { CallOutcome::Refused } else { message.outcome(&call, ok) };
+                    self.finished(call, outcome);
                 }
             }
+        }
+    }
+
+    fn command(&mut self, monitor: &mut Monitor, row: &str, time: Option<Timestamp>) {
+        if let Some(time) = time.filter(|time| *time > monitor.last_command_at)
+            && let Some(command) = prompts::typed_command(row)
+        {
+            monitor.last_command_at = time;
+            self.signals.push(Signal::Command(command));
         }
     }
 
@@ -92,9 +109,7 @@ impl ClaudeConnection {
                 Activity::Busy => self.signals.push(Signal::Working),
                 Activity::Waiting if monitor.dialog_open => {}
                 Activity::Waiting => self.signals.push(Signal::Asking),
-                Activity::Idle => {
-                    self.signals.push(Signal::Idle { background_wait: Duration::ZERO })
-                }
+                Activity::Idle => self.signals.push(monitor.idle()),
             }
         }
     }

@@ -39,6 +39,18 @@ impl Prompts {
     }
 }
 
+/// The `!` or `/` command that a row of the transcript records. These fire no hook. A command that
+/// expands to a prompt does, and its row starts with another tag.
+pub fn typed_command(row: &str) -> Option<String> {
+    if let Some(rest) = row.strip_prefix("<bash-input>") {
+        return Some(format!("!{}", rest.strip_suffix("</bash-input>")?));
+    }
+    let (name, rest) = row.strip_prefix("<command-name>")?.split_once("</command-name>")?;
+    let args =
+        rest.split_once("<command-args>").and_then(|(_, it)| it.rsplit_once("</command-args>"));
+    Some(format!("{name} {}", args.unwrap_or_default().0).trim_end().to_owned())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

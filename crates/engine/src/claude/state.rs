@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use baton_core::call::{Level, RuleId, Ruling, ToolCall};
-use baton_core::run::CallId;
 use baton_core::run::machine::{AskId, Call, GateReport, Signal, Stage};
 use baton_core::run::notes::MessageBatch;
+use baton_core::run::{CallId, CallOutcome};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -183,9 +183,9 @@ impl ClaudeConnection {
         theirs.filter(|p| p.call.tool == call.tool).max_by_key(|proposed| proposed.call == *call)
     }
 
-    pub(super) fn finished(&mut self, call: CallId, ok: bool) {
+    pub(super) fn finished(&mut self, call: CallId, outcome: CallOutcome) {
         self.proposed.retain(|proposed| proposed.id != call);
-        self.signals.push(Signal::Finished { call, ok });
+        self.signals.push(Signal::Finished { call, outcome });
     }
 
     pub(super) fn used(&mut self, tokens: u64, cost_usd: f64) {

@@ -20,10 +20,9 @@ use super::questions;
 use super::replies::behavior;
 use super::state::{Ask, Briefing, ClaudeConnection};
 use super::{faults, inline_commands, managed};
+use crate::traits::BACKGROUND_TIMEOUT;
 use crate::traits::{Host, Output};
 
-/// How long a run waits for a background command, which may be a server that never ends.
-const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(600);
 /// How long the engine may take to wake the agent once the last background task has ended.
 const WAKE_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -116,7 +115,9 @@ impl ClaudeConnection {
             }
             Line::User { message } => {
                 self.check_results(&message, |_| true);
-                message.results().for_each(|(id, ok)| self.finished(id, ok));
+                message
+                    .results()
+                    .for_each(|(id, ok)| self.finished(id.clone(), message.outcome(&id, ok)));
             }
             Line::System(system) => self.system(system),
             Line::Result(result) => self.result(&result),

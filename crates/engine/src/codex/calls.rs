@@ -5,6 +5,7 @@ use std::path::Path;
 use baton_core::call::{
     Action, FileChange, Level, RuleId, Ruling, ToolCall, ToolCatalog, ToolName,
 };
+use baton_core::run::CallOutcome;
 use baton_core::run::wire::RunTool;
 use baton_core::run::{Question, QuestionOption};
 use baton_core::text;
@@ -138,6 +139,15 @@ pub fn for_inbox(tool: &ToolName, input: &Value) -> Option<RunTool> {
         }
         MESSAGE_TOOL => Some(RunTool::NotifyHuman { message: text(&input["message"])? }),
         _ => None,
+    }
+}
+
+/// How a call has ended, by the `status` of its item.
+pub fn outcome(status: Option<&str>) -> CallOutcome {
+    match status {
+        Some("completed") => CallOutcome::Succeeded,
+        Some("declined") => CallOutcome::Refused,
+        _ => CallOutcome::Failed,
     }
 }
 

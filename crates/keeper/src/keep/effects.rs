@@ -12,10 +12,12 @@ use super::events::LoopEvent;
 use super::prepare::{self, Preparation};
 use super::settings::Settings;
 use super::state::Keeper;
-use super::{carry_out, check, launch, save, setup};
+use super::{authorship, carry_out, check, checkpoint, launch, save, setup};
 
 /// The limit of a job's own git work: creating a worktree, a checkpoint commit or a merge.
 const GIT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
+/// How long the engine, or a resume, waits while the person's edits are told from the agent's.
+const EDITS_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long a tool call waits for the guard of the person's refs.
 const GUARD_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -67,6 +69,18 @@ impl Keeper {
                     guard.around_save(run, limit, || save::save(&change, settings, run, limit))
                 };
                 self.start_job(JobId::Save, GIT_TIMEOUT, work, Input::Saved);
+            }
+            Effect::TakeSnapshot => {
+                let work = |settings: &Arc<Settings>, run: &_, limit: &_| {
+                    authorship::snapshot(run, &settings.workspace(limit)?)
+                };
+                self.start_job(JobId::Snapshot, EDITS_TIMEOUT, work, Input::SnapshotTaken);
+            }
+            Effect::CommitEdits(left) => {
+                let work = move |settings: &Arc<Settings>, run: &_, limit: &_| {
+                    checkpoint::commit_edits(&left, settings, run, limit)
+                };
+                self.start_job(JobId::CommitEdits, EDITS_TIMEOUT, work, Input::EditsCommitted);
             }
             Effect::Check(step) => {
                 let work = move |settings: &_, run: &_, limit: &_| {

@@ -5,10 +5,12 @@
 
 mod agent_requests;
 mod announce;
+mod authorship;
 mod awake;
 mod carry_out;
 mod check;
 mod checkout_imports;
+mod checkpoint;
 mod clients;
 mod context;
 mod effects;

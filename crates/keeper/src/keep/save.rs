@@ -10,19 +10,17 @@ use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
 use baton_core::run::machine::SaveReport;
 use baton_core::run::notes::{PersonsChanges, TakeoverReport};
-use baton_core::run::{
-    Baseline, Change, CommitKind, Message, Phase, Run, Saved, Update, Worktree, commit_message,
-};
+use baton_core::run::{Baseline, Change, CommitKind, Message, Phase, Run, Saved, Update, Worktree};
 use baton_core::text;
 use baton_process::Limit;
 use baton_tasks::run_bridge::{self, FactStatus};
-use baton_workspace::{Checkpoint, CheckpointRequest, Merge, Workspace};
+use baton_workspace::{Checkpoint, Merge, Workspace};
 
+use super::checkpoint::running_git;
 use super::log::log;
 use super::settings::Settings;
 use super::task_access::TaskAccess;
-use super::{check, hand_over, relink};
-use crate::os::process;
+use super::{check, checkpoint, hand_over, relink};
 
 /// A hand-back in the middle of a merge would give the agent conflict markers for finished work.
 pub fn check_can_hand_back(settings: &Settings, limit: &Limit) -> Result<(), Failure> {
@@ -35,12 +33,6 @@ pub fn check_can_hand_back(settings: &Settings, limit: &Limit) -> Result<(), Fai
     let (id, workdir) = (spec.id, spec.workdir.display());
     Err(Failure::new(format!("{id} can't be handed back yet: {message} in {workdir}"))
         .hint(format!("{}; then `lk hand-back {id}`", hint.unwrap_or_default())))
-}
-
-/// A checkpoint commit would take a lock from a git that is alive, as one that waits for its editor.
-fn running_git(workspace: &Workspace) -> Option<Failure> {
-    (workspace.index_is_locked() && process::works_in("git", workspace.top()))
-        .then(|| Failure::new("a git command is still running").hint("let it finish"))
 }
 
 /// What keeps the workdir's files from going on the run's branch.
@@ -92,7 +84,8 @@ pub fn save(
     if let Change::Update(update) = change {
         job.merge(update, &mut report)?;
         let merged = report.merge.as_ref().map(|merge| &merge.commit);
-        let before = report.saved.as_ref().map(|it| &it.commit).or(run.work.last_commit.as_ref());
+        let before =
+            report.commits.last().map(|it| &it.last.commit).or(run.work.last_commit.as_ref());
         report.needs_setup = job.outdates_setup(before, merged)?;
     } else if change.may_complete() && run.work.merging && report.off_branch.is_none() {
         let merged = checkpoint.as_ref().map(|it| &it.commit);
@@ -149,17 +142,12 @@ impl<'a> SaveJob<'a> {
             && run.status.phase == Phase::Live;
         let Some(worktree) = run.spec.worktree.as_ref().filter(|_| exists) else { return Ok(None) };
         running_git(workspace).map_or(Ok(()), Err)?;
-        let keep_ref = format!("refs/baton/kept/{}", worktree.branch);
-        let request = CheckpointRequest {
-            branch: worktree.branch.clone(),
-            message: commit_message(run, change, &run.secrets(&self.settings.env)),
-            keep_ref: keep_ref.clone(),
-        };
-        let saver = self.settings.saver(&run.spec.workdir, self.limit)?;
-        let (checkpoint, subject) = saver.checkpoint(request)?;
+        let (checkpoint, commits) =
+            checkpoint::commit(change, worktree, self.settings, run, self.limit)?;
         if checkpoint.aside
             && let Some(why) = off_branch(Some(worktree), workspace)?
         {
+            let keep_ref = checkpoint::keep_ref(worktree);
             report.warnings.push(format!(
                 "The files of {workdir} are saved under {keep_ref}, and not on the run's branch: {why}"
             ));
@@ -171,7 +159,7 @@ impl<'a> SaveJob<'a> {
                 .warnings
                 .push(format!("Left out of the checkpoint commit, and only in {workdir}: {files}"));
         }
-        report.saved = Some(Saved { commit: checkpoint.commit.clone(), subject });
+        report.commits = commits;
         Ok(Some(checkpoint))
     }
 
@@ -185,7 +173,7 @@ impl<'a> SaveJob<'a> {
                 if let Some(last) = &self.run.work.last_commit
                     && self.workspace.is_unreachable_from(&update.commit, [last])? =>
             {
-                report.merge = report.saved.take();
+                report.merge = report.commits.pop().map(|commits| commits.last);
             }
             Merge::UpToDate => {}
             Merge::Done(commit) => report.merge = Some(Saved { commit, subject }),

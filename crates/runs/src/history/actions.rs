@@ -17,6 +17,8 @@ pub enum Action {
     /// A resume with a prompt.
     FollowUp,
     Steer,
+    /// Takes back unread guidance.
+    Withdraw,
     Abort,
     /// To another engine.
     Switch,
@@ -38,6 +40,7 @@ impl Action {
             Self::Resume => resume(None),
             Self::FollowUp => resume(Some(String::new())),
             Self::Steer => Order::Steer { text: String::new() },
+            Self::Withdraw => Order::Withdraw { message: None },
             Self::Abort => Order::Abort,
             Self::Switch => Order::Switch(Switch {
                 engine: EngineId::ALL.into_iter().find(|it| *it != run.engine).unwrap_or_default(),

@@ -1,17 +1,15 @@
 //! A run's events as a reader follows them: without the bookkeeping, and each call or question
 //! together with what came of it.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::{Range, RangeBounds};
 
-use baton_core::call::{Ruling, ToolName};
-use baton_core::ids::EngineId;
-use baton_core::run::{
-    Answer, CallId, Closing, Event, Holder, Item, ItemId, Merged, ProofLevel, Saved, State,
-};
+use baton_core::run::{Answer, CallId, CallOutcome, Closing, Event, Item, ItemId};
 use baton_core::text;
 use baton_ledger::LoggedEvent;
 use jiff::Timestamp;
+
+use super::entry_kind::{CallEnd, Delivery, EntryKind, entry_kind, entry_kinds};
 
 /// How many entries a page has.
 const PAGE: usize = 200;
@@ -22,61 +20,13 @@ pub struct Entry {
     pub what: EntryKind,
 }
 
-#[derive(Clone, Debug)]
-pub enum EntryKind {
-    /// The prompt, a follow-up or guidance.
-    UserMessage(String),
-    AgentMessage(String),
-    Called {
-        tool: ToolName,
-        subject: String,
-        by_subagent: bool,
-        ruling: Ruling,
-        ok: Option<bool>,
-    },
-    /// An approval stands in place of its call, and has that call's result.
-    Asked {
-        item: Box<Item>,
-        closing: Option<Closing>,
-        ok: Option<bool>,
-    },
-    Committed {
-        by: Holder,
-        saved: Saved,
-    },
-    Checked {
-        command: String,
-        result: String,
-        passed: bool,
-        baseline: bool,
-    },
-    Proved(ProofLevel),
-    /// The person has given the run this check.
-    CheckChanged(String),
-    Updated(Merged),
-    /// `cause` is `None` on the person's order.
-    Switched {
-        to: EngineId,
-        cause: Option<String>,
-    },
-    TakenOver,
-    HandedBack {
-        summary: Option<String>,
-        files: usize,
-    },
-    Entered {
-        state: State,
-        reason: Option<String>,
-    },
-    /// Something went wrong on the way, in a sentence.
-    Problem(String),
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Entries {
     pub all: Vec<Entry>,
     calls: HashMap<CallId, usize>,
     items: HashMap<ItemId, usize>,
+    /// By the position at which each was queued.
+    unread: BTreeMap<u64, usize>,
 }
 
 impl Entries {
@@ -106,13 +56,19 @@ impl Entries {
                 return;
             }
             Event::ItemOpened(_) => _ = self.items.insert(ItemId(logged.record.position), next),
-            Event::ToolFinished { call, ok: result } | Event::CarriedOut { call, ok: result } => {
-                if let Some(index) = self.calls.remove(call)
-                    && let EntryKind::Called { ok, .. } | EntryKind::Asked { ok, .. } =
-                        &mut self.all[index].what
-                {
-                    *ok = Some(*result);
-                }
+            Event::ToolFinished { call, ok, outcome } => {
+                self.end_call(call, CallEnd { ok: *ok, outcome: *outcome });
+            }
+            Event::CarriedOut { call, ok } => {
+                self.end_call(call, CallEnd { ok: *ok, outcome: Some(CallOutcome::of(*ok)) });
+            }
+            Event::MessageQueued(message) if message.kind.is_guidance() => {
+                self.unread.insert(logged.record.position, next);
+            }
+            Event::MessagesDelivered { through } => self.set_delivery(..=*through, Delivery::Read),
+            Event::MessageWithdrawn { message, by_person, .. } => {
+                let delivery = if *by_person { Delivery::Withdrawn } else { Delivery::Dropped };
+                self.set_delivery(*message..=*message, delivery);
             }
             Event::ItemClosed { item, closing: how } => {
                 if let Some(index) = self.items.remove(item)
@@ -123,76 +79,26 @@ impl Entries {
             }
             _ => {}
         }
-        self.all.extend(entry_kind(logged).map(|what| Entry { time: logged.record.time, what }));
+        let time = logged.record.time;
+        self.all.extend(entry_kinds(logged).into_iter().map(|what| Entry { time, what }));
     }
-}
 
-fn entry_kind(LoggedEvent { event, run, .. }: &LoggedEvent<'_>) -> Option<EntryKind> {
-    Some(match event {
-        Event::Created(spec) => EntryKind::UserMessage(spec.prompt.clone()),
-        Event::MessageQueued(message) if message.kind.is_guidance() => {
-            EntryKind::UserMessage(message.text.clone())
+    fn end_call(&mut self, call: &CallId, how: CallEnd) {
+        if let Some(index) = self.calls.remove(call)
+            && let EntryKind::Called { end, .. } | EntryKind::Asked { end, .. } =
+                &mut self.all[index].what
+        {
+            *end = Some(how);
         }
-        Event::PersonTyped { text } => EntryKind::UserMessage(text.clone()),
-        Event::AgentSaid { text } => EntryKind::AgentMessage(text.clone()),
-        Event::ToolCalled { tool, subject, subagent, ruling, .. } => EntryKind::Called {
-            tool: tool.clone(),
-            subject: subject.clone(),
-            by_subagent: subagent.is_some(),
-            ruling: ruling.clone(),
-            ok: None,
-        },
-        Event::ItemOpened(item) => {
-            EntryKind::Asked { item: Box::new(item.clone()), closing: None, ok: None }
-        }
-        Event::Committed { by, saved } => EntryKind::Committed { by: *by, saved: saved.clone() },
-        Event::CheckFinished(_) | Event::BaselineTaken { observed: Some(_) } => {
-            let goal = run.goal.as_ref()?;
-            let last = goal.last.as_ref().or(goal.baseline.as_ref())?;
-            EntryKind::Checked {
-                command: goal.command.clone(),
-                result: last.result(),
-                passed: last.flaw.is_none(),
-                baseline: goal.last.is_none(),
+    }
+
+    fn set_delivery(&mut self, positions: impl RangeBounds<u64>, to: Delivery) {
+        for (_, index) in self.unread.extract_if(positions, |_, _| true) {
+            if let EntryKind::Queued { delivery, .. } = &mut self.all[index].what {
+                *delivery = to;
             }
         }
-        Event::ConfirmFinished(_) => {
-            let goal = run.goal.as_ref()?;
-            let (command, result) = (goal.command.clone(), goal.refutation()?);
-            EntryKind::Checked { command, result, passed: false, baseline: false }
-        }
-        Event::Proved(proof) => EntryKind::Proved(proof.level),
-        Event::CheckChanged { command } => EntryKind::CheckChanged(command.clone()),
-        Event::CheckDropped { cause } => {
-            EntryKind::Problem(format!("The check did not run: {cause}"))
-        }
-        Event::EngineSwitched { to, cause, .. } => {
-            EntryKind::Switched { to: *to, cause: cause.clone() }
-        }
-        Event::TakeoverStarted(_) => EntryKind::TakenOver,
-        Event::TakeoverEnded { handed_back: true, summary, files } => {
-            EntryKind::HandedBack { summary: summary.clone(), files: files.len() }
-        }
-        Event::Resumed { .. } | Event::Paused { .. } | Event::Ended(_) => {
-            EntryKind::Entered { state: run.state(), reason: run.status.reason.clone() }
-        }
-        Event::ChangeClosed { refusal } => {
-            EntryKind::Problem(format!("Not carried out: {}", refusal.as_ref()?))
-        }
-        Event::GateFailed { cause } => EntryKind::Problem(format!("The gate failed: {cause}")),
-        Event::EngineRetrying { cause } => EntryKind::Problem(format!("Retrying after {cause}")),
-        Event::EngineRestarting { cause, .. } => EntryKind::Problem(format!("Restarting: {cause}")),
-        Event::AgentReplaced { why } => {
-            EntryKind::Problem(format!("A fresh agent takes over from the Pack: {why}"))
-        }
-        Event::Updated(merged) => EntryKind::Updated(merged.clone()),
-        Event::TaskUnreachable { cause } => {
-            EntryKind::Problem(format!("The Task is unreachable for now: {cause}"))
-        }
-        Event::KeeperLost => EntryKind::Problem("The keeper died".into()),
-        Event::SessionLost { by } => EntryKind::Problem(format!("Its Session was ended by {by}")),
-        _ => return None,
-    })
+    }
 }
 
 /// How an item left the inbox, with at most `limit` characters of the person's own words.

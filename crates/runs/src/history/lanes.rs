@@ -8,6 +8,7 @@ use jiff::Timestamp;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lane {
     Agent,
+    /// Also a pause or an ending in which the person made edits.
     Person,
     /// Nobody is at work: the run is in the inbox, paused, or has ended for the time being.
     Waiting,
@@ -43,6 +44,10 @@ pub struct HolderPeriod {
 pub struct Lanes {
     spans: Vec<Span>,
     pub stretches: Vec<HolderPeriod>,
+    /// The run's last commit before the event.
+    last_commit: Option<CommitId>,
+    /// The last stretch is of edits that the person made without taking the run over.
+    follows_edits: bool,
 }
 
 impl Lanes {
@@ -65,33 +70,16 @@ impl Lanes {
 
     pub(super) fn follow(&mut self, LoggedEvent { record, event, run }: &LoggedEvent<'_>) {
         let (time, state) = (record.time, run.state());
-        // An ended run has a holder only while its pane is left to the person.
-        let held = !state.has_ended() || (run.status.released && run.conversation.engine.is_some());
-        let changed = self
-            .stretches
-            .last()
-            .is_none_or(|last| (last.holder, last.engine) != (run.holder(), run.engine));
-        if held && (changed || matches!(event, Event::AgentReplaced { .. })) {
-            let from = run.work.last_commit.clone();
-            if let Some(last) = self.stretches.last_mut() {
-                last.to.clone_from(&from);
-            }
-            let holder = run.holder();
-            self.stretches.push(HolderPeriod {
-                holder,
-                engine: run.engine,
-                began: time,
-                from,
-                to: None,
-                was_updated: false,
-            });
-        }
+        self.follow_holder(event, run, time);
+        self.last_commit.clone_from(&run.work.last_commit);
         if let (Event::Updated(_), Some(last)) = (event, self.stretches.last_mut()) {
             last.was_updated = true;
         }
         let (lane, stretch) = (lane(run), self.stretches.len().saturating_sub(1));
         if let Some(last) = self.spans.last_mut() {
-            if (last.lane, last.state, last.stretch) == (lane, state, stretch) {
+            // A stop in which the person made edits stays in their lane.
+            let is_same_lane = last.lane == lane || self.follows_edits && lane == Lane::Waiting;
+            if is_same_lane && (last.state, last.stretch) == (state, stretch) {
                 return;
             }
             last.ended = Some(time);
@@ -99,6 +87,57 @@ impl Lanes {
         if state != State::Queued {
             self.spans.push(Span { lane, state, began: time, ended: None, stretch });
         }
+    }
+
+    fn follow_holder(&mut self, event: &Event, run: &Run, time: Timestamp) {
+        if let Event::Committed { by, .. } = event
+            && self.stretches.last().is_some_and(|last| last.holder != *by)
+        {
+            let began = if *by == Holder::Person { self.claim_last_stop() } else { None };
+            self.begin_stretch(*by, run, began.unwrap_or(time), self.last_commit.clone());
+            self.follows_edits = *by == Holder::Person;
+        }
+        let last = self.stretches.last().map(|last| (last.holder, last.engine));
+        // An ended run has a holder only while its pane is left to the person.
+        let held =
+            !run.state().has_ended() || (run.status.released && run.conversation.engine.is_some());
+        let has_changed = last != Some((run.holder(), run.engine));
+        self.follows_edits &= run.holder() == Holder::Agent;
+        let is_due = !self.follows_edits || lane(run) == Lane::Agent;
+        if held && is_due && (has_changed || matches!(event, Event::AgentReplaced { .. })) {
+            self.begin_stretch(run.holder(), run, time, run.work.last_commit.clone());
+            self.follows_edits = false;
+        }
+    }
+
+    fn begin_stretch(
+        &mut self,
+        holder: Holder,
+        run: &Run,
+        began: Timestamp,
+        from: Option<CommitId>,
+    ) {
+        if let Some(last) = self.stretches.last_mut() {
+            last.to.clone_from(&from);
+        }
+        let engine = run.engine;
+        self.stretches.push(HolderPeriod {
+            holder,
+            engine,
+            began,
+            from,
+            to: None,
+            was_updated: false,
+        });
+    }
+
+    /// Gives the next stretch the turn or the stop in which the person has made their edits, and
+    /// returns when that began.
+    fn claim_last_stop(&mut self) -> Option<Timestamp> {
+        let is_stop = |span: &&mut Span| span.lane != Lane::Agent && span.state != State::Waiting;
+        let span = self.spans.iter_mut().rfind(is_stop)?;
+        (span.lane, span.stretch) = (Lane::Person, self.stretches.len());
+        Some(span.began)
     }
 }
 

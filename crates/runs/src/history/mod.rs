@@ -4,6 +4,7 @@
 mod actions;
 mod checks;
 mod entries;
+mod entry_kind;
 mod lanes;
 mod projects;
 mod tasks;
@@ -18,7 +19,8 @@ use baton_ledger::{RunError, RunFilter};
 
 pub use actions::{Action, WorkAction};
 pub use checks::{CheckKind, CheckResult};
-pub use entries::{Entries, Entry, EntryKind, closing_words};
+pub use entries::{Entries, Entry, closing_words};
+pub use entry_kind::{CallEnd, Delivery, EntryKind};
 pub use lanes::{HolderPeriod, Lane, Lanes, Span};
 pub use projects::KnownProject;
 pub use tasks::{TaskDetails, WorkFiles};

@@ -36,7 +36,7 @@ impl Runs {
         Ok(commits.iter().filter(|commit| before.contains(commit)).cloned().collect())
     }
 
-    /// Those of `commits` that the person had made before, handed over, made in a take-over, or
+    /// Those of `commits` that the person had made before, handed over, made in a take-over, their turn or a pause, or
     /// made by hand on the run's branch after its last checkpoint commit.
     pub(super) fn persons_commits(
         &self,
@@ -50,7 +50,7 @@ impl Runs {
         for run in &work.runs {
             let mut last = run.spec.worktree.as_ref().map(|worktree| worktree.base.clone());
             self.replay(run.spec.id, |logged, _| {
-                if let Event::Committed { by, saved } = logged.event {
+                if let Event::Committed { by, saved, .. } = logged.event {
                     let from = last.replace(saved.commit.clone()).filter(|_| *by == Holder::Person);
                     ranges.extend(from.map(|from| (from, saved.commit.clone())));
                 }

@@ -2,11 +2,13 @@
 
 use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
 use baton_core::call::Level;
-use baton_core::run::{CopyPurpose, Event, Holder, Item, Merged, MessageKind, State};
+use baton_core::run::{
+    CopyPurpose, Event, Holder, Item, Merged, MessageKind, Round, Run, Saved, State,
+};
 use baton_core::task::ProofWords;
 use baton_core::text::{self, gist, one_line, visible};
 use baton_ledger::LoggedEvent;
-use baton_runs::history::closing_words;
+use baton_runs::history::{CallEnd, closing_words};
 use jiff::tz::TimeZone;
 
 use super::state;
@@ -15,6 +17,8 @@ use super::state;
 const WIDTH: usize = 160;
 /// A note often ends with the command that puts things right.
 const NOTE_WIDTH: usize = 2_000;
+/// Starts a further line of an event, under the end of its time.
+const INDENT: &str = "\n         ";
 
 /// The stored event, after its place and time.
 pub fn json(logged: &LoggedEvent<'_>) -> String {
@@ -63,7 +67,13 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::Updated(Merged { update, conflicts, .. }) => {
             let files = Some(gist(&conflicts.join(", "), WIDTH)).filter(|files| !files.is_empty());
             let files = files.map(|files| format!("; {WARN}conflicts{WARN:#} in {files}"));
-            format!("merged {}{}", one_line(&update.name), files.unwrap_or_default())
+            let round = update.round.as_ref().map(|it| format!("{}{INDENT}", round(it, run)));
+            format!(
+                "{}merged {}{}",
+                round.unwrap_or_default(),
+                one_line(&update.name),
+                files.unwrap_or_default()
+            )
         }
         Event::CheckStarted { .. } => {
             format!("{BOLD}check{BOLD:#} {}", gist(&run.goal.as_ref()?.command, WIDTH))
@@ -120,7 +130,17 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::AgentReplaced { why } => {
             format!("{WARN}a fresh agent takes over{WARN:#} from the Pack: {}", one_line(why))
         }
-        Event::Ended(end) => format!("{}: {}", state(end.state.into()), one_line(&end.reason)),
+        Event::Ended(end) => {
+            let unread = run.messages.unread_guidance();
+            let unread = unread
+                .map(|(_, it)| format!("{INDENT}{WARN}unread:{WARN:#} {}", gist(&it.text, WIDTH)));
+            format!(
+                "{}: {}{}",
+                state(end.state.into()),
+                one_line(&end.reason),
+                unread.collect::<String>()
+            )
+        }
         Event::KeeperLost => format!("{BAD}the keeper died{BAD:#}"),
         Event::SessionLost { by } => {
             format!("{WARN}its Session was ended{WARN:#} by {}", one_line(by))
@@ -128,9 +148,7 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::ChangeClosed { refusal } => {
             format!("refused: {}", one_line(refusal.as_ref()?))
         }
-        Event::Committed { saved, .. } => {
-            format!("checkpoint commit {}: {}", saved.commit.short(), one_line(&saved.subject))
-        }
+        Event::Committed { by, saved, earlier } => commits(*by, earlier, saved),
         Event::TakeoverStarted(_) => format!("{WARN}take-over started{WARN:#}"),
         Event::TakeoverEnded { summary, files, .. } => {
             let summary = summary.as_ref().map(|summary| format!(": {}", gist(summary, WIDTH)));
@@ -154,13 +172,25 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::EngineRetrying { cause } => {
             format!("{WARN}retrying{WARN:#} after {}", one_line(cause))
         }
-        Event::TurnChanged { turn: Holder::Person } => format!("{DIM}your turn{DIM:#}"),
+        Event::TurnChanged { turn: Holder::Person, .. } => format!("{DIM}your turn{DIM:#}"),
         Event::MessageQueued(message)
             if matches!(message.kind, MessageKind::FollowUp | MessageKind::Guidance) =>
         {
             format!("{BOLD}you:{BOLD:#} {}", gist(&message.text, WIDTH))
         }
-        Event::PersonTyped { text } => format!("{BOLD}you:{BOLD:#} {}", gist(text, WIDTH)),
+        Event::MessageQueued(message) if message.kind == MessageKind::Feedback => {
+            format!("{BOLD}feedback:{BOLD:#} {}", gist(&message.text, WIDTH))
+        }
+        Event::MessagesDelivered { .. } => {
+            let mut read = run.messages.guidance_just_read.iter();
+            let guidance = read.rfind(|it| it.kind == MessageKind::Guidance)?;
+            format!("{DIM}the agent has read: {}{DIM:#}", gist(&guidance.text, WIDTH))
+        }
+        Event::MessageWithdrawn { text, by_person, .. } => {
+            let what = if *by_person { "you withdrew" } else { "unread, and never sent" };
+            format!("{WARN}{what}:{WARN:#} {}", gist(text, WIDTH))
+        }
+        Event::PersonTyped { text, .. } => format!("{BOLD}you:{BOLD:#} {}", gist(text, WIDTH)),
         Event::AgentSaid { text } => {
             format!("{BOLD}agent:{BOLD:#} {}", visible(text.trim()).replace('\n', "\n           "))
         }
@@ -179,8 +209,8 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
                 run.usage.tokens,
             )
         }
-        Event::ToolFinished { ok: false, .. } => {
-            format!("{DIM}  refused, stopped or failed{DIM:#}")
+        Event::ToolFinished { ok, outcome, .. } => {
+            format!("{DIM}  {}{DIM:#}", CallEnd { ok: *ok, outcome: *outcome }.words()?)
         }
         Event::CarriedOut { ok, .. } => {
             format!(
@@ -212,9 +242,7 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         Event::PullRequestSeen(link) => {
             format!("{BOLD}pull request{BOLD:#} {}", one_line(&link.to_string()))
         }
-        Event::RoundStarted(round) => {
-            format!("{BOLD}round {}{BOLD:#}: {}", run.pull_request.rounds, one_line(&round.cause))
-        }
+        Event::RoundStarted(started) => round(started, run),
         Event::Closing
         | Event::PullRequestPlanned(_)
         | Event::PullRequestPushing(_)
@@ -237,11 +265,23 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
         | Event::GateWeakened { .. }
         | Event::TurnChanged { .. }
         | Event::MessageQueued(_)
-        | Event::MessagesDelivered { .. }
-        | Event::ToolFinished { .. }
+        | Event::CheckpointFailed
         | Event::OutputEmitted { .. }
         | Event::UsageRecorded(_)
         | Event::KeeperAlive
         | Event::TaskSynced { .. } => return None,
     })
+}
+
+fn round(round: &Round, run: &Run) -> String {
+    format!("{BOLD}round {}{BOLD:#}: {}", run.pull_request.rounds, one_line(&round.cause))
+}
+
+fn commits(by: Holder, earlier: &[Saved], last: &Saved) -> String {
+    let whose = if by == Holder::Person { "your " } else { "" };
+    let line = |kind, it: &Saved| {
+        format!("{whose}{kind} {}: {}", it.commit.short(), one_line(&it.subject))
+    };
+    let earlier = earlier.iter().map(|saved| line("commit", saved) + INDENT);
+    earlier.chain([line("checkpoint commit", last)]).collect()
 }

@@ -98,6 +98,8 @@ pub fn findings(view: &RunView, run: &Run) -> Vec<String> {
         ("landed", run.work.landed.as_ref().map(|commit| format!("as {}", commit.short()))),
     ];
     lines.extend(fields.into_iter().filter_map(field));
+    let unread = view.summary.unread_guidance.iter();
+    lines.extend(unread.filter_map(|text| field(("unread", Some(text.clone())))));
     lines.extend(field(("not shared", run.unshared())));
     lines
 }

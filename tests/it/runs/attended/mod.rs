@@ -4,6 +4,7 @@ mod approvals;
 mod endings;
 mod panes;
 mod turns;
+mod typed;
 mod zellij;
 
 use baton_testkit::{Reply, Scene, Terminal, json, loopkeep, text};

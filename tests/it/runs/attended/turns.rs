@@ -25,6 +25,7 @@ fn the_time_budget_counts_only_the_agents_working_time() {
     scene.model.script([hang()]);
     pane.type_line("Think hard.");
     pane.wait_for("agent's turn");
+    scene.model.wait_for_text("Think hard.");
     let before = run.show()["usage"]["active_ms"].as_u64();
     wait_until("the clock to run", || run.show()["usage"]["active_ms"].as_u64() > before);
     pane.keys(["Escape"]);

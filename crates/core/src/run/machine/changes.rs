@@ -119,7 +119,7 @@ impl Machine {
             }
         };
         let SaveReport {
-            saved,
+            commits,
             baseline,
             takeover,
             hand_over,
@@ -137,11 +137,9 @@ impl Machine {
                 self.queue_message(MessageKind::Note, note);
             }
         }
-        if let Some(saved) = saved.filter(|s| Some(&s.commit) != self.run.work.last_commit.as_ref())
-        {
-            let line = format!("Saved as {}: {}", saved.commit.short(), saved.subject);
-            self.record(Event::Committed { by: self.run.holder(), saved });
-            self.reply(Reply::Said(line));
+        self.record_commits(commits);
+        if failed || off_branch.is_some() {
+            self.record(Event::CheckpointFailed);
         }
         self.warn_about_save(warnings);
         if would_complete {

@@ -1,10 +1,12 @@
 //! What becomes of a tool call once it has its ruling, and of the person's answer to it.
 
-use super::{AskId, Call, Effect, Hold, JobId, Machine, Response, Stage};
+use super::{AskId, Call, Effect, EngineState, Hold, JobId, Machine, Response, Stage};
 use crate::call::{Level, Ruling};
 use crate::failure::Failure;
 use crate::run::wire::Reply;
-use crate::run::{Answer, BudgetKey, CallId, Closing, Event, Holder, Item, ItemId, Mode, OnAsk};
+use crate::run::{
+    Answer, BudgetKey, CallId, CallOutcome, Closing, Event, Holder, Item, ItemId, Mode, OnAsk,
+};
 use crate::text;
 
 /// The most of a command or path that the record of a call keeps, in characters.
@@ -22,10 +24,10 @@ impl Machine {
         if !self.supervises() {
             return self.enforce_floor_only(&call);
         }
-        let Some(engine) = &mut self.engine else {
+        let Some(engine) = &self.engine else {
             return self.respond(call.ask, Response::Refuse("This run has no agent now.".into()));
         };
-        let first = engine.calls.insert(call.id.clone());
+        let first = !engine.calls.contains_key(&call.id);
         if first {
             if let Some(key) = self.run.budget.spent(&[BudgetKey::Steps], &self.usage()) {
                 return self.out_of_budget(key);
@@ -33,6 +35,7 @@ impl Machine {
             self.clock.unrecorded.steps += 1;
         }
         self.working();
+        self.commit_edits();
         let dialog = call.stage == Stage::Final { dialog: true };
         // A dialog that the gate asked for is the call that it has just recorded.
         if first || !dialog || call.ruling.level != Level::AskFirst {
@@ -65,7 +68,7 @@ impl Machine {
                 return self.hold(item, Hold { ask: call.ask, dialog });
             }
         };
-        self.respond(call.ask, response);
+        self.respond_to_call(&call.id, call.ask, response);
     }
 
     /// The conversation is the person's, or belongs to a run that has lost its keeper.
@@ -85,12 +88,34 @@ impl Machine {
                 because(&call.ruling)
             ))
         } else {
+            if self.engine.as_ref().is_some_and(|engine| !engine.calls.contains_key(&call.id)) {
+                let ruling =
+                    Ruling { level: Level::AutoApprove, rule: None, reason: None, floor: false };
+                self.record_call(&Call { ruling, ..call.clone() });
+            }
             Response::Abstain
         };
-        self.respond(call.ask, response);
+        self.respond_to_call(&call.id, call.ask, response);
+    }
+
+    fn respond_to_call(&mut self, call: &CallId, ask: AskId, response: Response) {
+        if matches!(response, Response::Refuse(_)) {
+            self.decide_outcome(call, CallOutcome::Refused);
+        }
+        self.respond(ask, response);
+    }
+
+    /// An engine reports as failed whatever the keeper has not let it run.
+    fn decide_outcome(&mut self, call: &CallId, outcome: CallOutcome) {
+        if let Some(decided) = self.engine.as_mut().and_then(|engine| engine.calls.get_mut(call)) {
+            *decided = Some(outcome);
+        }
     }
 
     fn record_call(&mut self, call: &Call) {
+        if let Some(engine) = &mut self.engine {
+            engine.calls.entry(call.id.clone()).or_default();
+        }
         let gathering =
             self.run.inbox.items.values().any(|item| matches!(item, Item::Notified { .. }));
         if call.ruling.level == Level::Notify && !gathering {
@@ -130,6 +155,11 @@ impl Machine {
             _ => Event::ItemClosed { item: id, closing: Closing::Answered(answer.clone()) },
         });
         let Some(Hold { ask, .. }) = hold else { return Ok(()) };
+        if let (Answer::Steer { .. } | Answer::Deny { .. }, Item::Approval { call, .. }) =
+            (&answer, &item)
+        {
+            self.decide_outcome(call, CallOutcome::Refused);
+        }
         let response = match (answer, item) {
             (Answer::Approve { for_run }, Item::Approval { call, held, ruling })
                 if ruling.floor =>
@@ -170,6 +200,7 @@ impl Machine {
     /// The engine's own attempt is refused, since the call must run once.
     pub(super) fn carried_out(&mut self, ask: AskId, call: CallId, ok: bool, output: &str) {
         self.finish_job(JobId::CarryOut(ask));
+        self.decide_outcome(&call, CallOutcome::of(ok));
         self.record(Event::CarriedOut { call, ok });
         let result = if ok { "It succeeded" } else { "It failed" };
         let text = format!(
@@ -179,13 +210,24 @@ impl Machine {
         self.respond(ask, Response::Refuse(text));
     }
 
-    pub(super) fn finished(&mut self, call: CallId, ok: bool) {
+    pub(super) fn finished(&mut self, call: CallId, reported: CallOutcome) {
         if let Some(item) = self.item_of(&call).filter(|item| self.holds.contains_key(item)) {
             self.close_held(item);
         }
-        if self.engine.as_mut().is_some_and(|engine| engine.calls.remove(&call)) {
-            self.record(Event::ToolFinished { call, ok });
-        }
+        let Some(engine) = &mut self.engine else { return };
+        let Some(decided) = engine.calls.remove(&call) else { return };
+        let outcome = match (reported, decided) {
+            (CallOutcome::Succeeded, _) => reported,
+            (_, Some(decided)) => decided,
+            _ if engine.state == EngineState::Stopping => CallOutcome::Stopped,
+            _ => reported,
+        };
+        self.record_outcome(call, outcome);
+    }
+
+    pub(super) fn record_outcome(&mut self, call: CallId, outcome: CallOutcome) {
+        let ok = outcome == CallOutcome::Succeeded;
+        self.record(Event::ToolFinished { call, ok, outcome: Some(outcome) });
     }
 
     pub(super) fn ask_dropped(&mut self, ask: AskId) {

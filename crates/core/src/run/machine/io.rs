@@ -12,8 +12,8 @@ use crate::run::hand_over::HandOverReport;
 use crate::run::notes::{MessageBatch, TakeoverReport};
 use crate::run::wire::{Order, Reply, RunTool};
 use crate::run::{
-    Baseline, CallId, Change, CheckStep, Checked, CommitCheck, CommitToCheck, Confirmation, Event,
-    Holder, Message, OthersWork, Saved,
+    Baseline, CallId, CallOutcome, Change, CheckStep, Checked, CommitCheck, CommitToCheck, Commits,
+    Confirmation, Event, Holder, Message, OthersWork, Saved, Snapshot,
 };
 use crate::task::Observation;
 
@@ -67,6 +67,9 @@ pub enum Input {
     Engine(Signal),
 
     Saved(Result<SaveReport, Failure>),
+    /// `None` where the workdir is not on the run's branch.
+    SnapshotTaken(Result<Option<Snapshot>, Failure>),
+    EditsCommitted(Result<Vec<Commits>, Failure>),
     Checked(Result<CheckResult, Failure>),
     CommitChecked(Result<CommitCheck, Failure>),
     CopyRemoved(Result<(), Failure>),
@@ -114,6 +117,8 @@ pub enum JobId {
     CheckCommit,
     RemoveCopy,
     Save,
+    Snapshot,
+    CommitEdits,
     CarryOut(AskId),
 }
 
@@ -152,6 +157,8 @@ pub enum Signal {
         by: Prompter,
         text: String,
     },
+    /// The person has typed a `!` or `/` command, which is no prompt.
+    Command(String),
     Read {
         through: u64,
     },
@@ -166,9 +173,10 @@ pub enum Signal {
     },
 
     Call(Box<Call>),
+    /// An engine need not tell a call that the gate refused from one that failed.
     Finished {
         call: CallId,
-        ok: bool,
+        outcome: CallOutcome,
     },
     Tool {
         ask: AskId,
@@ -284,8 +292,8 @@ pub enum Response {
 /// The result of saving the work for a change of hands.
 #[derive(Clone, Debug, Default)]
 pub struct SaveReport {
-    /// `None` where there is no repository or no workdir.
-    pub saved: Option<Saved>,
+    /// Oldest first. Empty where there is no repository or no workdir.
+    pub commits: Vec<Commits>,
     /// How things stand, if a take-over begins.
     pub baseline: Baseline,
     /// What the person did, if a take-over ends.
@@ -344,6 +352,10 @@ pub enum Effect {
     CloseTerminal(Option<String>),
     /// Makes the checkpoint commit, and whatever else the change needs from git.
     Save(Change),
+    /// Reads the workdir's commit and files, and changes nothing.
+    TakeSnapshot,
+    /// Commits what the person has changed since the workdir was like this, if anything.
+    CommitEdits(Snapshot),
     /// Runs the goal's check.
     Check(CheckStep),
     /// Runs the goal's check on a copy of this commit.

@@ -31,7 +31,16 @@ impl Machine {
 
     /// Cancels the jobs that write in the workdir beside the engine. True while any is still there.
     pub(super) fn cancel_workdir_jobs(&mut self) -> bool {
-        let writes = |id| matches!(id, JobId::SetUp | JobId::Check | JobId::CarryOut(_));
+        let writes = |id| {
+            matches!(
+                id,
+                JobId::SetUp
+                    | JobId::Check
+                    | JobId::Snapshot
+                    | JobId::CommitEdits
+                    | JobId::CarryOut(_)
+            )
+        };
         self.cancel_jobs(writes);
         self.jobs.keys().copied().any(writes)
     }
@@ -64,11 +73,12 @@ impl Machine {
     fn jobs_in_the_way(&self) -> impl Iterator<Item = (JobId, RunningJob)> {
         let is_in_the_way = |id| match id {
             JobId::Save => true,
-            JobId::Prepare | JobId::Launch => self.has_urgent_order_queued(),
+            JobId::Prepare | JobId::Launch | JobId::CommitEdits => self.has_urgent_order_queued(),
             JobId::SetUp
             | JobId::Check
             | JobId::CheckCommit
             | JobId::RemoveCopy
+            | JobId::Snapshot
             | JobId::CarryOut(_) => false,
         };
         let jobs = self.jobs.iter().map(|(id, job)| (*id, *job));

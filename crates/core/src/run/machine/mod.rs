@@ -4,12 +4,14 @@
 //! happened; [`Machine::advance`] then takes the next step towards what the record asks for. So a
 //! keeper that takes over from a dead one needs no recovery code of its own.
 
+mod authorship;
 mod changes;
 mod checks;
 mod clock;
 mod commit_check;
 mod gate;
 mod gate_loading;
+mod guidance;
 mod inbox_notes;
 mod io;
 mod jobs;
@@ -25,7 +27,7 @@ mod timers;
 mod tools;
 mod workdir;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 pub use io::{
@@ -36,8 +38,8 @@ pub use io::{
 
 use super::wire::{Order, Reply};
 use super::{
-    CallId, Change, CommitToCheck, Ending, Event, ItemId, Mode, NoteCause, OthersWork, PaneOutcome,
-    Phase, Run, Usage,
+    CallId, CallOutcome, Change, CommitToCheck, Ending, Event, Holder, ItemId, Mode, NoteCause,
+    OthersWork, PaneOutcome, Phase, Run, Usage,
 };
 use crate::failure::{Failure, FailureKind};
 use crate::launch::TerminalKind;
@@ -66,6 +68,10 @@ pub struct Machine {
     needs_setup: bool,
     /// What the last resume found, until the agent is told of it.
     others_work: OthersWork,
+    /// The position of the last resume after which the person's edits were looked for.
+    edits_sought_at: u64,
+    /// The answers that wait until the workdir has been read, so that the agent can't change it.
+    delayed: Vec<(AskId, Response)>,
 }
 
 #[derive(Clone, Copy)]
@@ -92,8 +98,13 @@ struct EngineProcess {
     completes_at: Option<Duration>,
     /// Whether the person typed in this turn.
     typed_turn: bool,
-    /// Calls that the gate has recorded and that have not finished.
-    calls: BTreeSet<CallId>,
+    /// Whether the agent of an attended run has stopped.
+    is_idle: bool,
+    /// It has stopped with nothing in the background, and no snapshot has been begun since.
+    is_snapshot_due: bool,
+    /// Calls that the gate has recorded and that have not finished, each with its outcome if the
+    /// keeper has decided that.
+    calls: BTreeMap<CallId, Option<CallOutcome>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,7 +161,9 @@ impl EngineProcess {
             notes: String::new(),
             completes_at: None,
             typed_turn: false,
-            calls: BTreeSet::new(),
+            is_idle: false,
+            is_snapshot_due: false,
+            calls: BTreeMap::new(),
         }
     }
 }
@@ -178,6 +191,8 @@ impl Machine {
             orders_come_first: false,
             needs_setup: false,
             others_work: OthersWork::default(),
+            edits_sought_at: 0,
+            delayed: Vec::new(),
             run,
         };
         match (&machine.run.conversation.engine, survivor) {
@@ -220,9 +235,10 @@ impl Machine {
         self.active_order.as_ref()?.client
     }
 
-    /// Whether a tool call has come to the gate and not finished.
+    /// Whether a tool call of the agent's has come to the gate and not finished.
     pub fn has_open_call(&self) -> bool {
-        self.engine.as_ref().is_some_and(|engine| !engine.calls.is_empty())
+        self.run.holder() == Holder::Agent
+            && self.engine.as_ref().is_some_and(|engine| !engine.calls.is_empty())
     }
 
     /// Whether the agent, a check or `setup` is at work, or the run is between two of those.
@@ -260,6 +276,8 @@ impl Machine {
             Input::Exited { exit, closed, stderr } => self.exited(exit, closed, &stderr),
             Input::Engine(signal) => self.signal(signal),
             Input::Saved(report) => self.saved(report),
+            Input::SnapshotTaken(result) => self.snapshot_taken(result),
+            Input::EditsCommitted(result) => self.edits_committed(result),
             Input::SetUp(result) => self.set_up_finished(result),
             Input::Checked(result) => self.checked(result),
             Input::CommitChecked(result) => self.commit_checked(result),
@@ -335,6 +353,7 @@ impl Machine {
         matches!(state, Some(EngineState::Starting | EngineState::Stopping))
             || self.awaits_terminal()
             || brings_terminal
+            || self.jobs.contains_key(&JobId::CommitEdits)
     }
 
     fn flushed(&mut self, flushed: Result<Flushed, Failure>) {
@@ -385,7 +404,11 @@ impl Machine {
     }
 
     fn respond(&mut self, ask: AskId, response: Response) {
-        self.effect(Effect::Respond(ask, response));
+        if self.is_reading_workdir() {
+            self.delayed.push((ask, response));
+        } else {
+            self.effect(Effect::Respond(ask, response));
+        }
     }
 
     fn reply(&mut self, reply: Reply) {

@@ -106,6 +106,7 @@ impl Machine {
             Order::Replace => self
                 .request(Change::end(Ending::Aborted, "a newer run of its workflow replaced it")),
             Order::Steer { text } => self.queue_message(MessageKind::Guidance, text),
+            Order::Withdraw { message } => self.withdraw_guidance(message),
             Order::Answer { item, answer } => self.answer(item, answer)?,
             Order::TakeOver { here } => self.take_over(here),
             Order::HandBack { summary } => self.request(Change::HandBack { summary }),

@@ -10,7 +10,7 @@ use crate::failure::Failure;
 use crate::ids::ConversationId;
 use crate::launch::{Exit, TerminalKind};
 use crate::run::wire::Reply;
-use crate::run::{Change, Ending, Event, Holder, MessageKind, Mode, Phase, notes};
+use crate::run::{CallOutcome, Change, Ending, Event, Holder, MessageKind, Mode, Phase, notes};
 
 /// How long a command has to bring a terminal.
 const TERMINAL_WAIT: Duration = Duration::from_secs(30);
@@ -24,13 +24,19 @@ impl Machine {
         if is_requested && self.run.status.phase != Phase::Live && !self.setup_comes_first() {
             self.check_comes_first();
         }
+        if self.run.status.phase == Phase::Live {
+            self.drop_outdated_guidance();
+        }
         if self.engine.is_some() {
             self.require_gate();
+            self.take_snapshot_if_due();
             return self.deliver_pending();
         }
         let opens_conversation =
             self.active_order.as_ref().is_some_and(|active_order| active_order.opens_conversation);
-        if self.run.status.phase == Phase::Live && self.setup_comes_first() {
+        if self.run.status.phase == Phase::Live
+            && (self.edits_come_first() || self.setup_comes_first())
+        {
             return;
         }
         match (self.run.status.phase, self.run.spec.mode) {
@@ -205,6 +211,11 @@ impl Machine {
     pub(super) fn exited(&mut self, exit: Option<Exit>, closed: bool, stderr: &str) {
         self.finish_job(JobId::Launch);
         let Some(engine) = self.engine.take() else { return };
+        if engine.state == EngineState::Stopping || closed {
+            for (call, decided) in engine.calls {
+                self.record_outcome(call, decided.unwrap_or(CallOutcome::Stopped));
+            }
+        }
         self.record(Event::EngineExited { exit });
         if closed {
             self.terminal = Terminal::None;

@@ -23,8 +23,9 @@ impl Machine {
             Signal::Opened { ask, conversation, how } => self.opened(ask, conversation, how),
             Signal::Unresumable if self.engine.is_some() => self.replace_conversation(),
             Signal::Prompted { ask, by, text } => self.prompted(ask, by, &text),
+            Signal::Command(text) => self.record_typed(&text, true),
             Signal::Read { through } => self.record(Event::MessagesDelivered { through }),
-            Signal::Said(text) if live => {
+            Signal::Said(text) if live || self.run.holder() == Holder::Person => {
                 self.record(Event::AgentSaid { text: text::clip(&text, SAID_LIMIT).into_owned() });
             }
             Signal::Used { tokens, cost_usd } if live => {
@@ -37,7 +38,7 @@ impl Machine {
                 *unrecorded = unrecorded.max(total_usd - self.run.conversation.cost_usd);
             }
             Signal::Call(call) => self.gate(*call),
-            Signal::Finished { call, ok } => self.finished(call, ok),
+            Signal::Finished { call, outcome } => self.finished(call, outcome),
             Signal::Tool { ask, tool } => self.tool(ask, tool),
             Signal::AskDropped(ask) => self.ask_dropped(ask),
             Signal::DialogsClosed => self.dialogs_closed(),
@@ -80,6 +81,9 @@ impl Machine {
     }
 
     fn prompted(&mut self, ask: AskId, by: Prompter, prompt: &str) {
+        if by == Prompter::Person {
+            self.record_typed(prompt, false);
+        }
         let steady = self.is_steady();
         let Some(engine) = self.engine.as_mut().filter(|_| steady) else {
             return self.respond(ask, Response::Abstain);
@@ -88,20 +92,21 @@ impl Machine {
         let (through, notes) = (engine.sent_through, std::mem::take(&mut engine.notes));
         match by {
             Prompter::Launch => self.record(Event::MessagesDelivered { through }),
-            Prompter::Person => {
-                self.record(Event::PersonTyped {
-                    text: text::clip(prompt, SAID_LIMIT).into_owned(),
-                });
-            }
+            Prompter::Person => self.commit_edits(),
             Prompter::Engine => {}
         }
         self.working();
         self.respond(ask, if notes.is_empty() { Response::Abstain } else { Response::Text(notes) });
     }
 
+    fn record_typed(&mut self, typed: &str, is_command: bool) {
+        let text = text::clip(typed, SAID_LIMIT).into_owned();
+        self.record(Event::PersonTyped { text, is_command });
+    }
+
     pub(super) fn working(&mut self) {
         if let Some(engine) = &mut self.engine {
-            engine.completes_at = None;
+            (engine.completes_at, engine.is_idle, engine.is_snapshot_due) = (None, false, false);
         }
         self.set_turn(Holder::Agent);
     }
@@ -121,7 +126,7 @@ impl Machine {
             // A message is on its way in, and will wake it.
             Mode::Headless => {}
             Mode::Attended => {
-                self.set_turn(Holder::Person);
+                self.begin_persons_turn(!background_wait.is_zero());
                 if self.run.status.closing {
                     self.request(Change::end(Ending::Completed, ENDED_BY_REQUEST));
                 }
@@ -131,7 +136,7 @@ impl Machine {
 
     pub(super) fn set_turn(&mut self, turn: Holder) {
         if self.run.conversation.turn != turn {
-            self.record(Event::TurnChanged { turn });
+            self.record(Event::TurnChanged { turn, files: None });
         }
     }
 }

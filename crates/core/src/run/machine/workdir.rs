@@ -49,7 +49,7 @@ impl Machine {
             self.record(Event::Resumed { budget: self.run.budget });
         }
         if let Some(saved) = merge {
-            self.record(Event::Committed { by: Holder::Agent, saved });
+            self.record(Event::Committed { by: Holder::Agent, saved, earlier: Vec::new() });
         }
         self.record(Event::Updated(Merged { update, conflicts, checks_again }));
     }

@@ -50,7 +50,7 @@ impl HeadlessConnection {
             let hint = "switch off the hook of yours that rewrites calls";
             self.report(GateReport::Missing(failure.hint(hint)));
         }
-        self.finish(&item.id, item.status.as_deref() == Some("completed"));
+        self.finish(&item.id, calls::outcome(item.status.as_deref()));
     }
 
     /// Answers a request of the server.

@@ -2,9 +2,9 @@
 
 use baton_core::call::{Action, Level};
 use baton_core::ids::ConversationId;
-use baton_core::run::CallId;
 use baton_core::run::machine::{AskId, Call, GateReport, Response, Signal, Stage};
 use baton_core::run::wire::RunTool;
+use baton_core::run::{CallId, CallOutcome};
 use serde_json::json;
 
 use super::protocol::HookRun;
@@ -25,7 +25,7 @@ impl HeadlessConnection {
         let (call, ruling) = match calls::judge(&used, host) {
             Ok(judged) => judged,
             Err(reason) => {
-                self.finish(&item, false);
+                self.finish(&item, CallOutcome::Refused);
                 return self.output.push(Output::Hook(ask, hooks::deny(&reason)));
             }
         };
@@ -55,8 +55,8 @@ impl HeadlessConnection {
             self.request(Request::Optional, "thread/decrement_elicitation", params);
         }
         if let Some(reason) = refusal {
-            self.finish(&item, false);
-            self.signals.push(Signal::Finished { call: id, ok: false });
+            self.finish(&item, CallOutcome::Refused);
+            self.signals.push(Signal::Finished { call: id, outcome: CallOutcome::Refused });
             return self.output.push(Output::Hook(ask, hooks::deny(reason)));
         }
         if let Some(tool) = for_inbox {
@@ -67,7 +67,9 @@ impl HeadlessConnection {
         let has_item = matches!(call.action, Action::Shell { .. } | Action::Patch { .. })
             || call.tool.0.starts_with("mcp:");
         if !has_item {
-            return self.signals.push(Signal::Finished { call: id, ok: true });
+            return self
+                .signals
+                .push(Signal::Finished { call: id, outcome: CallOutcome::Succeeded });
         }
         let mut ids = self.passed.remove(&item).map(|command| command.ids).unwrap_or_default();
         ids.push(id);
@@ -102,7 +104,9 @@ impl HeadlessConnection {
             }
             _ => None,
         };
-        self.signals.push(Signal::Finished { call: id, ok: !answers.is_empty() });
+        let outcome =
+            if answers.is_empty() { CallOutcome::Refused } else { CallOutcome::Succeeded };
+        self.signals.push(Signal::Finished { call: id, outcome });
         self.output.push(Output::Hook(ask, printed.unwrap_or_default()));
     }
 
@@ -115,9 +119,9 @@ impl HeadlessConnection {
         }
     }
 
-    pub fn finish(&mut self, item: &CallId, ok: bool) {
+    pub fn finish(&mut self, item: &CallId, outcome: CallOutcome) {
         let ids = self.passed.remove(item).into_iter().flat_map(|passed| passed.ids);
-        self.signals.extend(ids.map(|call| Signal::Finished { call, ok }));
+        self.signals.extend(ids.map(|call| Signal::Finished { call, outcome }));
     }
 
     /// Ends the calls that Codex dropped without a word, as it does a patch that does not apply.
@@ -130,6 +134,6 @@ impl HeadlessConnection {
                 dropped.extend((has_turn_ended || passed.responses > 1).then(|| item.clone()));
             }
         }
-        dropped.iter().for_each(|item| self.finish(item, false));
+        dropped.iter().for_each(|item| self.finish(item, CallOutcome::Failed));
     }
 }

@@ -7,10 +7,8 @@ use baton_core::run::machine::{Fault, Signal};
 use super::faults;
 use super::protocol::{Item, ItemKind, Notification, TokenUsage, Turn, TurnError};
 use super::state::{HeadlessConnection, Outage, Thread};
-use crate::traits::Host;
+use crate::traits::{BACKGROUND_TIMEOUT, Host};
 
-/// How long a run waits for a command that the agent left running, which may never end.
-const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(600);
 /// How long Codex may retry one request. It would go on for ever, or for as long as it is told to.
 const OUTAGE_TIMEOUT: Duration = Duration::from_secs(180);
 

@@ -1,6 +1,7 @@
 //! The keeper's side of one Codex in a terminal: its hooks, and how each is answered.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use baton_core::run::machine::{AskId, Opening, Prompter, Response, Signal};
 use baton_core::run::notes::MessageBatch;
@@ -11,6 +12,9 @@ use super::rollout::Rollout;
 use super::state::{Ask, Context, PaneConnection};
 use crate::codex::hooks::{self, Hook, HookEvent};
 use crate::traits::{Connection, Host, Output};
+
+/// How long after a key a `!` command, which fires no hook, may still begin.
+const ACTIVE_FOR: Duration = Duration::from_secs(5);
 
 /// Where and when a hook runs.
 #[derive(Default, Deserialize)]
@@ -95,8 +99,14 @@ impl Connection for PaneConnection {
         true
     }
 
+    fn key_pressed(&mut self) {
+        self.last_key = Some(Instant::now());
+    }
+
     fn wants_poll(&self) -> bool {
-        !self.turns.is_empty() || !self.calls.is_empty()
+        self.last_key.is_some_and(|pressed| pressed.elapsed() < ACTIVE_FOR)
+            || !self.turns.is_empty()
+            || !self.calls.is_empty()
     }
 
     fn poll(&mut self) {

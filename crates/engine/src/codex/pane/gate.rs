@@ -2,8 +2,8 @@
 //! since Codex shows no dialog while a hook runs.
 
 use baton_core::call::Action;
-use baton_core::run::CallId;
 use baton_core::run::machine::{AskId, Call, Response, Signal, Stage};
+use baton_core::run::{CallId, CallOutcome};
 
 use super::state::{Ask, OpenCall, PaneConnection};
 use crate::codex::calls;
@@ -31,7 +31,7 @@ impl PaneConnection {
         let (call, ruling) = match calls::judge(&used, host) {
             Ok(judged) => judged,
             Err(reason) => {
-                self.finish_calls(false, |_, open| open.item == item);
+                self.finish_calls(CallOutcome::Refused, |_, open| open.item == item);
                 return self.output.push(Output::Hook(ask, hooks::deny(&reason)));
             }
         };
@@ -55,7 +55,8 @@ impl PaneConnection {
                     || open.call.tool.0.starts_with("mcp:");
             if refusal.is_some() || !is_recorded {
                 let item = open.item.clone();
-                self.finish_calls(refusal.is_none(), |_, open| open.item == item);
+                let outcome = refusal.map_or(CallOutcome::Succeeded, |_| CallOutcome::Refused);
+                self.finish_calls(outcome, |_, open| open.item == item);
             }
         }
         refusal.map(hooks::deny).unwrap_or_default()

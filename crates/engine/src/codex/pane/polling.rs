@@ -2,10 +2,12 @@
 
 use baton_core::call::Action;
 use baton_core::failure::Failure;
+use baton_core::run::CallOutcome;
 use baton_core::run::machine::{GateReport, Signal};
 
 use super::rollout::{Event, Item, Row};
 use super::state::PaneConnection;
+use crate::codex::calls;
 
 impl PaneConnection {
     pub fn read_rollouts(&mut self) {
@@ -27,14 +29,20 @@ impl PaneConnection {
             }
             Row::EventMsg(Event::TaskComplete { turn_id }) => {
                 // Codex drops a patch that does not apply without a word. A command may run on.
-                self.finish_calls(false, |_, open| {
+                self.finish_calls(CallOutcome::Failed, |_, open| {
                     let may_run_on = matches!(open.call.action, Action::Shell { .. });
                     open.thread == thread && open.is_allowed && !may_run_on
                 });
                 self.turn_ended(thread, &turn_id);
             }
             Row::EventMsg(Event::TurnAborted { turn_id }) => {
-                self.finish_calls(false, |_, open| open.thread == thread);
+                let commands = self.calls.values().filter(|open| {
+                    open.thread == thread
+                        && open.is_allowed
+                        && matches!(open.call.action, Action::Shell { .. })
+                });
+                self.left_running.extend(commands.map(|open| open.item.clone()));
+                self.finish_calls(CallOutcome::Stopped, |_, open| open.thread == thread);
                 self.turn_ended(thread, &turn_id);
             }
             Row::EventMsg(Event::ItemCompleted { item }) => self.item_completed(thread, &item),
@@ -55,7 +63,10 @@ impl PaneConnection {
                 let is_said = self.is_current(thread) && !text.trim().is_empty();
                 return self.signals.extend(is_said.then_some(Signal::Said(text)));
             }
-            // The person's own `!` command has another source.
+            "CommandExecution" if item.source.as_deref() == Some("user_shell") => {
+                let typed = item.shell_line().map(|line| Signal::Command(format!("!{line}")));
+                return self.signals.extend(typed);
+            }
             "CommandExecution" => item.source.as_deref() == Some("unified_exec_startup"),
             kind => kind == "FileChange",
         };
@@ -64,7 +75,7 @@ impl PaneConnection {
             let cause = Failure::new(cause).hint("run it headless");
             self.signals.push(Signal::Gate(GateReport::Missing(cause)));
         }
-        let ok = item.status.as_deref() == Some("completed");
-        self.finish_calls(ok, |_, open| open.item == item.id);
+        self.left_running.remove(&item.id);
+        self.finish_calls(calls::outcome(item.status.as_deref()), |_, open| open.item == item.id);
     }
 }

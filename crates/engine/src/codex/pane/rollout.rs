@@ -43,6 +43,8 @@ pub struct Item {
     pub source: Option<String>,
     #[serde(default)]
     content: Value,
+    #[serde(default)]
+    command: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -74,6 +76,11 @@ impl Rollout {
 }
 
 impl Item {
+    /// What a command gave its shell.
+    pub fn shell_line(&self) -> Option<&str> {
+        self.command.as_array()?.last()?.as_str()
+    }
+
     pub fn text(&self) -> String {
         let parts = self.content.as_array().into_iter().flatten();
         parts.filter_map(|part| part["text"].as_str()).collect()

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use baton_core::call::ToolCall;
 use baton_core::ids::ConversationId;
-use baton_core::run::CallId;
 use baton_core::run::machine::{AskId, GateReport, Signal};
+use baton_core::run::{CallId, CallOutcome};
 
 use super::rollout::Rollout;
-use crate::traits::Output;
+use crate::traits::{BACKGROUND_TIMEOUT, Output};
 
 #[derive(Default)]
 pub struct PaneConnection {
@@ -24,12 +25,15 @@ pub struct PaneConnection {
     /// Codex has more access than the person's settings give it, for as long as it is supervised.
     pub has_borrowed_access: bool,
     pub has_shown_gate: bool,
+    pub last_key: Option<Instant>,
     /// Each thread's file, by the thread's id.
     pub rollouts: BTreeMap<String, Rollout>,
     /// The turn that each working thread is in.
     pub turns: BTreeMap<String, String>,
     /// The calls that have not finished.
     pub calls: BTreeMap<CallId, OpenCall>,
+    /// The commands of interrupted turns, which Codex lets run on.
+    pub left_running: BTreeSet<CallId>,
     /// Every call that the gate has seen. `None` if an earlier keeper saw some.
     pub hooked: Option<BTreeSet<CallId>>,
     pub asks: HashMap<AskId, Ask>,
@@ -78,11 +82,15 @@ impl PaneConnection {
         self.conversation.is_some_and(|id| id.to_string() == thread)
     }
 
-    pub fn finish_calls(&mut self, ok: bool, which: impl Fn(&CallId, &OpenCall) -> bool) {
+    pub fn finish_calls(
+        &mut self,
+        outcome: CallOutcome,
+        which: impl Fn(&CallId, &OpenCall) -> bool,
+    ) {
         let finished: Vec<_> = self.calls.extract_if(.., |id, call| which(id, call)).collect();
         if !finished.is_empty() {
             self.signals
-                .extend(finished.into_iter().map(|(call, _)| Signal::Finished { call, ok }));
+                .extend(finished.into_iter().map(|(call, _)| Signal::Finished { call, outcome }));
             // A script or a subagent can make a call after the turn, which takes the turn back.
             self.report_if_idle();
         }
@@ -90,7 +98,9 @@ impl PaneConnection {
 
     pub fn report_if_idle(&mut self) {
         if self.turns.is_empty() {
-            self.signals.push(Signal::Idle { background_wait: std::time::Duration::ZERO });
+            let background_wait =
+                if self.left_running.is_empty() { Duration::ZERO } else { BACKGROUND_TIMEOUT };
+            self.signals.push(Signal::Idle { background_wait });
         }
     }
 }

@@ -1,7 +1,10 @@
 //! The machine in a simulated world: scripted where time must pass, and at random.
 
+mod authorship;
+mod calls;
 mod commit_check;
 mod gate;
+mod guidance;
 mod jobs;
 mod proof;
 mod random;

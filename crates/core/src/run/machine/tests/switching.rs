@@ -58,7 +58,7 @@ fn unread(world: &World, kind: MessageKind) -> Vec<&str> {
 fn works(world: &mut World) {
     world.call(Level::AutoApprove);
     let call = CallId((world.id() - 1).to_string());
-    world.signal(Signal::Finished { call, ok: true });
+    world.signal(Signal::Finished { call, outcome: crate::run::CallOutcome::Succeeded });
 }
 
 fn fails(world: &mut World, fault: Fault) {

@@ -57,7 +57,7 @@ fn restarts_end_even_if_each_engine_gets_something_done() {
         world.pass(60);
         world.call(crate::call::Level::AutoApprove);
         let call = crate::run::CallId((world.id() - 1).to_string());
-        world.signal(Signal::Finished { call, ok: true });
+        world.signal(Signal::Finished { call, outcome: crate::run::CallOutcome::Succeeded });
     }
 
     assert_eq!(world.count(|event| matches!(event, Event::EngineRestarting { .. })), 20);

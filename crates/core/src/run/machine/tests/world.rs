@@ -161,6 +161,22 @@ impl World {
         self.signal(Signal::Call(Box::new(Call { ask, id, call, subagent: None, ruling, stage })));
     }
 
+    /// The id of the last call, which is also that of its ask.
+    pub fn last_call(&self) -> CallId {
+        CallId(self.ids.to_string())
+    }
+
+    /// Whether the engine still waits for the answer to a call.
+    pub fn awaits_answer(&self) -> bool {
+        !self.asks.is_empty()
+    }
+
+    pub fn resume(&mut self, prompt: Option<&str>) {
+        let (prompt, budget) = (prompt.map(str::to_owned), self.run().budget);
+        self.order(Order::Resume { prompt, budget, until: None, model: ModelOptions::default() });
+        self.rest();
+    }
+
     /// The agent reads its messages, and stops.
     pub fn finish_turn(&mut self) {
         self.signal(Signal::Read { through: self.run().position });
@@ -285,10 +301,18 @@ impl World {
                 if self.git_hangs {
                     return self.is_stuck = true;
                 }
-                let saved =
-                    Some(Saved { commit: CommitId(self.files.to_string()), subject: "s".into() });
-                let report = self.saves.then(|| SaveReport { saved, ..SaveReport::default() });
+                let commits = self.commits(self.run().authorship.left.as_ref());
+                let report = self.saves.then(|| SaveReport { commits, ..SaveReport::default() });
                 Input::Saved(report.ok_or_else(|| Failure::new("git failed")))
+            }
+            Effect::TakeSnapshot => {
+                let head = CommitId(self.files.to_string());
+                Input::SnapshotTaken(Ok(Some(Snapshot { head, tree: None })))
+            }
+            Effect::CommitEdits(left) => {
+                let mut commits = self.commits(Some(&left));
+                commits.retain(|commits| commits.by == Holder::Person);
+                Input::EditsCommitted(Ok(commits))
             }
             Effect::Reply(client, Reply::Done | Reply::Refused(_)) => {
                 assert!(self.clients.remove(&client), "a second answer");
@@ -361,6 +385,14 @@ impl World {
             _ => return,
         };
         self.pending.push_back(later);
+    }
+
+    /// The files are the person's if they differ from how the run left them.
+    fn commits(&self, left: Option<&Snapshot>) -> Vec<Commits> {
+        let commit = CommitId(self.files.to_string());
+        let is_edited = left.is_some_and(|left| left.head != commit);
+        let by = if is_edited { Holder::Person } else { self.run().holder() };
+        vec![Commits { by, last: Saved { commit, subject: "s".into() }, earlier: Vec::new() }]
     }
 
     fn is_checking(&self) -> bool {
