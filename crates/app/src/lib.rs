@@ -63,7 +63,7 @@ pub fn spawn(home: Home, env: Environment) -> Result<LandingGuard, Failure> {
 fn router(app: Arc<App>) -> Router {
     let asset = |kind, body: &'static str| get(async move || ([(CONTENT_TYPE, kind)], body));
     let routes = Router::new()
-        .route("/", get(pages::inbox::all))
+        .route("/", get(pages::report::show))
         .route("/inbox", get(pages::inbox::all))
         .route("/inbox/{seq}", get(pages::inbox::one).post(actions::answer))
         .route("/runs", get(pages::runs::list))

@@ -210,6 +210,17 @@ impl Git {
         Ok((status.success(), output.map_err(Error::NoGit)?))
     }
 
+    /// As [`Self::run`], but an error ends with what was printed on both streams, as by a hook.
+    pub fn run_with_hooks(self) -> Result<()> {
+        let (verb, folder) = (self.verb(), self.folder.clone());
+        let (succeeded, output) = self.combined_output()?;
+        let output = without_logins(text(&output).trim());
+        let message =
+            visible(&output[output.ceil_char_boundary(output.len().saturating_sub(2000))..])
+                .into_owned();
+        if succeeded { Ok(()) } else { Err(Error::Git { verb, folder, message }) }
+    }
+
     /// The outer error is a git that could not start or was stopped, the inner one a git that failed.
     fn execute<T>(
         mut self,

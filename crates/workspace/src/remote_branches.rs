@@ -126,7 +126,7 @@ impl Workspace {
             .args(["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--"])
             .args([&to.remote, &format!("{commit}:{}", branch_ref(&to.branch))])
             .env("GIT_TERMINAL_PROMPT", "0");
-        with_login(push).run()
+        with_login(push).run_with_hooks()
     }
 }
 

@@ -60,8 +60,10 @@ impl Workspace {
 
     /// The text files of a tree that contain `text`.
     pub fn files_containing(&self, tree: &str, text: &str) -> Result<Vec<String>> {
-        let search =
-            self.git(&["grep", "-I", "-l", "-z", "--no-color", "-F", "-e", text, tree, "--"]);
+        // Not as an argument, since the text may be a secret.
+        let search = self
+            .git(&["grep", "-I", "-l", "-z", "--no-color", "-F", "-f", "-", tree, "--"])
+            .input(text.into());
         let found = search.bytes_if_ok()?.unwrap_or_default();
         let path = |hit: String| Some(hit.split_once(':')?.1.to_owned());
         Ok(git::fields(&found).map(git::text).filter_map(path).collect())

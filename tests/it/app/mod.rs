@@ -7,6 +7,7 @@ mod landing;
 mod large;
 mod live;
 mod review;
+mod report;
 mod runs;
 mod story;
 

@@ -2,7 +2,7 @@
 
 use baton_testkit::{Value, json};
 
-use super::support::{CHECK, on_gitea, on_github, wait_for_note, works};
+use super::support::{BRANCH, CHECK, on_gitea, on_github, wait_for_note, works};
 use crate::runs::support::{Run, assert_has};
 use crate::workflows::support::{self as workflows, YEARLY, file, path};
 
@@ -24,10 +24,15 @@ fn a_completed_run_opens_a_draft_on_gitea_unless_what_is_pushed_is_confirmed() {
     assert!(!is_draft(1));
     run.leaves_no_process();
 
+    assert_has(&team.body(1), &["### Verified on this content\n\n- `test -e done.txt"]);
+    team.bob_pushes(BRANCH, "touch bob.txt");
     team.scene.model.script(works("touch other", "Do more", "More."));
     run.lk("resume").args(["-p", "More."]).ok();
     run.completes();
-    assert_eq!(team.pushed("log --format=%s origin/main..@"), "Do more\nAdd the third line");
+    assert_eq!(
+        team.pushed("log --format=%s origin/main..@"),
+        "Do more\nBy bob\nAdd the third line"
+    );
 
     team.scene.model.script(works("touch unchecked", "Go without a check", "Done."));
     team.scene.lk(["run", "--pr", "-p", "Go."]).ok().says("/pulls/2");

@@ -176,3 +176,31 @@ fn on_github_a_merge_ends_the_task_of_a_run_without_a_check_and_a_close_only_end
     );
     assert_has(&runs[1].notes(), &["closed without a merge"]);
 }
+
+#[test]
+fn on_github_what_others_push_is_not_called_proved_and_what_they_force_away_stays_away() {
+    let team = on_github();
+    let (scene, run) = (&team.scene, team.followed());
+    let round = |nth: usize| {
+        scene.model.script([bash(format!("touch file{nth}")), text("Done.")]);
+        team.comment(&team.bob, 1, "More.");
+        team.answer(&run, nth);
+    };
+    let bobs = team.bob_pushes(BRANCH, "touch bob.txt");
+    wait_until("the description to change", || {
+        team.body(1).contains("others have pushed to this branch")
+    });
+    assert_has(&team.body(1), &[&bobs, "but not of the pushed content"]);
+    round(1);
+    round(2);
+
+    team.git(&format!("push -qf origin {bobs}:refs/heads/{BRANCH}"));
+    round(3);
+
+    assert_eq!(team.pushed(&format!("diff --name-only {bobs} @")), "file3");
+    assert_eq!(team.pushed("log -1 --format=%s @"), "Add the third line (round 3)");
+    assert_has(&scene.model.last().text(), &["force-pushed"]);
+    team.bob_pushes(BRANCH, "touch poison");
+    team.forge.merge(&team.bob, REPO, 1, "merge");
+    wait_for_note(&run, "its proof is not of that");
+}

@@ -75,6 +75,7 @@ fn rounds_by_hand_until_the_merge(forge: impl TestForge) {
     run.lk("resume").args(["-p", "Use a digit."]).ok();
     run.completes();
     run.lk("pr").ok().says("Opened pull request #2");
+    assert_lacks(&team.body(2), &["It was missing."]);
     assert_eq!(
         team.pushed("diff --name-only origin/main origin/baton/write-it-as-a-digit"),
         "list.txt"
@@ -142,7 +143,7 @@ fn nothing_unfit_is_pushed_to_github_and_each_refusal_names_the_way_out() {
     run.lk("pr").args(["--branch", "main"]).run().exits(1).says("not this pull request's");
     run.lk("pr").args(["--base", "nope"]).run().exits(1).says("has no branch nope");
     run.lk("pr").env_remove("GH_ENTERPRISE_TOKEN").run().exits(1).says("no token");
-    hook(scene, "pre-push", "echo 'not on Fridays' >&2; exit 1");
+    hook(scene, "pre-push", "echo 'not on Fridays'; exit 1");
     run.lk("pr").run().exits(1).says("not on Fridays");
     hook(scene, "pre-push", "");
     team.bob_pushes("main", "echo drei >> list.txt");
@@ -160,6 +161,11 @@ fn nothing_unfit_is_pushed_to_github_and_each_refusal_names_the_way_out() {
     let leaky = Run::start_with(scene, "Configure it.", &["--dirty"]);
     leaky.completes();
     leaky.lk("pr").run().exits(1).says("credential").says("settings.py");
+    finished(scene, "Note it down.", "echo $GH_ENTERPRISE_TOKEN > memo.py")
+        .lk("pr")
+        .run()
+        .exits(1)
+        .says("credential");
     assert_eq!(
         (team.pull_requests(), team.git("ls-remote --heads origin").lines().count()),
         (0, 1)

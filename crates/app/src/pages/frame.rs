@@ -20,6 +20,7 @@ pub struct PageContext {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {
+    Report,
     Inbox,
     Runs,
     Tasks,

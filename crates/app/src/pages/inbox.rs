@@ -70,8 +70,20 @@ pub struct Items {
 
 impl Items {
     pub fn read(context: &PageContext, of: Option<RunId>) -> Result<Self, Failure> {
+        Self::matching(context, |row| of.is_none_or(|run| run == row.run))
+    }
+
+    /// Those of every run that are no notes.
+    pub fn decisions(context: &PageContext) -> Result<Self, Failure> {
+        Self::matching(context, |row| row.kind != ItemKind::Note)
+    }
+
+    fn matching(
+        context: &PageContext,
+        is_wanted: impl Fn(&InboxRow) -> bool,
+    ) -> Result<Self, Failure> {
         let mut rows = context.runs.inbox()?;
-        rows.retain(|row| of.is_none_or(|run| run == row.run));
+        rows.retain(is_wanted);
         rows.sort_by_key(|row| row.kind == ItemKind::Note);
         let mut items = Self { cards: Vec::new(), rest: Vec::new() };
         for row in rows {

@@ -9,6 +9,7 @@ pub mod frame;
 pub mod inbox;
 mod landing;
 mod proof;
+pub mod report;
 pub mod run;
 pub mod runs;
 mod status;

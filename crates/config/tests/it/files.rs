@@ -35,7 +35,11 @@ fn a_budget_flag_sets_or_lifts_one_limit() {
     };
     let expected = Budget { time_ms: Some(7_200_000), steps: None, tokens: Some(2000), cost: None };
     assert_eq!(set("time=2h steps=off tokens=2_000"), Ok(expected));
-    assert!(["time=5", "cost=1", "steps", "steps=0"].iter().all(|setting| set(setting).is_err()));
+    assert!(
+        ["time=5", "cost=x", "cost=0.001", "cost=-1", "money=1", "steps", "steps=0"]
+            .iter()
+            .all(|setting| set(setting).is_err())
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Answer, Closing, Event, Inbox, Merged, Message, MessageKind, Messages, Update};
+use crate::forge::PullRequestState;
 use crate::ids::EngineId;
 
 /// How many of the agents' messages are kept.
@@ -28,6 +29,16 @@ pub struct AgentAnswer {
     pub last_message: Option<String>,
     /// It answers a pull request's feedback.
     pub is_for_round: bool,
+    pub stage: AnswerStage,
+}
+
+/// How far the work that an answer is about has come on the way through a pull request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum AnswerStage {
+    #[default]
+    New,
+    Pushed,
+    Merged,
 }
 
 impl AgentAnswer {
@@ -73,6 +84,10 @@ impl Dialogue {
             | Event::Updated(Merged { update: Update { round: Some(_), .. }, .. }) => {
                 self.expect_answer(true)
             }
+            Event::PullRequestPushed(_) => self.advance(AnswerStage::New, AnswerStage::Pushed),
+            Event::PullRequestSeen(link) if link.state == PullRequestState::Merged => {
+                self.advance(AnswerStage::Pushed, AnswerStage::Merged);
+            }
             Event::OutputEmitted { output, title } => {
                 self.latest.output = Some(output.clone());
                 self.latest.title = title.clone().or(self.latest.title.take());
@@ -84,6 +99,11 @@ impl Dialogue {
             }
             _ => {}
         }
+    }
+
+    fn advance(&mut self, from: AnswerStage, to: AnswerStage) {
+        let all = self.earlier.iter_mut().chain([&mut self.latest]);
+        all.filter(|answer| answer.stage == from).for_each(|answer| answer.stage = to);
     }
 
     fn expect_answer(&mut self, is_for_round: bool) {

@@ -46,7 +46,7 @@ pub use commit_message::{commit_message, persons_commit_message};
 pub use commits::{CommitKind, hand_over_message};
 pub use confirmation::{Confirmation, FailedRun, Finding};
 pub use conversation::{Conversation, OpenEngine};
-pub use dialogue::{AgentAnswer, Dialogue};
+pub use dialogue::{AgentAnswer, AnswerStage, Dialogue};
 pub use event::{
     Baseline, CallOutcome, Checked, CopyPurpose, Event, Merged, Message, MessageKind, Outage,
     Saved, Snapshot,

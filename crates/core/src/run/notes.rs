@@ -170,8 +170,10 @@ pub fn adopted(run: &Run, adopted: &Adopted) -> String {
 
 pub fn updated(Merged { update, conflicts, checks_again }: &Merged) -> String {
     let (name, commit) = (text::one_line(&update.name), update.commit.short());
+    let is_for_pull_request = update.others.is_some() || update.round.is_some();
+    let who = if is_for_pull_request { "Baton" } else { "The person" };
     let mut note = format!(
-        "[Baton] The person has had {name} ({commit}) merged into your branch. Whatever you had \
+        "[Baton] {who} has had {name} ({commit}) merged into your branch. Whatever you had \
          running was stopped. Read files again before you rely on them.\n"
     );
     list(&mut note, "The merge stopped on conflicts in", conflicts.iter().cloned());

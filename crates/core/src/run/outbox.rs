@@ -4,10 +4,8 @@
 //! `task.synced` removes them.
 
 use super::{Answer, CONTINUE, Closing, Event, Goal, Holder, Messages, Spec, State};
-use crate::evidence::mask_prose;
 use crate::ids::{EngineId, SessionId, StreamId, TaskNumber};
 use crate::task::Entry;
-use crate::text;
 
 #[derive(Clone, Debug)]
 pub struct Outbox {
@@ -52,7 +50,7 @@ impl Outbox {
             position: 1,
         };
         if !spec.continues_task {
-            let title = text::gist(&mask_prose(&spec.prompt), 80);
+            let title = spec.title();
             outbox.push(Entry::Open { title, goal: spec.prompt.clone() });
         }
         outbox

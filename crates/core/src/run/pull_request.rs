@@ -145,8 +145,9 @@ impl PullRequest {
     fn updated(&mut self, Update { commit, others, round, .. }: &Update) {
         if let Some(others) = others {
             self.merged_in = Some(PushedWork { commit: others.to.clone(), work: commit.clone() });
+        } else {
+            self.heard.insert(FeedbackId::Commit(commit.clone()));
         }
-        self.heard.insert(FeedbackId::Commit(others.as_ref().map_or(commit, |it| &it.to).clone()));
         if let Some(round) = round {
             self.begin(round);
             // A clean merge into a run with no check ends no turn.

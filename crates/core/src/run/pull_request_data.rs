@@ -71,7 +71,7 @@ pub enum FeedbackId {
         commit: CommitId,
         name: String,
     },
-    /// A commit of the base or of the branch, which was merged into the run.
+    /// A commit of the base that was merged into the run, or a push by others that was described.
     Commit(CommitId),
 }
 

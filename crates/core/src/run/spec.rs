@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Budget, CheckOptions, IssueLink, ModelOptions, PullRequestOptions};
+use crate::evidence::mask_prose;
 use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId};
 use crate::project::Project;
 use crate::record::Digest;
+use crate::text;
 
 /// The longest prompt, guidance or summary, in bytes. A pane gets its prompt as one argument,
 /// which Linux limits to 128 KiB.
@@ -60,6 +62,12 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// The start of its prompt, or its issue's title, with the known shapes of secrets masked.
+    pub fn title(&self) -> String {
+        let issue = self.issue.as_ref().map(|issue| format!("#{} {}", issue.number, issue.title));
+        text::gist(&mask_prose(issue.as_ref().unwrap_or(&self.prompt)), 80)
+    }
+
     /// The name of the Sessions in which `engine` has the work.
     pub fn agent_name(&self, engine: EngineId) -> String {
         let agent = &self.agent;

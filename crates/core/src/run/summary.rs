@@ -8,10 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, PullRequestLink, Run, State, Usage,
 };
-use crate::evidence::mask_prose;
 use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId, TaskNumber};
 use crate::launch::{FloorLevel, TerminalKind};
-use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -96,7 +94,7 @@ impl Run {
         Summary {
             id: self.spec.id,
             name: self.spec.name.clone(),
-            title: text::gist(&mask_prose(&self.spec.prompt), 80),
+            title: self.spec.title(),
             state: self.state(),
             reason: self.status.reason.clone(),
             resume_at: self.status.resume_at,

@@ -79,7 +79,7 @@ impl Runs {
                 let message = format!(
                     "nothing has changed, because {check} fails on the result of merging {name}: {why}"
                 );
-                let hint = advice(&due, &result, plan);
+                let hint = advice(&due, &result, plan, series);
                 return Err(Failure {
                     causes: output_end(&result),
                     ..Failure::new(message).hint(hint)
@@ -143,16 +143,22 @@ fn output_end(result: &CommitCheck) -> Vec<String> {
     (!end.is_empty()).then(|| format!("its output ends:\n    {end}")).into_iter().collect()
 }
 
-fn advice(due: &DueCheck, result: &CommitCheck, plan: &Plan) -> String {
+fn advice(due: &DueCheck, result: &CommitCheck, plan: &Plan, series: &Series) -> String {
     let (id, name) = (due.run.spec.id, plan.work.name());
     let own_goal = plan.work.run.as_ref().and_then(|run| run.goal.as_ref());
+    // Only the runs that are named have their checks run.
+    let earlier: String = series.landed.iter().map(|(run, _)| format!("{run} ")).collect();
+    let again = match plan.work.run {
+        Some(_) => format!("then `lk land {earlier}{name} --check`"),
+        None => "then land it again".into(),
+    };
     let mut steps = vec![match &plan.work.run {
         Some(_) if is_own(plan, id) => format!(
-            "`lk update {name}` merges this branch into the run and checks it again; then land it again"
+            "`lk update {name}` merges this branch into the run and checks it again; {again}"
         ),
         _ => format!(
             "`lk update {name}` merges this branch into the run, and `lk resume {name} -p TEXT` has \
-             the agent fix it; then land it again"
+             the agent fix it; {again}"
         ),
     }];
     if due.tests_from.is_some() && own_goal.is_some_and(needs_own_tests) {

@@ -30,8 +30,8 @@ pub(super) fn code(command: &str) -> String {
 
 /// Quotes an agent's own Markdown. Its lists and code stay, and it makes no HTML or image.
 pub(super) fn quoted(markdown: &str) -> String {
-    let source = text::quoted(&without_closing_words(&mask_prose(markdown)));
-    let prose = |part: &str| without_mentions(part).replace('<', "&lt;").replace("![", "!&#91;");
+    let source = text::quoted(&mask_prose(markdown));
+    let prose = |part: &str| inert(part).replace('<', "&lt;").replace("![", "!&#91;");
     let (mut safe, mut done) = (String::new(), 0);
     for (event, range) in Parser::new(&source).into_offset_iter() {
         if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))) {
@@ -43,7 +43,7 @@ pub(super) fn quoted(markdown: &str) -> String {
 }
 
 /// The same text to a reader, but it notifies nobody and closes no issue.
-pub(super) fn inert(words: &str) -> String {
+fn inert(words: &str) -> String {
     without_mentions(&without_closing_words(words))
 }
 

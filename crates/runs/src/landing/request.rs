@@ -62,9 +62,14 @@ pub struct PassedCheck {
 impl PassedCheck {
     /// `2 tests passed`
     pub fn result(&self) -> String {
-        let tests = self.tests_passed.map(|passed| text::count(passed as usize, "test"));
-        format!("{} passed", tests.as_deref().unwrap_or("it"))
+        passed_words(self.tests_passed)
     }
+}
+
+/// `3 tests passed`, or `it passed` for a check that counts none.
+pub(super) fn passed_words(tests: Option<u64>) -> String {
+    let tests = tests.map(|passed| text::count(passed as usize, "test"));
+    format!("{} passed", tests.as_deref().unwrap_or("it"))
 }
 
 /// What `lk land --json` prints.

@@ -62,12 +62,12 @@ impl Runs {
     }
 
     /// Ends the Task of a run whose commit `work` was merged on a forge as `merge`, unless something
-    /// else is at work on it.
+    /// else is at work on it. Evidence on `work` counts only if that was merged as it was pushed.
     pub(super) fn end_task_of_merged(
         &mut self,
         run: &Run,
         work: &CommitId,
-        merge: &CommitId,
+        (merge, is_as_pushed): (&CommitId, bool),
         here: &Workspace,
     ) -> Result<(), Failure> {
         let Some(location) = self.task_of(run, here)? else { return Ok(()) };
@@ -80,7 +80,7 @@ impl Runs {
         }
         // A pass in the agent's own folder completes nothing where the run has a check.
         let is_proved = CheckStatus::read(run).is_proved();
-        record.proof.take_if(|_| run.goal.is_some() && !is_proved);
+        record.proof.take_if(|_| !is_as_pushed || (run.goal.is_some() && !is_proved));
         task.end(&mut record, work, merge)
     }
 }

@@ -45,7 +45,7 @@ pub struct ReportEntry {
     /// Of its committed work. `None` in a plain folder, and once its commits are gone.
     pub size: Option<ChangeSize>,
     /// What it waits for, or why it has stopped.
-    pub status: Option<String>,
+    status: Option<String>,
     /// The start of the agent's answer.
     pub answer: Option<String>,
     /// How many notes it has in the inbox.
@@ -54,6 +54,16 @@ pub struct ReportEntry {
 }
 
 impl ReportEntry {
+    /// Such as `failed: the account is disabled`.
+    pub fn status_line(&self) -> Option<String> {
+        let state = match self.group {
+            Group::Landed => "landed as".into(),
+            Group::InReview => "pull request:".into(),
+            _ => format!("{}:", self.view.summary.state),
+        };
+        Some(format!("{state} {}", text::gist(self.status.as_ref()?, 300)))
+    }
+
     /// Its proof, size and cost, in a few words each.
     pub fn figures(&self) -> Vec<String> {
         let run = &self.view.summary;

@@ -56,12 +56,7 @@ fn entry(entry: &ReportEntry, names_project: bool) -> Vec<String> {
         ),
         format!("    {}{next}", entry.figures().join(", ")),
     ];
-    lines.extend(
-        entry
-            .status
-            .as_ref()
-            .map(|status| format!("    {}: {}", state(entry), gist(status, WIDTH))),
-    );
+    lines.extend(entry.status_line().map(|status| format!("    {}", text::clip(&status, WIDTH))));
     lines.extend(
         entry
             .answer
@@ -69,12 +64,4 @@ fn entry(entry: &ReportEntry, names_project: bool) -> Vec<String> {
             .map(|answer| format!("    {DIM}agent:{DIM:#} {}", gist(answer, WIDTH))),
     );
     lines
-}
-
-fn state(entry: &ReportEntry) -> String {
-    match entry.group {
-        Group::Landed => "landed".into(),
-        Group::InReview => "pull request".into(),
-        _ => super::state(entry.view.summary.state),
-    }
 }

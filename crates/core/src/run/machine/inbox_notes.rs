@@ -88,6 +88,9 @@ fn ends(event: &Event, cause: NoteCause) -> bool {
             is_given_up || matches!(event, Event::CheckChanged { .. } | Event::Proved(_))
         }
         NoteCause::GateFailed => matches!(event, Event::EngineStarted { .. } | Event::Ended(_)),
-        NoteCause::PullRequest => is_given_up || matches!(event, Event::PullRequestProblem { .. }),
+        NoteCause::PullRequest => {
+            is_given_up
+                || matches!(event, Event::PullRequestProblem { .. } | Event::PullRequestSeen(_))
+        }
     }
 }

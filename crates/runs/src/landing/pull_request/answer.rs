@@ -7,9 +7,9 @@ use baton_core::text;
 use baton_forge::PullRequest;
 
 use super::super::markdown::{plain, quoted};
+use super::describe::Judged;
 use super::state::Connected;
 use super::trouble::Attempt;
-use super::write_up::Judged;
 use crate::forge::{COMMENT_MARKER, marker_of};
 
 /// In characters.

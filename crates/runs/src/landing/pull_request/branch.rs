@@ -14,6 +14,9 @@ use super::state::Connected;
 use super::trouble::{Attempt, Trouble};
 use crate::origin::kept_out_of;
 
+/// A shorter value of a token's variable is a placeholder.
+const SHORTEST_TOKEN: usize = 16;
+
 /// The two branches of a pull request, as they were just fetched.
 #[derive(Clone)]
 pub(super) struct Tips {
@@ -119,9 +122,6 @@ impl Connected<'_> {
         let Some((tip, mut last)) = tips.branch.as_ref().zip(known.pushed.last()) else {
             return Ok(None);
         };
-        if *tip == last.commit || self.here.reaches(work, tip)? {
-            return Ok(None);
-        }
         // An agent may have given that merge up.
         if let Some(merged) = &known.merged_in
             && self.here.has_commit(&merged.work)?
@@ -129,6 +129,13 @@ impl Connected<'_> {
         {
             last = merged;
         }
+        // The run also has a tip that somebody has set the branch back to, and must lose what followed.
+        let is_merged_by_hand =
+            self.here.reaches(work, tip)? && !self.here.reaches(&last.work, tip)?;
+        if *tip == last.commit || is_merged_by_hand {
+            return Ok(None);
+        }
+        let how = if self.here.reaches(tip, &last.commit)? { "pushed" } else { "force-pushed" };
         let message = format!(
             "loopkeep: merge {branch} into {}\n\n{}",
             self.id(),
@@ -147,20 +154,31 @@ impl Connected<'_> {
         let others = Box::new(OthersCommits { from: last.commit.clone(), to: tip.clone(), base });
         Ok(Some(Update {
             others: Some(others),
-            ..Update::new(commit, format!("what others pushed to {branch}"))
+            ..Update::new(commit, format!("what others {how} to {branch}"))
         }))
     }
 
     pub fn refuse_credentials(&self, landing: &Landing, work: &Work) -> Attempt {
         let from = credentials::checkout(work, &self.here);
-        let found = self.here.kept_out_in_landing(landing, &kept_out_of(&work.runs), from)?;
+        let mut found = self.here.kept_out_in_landing(landing, &kept_out_of(&work.runs), from)?;
+        // An agent that the person started has their variables.
+        for token in
+            baton_forge::TOKEN_VARIABLES.iter().filter_map(|name| self.runs.forge_env.get(name))
+        {
+            let holders = self.here.files_containing(&landing.tree, token.trim())?;
+            found.extend(holders.into_iter().filter(|file| {
+                token.trim().len() >= SHORTEST_TOKEN && landing.files().contains(file)
+            }));
+        }
         if found.is_empty() {
             return Ok(());
         }
         let (id, files) = (self.id(), list_paths(&found));
         Err(Trouble::Final(
-            Failure::new(format!("nothing was pushed, because a credential from your checkout is in the files of {id}: {files}"))
-                .hint(format!("`lk resume {id} -p TEXT` has the agent take it out")),
+            Failure::new(format!(
+                "nothing was pushed, because a credential of yours is in the files of {id}: {files}"
+            ))
+            .hint(format!("`lk resume {id} -p TEXT` has the agent take it out")),
         ))
     }
 
@@ -199,10 +217,15 @@ impl Connected<'_> {
         self.record([Event::PullRequestPushing(push.clone())])?;
         let to = RemoteBranch { remote: target.push_remote.clone(), branch: target.branch.clone() };
         self.here.push_branch(&commit, &to).map_err(|error| {
-            Failure::from(error).hint(format!(
-                "`lk pr {id}` tries again. If you can't push to {}, fork it and `git remote add fork URL`",
+            let is_denied = ["403", "denied", "not allowed to push"]
+                .iter()
+                .any(|words| error.to_string().contains(words));
+            let fork = format!(
+                "if you can't push to {}, fork it and `git remote add fork URL`; then ",
                 target.head_repo
-            ))
+            );
+            Failure::from(error)
+                .hint(format!("{}`lk pr {id}` tries again", if is_denied { &fork } else { "" }))
         })?;
         self.record([Event::PullRequestPushed(push)])?;
         Ok(commit)

@@ -51,6 +51,11 @@ impl Runs {
         let mut connected = Connected::new(self, &forge, run);
         let done = connected.publish_by_hand(options).map_err(Trouble::into_failure)?;
         let is_open = done.pull_request.state == PullRequestState::Open;
+        if options.draft && is_open && !done.pull_request.is_draft {
+            connected.runs.frontend.warn(
+                "it is no draft: `--draft` is for a new pull request, where the forge has drafts",
+            );
+        }
         if options.follow && is_open {
             connected.start_following(options).map_err(Trouble::into_failure)?;
         }

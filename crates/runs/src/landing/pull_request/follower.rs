@@ -97,7 +97,9 @@ impl<'a> Follower<'a> {
         let asked = asked_at(&self.read()?);
         loop {
             let run = self.read()?;
-            if !run.pull_request.needs_follower() {
+            let is_needed = run.pull_request.needs_follower();
+            // A run that this has set going has no token to give the next follower.
+            if !is_needed && !(run.pull_request.automatic.is_some() && run.is_active()) {
                 return Ok(true);
             }
             // The person has asked again, perhaps with a new token.
@@ -106,7 +108,7 @@ impl<'a> Follower<'a> {
             }
             let is_urgent =
                 run.pull_request.is_due && run.state().has_ended() && self.failures == 0;
-            if !is_urgent && Instant::now() < self.next_look {
+            if !is_needed || (!is_urgent && Instant::now() < self.next_look) {
                 self.watch_over(&run)?;
                 std::thread::sleep(TICK);
                 continue;

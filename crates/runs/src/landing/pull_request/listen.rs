@@ -50,6 +50,7 @@ impl Connected<'_> {
         else {
             return Ok(false);
         };
+        self.describe_others_push(&target, &found)?;
         let mut incoming = self.incoming(&target, &found)?;
         self.tell_person(
             &found,
@@ -76,9 +77,7 @@ impl Connected<'_> {
         let (id, state, known) = (self.id(), self.run.state(), &self.run.pull_request);
         if state.has_ended() && state != State::Completed && known.unanswered.is_some() {
             let reason = self.run.status.reason.as_deref().unwrap_or_default();
-            let problem = format!(
-                "{id} is {state} in the middle of a round, so its pull request waits: {reason}"
-            );
+            let problem = format!("{id} is {state} in the middle of a round: {reason}");
             return Err(Failure::new(problem)
                 .hint(format!("`lk resume {id}` continues it"))
                 .into());
@@ -103,9 +102,8 @@ impl Connected<'_> {
         if let Some(update) = self.others_commits(&self.work_commit()?, &tips, &target.branch)? {
             self.merge_others(update)?;
         } else if feedback.is_empty() {
-            let failure =
-                Failure::new(format!("the pull request of {id} still conflicts with {base}"))
-                    .hint(format!("`lk take-over {id}` lets you resolve that"));
+            let failure = Failure::new(format!("it still conflicts with {base}"))
+                .hint(format!("`lk take-over {id}` lets you resolve that"));
             self.merge_base(tips.base, format!("a conflict with {base}"), failure)?;
         } else {
             let (round, feedback) = feedback::round(found, feedback);
@@ -123,7 +121,12 @@ impl Connected<'_> {
     /// Each commit is merged once. An agent that gives the merge up would do so again.
     fn merge_others(&mut self, update: Update) -> Attempt {
         let id = self.id();
-        if update.others.as_ref().is_some_and(|others| self.was_merged(&others.to)) {
+        if update
+            .others
+            .as_ref()
+            .zip(self.run.pull_request.merged_in.as_ref())
+            .is_some_and(|(others, merged)| others.to == merged.commit)
+        {
             let problem =
                 format!("the agent of {id} has dropped {}, so nothing is pushed", update.name);
             return Err(Trouble::Final(
@@ -154,14 +157,15 @@ impl Connected<'_> {
         let rounds = known.following.map_or(known.rounds, |following| following.rounds);
         let too_many = limits.rounds.is_some_and(|limit| u64::from(rounds) >= limit);
         let too_many = too_many.then(|| {
-            format!("has had {} (forge.follow.rounds)", text::count(rounds as usize, "round"))
+            format!(
+                "has had {}, the limit in forge.follow.rounds",
+                text::count(rounds as usize, "round")
+            )
         });
         match too_many.or_else(|| spent(&self.run, limits)) {
-            Some(why) => Err(Failure::new(format!(
-                "the pull request of {id} has more for the agent, which {why}"
-            ))
-            .hint(format!("`lk pr {id} --follow` allows as much again"))
-            .into()),
+            Some(why) => Err(Failure::new(format!("there is more for the agent, but it {why}"))
+                .hint(format!("`lk pr {id} --follow` allows as much again"))
+                .into()),
             None => Ok(()),
         }
     }
@@ -199,12 +203,12 @@ pub(super) fn spent(run: &Run, limits: &FollowConfig) -> Option<String> {
     let (dollars, tokens) =
         (run.usage.cost_usd - before.cost_usd, run.usage.tokens.saturating_sub(before.tokens));
     if limits.cost_cents.is_some_and(|cents| dollars * 100.0 >= cents as f64) {
-        return Some(format!("has spent ${dollars:.2} on it (forge.follow.cost)"));
+        return Some(format!("has spent ${dollars:.2} on it, the limit in forge.follow.cost"));
     }
     limits
         .tokens
         .filter(|limit| tokens >= *limit)
-        .map(|_| format!("has used {tokens} tokens on it (forge.follow.tokens)"))
+        .map(|_| format!("has used {tokens} tokens on it, the limit in forge.follow.tokens"))
 }
 
 /// Whether the agent is at work on a round.

@@ -7,13 +7,15 @@ mod answer;
 mod body;
 mod branch;
 mod command;
+mod describe;
+mod edit;
 mod feedback;
 mod follower;
 mod listen;
 mod publish;
 mod state;
 mod target;
+mod title;
 mod trouble;
-mod write_up;
 
 pub use command::Published;

@@ -5,16 +5,16 @@ use baton_core::forge::PullRequestState;
 use baton_core::ids::CommitId;
 use baton_core::run::{Event, PullRequestOptions, PullRequestTarget, PushedWork, Update};
 use baton_core::text::{self, shell_word};
-use baton_forge::{NewPullRequest, PullRequest};
+use baton_forge::PullRequest;
 use baton_workspace::Landing;
 
 use super::super::paths::list_paths;
 use super::super::work::{Source, Work};
-use super::body;
 use super::branch::{Plan, Tips};
+use super::describe::Judged;
 use super::state::Connected;
+use super::title;
 use super::trouble::{Attempt, Trouble};
-use super::write_up::{self, Judged};
 use crate::CheckStatus;
 
 /// How far one try has come. Anything but `Done` has to be dealt with before the next.
@@ -76,7 +76,7 @@ impl Connected<'_> {
         };
         let title = match &found {
             Some(found) if request.options.title.is_none() => found.title.clone(),
-            _ => write_up::title(&self.run, &work, request.options),
+            _ => title::title(&self.run, &work, request.options),
         };
         let (target, tips) = self.settle_target(target, found.is_some(), &title, request)?;
         if let Some(update) = self.others_commits(&work.commit, &tips, &target.branch)? {
@@ -100,12 +100,11 @@ impl Connected<'_> {
                 if self.run.pull_request.target.as_ref() != Some(&target) {
                     self.record([Event::PullRequestPlanned(target.clone())])?;
                 }
-                let nth = self.run.pull_request.pushed.len() + 1;
-                let message = write_up::commit_message(
+                let message = title::commit_message(
                     &self.run,
                     &title,
                     request.options.title.is_some(),
-                    nth,
+                    tips.branch.is_none(),
                 );
                 Some(self.push(&target, landing, &parents, &message)?)
             }
@@ -115,7 +114,15 @@ impl Connected<'_> {
         let part = self.describe(&work, &judged, &target)?;
         let is_new = found.is_none();
         let is_draft = request.options.draft || (request.is_automatic && !judged.is_confirmed());
-        let pull_request = self.write(found, &target, (&title, &part), is_draft, &tips.base)?;
+        let pull_request = match found {
+            Some(found) => self.edit(
+                &target,
+                found.number,
+                request.options.title.as_ref().map(|_| &*title),
+                &part,
+            )?,
+            None => self.open(&target, (&title, &part), is_draft, &tips.base)?,
+        };
         self.answer(&target, &pull_request, &tip, &judged)?;
         self.finish(PushedWork { commit: tip, work: work.commit })?;
         Ok(Step::Done(Box::new(Done { pull_request, is_new, pushed, judged: Some(judged) })))
@@ -296,6 +303,17 @@ impl Connected<'_> {
         work: &Work,
     ) {
         self.runs.warn_about_changes(landing, work);
+        for other in work
+            .runs
+            .iter()
+            .filter(|other| other.spec.id != self.run.spec.id && other.pull_request.is_open())
+        {
+            let url = other.pull_request.link.as_ref().map_or("", |link| &link.url);
+            self.runs.frontend.warn(&format!(
+                "{} has an open pull request for the same Task, whose changes this repeats: {url}",
+                other.spec.id
+            ));
+        }
         if !plan.left_out.is_empty() {
             let subjects = plan
                 .left_out
@@ -308,48 +326,6 @@ impl Connected<'_> {
                 list_paths(&subjects.collect::<Vec<_>>())
             ));
         }
-    }
-
-    /// Opens the pull request with this title and part, or gives them to the one that was found.
-    fn write(
-        &mut self,
-        found: Option<PullRequest>,
-        target: &PullRequestTarget,
-        (title, part): (&str, &str),
-        is_draft: bool,
-        base_tip: &CommitId,
-    ) -> Attempt<PullRequest> {
-        let lines = body::new_lines(part, &self.run.pull_request.described);
-        if !lines.is_empty() {
-            self.record([Event::PullRequestDescribed { lines }])?;
-        }
-        let (api, PullRequestTarget { repo, head_repo, branch, base, .. }) =
-            (&self.forge.api, target);
-        // Read again, since somebody may have opened or edited it during the push.
-        let found = match found {
-            Some(found) => Some(api.pull_request(repo, found.number)?),
-            None => api.pull_requests_from(repo, head_repo, branch)?.pop(),
-        };
-        let now = match found {
-            Some(found) => {
-                let body = body::with_part(&found.body, part, &self.run.pull_request.described);
-                let title = Some(title).filter(|title| *title != found.title);
-                let body = Some(&*body).filter(|body| !body.lines().eq(found.body.trim().lines()));
-                if title.or(body).is_some() {
-                    api.edit_pull_request(repo, &found, title, body)?;
-                }
-                found
-            }
-            None => {
-                let body = &body::from_template(&body::template(&self.here, base_tip)?, part);
-                api.create_pull_request(
-                    repo,
-                    &NewPullRequest { base, head_repo, branch, title, body, is_draft },
-                )?
-            }
-        };
-        self.note_state(&now)?;
-        Ok(now)
     }
 
     fn finish(&mut self, push: PushedWork) -> Attempt {

@@ -7,7 +7,7 @@ use baton_core::failure::{Context, Failure};
 use baton_core::forge::PullRequestState;
 use baton_core::ids::RunId;
 use baton_core::run::wire::Order;
-use baton_core::run::{Event, Item, PullRequestLink, PullRequestTarget, Run};
+use baton_core::run::{Event, Item, NoteCause, PullRequestLink, PullRequestTarget, Run};
 use baton_forge::PullRequest;
 use baton_keeper::os::lock::{self, Lock};
 use baton_workspace::Workspace;
@@ -115,9 +115,8 @@ impl<'a> Connected<'a> {
             PullRequestState::Merged => events.extend(self.merged(found)?),
             PullRequestState::Closed if self.run.pull_request.following.is_some() => {
                 let (id, url) = (self.id(), &found.url);
-                events.push(note(format!(
-                    "The pull request of {id} was closed without a merge: {url}"
-                )));
+                let text = format!("The pull request of {id} was closed without a merge: {url}");
+                events.push(Event::ItemOpened(Item::note(text, Some(NoteCause::PullRequest))));
             }
             _ => {}
         }
@@ -134,6 +133,7 @@ impl<'a> Connected<'a> {
         let (id, known) = (self.id(), &self.run.pull_request);
         let pushes = || known.pushed.iter().chain(&known.pushing);
         let push = pushes().rfind(|push| push.commit == found.head).or(known.pushed.last());
+        let is_as_pushed = push.is_some_and(|push| push.commit == found.head);
         let Some(work) = push.map(|push| push.work.clone()) else { return Ok(Vec::new()) };
         let commit = found.merge_commit.clone().unwrap_or(found.head.clone());
         let mut events = vec![Event::Landed { commit: commit.clone(), work: work.clone() }];
@@ -141,8 +141,11 @@ impl<'a> Connected<'a> {
             Some(last) if *last == work || self.here.reaches(&work, last)? => true,
             last => last.is_some() && *last == known.merged_in.clone().map(|it| it.work),
         };
+        if !is_as_pushed {
+            events.push(note(format!("Others changed {} before it was merged, so what landed is not what {id} pushed, and its proof is not of that.", found.url)));
+        }
         if holds_all && self.run.state().has_ended() {
-            self.runs.end_task_of_merged(&self.run, &work, &commit, &self.here)?;
+            self.runs.end_task_of_merged(&self.run, &work, (&commit, is_as_pushed), &self.here)?;
         } else {
             events.push(note(format!(
                 "{} was merged without the latest work of {id}. `lk pr {id}` opens another pull request for that.",

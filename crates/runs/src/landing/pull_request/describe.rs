@@ -1,27 +1,29 @@
-//! A pull request's title, Baton's part of its description, and the messages of its commits.
+//! Baton's part of a pull request's description: the summary, the proof, and who held the work.
 
 use baton_core::ids::CommitId;
 use baton_core::run::{
     AgentAnswer, CommitCheck, CommitKind, Event, Holder, Mode, ProofLevel, ProofReport,
-    PullRequestOptions, PullRequestTarget, Run, State,
+    PullRequestTarget, Run, State, notes,
 };
+use baton_core::task::Verdict;
 use baton_core::text;
+use baton_tasks::run_bridge::Proof;
 
 use super::super::description::{Page, failure_lines, proof_lines};
-use super::super::markdown::{code, inert, plain, quoted};
-use super::super::messages::{heading, subject};
+use super::super::markdown::{code, plain, quoted};
 use super::super::proof::LandedCheck;
+use super::super::request::passed_words;
 use super::super::task::TaskReport;
 use super::super::work::Work;
 use super::state::Connected;
+use super::title::answers;
 use super::trouble::Attempt;
 use crate::CheckStatus;
 
-/// In characters. GitHub takes 256 for a title, and 65,536 for a description.
-const TITLE_LIMIT: usize = 200;
+/// In characters. GitHub takes 65,536 for a description.
 const SUMMARY_LIMIT: usize = 8_000;
 const PART_LIMIT: usize = 40_000;
-const COMMIT_BODY_LIMIT: usize = 2_000;
+const FILES_NAMED: usize = 20;
 
 /// What is known of the content of one commit of a pull request.
 pub(super) struct Judged {
@@ -39,51 +41,6 @@ impl Judged {
     }
 }
 
-/// The agent's answers up to the first round, which are about the change as a whole.
-fn answers(run: &Run) -> impl DoubleEndedIterator<Item = &AgentAnswer> {
-    let all = run.dialogue.earlier.iter().chain([&run.dialogue.latest]);
-    all.filter(|answer| !answer.is_for_round && answer.text().is_some())
-}
-
-pub(super) fn title(run: &Run, work: &Work, options: &PullRequestOptions) -> String {
-    if let Some(title) = &options.title {
-        return text::gist(title, TITLE_LIMIT);
-    }
-    let given = answers(run).rev().find_map(|answer| answer.title.as_deref());
-    let headed = answers(run).find_map(|answer| first_line_as_title(answer.text()?));
-    let own = given
-        .or(headed)
-        .map_or_else(|| heading(work, None).0, |title| text::gist(title, TITLE_LIMIT));
-    inert(&format!("{}{own}", options.title_prefix.as_deref().unwrap_or_default()))
-}
-
-/// An agent may put the title that it was asked for at the top of its answer.
-fn first_line_as_title(answer: &str) -> Option<&str> {
-    let (first, rest) = answer.trim().split_once('\n')?;
-    let labelled = first.trim_start_matches(['#', '*', ' ']).strip_prefix("Title:");
-    let title = labelled.unwrap_or(first).trim_matches(['#', '*', ' ', '\r']);
-    let stands_alone =
-        labelled.is_some() || rest.starts_with(['\n', '\r']) && !title.ends_with(['.', ':', '!']);
-    (stands_alone && title.contains(' ') && title.chars().count() <= 72).then_some(title)
-}
-
-/// The message of the branch's first commit, or of its `nth`, counted from 1.
-pub(super) fn commit_message(run: &Run, title: &str, is_given: bool, nth: usize) -> String {
-    let answer = if nth == 1 { answers(run).next() } else { Some(&run.dialogue.latest) };
-    let subject = match answer.and_then(|answer| answer.title.as_deref()) {
-        _ if nth == 1 || is_given => title.to_owned(),
-        Some(own) if inert(own) != title => inert(&subject(own)),
-        // It passes a `commit-msg` hook that the first one passed.
-        _ => format!("{title} ({nth})"),
-    };
-    let body = answer.and_then(AgentAnswer::text).unwrap_or_default().trim().replace("\r\n", "\n");
-    let body = body.strip_prefix(&format!("{subject}\n")).unwrap_or(&body);
-    // The agent's words must not pass for one of Baton's trailers.
-    let body = inert(&text::visible(&text::clip(body, COMMIT_BODY_LIMIT)))
-        .replace("\nBaton-", "\n Baton-");
-    format!("{subject}\n\n{}", if body.starts_with("Baton-") { format!(" {body}") } else { body })
-}
-
 impl Connected<'_> {
     /// Judges `commit`. `left_out` is how many of the person's commits it lacks.
     pub fn judge(&self, work: &Work, commit: &CommitId, left_out: usize) -> Attempt<Judged> {
@@ -94,6 +51,7 @@ impl Connected<'_> {
         let passed_again = again.is_some_and(|again| again.failure.is_none());
         let check = LandedCheck::read(work, task.as_ref(), &self.here.as_of(commit), passed_again);
         task.iter_mut().for_each(|task| check.limit_verdicts(task));
+        let others = !self.is_own_commit(commit);
         let mut lines = failure_lines(check.refutation.as_deref(), check.failure.as_deref());
         if run.state() != State::Completed {
             lines.insert(0, format!("**The run ended as {}, not completed.**\n", run.state()));
@@ -103,15 +61,31 @@ impl Connected<'_> {
                 .push("**No proof:** the run had no check, so Baton has confirmed nothing.".into());
             return Ok(Judged { proof: None, lines, task });
         };
+        lines.push(format!("- pushed commit: {commit}; nothing here is about a later one"));
         lines.push(format!("- check: {}", code(&goal.command)));
         if check.proof.is_some() && (!check.is_proved() || again.is_some()) {
-            lines.insert(0, difference(run, again, left_out));
-            // The Task's own Evidence of the check is about other files.
-            task.iter_mut().for_each(|task| _ = task.proof.take_if(|_| again.is_some()));
+            lines.insert(0, difference(run, again, others, left_out));
+        }
+        // The Task's own Evidence of the check is about other files.
+        if let Some((task, again)) = task.as_mut().zip(again) {
+            task.proof = check.is_proved().then(|| passed(&goal.command, again));
         }
         match &check.proof {
             Some(proof) => lines.extend(proof_lines(proof, "pushed")),
             None => lines.push("- no proof: the check has not passed".into()),
+        }
+        if check.proof.as_ref().is_none_or(|proof| proof.test_changes.is_none()) {
+            let files: Vec<_> = goal
+                .changed_test_files()
+                .iter()
+                .take(FILES_NAMED)
+                .map(|file| plain(&notes::file_line(file)))
+                .collect();
+            lines.extend(
+                (!files.is_empty()).then(|| {
+                    format!("- changed files that bear on the check: {}", files.join(", "))
+                }),
+            );
         }
         Ok(Judged { proof: check.proof, lines, task })
     }
@@ -144,6 +118,12 @@ impl Connected<'_> {
         Ok(text::clip(&page.text, PART_LIMIT).into_owned())
     }
 
+    /// Whether the run has all that is in this commit of the branch.
+    fn is_own_commit(&self, commit: &CommitId) -> bool {
+        let known = &self.run.pull_request;
+        known.merged_in.as_ref().or(known.pushed.last()).is_some_and(|last| last.commit == *commit)
+    }
+
     /// Everybody who had the work, in order, as this machine's runs have recorded it.
     fn holders(&self, work: &Work) -> Attempt<Vec<String>> {
         let mut holders = Vec::new();
@@ -168,8 +148,9 @@ impl Connected<'_> {
 }
 
 /// Says why what is pushed is not what the run's proof is of, and how the check went on it `again`.
-fn difference(run: &Run, again: Option<&CommitCheck>, left_out: usize) -> String {
+fn difference(run: &Run, again: Option<&CommitCheck>, by_others: bool, left_out: usize) -> String {
     let why = match left_out {
+        _ if by_others => "others have pushed to this branch".into(),
         _ if !CheckStatus::read(run).is_proved() => {
             "the run's files have changed since its check passed".into()
         }
@@ -217,21 +198,11 @@ fn holder(event: &Event, run: &Run) -> Option<String> {
     })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_line_that_stands_alone_is_a_title() {
-        for (answer, expected) in [
-            ("# Parse ISO dates\n\nThey were dropped.", Some("Parse ISO dates")),
-            ("**Title:** Parse dates\nSummary: more", Some("Parse dates")),
-            ("## Summary\n\nIt parses.", None),
-            ("All of it is done.\n\nIt parses.", None),
-            ("Here is what changed:\n\n- a", None),
-            ("Parse dates", None),
-        ] {
-            assert_eq!(first_line_as_title(answer), expected, "{answer}");
-        }
+fn passed(command: &str, check: &CommitCheck) -> Proof {
+    Proof {
+        command: command.into(),
+        result: passed_words(check.tests_passed),
+        verdict: Verdict::Verified,
+        changed: Vec::new(),
     }
 }
