@@ -10,8 +10,8 @@ use baton_keeper::control;
 use baton_workspace::Workspace;
 use serde::Serialize;
 
-use super::publish::{Done, Request, Step};
 use super::state::{Connected, link_to};
+use super::step::{Done, Request, Step};
 use super::trouble::{Attempt, Trouble};
 use crate::Runs;
 use crate::forge::ForgeRemote;

@@ -13,6 +13,7 @@ use baton_keeper::os::lock::{self, Lock};
 use baton_ledger::{RunError, RunLog};
 
 use super::listen::{is_in_round, spent};
+use super::retry::Retry;
 use super::state::Connected;
 use super::trouble::{Attempt, Trouble};
 use crate::forge::ProjectForge;
@@ -22,14 +23,6 @@ use crate::{RECOVERY_WAIT, Resume, Runs};
 const TICK: Duration = Duration::from_millis(500);
 /// How long a follower waits for the one that it replaces, which may be running a check.
 const REPLACE_TIMEOUT: Duration = Duration::from_secs(2 * 60 * 60);
-const FIRST_RETRY: Duration = Duration::from_secs(2);
-/// Retries slow down to this many times the interval.
-const SLOWEST: u32 = 10;
-const LONGEST_PAUSE: Duration = Duration::from_secs(60 * 60);
-/// How often the forge may fail to answer before the person hears of it.
-const QUIET_FAILURES: u32 = 3;
-/// How often a push that is refused is tried.
-const MOST_TRIES: u32 = 12;
 
 impl Runs {
     /// Follows the run's pull request for as long as that needs it. Returns at once if another process
@@ -182,51 +175,16 @@ impl<'a> Follower<'a> {
 
     /// Tells the person where that is due, and returns how long to wait.
     fn failed(&mut self, trouble: Trouble) -> Result<Duration, Failure> {
-        let doubled = |first: Duration| first.saturating_mul(1 << self.failures.min(16));
-        let backoff =
-            doubled(FIRST_RETRY.min(self.limits.interval)).min(self.limits.interval * SLOWEST);
-        let wait = match &trouble {
-            Trouble::Forge(ForgeError::RateLimited { wait, .. }) => backoff.max(*wait),
-            _ => backoff,
-        };
         self.failures += 1;
-        let (run, is_final) = (self.read()?, matches!(trouble, Trouble::Final(_)));
-        let waits_for_person = matches!(
-            trouble,
-            Trouble::Forge(ForgeError::BadToken { .. } | ForgeError::NoToken { .. })
-        );
-        let failure = trouble.into_failure();
-        self.runs.frontend.warn(&failure.to_string());
-        let (id, known) = (self.id, &run.pull_request);
-        let may_pass = failure.kind.is_retryable();
-        let has_tried_enough = known.following.is_none()
-            && self.failures >= MOST_TRIES
-            && !may_pass
-            && !waits_for_person;
-        let gives_up = known.is_due && (is_final || has_tried_enough);
-        let cause = match waits_for_person {
-            true => format!(
-                "The pull request of {id} waits: {failure}. With a new token in the environment, run `lk pr {id}{}`.",
-                if known.following.is_some() { " --follow" } else { "" }
-            ),
-            false if gives_up => format!("The pull request of {id} is not up to date: {failure}"),
-            false => format!("The pull request of {id} waits: {failure}"),
-        };
-        let is_news = match &known.problem {
-            Some(problem) => {
-                gives_up
-                    || (problem.is_final && known.is_due)
-                    || (problem.cause != cause && !may_pass && !problem.is_final)
-            }
-            None => !may_pass || self.failures >= QUIET_FAILURES || wait > self.limits.interval,
-        };
-        if is_news && known.needs_follower() {
-            self.runs
-                .record(id, vec![Event::PullRequestProblem { cause: Some(cause), gives_up }])?;
+        let retry = Retry::new(trouble, self.failures, self.limits.interval);
+        self.runs.frontend.warn(&retry.failure.to_string());
+        let known = self.read()?.pull_request;
+        if let Some(problem) = retry.problem(self.id, &known) {
+            self.runs.record(self.id, vec![problem])?;
         }
-        if gives_up {
+        if retry.gives_up(&known) {
             self.failures = 0;
         }
-        Ok(wait.min(LONGEST_PAUSE))
+        Ok(retry.wait)
     }
 }

@@ -14,8 +14,8 @@ use baton_forge::PullRequest;
 
 use super::branch::Tips;
 use super::feedback::{self, Feedback};
-use super::publish::{Request, Step};
 use super::state::{Connected, note};
+use super::step::{Request, Step};
 use super::trouble::{Attempt, Trouble};
 use crate::worktrees;
 
