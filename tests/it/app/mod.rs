@@ -6,8 +6,8 @@ mod inbox;
 mod landing;
 mod large;
 mod live;
-mod review;
 mod report;
+mod review;
 mod runs;
 mod story;
 

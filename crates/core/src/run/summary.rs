@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::{
     Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, PullRequestLink, Run, State, Usage,
 };
+use crate::evidence::mask_prose;
 use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId, TaskNumber};
 use crate::launch::{FloorLevel, TerminalKind};
+use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {

@@ -71,7 +71,9 @@ impl ReportEntry {
             0 => "no changes".into(),
             _ => format!("{} +{added} -{removed}", text::count(files, "file")),
         });
-        let cost = run.usage.cost().unwrap_or("$0.00".into());
+        // A headless engine reports its cost only when it stops.
+        let nothing = if run.state.has_ended() { "$0.00" } else { "no cost reported yet" };
+        let cost = run.usage.cost().unwrap_or(nothing.into());
         let figures = [
             Some(run.proof_in_brief().map_or("no check".into(), |proof| format!("proof: {proof}"))),
             size,

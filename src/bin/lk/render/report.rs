@@ -4,7 +4,7 @@ use baton::output::{BAD, BOLD, DIM, GOOD, WARN};
 use baton_core::text::{self, gist};
 use baton_runs::report::{Group, Report, ReportEntry};
 
-/// The most of a title, a status or an answer, in characters.
+/// The most of a title or an answer, in characters. A status, which has the cause, gets twice that.
 const WIDTH: usize = 100;
 /// How many runs are shown of a group that needs nobody.
 const SHOWN: usize = 10;
@@ -56,7 +56,9 @@ fn entry(entry: &ReportEntry, names_project: bool) -> Vec<String> {
         ),
         format!("    {}{next}", entry.figures().join(", ")),
     ];
-    lines.extend(entry.status_line().map(|status| format!("    {}", text::clip(&status, WIDTH))));
+    lines.extend(
+        entry.status_line().map(|status| format!("    {}", text::clip(&status, 2 * WIDTH))),
+    );
     lines.extend(
         entry
             .answer
