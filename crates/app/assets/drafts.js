@@ -43,6 +43,9 @@ export const unsent = (root) =>
 /** Whether nothing was typed into it since it was sent. @param {Element} field */
 export const wasSent = (field) => sentValues.has(field);
 
+/** A text area that has outlasted its sending is ready for the next message. @param {Element} field */
+export const reopen = (field) => !field.closest("[data-gone]") && sentValues.delete(field);
+
 /** @param {Field} field */
 function save(field) {
   sessionStorage.setItem(keyOf(field), isBox(field) ? String(field.checked) : field.value);

@@ -1,8 +1,8 @@
 // Fetches the page again when the daemon says that something has changed, and says when the daemon does not answer.
 
-import { rescue, restoreDrafts, unsent } from "./drafts.js";
+import { reopen, rescue, restoreDrafts, unsent, wasSent } from "./drafts.js";
 import { morph } from "./morph.js";
-import { byId } from "./page.js";
+import { all, byId } from "./page.js";
 import { aimed, holdStill, hovered, watchPointer } from "./pointer.js";
 
 /** Ages, and what changes without a run's doing, such as a Task, are fetched this often. */
@@ -49,11 +49,13 @@ export async function refresh() {
   while (isWanted && !document.hidden) {
     isWanted = false;
     const [began, address] = [performance.now(), location.href];
+    const sent = all("textarea").filter(wasSent);
     const next = await fetchPage();
     if (next) showOffline(false);
     if (next && address === location.href) {
       show(next, hasNewFilter);
       hasNewFilter = false;
+      sent.forEach(reopen);
     }
     const rest = Math.min(Math.max(100, performance.now() - began), ANSWER_TIMEOUT_MS);
     await new Promise((resolve) => setTimeout(resolve, rest));

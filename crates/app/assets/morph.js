@@ -84,9 +84,12 @@ function retire(element, { next }) {
   element.setAttribute("data-gone", "");
   const drafts = /** @type {Element[]} */ (unsent(element.parentNode ?? element));
   for (const control of within("button, input, select, textarea", element)) {
-    if (control.closest(".closed, [data-local]") || drafts.includes(control) || isTypedIn(control)) continue;
+    if (control.closest(".closed, [data-local]")) continue;
+    control.ariaHidden = drafts.includes(control) || isTypedIn(control) ? null : "true";
+    // Whoever was about to click into a field would otherwise type shortcuts.
+    if (control.matches(TYPED)) continue;
     if (control === document.activeElement) cards.find((card) => card.contains(control))?.focus({ preventScroll: true });
-    Object.assign(control, { disabled: true, ariaHidden: "true" });
+    control.toggleAttribute("disabled", true);
   }
 }
 

@@ -60,6 +60,7 @@ export function holdStill(change) {
   const scroller = outer?.element.matches(".scroll") ? outer : null;
   const anchor = scroller ?? inner ?? outer;
   if (anchor) scrollPageBy(drift(anchor).y);
+  else if (!position) document.querySelector("main")?.style.removeProperty("margin-top");
   if (!inner) return;
   scroller?.element.scrollBy(0, drift(inner).y);
   const { x } = drift(inner);

@@ -16,6 +16,7 @@ use baton_runs::history::Action;
 use baton_runs::{EngineOptions, EngineRequest, NewRun, RECOVERY_WAIT, Resume, Switch};
 use serde::{Deserialize, Serialize};
 
+use crate::hints;
 use crate::state::App;
 use crate::text::sentence;
 
@@ -136,6 +137,11 @@ pub async fn order(
 ) -> Response {
     let outcome = app.blocking(move |app| {
         let ((mut runs, messages), budget) = (app.runs("/".as_ref())?, settings(&budget));
+        let takes_budget = matches!(action, Action::Resume | Action::FollowUp | Action::Switch);
+        if !takes_budget && !budget.is_empty() {
+            return Err(Failure::new("nothing was done: that button does not send a budget")
+                .hint("press Resume to send it, or empty the field first"));
+        }
         runs.recover(RECOVERY_WAIT)?;
         let outcome = match action {
             Action::Finish => runs.finish(id),
@@ -169,7 +175,8 @@ pub async fn order(
         let go = (action == Action::TakeOver).then(|| format!("runs/{id}"));
         Ok(ActionReply { go, ..ActionReply::new(headline, &messages) })
     });
-    reply(outcome.await, (action == Action::TakeOver).then(|| format!("lk take-over {id}")))
+    let command = (action == Action::TakeOver).then(|| format!("lk take-over {id}"));
+    reply(outcome.await.map_err(hints::for_form), command)
 }
 
 #[derive(Default, Deserialize)]
@@ -215,5 +222,5 @@ pub async fn start(State(app): State<Arc<App>>, Form(form): Form<StartForm>) -> 
         let outcome = ActionReply::new(format!("Started {}.", spec.name), &messages);
         Ok(ActionReply { go: Some(format!("runs/{}", spec.id)), ..outcome })
     });
-    reply(outcome.await, None)
+    reply(outcome.await.map_err(hints::for_form), None)
 }

@@ -4,6 +4,7 @@
 mod access;
 mod actions;
 mod guard;
+mod hints;
 mod live;
 mod operations;
 mod pages;
@@ -51,8 +52,8 @@ pub fn spawn(home: Home, env: Environment) -> Result<LandingGuard, Failure> {
     listener.set_nonblocking(true).context(failed)?;
     let listener =
         runtime.block_on(async { tokio::net::TcpListener::from_std(listener) }).context(failed)?;
-    let (fingerprints, operations) = Default::default();
-    let app = Arc::new(App { home, env, access, fingerprints, operations });
+    let (prompts, fingerprints, operations) = Default::default();
+    let app = Arc::new(App { home, env, access, prompts, fingerprints, operations });
     let guard = LandingGuard(Arc::clone(&app.operations));
     let watched = Arc::clone(&app);
     std::thread::Builder::new().spawn(move || live::watch(&watched)).context(failed)?;
@@ -90,6 +91,7 @@ fn router(app: Arc<App>) -> Router {
     Router::new()
         .nest(&app.access.base(), routes)
         .fallback(pages::frame::missing)
+        .layer(axum::middleware::from_fn_with_state(Arc::clone(&app), pages::frame::explain))
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(axum::middleware::from_fn_with_state(Arc::clone(&app), guard::guard))
         .with_state(app)

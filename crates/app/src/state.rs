@@ -1,10 +1,12 @@
 //! What all requests share, and how each reaches the runs.
 
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 use baton_config::Home;
 use baton_core::failure::{Context, Failure};
+use baton_core::ids::RunId;
 use baton_core::launch::Environment;
 use baton_runs::history::Fingerprint;
 use baton_runs::{Frontend, RunReader, Runs};
@@ -17,6 +19,7 @@ pub struct App {
     pub home: Home,
     pub env: Environment,
     pub access: Access,
+    pub prompts: Prompts,
     /// Open pages subscribe to this.
     pub fingerprints: watch::Sender<Option<Fingerprint>>,
     pub operations: Arc<Operations>,
@@ -47,6 +50,21 @@ impl App {
     ) -> Result<T, Failure> {
         let done = tokio::task::spawn_blocking(move || work(self));
         done.await.context("the app failed on this request")?
+    }
+}
+
+/// The prompts that a search has read. Each costs its run's whole stream, and none ever changes.
+#[derive(Default)]
+pub struct Prompts(Mutex<HashMap<RunId, Arc<str>>>);
+
+impl Prompts {
+    /// Empty for a run that can't be read, which is still found by its row.
+    pub fn lowercase(&self, runs: &RunReader, id: RunId) -> Arc<str> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(&id) {
+            known.extend(runs.masked_prompt(id).map(|prompt| (id, prompt.to_lowercase().into())));
+        }
+        known.get(&id).cloned().unwrap_or_default()
     }
 }
 

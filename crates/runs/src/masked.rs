@@ -19,6 +19,10 @@ impl RunReader {
         Ok(self.masked_log(id)?.into_run(&self.ledger)?)
     }
 
+    pub fn masked_prompt(&self, id: RunId) -> Result<String, Failure> {
+        Ok(self.masked_run(id)?.spec.prompt)
+    }
+
     pub(crate) fn masked_summary(&self, summary: &Summary) -> Result<Summary, Failure> {
         self.secrets.masked(summary).context(format_args!("could not mask {}", summary.id))
     }

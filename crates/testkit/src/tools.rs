@@ -92,6 +92,16 @@ pub fn chromium() -> PathBuf {
     system("chromium")
 }
 
+pub fn firefox() -> PathBuf {
+    assert_test_name_has("firefox");
+    system("firefox-esr")
+}
+
+pub fn xdg_open() -> PathBuf {
+    assert_test_name_has("xdg_open");
+    system("xdg-open")
+}
+
 /// A program of this machine. The system's folders come before `PATH`, whose version managers'
 /// shims and wrappers need an environment that a scene does not have.
 pub fn system(name: &str) -> PathBuf {

@@ -1,4 +1,4 @@
-//! Chromium in a scene, used as a person uses it: by the names of buttons and fields.
+//! A browser in a scene, used as a person uses it: by the names of buttons and fields.
 //!
 //! Every step fails if a page has thrown, broken its security policy or loaded from outside.
 
@@ -15,8 +15,13 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Signed in at `address`, and on the first page.
+    /// Chromium, signed in at `address` and on the first page.
     pub fn open(scene: &Scene, address: &str) -> Self {
+        Self::open_with(scene, &tools::chromium(), address)
+    }
+
+    /// `program` is Chromium or Firefox.
+    pub fn open_with(scene: &Scene, program: &Path, address: &str) -> Self {
         let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
         let driver = scene
             .command(tools::system("node"))
@@ -24,7 +29,7 @@ impl Browser {
                 repository.join("tests/it/app/driver.mjs"),
                 repository.join("target/tools/playwright"),
             ])
-            .arg(tools::chromium())
+            .arg(program)
             // Sooner than the wait for its answer, so that a failure shows the page.
             .arg((DEADLINE * 3 / 4).as_millis().to_string())
             .stdin_open()

@@ -1,4 +1,4 @@
-// Runs each line of standard input, a JSON string of code, against one page of one Chromium, and
+// Runs each line of standard input, a JSON string of code, against one page of one browser, and
 // answers with a numbered line. See browser.rs.
 
 import { createRequire } from "node:module";
@@ -6,11 +6,25 @@ import { createInterface } from "node:readline";
 
 const [tools, executablePath, patience] = process.argv.slice(2);
 const require = createRequire(`${tools}/`);
-const browser = await require("playwright-core").chromium.launch({
-  executablePath,
-  chromiumSandbox: process.getuid() !== 0,
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
-});
+const { chromium, firefox } = require("playwright-core");
+
+const launchChromium = () =>
+  chromium.launch({
+    executablePath,
+    chromiumSandbox: process.getuid() !== 0,
+    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+  });
+
+// This channel drives an unpatched Firefox, over WebDriver BiDi. Offline and without DNS, it reaches only loopback.
+const launchFirefox = () =>
+  firefox.launch({
+    executablePath,
+    channel: "moz-firefox",
+    args: ["--offline"],
+    firefoxUserPrefs: { "network.dns.disabled": true },
+  });
+
+const browser = await (/firefox[^/]*$/.test(executablePath) ? launchFirefox() : launchChromium());
 const context = await browser.newContext({ viewport: { width: 1280, height: 860 } });
 context.setDefaultTimeout(Number(patience));
 const page = await context.newPage();

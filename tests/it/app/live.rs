@@ -6,7 +6,7 @@ use super::{Browser, open_inbox};
 use crate::runs::support::{ASK_ON_TOUCH, Run, scene_with_policy};
 
 /// Starts a run whose `touch FILE` is held, and gives that item's number.
-fn held<'a>(scene: &'a Scene, file: &str) -> (Run<'a>, String) {
+pub fn held<'a>(scene: &'a Scene, file: &str) -> (Run<'a>, String) {
     let prompt = format!("Make {file}.");
     scene.model.script_for(&prompt, [bash(format!("touch {file}")), text("Done.")]);
     let run = Run::start(scene, &prompt);
@@ -15,7 +15,7 @@ fn held<'a>(scene: &'a Scene, file: &str) -> (Run<'a>, String) {
 }
 
 /// Rests the pointer on an element, and remembers where that is.
-fn point_at(browser: &Browser, selector: &str) {
+pub fn point_at(browser: &Browser, selector: &str) {
     browser.js(&format!(
         "globalThis.pointed = await page.locator({}).first().elementHandle();
          await pointed.hover();
@@ -25,14 +25,14 @@ fn point_at(browser: &Browser, selector: &str) {
 }
 
 #[track_caller]
-fn assert_pointed_is_in_place(browser: &Browser) {
+pub fn assert_pointed_is_in_place(browser: &Browser) {
     let drift = browser.js("const now = await pointed.boundingBox();
          return Math.hypot(now.x - box.x, now.y - box.y)");
     assert!(drift.as_f64().unwrap() < 1.0, "it has moved by {drift}");
 }
 
 /// Clicks where the pointer is, and gives the number of forms that this sent.
-fn click_in_place(browser: &Browser) -> u64 {
+pub fn click_in_place(browser: &Browser) -> u64 {
     let sent = browser.js("await page.evaluate(() => {
            self.sent = 0;
            document.onsubmit = () => void self.sent++;
@@ -63,6 +63,8 @@ fn a_card_that_is_decided_elsewhere_keeps_the_keyboard_the_draft_and_its_place()
     browser.see("#item-2 .closed", "Decided elsewhere");
     assert_pointed_is_in_place(&browser);
     assert_eq!(click_in_place(&browser), 0);
+    browser.js("await page.click('#text-2'); await page.keyboard.type('just a word')");
+    assert_eq!(browser.js("return page.inputValue('#text-2')"), "just a word");
     assert_eq!(last.inbox("approval").len(), 1);
 
     // Neither card is on a page that is loaded anew, so the text is given back.
@@ -152,7 +154,7 @@ fn a_runs_page_holds_its_buttons_links_and_fields_while_the_run_moves_on() {
     let browser = open_inbox(&scene);
     browser.go("runs/1");
 
-    point_at(&browser, "#work a[href$=changes]");
+    point_at(&browser, "#work a[href*=changes]");
     hold.release();
     browser.see(".command", "touch a");
     assert_pointed_is_in_place(&browser);
@@ -164,10 +166,11 @@ fn a_runs_page_holds_its_buttons_links_and_fields_while_the_run_moves_on() {
     assert_pointed_is_in_place(&browser);
     assert_eq!(click_in_place(&browser), 0);
 
-    browser.fill("Message", "Mind");
+    // The field keeps the keyboard, although it is empty.
+    browser.js("await page.getByRole('textbox', { name: 'Message' }).focus()");
     run.take_over();
     browser.see(".notice", "can't be sent");
-    browser.js("await page.keyboard.type(' the tests'); await page.keyboard.press('Escape')");
+    browser.js("await page.keyboard.type('Mind the tests'); await page.keyboard.press('Escape')");
     browser.see(".notice pre", "Mind the tests");
     browser.see("h1", "Work.");
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod browser;
+mod forms;
 mod inbox;
 mod landing;
 mod large;
@@ -9,6 +10,7 @@ mod live;
 mod report;
 mod review;
 mod runs;
+mod setups;
 mod story;
 
 use baton_testkit::Scene;
@@ -42,7 +44,7 @@ fn assert_safe_and_accessible(browser: &Browser, selectors: &[&str]) {
            ...document.querySelectorAll('main img, u, [onerror]'),
            ...[...document.querySelectorAll('textarea, select, input:not([type=hidden])')]
              .filter((field) => !field.labels.length && !field.ariaLabel),
-           ...[...document.querySelectorAll('.top > *, main .panel, main button')]
+           ...[...document.querySelectorAll('.top > *, main .panel, main button, .card header > *, h1, .tag')]
              .filter((part) => part.getBoundingClientRect().right > innerWidth),
          ].map((part) => part.outerHTML.slice(0, 200)));
          await page.setViewportSize({ width: 1280, height: 860 });

@@ -61,6 +61,7 @@ pub struct Changes {
     /// What comments would be sent as, if the run takes them now.
     sent_as: Option<&'static str>,
     needs_budget: bool,
+    higher_budget: String,
 }
 
 impl Changes {
@@ -87,6 +88,7 @@ impl Changes {
             run: run.spec.id,
             unique_name: run.spec.unique_name(),
             sent_as: sent_as(run),
+            higher_budget: super::status::higher_budget(&history.summary),
             needs_budget: is_spent && Action::FollowUp.is_allowed_for(run),
             choices,
             chosen,

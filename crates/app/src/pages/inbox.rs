@@ -9,7 +9,6 @@ use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{ItemKind, Question, Summary};
 use baton_ledger::InboxRow;
-use baton_runs::history::KnownProject;
 use baton_runs::{Detail, InboxItem};
 use serde::Deserialize;
 
@@ -54,7 +53,7 @@ impl Card {
                 DiffPage::new(inside.as_ref().unwrap_or(diff), page, format!("inbox/{seq}?page="))
             });
         }
-        let (project, opened) = (KnownProject::at(&run.project).name, Ago(row.opened));
+        let (project, opened) = (context.project(&run.project).name, Ago(row.opened));
         Ok(Self { row, detail, run, project, opened, elsewhere, sheet })
     }
 }
@@ -111,7 +110,7 @@ struct Inbox {
 
 pub async fn all(State(app): State<Arc<App>>) -> Response {
     page(app, Section::Inbox, |context| {
-        let rows = context.runs.not_ended()?.into_iter().map(Row::new).collect();
+        let rows = Row::all(context, context.runs.not_ended()?);
         Ok(("Inbox".into(), Inbox { items: Items::read(context, None)?, rows }))
     })
     .await

@@ -19,6 +19,7 @@ struct ReportPage {
     /// The held calls and questions, which can be answered here.
     items: Items,
     report: Report,
+    projects: Vec<KnownProject>,
 }
 
 impl ReportPage {
@@ -26,15 +27,16 @@ impl ReportPage {
         format!("{}, {}", text::count(self.report.entries.len(), "run"), self.report.usage)
     }
 
-    fn project(entry: &ReportEntry) -> String {
-        KnownProject::at(&entry.view.summary.project).name
+    fn project(&self, entry: &ReportEntry) -> String {
+        KnownProject::find(&self.projects, &entry.view.summary.project).name
     }
 }
 
 pub async fn show(State(app): State<Arc<App>>) -> Response {
     page(app, Section::Report, |context| {
         let report = context.runs.report(None, DEFAULT_PERIOD)?;
-        Ok(("Report".into(), ReportPage { items: Items::decisions(context)?, report }))
+        let (items, projects) = (Items::decisions(context)?, context.runs.all_projects()?);
+        Ok(("Report".into(), ReportPage { items, report, projects }))
     })
     .await
 }

@@ -71,7 +71,7 @@ impl Page {
             |it: &&dyn Engine| it.id() != run.engine && it.is_installed(&context.app.env);
         let page = Self {
             other_engines: baton_engine::all().iter().copied().filter(is_other).collect(),
-            project: KnownProject::at(&run.project),
+            project: context.project(&run.project),
             status: StatusView::of(&run),
             workdir: under_home(&run.workdir, &context.app.home.user),
             directions: context.runs.directions(&whole),

@@ -1,17 +1,20 @@
 //! The list of runs, and the form that starts one.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::{Query, State};
 use axum::response::Response;
+use baton_core::failure::Failure;
+use baton_core::forge::PullRequestState;
 use baton_core::run::{self, Summary};
 use baton_runs::RunView;
 use baton_runs::history::KnownProject;
 use baton_runs::workflows::WorkflowInfo;
 use serde::Deserialize;
 
-use super::frame::{Section, page};
+use super::frame::{PageContext, Section, page};
 use super::status::StatusView;
 use crate::state::App;
 use crate::text::{Ago, under_home};
@@ -26,9 +29,24 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(RunView { summary: run, updated_at, .. }: RunView) -> Self {
-        let (project, status) = (KnownProject::at(&run.project), StatusView::of(&run));
-        Self { run, project, status, active: Ago(updated_at) }
+    pub fn all(context: &PageContext, views: Vec<RunView>) -> Vec<Self> {
+        let row = |RunView { summary: run, updated_at, .. }| {
+            let (project, status) = (context.project(&run.project), StatusView::of(&run));
+            Self { run, project, status, active: Ago(updated_at) }
+        };
+        views.into_iter().map(row).collect()
+    }
+
+    /// Where its work has gone, with the class that colours that.
+    pub fn landing(&self) -> Option<(&'static str, String)> {
+        let Summary { landed, pull_request, branch, state, .. } = &self.run;
+        match (landed, pull_request) {
+            (Some(_), _) => Some(("verified", "landed".into())),
+            (None, Some(link)) if link.state == PullRequestState::Open => {
+                Some(("open", format!("pull request {}", link.number)))
+            }
+            _ => (state.has_ended() && branch.is_some()).then(|| ("", "not landed".into())),
+        }
     }
 
     pub fn is_named(&self) -> bool {
@@ -59,11 +77,13 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn finds(&self, Row { run, project, .. }: &Row) -> bool {
+    fn finds(&self, context: &PageContext, Row { run, project, .. }: &Row) -> bool {
         let workflow = run.workflow.as_deref().unwrap_or_default();
         let text = format!("{} {} {} {workflow}", run.id, run.name, run.title).to_lowercase();
+        let prompt = LazyCell::new(|| context.app.prompts.lowercase(&context.runs, run.id));
+        let has = |word| text.contains(word) || prompt.contains(word);
         (self.project.is_empty() || self.project == project.key)
-            && self.words.to_lowercase().split_whitespace().all(|word| text.contains(word))
+            && self.words.to_lowercase().split_whitespace().all(has)
     }
 }
 
@@ -81,9 +101,9 @@ struct List {
 
 pub async fn list(State(app): State<Arc<App>>, Query(filter): Query<Filter>) -> Response {
     page(app, Section::Runs, |context| {
-        let mut rows: Vec<_> = context.runs.list(None)?.into_iter().map(Row::new).collect();
+        let mut rows = Row::all(context, context.runs.list(None)?);
         let has_any = !rows.is_empty();
-        rows.retain(|row| filter.finds(row));
+        rows.retain(|row| filter.finds(context, row));
         let groups =
             GROUPS.map(|(key, label, has)| (key, label, rows.iter().filter(|r| has(r)).count()));
         if let Some((.., has)) = GROUPS.iter().find(|(key, ..)| *key == filter.group) {
@@ -103,20 +123,23 @@ struct New {
     /// Each with its place.
     projects: Vec<(KnownProject, String)>,
     chosen: String,
-    workflows: Vec<WorkflowInfo>,
+    /// `None` if the chosen project is not one of `projects`.
+    workflows: Option<Result<Vec<WorkflowInfo>, Failure>>,
 }
 
 pub async fn new(State(app): State<Arc<App>>, Query(filter): Query<Filter>) -> Response {
     page(app, Section::Runs, move |context| {
         let known = context.runs.known_projects()?;
-        let chosen = known.iter().find(|known| known.key == filter.project).or(known.first());
-        let workflows = chosen.map(|project| context.runs.workflows_of(project)).transpose()?;
-        let chosen = chosen.map(|project| project.key.clone()).unwrap_or_default();
+        // No other project stands in for one that was asked for.
+        let latest = known.first().filter(|_| filter.project.is_empty());
+        let chosen = latest.map_or(filter.project, |project| project.key.clone());
+        let project = known.iter().find(|known| known.key == chosen);
+        let workflows = project.map(|project| context.runs.workflows_of(project));
         let placed = |project: &KnownProject| {
             (project.clone(), under_home(&project.root, &context.app.home.user))
         };
         let projects = known.iter().map(placed).collect();
-        Ok(("New run".into(), New { projects, chosen, workflows: workflows.unwrap_or_default() }))
+        Ok(("New run".into(), New { projects, chosen, workflows }))
     })
     .await
 }

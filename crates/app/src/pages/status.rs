@@ -12,6 +12,22 @@ pub struct Meter {
     pub percent: u64,
 }
 
+impl Meter {
+    fn of(run: &Summary, label: &'static str, key: BudgetKey) -> Self {
+        let is_count = matches!(key, BudgetKey::Steps | BudgetKey::Tokens);
+        let show = |n| if is_count { amount(n) } else { key.words(n) };
+        let (used, limit) = (run.usage.of(key), run.budget.limit(key));
+        let percent = limit.map_or(0, |limit| used.saturating_mul(100) / limit.max(1));
+        Self { label, used: show(used), limit: limit.map(show), percent: percent.min(100) }
+    }
+}
+
+/// Twice each limit that has run out, as a budget field takes it.
+pub fn higher_budget(Summary { budget, usage, .. }: &Summary) -> String {
+    let spent = BudgetKey::ALL.into_iter().filter_map(|key| budget.spent(&[key], usage));
+    spent.map(|key| format!("{key}={}", budget.doubled(key))).collect::<Vec<_>>().join(" ")
+}
+
 pub struct StatusView {
     pub state: State,
     /// Whose turn it is, or why the run has stopped.
@@ -20,6 +36,9 @@ pub struct StatusView {
     /// It has a check, and no proof that is both confirmed and current.
     pub is_doubtful: bool,
     pub meters: [Meter; 3],
+    /// Apart from the others, since a cost may be unknown.
+    cost: Meter,
+    pub higher_budget: String,
 }
 
 impl StatusView {
@@ -42,22 +61,22 @@ impl StatusView {
         if let Some(time) = run.resume_at {
             words += &local(time, "; goes on by itself at %a %H:%M");
         }
-        let meter = |label, key: BudgetKey, used: u64| {
-            let show = |n| if key == BudgetKey::Time { key.amount(n) } else { amount(n) };
-            let limit = run.budget.limit(key);
-            let percent = limit.map_or(0, |limit| used.saturating_mul(100) / limit.max(1));
-            Meter { label, used: show(used), limit: limit.map(show), percent: percent.min(100) }
-        };
+        let meter = |label, key| Meter::of(run, label, key);
         let meters = [
-            meter("Time", BudgetKey::Time, run.usage.active_ms),
-            meter("Steps", BudgetKey::Steps, run.usage.steps),
-            meter("Tokens", BudgetKey::Tokens, run.usage.tokens),
+            meter("Time", BudgetKey::Time),
+            meter("Steps", BudgetKey::Steps),
+            meter("Tokens", BudgetKey::Tokens),
         ];
-        Self { state: run.state, words, is_yours, is_doubtful, meters }
+        let (cost, higher_budget) = (meter("Cost", BudgetKey::Cost), higher_budget(run));
+        Self { state: run.state, words, is_yours, is_doubtful, meters, cost, higher_budget }
     }
 
     /// The limit that is nearest.
     pub fn tightest(&self) -> Option<&Meter> {
-        self.meters.iter().filter(|meter| meter.limit.is_some()).max_by_key(|meter| meter.percent)
+        self.meters
+            .iter()
+            .chain([&self.cost])
+            .filter(|meter| meter.limit.is_some())
+            .max_by_key(|meter| meter.percent)
     }
 }

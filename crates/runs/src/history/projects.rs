@@ -27,18 +27,36 @@ impl KnownProject {
         let name = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned();
         Self { key, name, root: root.to_owned() }
     }
+
+    /// The one at `root`, under the name that it has in `all`.
+    pub fn find(all: &[Self], root: &Path) -> Self {
+        all.iter().find(|known| known.root == root).cloned().unwrap_or_else(|| Self::at(root))
+    }
+
+    /// Named by the shortest end of its path that no other of `roots` has.
+    fn among(root: &Path, roots: &[PathBuf]) -> Self {
+        let parts: Vec<_> = root.components().collect();
+        let mut ends = (0..parts.len()).rev().map(|from| PathBuf::from_iter(&parts[from..]));
+        let end = ends.find(|end| roots.iter().all(|it| it == root || !it.ends_with(end)));
+        Self { name: end.as_deref().unwrap_or(root).to_string_lossy().into(), ..Self::at(root) }
+    }
 }
 
 impl RunReader {
-    /// The projects whose folders exist: those with a run, the latest first, then the remembered ones.
+    /// The projects whose folders exist.
     pub fn known_projects(&self) -> Result<Vec<KnownProject>, Failure> {
+        Ok(self.all_projects()?.into_iter().filter(|known| known.root.is_dir()).collect())
+    }
+
+    /// Those with a run, the latest first, then the remembered ones. No two have the same name.
+    pub fn all_projects(&self) -> Result<Vec<KnownProject>, Failure> {
         let runs = self.summaries(RunFilter::All)?.into_iter();
         let links = fs::read_dir(self.remembered()).into_iter().flatten().flatten();
         let remembered: BTreeSet<_> = links.flat_map(|link| fs::read_link(link.path())).collect();
         let mut seen = BTreeSet::new();
         let roots = runs.map(|run| run.project).chain(remembered);
-        let roots = roots.filter(|root| seen.insert(root.clone()) && root.is_dir());
-        Ok(roots.map(|root| KnownProject::at(&root)).collect())
+        let roots: Vec<_> = roots.filter(|root| seen.insert(root.clone())).collect();
+        Ok(roots.iter().map(|root| KnownProject::among(root, &roots)).collect())
     }
 
     pub fn known_project(&self, key: &str) -> Result<KnownProject, Failure> {
@@ -70,5 +88,17 @@ impl Runs {
         fs::create_dir_all(self.remembered())
             .and_then(|()| symlink(&known.root, &link))
             .context(format_args!("could not create {}", link.display()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_has_as_much_of_the_path_as_tells_it_from_the_others() {
+        let roots = ["/a/x/api", "/b/x/api", "/b/y/api", "/api", "/b/web"].map(PathBuf::from);
+        let names = roots.each_ref().map(|root| KnownProject::among(root, &roots).name);
+        assert_eq!(names, ["a/x/api", "b/x/api", "y/api", "/api", "web"]);
     }
 }
