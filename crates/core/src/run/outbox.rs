@@ -3,7 +3,9 @@
 //! No transaction spans a run and a Task. The fold lists the entries, the keeper flushes them, and
 //! `task.synced` removes them.
 
-use super::{Answer, CONTINUE, Closing, Event, Goal, Holder, Messages, Spec, State};
+use std::collections::BTreeSet;
+
+use super::{Answer, CONTINUE, Closing, Ending, Event, Goal, Holder, Messages, Spec, State};
 use crate::ids::{EngineId, SessionId, StreamId, TaskNumber};
 use crate::task::Entry;
 
@@ -23,6 +25,8 @@ pub struct Outbox {
     check: String,
     /// What the Task was last told of a failed confirmation.
     refutation: Option<String>,
+    /// The positions of the guidance that the Task was given as unread.
+    unread: BTreeSet<u64>,
     stream: StreamId,
     position: u64,
 }
@@ -46,6 +50,7 @@ impl Outbox {
             engine: spec.engines.first,
             check: String::new(),
             refutation: None,
+            unread: BTreeSet::new(),
             stream,
             position: 1,
         };
@@ -101,6 +106,12 @@ impl Outbox {
             }
             Event::Ended(end) => {
                 self.end_session(format!("{id} {}: {}", State::from(end.state), end.reason), false);
+                if matches!(end.state, Ending::Interrupted | Ending::Failed) {
+                    self.push_unread(messages);
+                }
+            }
+            Event::MessageWithdrawn { message, text, .. } if self.unread.remove(message) => {
+                self.push_guidance(&format!("Withdrawn, so disregard it: {text}"));
             }
             Event::KeeperLost => self.end_session(format!("the keeper of {id} died"), true),
             Event::TakeoverStarted(_) => {
@@ -195,6 +206,15 @@ impl Outbox {
         self.check.clone_from(&command);
         self.refutation = None;
         self.push(Entry::SetCheck { command });
+    }
+
+    /// Another run may go on with the work that this one was cut off in.
+    fn push_unread(&mut self, messages: &Messages) {
+        for (position, message) in messages.unread_guidance() {
+            if self.unread.insert(position) {
+                self.push_guidance(&format!("Unread when its run was cut off: {}", message.text));
+            }
+        }
     }
 
     fn push_guidance(&mut self, guidance: &str) {

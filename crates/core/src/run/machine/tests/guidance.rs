@@ -64,3 +64,18 @@ fn guidance_that_was_read_cannot_be_withdrawn() {
     assert!(is_read(&mut world));
     assert!(world.run().permits(&Order::Withdraw { message: None }).is_err());
 }
+
+#[test]
+fn the_task_of_an_interrupted_run_gets_its_guidance_as_unread_and_hears_of_a_withdrawal() {
+    let mut world = steered();
+    world.engine_exits(Exit::Code(137), false);
+    world.rest();
+    world.order(Order::Withdraw { message: None });
+
+    let told = world.told.iter().filter_map(|entry| match entry {
+        Entry::Guidance { text, .. } => text.strip_suffix(GUIDANCE),
+        _ => None,
+    });
+    let expected = ["Unread when its run was cut off: ", "Withdrawn, so disregard it: "];
+    assert_eq!(told.collect::<Vec<_>>(), expected);
+}
