@@ -50,7 +50,8 @@ fn main() {
         return println!("Saved docs/app.png");
     }
     let pages = [
-        ("inbox", ""),
+        ("report", ""),
+        ("inbox", "inbox"),
         ("runs", "runs"),
         ("new", "new"),
         ("tasks", "tasks"),

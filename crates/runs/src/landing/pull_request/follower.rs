@@ -92,7 +92,8 @@ impl<'a> Follower<'a> {
             let run = self.read()?;
             let is_needed = run.pull_request.needs_follower();
             // A run that this has set going has no token to give the next follower.
-            if !is_needed && !(run.pull_request.automatic.is_some() && run.is_active()) {
+            let will_be_needed = run.pull_request.automatic.is_some() && run.is_active();
+            if !is_needed && !will_be_needed {
                 return Ok(true);
             }
             // The person has asked again, perhaps with a new token.
