@@ -5,8 +5,16 @@ import { applyFilter } from "./forms.js";
 import { all, byId, remove, tell } from "./page.js";
 import { press } from "./pointer.js";
 
+/**
+ * The field that the person has been writing in, until they leave it themselves. A button or a sent form may take the
+ * focus in the middle of a sentence, and the rest of that must not act as shortcuts.
+ * @type {HTMLElement | null}
+ */
+let writtenIn = null;
+
 /** @param {MouseEvent} event */
 function onClick(event) {
+  if (event.detail && !(writtenIn?.closest(".card") ?? writtenIn?.closest("form"))?.contains(/** @type {Node} */ (event.target))) writtenIn = null;
   const button = event.target instanceof Element && event.target.closest("button");
   if (!button) return;
   // A click from the keyboard has no count.
@@ -55,12 +63,22 @@ function useShortcut(event, card) {
   else control.click();
 }
 
+/** The key goes into the field if that still takes text. @param {HTMLElement} field @param {KeyboardEvent} event */
+function goOnWriting(field, event) {
+  field.focus({ preventScroll: true });
+  if (document.activeElement === field) return;
+  event.preventDefault();
+  const words = "That field is gone, so these keys do nothing. Esc turns the shortcuts on again.";
+  if (!byId("notices").textContent?.includes(words)) tell({ lines: [words] }, true);
+}
+
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   const target = /** @type {HTMLElement} */ (event.target);
   const card = /** @type {HTMLElement | null} */ (target.closest(".card"));
   const isTyping = target.matches(`select, ${TYPED}`);
   const hasModifier = event.ctrlKey || event.metaKey;
+  if (event.key === "Escape" || event.key === "Tab") writtenIn = null;
   if (event.key === "Escape") {
     if (isTyping) leave(target, card);
     else remove(byId("notices").lastElementChild);
@@ -72,6 +90,8 @@ function onKey(event) {
     sendFrom(target);
   } else if (isTyping || hasModifier || event.altKey) {
     return;
+  } else if (writtenIn) {
+    if (event.key.length === 1) goOnWriting(writtenIn, event);
   } else if (event.key === "j" || event.key === "k") {
     choose(card ?? target, event.key === "j" ? 1 : -1);
   } else if (!event.repeat) {
@@ -81,6 +101,9 @@ function onKey(event) {
 
 document.addEventListener("click", onClick, { capture: true });
 document.addEventListener("keydown", onKey);
+document.addEventListener("input", ({ target, isTrusted }) => {
+  if (isTrusted && target instanceof HTMLElement && target.matches(TYPED)) writtenIn = target;
+});
 
 restoreDrafts();
 rescueClosedCards();

@@ -58,6 +58,18 @@ pub enum FloorLevel {
     Gate,
 }
 
+impl FloorLevel {
+    /// What it means, for somebody who does not know the word.
+    pub fn protection(self) -> &'static str {
+        match self {
+            Self::Kernel => "a sandbox keeps the agent from Baton's rules and records",
+            Self::Gate => {
+                "no sandbox: only the check on each tool call guards Baton's rules and records"
+            }
+        }
+    }
+}
+
 /// What the sandbox keeps from a process tree. Everything else is as outside.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SandboxSpec {

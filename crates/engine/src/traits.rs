@@ -116,6 +116,11 @@ pub trait Installation: Send + Sync {
     /// The messages among `read` that the conversation would lack if it were resumed.
     fn forgotten(&self, conversation: ConversationId, read: &[Message]) -> Vec<Message>;
 
+    /// All that the conversation had cost when its engine last exited, if the engine saves that.
+    fn saved_cost(&self, _conversation: ConversationId) -> Option<f64> {
+        None
+    }
+
     /// The conversations that were started in `top` or under it, the one last written to first.
     fn conversations<'a>(&self, top: &'a Path) -> Box<dyn Iterator<Item = FoundConversation> + 'a>;
 

@@ -174,3 +174,30 @@ fn a_runs_page_holds_its_buttons_links_and_fields_while_the_run_moves_on() {
     browser.see(".notice pre", "Mind the tests");
     browser.see("h1", "Work.");
 }
+
+#[test]
+fn words_that_go_on_after_a_button_or_a_sent_form_decide_nothing() {
+    let scene = scene_with_policy(ASK_ON_TOUCH);
+    let [(first, _), (second, _), (third, _)] = ["a", "b", "c"].map(|file| held(&scene, file));
+    let browser = open_inbox(&scene);
+    let write = |words: &str| browser.js(&format!("await page.keyboard.type({})", json!(words)));
+
+    browser.js("await page.click('#text-2')");
+    write("only on staging");
+    browser.js("await page.click('#item-2 [value=approve]')");
+    browser.see(".notice", "Nothing was done");
+    write(", make a backup");
+    assert_eq!(browser.js("return page.inputValue('#text-2')"), "only on staging, make a backup");
+    browser.js("await page.mouse.move(0, 0); await page.keyboard.press('Control+Enter')");
+    second.completes();
+    browser.js("await page.waitForSelector('#text-2:enabled', { state: 'hidden' })");
+    write("make a jam");
+
+    browser.see(".notice", "these keys do nothing");
+    assert_eq!([&first, &third].map(|run| run.inbox("approval").len()), [1, 1]);
+    browser.js("await page.keyboard.press('Escape')");
+    write("ja");
+    baton_testkit::wait_until("one approval", || {
+        first.inbox("approval").len() + third.inbox("approval").len() == 1
+    });
+}

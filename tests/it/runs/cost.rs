@@ -46,3 +46,18 @@ fn a_cost_budget_warns_that_it_does_not_hold_codex() {
     scene.model.script([text("Done.")]);
     scene.lk(["run", "-p", "Go.", "--budget", "cost=5"]).ok().says("Codex reports no cost");
 }
+
+#[test]
+fn a_turn_that_is_stopped_has_its_cost_counted_once() {
+    let scene = Scene::new();
+    let run = Run::busy(&scene, "Go.");
+    run.lk("pause").ok();
+    let each = cost(&run);
+    assert!(each > 0.0);
+
+    scene.model.script([text("Done.")]);
+    run.lk("resume").ok();
+
+    run.completes();
+    assert!((cost(&run) - 2.0 * each).abs() < each / 10.0, "{} after {each}", cost(&run));
+}

@@ -42,7 +42,8 @@ fn refs(scene: &Scene) -> String {
 
 fn notes(run: &Run<'_>) -> Vec<String> {
     let opened = run.events("inbox.opened");
-    opened.iter().filter_map(find_text).collect()
+    let about_refs = opened.iter().filter(|item| item["cause"] != "stopped");
+    about_refs.filter_map(find_text).collect()
 }
 
 fn find_text(value: &baton_testkit::Value) -> Option<String> {

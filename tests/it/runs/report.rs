@@ -13,7 +13,11 @@ fn the_report_orders_the_night_by_what_needs_the_person() {
     finished(&scene, "Land me.", "echo a > a").lk("land").ok();
     let merged = finished(&scene, "Merge me by hand.", "echo b > b");
     git(&scene, &format!("merge -q --no-edit {}", merged.field("branch")));
-    scene.model.script([bash("seq 3 > c"), emit("Counted\nto \u{1b}[31mthree."), text("Done.")]);
+    scene.model.script([
+        bash("seq 3 > c"),
+        emit("# Done\n\nCounted to \u{1b}[31m**three**.\nMore."),
+        text("Done."),
+    ]);
     Run::start_with(&scene, "Count.", &["--until", "test -e c"]).completes();
     scene.model.script([error(400, "This organization has been disabled.")]);
     scene.lk(["run", "-p", "Fail."]).run().exits(1);
@@ -93,5 +97,26 @@ fn without_output_in_the_latest_round_the_answer_is_the_last_message() {
     for said in [run.lk("show").ok().stdout, scene.memprove(["pack", "--task", "1"]).ok().stdout] {
         assert_has(&said, &["Nothing to add."]);
         assert_lacks(&said, &["The first result."]);
+    }
+}
+
+#[test]
+fn no_list_says_confirmed_of_a_run_whose_check_has_failed_since() {
+    let scene = Scene::new();
+    scene.model.script([bash("touch a b"), text("Done.")]);
+    // It runs after the pass and before the run's last commit, as a quick hand might.
+    let removal = format!(
+        "rm {}/*/run_000001/a",
+        scene.home().join(".local/share/baton/worktrees").display()
+    );
+    scene.configure(&format!("teardown: {removal}"));
+    let run = Run::start_with(&scene, "Go.", &["--until", "test -e a"]);
+    run.completes();
+    assert!(!run.path("a").exists());
+
+    run.lk("check").run().exits(1);
+
+    for list in ["runs", "report"] {
+        assert_lacks(&scene.lk([list]).ok().says("check failed").stdout, &["confirmed"]);
     }
 }

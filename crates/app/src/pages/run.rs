@@ -118,7 +118,7 @@ impl Page {
     }
 
     fn floor(&self) -> Option<&'static str> {
-        self.run.floor.map(|level| if level == FloorLevel::Kernel { "kernel" } else { "gate" })
+        self.run.floor.map(FloorLevel::protection)
     }
 
     fn changed_test_files(&self) -> Vec<String> {

@@ -1,9 +1,9 @@
 //! What Baton says about a run's check, to the agent and to the person.
 
-use super::notes::{fenced, file_line, list, quoted};
+use super::notes::{fenced, file_line, list};
 use super::{Finding, Goal};
 use crate::evidence::mask;
-use crate::text;
+use crate::text::{self, quoted};
 
 /// How many lines of a check's output a question or a note for the person shows.
 const SHOWN_LINES: usize = 30;

@@ -186,7 +186,9 @@ impl Goal {
         self.proof.take_if(|proof| {
             proof.is_of(&last.content) && (has_failed || proof.level != ProofLevel::Accepted)
         });
-        self.proof_is_of_last_commit &= self.proof.is_some();
+        // Somebody may have edited the files between the pass and the commit that followed it.
+        self.proof_is_of_last_commit &=
+            self.proof.as_ref().is_some_and(|it| it.is_of(&last.content));
     }
 
     /// Whether the proof is of the content that the last round ran on.

@@ -1,11 +1,11 @@
 //! The note with which one engine's agent takes over from another's. The run's prompt and the Pack
 //! come beside it, as for any new conversation.
 
-use super::notes::{PersonsChanges, fenced, file_line, never_ran, quoted};
+use super::notes::{PersonsChanges, fenced, file_line, never_ran};
 use super::switch::IdleConversation;
 use super::{Goal, Mode, Run, Switch};
 use crate::evidence::mask;
-use crate::text;
+use crate::text::{self, quoted};
 
 /// The most characters in the note. A pane gets it through a hook, which takes less.
 pub fn budget(mode: Mode) -> usize {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::{Adopted, Merged, Message, MessageKind, Mode, Run};
 use crate::content::{ChangeKind, FileChange};
 use crate::evidence::{MASK, mask};
-use crate::text;
+use crate::text::{self, quoted};
 
 /// How many files, commits or facts one list names.
 const LISTED: usize = 40;
@@ -267,13 +267,9 @@ pub(super) fn list(note: &mut String, title: &str, lines: impl ExactSizeIterator
         let _ = writeln!(note, "\n{title}:");
     }
     for line in lines.take(LISTED) {
-        let _ = writeln!(note, "- {}", text::clip(&text::one_line(&line), 400));
+        let _ = writeln!(note, "- {}", text::clip(&text::escaped(&line), 400));
     }
     if total > LISTED {
         let _ = writeln!(note, "- and {} more", total - LISTED);
     }
-}
-
-pub(super) fn quoted(words: &str) -> String {
-    words.lines().map(|line| format!("> {}", text::visible(line))).collect::<Vec<_>>().join("\n")
 }

@@ -61,6 +61,13 @@ impl Files {
         self.rows(conversation).any(|row| has_type(&row, &["user"]))
     }
 
+    /// An engine that is stopped in the middle of a turn reports no cost, but writes it here.
+    pub fn saved_cost(&self, conversation: ConversationId) -> Option<f64> {
+        let is_cost = |row: &String| row.contains("totalCostUSD") && has_type(row, &["cost-state"]);
+        let row = self.rows(conversation).filter(is_cost).last()?;
+        serde_json::from_str::<serde_json::Value>(&row).ok()?["totalCostUSD"].as_f64()
+    }
+
     /// The messages among `read` that the model would not be sent again with the conversation.
     pub fn missing_messages(&self, conversation: ConversationId, read: &[Message]) -> Vec<Message> {
         let as_stored = |text: &str| {

@@ -97,6 +97,10 @@ impl Installation for ClaudeInstallation {
         self.files.missing_messages(conversation, read)
     }
 
+    fn saved_cost(&self, conversation: ConversationId) -> Option<f64> {
+        self.files.saved_cost(conversation)
+    }
+
     fn conversations<'a>(&self, top: &'a Path) -> Box<dyn Iterator<Item = FoundConversation> + 'a> {
         Box::new(conversations::started_in(top, self.files.transcripts()))
     }

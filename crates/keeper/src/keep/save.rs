@@ -61,8 +61,11 @@ pub fn save(
     limit: &Limit,
 ) -> Result<SaveReport, Failure> {
     let job = SaveJob { settings, run, limit, workspace: settings.workspace(limit)? };
-    let mut report =
-        SaveReport { forgotten: job.forgotten().unwrap_or_default(), ..Default::default() };
+    let mut report = SaveReport {
+        forgotten: job.forgotten().unwrap_or_default(),
+        cost_usd: job.saved_cost(),
+        ..Default::default()
+    };
     job.workspace.remove_half_made()?;
     report.warnings.extend(job.repair_link()?);
     job.workspace.undo_interrupted_merge()?;
@@ -240,6 +243,13 @@ impl<'a> SaveJob<'a> {
         let stale =
             self.stale_facts().into_iter().filter(|fact| !baseline.stale.contains(&fact.number));
         Ok(TakeoverReport { work, stale: stale.map(|fact| fact.advice()).collect() })
+    }
+
+    fn saved_cost(&self) -> Option<f64> {
+        let (conversation, is_live) =
+            (&self.run.conversation, self.run.status.phase == Phase::Live);
+        let id = conversation.id.filter(|_| is_live && conversation.engine.is_none())?;
+        self.settings.installation(self.run.engine).ok()?.saved_cost(id)
     }
 
     /// The messages that a killed engine had read and not yet saved.

@@ -18,6 +18,7 @@ pub enum Group {
     InReview,
     UnderWay,
     Landed,
+    Aborted,
     NothingToLand,
 }
 
@@ -30,6 +31,7 @@ impl Group {
             Self::InReview => "In review",
             Self::UnderWay => "Under way",
             Self::Landed => "Landed",
+            Self::Aborted => "Aborted, with its work kept",
             Self::NothingToLand => "Nothing to land",
         }
     }
@@ -144,9 +146,16 @@ impl RunReader {
             None if !run.state().has_ended() => not_ended(&run),
             None => ended(&view, &run, &work, successor),
         };
-        let answer = run.dialogue.latest.text().map(|answer| text::gist(answer, 300));
+        let answer = run.dialogue.latest.text().map(first_line);
         ReportEntry { view, group, size: work.size, status, answer, notes, next }
     }
+}
+
+/// The first line that is no Markdown heading, or else the heading's words.
+fn first_line(answer: &str) -> String {
+    let mut lines = answer.lines().map(str::trim).filter(|line| !line.is_empty());
+    let line = lines.clone().find(|line| !line.starts_with('#')).or(lines.next());
+    text::gist(&line.unwrap_or_default().trim_start_matches('#').replace("**", ""), 300)
 }
 
 /// A run's group, its status and the next command.
@@ -204,9 +213,7 @@ fn ended(view: &RunView, run: &Run, work: &WorkState, successor: Option<RunId>) 
         _ if let Some(link) = known.link.as_ref().filter(|_| known.is_open()) => {
             (Group::InReview, Some(link.url.clone()), command("pr"))
         }
-        State::Aborted => {
-            (Group::NothingToLand, reason, if has_work { command("diff") } else { clean })
-        }
+        State::Aborted if has_work => (Group::Aborted, reason, command("diff")),
         _ if has_work => {
             let is_good = view
                 .summary
@@ -220,6 +227,10 @@ fn ended(view: &RunView, run: &Run, work: &WorkState, successor: Option<RunId>) 
                 command(if is_good || run.goal.is_none() { "land" } else { "show" }),
             )
         }
-        _ => (Group::NothingToLand, None, clean.or(command("show"))),
+        _ => (
+            Group::NothingToLand,
+            reason.filter(|_| state == State::Aborted),
+            clean.or(command("show")),
+        ),
     }
 }

@@ -12,8 +12,11 @@ const SHOWN: usize = 10;
 /// `names_projects` is for a report on more than one.
 pub fn report(report: &Report, names_projects: bool) -> String {
     if report.entries.is_empty() {
-        return "No run was active in that time, and none needs you. `lk runs` lists them all."
-            .into();
+        let (place, more) =
+            if names_projects { ("", "lk runs") } else { (" of this project", "lk report --all") };
+        return format!(
+            "No run{place} was active in that time, or needs you. `{more}` shows others."
+        );
     }
     let mut lines = Vec::new();
     for (group, entries) in report.groups() {

@@ -21,21 +21,11 @@ fn location(run: &Run) -> String {
     }
 }
 
-/// What protects Baton's own files from the agent.
-fn protection(level: FloorLevel) -> &'static str {
-    match level {
-        FloorLevel::Kernel => "a sandbox keeps the agent from Baton's rules and records",
-        FloorLevel::Gate => {
-            "no sandbox: only the check on each tool call guards Baton's rules and records"
-        }
-    }
-}
-
 pub fn started(run: &Run) -> String {
     let task = run.outbox.task.map(|task| format!(" on Task {task}")).unwrap_or_default();
     let weaker = run.conversation.floor.filter(|level| *level == FloorLevel::Gate);
     let floor = weaker
-        .map(|level| format!(" It has {}; `lk doctor` says why.", protection(level)))
+        .map(|level| format!(" It has {}; `lk doctor` says why.", level.protection()))
         .unwrap_or_default();
     let folder = run.spec.subfolder().map(|folder| folder.to_string_lossy());
     let folder = folder.map(|it| format!("\nIt begins in {}", one_line(&it))).unwrap_or_default();
@@ -115,7 +105,7 @@ fn next(run: &Run) -> Option<String> {
             "`lk take-over {id}` opens it again; `lk hand-back {id}` returns it to the agent"
         ),
         State::Interrupted if let Some(key) = run.budget.spent(&BudgetKey::ALL, &run.usage) => {
-            format!("`lk resume {id} --budget {key}=off` continues it, as does a higher limit")
+            format!("`lk resume {id} --budget {key}={}` continues it", run.budget.doubled(key))
         }
         State::Queued | State::Paused | State::Interrupted | State::Failed => {
             format!("`lk resume {id}` continues it")
@@ -180,7 +170,7 @@ pub fn details(
         ("branch", summary.branch.clone()),
         ("conversation", summary.conversation.map(|id| id.to_string())),
         ("pane", pane),
-        ("protection", summary.floor.map(|level| format!("{}{obstacle}", protection(level)))),
+        ("protection", summary.floor.map(|level| format!("{}{obstacle}", level.protection()))),
         ("used", Some(summary.usage.to_string())),
         ("budget left", summary.budget.describe_left(&summary.usage)),
     ];

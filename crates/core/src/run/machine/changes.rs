@@ -1,7 +1,7 @@
 //! A change of hands: stop the engine, save the work, then move the run.
 
 use super::jobs::URGENT_WAIT;
-use super::{Effect, JobId, Machine, Response, SaveReport};
+use super::{Effect, JobId, Machine, Response, SaveReport, Signal};
 use crate::failure::{Failure, FailureKind};
 use crate::ids::RunId;
 use crate::run::notes::{self, TakeoverReport};
@@ -129,8 +129,10 @@ impl Machine {
             conflicts,
             needs_setup,
             forgotten,
+            cost_usd,
             warnings,
         } = report;
+        cost_usd.into_iter().for_each(|total_usd| self.signal(Signal::Billed { total_usd }));
         self.needs_setup |= needs_setup;
         for note in forgotten.iter().map(notes::again) {
             if self.run.messages.pending.values().all(|unread| unread.text != note) {

@@ -312,6 +312,8 @@ pub struct SaveReport {
     pub needs_setup: bool,
     /// The recently read messages that the conversation has lost.
     pub forgotten: Vec<Message>,
+    /// All that the conversation has cost, by the account of an engine that has just exited.
+    pub cost_usd: Option<f64>,
     pub warnings: Vec<String>,
 }
 
