@@ -126,6 +126,7 @@ fn a_session_as_json() {
           ],
           "changed": null,
           "passed_again": false,
+          "overruled_by": null,
           "retired": null
         }
       ]
@@ -180,6 +181,7 @@ fn a_session_as_json() {
           ],
           "changed": null,
           "passed_again": false,
+          "overruled_by": null,
           "retired": null
         }
       ],

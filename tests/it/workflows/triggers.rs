@@ -23,7 +23,10 @@ fn missed_times_fire_once_and_not_again_after_a_kill() {
     let year: i32 = jiff::Timestamp::now().strftime("%Y").to_string().parse().unwrap();
     assert_has(&scene.model.last().text(), &[&format!("It is {year}-01-01T00:00:00Z.")]);
     assert_has(&scene.model.last().model(), &["haiku"]);
-    assert_eq!(run.show()["budget"], json!({ "time_ms": 600_000, "steps": 9, "tokens": null, "cost_usd": null }));
+    assert_eq!(
+        run.show()["budget"],
+        json!({ "time_ms": 600_000, "steps": 9, "tokens": null, "cost_usd": null })
+    );
     let next = format!("{}-01-01 00:00 UTC", year + 1);
     scene.lk(["workflows"]).ok().says(&next).says("started run_000001");
 

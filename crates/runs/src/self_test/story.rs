@@ -80,14 +80,16 @@ pub fn play(
     let ended = story.end();
     require(!ran(REFUSED), "a call that was refused ran all the same")?;
     ended?;
-    require(model.was_sent(&[&format!("touch {REFUSED}")]), "the run ended before its agent had")?;
+    let last_call = format!("touch {REFUSED}");
+    require(model.was_sent(&[&last_call]), "the run ended before its agent had")?;
 
     let before = story.reader.read(RUN)?.position;
     story.spawn(&["resume", &RUN.to_string(), "-p", SECOND_PROMPT])?;
     story.wait_from(before, "the conversation did not resume", START_TIMEOUT, |_| {
         model.was_sent(&[SECOND_PROMPT])
     })?;
-    let remembers = model.was_sent(&[FIRST_ANSWER, SECOND_PROMPT]);
+    // The answer alone would not show it: a fresh conversation has that from the Pack.
+    let remembers = model.was_sent(&[&last_call, FIRST_ANSWER, SECOND_PROMPT]);
     require(remembers, "the conversation did not resume: its earlier messages were lost")?;
     story.end()
 }

@@ -29,6 +29,7 @@ fn a_run_as_json() {
           "base": "[HASH]",
           "branch": "loopkeep/run_000001",
           "budget": {
+            "cost_usd": null,
             "steps": null,
             "time_ms": null,
             "tokens": null
@@ -66,6 +67,7 @@ fn a_run_as_json() {
           "task_id": "[UUID]",
           "title": "Write notes.",
           "turn": "agent",
+          "unread_guidance": [],
           "unshared": null,
           "updated_at": "[TIME]",
           "usage": {
@@ -140,6 +142,7 @@ fn a_run_as_json() {
       "floor": "kernel",
       "deliverable": "The notes are written.",
       "last_message": "Done.",
+      "unread_guidance": [],
       "landed": null,
       "pull_request": null,
       "follows_pull_request": false,
@@ -153,7 +156,8 @@ fn a_run_as_json() {
       "budget": {
         "time_ms": null,
         "steps": null,
-        "tokens": null
+        "tokens": null,
+        "cost_usd": null
       },
       "keeper_pid": null,
       "created_at": "[TIME]",
@@ -206,6 +210,7 @@ fn a_run_as_json() {
         "floor": "kernel",
         "deliverable": "The notes are written.",
         "last_message": "Done.",
+        "unread_guidance": [],
         "landed": null,
         "pull_request": null,
         "follows_pull_request": false,
@@ -219,7 +224,8 @@ fn a_run_as_json() {
         "budget": {
           "time_ms": null,
           "steps": null,
-          "tokens": null
+          "tokens": null,
+          "cost_usd": null
         },
         "keeper_pid": null,
         "created_at": "[TIME]",
@@ -272,6 +278,7 @@ fn a_run_as_json() {
       "floor": "kernel",
       "deliverable": "The notes are written.",
       "last_message": "Done.",
+      "unread_guidance": [],
       "landed": null,
       "pull_request": null,
       "follows_pull_request": false,
@@ -285,7 +292,8 @@ fn a_run_as_json() {
       "budget": {
         "time_ms": null,
         "steps": null,
-        "tokens": null
+        "tokens": null,
+        "cost_usd": null
       },
       "keeper_pid": null,
       "created_at": "[TIME]",
@@ -294,7 +302,7 @@ fn a_run_as_json() {
     --- exit 0
     "#);
     assert_snapshot!(lk("logs 1"), @r#"
-    {"seq":[NUMBER],"time":"[TIME]","type":"run.created","id":"run_000001","name":"run_000001","prompt":"Write notes.","mode":"headless","model":null,"project":{"key":"git:[SCENE]/project/.git","root":"[SCENE]/project","git_dir":"[SCENE]/project/.git"},"workdir":"[SCENE]/home/.local/share/baton/worktrees/project-[HASH]/run_000001","worktree":{"branch":"loopkeep/run_000001","base":"[HASH]","from":"main","checkout":"[SCENE]/project"},"task":"[UUID]","agent":"run_000001@[HOST]-[HASH]","budget":{"time_ms":null,"steps":null,"tokens":null},"on_ask":"wait","until":"sh test.sh","workflow":null,"continues_task":false,"shared_ledger":false,"adopted":null}
+    {"seq":[NUMBER],"time":"[TIME]","type":"run.created","id":"run_000001","name":"run_000001","prompt":"Write notes.","mode":"headless","model":null,"project":{"key":"git:[SCENE]/project/.git","root":"[SCENE]/project","git_dir":"[SCENE]/project/.git"},"workdir":"[SCENE]/home/.local/share/baton/worktrees/project-[HASH]/run_000001","worktree":{"branch":"loopkeep/run_000001","base":"[HASH]","from":"main","checkout":"[SCENE]/project"},"task":"[UUID]","agent":"run_000001@[HOST]-[HASH]","budget":{"time_ms":null,"steps":null,"tokens":null,"cost_usd":null},"on_ask":"wait","until":"sh test.sh","workflow":null,"continues_task":false,"shared_ledger":false,"adopted":null}
     {"seq":[NUMBER],"time":"[TIME]","type":"run.started"}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.started","floor":"kernel"}
     {"seq":[NUMBER],"time":"[TIME]","type":"check.finished","observed":{"invocation":{"command":["sh","-c","sh test.sh"]},"content":"[HASH]","outcome":{"exit":{"code":0},"duration_ms":[NUMBER],"tests":{"format":"cargo","passed":3,"failed":0,"skipped":0},"tail":"test result: ok. 3 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in [DURATION]"}},"touched":[],"tests_removed":0}
@@ -304,10 +312,10 @@ fn a_run_as_json() {
     {"seq":[NUMBER],"time":"[TIME]","type":"tool.called","call":"toolu_000000000000000000000001","tool":"bash","subject":"touch notes.txt && echo hello > notes.txt","subagent":null,"level":"ask-first","rule":"ask-touch","reason":"files need a person"}
     {"seq":[NUMBER],"time":"[TIME]","type":"inbox.opened","kind":"approval","call":"toolu_000000000000000000000001","held":{"tool":"bash","cwd":"[SCENE]/home/.local/share/baton/worktrees/project-[HASH]/run_000001","action":{"kind":"shell","command":"touch notes.txt && echo hello > notes.txt"}},"ruling":{"level":"ask-first","rule":"ask-touch","reason":"files need a person"}}
     {"seq":[NUMBER],"time":"[TIME]","type":"inbox.closed","item":[NUMBER],"how":"answered","answer":"approve","for_run":false}
-    {"seq":[NUMBER],"time":"[TIME]","type":"tool.finished","call":"toolu_000000000000000000000001","ok":true}
+    {"seq":[NUMBER],"time":"[TIME]","type":"tool.finished","call":"toolu_000000000000000000000001","ok":true,"outcome":"succeeded"}
     {"seq":[NUMBER],"time":"[TIME]","type":"tool.called","call":"toolu_000000000000000000000003","tool":"mcp:loopkeep/emit_output","subject":"The notes are written.","subagent":null,"level":"auto-approve","rule":"builtin:bookkeeping","reason":"it changes no file and runs no command"}
     {"seq":[NUMBER],"time":"[TIME]","type":"output.emitted","output":"The notes are written."}
-    {"seq":[NUMBER],"time":"[TIME]","type":"tool.finished","call":"toolu_000000000000000000000003","ok":true}
+    {"seq":[NUMBER],"time":"[TIME]","type":"tool.finished","call":"toolu_000000000000000000000003","ok":true,"outcome":"succeeded"}
     {"seq":[NUMBER],"time":"[TIME]","type":"agent.said","text":"Done."}
     {"seq":[NUMBER],"time":"[TIME]","type":"change.requested","change":"check"}
     {"seq":[NUMBER],"time":"[TIME]","type":"engine.exited","exit":{"code":143}}

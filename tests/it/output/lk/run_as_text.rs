@@ -15,15 +15,15 @@ fn a_run_as_text() {
     --- stderr
     Starting run_000001.
     warning: this project's policy.yaml is not trusted, so it can only tighten: lk trust
-    Started headless on Task 1. Floor: kernel.
+    Started headless on Task 1.
     The agent works on branch loopkeep/run_000001, in [SCENE]/home/.local/share/baton/worktrees/project-[HASH]/run_000001
     `lk logs -f run_000001` follows it.
     --- exit 0
     "#);
     let item = first_run(&scene).wait_for_item("approval");
     assert_snapshot!(lk("status"), @r#"
-    RUN  STATE  PROJECT  WORKED  LAST ACTIVE  PROMPT
-    run_000001  waiting  project  [DURATION]  [AGO]  Write notes.
+    RUN  STATE  PROOF  LANDED  PROJECT  WORKED  LAST ACTIVE  PROMPT
+    run_000001  waiting  none  -  project  [DURATION]  [AGO]  Write notes.
 
     SEQ  RUN  KIND  OPENED  SUMMARY
     1  run_000001  approval  [AGO]  bash: touch notes.txt && echo hello > notes.txt
@@ -57,8 +57,8 @@ fn a_run_as_text() {
     --- exit 0
     "#);
     assert_snapshot!(lk("runs"), @r#"
-    RUN  STATE  PROJECT  WORKED  LAST ACTIVE  PROMPT
-    run_000001  completed  project  [DURATION]  [AGO]  Write notes.
+    RUN  STATE  PROOF  LANDED  PROJECT  WORKED  LAST ACTIVE  PROMPT
+    run_000001  completed  confirmed  no  project  [DURATION]  [AGO]  Write notes.
     --- exit 0
     "#);
     assert_snapshot!(lk("show 1"), @r#"
@@ -71,7 +71,7 @@ fn a_run_as_text() {
       workdir  [SCENE]/home/.local/share/baton/worktrees/project-[HASH]/run_000001
       branch  loopkeep/run_000001
       conversation [UUID]
-      floor  kernel
+      protection  a sandbox keeps the agent from Baton's rules and records
       used  [DURATION], 2 steps, 3840 tokens, $0.02
       check  sh test.sh
       baseline  3 tests passed
@@ -127,10 +127,11 @@ fn a_run_as_text() {
     "#);
     assert_snapshot!(lk("run -p 'Do nothing.'"), @r#"
     run_000002
+    Nothing more to do.
     --- stderr
     Starting run_000002.
     warning: this project's policy.yaml is not trusted, so it can only tighten: lk trust
-    Started headless on Task 2. Floor: kernel.
+    Started headless on Task 2.
     The agent works on branch loopkeep/run_000002, in [SCENE]/home/.local/share/baton/worktrees/project-[HASH]/run_000002
     Ctrl-C stops following; the run goes on. `lk take-over run_000002` lets you step in.
     [TIME] agent: Nothing more to do.
