@@ -1,5 +1,5 @@
 //! The follower: the process that looks after a run's pull request while nobody does. It is apart
-//! from the keeper, so that the forge's token is in no process that starts an agent.
+//! from the keeper, so that the agents which it wakes get no token of the forge's.
 
 use std::time::{Duration, Instant};
 
