@@ -120,3 +120,22 @@ fn no_list_says_confirmed_of_a_run_whose_check_has_failed_since() {
         assert_lacks(&scene.lk([list]).ok().says("check failed").stdout, &["confirmed"]);
     }
 }
+
+#[test]
+fn work_that_no_landing_and_no_later_run_has_is_still_ready_to_land() {
+    let scene = person(Scene::builder());
+    let added_to = finished(&scene, "Land me.", "echo a > a");
+    added_to.lk("land").ok();
+    added_to.write("later", "by hand\n");
+    added_to.git(&["add", "later"]);
+    added_to.git(&["commit", "-qm", "Later"]);
+    for (task, options) in [("2", &["--from", "main"][..]), ("3", &[])] {
+        finished(&scene, "Begin.", "echo b > b");
+        Run::start_with(&scene, "Go on.", &[&["--task", task], options].concat()).completes();
+    }
+
+    let report = scene.lk(["report"]).ok().stdout;
+
+    assert_has(&report, &["lk land run_000001", "lk land run_000002", "run_000005 went on"]);
+    assert_lacks(&report, &["Landed", "lk land run_000004"]);
+}

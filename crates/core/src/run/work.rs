@@ -22,7 +22,8 @@ pub struct Work {
     pub merging: bool,
     /// The commit that brought the work into a branch, until the run has done more.
     pub landed: Option<CommitId>,
-    landed_work: Option<CommitId>,
+    /// The run's own commit that was landed then.
+    pub landed_work: Option<CommitId>,
     /// The git tree that the person last sent comments on, and `base` as it was then.
     pub reviewed: Option<(String, Option<CommitId>)>,
     /// Where the person's version of the files starts, and their edits since, oldest first.

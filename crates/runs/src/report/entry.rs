@@ -2,7 +2,8 @@
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::{BudgetKey, Holder, ItemKind, ProofLevel, Run, State};
+use baton_core::run::{BudgetKey, Holder, ItemKind, Run, State};
+use baton_core::task::ProofWords;
 use baton_core::text;
 use baton_ledger::InboxRow;
 use baton_workspace::ChangeSize;
@@ -90,23 +91,36 @@ impl ReportEntry {
 #[derive(Default)]
 struct WorkState {
     size: Option<ChangeSize>,
-    /// The checkout has it, also if it was merged by hand or by a release that recorded no landing.
-    is_in_checkout: bool,
+    /// All of it has landed, also if it was merged by hand or by a release that recorded no landing.
+    has_landed: bool,
+    /// A later run on its Task, unless that lacks this work.
+    successor: Option<RunId>,
 }
 
 impl WorkState {
-    fn read(run: &Run) -> Result<Self, Failure> {
+    fn read(run: &Run, later: Option<&Run>) -> Result<Self, Failure> {
+        let successor = later.map(|later| later.spec.id);
         let Some((worktree, base)) = run.spec.worktree.as_ref().zip(run.work.base.as_ref()) else {
-            return Ok(Self::default());
+            return Ok(Self { successor, ..Self::default() });
         };
         let checkout = worktrees::checkout(&run.spec);
         let tip = worktrees::last_commit(run, worktree, &checkout)?;
         let size = checkout.size_between(base, &tip)?;
-        let may_have_landed =
-            size.files > 0 && run.work.landed.is_none() && run.state().has_ended();
-        let head = may_have_landed.then(|| checkout.head()).transpose()?.flatten();
-        let is_in_checkout = head.map(|head| checkout.has_landed(&head, &tip)).transpose()?;
-        Ok(Self { size: Some(size), is_in_checkout: is_in_checkout == Some(true) })
+        let merged_in = run.pull_request.merged_in.iter().map(|merged| &merged.work);
+        // Somebody may have committed on its branch since.
+        let mut has_landed = run.work.landed.is_some()
+            && !checkout.is_unreachable_from(&tip, run.work.landed_work.iter().chain(merged_in))?;
+        if !has_landed
+            && size.files > 0
+            && run.state().has_ended()
+            && let Some(head) = checkout.head()?
+        {
+            has_landed = checkout.has_landed(&head, &tip)?;
+        }
+        let starts = later.and_then(|later| later.spec.worktree.as_ref()).map(|it| &it.base);
+        let is_left_out =
+            starts.is_some() && size.files > 0 && checkout.is_unreachable_from(&tip, starts)?;
+        Ok(Self { size: Some(size), has_landed, successor: successor.filter(|_| !is_left_out) })
     }
 }
 
@@ -135,7 +149,10 @@ impl RunReader {
                 };
             }
         };
-        let work = WorkState::read(&run).unwrap_or_default();
+        let later = successor.and_then(|later| self.read(later).ok());
+        // Once its commits are gone, only the record can tell.
+        let recorded = WorkState { size: None, has_landed: run.work.landed.is_some(), successor };
+        let work = WorkState::read(&run, later.as_ref()).unwrap_or(recorded);
         let question = items.iter().find(|item| item.kind != ItemKind::Note);
         let (group, status, next) = match question {
             Some(item) => (
@@ -144,7 +161,7 @@ impl RunReader {
                 Some(format!("lk inbox {}", item.seq)),
             ),
             None if !run.state().has_ended() => not_ended(&run),
-            None => ended(&view, &run, &work, successor),
+            None => ended(&view, &run, &work),
         };
         let answer = run.dialogue.latest.text().map(first_line);
         ReportEntry { view, group, size: work.size, status, answer, notes, next }
@@ -178,20 +195,20 @@ fn not_ended(run: &Run) -> Standing {
     }
 }
 
-fn ended(view: &RunView, run: &Run, work: &WorkState, successor: Option<RunId>) -> Standing {
+fn ended(view: &RunView, run: &Run, work: &WorkState) -> Standing {
     let (id, known, state) = (run.spec.id, &run.pull_request, run.state());
     let (reason, command) = (run.status.reason.clone(), |verb| Some(format!("lk {verb} {id}")));
     let clean =
         command("clean").filter(|_| run.spec.worktree.is_some() && run.spec.workdir.exists());
     let has_work = work.size.is_some_and(|size| size.files > 0);
-    if run.work.landed.is_some() || work.is_in_checkout {
+    if work.has_landed {
         return (
             Group::Landed,
             run.work.landed.as_ref().map(|commit| commit.short().into()),
             clean,
         );
     }
-    if let Some(later) = successor {
+    if let Some(later) = work.successor {
         return (Group::NothingToLand, Some(format!("{later} went on with its Task")), clean);
     }
     match state {
@@ -219,7 +236,7 @@ fn ended(view: &RunView, run: &Run, work: &WorkState, successor: Option<RunId>) 
                 .summary
                 .proof
                 .as_ref()
-                .is_some_and(|it| it.current && it.level == ProofLevel::Confirmed);
+                .is_some_and(|it| ProofWords::new(it, "present").is_good);
             let status = known.link.as_ref().map(ToString::to_string);
             (
                 Group::Ready,

@@ -47,7 +47,7 @@ impl RunReader {
             let newest = run.task_id.map(|task| *newest_on.entry(task).or_insert(run.id));
             let successor = newest.filter(|newest| *newest != run.id);
             let is_recent = *updated_at >= since || !items.is_empty() || !run.state.has_ended();
-            if is_recent || (successor.is_none() && may_need_person(run)) {
+            if is_recent || may_need_person(run) {
                 let entry = self.report_entry(view, items, successor);
                 entries.extend((is_recent || entry.group.needs_person()).then_some(entry));
             }
