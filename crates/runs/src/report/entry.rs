@@ -176,9 +176,9 @@ fn first_line(answer: &str) -> String {
 }
 
 /// A run's group, its status and the next command.
-type Standing = (Group, Option<String>, Option<String>);
+type Classification = (Group, Option<String>, Option<String>);
 
-fn not_ended(run: &Run) -> Standing {
+fn not_ended(run: &Run) -> Classification {
     let (reason, command) =
         (run.status.reason.clone(), |verb| Some(format!("lk {verb} {}", run.spec.id)));
     match run.state() {
@@ -195,7 +195,7 @@ fn not_ended(run: &Run) -> Standing {
     }
 }
 
-fn ended(view: &RunView, run: &Run, work: &WorkState) -> Standing {
+fn ended(view: &RunView, run: &Run, work: &WorkState) -> Classification {
     let (id, known, state) = (run.spec.id, &run.pull_request, run.state());
     let (reason, command) = (run.status.reason.clone(), |verb| Some(format!("lk {verb} {id}")));
     let clean =

@@ -8,8 +8,8 @@ use baton_forge::PullRequest;
 
 use super::super::markdown::{plain, quoted};
 use super::describe::Judged;
+use super::error::Attempt;
 use super::state::Connected;
-use super::trouble::Attempt;
 use crate::forge::{COMMENT_MARKER, marker_of};
 
 /// In characters.

@@ -10,8 +10,8 @@ use baton_workspace::{CommitLine, Landing, Obstacle, RemoteBranch};
 use super::super::credentials;
 use super::super::paths::list_paths;
 use super::super::work::Work;
+use super::error::{Attempt, PullRequestError};
 use super::state::Connected;
-use super::trouble::{Attempt, Trouble};
 use crate::origin::kept_out_of;
 
 /// A shorter value of a token's variable is a placeholder.
@@ -38,7 +38,7 @@ impl Connected<'_> {
     pub fn fetch_base(&self, target: &PullRequestTarget) -> Attempt<CommitId> {
         self.here.fetch_branch(&self.base_source(target)?)?.ok_or_else(|| {
             let problem = format!("{} has no branch {}", target.repo, target.base);
-            Trouble::Final(Failure::new(problem).hint("`--base BRANCH` names another"))
+            PullRequestError::Final(Failure::new(problem).hint("`--base BRANCH` names another"))
         })
     }
 
@@ -87,7 +87,7 @@ impl Connected<'_> {
         let shared = |commit| -> Attempt<CommitId> {
             self.here.merge_base(commit, &tips.base)?.ok_or_else(|| {
                 let problem = format!("{} and its base have no history in common", self.id());
-                Trouble::Final(Failure::new(problem).hint(
+                PullRequestError::Final(Failure::new(problem).hint(
                     "in a shallow clone, `git fetch --unshallow`; else name another `--base`",
                 ))
             })
@@ -142,7 +142,7 @@ impl Connected<'_> {
             CommitKind::Merge.trailer()
         );
         let commit = self.here.commit_for_run(tip, &last.work, &self.not_own(work, &[tip])?, &message)?.map_err(|obstacle| {
-            Trouble::Final(Failure::new(format!(
+            PullRequestError::Final(Failure::new(format!(
                 "what others have pushed to {branch} conflicts with commits of yours that the pull request leaves out, in {}",
                 list_paths(&conflicts(obstacle))
             )).hint(format!("merge {branch} in a `lk take-over {}`", self.id())))
@@ -174,7 +174,7 @@ impl Connected<'_> {
             return Ok(());
         }
         let (id, files) = (self.id(), list_paths(&found));
-        Err(Trouble::Final(
+        Err(PullRequestError::Final(
             Failure::new(format!(
                 "nothing was pushed, because a credential of yours is in the files of {id}: {files}"
             ))
@@ -211,7 +211,7 @@ impl Connected<'_> {
             let hint = format!("`lk pr {id} --title TEXT` gives it another subject");
             let failure =
                 Failure::new("git or your `commit-msg` hook refused the commit").hint(hint);
-            Trouble::Final(Failure { causes: vec![said], ..failure })
+            PullRequestError::Final(Failure { causes: vec![said], ..failure })
         })?;
         let push = PushedWork { commit: commit.clone(), work: landing.work.clone() };
         self.record([Event::PullRequestPushing(push.clone())])?;

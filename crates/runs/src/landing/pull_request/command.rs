@@ -10,9 +10,9 @@ use baton_keeper::control;
 use baton_workspace::Workspace;
 use serde::Serialize;
 
+use super::error::{Attempt, PullRequestError};
 use super::state::{Connected, link_to};
 use super::step::{Done, Request, Step};
-use super::trouble::{Attempt, Trouble};
 use crate::Runs;
 use crate::forge::ForgeRemote;
 use crate::orders::check_text;
@@ -47,9 +47,9 @@ impl Runs {
         if run.pull_request.target.is_none() && !run.state().has_ended() {
             return Err(not_ended(&run));
         }
-        let forge = self.forge_of(&run).map_err(|trouble| self.explained(trouble, &run))?;
+        let forge = self.forge_of(&run).map_err(|error| self.explained(error, &run))?;
         let mut connected = Connected::new(self, &forge, run);
-        let done = connected.publish_by_hand(options).map_err(Trouble::into_failure)?;
+        let done = connected.publish_by_hand(options).map_err(PullRequestError::into_failure)?;
         let is_open = done.pull_request.state == PullRequestState::Open;
         if options.draft && is_open && !done.pull_request.is_draft {
             connected.runs.frontend.warn(
@@ -57,7 +57,7 @@ impl Runs {
             );
         }
         if options.follow && is_open {
-            connected.start_following(options).map_err(Trouble::into_failure)?;
+            connected.start_following(options).map_err(PullRequestError::into_failure)?;
         }
         let run = connected.run;
         Ok(Published {
@@ -101,10 +101,10 @@ impl Runs {
     }
 
     /// An untrusted `forge.kind` looks like a missing token, so the config's warnings are shown.
-    fn explained(&mut self, trouble: Trouble, run: &Run) -> Failure {
+    fn explained(&mut self, error: PullRequestError, run: &Run) -> Failure {
         let config = baton_config::Config::load(&self.home, &run.spec.project);
         config.iter().flat_map(|config| &config.warnings).for_each(|it| self.frontend.warn(it));
-        trouble.into_failure()
+        error.into_failure()
     }
 }
 

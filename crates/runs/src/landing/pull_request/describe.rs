@@ -15,9 +15,9 @@ use super::super::proof::LandedCheck;
 use super::super::request::passed_words;
 use super::super::task::TaskReport;
 use super::super::work::Work;
+use super::error::Attempt;
 use super::state::Connected;
 use super::title::answers;
-use super::trouble::Attempt;
 use crate::CheckStatus;
 
 /// In characters. GitHub takes 65,536 for a description.

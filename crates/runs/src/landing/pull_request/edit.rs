@@ -7,8 +7,8 @@ use baton_forge::{NewPullRequest, PullRequest};
 
 use super::super::work::Source;
 use super::body;
+use super::error::Attempt;
 use super::state::Connected;
-use super::trouble::Attempt;
 
 impl Connected<'_> {
     /// Opens the pull request, unless somebody has done that since the push.

@@ -7,8 +7,8 @@ use baton_core::run::{FeedbackId, PullRequestTarget, Round};
 use baton_core::text::{self, one_line};
 use baton_forge::{FailedCheck, LineComment, PullRequest, Review, ReviewState, User};
 
+use super::error::Attempt;
 use super::state::Connected;
-use super::trouble::Attempt;
 use crate::forge::marker_of;
 
 /// In characters: of one comment, and of all that one round takes. The rest waits for the next.

@@ -12,10 +12,10 @@ use baton_keeper::control;
 use baton_keeper::os::lock::{self, Lock};
 use baton_ledger::{RunError, RunLog};
 
-use super::listen::{is_in_round, spent};
+use super::error::{Attempt, PullRequestError};
+use super::poll::{is_in_round, spent};
 use super::retry::Retry;
 use super::state::Connected;
-use super::trouble::{Attempt, Trouble};
 use crate::forge::ProjectForge;
 use crate::{RECOVERY_WAIT, Resume, Runs};
 
@@ -108,8 +108,9 @@ impl<'a> Follower<'a> {
                 continue;
             }
             let result = self.look(run);
-            let lacks_token = matches!(result, Err(Trouble::Forge(ForgeError::NoToken { .. })));
-            let wait = result.map_or_else(|trouble| self.failed(trouble), Ok)?;
+            let lacks_token =
+                matches!(result, Err(PullRequestError::Forge(ForgeError::NoToken { .. })));
+            let wait = result.map_or_else(|error| self.failed(error), Ok)?;
             // Any later command starts a follower with its own environment.
             if lacks_token {
                 return Ok(false);
@@ -143,7 +144,7 @@ impl<'a> Follower<'a> {
         let (id, project) = (self.id, &run.spec.project);
         if !project.root.exists() {
             self.runs.record(id, vec![Event::PullRequestUnfollowed])?;
-            return Err(Trouble::Final(Failure::new(format!(
+            return Err(PullRequestError::Final(Failure::new(format!(
                 "the project of {id} is no longer at {}",
                 project.root.display()
             ))));
@@ -164,7 +165,7 @@ impl<'a> Follower<'a> {
         let mut connected = Connected::new(self.runs, &forge, run);
         let has_more = match &due {
             Some(options) => connected.publish_completed(options).map(|()| true)?,
-            None => connected.listen()?,
+            None => connected.poll()?,
         };
         if connected.run.pull_request.problem.as_ref().is_some_and(|problem| !problem.is_final) {
             connected.record(connected.problem_solved().into_iter().collect::<Vec<_>>())?;
@@ -175,9 +176,9 @@ impl<'a> Follower<'a> {
     }
 
     /// Tells the person where that is due, and returns how long to wait.
-    fn failed(&mut self, trouble: Trouble) -> Result<Duration, Failure> {
+    fn failed(&mut self, error: PullRequestError) -> Result<Duration, Failure> {
         self.failures += 1;
-        let retry = Retry::new(trouble, self.failures, self.limits.interval);
+        let retry = Retry::new(error, self.failures, self.limits.interval);
         self.runs.frontend.warn(&retry.failure.to_string());
         let known = self.read()?.pull_request;
         if let Some(problem) = retry.problem(self.id, &known) {

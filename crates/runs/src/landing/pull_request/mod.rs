@@ -9,9 +9,10 @@ mod branch;
 mod command;
 mod describe;
 mod edit;
+mod error;
 mod feedback;
 mod follower;
-mod listen;
+mod poll;
 mod publish;
 mod refusals;
 mod retry;
@@ -19,6 +20,5 @@ mod state;
 mod step;
 mod target;
 mod title;
-mod trouble;
 
 pub use command::Published;

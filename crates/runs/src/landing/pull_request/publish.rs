@@ -7,10 +7,10 @@ use baton_forge::PullRequest;
 
 use super::super::work::{Source, Work};
 use super::branch::Tips;
+use super::error::{Attempt, PullRequestError};
 use super::state::Connected;
 use super::step::{Done, Request, Step};
 use super::title;
-use super::trouble::{Attempt, Trouble};
 
 impl Connected<'_> {
     pub fn publish(&mut self, request: &Request<'_>) -> Attempt<Step> {
@@ -107,7 +107,7 @@ impl Connected<'_> {
         if request.options.branch.is_some() {
             return Ok(true);
         }
-        Err(Trouble::Final(
+        Err(PullRequestError::Final(
             Failure::new(format!("the pull request of {id} is closed: {}", over.url))
                 .hint(format!("reopen it there, or open another with `lk pr {id} --branch NAME`")),
         ))
@@ -136,7 +136,7 @@ impl Connected<'_> {
         };
         if is_open && branch.is_none() {
             let problem = format!("the branch {} is gone from {}", target.branch, target.head_repo);
-            return Err(Trouble::Final(
+            return Err(PullRequestError::Final(
                 Failure::new(problem).hint("restore it there, or close its pull request"),
             ));
         }

@@ -8,9 +8,9 @@ use baton_workspace::Landing;
 use super::super::paths::list_paths;
 use super::super::work::Work;
 use super::branch::{Plan, Tips};
+use super::error::{Attempt, PullRequestError};
 use super::state::Connected;
 use super::step::{Request, Step};
-use super::trouble::{Attempt, Trouble};
 use crate::CheckStatus;
 
 impl Connected<'_> {
@@ -28,7 +28,7 @@ impl Connected<'_> {
                 target.branch,
                 target.base
             );
-            return Err(Trouble::Final(Failure::new(problem).hint(
+            return Err(PullRequestError::Final(Failure::new(problem).hint(
                 "leave out `--base` and `--branch`; the forge can change a pull request's base",
             )));
         }
@@ -45,7 +45,7 @@ impl Connected<'_> {
         let (id, base, files) = (self.id(), &target.base, list_paths(files));
         if self.here.conflicts(&plan.onto, &work.commit)?.is_empty() {
             let commits = text::count(plan.left_out.len(), "commit");
-            return Err(Trouble::Final(
+            return Err(PullRequestError::Final(
                 Failure::new(format!("nothing was pushed, because in {files} the work of {id} builds on {commits} of yours that {base} on the forge lacks"))
                     .hint("push those first, or name their branch with `--base`"),
             ));
@@ -78,7 +78,7 @@ impl Connected<'_> {
                 self.id(),
                 target.base
             );
-            return Err(Trouble::Final(Failure::new(problem)));
+            return Err(PullRequestError::Final(Failure::new(problem)));
         }
         self.refuse_credentials(landing, work)
     }
@@ -105,7 +105,7 @@ impl Connected<'_> {
             return if is_first {
                 Ok(None)
             } else {
-                Err(Trouble::Final(refusal("its check has not passed on it")))
+                Err(PullRequestError::Final(refusal("its check has not passed on it")))
             };
         }
         if self.here.has_files_of(&landing.work, landing)? {
@@ -118,7 +118,7 @@ impl Connected<'_> {
         let Some(why) = checked.failure.as_ref().filter(|_| !is_first) else { return Ok(None) };
         let failure = refusal(&format!("its check fails on what would be pushed: {why}"));
         if self.here.reaches(&landing.work, &landing.onto)? {
-            return Err(Trouble::Final(failure));
+            return Err(PullRequestError::Final(failure));
         }
         let cause = format!("a check that fails on top of {}", target.base);
         Ok(Some(Step::MergeBase { base: landing.onto.clone(), cause, failure }))

@@ -7,7 +7,7 @@ use baton_core::ids::RunId;
 use baton_core::run::{Event, PullRequest};
 use baton_forge::Error as ForgeError;
 
-use super::trouble::Trouble;
+use super::error::PullRequestError;
 
 const FIRST_RETRY: Duration = Duration::from_secs(2);
 /// Retries slow down to this many times the interval.
@@ -37,18 +37,20 @@ pub(super) struct Retry {
 }
 
 impl Retry {
-    pub fn new(trouble: Trouble, failures: u32, interval: Duration) -> Self {
+    pub fn new(error: PullRequestError, failures: u32, interval: Duration) -> Self {
         let doubled = FIRST_RETRY.min(interval).saturating_mul(1 << (failures - 1).min(16));
         let backoff = doubled.min(interval.saturating_mul(SLOWEST));
-        let (kind, asked) = match &trouble {
-            Trouble::Forge(ForgeError::RateLimited { wait, .. }) => (Some(Kind::Transient), *wait),
-            Trouble::Forge(ForgeError::BadToken { .. } | ForgeError::NoToken { .. }) => {
+        let (kind, asked) = match &error {
+            PullRequestError::Forge(ForgeError::RateLimited { wait, .. }) => {
+                (Some(Kind::Transient), *wait)
+            }
+            PullRequestError::Forge(ForgeError::BadToken { .. } | ForgeError::NoToken { .. }) => {
                 (Some(Kind::Token), backoff)
             }
-            Trouble::Final(_) => (Some(Kind::Final), backoff),
+            PullRequestError::Final(_) => (Some(Kind::Final), backoff),
             _ => (None, backoff),
         };
-        let failure = trouble.into_failure();
+        let failure = error.into_failure();
         let kind =
             kind.unwrap_or(if failure.kind.is_retryable() { Kind::Transient } else { Kind::Other });
         Self { failure, wait: backoff.max(asked).min(LONGEST_PAUSE), kind, failures, interval }

@@ -12,7 +12,7 @@ use baton_forge::PullRequest;
 use baton_keeper::os::lock::{self, Lock};
 use baton_workspace::Workspace;
 
-use super::trouble::{Attempt, Trouble};
+use super::error::{Attempt, PullRequestError};
 use crate::forge::{ForgeRemote, ProjectForge};
 use crate::{RunReader, Runs, worktrees};
 
@@ -38,7 +38,7 @@ impl RunReader {
         let now = &remotes[0].fetches.host;
         if let Some(host) = host.filter(|host| *host != now) {
             let (id, remote) = (run.spec.id, &remotes[0].git.name);
-            return Err(Trouble::Final(
+            return Err(PullRequestError::Final(
                 Failure::new(format!("the pull request of {id} belongs on {host}, but the remote {remote} now leads to {now}"))
                     .hint("`git remote -v` shows the remotes, and `git remote set-url` changes one"),
             ));

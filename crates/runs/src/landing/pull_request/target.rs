@@ -4,8 +4,8 @@ use baton_core::failure::Failure;
 use baton_core::run::{PullRequestOptions, PullRequestTarget};
 use baton_workspace::RemoteBranch;
 
+use super::error::{Attempt, PullRequestError};
 use super::state::Connected;
-use super::trouble::{Attempt, Trouble};
 use crate::forge::{ForgeRemote, Repositories};
 
 const BRANCHES: &str = "baton";
@@ -87,7 +87,7 @@ impl Connected<'_> {
             Ok(exists(branch)? || !had()?.is_empty())
         };
         let refusal = |problem: String| {
-            Trouble::Final(Failure::new(problem).hint("give `--branch` another name"))
+            PullRequestError::Final(Failure::new(problem).hint("give `--branch` another name"))
         };
         if let Some(name) = &options.branch {
             return match () {

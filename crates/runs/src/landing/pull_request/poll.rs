@@ -13,10 +13,10 @@ use baton_core::text;
 use baton_forge::PullRequest;
 
 use super::branch::Tips;
+use super::error::{Attempt, PullRequestError};
 use super::feedback::{self, Feedback};
 use super::state::{Connected, note};
 use super::step::{Request, Step};
-use super::trouble::{Attempt, Trouble};
 use crate::worktrees;
 
 /// More comments than this for the person at one time make one note between them.
@@ -36,14 +36,14 @@ impl Connected<'_> {
                 Step::MergeOthers(update) => self.merge_others(update)?,
                 Step::MergeBase { base, cause, failure } => {
                     self.merge_base(base, cause, failure)
-                        .map_err(|it| Trouble::Final(it.into_failure()))?;
+                        .map_err(|it| PullRequestError::Final(it.into_failure()))?;
                 }
             }
         }
     }
 
     /// Returns whether it has given the run something to do.
-    pub fn listen(&mut self) -> Attempt<bool> {
+    pub fn poll(&mut self) -> Attempt<bool> {
         let _lock = self.lock()?;
         let Some((target, found)) =
             self.refresh()?.filter(|(_, it)| it.state == PullRequestState::Open)
@@ -129,7 +129,7 @@ impl Connected<'_> {
         {
             let problem =
                 format!("the agent of {id} has dropped {}, so nothing is pushed", update.name);
-            return Err(Trouble::Final(
+            return Err(PullRequestError::Final(
                 Failure::new(problem).hint(format!("`lk pr {id}` merges that again")),
             ));
         }
