@@ -53,11 +53,10 @@ impl TrustReview {
                     POLICY | LOCAL_POLICY => drop(parser.layer(name, &file, text)?),
                     _ => {
                         let workflow = Workflow::parse(&file, text)?;
-                        now.features.extend(workflow.added_features().map(str::to_owned));
-                        new_features.extend(
-                            workflow.added_features().filter(|it| !before.features.contains(*it)),
-                        );
-                        parser.warnings.extend(workflow.warnings);
+                        new_features.extend(workflow.added_features());
+                        now.features.extend(new_features.iter().map(|it| it.to_string()));
+                        new_features.retain(|it| !before.features.contains(*it));
+                        parser.warnings.extend(workflow.warnings());
                     }
                 }
                 now.files.insert(name.to_owned(), text.clone());

@@ -141,16 +141,34 @@ impl<'a> Node<'a> {
         keys: [&'static str; N],
         warnings: &mut Vec<String>,
     ) -> Result<[Option<Self>; N], Error> {
+        self.fields_or(keys, |node, key| warnings.push(node.unsupported_warning(key, &keys)))
+    }
+
+    /// As [`Self::fields`], but any other key goes to `other`, and one with no value is absent.
+    pub fn fields_or<const N: usize>(
+        self,
+        keys: [&'static str; N],
+        mut other: impl FnMut(Self, &str),
+    ) -> Result<[Option<Self>; N], Error> {
         let fields = self.pick(keys, |node, key| {
-            warnings.push(node.unsupported_warning(key, &keys));
+            other(node, key);
             Ok(())
         })?;
         Ok(fields.map(|field| field.and_then(Node::non_empty)))
     }
 
     pub fn unsupported_warning(self, written: &str, known: &[&str]) -> String {
+        self.ignored_warning(written, &suggest(written, known))
+    }
+
+    pub fn ignored_warning(self, written: &str, why: &str) -> String {
         let (origin, gist) = (self.origin(), excerpt(written, 40));
-        format!("{origin}: `{gist}` is not supported, and is ignored: {}", suggest(written, known))
+        format!("{origin}: `{gist}` is not supported, and is ignored: {why}")
+    }
+
+    pub fn unknown_limit(self, written: &str, known: &[&str]) -> String {
+        let (origin, gist, fix) = (self.origin(), excerpt(written, 40), suggest(written, known));
+        format!("{origin}: `{gist}` is not supported here, and may be a limit: {fix}")
     }
 
     pub fn is_text(self) -> bool {

@@ -1,5 +1,6 @@
 //! What made a workflow run.
 
+use baton_config::workflow::{GitEvent, TriggerFields};
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::{CommitId, RunId, TaskNumber};
 use baton_core::run::State;
@@ -7,6 +8,9 @@ use baton_ledger::firings::Firing;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+/// The field of a firing's JSON that says how many events it stands for, if more than one.
+pub const COALESCED_COUNT: &str = "coalesced_count";
 
 /// As JSON, this is what a firing stores and what `{{ trigger }}` stands for in a prompt.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,13 +44,14 @@ pub enum TriggerEvent {
         branch: Option<String>,
         task: Option<TaskNumber>,
         deliverable: Option<String>,
+        /// What the agent gave to `emit_output`, unless that was text.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        output: Option<Value>,
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum GitEvent {
-    Commit,
+    /// From `lk trigger fire`.
+    External {
+        data: Value,
+    },
 }
 
 impl TriggerEvent {
@@ -66,7 +71,42 @@ impl TriggerEvent {
             Self::Git { .. } => "git",
             Self::FileWatch { .. } => "file-watch",
             Self::RunCompleted { .. } => "run-completed",
+            Self::External { .. } => "external",
         }
+    }
+
+    /// Whether it comes from outside this machine's projects, so that its text may be anybody's.
+    pub fn is_remote(&self) -> bool {
+        matches!(self, Self::External { .. })
+    }
+
+    /// What a prompt or a condition of `workflow` can name. `recorded` is this event's firing's JSON.
+    pub fn fields(&self, recorded: &Value, workflow: &str) -> TriggerFields {
+        let mut aliases = match self {
+            Self::Git { commit, .. } => json!({ "sha": commit }),
+            Self::FileWatch { paths, count, .. } => {
+                json!({ "path": paths.first(), COALESCED_COUNT: count })
+            }
+            Self::RunCompleted { run, workflow, deliverable, .. } => {
+                json!({ "from": workflow, "from_run": run, "output": deliverable })
+            }
+            Self::External { data } => {
+                let mut aliases = if data.is_object() { data.clone() } else { json!({}) };
+                aliases["event"] = data.clone();
+                aliases
+            }
+            _ => json!({}),
+        };
+        let common = [
+            ("source", json!(self.type_name())),
+            ("workflow", json!(workflow)),
+            (COALESCED_COUNT, json!(1)),
+        ];
+        for (name, value) in common {
+            aliases.as_object_mut().map(|aliases| aliases.entry(name).or_insert(value));
+        }
+        let is_free_form = matches!(self, Self::External { .. });
+        TriggerFields { event: recorded.clone(), aliases, is_free_form }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use baton_config::Setting;
-use baton_config::workflow::{self, Trigger, Workflow, WorkflowFile};
+use baton_config::workflow::{self, RunCompleted, StartPoint, Trigger, Workflow, WorkflowFile};
 use baton_core::evidence::mask;
 use baton_core::failure::{Context, Failure};
 use baton_core::project::Project;
@@ -59,7 +59,7 @@ impl WorkflowUsage {
 
     /// Says why, if `daily_runs` leaves no room for another run.
     pub fn spent(&self, workflow: &Workflow) -> Option<String> {
-        let limit = workflow.daily_runs.filter(|limit| self.today >= *limit)?;
+        let limit = workflow.budget.daily_runs.filter(|limit| self.today >= *limit)?;
         Some(format!(
             "daily_runs is {limit}, and it has had {} today",
             text::count(self.today as usize, "run")
@@ -76,24 +76,26 @@ impl WorkflowUsage {
 
 /// The run that `trigger` asks of a workflow, after `depth` runs that each led to the next.
 pub fn new_run(workflow: &Workflow, trigger: &TriggerEvent, depth: u32) -> NewRun {
-    let Workflow { name, tags, until, check, mode, engine, budget, from, pull_request, .. } =
+    let Workflow { name, tags, until, check, engine, budget, from, pull_request, on_ask, .. } =
         workflow.clone();
     // The agent has to see what fired it.
     let origin = match trigger {
         TriggerEvent::Git { commit, .. } => Origin::Revision(commit.0.clone()),
         TriggerEvent::FileWatch { .. } => Origin::Dirty,
-        _ => from.map_or(Origin::Head, Origin::Revision),
+        _ if let Some(StartPoint::Revision(revision)) = from => Origin::Revision(revision),
+        _ => Origin::Head,
     };
     NewRun {
-        prompt: Some(workflow.prompt.expand(&trigger.to_json())),
+        prompt: Some(workflow.prompt.expand(&trigger.fields(&trigger.to_json(), &name))),
         origin,
         pull_request,
         until,
         check,
         workflow: Some(run::Workflow { name, tags, depth }),
-        mode,
+        mode: workflow.execution.mode.unwrap_or_default(),
         engine: EngineRequest { workflow: engine, ..EngineRequest::default() },
-        budget,
+        budget: budget.per_run,
+        on_ask,
         ..NewRun::default()
     }
 }
@@ -105,7 +107,10 @@ impl Runs {
         let WorkflowFile { name, trusted, workflow, .. } =
             workflow::find(&self.home, &project, name)?;
         let workflow = workflow?;
-        workflow.warnings.iter().for_each(|warning| self.frontend.warn(warning));
+        if let Some(why) = workflow.block() {
+            return Err(Failure::new(format!("the workflow {name} does not run: {why}")));
+        }
+        workflow.warnings().iter().for_each(|warning| self.frontend.warn(warning));
         let needs_trust = match &workflow.until {
             Some(check) => Some(format!("it would run `{}`", text::gist(&mask(check), 200))),
             None if let Setting::Set(engine) = workflow.engine.fallback => {
@@ -177,17 +182,17 @@ impl RunReader {
         let workflow = workflow.map_err(Failure::from);
         let usable = workflow.as_ref().ok();
         let triggers = usable.map_or(&[][..], |workflow| &workflow.triggers);
-        let mut warnings = usable.map(|workflow| workflow.warnings.clone()).unwrap_or_default();
-        let idle = triggers.iter().filter_map(|trigger| why_never_fires(trigger, project, names));
+        let mut warnings = usable.map(Workflow::warnings).unwrap_or_default();
+        let idle = triggers.iter().filter_map(|it| why_never_fires(&it.trigger, project, names));
         warnings.extend(idle.map(|why| format!("{}: {why}", file.display())));
         Ok(WorkflowInfo {
             description: usable.and_then(|workflow| workflow.description.clone()),
-            triggers: triggers.iter().map(Trigger::to_string).collect(),
-            mode: usable.map(|workflow| workflow.mode),
+            triggers: triggers.iter().map(ToString::to_string).collect(),
+            mode: usable.map(|workflow| workflow.execution.mode.unwrap_or_default()),
             until: usable
                 .and_then(|workflow| workflow.until.as_deref())
                 .map(|check| self.secrets.mask_command(check)),
-            next_firing: triggers.iter().find_map(|trigger| match trigger {
+            next_firing: triggers.iter().find_map(|entry| match &entry.trigger {
                 Trigger::Schedule(schedule) => schedule.next_after(Timestamp::now()),
                 _ => None,
             }),
@@ -204,10 +209,10 @@ impl RunReader {
 /// Why a trigger can never fire in this project, whose workflows are `names`.
 fn why_never_fires(trigger: &Trigger, project: &Project, names: &[String]) -> Option<String> {
     match trigger {
-        Trigger::Commit { .. } if !project.is_git() => {
+        Trigger::Git(_) if !project.is_git() => {
             Some("a plain folder has no commits to fire for".to_owned())
         }
-        Trigger::RunCompleted { workflows, .. } => workflows
+        Trigger::RunCompleted(RunCompleted { workflows, .. }) => workflows
             .iter()
             .find(|wanted| !names.iter().any(|name| name.eq_ignore_ascii_case(wanted)))
             .map(|missing| format!("there is no workflow `{}` to follow", text::gist(missing, 60))),

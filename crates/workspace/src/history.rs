@@ -13,6 +13,14 @@ pub struct Head {
     pub branch: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AuthoredCommit {
+    pub id: CommitId,
+    pub author: String,
+    pub email: String,
+    pub subject: String,
+}
+
 impl Workspace {
     /// Reads HEAD's commit and branch with one git process. Returns `None` before the first commit.
     pub fn head_and_branch(&self) -> Result<Option<Head>> {
@@ -66,8 +74,25 @@ impl Workspace {
         Ok(!changes_since.args(others.into_iter().map(|other| &other.0)).bytes()?.is_empty())
     }
 
-    pub fn author(&self, commit: &CommitId) -> Result<String> {
-        self.git(&["rev-list", "-1", "--no-commit-header", "--format=%an", &commit.0, "--"]).line()
+    /// Lists up to `limit` commits that lead to `tip` by first parents and that none of `others`
+    /// has, the newest first. Missing commits among `others` are ignored.
+    pub fn new_commits<'c>(
+        &self,
+        tip: &CommitId,
+        others: impl IntoIterator<Item = &'c CommitId>,
+        limit: usize,
+    ) -> Result<Vec<AuthoredCommit>> {
+        let listed = self
+            .offline(&["rev-list", "--first-parent", "--ignore-missing", "--no-commit-header"])
+            .args(["--format=%H%x00%an%x00%ae%x00%s", &format!("-{limit}"), &tip.0, "--not"])
+            .args(others.into_iter().map(|other| &other.0))
+            .bytes()?;
+        let commit = |line: &str| {
+            let [id, author, email, subject] =
+                line.splitn(4, '\0').map(str::to_owned).collect::<Vec<_>>().try_into().ok()?;
+            Some(AuthoredCommit { id: CommitId(id), author, email, subject })
+        };
+        Ok(git::text(&listed).lines().filter_map(commit).collect())
     }
 
     /// Whether this working copy's reflog has HEAD at `commit`.

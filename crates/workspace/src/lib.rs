@@ -59,7 +59,7 @@ pub use error::{Error, Result};
 pub use git::installed_git;
 pub use git_crypt::GitCrypt;
 pub use git_version::GitVersion;
-pub use history::Head;
+pub use history::{AuthoredCommit, Head};
 pub use land::{LandRequest, Landing, LandingCommit, Obstacle, Recovery, UndoCause};
 pub use merge::Merge;
 pub use object_backup::ObjectBackup;

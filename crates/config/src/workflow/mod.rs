@@ -1,9 +1,19 @@
 //! `.loopkeep/workflows/NAME.md`: a prompt, how to run it, and what starts it.
 
+mod condition;
 mod definition;
+mod execution;
+mod expression;
+mod fields;
+mod file_watch;
+mod git;
+mod limits;
 mod outputs;
 mod parse;
+mod patterns;
+mod problems;
 mod prompt;
+mod run_completed;
 mod schedule;
 mod trigger;
 
@@ -22,10 +32,19 @@ use crate::{Error, Home, yaml};
 use definition::name_of;
 
 pub use crate::trust::folder as trust_folder;
-pub use definition::{Concurrency, OnLimit, Workflow};
-pub use prompt::Prompt;
+pub use condition::Condition;
+pub use definition::{StartPoint, Workflow};
+pub use execution::{Execution, OnNoHost};
+pub use fields::TriggerFields;
+pub use file_watch::FileWatch;
+pub use git::{GitEvent, GitTrigger};
+pub use limits::{Concurrency, OnLimit, WorkflowBudget};
+pub use patterns::Patterns;
+pub use problems::Problems;
+pub use prompt::{Prompt, quoted_json};
+pub use run_completed::RunCompleted;
 pub use schedule::Schedule;
-pub use trigger::{Patterns, Trigger};
+pub use trigger::{BlockedTrigger, Coalesce, Trigger, TriggerEntry};
 
 pub(crate) const WORKFLOWS: &str = "workflows";
 pub(crate) const MAX_ENTRIES: usize = 1000;

@@ -2,21 +2,20 @@
 
 use std::path::Path;
 
-use baton_core::run::{CheckOptions, Mode, PROMPT_LIMIT};
+use baton_core::run::{CheckOptions, Mode, OnAsk, PROMPT_LIMIT};
 
-use super::definition::{Concurrency, OnLimit, Workflow, name_of};
-use super::{Prompt, outputs, trigger};
-use crate::budget::{count_limit, dollar_limit, read_limit};
+use super::definition::{StartPoint, Workflow, name_of};
+use super::problems::NO_KEYCHAIN;
+use super::trigger::Triggers;
+use super::{Concurrency, Condition, Execution, Prompt, WorkflowBudget, outputs};
 use crate::yaml::{Document, Node};
 use crate::{EngineOptions, Error};
 
 /// The most characters in a workflow's name. A run's name adds the number of its firing.
 const NAME_LIMIT: usize = 48;
 
-const MODES: [(&str, Mode); 2] = [("headless", Mode::Headless), ("attended", Mode::Attended)];
 const ON_NO_CHANGE: [(&str, bool); 2] = [("ask", false), ("complete", true)];
-const ON_LIMIT: [(&str, OnLimit); 3] =
-    [("queue", OnLimit::Queue), ("skip", OnLimit::Skip), ("replace", OnLimit::Replace)];
+const ON_ASK: [(&str, OnAsk); 2] = [("wait", OnAsk::Wait), ("deny", OnAsk::Deny)];
 
 impl Workflow {
     pub fn parse(file: &Path, text: &str) -> Result<Self, Error> {
@@ -55,23 +54,12 @@ impl Workflow {
             return Err(invalid(close + 2, &problem, "put the long part in a file, and name that"));
         }
 
-        let mut workflow = Self {
-            name,
-            description: None,
-            prompt: Prompt::new(body.join("\n").trim()),
-            triggers: Vec::new(),
-            engine: EngineOptions::default(),
-            mode: Mode::Headless,
-            budget: Vec::new(),
-            daily_runs: None,
-            concurrency: Concurrency { max: Some(1), on_limit: OnLimit::Queue },
-            tags: Vec::new(),
-            until: None,
-            check: CheckOptions::default(),
-            from: None,
-            pull_request: None,
-            warnings: Vec::new(),
-        };
+        let prompt = Prompt::new(body.join("\n").trim());
+        let mut workflow = Self { name, prompt, ..Self::default() };
+        if workflow.prompt.names_secret() {
+            let warning = format!("{}: a `secret:` stays a name: {NO_KEYCHAIN}", file.display());
+            workflow.problems.warnings.push(warning);
+        }
         // Pad with blank lines, so that errors have the file's line numbers.
         let front = "\n".repeat(open + 1) + &lines[open + 1..close].join("\n") + "\n";
         workflow.read(Document::parse(file, &front)?.root())?;
@@ -79,51 +67,103 @@ impl Workflow {
     }
 
     fn read(&mut self, root: Node<'_>) -> Result<(), Error> {
-        let [on, engine, extras, description, outputs, from_at_top] = self.section(
+        let problems = &mut self.problems;
+        let [
+            on,
+            engine,
+            extras,
+            description,
+            outputs,
+            from,
+            condition,
+            concurrency,
+            minutes,
+            on_ask,
+        ] = problems.settings(
             Some(root),
-            ["on", "engine", "x-loopkeep", "description", "safe-outputs", "from"],
+            [
+                "on",
+                "engine",
+                "x-loopkeep",
+                "description",
+                "safe-outputs",
+                "from",
+                "if",
+                "concurrency",
+                "timeout-minutes",
+                "on_ask",
+            ],
         )?;
         // A file that an earlier release ran, ignoring this section, has to go on running.
-        match outputs.map_or(Ok(None), |node| outputs::read(node, &mut self.warnings)) {
+        match outputs.map_or(Ok(None), |node| outputs::read(node, &mut problems.warnings)) {
             Ok(options) => self.pull_request = options,
-            Err(error) => self.warnings.push(format!("{error}, so `safe-outputs` is ignored")),
+            Err(error) => problems.warnings.push(format!("{error}, so `safe-outputs` is ignored")),
         }
         self.description = optional(description)?;
+        self.condition = problems.limit(condition, Condition::read);
         if let Some(on) = on {
-            self.triggers = trigger::read(on, &mut self.warnings)?;
+            let Triggers { entries, blocked } = Triggers::read(on, problems)?;
+            (self.triggers, self.blocked_triggers) = (entries, blocked);
         }
+        self.read_extras(extras, AtTop { engine, from, concurrency, minutes, on_ask })
+    }
 
-        let engine = match engine {
-            Some(id) if id.is_text() => [Some(id), None, None, None],
-            _ => self.section(engine, EngineOptions::KEYS)?,
-        };
-        self.engine = EngineOptions::read(engine)?;
-
-        let [mode, budget, concurrency, tags, until, protect, unprotect, junit, on_no_change, from] =
-            self.section(
+    /// Reads `x-loopkeep`.
+    fn read_extras(&mut self, extras: Option<Node<'_>>, top: AtTop<'_>) -> Result<(), Error> {
+        let problems = &mut self.problems;
+        let [engine, mode, budget, concurrency, window, on_ask, tags, from, check @ ..] = problems
+            .settings(
                 extras,
                 [
+                    "engine",
                     "execution_mode",
                     "budget",
                     "concurrency",
+                    "coalesce",
+                    "on_ask",
                     "tags",
+                    "from",
                     "until",
                     "protect",
                     "unprotect",
                     "junit",
                     "on_no_change",
-                    "from",
                 ],
             )?;
-        self.from = optional(from.or(from_at_top))?;
-        self.mode = mode.map_or(Ok(self.mode), |node| node.choice(&MODES))?;
+        self.from = optional(from.or(top.from))?.map(|from| match from.as_str() {
+            "trigger" => StartPoint::Trigger,
+            _ => StartPoint::Revision(from),
+        });
+        self.execution = Execution::read(mode, problems)?;
+        let on_ask = problems.limit(on_ask.or(top.on_ask), |node| node.choice(&ON_ASK));
+        self.on_ask = on_ask.unwrap_or_default();
         self.tags = tags.map_or(Ok(Vec::new()), Node::texts)?;
+        self.budget = WorkflowBudget::read(budget, top.minutes, problems)?;
+        self.concurrency = Concurrency::read(concurrency, top.concurrency, window, problems)?;
+        let options = self.read_engine(engine.or(top.engine));
+        self.engine = match engine {
+            Some(_) => self.problems.or_block(options).unwrap_or_default(),
+            None => options?,
+        };
+        self.read_check(check)
+    }
+
+    fn read_engine(&mut self, node: Option<Node<'_>>) -> Result<EngineOptions, Error> {
+        EngineOptions::read(match node {
+            Some(id) if id.is_text() => [Some(id), None, None, None],
+            _ => self.problems.settings(node, EngineOptions::KEYS)?,
+        })
+    }
+
+    fn read_check(
+        &mut self,
+        [until, protect, unprotect, junit, on_no_change]: [Option<Node<'_>>; 5],
+    ) -> Result<(), Error> {
         self.until = optional(until)?;
-        if let Some(until) = until.filter(|_| self.mode == Mode::Attended) {
+        if let Some(until) = until.filter(|_| self.execution.mode == Some(Mode::Attended)) {
             let problem = "an attended run ends when you say so, and takes no check";
             return Err(until.invalid(problem, "remove `until`, or make it headless"));
         }
-
         self.check = CheckOptions {
             protect: protect.map_or(Ok(Vec::new()), Node::globs)?,
             unprotect: unprotect.map_or(Ok(Vec::new()), Node::globs)?,
@@ -133,45 +173,21 @@ impl Workflow {
         };
         if let (None, Some(node)) = (until, protect.or(unprotect).or(junit).or(on_no_change)) {
             let origin = node.origin();
-            self.warnings.push(format!("{origin}: this has no effect without `until`"));
+            self.problems.warnings.push(format!("{origin}: this has no effect without `until`"));
         }
-
-        let [time, steps, tokens, cost, daily_runs] =
-            self.section(budget, ["time_ms", "steps", "tokens", "cost", "daily_runs"])?;
-        for (key, unit, node) in
-            [("time", "ms", time), ("steps", "", steps), ("tokens", "", tokens)]
-        {
-            let Some(node) = node else { continue };
-            let value = limit(node)?.map_or("off".to_owned(), |count| format!("{count}{unit}"));
-            self.budget.push(format!("{key}={value}"));
-        }
-        if let Some(node) = cost {
-            read_limit(node, dollar_limit)?;
-            self.budget.push(format!("cost={}", node.trimmed()?));
-        }
-        self.daily_runs = daily_runs.map(limit).transpose()?.flatten();
-
-        let [max, on_limit] = self.section(concurrency, ["max", "on_limit"])?;
-        self.concurrency = Concurrency {
-            max: max.map_or(Ok(self.concurrency.max), limit)?,
-            on_limit: on_limit.map_or(Ok(OnLimit::Queue), |node| node.choice(&ON_LIMIT))?,
-        };
         Ok(())
     }
+}
 
-    fn section<'a, const N: usize>(
-        &mut self,
-        node: Option<Node<'a>>,
-        keys: [&'static str; N],
-    ) -> Result<[Option<Node<'a>>; N], Error> {
-        node.map_or(Ok([None; N]), |node| node.known_fields(keys, &mut self.warnings))
-    }
+/// The keys at the top that `x-loopkeep` can give too.
+struct AtTop<'a> {
+    engine: Option<Node<'a>>,
+    from: Option<Node<'a>>,
+    concurrency: Option<Node<'a>>,
+    minutes: Option<Node<'a>>,
+    on_ask: Option<Node<'a>>,
 }
 
 fn optional(node: Option<Node<'_>>) -> Result<Option<String>, Error> {
     node.map(Node::trimmed).transpose()
-}
-
-fn limit(node: Node<'_>) -> Result<Option<u64>, Error> {
-    read_limit(node, count_limit)
 }

@@ -6,16 +6,31 @@ use croner::parser::{CronParser, Seconds, Year};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
+use super::Problems;
 use crate::Error;
 use crate::yaml::Node;
 
-/// All the cron lines of one workflow. Two that give the same time fire once.
-#[derive(Clone, Debug, Default)]
+/// These may be written without their `@`.
+const WORDS: [&str; 5] = ["hourly", "daily", "weekly", "monthly", "yearly"];
+
+/// The cron lines of one workflow. Two that give the same time fire once.
+#[derive(Clone, Debug)]
 pub struct Schedule(Vec<(String, Cron)>);
 
 impl Schedule {
-    pub(super) fn add(&mut self, node: Node<'_>) -> Result<(), Error> {
-        let line = node.text()?.split_whitespace().collect::<Vec<_>>().join(" ");
+    /// Reads one entry: a cron line, or a map with one.
+    pub(super) fn read(entry: Node<'_>, problems: &mut Problems) -> Result<Self, Error> {
+        let [node, ..] = match entry.is_text() {
+            true => [Some(entry), None, None],
+            false => problems.limits(Some(entry), ["cron", "if", "coalesce"])?,
+        };
+        let node = node.ok_or_else(|| {
+            entry.invalid("a schedule needs a cron line", "add `- cron: \"0 3 * * *\"`")
+        })?;
+        let mut line = node.text()?.split_whitespace().collect::<Vec<_>>().join(" ");
+        if WORDS.iter().any(|word| line.eq_ignore_ascii_case(word)) {
+            line = format!("@{}", line.to_lowercase());
+        }
         let invalid = |why: &str| {
             node.invalid(
                 format_args!("`{}` is not a cron line: {why}", text::gist(&line, 60)),
@@ -23,17 +38,20 @@ impl Schedule {
             )
         };
         let fields = line.split(' ').count();
-        if fields != 5 && !line.starts_with('@') {
-            return Err(invalid(&format!("it has {}, not 5", text::count(fields, "field"))));
+        if !matches!(fields, 5 | 6) && !line.starts_with('@') {
+            return Err(invalid(&format!("it has {}, not 5 or 6", text::count(fields, "field"))));
         }
-        let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed);
+        let parser = CronParser::builder().seconds(Seconds::Optional).year(Year::Disallowed);
         let cron = parser.sloppy_ranges(true).build().parse(&line);
         let cron = cron.map_err(|error| invalid(&text::gist(&error.to_string(), 120)))?;
         if cron.find_next_occurrence(&utc(Timestamp::UNIX_EPOCH), true).is_err() {
             return Err(invalid("that day never comes"));
         }
-        self.0.push((line, cron));
-        Ok(())
+        Ok(Self(vec![(line, cron)]))
+    }
+
+    pub(super) fn extend(&mut self, more: &Self) {
+        self.0.extend_from_slice(&more.0);
     }
 
     pub fn lines(&self) -> Vec<&str> {

@@ -1,176 +1,162 @@
 //! The triggers under a workflow's `on` key.
 
 use std::fmt;
-use std::path::Path;
-use std::time::Duration;
 
-use baton_core::run::State;
-use baton_core::text;
-use globset::{GlobBuilder, GlobMatcher};
-
-use super::Schedule;
+use super::{Condition, FileWatch, GitTrigger, Problems, RunCompleted, Schedule};
 use crate::Error;
 use crate::yaml::{Node, same_key};
 
-const KINDS: [&str; 5] = ["manual", "schedule", "file-watch", "git", "run-completed"];
-const DEBOUNCE: Duration = Duration::from_millis(500);
-const MAX_DEBOUNCE_MS: u64 = 86_400_000;
-const STATUSES: [(&str, &[State]); 7] = [
-    ("completed", &[State::Completed]),
-    ("failed", &[State::Failed]),
-    ("interrupted", &[State::Interrupted]),
-    ("aborted", &[State::Aborted]),
-    ("any", &[State::Completed, State::Failed, State::Interrupted, State::Aborted]),
-    ("success", &[State::Completed]),
-    ("failure", &[State::Failed]),
-];
+const KINDS: [&str; 6] =
+    ["manual", "workflow_dispatch", "schedule", "file-watch", "git", "run-completed"];
+const COALESCE: [(&str, Coalesce); 2] = [("latest", Coalesce::Latest), ("all", Coalesce::All)];
 
 #[derive(Clone, Debug)]
 pub enum Trigger {
     Schedule(Schedule),
-    FileWatch {
-        paths: Patterns,
-        debounce: Duration,
-    },
-    /// A new commit on a matching branch, or on any branch if there are no patterns.
-    Commit {
-        branches: Option<Patterns>,
-    },
-    /// The end of a run of a listed workflow or, if none is listed, of any run but this one's.
-    RunCompleted {
-        workflows: Vec<String>,
-        states: Vec<State>,
-    },
+    FileWatch(FileWatch),
+    Git(GitTrigger),
+    RunCompleted(RunCompleted),
 }
 
-/// Shows every setting that decides when the trigger fires. The daemon uses this text as a key.
+impl Trigger {
+    /// The `type` of its events.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Schedule(_) => "schedule",
+            Self::FileWatch(_) => "file-watch",
+            Self::Git(_) => "git",
+            Self::RunCompleted(_) => "run-completed",
+        }
+    }
+
+    /// Its name among [`super::Workflow::added_features`], if an earlier release ignored it.
+    pub(super) fn added_feature(&self) -> Option<&'static str> {
+        match self {
+            Self::Git(git) => git.added_feature(),
+            _ => None,
+        }
+    }
+}
+
 impl fmt::Display for Trigger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Schedule(schedule) => write!(f, "schedule {}", schedule.lines().join(" | ")),
-            Self::FileWatch { paths, .. } => write!(f, "file-watch {paths}"),
-            Self::Commit { branches: None } => f.write_str("git commit"),
-            Self::Commit { branches: Some(branches) } => write!(f, "git commit on {branches}"),
-            Self::RunCompleted { workflows, states } => {
-                let states: Vec<_> = states.iter().map(State::to_string).collect();
-                let of = if workflows.is_empty() { "any".into() } else { workflows.join(" ") };
-                write!(f, "run-completed {of} ({})", states.join(", "))
-            }
+            Self::FileWatch(watch) => watch.fmt(f),
+            Self::Git(git) => git.fmt(f),
+            Self::RunCompleted(ending) => ending.fmt(f),
         }
     }
 }
 
-/// Globs, in which only `**` crosses a slash.
+/// Which of the firings that have piled up get a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coalesce {
+    Latest,
+    All,
+}
+
+/// A trigger, with the keys that any kind can have.
 #[derive(Clone, Debug)]
-pub struct Patterns(Vec<GlobMatcher>);
+pub struct TriggerEntry {
+    pub trigger: Trigger,
+    pub condition: Option<Condition>,
+    pub coalesce: Option<Coalesce>,
+}
 
-impl Patterns {
-    fn read(node: Node<'_>) -> Result<Self, Error> {
-        let pattern = |node: Node<'_>| {
-            let glob = node.text()?.trim().trim_start_matches("./");
-            let invalid = |why: &dyn fmt::Display| {
-                let problem = format!("`{}` can't be watched: {why}", text::gist(glob, 60));
-                node.invalid(problem, "write a pattern within the project, like \"src/**/*.rs\"")
-            };
-            if glob.starts_with(['/', '~']) || glob.split('/').any(|step| step == "..") {
-                return Err(invalid(&"it leaves the project"));
-            } else if glob.starts_with('!') {
-                return Err(invalid(&"a pattern can't exclude"));
-            }
-            let glob = match glob {
-                "" | "." => "**".to_owned(),
-                folder if folder.ends_with('/') => format!("{folder}**"),
-                _ => glob.to_owned(),
-            };
-            let built = GlobBuilder::new(&glob).literal_separator(true).build();
-            Ok(built.map_err(|error| invalid(error.kind()))?.compile_matcher())
-        };
-        node.one_or_more()?.into_iter().map(pattern).collect::<Result<_, _>>().map(Self)
-    }
-
-    pub fn matches(&self, path: impl AsRef<Path>) -> bool {
-        self.0.iter().any(|glob| glob.is_match(&path))
-    }
-
-    pub fn globs(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|matcher| matcher.glob().glob())
+impl From<Trigger> for TriggerEntry {
+    fn from(trigger: Trigger) -> Self {
+        Self { trigger, condition: None, coalesce: None }
     }
 }
 
-impl fmt::Display for Patterns {
+/// Shows every setting that decides when the trigger fires. The daemon uses this text as a key.
+impl fmt::Display for TriggerEntry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.globs().collect::<Vec<_>>().join(" "))
+        self.trigger.fmt(f)?;
+        self.condition.iter().try_for_each(|condition| write!(f, " if {condition}"))
     }
 }
 
-/// `on` is a word, a map or a list of either, and each kind has one entry or a list of them.
-pub(super) fn read(on: Node<'_>, warnings: &mut Vec<String>) -> Result<Vec<Trigger>, Error> {
-    let (mut triggers, mut schedule) = (Vec::new(), Schedule::default());
-    let kinds: Vec<_> =
-        on.one_or_more()?.into_iter().map(Node::entries).collect::<Result<_, _>>()?;
-    for (key, node) in kinds.into_iter().flatten() {
-        let Some(kind) = KINDS.into_iter().find(|kind| same_key(kind, key)) else {
-            warnings.push(node.unsupported_warning(key, &KINDS));
-            continue;
-        };
-        for entry in node.one_or_more()? {
-            match kind {
-                "schedule" => schedule.add(cron(entry, warnings)?)?,
-                "file-watch" => triggers.push(file_watch(entry, warnings)?),
-                "git" => triggers.extend(git(entry, warnings)?),
-                "run-completed" => triggers.push(run_completed(entry, warnings)?),
-                _ => {}
+/// A trigger that never fires, since it has a filter that can't be honoured.
+#[derive(Clone, Debug)]
+pub struct BlockedTrigger {
+    pub kind: String,
+    pub reason: String,
+}
+
+#[derive(Default)]
+pub(super) struct Triggers {
+    pub entries: Vec<TriggerEntry>,
+    pub blocked: Vec<BlockedTrigger>,
+}
+
+impl Triggers {
+    /// `on` is a word, a map or a list of either, and each kind has one entry or a list of them.
+    pub fn read(on: Node<'_>, problems: &mut Problems) -> Result<Self, Error> {
+        let mut triggers = Self::default();
+        let kinds: Vec<_> =
+            on.one_or_more()?.into_iter().map(Node::entries).collect::<Result<_, _>>()?;
+        for (key, node) in kinds.into_iter().flatten() {
+            let Some(kind) = KINDS.into_iter().find(|kind| same_key(kind, key)) else {
+                problems.add_unknown_trigger(node, key, &KINDS);
+                continue;
+            };
+            for entry in node.one_or_more()? {
+                triggers.add(kind, entry, problems, |own| match kind {
+                    "schedule" => Ok(vec![Trigger::Schedule(Schedule::read(entry, own)?)]),
+                    "file-watch" => Ok(vec![Trigger::FileWatch(FileWatch::read(entry, own)?)]),
+                    "git" => {
+                        Ok(GitTrigger::read(entry, own)?.into_iter().map(Trigger::Git).collect())
+                    }
+                    "run-completed" => {
+                        Ok(vec![Trigger::RunCompleted(RunCompleted::read(entry, own)?)])
+                    }
+                    _ => Ok(Vec::new()),
+                })?;
             }
         }
+        triggers.join_schedules();
+        Ok(triggers)
     }
-    if !schedule.lines().is_empty() {
-        triggers.insert(0, Trigger::Schedule(schedule));
-    }
-    Ok(triggers)
-}
 
-fn cron<'a>(entry: Node<'a>, warnings: &mut Vec<String>) -> Result<Node<'a>, Error> {
-    let [cron] =
-        if entry.is_text() { [Some(entry)] } else { entry.known_fields(["cron"], warnings)? };
-    cron.ok_or_else(|| entry.invalid("a schedule needs a cron line", "add `- cron: \"0 3 * * *\"`"))
-}
-
-fn file_watch(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Trigger, Error> {
-    let [paths, debounce] = entry.known_fields(["paths", "debounce_ms"], warnings)?;
-    let paths = paths
-        .ok_or_else(|| entry.invalid("file-watch needs paths", "add `paths: [\"src/**\"]`"))?;
-    let milliseconds = |node: Node<'_>| {
-        let count = node.text()?.trim().replace('_', "").parse().ok();
-        let problem = "debounce_ms needs milliseconds, up to a day";
-        let length = count.filter(|count| *count <= MAX_DEBOUNCE_MS).map(Duration::from_millis);
-        length.ok_or_else(|| node.invalid(problem, "write digits, like 2000"))
-    };
-    let debounce = debounce.map_or(Ok(DEBOUNCE), milliseconds)?;
-    Ok(Trigger::FileWatch { paths: Patterns::read(paths)?, debounce })
-}
-
-/// Parses a `git` trigger. Returns `None` if it names only events that are not supported.
-fn git(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Option<Trigger>, Error> {
-    let [events, branch] = entry.known_fields(["events", "branch"], warnings)?;
-    let mut commits = events.is_none();
-    for event in events.map_or(Ok(Vec::new()), Node::one_or_more)? {
-        match event.text()? {
-            word if same_key("commit", word) => commits = true,
-            word => warnings.push(event.unsupported_warning(word, &["commit"])),
+    /// Adds what `read` makes of one entry, unless it reports a block. `read` has to accept the
+    /// keys `if` and `coalesce`, which are read here.
+    fn add(
+        &mut self,
+        kind: &str,
+        entry: Node<'_>,
+        problems: &mut Problems,
+        read: impl FnOnce(&mut Problems) -> Result<Vec<Trigger>, Error>,
+    ) -> Result<(), Error> {
+        let mut own = Problems::default();
+        let triggers = read(&mut own)?;
+        let [condition, coalesce] =
+            entry.fields_or(["if", "coalesce"], |_, _| ()).unwrap_or_default();
+        let condition = own.limit(condition, Condition::read);
+        let coalesce = own.limit(coalesce, |node| node.choice(&COALESCE));
+        problems.warnings.extend(own.warnings);
+        if own.blocks.is_empty() {
+            let entry = |trigger| TriggerEntry { trigger, condition: condition.clone(), coalesce };
+            self.entries.extend(triggers.into_iter().map(entry));
+        } else {
+            self.blocked.push(BlockedTrigger { kind: kind.into(), reason: own.blocks.join("; ") });
         }
+        Ok(())
     }
-    let branches = branch.map(Patterns::read).transpose()?;
-    Ok(commits.then_some(Trigger::Commit { branches }))
-}
 
-fn run_completed(entry: Node<'_>, warnings: &mut Vec<String>) -> Result<Trigger, Error> {
-    let [workflow, status] = entry.known_fields(["workflow", "status"], warnings)?;
-    let mut states = Vec::new();
-    for status in status.map_or(Ok(Vec::new()), Node::one_or_more)? {
-        states.extend(status.choice(&STATUSES)?);
+    /// Makes one trigger of the cron lines that have the same settings, and puts the schedules first.
+    fn join_schedules(&mut self) {
+        let settings =
+            |it: &TriggerEntry| (it.condition.as_ref().map(Condition::to_string), it.coalesce);
+        let mut joined: Vec<TriggerEntry> = Vec::new();
+        for entry in self.entries.extract_if(.., |it| matches!(it.trigger, Trigger::Schedule(_))) {
+            let like = joined.iter_mut().find(|it| settings(it) == settings(&entry));
+            match (like.map(|it| &mut it.trigger), &entry.trigger) {
+                (Some(Trigger::Schedule(first)), Trigger::Schedule(more)) => first.extend(more),
+                _ => joined.push(entry),
+            }
+        }
+        self.entries.splice(..0, joined);
     }
-    if states.is_empty() {
-        states.push(State::Completed);
-    }
-    Ok(Trigger::RunCompleted { workflows: workflow.map_or(Ok(Vec::new()), Node::texts)?, states })
 }

@@ -39,7 +39,7 @@ fn with(front: &str) -> Result<Workflow, Failure> {
 }
 
 fn triggers(workflow: &Workflow) -> Vec<String> {
-    workflow.triggers.iter().map(Trigger::to_string).collect()
+    workflow.triggers.iter().map(ToString::to_string).collect()
 }
 
 #[test]
@@ -59,14 +59,14 @@ fn every_workflow_key_is_read_however_the_file_was_saved() {
             "run-completed deps (failed, interrupted)",
         ];
         assert_eq!(triggers(&workflow), expected);
-        assert_eq!(workflow.prompt.expand(&json!({})), "Fix it.\n\n---\nThanks.");
-        assert_eq!(workflow.budget, ["time=3600000ms", "steps=200", "tokens=off"]);
-        assert_eq!((workflow.daily_runs, workflow.concurrency.max), (Some(3), Some(2)));
+        assert_eq!(workflow.prompt.expand(&json!({}).into()), "Fix it.\n\n---\nThanks.");
+        assert_eq!(workflow.budget.per_run, ["time=3600000ms", "steps=200", "tokens=off"]);
+        assert_eq!((workflow.budget.daily_runs, workflow.concurrency.max), (Some(3), Some(2)));
         assert_eq!(workflow.concurrency.on_limit, OnLimit::Replace);
         let (_, model) = baton_config::choose_engines(Default::default(), [&workflow.engine]);
         assert_eq!(model.to_string(), "sonnet, at high effort");
+        assert_eq!((workflow.warnings(), workflow.tags), (Vec::new(), vec!["ci".to_owned()]));
         assert_eq!(workflow.until.unwrap(), "cargo test");
-        assert_eq!((workflow.tags, workflow.warnings), (vec!["ci".to_owned()], Vec::new()));
     }
 }
 
@@ -82,7 +82,7 @@ fn a_workflows_triggers_may_be_a_word_a_list_or_a_map() {
     ] {
         let workflow = with(front).unwrap();
         assert_eq!(triggers(&workflow), expected, "{front}");
-        assert_eq!(workflow.warnings, [""; 0]);
+        assert_eq!(workflow.warnings(), [""; 0]);
     }
 }
 
@@ -92,19 +92,19 @@ fn an_unsupported_workflow_key_is_warned_of_with_its_line() {
     let workflow = parse(&format!("\n---\n{front}\n---\nWork.")).unwrap();
 
     let starts = ["green.md:4: `webhook`", "green.md:5: `push`", "green.md:7: `untill`"];
-    assert_eq!(workflow.warnings.len(), starts.len());
-    for (warning, start) in workflow.warnings.iter().zip(starts) {
+    assert_eq!(workflow.warnings().len(), starts.len());
+    for (warning, start) in workflow.warnings().iter().zip(starts) {
         assert!(warning.starts_with(start), "{warning}");
     }
-    assert!(workflow.warnings[2].contains("did you mean until?") && workflow.triggers.is_empty());
+    assert!(workflow.warnings()[2].contains("did you mean until?") && workflow.triggers.is_empty());
 }
 
 #[test]
 fn a_mistake_in_a_workflow_names_its_line_and_a_fix() {
     for (read, said) in [
         (
-            with("on:\n  schedule:\n    - cron: '* * * * * *'"),
-            ":4: `* * * * * *` is not a cron line: it has 6",
+            with("on:\n  schedule:\n    - cron: '* * * *'"),
+            ":4: `* * * *` is not a cron line: it has 4",
         ),
         (with("on: { schedule: '0 0 30 2 *' }"), "that day never comes"),
         (with("on: { schedule: '@reboot' }"), "not a cron line"),
@@ -141,7 +141,7 @@ fn a_workflows_prompt_expands_once_and_as_data() {
         ("{{ trigger }}", &trigger.to_string()),
     ] {
         assert_eq!(
-            parse(&format!("---\n---\n{prompt}")).unwrap().prompt.expand(&trigger),
+            parse(&format!("---\n---\n{prompt}")).unwrap().prompt.expand(&trigger.clone().into()),
             expected
         );
     }
@@ -149,7 +149,7 @@ fn a_workflows_prompt_expands_once_and_as_data() {
 
 #[test]
 fn a_workflows_schedule_is_in_utc_and_in_whole_minutes() {
-    let Trigger::Schedule(schedule) = &parse(FULL).unwrap().triggers[0] else { panic!() };
+    let Trigger::Schedule(schedule) = &parse(FULL).unwrap().triggers[0].trigger else { panic!() };
     let time = |text: &str| text.parse::<jiff::Timestamp>().unwrap();
     let friday = time("2026-02-27T02:30:00.25Z");
 
@@ -164,15 +164,15 @@ fn a_workflows_schedule_is_in_utc_and_in_whole_minutes() {
 #[test]
 fn a_workflow_sets_the_options_of_its_check() {
     let options = "protect: data/**, unprotect: [a, b], junit: out.xml, on_no_change: complete";
-    let Workflow { check, warnings, .. } =
+    let Workflow { check, problems, .. } =
         with(&format!("x-loopkeep: {{ until: make, {options} }}")).unwrap();
     assert_eq!(
-        [check.protect, check.unprotect, warnings],
+        [check.protect, check.unprotect, problems.warnings],
         [vec!["data/**"], vec!["a", "b"], vec![]]
     );
     assert_eq!((check.junit, check.allow_no_change), (Some("out.xml".into()), true));
 
     assert!(parse(FULL).unwrap().check.is_default());
-    let warnings = with("x-loopkeep: { on_no_change: complete }").unwrap().warnings;
+    let warnings = with("x-loopkeep: { on_no_change: complete }").unwrap().warnings();
     assert!(warnings[0].ends_with("no effect without `until`"));
 }

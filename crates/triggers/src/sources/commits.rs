@@ -1,23 +1,25 @@
-//! `git: {events: [commit]}`. The mark is the tip of each watched branch.
+//! `git`. The mark is the tip of each watched branch.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use baton_config::workflow::Patterns;
+use baton_config::workflow::{Coalesce, GitEvent, GitTrigger};
 use baton_core::failure::Failure;
 use baton_core::ids::CommitId;
 use baton_core::run::Run;
 use baton_core::text;
 use baton_ledger::firings::{Fired, Outcome};
 use baton_ledger::{RunFilter, RunLog};
-use baton_runs::{GitEvent, TriggerEvent, is_run_branch};
-use baton_workspace::{Direct, Workspace};
+use baton_runs::{TriggerEvent, is_run_branch};
+use baton_workspace::{AuthoredCommit, Direct, Workspace};
 use jiff::{SignedDuration, Timestamp};
 
-use super::context::PollContext;
+use super::context::{PollContext, fired};
 
+/// How many of a branch's new commits are looked at.
+const MAX_COMMITS: usize = 100;
 /// How many of a project's latest runs a commit is traced to.
 const RUNS_SEARCHED: u32 = 200;
 /// For how long after its last event a run's worktree is asked too, which costs a process.
@@ -25,7 +27,7 @@ const RECENT: SignedDuration = SignedDuration::from_hours(24);
 
 type Tips = BTreeMap<String, CommitId>;
 
-pub fn poll(context: &mut PollContext<'_>, branches: Option<&Patterns>) -> Result<bool, Failure> {
+pub fn poll(context: &mut PollContext<'_>, git: &GitTrigger) -> Result<bool, Failure> {
     let project = context.checkout.project();
     let git_dir =
         project.git_dir.as_ref().ok_or_else(|| Failure::new("it is no git repository"))?;
@@ -34,24 +36,30 @@ pub fn poll(context: &mut PollContext<'_>, branches: Option<&Patterns>) -> Resul
     }
     let mut watched = context.checkout.branches(None)?;
     watched.retain(|(branch, _)| {
-        !is_run_branch(branch) && branches.is_none_or(|branches| branches.matches(branch))
+        !is_run_branch(branch)
+            && git.branches.as_ref().is_none_or(|branches| branches.matches(branch))
     });
     let tips: Tips = watched.iter().cloned().collect();
     let Some(before) = context.mark::<Tips>()? else { return context.advance(&tips, Vec::new()) };
     if before == tips {
         return Ok(false);
     }
-    // However many branches have moved, the newest commit that may fire stands for them all.
-    let mut chosen = None;
-    for (branch, tip) in watched.iter().filter(|(_, tip)| !before.values().any(|old| old == tip)) {
-        let Some(fired) = new_commit(context, branch, tip, &before)? else { continue };
-        if fired.outcome == Outcome::Queued {
-            chosen = Some(fired);
-            break;
-        }
-        chosen.get_or_insert(fired);
+    let mut found = Vec::new();
+    for (branch, tip) in watched.iter().rev() {
+        let commits = match git.event {
+            GitEvent::Commit if !before.values().any(|old| old == tip) => {
+                context.checkout.new_commits(tip, before.values(), MAX_COMMITS)?
+            }
+            GitEvent::BranchCreated if !before.contains_key(branch) => {
+                context.checkout.new_commits(tip, [], 1)?
+            }
+            _ => continue,
+        };
+        found.extend(firings(context, git, (branch, before.get(branch)), commits)?);
     }
-    context.advance(&tips, Vec::from_iter(chosen))
+    // Each new branch is an event of its own, where a commit stands for those before it.
+    let found = if git.event == GitEvent::Commit { context.collapse(found) } else { found };
+    context.advance(&tips, found)
 }
 
 fn watch_tree(context: &mut PollContext<'_>, folder: &Path) -> Result<(), Failure> {
@@ -66,28 +74,39 @@ fn watch_tree(context: &mut PollContext<'_>, folder: &Path) -> Result<(), Failur
     Ok(())
 }
 
-/// `None` if a watched branch held the commit already, as after a reset.
-fn new_commit(
+/// A firing for each of a branch's new commits, which come the newest first and leave the oldest
+/// first.
+fn firings(
     context: &PollContext<'_>,
-    branch: &str,
-    tip: &CommitId,
-    before: &Tips,
-) -> Result<Option<Fired>, Failure> {
-    let checkout = context.checkout;
-    if !checkout.is_unreachable_from(tip, before.values())? {
-        return Ok(None);
+    git: &GitTrigger,
+    (branch, previous): (&str, Option<&CommitId>),
+    commits: Vec<AuthoredCommit>,
+) -> Result<Vec<Fired>, Failure> {
+    let (mut firings, mut made_by) = (Vec::new(), None);
+    for AuthoredCommit { id, author, email, subject } in commits {
+        let trigger = TriggerEvent::Git {
+            event: git.event,
+            branch: branch.into(),
+            commit: id.clone(),
+            previous: previous.cloned(),
+            author: text::clip(&author, 500).into(),
+            subject: text::clip(&subject, 500).into(),
+        };
+        let mut firing = context.with_condition(fired(&trigger, None));
+        if git.excludes(&author, &email) {
+            let reason = format!("author_not has {}", text::gist(&author, 60));
+            firing.outcome = Outcome::Skipped { reason };
+        } else if firing.outcome == Outcome::Queued {
+            // Tracing costs processes, so it is done only for a commit that can get a run.
+            if made_by.is_none() || context.entry.coalesce == Some(Coalesce::All) {
+                let work = context.checkout.work_landed_by(&id)?.unwrap_or(id);
+                made_by = Some(maker(context, &work)?);
+            }
+            firing = context.changed_by(made_by.as_ref().and_then(Option::as_ref), &trigger);
+        }
+        firings.insert(0, firing);
     }
-    let (author, subject) = (checkout.author(tip)?, checkout.subject(tip)?);
-    let trigger = TriggerEvent::Git {
-        event: GitEvent::Commit,
-        branch: branch.into(),
-        commit: tip.clone(),
-        previous: before.get(branch).cloned(),
-        author: text::clip(&author, 500).into(),
-        subject: text::clip(&subject, 500).into(),
-    };
-    let maker = maker(context, checkout.work_landed_by(tip)?.as_ref().unwrap_or(tip))?;
-    Ok(Some(context.changed_by(maker.as_ref(), &trigger)))
+    Ok(firings)
 }
 
 /// The run that made a commit: its branch holds it or its worktree was at it, and its base lacks it.

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use baton_config::workflow;
+use baton_config::workflow::{self, Coalesce, TriggerEntry};
 use baton_core::failure::Failure;
 use baton_core::run::Run;
 use baton_ledger::Ledger;
 use baton_ledger::firings::{Fired, Outcome, Source};
-use baton_runs::TriggerEvent;
+use baton_runs::{COALESCED_COUNT, TriggerEvent};
 use baton_workspace::Workspace;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::context::DaemonContext;
 use crate::due::Due;
@@ -27,6 +27,7 @@ pub struct PollContext<'a> {
     pub watch: &'a mut FolderWatcher,
     pub checkout: &'a Workspace,
     pub source: &'a Source,
+    pub entry: &'a TriggerEntry,
     pub folders: BTreeSet<PathBuf>,
     /// When to poll again, if no event comes first.
     pub again: Due,
@@ -45,11 +46,8 @@ impl PollContext<'_> {
 
     /// Stores the mark and the firings, and returns whether there were any. A workflow whose file
     /// was deleted gets none.
-    pub fn advance(
-        &mut self,
-        mark: &impl Serialize,
-        mut fired: Vec<Fired>,
-    ) -> Result<bool, Failure> {
+    pub fn advance(&mut self, mark: &impl Serialize, fired: Vec<Fired>) -> Result<bool, Failure> {
+        let mut fired: Vec<_> = fired.into_iter().map(|it| self.with_condition(it)).collect();
         let Source { project, workflow: name, trigger } = self.source;
         if !fired.is_empty() {
             let all = workflow::list(&self.host.home, self.checkout.project(), &mut Vec::new())?;
@@ -60,6 +58,35 @@ impl PollContext<'_> {
             self.host.log(format_args!("{name} in {}, on {trigger}: {outcome}", project.display()));
         }
         Ok(!fired.is_empty())
+    }
+
+    /// Skips a firing that does not meet the trigger's `if`.
+    pub fn with_condition(&self, fired: Fired) -> Fired {
+        let refusal = self.entry.condition.as_ref().and_then(|condition| {
+            let event = TriggerEvent::deserialize(&fired.trigger).ok()?;
+            condition.refusal(&event.fields(&fired.trigger, &self.source.workflow))
+        });
+        match refusal.filter(|_| fired.outcome == Outcome::Queued) {
+            Some(reason) => Fired { outcome: Outcome::Skipped { reason }, ..fired },
+            None => fired,
+        }
+    }
+
+    /// Of the firings that piled up, the oldest first, leaves one that stands for all, unless the
+    /// trigger asks for each. That is the latest which may fire, or else the latest.
+    pub fn collapse(&self, piled: impl IntoIterator<Item = Fired>) -> Vec<Fired> {
+        let piled = piled.into_iter().map(|it| self.with_condition(it));
+        if self.entry.coalesce == Some(Coalesce::All) {
+            return piled.collect();
+        }
+        let (mut queued, mut skipped): (Vec<_>, Vec<_>) =
+            piled.partition(|it| it.outcome == Outcome::Queued);
+        let count = queued.len();
+        let Some(mut latest) = queued.pop().or(skipped.pop()) else { return Vec::new() };
+        if count > 1 {
+            latest.trigger[COALESCED_COUNT] = count.into();
+        }
+        vec![latest]
     }
 
     fn is_own(&self, run: &Run) -> bool {

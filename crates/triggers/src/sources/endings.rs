@@ -1,9 +1,10 @@
 //! `run-completed`. The mark is the last ending of a run that has been seen.
 
+use baton_config::workflow::RunCompleted;
 use baton_core::evidence::Secrets;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::{Event, Run, State, Summary};
+use baton_core::run::{Event, Run, Summary};
 use baton_core::text;
 use baton_ledger::{Ledger, RunLog};
 use baton_runs::TriggerEvent;
@@ -19,8 +20,7 @@ type EndingOrder = (Timestamp, u32);
 
 pub fn poll(
     context: &mut PollContext<'_>,
-    workflows: &[String],
-    states: &[State],
+    RunCompleted { workflows, states }: &RunCompleted,
     daemon_started: Timestamp,
 ) -> Result<bool, Failure> {
     let host = context.host;
@@ -29,7 +29,7 @@ pub fn poll(
     let Some(mark) = context.mark::<EndingOrder>()? else {
         return context.advance(&(Timestamp::now(), 0), Vec::new());
     };
-    let is_followed = |name: Option<&String>| match workflows {
+    let is_followed = |name: Option<&String>| match workflows[..] {
         [] => name != Some(&context.source.workflow),
         _ => name.is_some_and(|name| workflows.iter().any(|one| one.eq_ignore_ascii_case(name))),
     };
@@ -48,8 +48,9 @@ pub fn poll(
     // One that only lost its keeper is about to be resumed.
     endings.retain(|(_, run)| states.contains(&run.state()) && !run.awaits_recovery());
     let missed = endings.iter().filter(|((time, _), _)| *time < daemon_started).count();
-    let each = endings.iter().skip(missed.saturating_sub(1));
-    context.advance(&last, each.map(|(_, run)| fired(&describe(run), Some(run))).collect())
+    let mut each = endings.iter().map(|(_, run)| fired(&describe(run), Some(run)));
+    let missed = context.collapse(each.by_ref().take(missed));
+    context.advance(&last, missed.into_iter().chain(each).collect())
 }
 
 /// The run's last ending. `None` if its record fails verification, so that it delays no other.
@@ -68,5 +69,14 @@ fn describe(run: &Run) -> TriggerEvent {
     let Summary { id: run, workflow, state: status, reason, branch, task, deliverable, .. } =
         run.summary();
     let deliverable = deliverable.map(|words| text::clip(&words, DELIVERABLE_LIMIT).into());
-    TriggerEvent::RunCompleted { run, workflow, status, reason, branch, task, deliverable }
+    TriggerEvent::RunCompleted {
+        run,
+        workflow,
+        status,
+        reason,
+        branch,
+        task,
+        deliverable,
+        output: None,
+    }
 }

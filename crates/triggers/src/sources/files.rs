@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use baton_config::workflow::Patterns;
+use baton_config::workflow::{FileWatch, Patterns};
 use baton_core::failure::Failure;
 use baton_core::run::State;
 use baton_ledger::{RunLog, RunRow};
@@ -26,11 +25,10 @@ type Stamps = BTreeMap<String, (u64, i64, i64)>;
 /// `last_event` is when the last event came, which is all that is known of when a file was deleted.
 pub fn poll(
     context: &mut PollContext<'_>,
-    paths: &Patterns,
-    debounce: Duration,
+    watch: &FileWatch,
     last_event: Timestamp,
 ) -> Result<bool, Failure> {
-    let stamps = scan(context, paths)?;
+    let stamps = scan(context, &watch.paths)?;
     let Some(before) = context.mark::<Stamps>()? else {
         return context.advance(&stamps, Vec::new());
     };
@@ -44,15 +42,21 @@ pub fn poll(
     };
     let all: BTreeSet<_> = before.keys().chain(stamps.keys()).collect();
     let changed = all.into_iter().filter(|path| before.get(*path) != stamps.get(*path));
-    let changed: Vec<_> = changed.map(|path| (path, when(path))).collect();
+    let mut changed: Vec<_> = changed.map(|path| (path, when(path))).collect();
     if changed.is_empty() {
         return Ok(false);
     }
     // A folder that was new had no watch, so it may still be filling.
-    let quiet_at = changed.iter().filter_map(|(_, time)| (*time)?.checked_add(debounce).ok()).max();
+    let quiet_at =
+        changed.iter().filter_map(|(_, time)| (*time)?.checked_add(watch.debounce).ok()).max();
     if quiet_at.is_some_and(|time| time > Timestamp::now()) {
         context.again = Due::at(quiet_at);
         return Ok(false);
+    }
+    let size = |stamps: &Stamps, path: &str| stamps.get(path).map(|(size, ..)| *size);
+    changed.retain(|(path, _)| watch.counts(size(&before, path), size(&stamps, path)));
+    if changed.is_empty() {
+        return context.advance(&stamps, Vec::new());
     }
 
     // Only in a plain folder does a run work on the watched files.

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use baton_config::workflow::Trigger;
+use baton_config::workflow::{FileWatch, Trigger, TriggerEntry};
 use baton_core::failure::Failure;
 use baton_ledger::Ledger;
 use baton_ledger::firings::Source;
@@ -30,7 +30,7 @@ const LAST_RETRY: Duration = Duration::from_secs(15 * 60);
 pub struct ActiveTrigger {
     pub source: Source,
     pub due: Due,
-    trigger: Trigger,
+    entry: TriggerEntry,
     /// Kept only for a repository, since a plain folder may become one.
     checkout: Option<Workspace>,
     folders: BTreeSet<PathBuf>,
@@ -41,15 +41,15 @@ pub struct ActiveTrigger {
 }
 
 impl ActiveTrigger {
-    pub fn new(root: &Path, workflow: &str, trigger: &Trigger) -> Self {
+    pub fn new(root: &Path, workflow: &str, entry: &TriggerEntry) -> Self {
         Self {
             source: Source {
                 project: root.to_owned(),
                 workflow: workflow.to_owned(),
-                trigger: trigger.to_string(),
+                trigger: entry.to_string(),
             },
             due: Due::after(Duration::ZERO),
-            trigger: trigger.clone(),
+            entry: entry.clone(),
             checkout: None,
             folders: BTreeSet::new(),
             last_event: Timestamp::now(),
@@ -66,9 +66,9 @@ impl ActiveTrigger {
         if !is_folder && !path.parent().is_some_and(|folder| self.watches(folder)) {
             return;
         }
-        match &self.trigger {
-            Trigger::Commit { .. } => self.due.within(GIT_DEBOUNCE),
-            Trigger::FileWatch { paths, debounce }
+        match &self.entry.trigger {
+            Trigger::Git(_) => self.due.within(GIT_DEBOUNCE),
+            Trigger::FileWatch(FileWatch { paths, debounce, .. })
                 if is_folder || files::concerns(paths, &self.source.project, path) =>
             {
                 (self.last_event, self.due) = (Timestamp::now(), Due::after(*debounce));
@@ -78,7 +78,7 @@ impl ActiveTrigger {
     }
 
     pub fn on_ledger_write(&mut self) {
-        if matches!(self.trigger, Trigger::RunCompleted { .. }) {
+        if matches!(self.entry.trigger, Trigger::RunCompleted(_)) {
             self.due.within(DEBOUNCE);
         }
     }
@@ -123,18 +123,15 @@ impl ActiveTrigger {
             watch,
             checkout: &checkout,
             source: &self.source,
+            entry: &self.entry,
             folders: BTreeSet::new(),
             again: Due::default(),
         };
-        let fired = match &self.trigger {
+        let fired = match &self.entry.trigger {
             Trigger::Schedule(schedule) => schedule::poll(&mut context, schedule),
-            Trigger::Commit { branches } => commits::poll(&mut context, branches.as_ref()),
-            Trigger::FileWatch { paths, debounce } => {
-                files::poll(&mut context, paths, *debounce, self.last_event)
-            }
-            Trigger::RunCompleted { workflows, states } => {
-                endings::poll(&mut context, workflows, states, daemon_started)
-            }
+            Trigger::Git(git) => commits::poll(&mut context, git),
+            Trigger::FileWatch(watch) => files::poll(&mut context, watch, self.last_event),
+            Trigger::RunCompleted(wanted) => endings::poll(&mut context, wanted, daemon_started),
         }?;
         (self.folders, self.due) = (context.folders, context.again);
         self.checkout = Some(checkout).filter(|checkout| checkout.project().is_git());
