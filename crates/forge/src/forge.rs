@@ -19,6 +19,9 @@ pub trait Forge {
     /// The comments on an issue, or those on a pull request that belong to no review.
     fn comments(&self, repo: &RepoName, number: IssueNumber) -> Result<Vec<Comment>>;
     fn add_comment(&self, repo: &RepoName, number: IssueNumber, body: &str) -> Result<()>;
+    /// Puts labels on an issue or a pull request, which keeps those that it has, so it can be
+    /// repeated. If the repository lacks one of them, that is refused and none is put on.
+    fn add_labels(&self, repo: &RepoName, number: IssueNumber, names: &[String]) -> Result<()>;
     fn pull_request(&self, repo: &RepoName, number: IssueNumber) -> Result<PullRequest>;
     /// The pull requests of `repo`, in any state, that come from this branch of `head_repo`.
     fn pull_requests_from(

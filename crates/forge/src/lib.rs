@@ -6,6 +6,7 @@ mod forge;
 mod gitea;
 mod github;
 mod http;
+mod labels;
 mod program;
 mod routes;
 mod token;

@@ -12,9 +12,10 @@ use baton_core::forge::{IssueNumber, RepoName};
 use baton_core::ids::CommitId;
 use serde::Serialize;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::forge::Forge;
-use crate::http::{Client, repo_path};
+use crate::http::{Client, encode, repo_path};
+use crate::labels;
 use crate::routes::{CommonRoutes, issue_route};
 use crate::types::{
     Comment, FailedCheck, Issue, NewPullRequest, PullRequest, Repository, Review, User,
@@ -86,6 +87,19 @@ impl Forge for Gitea {
 
     fn add_comment(&self, repo: &RepoName, number: IssueNumber, body: &str) -> Result<()> {
         self.post_comment(repo, number, body)
+    }
+
+    fn add_labels(&self, repo: &RepoName, number: IssueNumber, names: &[String]) -> Result<()> {
+        let mut known = labels::of_repository(&self.client, repo)?;
+        if !names.iter().all(|name| known.iter().any(|label| label.name == *name)) {
+            let owner = self.get_repository(repo)?.owner.login;
+            match self.client.get_list(&format!("/orgs/{}/labels", encode(&owner)), "labels") {
+                // The owner is a person, or the token may not read organizations.
+                Err(Error::NotFound { .. } | Error::Refused { .. }) => {}
+                shared => known.extend(shared?),
+            }
+        }
+        labels::add(&self.client, repo, number, names, &known, |label| &label.id)
     }
 
     fn pull_request(&self, repo: &RepoName, number: IssueNumber) -> Result<PullRequest> {

@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::forge::Forge;
 use crate::http::{Client, encode, repo_path};
+use crate::labels;
 use crate::routes::{CommonRoutes, is_ghost, issue_route};
 use crate::types::{
     Comment, FailedCheck, Issue, NewPullRequest, PullRequest, Repository, Review, User,
@@ -99,6 +100,11 @@ impl Forge for GitHub {
 
     fn add_comment(&self, repo: &RepoName, number: IssueNumber, body: &str) -> Result<()> {
         self.post_comment(repo, number, body)
+    }
+
+    fn add_labels(&self, repo: &RepoName, number: IssueNumber, names: &[String]) -> Result<()> {
+        let known = labels::of_repository(&self.client, repo)?;
+        labels::add(&self.client, repo, number, names, &known, |label| &label.name)
     }
 
     fn pull_request(&self, repo: &RepoName, number: IssueNumber) -> Result<PullRequest> {

@@ -151,11 +151,13 @@ impl Client {
         match reply.status {
             _ if reply.is_success() => Ok(()),
             404 | 410 => Err(Error::NotFound { host, what: what.to_owned() }),
-            _ => {
-                let message = self.printable(reply.message());
-                Err(Error::Refused { host, action: action.to_owned(), message })
-            }
+            _ => Err(self.refused(action, reply.message())),
         }
+    }
+
+    pub fn refused(&self, action: &str, message: impl Display) -> Error {
+        let (host, action) = (self.host.clone(), action.to_owned());
+        Error::Refused { host, action, message: self.printable(message) }
     }
 
     pub fn parse<T: DeserializeOwned>(&self, reply: &Reply, what: &str) -> Result<T> {
@@ -200,11 +202,7 @@ impl Client {
                     "it redirects to {}, which gets no token; if the forge has moved, change the remote's URL",
                     origin(&uri)
                 );
-                return Err(Error::Refused {
-                    host: self.host.clone(),
-                    action: "answer".into(),
-                    message,
-                });
+                return Err(self.refused("answer", message));
             }
         }
         Err(self.unavailable("it redirects too often"))

@@ -35,6 +35,7 @@ on_both!(
     submitted_reviews_come_with_their_lines,
     only_a_latest_status_counts,
     a_renamed_repository_is_followed,
+    only_labels_that_exist_are_added,
 );
 
 fn an_issue_is_read_with_all_its_comments(project: &Project<'_>) {
@@ -248,4 +249,23 @@ fn a_renamed_repository_is_followed(project: &Project<'_>) {
     forge.edit_pull_request(old, &pull, None, Some("Moved")).unwrap();
     assert_eq!(project.comment_bodies(pull.number), ["Once"]);
     assert_eq!(forge.pull_requests_from(old, old, "fix").unwrap()[0].body, "Moved");
+}
+
+fn only_labels_that_exist_are_added(project: &Project<'_>) {
+    let Project { forge, repo, server, ann, .. } = project;
+    for name in ["a", "b", "c", "needs review", "7"] {
+        server.create_label(ann, SHOP, name);
+    }
+    let number = project.open_issue();
+    let add = |forge: &dyn baton_forge::Forge, names: &[&str]| {
+        forge.add_labels(repo, number, &Vec::from_iter(names.iter().map(|name| name.to_string())))
+    };
+    add(&**forge, &["a"]).unwrap();
+    add(&**forge, &["Needs Review", "7", "a"]).unwrap();
+
+    let error = add(&**forge, &["b", "urgent"]).unwrap_err();
+    assert!(error.to_string().contains("ann/shop has no label `urgent`"), "{error}");
+    let error = add(&*connect(*server, &server.add_user("eve")), &["c"]).unwrap_err();
+    assert!(matches!(error, Error::Refused { .. }), "{error}");
+    assert_eq!(server.labels(ann, SHOP, number.0), ["7", "a", "needs review"]);
 }

@@ -54,6 +54,20 @@ pub trait TestForge {
         self.api(token, "POST", "/user/repos", json!({ "name": name }));
     }
 
+    fn create_label(&self, token: &str, repo: &str, name: &str) {
+        let label = json!({ "name": name, "color": "ededed" });
+        self.api(token, "POST", &format!("/repos/{repo}/labels"), label);
+    }
+
+    /// The names of the labels on an issue or a pull request, sorted.
+    fn labels(&self, token: &str, repo: &str, number: u64) -> Vec<String> {
+        let issue = self.api(token, "GET", &format!("/repos/{repo}/issues/{number}"), Value::Null);
+        let labels = issue["labels"].as_array().into_iter().flatten();
+        let mut names: Vec<_> = labels.filter_map(|label| label["name"].as_str()).collect();
+        names.sort_unstable();
+        names.into_iter().map(str::to_owned).collect()
+    }
+
     /// With the token in it, so that git can push.
     fn clone_url(&self, token: &str, repo: &str) -> String {
         format!("{}/{repo}.git", self.url().replace("://", &format!("://git:{token}@")))

@@ -37,6 +37,7 @@ pub(super) struct Repo {
     pub roles: BTreeMap<String, String>,
     /// With the pull requests. An issue's number is its index plus one.
     pub issues: Vec<Issue>,
+    pub labels: Vec<Value>,
     pub check_runs: Vec<Value>,
     /// Each with its commit.
     pub statuses: Vec<(String, Value)>,
@@ -48,6 +49,7 @@ pub(super) struct Issue {
     pub title: String,
     pub body: Value,
     pub is_closed: bool,
+    pub labels: Vec<Value>,
     pub comments: Vec<Value>,
     pub pull: Option<Pull>,
 }

@@ -34,7 +34,7 @@ impl Data {
         let kind = if issue.pull.is_some() { "pull" } else { "issues" };
         json!({
             "number": number, "title": issue.title, "body": issue.body, "state": issue.state(),
-            "user": self.account(&issue.author),
+            "user": self.account(&issue.author), "labels": issue.labels,
             "html_url": format!("{}/{}/{kind}/{number}", self.url, repo.full_name()),
         })
     }

@@ -10,6 +10,7 @@ mod description;
 mod fault;
 mod git;
 mod issues;
+mod labels;
 mod pulls;
 mod repos;
 mod reviews;

@@ -24,6 +24,7 @@ impl Data {
             git: BareRepo::create(path, parent.map(|parent| &self.repos[parent].git)),
             roles: [(user.to_owned(), "admin".to_owned())].into(),
             issues: Vec::new(),
+            labels: Vec::new(),
             check_runs: Vec::new(),
             statuses: Vec::new(),
         });

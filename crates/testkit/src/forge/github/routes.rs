@@ -49,6 +49,11 @@ impl Data {
             }
             "issues/create-comment" => self.create_comment(at),
             "issues/list-comments" => Ok(Reply::new(200, self.issue(at)?.comments.clone().into())),
+            "issues/create-label" => Ok(Reply::new(201, self.label(at.repo, at.call.text("name")))),
+            "issues/list-labels-for-repo" => {
+                Ok(Reply::new(200, self.repos[at.repo].labels.clone().into()))
+            }
+            "issues/add-labels" => self.add_labels(at),
             "pulls/create" => self.create_pull(at),
             "pulls/get" => self.get_pull(at),
             "pulls/list" => self.list_pulls(at),

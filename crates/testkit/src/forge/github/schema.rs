@@ -61,6 +61,7 @@ impl<'a> Schemas<'a> {
             "format" => value.as_str().is_none_or(|text| has_format(text, rule)),
             "maxLength" => is_within(value.as_str().map(|text| text.chars().count())),
             "maxItems" => is_within(value.as_array().map(Vec::len)),
+            "minItems" => value.as_array().is_none_or(|it| Some(it.len() as u64) >= rule.as_u64()),
             "required" => value.as_object().is_none_or(|object| {
                 list(rule).iter().filter_map(Value::as_str).all(|name| object.contains_key(name))
             }),
