@@ -15,7 +15,8 @@ const READING_VERBS: &str =
 
 /// Where `lk` is not the program but a later word, it counts only if one of these follows it.
 const CHANGING_VERBS: &str = "init run adopt pr approve answer deny steer take-over hand-back pause \
-    resume switch check finish abort land update clean trust untrust daemon app";
+    resume switch check finish abort land update clean trust untrust daemon app trigger rerun \
+    enable disable start stop";
 
 pub(crate) fn findings(steps: &[Step], run: &RunInfo, paths: &mut Resolver<'_>) -> Vec<Finding> {
     if let Some(step) = steps.iter().find(|step| runs_user_only_command(step)) {
@@ -114,7 +115,7 @@ fn runs_user_only_command(step: &Step) -> bool {
 fn has_changing_verb(args: &[&str], is_changing: impl Fn(&str) -> bool) -> bool {
     match args {
         [verb, "--help" | "-h"] if !verb.contains(UNKNOWN) => false,
-        ["daemon", "status", ..] => false,
+        ["daemon", "status", ..] | ["trigger", "explain", ..] => false,
         _ => args.iter().find(|arg| !arg.starts_with('-')).is_some_and(|verb| is_changing(verb)),
     }
 }

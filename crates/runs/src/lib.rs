@@ -60,7 +60,7 @@ pub use proof::{CheckFailure, CheckStatus};
 pub use recovery::RECOVERY_WAIT;
 pub use review::{LineComment, Review, Side};
 pub use start::NewRun;
-pub use trigger_event::{COALESCED_COUNT, TriggerEvent};
+pub use trigger_event::{COALESCED_COUNT, EARLIER_EVENTS, TriggerEvent};
 pub use view::RunView;
 pub use worktrees::is_run_branch;
 

@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 
 /// The field of a firing's JSON that says how many events it stands for, if more than one.
 pub const COALESCED_COUNT: &str = "coalesced_count";
+/// The field that lists the events which a window has gathered into a firing, besides its own.
+pub const EARLIER_EVENTS: &str = "earlier";
 
 /// As JSON, this is what a firing stores and what `{{ trigger }}` stands for in a prompt.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

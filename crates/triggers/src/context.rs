@@ -27,6 +27,8 @@ const RECOVERY_TIMEOUT: Duration = Duration::from_secs(30);
 pub struct DaemonContext {
     pub home: Home,
     pub env: Environment,
+    /// Whether the log goes to standard output too, as for a service manager.
+    pub prints_log: bool,
 }
 
 /// Gets a run's id as soon as the run exists.
@@ -42,7 +44,9 @@ impl DaemonContext {
             _ = fs::rename(&file, file.with_extension("log.1"));
         }
         _ = daemon::open_log(&self.home).and_then(|mut log| log.write_all(line.as_bytes()));
-        _ = stdout().write_all(line.as_bytes());
+        if self.prints_log {
+            _ = stdout().write_all(line.as_bytes());
+        }
     }
 
     pub fn runs(&self, folder: &Path, on_created: Option<CreatedSender>) -> Result<Runs, Failure> {

@@ -7,6 +7,8 @@ use jiff::Timestamp;
 /// How long to wait after a file event for more. A busy run writes to the ledger all the time, and
 /// an upgrade replaces more than one file.
 pub const DEBOUNCE: Duration = Duration::from_millis(400);
+/// The longest sleep towards a time. A sleep does not count while the machine is suspended.
+pub const MAX_SLEEP: Duration = Duration::from_secs(60);
 
 /// When something next needs doing.
 #[derive(Clone, Copy, Default)]

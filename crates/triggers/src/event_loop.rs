@@ -1,5 +1,6 @@
 //! The daemon's loop: look at the triggers that are due, start what has fired, and sleep.
 
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,15 +16,12 @@ use jiff::Timestamp;
 
 use crate::context::DaemonContext;
 use crate::daemon::FOREGROUND;
-use crate::dispatch::{Backlog, dispatch};
-use crate::due::{DEBOUNCE, Due};
+use crate::dispatch::dispatch;
+use crate::due::{DEBOUNCE, Due, MAX_SLEEP};
 use crate::keepers::KeeperWatch;
 use crate::outages::Outages;
 use crate::sources::ActiveTrigger;
 use crate::watcher::{FolderWatcher, Wake};
-
-/// The longest sleep towards a time. A sleep does not count while the machine is suspended.
-const MAX_SLEEP: Duration = Duration::from_secs(60);
 
 pub struct EventLoop {
     host: DaemonContext,
@@ -35,8 +33,8 @@ pub struct EventLoop {
     replaced: Option<Instant>,
     started: Timestamp,
     active: Vec<ActiveTrigger>,
-    /// Whether firings wait for runs to end.
-    waiting: bool,
+    /// The commands that wait for the next round.
+    callers: Vec<UnixStream>,
     outages: Outages,
     keepers: KeeperWatch,
     look_at_keepers: Due,
@@ -58,7 +56,7 @@ impl EventLoop {
             replaced: None,
             started: Timestamp::now(),
             active: Vec::new(),
-            waiting: false,
+            callers: Vec::new(),
             outages: Outages::default(),
             keepers: KeeperWatch::default(),
             look_at_keepers: Due::after(Duration::ZERO),
@@ -81,6 +79,7 @@ impl EventLoop {
                 self.host.log(failure);
                 self.reload.within(MAX_SLEEP);
             }
+            self.callers.clear();
             let own = [self.look_at_keepers, self.reload, self.dispatch, self.upgrade];
             let next =
                 self.active.iter().map(|active| active.due).chain(own).flat_map(|due| due.0).min();
@@ -93,6 +92,11 @@ impl EventLoop {
             for wake in first.into_iter().chain(woken.try_iter()) {
                 match wake {
                     Wake::Stop => return Ok(()),
+                    Wake::Asked { caller, reloads } => {
+                        self.callers.push(caller);
+                        let due = if reloads { &mut self.reload } else { &mut self.dispatch };
+                        due.within(Duration::ZERO);
+                    }
                     Wake::Overflow => self.reload.within(DEBOUNCE),
                     Wake::Changed(path) => self.on_file_event(&path),
                     Wake::Replaced(path) => {
@@ -112,9 +116,7 @@ impl EventLoop {
             self.upgrade = Due::after(DEBOUNCE);
         } else if path == home.ledger().with_extension("db-wal") {
             self.look_at_keepers.within(DEBOUNCE);
-            if self.waiting {
-                self.dispatch.within(DEBOUNCE);
-            }
+            self.dispatch.within(DEBOUNCE);
             self.active.iter_mut().for_each(ActiveTrigger::on_ledger_write);
         } else {
             self.active.iter_mut().for_each(|active| active.on_file_event(path));
@@ -151,17 +153,8 @@ impl EventLoop {
             next.into_iter().for_each(|wait| self.look_at_keepers.within(wait));
         }
         if dispatches && !self.is_replaced() {
-            let backlog = dispatch(&self.host, &mut self.ledger, &mut self.outages)?;
-            if let Some(wait) = self.outages.next_try() {
-                self.dispatch.within(wait);
-            }
-            self.waiting = backlog != Backlog::Nothing;
-            match backlog {
-                Backlog::Nothing => {}
-                // A keeper that is killed writes nothing.
-                Backlog::Queued => self.dispatch.within(MAX_SLEEP),
-                Backlog::Starting => self.dispatch.within(DEBOUNCE),
-            }
+            let done = dispatch(&self.host, &mut self.ledger, &mut self.outages, |_| true)?;
+            done.again.into_iter().for_each(|wait| self.dispatch.within(wait));
             self.prune_watches();
         }
         Ok(())
@@ -174,7 +167,7 @@ impl EventLoop {
     /// Loads the triggers from the trusted copies of the workflows, so editing a file changes none.
     fn load(&mut self) -> Result<(), Failure> {
         self.own_folders().iter().try_for_each(|folder| self.watch.add(folder))?;
-        let trusted = workflow::trusted(&self.host.home);
+        let trusted = workflow::watched(&self.host.home);
         self.active.clear();
         for (root, workflows) in &trusted {
             for Workflow { name, triggers, .. } in workflows {

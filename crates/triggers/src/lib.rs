@@ -4,6 +4,7 @@
 //! mark. File events only say when to look, so what happened while no daemon ran is found the same
 //! way. Recorded firings become runs in a second step.
 
+mod commands;
 mod context;
 pub mod daemon;
 mod dispatch;
@@ -14,3 +15,5 @@ mod outages;
 mod resume;
 mod sources;
 mod watcher;
+
+pub use commands::Triggers;

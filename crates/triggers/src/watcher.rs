@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 
@@ -17,6 +18,11 @@ pub enum Wake {
     /// Events were lost.
     Overflow,
     Stop,
+    /// A command waits for the open firings to be served, until its connection is closed.
+    Asked {
+        caller: UnixStream,
+        reloads: bool,
+    },
 }
 
 pub struct FolderWatcher {

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use baton::output;
 use baton_core::failure::Failure;
 use baton_core::run::Answer;
+use baton_ledger::firings::Outcome;
 use clap::error::ErrorKind;
 
 use crate::console;
@@ -42,5 +43,16 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     };
     let item = console::open()?.answer(args.seq, answer)?;
     output::line(format_args!("{done}: {}", item.summary));
+    match console::triggers()?.start_approved(item.run)?.map(|firing| firing.fired.outcome) {
+        Some(Outcome::Held { run }) => {
+            output::progress(format_args!("{run} starts when its workflow's limits leave room."));
+            console::warn_without_daemon("nothing that waits starts")?;
+        }
+        Some(Outcome::Failed { reason }) => {
+            return Err(Failure::new(format!("{} could not start: {reason}", item.run))
+                .hint(format!("`lk resume {}` tries again", item.run)));
+        }
+        _ => {}
+    }
     Ok(ExitCode::SUCCESS)
 }

@@ -11,16 +11,23 @@ use baton_core::launch::TerminalKind;
 use baton_core::text::visible;
 use baton_keeper::{agent, launcher};
 use baton_runs::{Frontend, Outcome, RECOVERY_WAIT, RunReader, Runs, TerminalLauncher};
+use baton_triggers::{Triggers, daemon};
 
 /// Even a command with a shorter timeout gives a new keeper this long to listen for its order.
 const MIN_RECOVERY_WAIT: Duration = Duration::from_millis(500);
 
 /// The run that a command is about.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Target {
     /// run_000012, 12, a run's name, or `last`
-    #[arg(value_name = "RUN")]
+    #[arg(id = "run", value_name = "RUN")]
     name: String,
+}
+
+impl From<String> for Target {
+    fn from(name: String) -> Self {
+        Self { name }
+    }
 }
 
 impl Target {
@@ -52,6 +59,22 @@ pub fn open_as_is() -> Result<Runs, Failure> {
     outside_a_run()?;
     let reader = RunReader::open(Home::locate()?, here::environment(), here::cwd()?)?;
     Ok(Runs::new(reader, Box::new(Console)))
+}
+
+pub fn triggers() -> Result<Triggers, Failure> {
+    outside_a_run()?;
+    Triggers::open(Home::locate()?, here::environment())
+}
+
+pub fn has_daemon() -> Result<bool, Failure> {
+    Ok(daemon::status(&Home::locate()?)?.is_some())
+}
+
+pub fn warn_without_daemon(consequence: &str) -> Result<(), Failure> {
+    if !has_daemon()? {
+        output::warn(&format!("the daemon is not running, so {consequence}: lk daemon start"));
+    }
+    Ok(())
 }
 
 pub fn outside_a_run() -> Result<(), Failure> {

@@ -41,6 +41,11 @@ enum Verb {
 }
 
 impl Args {
+    /// `lk start`
+    pub const START: Self = Self { verb: Verb::Start { foreground: false }, json: false };
+    /// `lk stop`
+    pub const STOP: Self = Self { verb: Verb::Stop, json: false };
+
     /// Whether only the person may use this.
     pub fn decides(&self) -> bool {
         !matches!(self.verb, Verb::Status)

@@ -20,10 +20,12 @@ mod launch;
 mod logs;
 mod model;
 mod path;
+mod pause;
 mod pr;
 mod prompt;
 mod render;
 mod report;
+mod rerun;
 mod resume;
 mod rules;
 mod run;
@@ -34,6 +36,7 @@ mod steer;
 mod stop;
 mod switch;
 mod take_over;
+mod trigger;
 mod update;
 mod wait;
 mod workflows;
@@ -79,8 +82,7 @@ enum Command {
     Steer(steer::Args),
     TakeOver(take_over::Args),
     HandBack(hand_back::Args),
-    /// Stop the agent and commit its work, until `lk resume`
-    Pause(Target),
+    Pause(pause::Args),
     Resume(resume::Args),
     Switch(switch::Args),
     /// Stop supervising an attended run, and leave its pane open
@@ -95,7 +97,19 @@ enum Command {
     Pr(pr::Args),
     Clean(clean::Args),
     Workflows(workflows::Args),
+    Trigger(trigger::Args),
+    Rerun(rerun::Args),
+    /// Switch a workflow's triggers on again
+    Enable(trigger::switch::Args),
+    /// Switch a workflow's triggers off. It still runs by hand
+    ///
+    /// What happens while they are off does not fire later.
+    Disable(trigger::switch::Args),
     Daemon(daemon::Args),
+    /// The same as `lk daemon start`
+    Start,
+    /// The same as `lk daemon stop`. Runs go on
+    Stop,
     App(app::Args),
     #[command(flatten)]
     Rules(rules::Command),
@@ -138,7 +152,13 @@ impl Command {
             | Self::Pr(_)
             | Self::Follow(_)
             | Self::Clean(_)
+            | Self::Rerun(_)
+            | Self::Enable(_)
+            | Self::Disable(_)
+            | Self::Start
+            | Self::Stop
             | Self::App(_) => true,
+            Self::Trigger(args) => args.decides(),
             Self::Inbox(args) => args.clear,
             Self::Daemon(args) => args.decides(),
             Self::Rules(command) => command.decides(),
@@ -206,7 +226,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Steer(args) => steer::run(args),
         Command::TakeOver(args) => take_over::run(args),
         Command::HandBack(args) => hand_back::run(args),
-        Command::Pause(run) => stop::run(&run, Runs::pause),
+        Command::Pause(args) => pause::run(&args),
         Command::Resume(args) => resume::run(args),
         Command::Switch(args) => switch::run(args),
         Command::Finish(run) => stop::run(&run, Runs::finish),
@@ -217,6 +237,12 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Clean(args) => clean::run(args),
         Command::Workflows(args) => workflows::run(args),
         Command::Daemon(args) => daemon::run(args),
+        Command::Start => daemon::run(daemon::Args::START),
+        Command::Stop => daemon::run(daemon::Args::STOP),
+        Command::Trigger(args) => trigger::run(args),
+        Command::Rerun(args) => rerun::run(args),
+        Command::Enable(args) => trigger::switch::workflow(&args, true),
+        Command::Disable(args) => trigger::switch::workflow(&args, false),
         Command::App(args) => app::run(args),
         Command::Rules(command) => rules::run(command),
         Command::Doctor(args) => doctor::run(args),

@@ -8,15 +8,19 @@ use baton_runs::Resume;
 
 use crate::console::{self, Target};
 use crate::model::ModelArgs;
-use crate::prompt;
+use crate::{prompt, trigger};
 
 /// Let a paused or ended run go on in the same conversation
 ///
 /// It keeps its model and effort, unless you give new ones, which it then keeps.
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    run: Target,
+    /// run_000012, 12, a run's name, or `last`
+    #[arg(value_name = "RUN", required_unless_present = "all")]
+    run: Option<Target>,
+    /// Resume no run, but the triggers that `lk pause --all` has paused
+    #[arg(long, exclusive = true)]
+    all: bool,
     /// A follow-up; `-` reads it from standard input. A completed or aborted run needs one, or `--until`
     #[arg(short, long, allow_hyphen_values = true)]
     prompt: Option<String>,
@@ -31,7 +35,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let (mut runs, id) = args.run.open()?;
+    let Some(run) = args.run else { return trigger::switch::all(true) };
+    let (mut runs, id) = run.open()?;
     let (prompt, model) = (prompt::resolve(args.prompt)?, args.model.into());
     let outcome =
         runs.resume(id, Resume { prompt, budget: args.budget, until: args.until, model })?;

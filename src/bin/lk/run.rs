@@ -91,9 +91,9 @@ pub struct Options {
     /// A limit: time=2h, steps=500, tokens=2000000 or cost=5, in dollars. Can be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     budget: Vec<String>,
-    /// What becomes of a call that needs your approval
-    #[arg(long, value_enum, default_value = "wait")]
-    on_ask: Asking,
+    /// What becomes of a call that needs your approval. Default: wait
+    #[arg(long, value_enum)]
+    on_ask: Option<Asking>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -169,8 +169,9 @@ impl Options {
             engine: EngineRequest { command, ..new.engine },
             budget: [new.budget, self.budget].concat(),
             on_ask: match self.on_ask {
-                Asking::Wait => OnAsk::Wait,
-                Asking::Deny => OnAsk::Deny,
+                Some(Asking::Wait) => OnAsk::Wait,
+                Some(Asking::Deny) => OnAsk::Deny,
+                None => new.on_ask,
             },
             detach: self.detach,
             ..new

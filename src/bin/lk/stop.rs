@@ -1,4 +1,4 @@
-//! `lk pause`, `lk finish` and `lk abort`
+//! Stopping a run, for `lk pause`, `lk finish` and `lk abort`.
 
 use std::process::ExitCode;
 

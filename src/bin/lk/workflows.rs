@@ -3,13 +3,11 @@
 use std::process::ExitCode;
 
 use baton::output;
-use baton_config::Home;
 use baton_core::failure::Failure;
 use baton_core::text::{gist, one_line};
 use baton_ledger::firings::Firing;
 use baton_runs::TriggerEvent;
 use baton_runs::workflows::WorkflowInfo;
-use baton_triggers::daemon;
 use jiff::Timestamp;
 
 use crate::console;
@@ -37,7 +35,10 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         if args.json {
             output::json(&firings)?;
         } else if firings.is_empty() {
-            output::progress("It has not fired yet.");
+            output::progress(format_args!(
+                "It has not fired yet. `lk trigger explain {}` says what fires it.",
+                one_line(name)
+            ));
         } else {
             output::line(table(
                 &["FIRING", "WHEN", "TRIGGER", "OUTCOME"],
@@ -72,8 +73,11 @@ fn show(all: &[WorkflowInfo]) -> Result<(), Failure> {
         listed.error.iter().for_each(output::report);
     }
     let mut triggered = all.iter().filter(|listed| !listed.triggers.is_empty()).peekable();
-    if triggered.peek().is_some() && daemon::status(&Home::locate()?)?.is_none() {
-        output::warn("the daemon is not running, so nothing fires: lk daemon start");
+    if triggered.peek().is_some() {
+        console::warn_without_daemon("nothing fires")?;
+    }
+    if all.iter().any(|listed| listed.paused) {
+        output::warn("all triggers are paused: lk resume --all");
     }
     if triggered.any(|listed| !listed.trusted) {
         output::warn("a workflow fires only once it is trusted as it is now: lk trust");
@@ -85,7 +89,13 @@ fn row(listed: &WorkflowInfo) -> Vec<String> {
     let triggers: Vec<_> = listed.triggers.iter().map(|trigger| gist(trigger, 50)).collect();
     let (triggers, next) = match listed.next_firing {
         _ if listed.error.is_some() => ("has an error".into(), "-".into()),
+        _ if triggers.is_empty() && !listed.blocked_triggers.is_empty() => {
+            ("blocked".into(), "-".into())
+        }
         _ if triggers.is_empty() => ("manual".into(), "-".into()),
+        _ if listed.blocked.is_some() => (triggers.join("\n"), "blocked".into()),
+        _ if !listed.enabled => (triggers.join("\n"), "disabled".into()),
+        _ if listed.paused => (triggers.join("\n"), "paused".into()),
         _ if !listed.trusted => (triggers.join("\n"), "not trusted".into()),
         next => (triggers.join("\n"), next.map_or("on an event".into(), utc)),
     };

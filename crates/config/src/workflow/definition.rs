@@ -49,14 +49,18 @@ impl Workflow {
         (!self.problems.blocks.is_empty()).then(|| self.problems.blocks.join("; "))
     }
 
-    /// Its warnings, and a line for each thing that keeps it or a trigger from firing.
     pub fn warnings(&self) -> Vec<String> {
+        [self.block_warnings(), self.problems.warnings.clone()].concat()
+    }
+
+    /// A line for each thing that keeps it or one of its triggers from firing.
+    pub fn block_warnings(&self) -> Vec<String> {
         let blocks =
             self.problems.blocks.iter().map(|why| format!("{} does not run: {why}", self.name));
         let blocked = self.blocked_triggers.iter().map(|BlockedTrigger { kind, reason }| {
             format!("a `{kind}` trigger of {} does not fire: {reason}", self.name)
         });
-        blocks.chain(blocked).chain(self.problems.warnings.iter().cloned()).collect()
+        blocks.chain(blocked).collect()
     }
 
     /// The `coalesce` that its triggers of this kind have.

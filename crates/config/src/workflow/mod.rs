@@ -15,6 +15,7 @@ mod problems;
 mod prompt;
 mod run_completed;
 mod schedule;
+mod switches;
 mod trigger;
 
 use std::collections::BTreeMap;
@@ -44,6 +45,7 @@ pub use problems::Problems;
 pub use prompt::{Prompt, quoted_json};
 pub use run_completed::RunCompleted;
 pub use schedule::Schedule;
+pub use switches::Switch;
 pub use trigger::{BlockedTrigger, Coalesce, Trigger, TriggerEntry};
 
 pub(crate) const WORKFLOWS: &str = "workflows";
@@ -93,8 +95,9 @@ pub fn find(home: &Home, project: &Project, name: &str) -> Result<WorkflowFile, 
     Err(Failure::new(format!("this project has no workflow `{}`", text::gist(name, 60))).hint(hint))
 }
 
-/// Returns each checkout's workflows as they were when trusted, even if the files have changed.
-pub fn trusted(home: &Home) -> BTreeMap<PathBuf, Vec<Workflow>> {
+/// Returns each checkout's workflows whose triggers are on, as they were when trusted, even if the
+/// files have changed.
+pub fn watched(home: &Home) -> BTreeMap<PathBuf, Vec<Workflow>> {
     let project = |TrustRecord { root, files, features }| {
         let root = PathBuf::from(root?);
         let parse = |(key, text): (&String, &String)| {
@@ -107,10 +110,11 @@ pub fn trusted(home: &Home) -> BTreeMap<PathBuf, Vec<Workflow>> {
             .iter()
             .filter(|(key, _)| Path::new(key).starts_with(WORKFLOWS))
             .filter_map(parse)
+            .filter(|workflow| Switch::of(home, &root, &workflow.name).is_on())
             .collect();
         (!workflows.is_empty()).then_some((root, workflows))
     };
-    TrustRecord::all(home).filter_map(project).collect()
+    TrustRecord::all(home).filter(|_| Switch::all(home).is_on()).filter_map(project).collect()
 }
 
 /// Returns the workflows' paths within `.loopkeep`, in order.

@@ -135,6 +135,9 @@ pub struct Workflow {
     pub tags: Vec<String>,
     /// How many runs led to this one, each by triggering the next.
     pub depth: u32,
+    /// The number of the firing that it is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub firing: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

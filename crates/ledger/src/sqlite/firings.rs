@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use baton_core::ids::RunId;
 use jiff::Timestamp;
-use rusqlite::{OptionalExtension, Params, params};
+use rusqlite::{Connection, OptionalExtension, Params, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -29,6 +29,10 @@ pub enum Outcome {
     Queued,
     /// This is recorded before the run is asked for, so that a crash in between can't ask twice.
     Starting,
+    /// Its run exists, and waits for the person's approval or, after that, for room.
+    Held {
+        run: RunId,
+    },
     Started {
         run: RunId,
     },
@@ -42,7 +46,15 @@ pub enum Outcome {
 
 impl Outcome {
     fn is_open(&self) -> bool {
-        matches!(self, Self::Queued | Self::Starting)
+        matches!(self, Self::Queued | Self::Starting | Self::Held { .. })
+    }
+
+    pub fn skipped(reason: impl ToString) -> Self {
+        Self::Skipped { reason: reason.to_string() }
+    }
+
+    pub fn run(&self) -> Option<RunId> {
+        if let Self::Held { run } | Self::Started { run } = self { Some(*run) } else { None }
     }
 }
 
@@ -51,6 +63,7 @@ impl std::fmt::Display for Outcome {
         match self {
             Self::Queued => f.write_str("queued"),
             Self::Starting => f.write_str("starting"),
+            Self::Held { run } => write!(f, "held as {run}"),
             Self::Started { run } => write!(f, "started {run}"),
             Self::Skipped { reason } => write!(f, "skipped: {reason}"),
             Self::Failed { reason } => write!(f, "failed: {reason}"),
@@ -103,27 +116,50 @@ impl Ledger {
             "INSERT OR REPLACE INTO trigger_marks VALUES (?1, ?2, ?3, ?4)",
             params![project, workflow, source.trigger, serde_json::to_string(mark)?],
         )?;
-        for Fired { trigger, depth, outcome } in fired {
-            transaction.execute(
-                "INSERT INTO firings VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-                params![
-                    project,
-                    workflow,
-                    Timestamp::now().as_millisecond(),
-                    trigger.to_string(),
-                    depth,
-                    outcome.is_open(),
-                    serde_json::to_string(outcome)?
-                ],
-            )?;
+        for fired in fired {
+            insert(&transaction, &source.project, workflow, fired)?;
         }
+        Ok(transaction.commit()?)
+    }
+
+    /// Records a firing that no mark stands behind, and returns its number.
+    pub fn add_firing(
+        &mut self,
+        project: &Path,
+        workflow: &str,
+        fired: &Fired,
+    ) -> Result<u32, Error> {
+        let transaction = self.write()?;
+        let number = insert(&transaction, project, workflow, fired)?;
+        transaction.commit()?;
+        Ok(number)
+    }
+
+    /// Closes `earlier`, and stores the trigger of `later`, which now stands for it too: both or
+    /// neither.
+    pub fn merge_firings(
+        &mut self,
+        earlier: u32,
+        outcome: &Outcome,
+        later: &Firing,
+    ) -> Result<(), Error> {
+        let transaction = self.write()?;
+        set_outcome(&transaction, earlier, outcome)?;
         transaction.execute(
-            "DELETE FROM firings WHERE NOT open AND number IN (
-               SELECT number FROM firings WHERE project = ?1 AND workflow = ?2
-               ORDER BY number DESC LIMIT -1 OFFSET ?3)",
-            params![project, workflow, KEPT],
+            "UPDATE firings SET cause = ?2 WHERE number = ?1",
+            params![later.number, later.fired.trigger.to_string()],
         )?;
         Ok(transaction.commit()?)
+    }
+
+    /// Forgets the marks of one project's workflow, or of all.
+    pub fn forget_marks(&mut self, of: Option<(&Path, &str)>) -> Result<(), Error> {
+        let (project, workflow) = of.map(|(root, name)| (root.to_string_lossy(), name)).unzip();
+        self.connection.execute(
+            "DELETE FROM trigger_marks WHERE ?1 IS NULL OR (project = ?1 AND workflow = ?2)",
+            params![project, workflow],
+        )?;
+        Ok(())
     }
 
     /// Forgets the other triggers, so that one which comes back has missed nothing.
@@ -141,14 +177,14 @@ impl Ledger {
     }
 
     pub fn set_firing_outcome(&mut self, firing: u32, outcome: &Outcome) -> Result<(), Error> {
-        self.connection.execute(
-            "UPDATE firings SET open = ?2, outcome = ?3 WHERE number = ?1",
-            params![firing, outcome.is_open(), serde_json::to_string(outcome)?],
-        )?;
-        Ok(())
+        set_outcome(&self.connection, firing, outcome)
     }
 
-    /// Lists the firings that are queued or starting, the oldest first.
+    pub fn firing(&self, number: u32) -> Result<Option<Firing>, Error> {
+        Ok(self.select_firings("number = ?1", [number])?.pop())
+    }
+
+    /// Lists the firings that are queued, held or starting, the oldest first.
     pub fn open_firings(&self) -> Result<Vec<Firing>, Error> {
         self.select_firings("open ORDER BY number", [])
     }
@@ -187,4 +223,41 @@ impl Ledger {
         }
         Ok(firings)
     }
+}
+
+fn insert(
+    connection: &Connection,
+    project: &Path,
+    workflow: &str,
+    fired: &Fired,
+) -> Result<u32, Error> {
+    let (project, Fired { trigger, depth, outcome }) = (project.to_string_lossy(), fired);
+    let number = connection.query_row(
+        "INSERT INTO firings VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) RETURNING number",
+        params![
+            project,
+            workflow,
+            Timestamp::now().as_millisecond(),
+            trigger.to_string(),
+            depth,
+            outcome.is_open(),
+            serde_json::to_string(outcome)?
+        ],
+        |row| row.get(0),
+    )?;
+    connection.execute(
+        "DELETE FROM firings WHERE NOT open AND number IN (
+           SELECT number FROM firings WHERE project = ?1 AND workflow = ?2
+           ORDER BY number DESC LIMIT -1 OFFSET ?3)",
+        params![project, workflow, KEPT],
+    )?;
+    Ok(number)
+}
+
+fn set_outcome(connection: &Connection, firing: u32, outcome: &Outcome) -> Result<(), Error> {
+    connection.execute(
+        "UPDATE firings SET open = ?2, outcome = ?3 WHERE number = ?1",
+        params![firing, outcome.is_open(), serde_json::to_string(outcome)?],
+    )?;
+    Ok(())
 }

@@ -40,8 +40,12 @@ pub struct Status {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Request {
+pub(crate) enum Request {
     Stop,
+    /// Read the trusted workflows and their switches again.
+    Reload,
+    /// Serve the open firings.
+    Dispatch,
 }
 
 pub fn log_file(home: &Home) -> PathBuf {
@@ -109,14 +113,20 @@ pub fn ensure(home: &Home, env: &Environment) -> Result<(), Failure> {
 
 /// Returns when the daemon has gone, and says whether there was one.
 pub fn stop(home: &Home) -> Result<bool, Failure> {
+    ask(home, Request::Stop)
+}
+
+/// Returns when the daemon has done it, and says whether there was a daemon.
+pub(crate) fn ask(home: &Home, request: Request) -> Result<bool, Failure> {
     let Some((mut line, status)) = greet(home)? else { return Ok(false) };
-    let gone = channel::send(line.get_ref(), &Request::Stop)
-        .and_then(|()| io::copy(&mut line, &mut io::sink()));
-    match gone {
-        Err(error) if error.kind() == ErrorKind::WouldBlock => {
+    let done =
+        channel::send(line.get_ref(), &request).and_then(|()| io::copy(&mut line, &mut io::sink()));
+    match (done, request) {
+        (Err(error), Request::Stop) if error.kind() == ErrorKind::WouldBlock => {
             Err(Failure::new("the daemon is busy, and stops when it is done")
                 .hint(format!("`kill {}` ends it at once, and disturbs no run", status.pid)))
         }
+        // A busy daemon still has the request, and comes to it later.
         _ => Ok(true),
     }
 }

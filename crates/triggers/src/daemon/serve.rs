@@ -28,7 +28,7 @@ pub fn serve(
     home.create_state()?;
     let _lock = lock(home)?;
     let (host, (wake, woken)) =
-        (DaemonContext { home: home.clone(), env: env.clone() }, mpsc::channel());
+        (DaemonContext { home: home.clone(), env: env.clone(), prints_log: true }, mpsc::channel());
     let version = env!("CARGO_PKG_VERSION");
     host.log(format_args!(
         "the daemon of Baton {version} starts as process {}",
@@ -79,9 +79,14 @@ fn lock(home: &Home) -> Result<File, Failure> {
 fn answer(caller: UnixStream, status: &Status, wake: &Sender<Wake>) {
     let request = channel::send(&caller, status)
         .and_then(|()| channel::receive(&mut BufReader::new(&caller)));
-    if let Ok(Some(Request::Stop)) = request {
-        // The caller learns of the end when the process's exit closes this.
-        std::mem::forget(caller);
-        _ = wake.send(Wake::Stop);
-    }
+    _ = wake.send(match request {
+        Ok(Some(Request::Stop)) => {
+            // The caller learns of the end when the process's exit closes this.
+            std::mem::forget(caller);
+            Wake::Stop
+        }
+        Ok(Some(Request::Reload)) => Wake::Asked { caller, reloads: true },
+        Ok(Some(Request::Dispatch)) => Wake::Asked { caller, reloads: false },
+        _ => return,
+    });
 }
