@@ -28,10 +28,23 @@ pub struct RepoName {
 }
 
 impl RepoName {
+    /// Reads `owner/name`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (owner, name) = text.split_once('/')?;
+        let name = Self { owner: owner.to_owned(), name: name.to_owned() };
+        (is_name(&name.owner) && is_name(&name.name)).then_some(name)
+    }
+
     /// Forges ignore letter case in these names.
     pub fn is_same(&self, other: &Self) -> bool {
         self.owner.eq_ignore_ascii_case(&other.owner) && self.name.eq_ignore_ascii_case(&other.name)
     }
+}
+
+/// Whether this can be a host's, an owner's or a repository's name, and so a part of a URL.
+pub fn is_name(text: &str) -> bool {
+    !["", ".", ".."].contains(&text)
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
 impl fmt::Display for RepoName {

@@ -6,6 +6,7 @@ mod engine_id;
 pub mod evidence;
 pub mod failure;
 pub mod forge;
+pub mod forge_event;
 pub mod ids;
 pub mod launch;
 pub mod project;

@@ -1,6 +1,6 @@
 //! Which forge and repository a git remote's URL names, and where that forge's API is.
 
-use baton_core::forge::{ForgeKind, RepoName};
+use baton_core::forge::{ForgeKind, RepoName, is_name};
 use baton_core::launch::Environment;
 
 use crate::program::output_of;
@@ -120,11 +120,6 @@ fn split_path(path: &str) -> Option<(String, RepoName)> {
     let repo = RepoName { owner: (*owner).to_owned(), name: (*name).to_owned() };
     let sub_path = above.iter().flat_map(|segment| ["/", segment]).collect();
     segments.iter().all(|segment| is_name(segment)).then_some((sub_path, repo))
-}
-
-fn is_name(text: &str) -> bool {
-    !["", ".", ".."].contains(&text)
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
 #[cfg(test)]

@@ -2,8 +2,9 @@
 
 use baton_config::workflow::{GitEvent, TriggerFields};
 use baton_core::failure::{Context, Failure};
+use baton_core::forge_event::ForgeEvent;
 use baton_core::ids::{CommitId, RunId, TaskNumber};
-use baton_core::run::State;
+use baton_core::run::{IssueLink, State};
 use baton_ledger::firings::Firing;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,8 @@ pub enum TriggerEvent {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         output: Option<Value>,
     },
+    /// From GitHub or Gitea.
+    Github(Box<ForgeEvent>),
     /// From `lk trigger fire`.
     External {
         data: Value,
@@ -73,13 +76,26 @@ impl TriggerEvent {
             Self::Git { .. } => "git",
             Self::FileWatch { .. } => "file-watch",
             Self::RunCompleted { .. } => "run-completed",
+            Self::Github(_) => "github",
             Self::External { .. } => "external",
         }
     }
 
     /// Whether it comes from outside this machine's projects, so that its text may be anybody's.
     pub fn is_remote(&self) -> bool {
-        matches!(self, Self::External { .. })
+        matches!(self, Self::Github(_) | Self::External { .. })
+    }
+
+    /// Why a person has to approve its run before anything is spent, in words for the inbox.
+    pub fn needs_approval(&self) -> Option<String> {
+        let Self::Github(event) = self else { return None };
+        event.needs_approval.clone()
+    }
+
+    /// The issue or pull request that it happened on.
+    pub fn issue(&self) -> Option<IssueLink> {
+        let Self::Github(event) = self else { return None };
+        event.issue()
     }
 
     /// What a prompt or a condition of `workflow` can name. `recorded` is this event's firing's JSON.

@@ -2,12 +2,15 @@
 
 use std::fmt;
 
-use super::{Condition, FileWatch, GitTrigger, Problems, RunCompleted, Schedule};
+use baton_core::forge_event::EventKind;
+
+use super::github::{self, GITHUB, event_kind};
+use super::{Condition, FileWatch, ForgeTrigger, GitTrigger, Problems, RunCompleted, Schedule};
 use crate::Error;
 use crate::yaml::{Node, same_key};
 
-const KINDS: [&str; 6] =
-    ["manual", "workflow_dispatch", "schedule", "file-watch", "git", "run-completed"];
+const KINDS: [&str; 7] =
+    ["manual", "workflow_dispatch", "schedule", "file-watch", "git", "run-completed", GITHUB];
 const COALESCE: [(&str, Coalesce); 2] = [("latest", Coalesce::Latest), ("all", Coalesce::All)];
 
 #[derive(Clone, Debug)]
@@ -16,6 +19,7 @@ pub enum Trigger {
     FileWatch(FileWatch),
     Git(GitTrigger),
     RunCompleted(RunCompleted),
+    Forge(Box<ForgeTrigger>),
 }
 
 impl Trigger {
@@ -26,6 +30,7 @@ impl Trigger {
             Self::FileWatch(_) => "file-watch",
             Self::Git(_) => "git",
             Self::RunCompleted(_) => "run-completed",
+            Self::Forge(_) => GITHUB,
         }
     }
 
@@ -33,6 +38,7 @@ impl Trigger {
     pub(super) fn added_feature(&self) -> Option<&'static str> {
         match self {
             Self::Git(git) => git.added_feature(),
+            Self::Forge(_) => Some(GITHUB),
             _ => None,
         }
     }
@@ -45,6 +51,7 @@ impl fmt::Display for Trigger {
             Self::FileWatch(watch) => watch.fmt(f),
             Self::Git(git) => git.fmt(f),
             Self::RunCompleted(ending) => ending.fmt(f),
+            Self::Forge(filters) => filters.fmt(f),
         }
     }
 }
@@ -98,6 +105,13 @@ impl Triggers {
         let kinds: Vec<_> =
             on.one_or_more()?.into_iter().map(Node::entries).collect::<Result<_, _>>()?;
         for (key, node) in kinds.into_iter().flatten() {
+            if same_key(GITHUB, key) {
+                triggers.add_forge_events(node, problems)?;
+                continue;
+            } else if let Some(event) = event_kind(key) {
+                triggers.add_forge_event(event, node, problems)?;
+                continue;
+            }
             let Some(kind) = KINDS.into_iter().find(|kind| same_key(kind, key)) else {
                 problems.add_unknown_trigger(node, key, &KINDS);
                 continue;
@@ -118,6 +132,39 @@ impl Triggers {
         }
         triggers.join_schedules();
         Ok(triggers)
+    }
+
+    /// `on.github` has the forms that `on` has.
+    fn add_forge_events(&mut self, github: Node<'_>, problems: &mut Problems) -> Result<(), Error> {
+        for (key, sets) in self.or_blocked(github::events(github)) {
+            match event_kind(key) {
+                Some(event) => self.add_forge_event(event, sets, problems)?,
+                None => github::add_unknown_event(sets, key, problems),
+            }
+        }
+        Ok(())
+    }
+
+    fn add_forge_event(
+        &mut self,
+        event: EventKind,
+        sets: Node<'_>,
+        problems: &mut Problems,
+    ) -> Result<(), Error> {
+        self.or_blocked(sets.one_or_more()).into_iter().try_for_each(|set| {
+            self.add(GITHUB, set, problems, |own| {
+                Ok(vec![Trigger::Forge(ForgeTrigger::read(event, set, own).into())])
+            })
+        })
+    }
+
+    /// The first release ignored `on.github`, so nothing in it is an error of the file.
+    fn or_blocked<T>(&mut self, read: Result<Vec<T>, Error>) -> Vec<T> {
+        let mut own = Problems::default();
+        let found = own.or_block(read).unwrap_or_default();
+        let blocked = |reason| BlockedTrigger { kind: GITHUB.into(), reason };
+        self.blocked.extend(own.blocks.into_iter().map(blocked));
+        found
     }
 
     /// Adds what `read` makes of one entry, unless it reports a block. `read` has to accept the

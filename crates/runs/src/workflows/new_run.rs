@@ -176,6 +176,9 @@ fn origin(workflow: &Workflow, event: &TriggerEvent) -> Origin {
         // The agent has to see what fired it.
         (TriggerEvent::Git { commit, .. }, _) => Origin::Revision(commit.0.clone()),
         (TriggerEvent::FileWatch { .. }, _) => Origin::Dirty,
+        (TriggerEvent::Github(event), _) if let Some(commit) = &event.start_commit => {
+            Origin::Revision(commit.0.clone())
+        }
         (_, Some(StartPoint::Revision(revision))) => Origin::Revision(revision.clone()),
         (_, Some(StartPoint::Trigger) | None) => Origin::Head,
     }

@@ -132,6 +132,7 @@ impl ActiveTrigger {
             Trigger::Git(git) => commits::poll(&mut context, git),
             Trigger::FileWatch(watch) => files::poll(&mut context, watch, self.last_event),
             Trigger::RunCompleted(wanted) => endings::poll(&mut context, wanted, daemon_started),
+            Trigger::Forge(_) => Ok(false),
         }?;
         (self.folders, self.due) = (context.folders, context.again);
         self.checkout = Some(checkout).filter(|checkout| checkout.project().is_git());
