@@ -1,7 +1,9 @@
 //! Workflows, triggers and the daemon.
 
+mod commands;
 mod daemon;
 mod files;
+mod filters;
 mod limits;
 pub mod support;
 mod triggers;

@@ -3,8 +3,10 @@
 use baton_core::text;
 use serde_json::Value;
 
-/// The most characters in a condition. It also bounds how deep the parser recurses.
+/// The most characters in a condition.
 const LENGTH_LIMIT: usize = 1000;
+/// The most brackets and negations around a value.
+const DEPTH_LIMIT: usize = 20;
 
 /// From the loosest to the tightest. Of two that begin alike, the longer comes first.
 const OPERATORS: [&[(&str, Operator)]; 3] = [
@@ -48,7 +50,7 @@ impl Expression {
         if text.chars().count() > LENGTH_LIMIT {
             return Err(format!("it is over {LENGTH_LIMIT} characters"));
         }
-        let mut parser = Parser { rest: text };
+        let mut parser = Parser { rest: text, depth: 0 };
         let expression = parser.binary(0)?;
         if parser.rest.trim().is_empty() {
             Ok(expression)
@@ -73,6 +75,7 @@ impl Expression {
 
 struct Parser<'a> {
     rest: &'a str,
+    depth: usize,
 }
 
 impl Parser<'_> {
@@ -101,6 +104,16 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self) -> Result<Expression, String> {
+        if self.depth > DEPTH_LIMIT {
+            return Err(format!("it is nested over {DEPTH_LIMIT} deep"));
+        }
+        self.depth += 1;
+        let operand = self.nested_operand();
+        self.depth -= 1;
+        operand
+    }
+
+    fn nested_operand(&mut self) -> Result<Expression, String> {
         if self.take("!") {
             Ok(Expression::Not(Box::new(self.operand()?)))
         } else if self.take("(") {

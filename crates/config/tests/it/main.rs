@@ -2,6 +2,7 @@
 
 mod files;
 mod layers;
+mod workflow_limits;
 mod workflows;
 
 use std::fs;

@@ -30,15 +30,15 @@ Fix it.
 Thanks.
 ";
 
-fn parse(text: &str) -> Result<Workflow, Failure> {
+pub fn parse(text: &str) -> Result<Workflow, Failure> {
     Ok(Workflow::parse(Path::new("green.md"), text)?)
 }
 
-fn with(front: &str) -> Result<Workflow, Failure> {
+pub fn with(front: &str) -> Result<Workflow, Failure> {
     parse(&format!("---\n{front}\n---\nWork.\n"))
 }
 
-fn triggers(workflow: &Workflow) -> Vec<String> {
+pub fn triggers(workflow: &Workflow) -> Vec<String> {
     workflow.triggers.iter().map(ToString::to_string).collect()
 }
 
