@@ -10,14 +10,16 @@ use crate::budget::{
     count_limit, dollar_limit, is_off, milliseconds_limit, read_limit, time_limit,
 };
 use crate::files::{self, CONFIG, project_folder};
+use crate::mux::read_mux;
 use crate::trust::TrustRecord;
 use crate::yaml::{Document, Node, section, set};
-use crate::{EngineOptions, Error, ForgeConfig, Home, Setting};
+use crate::{BranchTemplate, EngineOptions, Error, ForgeConfig, Home, Mux, Setting};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     pub idle_timeout: Option<Duration>,
     pub mux: Mux,
+    pub branch_template: BranchTemplate,
     pub budget: Budget,
     /// The `engine` section of each file, the personal one first. See [`crate::choose_engines`].
     pub engine: Vec<EngineOptions>,
@@ -47,6 +49,7 @@ impl Default for Config {
         Self {
             idle_timeout: None,
             mux: Mux::default(),
+            branch_template: BranchTemplate::default(),
             budget: Budget::default(),
             engine: Vec::new(),
             require_kernel: false,
@@ -86,41 +89,6 @@ impl std::fmt::Debug for Team {
             .finish_non_exhaustive()
     }
 }
-
-/// The terminal multiplexer that panes open in, and where in it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mux {
-    pub driver: MuxDriver,
-    pub space: String,
-    pub tab: String,
-}
-
-impl Default for Mux {
-    fn default() -> Self {
-        Self {
-            driver: MuxDriver::Detect,
-            space: "loopkeep".to_owned(),
-            tab: "automation".to_owned(),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum MuxDriver {
-    #[default]
-    Detect,
-    Tmux,
-    Zellij,
-    None,
-}
-
-const DRIVERS: [(&str, MuxDriver); 5] = [
-    ("detect", MuxDriver::Detect),
-    ("tmux", MuxDriver::Tmux),
-    ("zellij", MuxDriver::Zellij),
-    ("none", MuxDriver::None),
-    ("off", MuxDriver::None),
-];
 
 /// How the user is notified of a new inbox item.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -176,18 +144,21 @@ impl Config {
             sync,
             engine,
             forge,
+            run,
         ] = document.root().fields([
             "attended", "mux", "budget", "floor", "inbox", "until", "recovery", "setup",
-            "teardown", "ledger", "sync", "engine", "forge",
+            "teardown", "ledger", "sync", "engine", "forge", "run",
         ])?;
 
         let [idle_timeout] = section(attended, ["idle_timeout"])?;
         set(&mut self.idle_timeout, idle_timeout, |node| read_limit(node, time_limit))?;
 
-        let [driver, space, tab] = section(mux, ["driver", "space", "tab"])?;
-        set(&mut self.mux.driver, driver, |node| node.choice(&DRIVERS))?;
-        set(&mut self.mux.space, space, name)?;
-        set(&mut self.mux.tab, tab, name)?;
+        if let Some(node) = mux {
+            self.mux = self.mux.with(&read_mux(node, &mut self.warnings)?);
+        }
+        if let [Some(node)] = section(run, ["branch_template"])? {
+            self.branch_template = BranchTemplate::read(node)?;
+        }
 
         let keys @ [_, fallback, ..] = section(engine, EngineOptions::KEYS)?;
         let mut engine = EngineOptions::read(keys)?;
@@ -287,16 +258,8 @@ impl Config {
     }
 }
 
-fn name(node: Node<'_>) -> Result<String, Error> {
-    let name = node.trimmed()?;
-    if name.contains(char::is_control) {
-        return Err(node.invalid("a name can't hold control characters", "write it on one line"));
-    }
-    Ok(name)
-}
-
 fn optional_name(node: Node<'_>) -> Result<Option<String>, Error> {
-    Ok(Some(name(node)?).filter(|name| !is_off(name)))
+    Ok(Some(node.one_line()?).filter(|name| !is_off(name)))
 }
 
 fn announce(text: &str) -> Announce {

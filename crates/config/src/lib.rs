@@ -1,5 +1,6 @@
 //! Baton's folders, and reading the config, policy and workflow files.
 
+mod branch_template;
 mod budget;
 mod config;
 mod disk;
@@ -10,14 +11,17 @@ mod files;
 mod forge;
 mod gate;
 mod home;
+mod mux;
 mod policy_file;
 mod review;
 mod trust;
 pub mod workflow;
 mod yaml;
 
+pub use baton_core::launch::MuxDriver;
+pub use branch_template::BranchTemplate;
 pub use budget::{BudgetError, with_limits};
-pub use config::{Announce, Config, Mux, MuxDriver, Team};
+pub use config::{Announce, Config, Team};
 pub use duration::{DurationError, parse_duration};
 pub use engines::{EngineOptions, Setting, choose_engines, tool_catalogs};
 pub use error::Error;
@@ -25,5 +29,6 @@ pub use files::{CONFIG, LOCAL_POLICY, POLICY, project_folder};
 pub use forge::{FollowConfig, ForgeConfig};
 pub use gate::{Gate, GateContext};
 pub use home::{Home, RunFiles};
+pub use mux::Mux;
 pub use review::{FileChange, TrustReview};
 pub use trust::untrust;

@@ -260,6 +260,16 @@ impl<'a> Node<'a> {
         Ok(self.text()?.trim().to_owned())
     }
 
+    pub fn one_line(self) -> Result<String, Error> {
+        let name = self.trimmed()?;
+        if name.contains(char::is_control) {
+            return Err(
+                self.invalid("a name can't hold control characters", "write it on one line")
+            );
+        }
+        Ok(name)
+    }
+
     /// Reads one text, or a list of them.
     pub fn texts(self) -> Result<Vec<String>, Error> {
         let items = if self.is_text() { vec![self] } else { self.items("an entry")? };

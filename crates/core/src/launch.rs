@@ -120,6 +120,31 @@ pub struct Launch {
     pub banner: Option<String>,
 }
 
+/// Which multiplexer the person wants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MuxDriver {
+    #[default]
+    Detect,
+    Tmux,
+    Zellij,
+    None,
+}
+
+/// What one file says of where panes open.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MuxOptions {
+    pub driver: Option<MuxDriver>,
+    pub space: Option<String>,
+    pub tab: Option<String>,
+}
+
+impl MuxOptions {
+    pub fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Multiplexer {

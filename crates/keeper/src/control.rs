@@ -16,7 +16,7 @@ use crate::{Programs, channel, os};
 
 /// The hidden verb of `lk` that is a keeper.
 pub const KEEP_VERB: &str = "__keep";
-/// The hidden verb of `lk` that follows a run's pull request.
+/// The hidden verb of `lk` that follows a run's pull request, or the run that it is queued after.
 pub const FOLLOW_VERB: &str = "__follow";
 
 /// How long a keeper may take to listen, and to greet a caller.
@@ -137,7 +137,7 @@ pub fn has_follower(files: &RunFiles) -> bool {
     os::lock::is_held(&files.follower_lock())
 }
 
-/// Starts a follower of the run's pull request, unless it has one.
+/// Starts a follower for the run, unless it has one.
 pub fn ensure_follower(run: RunId, files: &RunFiles, env: &Environment) -> Result<(), Failure> {
     if has_follower(files) { Ok(()) } else { start_follower(run, files, env, &[]) }
 }
@@ -153,7 +153,7 @@ fn start_follower(
     env: &Environment,
     options: &[&str],
 ) -> Result<(), Failure> {
-    let failed = format!("could not start following the pull request of {run}");
+    let failed = format!("could not start a follower for {run}");
     start(&[&[FOLLOW_VERB, &run.to_string()], options].concat(), files, env, &failed)
 }
 

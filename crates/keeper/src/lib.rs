@@ -13,5 +13,7 @@ pub mod saving;
 mod task_host;
 
 pub use baton_engine::Programs;
-pub use keep::{deciding_files, drop_callers_own, keep, withdraw_tool_trust};
+pub use keep::{
+    deciding_files, drop_callers_own, keep, record_starting_point, withdraw_tool_trust,
+};
 pub use task_host::task_host;

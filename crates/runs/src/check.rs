@@ -25,6 +25,7 @@ impl Runs {
         mut visit: impl FnMut(LoggedEvent<'_>, Option<u32>),
     ) -> Result<(), Failure> {
         let before = self.read(id)?;
+        before.require_started()?;
         if before.goal.is_none() {
             return Err(Failure::new(format!("{id} has no check"))
                 .hint(format!("`lk resume {id} --until CMD` gives it one")));

@@ -55,6 +55,9 @@ impl RunReader {
     /// person's branch lacks.
     pub fn diff(&self, run: &Run) -> Result<RunDiff, Failure> {
         let diff = self.diff_since(run, None)?;
+        if run.queued.is_some() {
+            return Ok(diff);
+        }
         Ok(RunDiff { from: self.unlanded_since(run, &diff.from)?, ..diff })
     }
 
@@ -99,7 +102,11 @@ impl RunReader {
             return Ok(RunDiff { to: workspace.working_tree()?, workspace, from });
         }
         let workspace = worktrees::checkout(&run.spec);
-        Ok(RunDiff { to: worktrees::last_commit(run, worktree, &workspace)?.0, workspace, from })
+        let to = match run.queued {
+            Some(_) => from.clone(),
+            None => worktrees::last_commit(run, worktree, &workspace)?,
+        };
+        Ok(RunDiff { to: to.0, workspace, from })
     }
 
     /// The last commit, at or before the run's `base`, whose content the person's branch has.
@@ -112,7 +119,7 @@ impl RunReader {
             return Ok(parted);
         }
         // A run that can't be read only makes the diff show more.
-        let runs = self.runs_on(run.spec.task, &here).unwrap_or_default();
+        let runs = self.runs_behind(run.spec.task, &here).unwrap_or_default();
         let plan = |work: &CommitId| -> Result<_, Failure> {
             let bases = Bases::find(&runs, work, &head, &here)?;
             Ok(here.plan_landing(&head, work, &bases.all)?.ok())
@@ -134,10 +141,11 @@ impl RunReader {
     /// Where `lk land` would work: here if this is a checkout of the run's project, or else in the
     /// one that the run was started in.
     fn landing_checkout(&self, run: &Run) -> Result<Workspace, Failure> {
+        let branches = self.run_branches(&run.spec.project)?;
         let is_checkout = |place: &Workspace| {
             place.project().key == run.spec.project.key
                 && place.top() != run.spec.workdir
-                && !place.branch().ok().flatten().is_some_and(|it| worktrees::is_run_branch(&it))
+                && !place.branch().ok().flatten().is_some_and(|it| branches.contains(&it))
         };
         let folders = [&self.cwd, &worktree_of(run)?.checkout].into_iter();
         let found = folders.flat_map(|folder| Workspace::containing(folder)).find(is_checkout);

@@ -32,9 +32,16 @@ impl Runs {
         let Switch { engine, model, prompt, budget } = switch;
         check_model(engine, &model)?;
         prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;
-        let budget = with_limits(self.read(id)?.budget, &budget)?;
+        let run = self.read(id)?;
+        run.require_started()?;
+        let budget = with_limits(run.budget, &budget)?;
         self.self_test_if_untried(baton_engine::get(engine))?;
         self.order(id, Order::Switch(run::Switch { engine, model, prompt, budget, cause: None }))
+    }
+
+    pub(crate) fn self_test_engines(&mut self, engines: &EngineChoice) -> Result<(), Failure> {
+        let mut all = [engines.first].into_iter().chain(engines.fallback);
+        all.try_for_each(|engine| self.self_test_if_untried(baton_engine::get(engine)))
     }
 
     /// A fallback that can't serve is refused if the command asked for it, and else left out.

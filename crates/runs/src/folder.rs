@@ -10,7 +10,8 @@ use baton_ledger::{Ledger, RunFilter, RunLog};
 
 use crate::Runs;
 
-/// Keeps other commands from putting a run into a plain folder, until this one's run is listed.
+/// Keeps other commands from putting a run into a plain folder or onto a branch, until this one's
+/// run is listed.
 #[derive(Default)]
 pub(crate) struct FolderLock {
     _lock: Option<File>,
@@ -31,7 +32,8 @@ pub fn conflicting_run(
     let conflicts = |run: &Summary| {
         let overlaps =
             run.workdir.starts_with(&project.root) || project.root.starts_with(&run.workdir);
-        run.branch.is_none() && overlaps && Some(run.id) != own
+        let is_in_place = run.branch.is_none() && !run.lacks_worktree();
+        is_in_place && run.queued_for.is_none() && overlaps && Some(run.id) != own
     };
     let mut listed = rows.into_iter().map(|row| row.summary).filter(conflicts);
     Ok(listed.find_map(|listed| match RunLog::read(ledger, listed.id) {
@@ -42,6 +44,14 @@ pub fn conflicting_run(
 }
 
 impl Runs {
+    pub(crate) fn lock_places(&self) -> Result<FolderLock, Failure> {
+        let path = self.home.state.join("folders.lock");
+        let lock = File::create(&path)
+            .and_then(|file| file.lock().map(|()| file))
+            .context(format_args!("could not lock {}", path.display()))?;
+        Ok(FolderLock { _lock: Some(lock) })
+    }
+
     /// Locks plain folders against other commands. Fails if there is a [`conflicting_run`].
     pub(crate) fn claim_folder(
         &self,
@@ -51,12 +61,9 @@ impl Runs {
         if project.is_git() {
             return Ok(FolderLock::default());
         }
-        let path = self.home.state.join("folders.lock");
-        let lock = File::create(&path)
-            .and_then(|file| file.lock().map(|()| file))
-            .context(format_args!("could not lock {}", path.display()))?;
+        let lock = self.lock_places()?;
         let Some(other) = conflicting_run(&self.ledger, project, own)? else {
-            return Ok(FolderLock { _lock: Some(lock) });
+            return Ok(lock);
         };
         let (id, folder) = (other.id, other.workdir.display());
         let (how, end) = if other.state.has_ended() {

@@ -12,7 +12,7 @@ use crate::waits::KEEPER_EXIT_TIMEOUT;
 use crate::{RunReader, Runs};
 
 const POLL: Duration = Duration::from_millis(50);
-/// How often a wait for a pull request looks whether a process is still working on that.
+/// How often a wait that depends on a follower looks whether that is still there.
 const FOLLOWER_POLL: Duration = Duration::from_secs(2);
 
 impl RunReader {
@@ -81,7 +81,9 @@ impl Runs {
             if (run.is_active() || run.outbox.is_flushing()) && !kept && recovery.is_none() {
                 recovery = Some(self.start_recovery(run)?);
             }
-            if run.pull_request.is_on_its_way() && follower_checked.elapsed() > FOLLOWER_POLL {
+            let awaits_follower =
+                run.pull_request.is_on_its_way() || run.queued.is_some() && run.needs_follower();
+            if awaits_follower && follower_checked.elapsed() > FOLLOWER_POLL {
                 self.ensure_follower(id)?;
                 follower_checked = Instant::now();
             }

@@ -35,6 +35,8 @@ pub enum Detail {
         #[serde(flatten)]
         ruling: Ruling,
     },
+    /// The approval of a run that has not started.
+    Start { text: String, prompt: String },
     Words {
         text: String,
         options: Vec<String>,
@@ -72,8 +74,10 @@ impl RunReader {
     /// Reads the item from the run's verified stream, which is what an approval applies to.
     /// A held call is exact, for whoever must approve it. Any other item is masked.
     fn recorded(&self, row: &InboxRow) -> Result<Item, Failure> {
-        let is_held = row.kind == ItemKind::Approval;
-        let mut run = if is_held { self.read(row.run)? } else { self.masked_run(row.run)? };
+        let mut run = self.masked_run(row.run)?;
+        if let Some(Item::Approval { .. }) = run.inbox.items.get(&row.item) {
+            run = self.read(row.run)?;
+        }
         let item = run.inbox.items.remove(&row.item);
         item.ok_or_else(|| Failure::new(format!("item {} has just been closed", row.seq)))
     }
@@ -89,6 +93,7 @@ impl RunReader {
             Item::Approval { held, ruling, .. } => {
                 approval(self.read(row.run)?.engine, held, ruling)
             }
+            Item::Start { text } => Detail::Start { text, prompt: self.masked_prompt(row.run)? },
             Item::Question { text, options, questions } if questions.is_empty() => {
                 words(text, options)
             }

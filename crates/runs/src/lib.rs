@@ -1,11 +1,15 @@
 //! The person's operations on runs. [`RunReader`] only reads; [`Runs`] also gives orders, and
 //! reports its progress to a [`Frontend`]. Neither prints or touches a terminal.
 
+mod adopt;
+mod after;
 mod bases;
+mod branches;
 mod check;
 mod continued;
 mod diff;
 mod doctor;
+mod earlier;
 mod engines;
 mod find;
 mod folder;
@@ -21,6 +25,7 @@ mod orders;
 mod origin;
 mod placement;
 mod proof;
+mod queue;
 mod recovery;
 pub mod report;
 mod review;
@@ -48,6 +53,7 @@ use baton_workspace::Workspace;
 
 pub use baton_config::{EngineOptions, Setting};
 pub use baton_workspace::DiffForm;
+pub use branches::RunBranches;
 pub use diff::{LandingPlace, RunDiff};
 pub use doctor::diagnose;
 pub use engines::{EngineRequest, Switch};
@@ -62,7 +68,6 @@ pub use review::{LineComment, Review, Side};
 pub use start::NewRun;
 pub use trigger_event::{COALESCED_COUNT, EARLIER_EVENTS, TriggerEvent};
 pub use view::RunView;
-pub use worktrees::is_run_branch;
 
 /// Runs a run's launcher in the caller's terminal, and returns when the person is done with it.
 pub type TerminalLauncher = fn(&RunFiles) -> Result<(), Failure>;

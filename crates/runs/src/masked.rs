@@ -24,7 +24,10 @@ impl RunReader {
     }
 
     pub(crate) fn masked_summary(&self, summary: &Summary) -> Result<Summary, Failure> {
-        self.secrets.masked(summary).context(format_args!("could not mask {}", summary.id))
+        let failed = format!("could not mask {}", summary.id);
+        let mut masked = self.secrets.masked(summary).context(failed)?;
+        masked.refresh_output();
+        Ok(masked)
     }
 
     pub(crate) fn masked_row(&self, row: InboxRow) -> Result<InboxRow, Failure> {

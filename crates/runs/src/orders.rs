@@ -80,6 +80,14 @@ impl Runs {
         prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;
         until.iter().try_for_each(|check| check_text("check", check))?;
         let run = self.read(id)?;
+        if run.queued.is_some() {
+            if prompt.is_some() || until.is_some() || !budget.is_empty() || !model.is_default() {
+                let problem =
+                    format!("{id} is {}, and takes no options before it starts", run.state());
+                return Err(Failure::new(problem).hint(format!("`lk show {id}` says what is next")));
+            }
+            return self.resume_unstarted(&run);
+        }
         check_model(run.engine, &model)?;
         if until.is_some() && run.spec.mode == Mode::Attended {
             return Err(Failure::new(ATTENDED_HAS_NO_CHECK).hint("leave out `--until`"));
@@ -110,6 +118,8 @@ impl Runs {
 
     pub(crate) fn order(&mut self, id: RunId, order: Order) -> Result<Outcome, Failure> {
         let run = self.read(id)?;
+        // Its keeper would refuse too, but only after a terminal or a folder was looked for.
+        run.queued.iter().try_for_each(|_| self.masked_run(id)?.permits(&order))?;
         let has_no_terminal = run
             .conversation
             .engine
@@ -125,7 +135,7 @@ impl Runs {
         };
         // Fails before the agent is stopped if there is no terminal.
         if needs_terminal {
-            self.placement(self.mux(&run.spec.project), order == Order::TakeOver { here: true })?;
+            self.placement(self.mux(&run.spec), order == Order::TakeOver { here: true })?;
         }
         // These can make an ended run go on, and its Task may have another by now.
         let may_go_on = matches!(
@@ -171,7 +181,7 @@ impl Runs {
                 }
                 Reply::NeedTerminal => {
                     drop((folder_lock.take(), task_lock.take()));
-                    let placement = self.placement(self.mux(&spec.project), here)?;
+                    let placement = self.placement(self.mux(spec), here)?;
                     let directions = self.open_terminal(spec, &placement)?;
                     opened = Some((placement, directions));
                 }

@@ -1,4 +1,4 @@
-//! What a run starts from: a commit, the checkout as it is, a Task or a conversation.
+//! What a run starts from: a commit, the checkout as it is, a Task, another run or a conversation.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use baton_checks::{IgnoredKind, ignored_kind};
 use baton_core::content::ChangeKind;
 use baton_core::failure::Failure;
-use baton_core::ids::{CommitId, EngineId, StreamId};
-use baton_core::run::{Adopted, Run, hand_over_message};
+use baton_core::ids::{CommitId, RunId, StreamId};
+use baton_core::run::{Run, StartingPoint, Worktree, hand_over_message};
 use baton_core::text;
-use baton_ledger::RunFilter;
 use baton_workspace::{Head, Workspace};
 
 use crate::Runs;
+use crate::earlier::last_work;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Origin {
@@ -25,6 +25,16 @@ pub enum Origin {
     /// The working copy, and a conversation that the person had with the engine alone: the one with
     /// this name or id, or this folder's latest.
     Conversation(Option<String>),
+    /// The work of a run that has ended.
+    Run(RunId),
+    /// The work of a run, once that has completed. Until then the new run is queued.
+    After(RunId),
+}
+
+impl Origin {
+    pub(crate) fn earlier_run(&self) -> Option<RunId> {
+        if let Self::Run(id) | Self::After(id) = self { Some(*id) } else { None }
+    }
 }
 
 pub(crate) struct Base {
@@ -33,28 +43,43 @@ pub(crate) struct Base {
     pub from: Option<String>,
     /// See [`baton_core::run::Worktree::kept_out`].
     pub kept_out: Vec<String>,
+    /// What `commit` was resolved from, if a run that starts later should resolve that again.
+    pub revision: Option<String>,
+    /// The Task whose runs' work `commit` holds.
+    pub work_of: Option<StreamId>,
 }
 
 impl Base {
     fn at(commit: CommitId, from: Option<String>) -> Self {
-        Self { commit, from, kept_out: Vec::new() }
+        Self { commit, from, kept_out: Vec::new(), revision: None, work_of: None }
+    }
+
+    pub fn following(commit: CommitId, revision: Option<String>) -> Self {
+        Self { revision: revision.clone(), ..Self::at(commit, revision) }
+    }
+
+    /// The work that `earlier` has so far. `None` in a plain folder.
+    pub fn work_of_run(earlier: &Run, here: &Workspace) -> Result<Option<Self>, Failure> {
+        let Some(worktree) = &earlier.spec.worktree else { return Ok(None) };
+        let base = Self::at(last_work(earlier, here)?, worktree.from.clone());
+        Ok(Some(Self { work_of: Some(earlier.spec.task), ..base }))
     }
 }
 
 impl Runs {
-    /// The commit that a new run starts from, or `None` in a plain folder. `checkpoint` is the last
-    /// checkpoint commit of the Task that the run continues, and `credentials` are those that the
+    /// The commit that a new run starts from, or `None` in a plain folder. `checkpoint` is the Task
+    /// that the run continues with its last checkpoint commit, and `credentials` are those that the
     /// person wants committed.
     pub(crate) fn base(
         &mut self,
         origin: Origin,
-        checkpoint: Option<CommitId>,
+        checkpoint: Option<(StreamId, CommitId)>,
         credentials: &[String],
         is_pushed: bool,
         here: &Workspace,
     ) -> Result<Option<Base>, Failure> {
         let is_git = here.project().is_git();
-        if !credentials.is_empty() && matches!(origin, Origin::Head | Origin::Revision(_)) {
+        if !credentials.is_empty() && !matches!(origin, Origin::Dirty | Origin::Conversation(_)) {
             return Err(Failure::new("`--commit-credential` is for a file that you hand over")
                 .hint("add `--dirty`"));
         }
@@ -63,15 +88,20 @@ impl Runs {
                 return Err(Failure::new("this is a plain folder, so it has no commits")
                     .hint("leave out `--from`"));
             }
+            Origin::After(id) => return Base::work_of_run(&self.earlier_run(id, here)?, here),
+            Origin::Run(id) => return self.base_on_ended(id, here),
             _ if !is_git => return Ok(None),
             Origin::Revision(revision) => {
-                return Ok(Some(Base::at(self.resolve_fetched(here, &revision)?, Some(revision))));
+                return Ok(Some(Base::following(
+                    self.resolve_fetched(here, &revision)?,
+                    Some(revision),
+                )));
             }
-            Origin::Head if let Some(commit) = checkpoint => {
+            Origin::Head if let Some((task, commit)) = checkpoint => {
                 let short = commit.short();
                 self.frontend
                     .say(&format!("It starts from the Task's last checkpoint commit, {short}."));
-                return Ok(Some(Base::at(commit, here.branch()?)));
+                return Ok(Some(Base { work_of: Some(task), ..Base::at(commit, here.branch()?) }));
             }
             _ => {}
         }
@@ -87,7 +117,7 @@ impl Runs {
                     text::gist(&kept_out.join(", "), 600)
                 ));
             }
-            return Ok(Some(Base { commit, from: branch, kept_out }));
+            return Ok(Some(Base { kept_out, ..Base::at(commit, branch) }));
         } else if here.is_plainly_dirty()? {
             self.frontend.warn(&format!(
                 "the run starts from HEAD ({}), and the agent does not see your uncommitted \
@@ -95,11 +125,29 @@ impl Runs {
                 commit.short()
             ));
         }
-        Ok(Some(Base::at(commit, branch)))
+        Ok(Some(Base::following(commit, branch)))
+    }
+
+    pub(crate) fn base_on_ended(
+        &mut self,
+        id: RunId,
+        here: &Workspace,
+    ) -> Result<Option<Base>, Failure> {
+        let earlier = self.earlier_run(id, here)?;
+        earlier.require_started()?;
+        if !earlier.state().has_ended() {
+            let problem = format!("{id} is {}, so its work is not final", earlier.state());
+            return Err(Failure::new(problem).hint(format!("`lk run --after {id}` waits for it")));
+        }
+        let base = Base::work_of_run(&earlier, here)?;
+        if let Some(Base { commit, .. }) = &base {
+            self.frontend.say(&format!("It starts from the work of {id}, {}.", commit.short()));
+        }
+        Ok(base)
     }
 
     /// Also keeps out the credentials that `.worktreeinclude` brings, and those that the earlier
-    /// runs on `task` had.
+    /// runs on `task`, or on the Task that the base is from, had.
     pub(crate) fn add_kept_out(
         &self,
         base: &mut Base,
@@ -109,10 +157,14 @@ impl Runs {
     ) -> Result<(), Failure> {
         let is_generated =
             |path: &Path| ignored_kind(&path.to_string_lossy()) != IgnoredKind::Other;
-        base.kept_out.extend(here.included_credentials(&base.commit, &is_generated)?);
-        let Some(task) = task else { return Ok(()) };
-        let listed = self.listed_on(task, here.project())?;
-        let runs: Vec<_> = listed.iter().filter_map(|run| self.read(run.id).ok()).collect();
+        let mut included = here.included_credentials(&base.commit, &is_generated)?;
+        included.retain(|path| !base.kept_out.contains(path));
+        base.kept_out.extend(included);
+        let mut runs = Vec::new();
+        for task in task.into_iter().chain(base.work_of) {
+            let listed = self.listed_on(task, here.project())?;
+            runs.extend(listed.iter().filter_map(|run| self.read(run.id).ok()));
+        }
         for path in kept_out_of(&runs) {
             let is_settled = base.kept_out.contains(&path) || credentials.contains(&path);
             if !is_settled && !here.is_tracked(Path::new(&path))? {
@@ -120,6 +172,24 @@ impl Runs {
             }
         }
         Ok(())
+    }
+
+    /// The worktree of a run on `base` that is started in `folder`, and whose files it holds.
+    pub(crate) fn starting_point(
+        &mut self,
+        base: Base,
+        branch: String,
+        folder: &Path,
+        here: &Workspace,
+    ) -> Result<StartingPoint, Failure> {
+        let Base { commit, from, kept_out, work_of, .. } = base;
+        let (persons_base, persons_edits) = match work_of {
+            Some(task) => self.persons_version(task, &commit, here)?,
+            None => Default::default(),
+        };
+        let (subfolder, checkout) = (self.subfolder(folder, &commit, here)?, here.top().to_owned());
+        let worktree = Worktree { branch, base: commit, from, checkout, subfolder, kept_out };
+        Ok(StartingPoint { worktree: Some(worktree), persons_base, persons_edits })
     }
 
     /// Commits the working copy as it is, on no branch.
@@ -151,7 +221,7 @@ impl Runs {
     }
 
     /// Where in a worktree of `base` the agent begins, for a run that is started in `folder`.
-    pub(crate) fn subfolder(
+    fn subfolder(
         &mut self,
         folder: &Path,
         base: &CommitId,
@@ -170,46 +240,6 @@ impl Runs {
             ));
         }
         Ok(found)
-    }
-
-    /// The conversation to adopt, and the folder that it was started in.
-    pub(crate) fn adopted(
-        &mut self,
-        engine: EngineId,
-        name: Option<&str>,
-        here: &Workspace,
-    ) -> Result<(Adopted, PathBuf), Failure> {
-        let runs = self.summaries(RunFilter::Project(&here.project().key))?;
-        let folder = self.cwd.canonicalize().unwrap_or_else(|_| self.cwd.clone());
-        let engine = baton_engine::get(engine);
-        let found =
-            engine.find(&self.env, &self.home.user)?.conversations(here.top()).find(|found| {
-                match name {
-                    Some(name) => found.is_called(name),
-                    None => {
-                        found.folder == folder
-                            && runs.iter().all(|run| run.conversation != Some(found.id))
-                    }
-                }
-            });
-        let found = found.ok_or_else(|| {
-            let problem = match name {
-                Some(name) => format!(
-                    "no conversation called `{name}` was started in {}",
-                    here.top().display()
-                ),
-                None => format!("`{}` has no conversation in {}", engine.id(), folder.display()),
-            };
-            let others = baton_engine::installed(&self.env).into_iter().map(|other| other.id());
-            let others = others
-                .filter(|other| *other != engine.id())
-                .map(|other| format!("; `--engine {other}` looks among those of `{other}`"));
-            let hint = engine.hints().list_conversations.to_owned() + &others.collect::<String>();
-            Failure::new(problem).hint(hint)
-        })?;
-        let about = text::gist(&self.secrets.mask_prose(&found.first_prompt), 200);
-        self.frontend.say(&format!("Adopting a fork of conversation {}: {about}", found.id));
-        Ok((Adopted { conversation: found.id, folder: here.top().to_owned(), about }, found.folder))
     }
 }
 

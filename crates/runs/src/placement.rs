@@ -26,13 +26,17 @@ pub(crate) fn multiplexer(mux: &Mux, env: &Environment) -> Result<Option<Multipl
 
 impl RunReader {
     /// The multiplexer settings. A broken config gives the defaults, so that a take-over still works.
-    pub(crate) fn mux(&self, project: &Project) -> Mux {
+    pub(crate) fn configured_mux(&self, project: &Project) -> Mux {
         Config::load(&self.home, project).unwrap_or_default().mux
+    }
+
+    pub(crate) fn mux(&self, spec: &Spec) -> Mux {
+        self.configured_mux(&spec.project).with(&spec.mux)
     }
 
     /// The command that reaches the run's pane, if it has one.
     pub fn directions(&self, run: &Run) -> Option<String> {
-        Some(pane::directions(pane_of(run)?, &self.mux(&run.spec.project).space, &self.env))
+        Some(pane::directions(pane_of(run)?, &self.mux(&run.spec).space, &self.env))
     }
 
     /// Takes a caller who is inside tmux to the run's pane. Returns whether it did.

@@ -24,8 +24,10 @@ impl Runs {
     pub fn recover(&mut self, limit: Duration) -> Result<(), Failure> {
         let deadline = Instant::now() + limit;
         let mut started = Vec::new();
-        for Summary { id, follows_pull_request, .. } in self.summaries(RunFilter::NeedsKeeper)? {
-            if follows_pull_request && let Err(failure) = self.ensure_follower(id) {
+        for listed @ Summary { id, .. } in self.summaries(RunFilter::NeedsKeeper)? {
+            if listed.needs_follower()
+                && let Err(failure) = self.ensure_follower(id)
+            {
                 self.frontend.warn(&failure.to_string());
             }
             if control::has_keeper(&self.home.run(id)) {

@@ -1,12 +1,14 @@
 //! Starting a run.
 
-use baton_config::{Config, Gate, GateContext, with_limits};
+use baton_config::{BranchTemplate, Config, Gate, GateContext, Mux, with_limits};
 use baton_core::failure::Failure;
 use baton_core::forge::IssueNumber;
 use baton_core::ids::{RunId, StreamId, TaskNumber};
+use baton_core::launch::MuxOptions;
 use baton_core::run::wire::Order;
 use baton_core::run::{
-    CONTINUE, CheckOptions, Mode, ModelOptions, OnAsk, PullRequestOptions, Spec, Workflow, Worktree,
+    CONTINUE, CheckOptions, Mode, ModelOptions, OnAsk, PullRequestOptions, Queued, QueuedFor, Spec,
+    StartingPoint, Workflow,
 };
 use baton_core::text;
 use baton_keeper::os;
@@ -15,9 +17,10 @@ use baton_tasks::Store;
 use baton_workspace::Workspace;
 use uuid::Uuid;
 
+use crate::after::may_build_on;
 use crate::find::{LAST, verified_or_listed};
+use crate::folder::FolderLock;
 use crate::orders::{ATTENDED_HAS_NO_CHECK, check_text};
-use crate::origin::Base;
 use crate::placement::Placement;
 use crate::{EngineRequest, Origin, Outcome, Runs};
 
@@ -49,11 +52,17 @@ pub struct NewRun {
     pub on_ask: OnAsk,
     /// The caller wants its terminal back at once.
     pub detach: bool,
+    /// `Some` if it starts only once the person approves: why it waits, and what fired it.
+    pub hold: Option<String>,
+    /// Overrides the config's.
+    pub branch_template: Option<BranchTemplate>,
+    /// What this sets overrides the config.
+    pub mux: MuxOptions,
 }
 
 impl Runs {
-    /// Returns when the engine has started, or has left this terminal again.
-    pub fn start(&mut self, new: NewRun) -> Result<Outcome, Failure> {
+    /// Returns when the engine has started or has left this terminal again, or the run is queued.
+    pub fn start(&mut self, mut new: NewRun) -> Result<Outcome, Failure> {
         new.prompt.iter().try_for_each(|prompt| check_text("prompt", prompt))?;
         new.until.iter().try_for_each(|check| check_text("check", check))?;
         if new.until.is_some() && new.mode == Mode::Attended {
@@ -69,6 +78,7 @@ impl Runs {
         if let Some(name) = &new.name {
             self.check_name(name, &here)?;
         }
+        let waits_for = self.what_to_wait_for(&mut new, &here)?;
         // The keeper reads both again. A broken one should not use up a run's number.
         let config = Config::load(&self.home, &project)?;
         let (engines, model) = self.choose_engines(&new.engine, &config, new.mode)?;
@@ -80,12 +90,8 @@ impl Runs {
         };
         Gate::load(&self.home, &project, job)?;
         let budget = with_limits(config.budget, &new.budget)?;
-        if new.mode == Mode::Attended
-            && matches!(self.placement(config.mux.clone(), false)?, Placement::Here(_))
-            && new.detach
-        {
-            return Err(Failure::new("with no multiplexer an attended run takes this terminal")
-                .hint("leave out `--detach`, or install tmux"));
+        if new.mode == Mode::Attended && new.hold.is_none() {
+            self.check_terminal(config.mux.with(&new.mux), new.detach, waits_for.is_some())?;
         }
         let pull_request = new
             .pull_request
@@ -98,8 +104,8 @@ impl Runs {
             None => (new.prompt, None),
         };
         crate::git_crypt::warning(&here)?.iter().for_each(|warning| self.frontend.warn(warning));
-        for engine in [engines.first].into_iter().chain(engines.fallback) {
-            self.self_test_if_untried(baton_engine::get(engine))?;
+        if waits_for.is_none() {
+            self.self_test_engines(&engines)?;
         }
         let store = Store::locate(&self.home, &here, &self.env)?;
         // Fails now, and not later in the inbox, if the team's server is unreachable.
@@ -124,42 +130,36 @@ impl Runs {
             (None, None) if task.is_some() => CONTINUE.into(),
             (None, None) => return Err(Failure::new("the prompt is empty")),
         };
-        let checkpoint = task.as_ref().and_then(|task| task.commit.clone());
-        let mut check = new.check;
-        if let (Origin::Head, Some(task), Some(commit)) = (&new.origin, &task, &checkpoint) {
-            (check.persons_base, check.persons_edits) =
-                self.persons_version(task.stream, commit, &here)?;
-        }
+        let checkpoint = task.as_ref().and_then(|task| Some((task.stream, task.commit.clone()?)));
+        let builds_on = new.origin.earlier_run();
         let mut base =
             self.base(new.origin, checkpoint, &new.credentials, remote.is_some(), &here)?;
         if let Some(base) = &mut base {
-            self.add_kept_out(
-                base,
-                task.as_ref().map(|task| task.stream),
-                &new.credentials,
-                &here,
-            )?;
+            let task = task.as_ref().map(|task| task.stream);
+            self.add_kept_out(base, task, &new.credentials, &here)?;
         }
-        let subfolder = match &base {
-            Some(base) => self.subfolder(&folder, &base.commit, &here)?,
-            None => None,
-        };
-        let folder_lock = self.claim_folder(&project, None)?;
+        let revision = base.as_ref().and_then(|base| base.revision.clone());
+        // A folder that is in use should not use up a run's number.
+        waits_for.is_none().then(|| self.claim_folder(&project, None)).transpose()?;
 
         let stream = StreamId(Uuid::new_v4());
         let id = self.reader.ledger.reserve_run(stream)?;
         task_lock.iter().try_for_each(|lock| lock.name_run(id))?;
         let mark = &stream.to_string()[..8];
-        let (workdir, worktree) = match base {
-            None => (project.root.clone(), None),
-            Some(Base { commit: base, from, kept_out }) => {
-                let (workdir, branch) = self.unused_worktree(&here, id, mark)?;
-                let checkout = here.top().to_owned();
-                (workdir, Some(Worktree { branch, base, from, checkout, subfolder, kept_out }))
+        let (workdir, StartingPoint { worktree, persons_base, persons_edits }) = match base {
+            None => (project.root.clone(), StartingPoint::default()),
+            Some(base) => {
+                let branch = new.branch_template.unwrap_or(config.branch_template).expand(
+                    new.workflow.as_ref().map(|workflow| &*workflow.name),
+                    id,
+                    &project.root.file_name().unwrap_or_default().to_string_lossy(),
+                );
+                let workdir = self.unused_worktree(&here, id, mark)?;
+                (workdir, self.starting_point(base, branch, &folder, &here)?)
             }
         };
         let ModelOptions { model, effort } = model;
-        let spec = Spec {
+        let mut spec = Spec {
             id,
             name: new.name.unwrap_or_else(|| id.to_string()),
             prompt,
@@ -177,16 +177,54 @@ impl Runs {
             issue,
             pull_request,
             until: new.until,
-            check,
+            check: CheckOptions { persons_base, persons_edits, ..new.check },
+            builds_on,
+            mux: new.mux,
             recover: (new.recover || config.always_recover) && new.mode == Mode::Headless,
             workflow: new.workflow,
             agent: format!("{id}@{}-{mark}", text::clip(&os::hostname(), 32)),
             budget,
             on_ask: new.on_ask,
         };
+        if let Some(waits_for) = waits_for {
+            let (queued, hold) = (Queued { waits_for, revision }, new.hold);
+            let order = Order::Queue { spec: Box::new(spec.clone()), queued, hold };
+            let outcome = self.send(&spec, order, FolderLock::default(), task_lock)?;
+            outcome.run.needs_follower().then(|| self.ensure_follower(id)).transpose()?;
+            return Ok(outcome);
+        }
+        let lock = self.claim_place(&mut spec, &here)?;
         // Said first: from here on, a Ctrl-C no longer keeps the run from starting.
         self.frontend.say(&format!("Starting {id}."));
-        self.send(&spec, Order::Start(Box::new(spec.clone())), folder_lock, task_lock)
+        self.send(&spec, Order::Start(Box::new(spec.clone())), lock, task_lock)
+    }
+
+    /// `None` for a run that starts now. One after a run that has completed starts from its work.
+    fn what_to_wait_for(
+        &self,
+        new: &mut NewRun,
+        here: &Workspace,
+    ) -> Result<Option<QueuedFor>, Failure> {
+        new.hold.iter().try_for_each(|words| check_text("reason to hold the run", words))?;
+        if let Origin::After(id) = new.origin {
+            if new.hold.is_some() || new.task.is_some() {
+                return Err(Failure::new("a run after another can't also be held, or take a Task"));
+            }
+            if !may_build_on(&self.masked_run(self.earlier_run(id, here)?.spec.id)?)? {
+                return Ok(Some(QueuedFor::Run(id)));
+            }
+            new.origin = Origin::Run(id);
+        }
+        Ok(new.hold.is_some().then_some(QueuedFor::Approval))
+    }
+
+    fn check_terminal(&self, mux: Mux, detaches: bool, is_queued: bool) -> Result<(), Failure> {
+        let hint = match self.placement(mux, false)? {
+            Placement::Here(_) if is_queued => "leave out `--after`, or install tmux",
+            Placement::Here(_) if detaches => "leave out `--detach`, or install tmux",
+            _ => return Ok(()),
+        };
+        Err(Failure::new("with no multiplexer an attended run takes this terminal").hint(hint))
     }
 
     fn check_name(&self, name: &str, here: &Workspace) -> Result<(), Failure> {

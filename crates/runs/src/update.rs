@@ -13,6 +13,7 @@ impl Runs {
     /// Merges `onto`, else the branch that the run started from, else the main checkout's `HEAD`.
     pub fn update(&mut self, id: RunId, onto: Option<String>) -> Result<Outcome, Failure> {
         let run = self.read(id)?;
+        run.require_started()?;
         let checkout = worktrees::checkout(&run.spec);
         let Some(worktree) = &run.spec.worktree else {
             return Err(Failure::new(format!(
@@ -41,7 +42,7 @@ impl RunReader {
         update: Update,
         checkout: &Workspace,
     ) -> Result<Update, Failure> {
-        let runs = self.runs_on(self.read(id)?.spec.task, checkout)?;
+        let runs = self.runs_behind(self.read(id)?.spec.task, checkout)?;
         Ok(Update { bases: Bases::find(&runs, work, &update.commit, checkout)?.all, ..update })
     }
 }

@@ -13,15 +13,6 @@ use baton_workspace::{Direct, Workspace};
 
 use crate::RunReader;
 
-/// Runs' branches are under this name. Git can't have a branch of that name too, so where there is
-/// one, a hyphen takes the place of the slash.
-const BRANCHES: &str = "loopkeep";
-
-pub fn is_run_branch(name: &str) -> bool {
-    name.strip_prefix(BRANCHES)
-        .is_some_and(|rest| rest.starts_with('/') || rest.starts_with("-run_"))
-}
-
 pub(crate) fn checkout(spec: &Spec) -> Workspace {
     Workspace::at(spec.project.clone(), spec.project.root.clone(), Arc::new(Direct))
 }
@@ -47,6 +38,7 @@ pub(crate) fn last_commit(
     worktree: &Worktree,
     here: &Workspace,
 ) -> Result<CommitId, Failure> {
+    run.require_started()?;
     match (tip(worktree, here)?, &run.work.last_commit) {
         (Some(tip), _) => Ok(tip),
         (None, Some(last)) if here.has_commit(last)? => Ok(last.clone()),
@@ -56,13 +48,13 @@ pub(crate) fn last_commit(
 }
 
 impl RunReader {
-    /// Chooses an unused folder and branch. Run numbers repeat across homes, and after a reset.
+    /// Chooses an unused folder. Run numbers repeat across homes, and after a reset.
     pub(crate) fn unused_worktree(
         &self,
         here: &Workspace,
         id: RunId,
         mark: &str,
-    ) -> Result<(PathBuf, String), Failure> {
+    ) -> Result<PathBuf, Failure> {
         let project = here.project();
         let name = project.root.file_name().unwrap_or_default().to_string_lossy();
         let (nesting, beside) =
@@ -80,11 +72,7 @@ impl RunReader {
         let parent = std::fs::create_dir_all(&parent)
             .and_then(|()| parent.canonicalize())
             .context(format_args!("could not create {}", parent.display()))?;
-        let [under, beside] = ['/', '-'].map(|joint| format!("{BRANCHES}{joint}{id}"));
-        let [is_blocked, has_under, has_beside] = here.has_branches([BRANCHES, &under, &beside])?;
-        let (branch, exists) = if is_blocked { (beside, has_beside) } else { (under, has_under) };
-        let is_taken = exists || parent.join(id.to_string()).exists();
-        let suffix = if is_taken { format!("-{mark}") } else { String::new() };
-        Ok((parent.join(format!("{id}{suffix}")), branch + &suffix))
+        let is_taken = parent.join(id.to_string()).exists();
+        Ok(parent.join(if is_taken { format!("{id}-{mark}") } else { id.to_string() }))
     }
 }

@@ -1,4 +1,4 @@
-//! Replacing the keepers, and the followers of pull requests, that die while the daemon runs.
+//! Replacing the keepers, and the followers, that die while the daemon runs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -60,15 +60,14 @@ impl KeeperWatch {
         Ok((follows || needy.iter().any(is_watched)).then_some(POLL))
     }
 
-    /// Starts a follower for each pull request that lacks one, and returns whether any needs one.
+    /// Starts a follower for each run that lacks one, and returns whether any needs one.
     fn replace_followers(
         &mut self,
         host: &DaemonContext,
         ledger: &Ledger,
     ) -> Result<bool, Failure> {
         let rows = ledger.runs(RunFilter::NeedsKeeper, None)?.into_iter().map(|row| row.summary);
-        let followed: Vec<_> =
-            rows.filter(|run| run.follows_pull_request).map(|run| run.id).collect();
+        let followed: Vec<_> = rows.filter(|run| run.needs_follower()).map(|run| run.id).collect();
         self.followers.retain(|_, started| started.elapsed() < FOLLOWER_RETRY);
         for id in &followed {
             let files = host.home.run(*id);
@@ -83,8 +82,8 @@ impl KeeperWatch {
     /// The runs that need a keeper.
     fn list(&mut self, ledger: &Ledger) -> Result<BTreeSet<RunId>, Failure> {
         let rows = ledger.runs(RunFilter::NeedsKeeper, None)?;
-        // The follower of a run's pull request looks after that run's keeper.
-        let runs = || rows.iter().map(|row| &row.summary).filter(|run| !run.follows_pull_request);
+        // A run's follower looks after that run's keeper.
+        let runs = || rows.iter().map(|row| &row.summary).filter(|run| !run.needs_follower());
         self.going_on.extend(runs().filter(|run| !run.state.has_ended()).map(|run| run.id));
         Ok(runs().map(|run| run.id).collect())
     }

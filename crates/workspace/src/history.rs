@@ -1,5 +1,7 @@
 //! Questions about branches, and about where a commit comes from.
 
+use std::path::Path;
+
 use baton_core::ids::CommitId;
 
 use crate::git::{self, Git};
@@ -32,12 +34,21 @@ impl Workspace {
         Ok(commit.map(|commit| Head { commit, branch: branch.map(str::to_owned) }))
     }
 
-    /// Tells with one git process which of these branches exist.
-    pub fn has_branches<const N: usize>(&self, names: [&str; N]) -> Result<[bool; N]> {
-        let refs = names.map(|name| branch_ref(name) + "\n").concat();
-        let answer = self.git(&["cat-file", "--batch-check"]).input(refs.into()).bytes()?;
-        let mut lines = answer.split(|&byte| byte == b'\n');
-        Ok(names.map(|_| lines.next().is_some_and(|line| !line.ends_with(b" missing"))))
+    /// Whether a new branch can have this name, and mean only itself: no branch, tag or remote's
+    /// branch has it, and no branch is a folder of it or inside it.
+    pub fn is_branch_name_free(&self, name: &str) -> Result<bool> {
+        let (own, top) = (branch_ref(name), name.split('/').next().unwrap_or(name));
+        let others = [format!("refs/tags/{name}"), format!("refs/remotes/{name}")];
+        let listed = self
+            .offline(&["for-each-ref", "--format=%(refname)", &branch_ref(top)])
+            .args(others.into_iter().chain([format!("refs/remotes/*/{name}")]))
+            .bytes()?;
+        let collides = |other: &str| {
+            !other.starts_with("refs/heads/")
+                || Path::new(other).starts_with(&own)
+                || Path::new(&own).starts_with(other)
+        };
+        Ok(!git::text(&listed).lines().any(collides))
     }
 
     /// Lists the branches and their tips, newest first: all, or those that contain the commit

@@ -6,11 +6,12 @@ use baton::output;
 use baton_core::failure::Failure;
 use baton_core::run::Answer;
 use baton_ledger::firings::Outcome;
+use baton_runs::Detail;
 use clap::error::ErrorKind;
 
 use crate::console;
 
-/// Let a held call run, steer the agent instead, or clear a note
+/// Let a held call run or a held run start, steer the agent instead, or clear a note
 #[derive(clap::Args)]
 pub struct Args {
     /// The item's number in `lk inbox`
@@ -41,7 +42,10 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         (None, _) if args.ack => (Answer::Ack, "Cleared"),
         (None, _) => (Answer::Approve { for_run: args.for_run }, "Approved"),
     };
-    let item = console::open()?.answer(args.seq, answer)?;
+    let mut runs = console::open()?;
+    let is_start = matches!(runs.item(args.seq)?.detail, Detail::Start { .. });
+    let item = runs.answer(args.seq, answer)?;
+    let done = if is_start { "Approved" } else { done };
     output::line(format_args!("{done}: {}", item.summary));
     match console::triggers()?.start_approved(item.run)?.map(|firing| firing.fired.outcome) {
         Some(Outcome::Held { run }) => {

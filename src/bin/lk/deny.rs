@@ -8,7 +8,7 @@ use baton_core::run::Answer;
 
 use crate::console;
 
-/// Refuse a held call. The agent is told, and goes on
+/// Refuse a held call: the agent is told, and goes on. A held run is aborted
 #[derive(clap::Args)]
 pub struct Args {
     /// The item's number in `lk inbox`

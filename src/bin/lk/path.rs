@@ -20,6 +20,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     // From the listing, so that the files can be found even if the record fails verification.
     let run = console::open()?.find(&args.run)?;
+    if run.lacks_worktree() {
+        let (id, state) = (run.id, run.state);
+        return Err(Failure::new(format!("{id} is {state}, and has no worktree before it starts"))
+            .hint(format!("`lk show {id}` says more")));
+    }
     if args.json {
         output::json(&serde_json::json!({ "run": run.id, "workdir": run.workdir }))?;
     } else {

@@ -40,7 +40,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let (prompt, model) = (prompt::resolve(args.prompt)?, args.model.into());
     let outcome =
         runs.resume(id, Resume { prompt, budget: args.budget, until: args.until, model })?;
-    if !outcome.was_here {
+    if let Some(waits_for) = outcome.run.queued_for() {
+        output::line(format_args!("{id} is queued again: {waits_for}."));
+    } else if !outcome.was_here {
         output::line(format_args!("{id} goes on. `lk logs -f {id}` follows it."));
         console::point_to_pane(&outcome);
     }

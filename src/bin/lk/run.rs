@@ -34,6 +34,9 @@ pub struct Args {
     /// Start from the checkout as it is, with uncommitted and untracked files
     #[arg(long)]
     dirty: bool,
+    /// Queue the run, and start it from the work of this one once that completes
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["from", "dirty", "task"])]
+    after: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -125,7 +128,10 @@ pub fn path_from_top(path: &str) -> Result<String, &'static str> {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut runs = console::open()?;
     let new = args.workflow.map(|name| runs.workflow(&name)).transpose()?.unwrap_or_default();
-    let origin = args.from.map(Origin::Revision).or(args.dirty.then_some(Origin::Dirty));
+    let after = args.after.map(|name| runs.find(&name)).transpose()?;
+    let origin = (args.from.map(Origin::Revision))
+        .or(args.dirty.then_some(Origin::Dirty))
+        .or(after.map(|run| Origin::After(run.id)));
     args.options
         .start(runs, NewRun { origin: origin.unwrap_or(new.origin), issue: args.issue, ..new })
 }
@@ -187,9 +193,11 @@ impl Options {
             output::progress(format_args!("`lk logs -f {id}` follows it."));
             return Ok(ExitCode::SUCCESS);
         }
-        output::progress(format_args!(
-            "Ctrl-C stops following; the run goes on. `lk take-over {id}` lets you step in."
-        ));
+        let meanwhile = match outcome.run.queued {
+            Some(_) => format!("stays queued. `lk abort {id}` cancels it"),
+            None => format!("goes on. `lk take-over {id}` lets you step in"),
+        };
+        output::progress(format_args!("Ctrl-C stops following; the run {meanwhile}."));
         wait::follow(&mut runs, id, 0)
     }
 }

@@ -2,7 +2,7 @@
 
 use baton_testkit::{TestForge, json, text};
 
-use super::support::{Team, on_gitea, on_github, works};
+use super::support::{REPO, Team, on_gitea, on_github, works};
 use crate::runs::support::{Run, assert_has, assert_lacks};
 use crate::workflows::support::{file, path};
 
@@ -72,4 +72,21 @@ fn a_github_branch_is_fetched_first_and_a_failed_fetch_is_a_warning() {
     scene.lk(["run", "nightly"]).ok().says("could not fetch origin/main");
     assert_eq!(scene.lk(["show", "last", "--json"]).json()["base"], third);
     scene.lk(["run", "-p", "Go.", "--from", "origin/other"]).run().exits(1).says("could not fetch");
+}
+
+#[test]
+fn a_github_pull_request_has_the_earlier_runs_work_until_that_is_merged() {
+    let team = on_github();
+    let first = team.completed("echo three >> list.txt", &[]);
+    let second = team.completed("sed -i s/three/3/ list.txt", &["--after", &first.id]);
+    let third = team.completed("touch third.txt", &["--after", &first.id]);
+    third.lk("pr").args(["--branch", "both"]).ok();
+    assert_eq!(team.pushed("diff --name-only main origin/both"), "done.txt\nlist.txt\nthird.txt");
+
+    first.lk("pr").ok();
+    team.forge.merge(&team.bob, REPO, 2, "squash");
+    first.lk("pr").ok();
+    second.lk("pr").args(["--branch", "later"]).ok();
+
+    assert_has(&team.pushed("diff origin/main origin/later"), &["-three\n+3"]);
 }

@@ -1,11 +1,14 @@
 //! Supervised runs, on the real Claude Code.
 
+mod after;
 mod approvals;
 mod attended;
 mod authors;
 mod awkward_repositories;
+mod branch_names;
 mod cost;
 mod doctor;
+mod earlier_work;
 mod engine_failures;
 mod git_state;
 mod guidance;
@@ -16,6 +19,7 @@ mod model_and_prompt;
 mod notes;
 mod one_at_a_time;
 mod others_work;
+mod output;
 mod plain_folder;
 mod postgres;
 mod pushes;

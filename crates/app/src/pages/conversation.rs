@@ -105,6 +105,7 @@ fn describe(what: &EntryKind, run: &Run, workdir: &str) -> Line {
                 Item::Question { text, .. } | Item::CheckQuestion { text, .. } => {
                     line("held", "Asked", text)
                 }
+                Item::Start { text } => line("held", "Held", text),
                 Item::Note { text, .. } => line("remark", "Note", text),
                 item => line("remark", "Note", &item.summary()),
             };

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use baton_core::launch::MuxOptions;
 use baton_core::run::{CheckOptions, OnAsk, PullRequestOptions};
 
 use super::outputs::CREATE_PULL_REQUEST;
@@ -10,7 +11,7 @@ use super::{
     BlockedTrigger, Coalesce, Concurrency, Condition, Execution, Problems, Prompt, TriggerEntry,
     WorkflowBudget,
 };
-use crate::EngineOptions;
+use crate::{BranchTemplate, EngineOptions};
 
 #[derive(Clone, Debug, Default)]
 pub struct Workflow {
@@ -31,6 +32,8 @@ pub struct Workflow {
     pub until: Option<String>,
     pub check: CheckOptions,
     pub from: Option<StartPoint>,
+    pub branch_template: Option<BranchTemplate>,
+    pub mux: MuxOptions,
     pub pull_request: Option<PullRequestOptions>,
     pub problems: Problems,
 }

@@ -8,8 +8,9 @@ use super::definition::{StartPoint, Workflow, name_of};
 use super::problems::NO_KEYCHAIN;
 use super::trigger::Triggers;
 use super::{Concurrency, Condition, Execution, Prompt, WorkflowBudget, outputs};
+use crate::mux::read_mux;
 use crate::yaml::{Document, Node};
-use crate::{EngineOptions, Error};
+use crate::{BranchTemplate, EngineOptions, Error};
 
 /// The most characters in a workflow's name. A run's name adds the number of its firing.
 const NAME_LIMIT: usize = 48;
@@ -111,29 +112,45 @@ impl Workflow {
     /// Reads `x-loopkeep`.
     fn read_extras(&mut self, extras: Option<Node<'_>>, top: AtTop<'_>) -> Result<(), Error> {
         let problems = &mut self.problems;
-        let [engine, mode, budget, concurrency, window, on_ask, tags, from, check @ ..] = problems
-            .settings(
-                extras,
-                [
-                    "engine",
-                    "execution_mode",
-                    "budget",
-                    "concurrency",
-                    "coalesce",
-                    "on_ask",
-                    "tags",
-                    "from",
-                    "until",
-                    "protect",
-                    "unprotect",
-                    "junit",
-                    "on_no_change",
-                ],
-            )?;
+        let [
+            engine,
+            mode,
+            budget,
+            concurrency,
+            window,
+            on_ask,
+            tags,
+            from,
+            branch,
+            mux,
+            check @ ..,
+        ] = problems.settings(
+            extras,
+            [
+                "engine",
+                "execution_mode",
+                "budget",
+                "concurrency",
+                "coalesce",
+                "on_ask",
+                "tags",
+                "from",
+                "branch_template",
+                "mux",
+                "until",
+                "protect",
+                "unprotect",
+                "junit",
+                "on_no_change",
+            ],
+        )?;
         self.from = optional(from.or(top.from))?.map(|from| match from.as_str() {
             "trigger" => StartPoint::Trigger,
             _ => StartPoint::Revision(from),
         });
+        self.branch_template = problems.limit(branch, BranchTemplate::read);
+        let mux = mux.map(|node| read_mux(node, &mut problems.warnings));
+        self.mux = mux.and_then(|mux| problems.or_block(mux)).unwrap_or_default();
         self.execution = Execution::read(mode, problems)?;
         let on_ask = problems.limit(on_ask.or(top.on_ask), |node| node.choice(&ON_ASK));
         self.on_ask = on_ask.unwrap_or_default();

@@ -59,6 +59,23 @@ fn the_project_overrides_key_by_key_but_cannot_lift_require_kernel() {
 }
 
 #[test]
+fn mux_is_a_drivers_name_or_keys_and_what_has_no_counterpart_is_a_warning() {
+    for (mux, driver, space, warning) in [
+        ("zellij", MuxDriver::Zellij, "loopkeep", None),
+        ("{driver: tmux, session: night}", MuxDriver::Tmux, "night", None),
+        ("{session: night, space: work}", MuxDriver::Detect, "work", Some("`session` is ignored")),
+        ("herdr", MuxDriver::Detect, "loopkeep", Some("`herdr` is not supported")),
+    ] {
+        let fixture = Fixture::new();
+        fixture.write(OURS, &format!("mux: {mux}"));
+        let Config { mux, warnings, .. } = config(&fixture);
+        assert_eq!((mux.driver, &*mux.space), (driver, space));
+        assert_eq!(warnings.len(), warning.iter().count(), "{warnings:?}");
+        assert!(warning.is_none_or(|warning| warnings[0].contains(warning)), "{warnings:?}");
+    }
+}
+
+#[test]
 fn an_empty_file_is_the_defaults() {
     let fixture = Fixture::new();
     for text in ["", "\u{feff}", "# nothing\n\n", "---\n"] {
@@ -107,6 +124,7 @@ fn a_mistake_gets_its_file_its_line_and_a_fix() {
             "did you mean driver?",
         ),
         (OURS, "until: {protect: ['a[']}", "config.yaml:1: `a[` is not a valid glob", "fixtures"),
+        (OURS, "mux: tmxu", "config.yaml:1: mux can't be `tmxu`", "did you mean tmux?"),
         (OURS, "budget: 5", "config.yaml:1: budget needs keys, but has `5`", "time, steps, tokens"),
         (
             OURS,

@@ -19,6 +19,7 @@ impl Secrets {
         let mut new = Vec::new();
         for text in texts(body) {
             let found = env.known_in(&text.value).map(|range| &text.value[range]);
+            let found = env.escaped_in(&text.value).chain(found);
             new.extend(found.filter(|value| self.add(value)).map(str::to_owned));
         }
         if !new.is_empty() && body.ends_with('}') {

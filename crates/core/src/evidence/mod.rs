@@ -1,6 +1,7 @@
 //! What is kept of a command that ran: its result, its test counts and the end of its output.
 
 mod counts;
+mod json_text;
 mod lines;
 mod marks;
 mod masked_json;
@@ -15,7 +16,8 @@ use serde::{Deserialize, Serialize};
 use crate::launch::Exit;
 
 pub use counts::{TestCounts, TestFormat, UnknownFormat};
-pub use secrets::{MASK, Secrets, mask, mask_prose};
+pub use secret_shapes::MASK;
+pub use secrets::{Secrets, mask, mask_prose};
 pub use transcript::{MAX_TAIL_BYTES, Stream, Transcript, is_go_progress};
 
 /// A command's result, as `memprove run` or a keeper saw it.

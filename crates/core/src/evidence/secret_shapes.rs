@@ -6,6 +6,8 @@ use std::sync::{LazyLock, OnceLock};
 use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 
+pub const MASK: &str = "[masked]";
+
 /// The shortest value that is masked. A shorter one, such as `true`, would be masked all over the text.
 pub(super) const SHORTEST_VALUE: usize = 6;
 

@@ -3,10 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::secret_shapes::{self as shapes, Found, SHORTEST_VALUE, is_wordlike};
+use super::json_text;
+use super::secret_shapes::{self as shapes, Found, MASK, SHORTEST_VALUE, is_wordlike};
 use crate::launch::Environment;
-
-pub const MASK: &str = "[masked]";
 
 /// How many values are known at most. Each costs a search of every text.
 const MOST_VALUES: usize = 512;
@@ -102,8 +101,16 @@ impl Secrets {
         self.replace(line, 0, TextKind::Command)
     }
 
+    /// A text that is a JSON object or array stays one.
     pub fn mask_prose(&self, text: &str) -> String {
-        self.replace(text, 0, TextKind::Prose)
+        let mask = |text: &str| self.replace(text, 0, TextKind::Prose);
+        json_text::masked(text, &mask).unwrap_or_else(|| mask(text))
+    }
+
+    /// The known values that stand in a text with JSON's escapes in them.
+    pub(super) fn escaped_in(&self, text: &str) -> impl Iterator<Item = &str> {
+        let values = self.values.iter().map(String::as_str);
+        values.filter(|value| json_text::escaped(value).is_some_and(|it| text.contains(&it)))
     }
 
     /// Masks only the known values, and no shapes.
@@ -184,14 +191,19 @@ fn hide(text: &str, start: usize, mut found: Vec<Range<usize>>) -> String {
     masked + &text[done..]
 }
 
-/// Where a value stands in a text: whole, or cut short before a `…`.
+/// Where a value stands in a text: whole, in a JSON string, or cut short before a `…`.
 fn occurrences(text: &str, value: &str) -> impl Iterator<Item = Range<usize>> {
+    // Twice, for a tool's input that has JSON in a string.
+    let spellings = std::iter::successors(json_text::escaped(value), |it| json_text::escaped(it));
+    let escaped = spellings.take(2).flat_map(move |it| {
+        text.match_indices(&it).map(|(at, _)| at..at + it.len()).collect::<Vec<_>>()
+    });
     let whole = text.match_indices(value).map(move |(at, _)| at..at + value.len());
     let cut = text.match_indices('…').filter_map(move |(end, _)| {
         let starts = (SHORTEST_VALUE..value.len()).rev().filter_map(|length| value.get(..length));
         starts.filter(|start| text[..end].ends_with(start)).map(|it| end - it.len()..end).next()
     });
-    whole.chain(cut)
+    whole.chain(escaped).chain(cut)
 }
 
 /// Whether it is only the word that follows "password:" or "--token" in a sentence. Between
@@ -247,6 +259,23 @@ mod tests {
             secrets.mask_prose("String k3y-0123456789, k3y-0123…"),
             "String [masked], [masked]…"
         );
+    }
+
+    #[test]
+    fn a_text_that_is_json_is_masked_string_by_string_and_stays_json() {
+        let mut env = Environment::default();
+        env.set("A_TOKEN", "wh\"ole-0123");
+        env.set("PIN_SECRET", "80417263");
+        let text = serde_json::json!({
+            "id": "wh\"ole-0123", "log": "ok\nDB_PASS='a b;c d' make", "n": [1, 80417263],
+            "password": "hunter22", "run": "TOKEN=k3y-0123456789",
+        });
+        assert_eq!(
+            Secrets::of(&env).mask_prose(&text.to_string()),
+            r#"{"id":"[masked]","log":"ok\nDB_PASS=[masked] make","n":[1,"[masked]"],"password":"[masked]","run":"TOKEN=[masked]"}"#
+        );
+        let harmless = r#"{ "tokens": 183200, "key": "name", "ok": true }"#;
+        assert_eq!(mask_prose(harmless), harmless);
     }
 
     #[test]

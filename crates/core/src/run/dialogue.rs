@@ -26,6 +26,8 @@ pub struct Dialogue {
 pub struct AgentAnswer {
     pub title: Option<String>,
     pub output: Option<String>,
+    /// `output` is the text of a JSON value that is no string.
+    pub is_json: bool,
     pub last_message: Option<String>,
     /// It answers a pull request's feedback.
     pub is_for_round: bool,
@@ -88,8 +90,8 @@ impl Dialogue {
             Event::PullRequestSeen(link) if link.state == PullRequestState::Merged => {
                 self.advance(AnswerStage::Pushed, AnswerStage::Merged);
             }
-            Event::OutputEmitted { output, title } => {
-                self.latest.output = Some(output.clone());
+            Event::OutputEmitted { output, is_json, title } => {
+                (self.latest.output, self.latest.is_json) = (Some(output.clone()), *is_json);
                 self.latest.title = title.clone().or(self.latest.title.take());
             }
             Event::AgentSaid { text } => {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Answer, Budget, Change, Closing, CommitCheck, Confirmation, End, FeedbackId, Holder, Item,
     ItemId, ModelOptions, Proof, PullRequestLink, PullRequestOptions, PullRequestTarget,
-    PushedWork, Round, Spec, Update, Usage,
+    PushedWork, Queued, Round, Spec, StartingPoint, Update, Usage,
 };
 use crate::call::{CallId, Ruling, ToolName};
 use crate::content::{ContentId, FileChange};
@@ -21,6 +21,11 @@ use crate::task::Observation;
 pub enum Event {
     #[serde(rename = "run.created")]
     Created(Box<Spec>),
+    /// The run waits before it starts. It has no worktree, branch or Task until `run.started`.
+    #[serde(rename = "run.queued")]
+    Queued(Queued),
+    #[serde(rename = "run.starting_point_chosen")]
+    StartingPointChosen(Box<StartingPoint>),
     #[serde(rename = "run.started")]
     Started,
     #[serde(rename = "run.resumed")]
@@ -198,6 +203,9 @@ pub enum Event {
     #[serde(rename = "output.emitted")]
     OutputEmitted {
         output: String,
+        /// `output` is the text of a JSON value that is no string.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_json: bool,
         /// One line that names the change.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         title: Option<String>,

@@ -1,10 +1,10 @@
 //! A run's state, as the fold of its events. Each part folds the events that concern it.
 
 use super::{
-    Authorship, Budget, BudgetKey, Change, CheckStep, CommitCheck, Conversation, Dialogue, End,
-    Ending, Engines, Event, GateHealth, Goal, Holder, IdleEngine, Inbox, Item, MessageKind,
-    Messages, Mode, ModelOptions, Outbox, Phase, PullRequest, RecoveryCounts, Spec, State, Status,
-    Usage, Work,
+    Answer, Authorship, Budget, BudgetKey, Change, CheckStep, Closing, CommitCheck, Conversation,
+    Dialogue, End, Ending, Engines, Event, GateHealth, Goal, Holder, IdleEngine, Inbox, Item,
+    MessageKind, Messages, Mode, ModelOptions, Outbox, Phase, PullRequest, Queued, QueuedFor,
+    RecoveryCounts, Spec, StartingPoint, State, Status, Usage, Work,
 };
 use crate::evidence::Secrets;
 use crate::ids::{EngineId, StreamId};
@@ -20,6 +20,8 @@ pub struct Run {
     pub position: u64,
     pub spec: Spec,
     pub status: Status,
+    /// `Some` for a run that was queued and has never started, also if it has ended.
+    pub queued: Option<Queued>,
     pub budget: Budget,
     /// The engine that has the work. `model` and `conversation` are this engine's.
     pub engine: EngineId,
@@ -52,6 +54,7 @@ impl Run {
             stream,
             position: 1,
             status: Status::default(),
+            queued: None,
             budget: spec.budget,
             engine: spec.engines.first,
             model: ModelOptions { model: spec.model.clone(), effort: spec.effort.clone() },
@@ -88,6 +91,14 @@ impl Run {
         }
         // Up to its last lines, this sees the status and the inbox as they were before the event.
         match event {
+            Event::Queued(queued) => self.queued = Some(queued.clone()),
+            Event::StartingPointChosen(start) => self.move_start(start),
+            Event::Started => self.queued = None,
+            Event::ItemClosed { item, closing: Closing::Answered(Answer::Approve { .. }) }
+                if matches!(self.inbox.items.get(item), Some(Item::Start { .. })) =>
+            {
+                self.queued.iter_mut().for_each(|queued| queued.waits_for = QueuedFor::Room);
+            }
             Event::Resumed { budget } => {
                 self.budget = *budget;
                 let by_the_person = self.status.resume_at.is_none();
@@ -151,6 +162,27 @@ impl Run {
         self.pull_request.apply(event, self.position, self.usage);
         self.inbox.apply(event, self.position, self.status.change.is_some());
         self.status.apply(event, self.position);
+        if let Some(waits_for) = self.queued_for() {
+            self.status.reason = Some(waits_for.to_string());
+        }
+    }
+
+    fn move_start(&mut self, start: &StartingPoint) {
+        let StartingPoint { worktree, persons_base, persons_edits } = start.clone();
+        self.spec.worktree = worktree;
+        (self.spec.check.persons_base, self.spec.check.persons_edits) =
+            (persons_base, persons_edits);
+        self.work = Work::new(&self.spec);
+    }
+
+    /// What it waits for, while it is `queued`.
+    pub fn queued_for(&self) -> Option<QueuedFor> {
+        Some(self.queued.as_ref().filter(|_| self.status.phase == Phase::Queued)?.waits_for)
+    }
+
+    /// Whether a process has to watch its pull request, or the run that it is queued after.
+    pub fn needs_follower(&self) -> bool {
+        self.pull_request.needs_follower() || matches!(self.queued_for(), Some(QueuedFor::Run(_)))
     }
 
     fn switch(&mut self, to: EngineId, model: ModelOptions) {

@@ -23,6 +23,10 @@ pub enum Item {
         held: ToolCall,
         ruling: Ruling,
     },
+    /// The run does not start unless the person approves. `text` says why, and what fired it.
+    Start {
+        text: String,
+    },
     Question {
         text: String,
         options: Vec<String>,
@@ -131,7 +135,7 @@ impl Item {
 
     pub fn kind(&self) -> ItemKind {
         match self {
-            Self::Approval { .. } => ItemKind::Approval,
+            Self::Approval { .. } | Self::Start { .. } => ItemKind::Approval,
             Self::Question { .. } | Self::CheckQuestion { .. } => ItemKind::Question,
             Self::Note { .. } | Self::Notified { .. } => ItemKind::Note,
         }
@@ -156,7 +160,8 @@ impl Item {
     pub fn line(&self, limit: usize) -> String {
         let whole = match self {
             Self::Approval { held, .. } => mask(&held.to_string()),
-            Self::Question { text, .. }
+            Self::Start { text }
+            | Self::Question { text, .. }
             | Self::CheckQuestion { text, .. }
             | Self::Note { text, .. } => {
                 text::gist(&mask_prose(&text::clip(text.trim(), 4_000)), 4_000)

@@ -23,11 +23,13 @@ pub mod notes;
 mod others_work;
 mod outbox;
 mod outcomes;
+mod output;
 mod permits;
 mod proof;
 mod pull_request;
 mod pull_request_data;
 mod question;
+mod queue;
 mod recovery;
 mod spec;
 mod state;
@@ -72,6 +74,7 @@ pub use pull_request_data::{
     PushedWork, Round,
 };
 pub use question::{Question, QuestionOption};
+pub use queue::{Queued, QueuedFor, StartingPoint};
 pub use recovery::RecoveryCounts;
 pub use spec::{
     Adopted, CONTINUE, EngineChoice, Mode, OnAsk, PROMPT_LIMIT, Spec, Workflow, Worktree, sync_refs,

@@ -21,6 +21,8 @@ pub struct Outbox {
     pub session: Option<SessionId>,
     /// The Session that ended last, under which a late checkpoint commit or check is written.
     former_session: Option<SessionId>,
+    /// The run has not started, so its Task hears nothing of it.
+    is_queued: bool,
     engine: EngineId,
     check: String,
     /// What the Task was last told of a failed confirmation.
@@ -47,6 +49,7 @@ impl Outbox {
             task: None,
             session: None,
             former_session: None,
+            is_queued: false,
             engine: spec.engines.first,
             check: String::new(),
             refutation: None,
@@ -54,11 +57,14 @@ impl Outbox {
             stream,
             position: 1,
         };
-        if !spec.continues_task {
-            let title = spec.title();
-            outbox.push(Entry::Open { title, goal: spec.prompt.clone() });
-        }
+        outbox.open_task(spec);
         outbox
+    }
+
+    fn open_task(&mut self, spec: &Spec) {
+        if !spec.continues_task {
+            self.push(Entry::Open { title: spec.title(), goal: spec.prompt.clone() });
+        }
     }
 
     /// `messages` is as it is after the event.
@@ -66,7 +72,14 @@ impl Outbox {
         self.position = position;
         let id = spec.id;
         match event {
+            Event::Queued(_) => {
+                self.is_queued = true;
+                self.entries.clear();
+            }
             Event::Started => {
+                if std::mem::take(&mut self.is_queued) {
+                    self.open_task(spec);
+                }
                 self.begin_session(Holder::Agent, spec);
                 if let Some(command) = spec.until.clone() {
                     self.set_check(command);
@@ -75,6 +88,7 @@ impl Outbox {
                     self.push_guidance(&spec.prompt.clone());
                 }
             }
+            _ if self.is_queued => {}
             Event::Resumed { .. } => self.begin_session(Holder::Agent, spec),
             Event::AgentReplaced { why } => {
                 self.end_session(format!("the agent of {id} can't go on: {why}"), true);

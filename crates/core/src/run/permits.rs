@@ -1,7 +1,7 @@
 //! Which state of a run allows which of the person's orders.
 
 use super::wire::Order;
-use super::{Ending, Event, MessageKind, Mode, Phase, Run};
+use super::{Ending, Event, MessageKind, Mode, Phase, QueuedFor, Run};
 use crate::failure::Failure;
 use crate::launch::TerminalKind;
 
@@ -11,12 +11,26 @@ impl Run {
         use Ending::{Aborted, Completed};
         use Phase::{Ended, Live, Paused, Queued, TakenOver};
 
+        if let Some(queued) = &self.queued {
+            self.permits_before_start(order, queued.waits_for)?;
+        }
         let id = self.spec.id;
         let attended = self.spec.mode == Mode::Attended;
         let over = matches!(self.status.phase, Ended(Completed | Aborted));
         let hint = match (order, self.status.phase) {
-            (Order::Start(_), Queued) => return Ok(()),
-            (Order::Start(_), _) | (Order::Switch(_), Queued) => {
+            (Order::Start(_) | Order::Queue { .. }, Queued) => return Ok(()),
+            (Order::Launch | Order::GiveUp { .. } | Order::Requeue, _) if self.queued.is_some() => {
+                return Ok(());
+            }
+            (
+                Order::Start(_)
+                | Order::Queue { .. }
+                | Order::Launch
+                | Order::GiveUp { .. }
+                | Order::Requeue,
+                _,
+            )
+            | (Order::Switch(_), Queued) => {
                 format!("`lk show {id}` describes it")
             }
 
@@ -96,6 +110,38 @@ impl Run {
             _ => return Ok(()),
         };
         Err(Failure::new(format!("{id} is {}", self.state())).hint(hint))
+    }
+
+    /// Names what is allowed, so that no new order can start a run that has to wait.
+    fn permits_before_start(&self, order: &Order, waits_for: QueuedFor) -> Result<(), Failure> {
+        let is_cleared = waits_for != QueuedFor::Approval;
+        let is_allowed = match order {
+            Order::Recover | Order::Answer { .. } | Order::Abort | Order::Replace => true,
+            Order::Steer { .. } | Order::Withdraw { .. } => self.status.phase == Phase::Queued,
+            Order::Launch | Order::GiveUp { .. } => {
+                is_cleared && self.status.phase == Phase::Queued
+            }
+            Order::Requeue => is_cleared && self.status.phase == Phase::Ended(Ending::Failed),
+            _ => false,
+        };
+        if is_allowed { Ok(()) } else { self.require_started() }
+    }
+
+    /// Fails for a run that was queued and has never started.
+    pub fn require_started(&self) -> Result<(), Failure> {
+        let Some(queued) = &self.queued else { return Ok(()) };
+        let (id, reason) = (self.spec.id, self.status.reason.as_deref().unwrap_or_default());
+        let hint = match (self.status.phase, queued.waits_for) {
+            (Phase::Queued, QueuedFor::Approval) => "`lk inbox` has the approval".into(),
+            (Phase::Queued, QueuedFor::Room) => format!("`lk resume {id}` starts it now"),
+            (Phase::Queued, QueuedFor::Run(_)) => {
+                format!("`lk wait {id}` waits for it; `lk abort {id}` cancels it")
+            }
+            (Phase::Ended(Ending::Failed), _) => format!("`lk resume {id}` tries again"),
+            _ => "it never will; `lk run` starts a new run".into(),
+        };
+        let problem = format!("{id} is {}, and has not started: {reason}", self.state());
+        Err(Failure::new(problem).hint(hint))
     }
 
     /// The positions of the messages that the person can take back: `only` that one, or all.

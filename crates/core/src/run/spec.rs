@@ -1,4 +1,4 @@
-//! What a run was asked to do. It is fixed when the run is created.
+//! What a run was asked to do. It is fixed once the run has started.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Budget, CheckOptions, IssueLink, ModelOptions, PullRequestOptions};
 use crate::evidence::mask_prose;
 use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId};
+use crate::launch::MuxOptions;
 use crate::project::Project;
 use crate::record::Digest;
 use crate::text;
@@ -59,6 +60,12 @@ pub struct Spec {
     /// `Some` if it opens a pull request when it completes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pull_request: Option<PullRequestOptions>,
+    /// The run whose work it starts from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub builds_on: Option<RunId>,
+    /// Where its panes open, as far as its workflow overrides the config.
+    #[serde(default, skip_serializing_if = "MuxOptions::is_default")]
+    pub mux: MuxOptions,
 }
 
 impl Spec {

@@ -31,6 +31,7 @@ impl Status {
             ..Self::default()
         };
         match event {
+            Event::Queued(_) => *self = entered(Phase::Queued, None),
             Event::Started => *self = entered(Phase::Live, None),
             Event::Resumed { .. } => {
                 *self = Self { resumed_at: position, ..entered(Phase::Live, None) };

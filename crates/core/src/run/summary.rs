@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{
-    Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, PullRequestLink, Run, State, Usage,
+    Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, PullRequestLink, QueuedFor, Run,
+    State, Usage, output,
 };
 use crate::evidence::mask_prose;
 use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId, TaskNumber};
@@ -21,6 +23,9 @@ pub struct Summary {
     pub title: String,
     pub state: State,
     pub reason: Option<String>,
+    pub queued_for: Option<QueuedFor>,
+    /// The run whose work it starts from.
+    pub builds_on: Option<RunId>,
     /// When a parked run goes on.
     pub resume_at: Option<Timestamp>,
     pub mode: Mode,
@@ -46,6 +51,7 @@ pub struct Summary {
     pub task_id: Option<StreamId>,
     pub project: PathBuf,
     pub workdir: PathBuf,
+    /// `None` in a plain folder, and until the run has started. So is `base`.
     pub branch: Option<String>,
     pub base: Option<CommitId>,
     pub conversation: Option<ConversationId>,
@@ -53,6 +59,9 @@ pub struct Summary {
     pub floor: Option<FloorLevel>,
     /// What the agent has given to `emit_output` since the last follow-up.
     pub deliverable: Option<String>,
+    /// The JSON value that `deliverable` is the text of, or null.
+    #[serde(default)]
+    pub output: Value,
     /// The agent's last words since the last follow-up.
     pub last_message: Option<String>,
     /// The start of each piece of guidance that its agent has not read.
@@ -71,6 +80,24 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Reads `output` from `deliverable` again, as after that was masked.
+    pub fn refresh_output(&mut self) {
+        let Some(text) = &self.deliverable else { return };
+        // An earlier release listed no output.
+        let is_json = !self.output.is_string() && (!self.output.is_null() || text == "null");
+        self.output = output::value(text, is_json);
+    }
+
+    /// See [`Run::needs_follower`].
+    pub fn needs_follower(&self) -> bool {
+        self.follows_pull_request || matches!(self.queued_for, Some(QueuedFor::Run(_)))
+    }
+
+    /// Whether it is to have a worktree, and has never started.
+    pub fn lacks_worktree(&self) -> bool {
+        self.branch.is_none() && self.workdir != self.project
+    }
+
     /// The proof's level, such as `confirmed`, or why there is none. `None` for a run with no check.
     pub fn proof_in_brief(&self) -> Option<String> {
         let has_failed = self.check.as_ref()?.failure.is_some();
@@ -92,13 +119,16 @@ impl Summary {
 
 impl Run {
     pub fn summary(&self) -> Summary {
-        let worktree = self.spec.worktree.as_ref();
+        let worktree = self.spec.worktree.as_ref().filter(|_| self.queued.is_none());
+        let answer = &self.dialogue.latest;
         Summary {
             id: self.spec.id,
             name: self.spec.name.clone(),
             title: self.spec.title(),
             state: self.state(),
             reason: self.status.reason.clone(),
+            queued_for: self.queued_for(),
+            builds_on: self.spec.builds_on,
             resume_at: self.status.resume_at,
             mode: self.spec.mode,
             engine: self.engine,
@@ -118,7 +148,7 @@ impl Run {
             project: self.spec.project.root.clone(),
             workdir: self.spec.workdir.clone(),
             branch: worktree.map(|worktree| worktree.branch.clone()),
-            base: self.work.base.clone(),
+            base: worktree.and(self.work.base.clone()),
             conversation: self.conversation.id,
             pane: self.conversation.engine.as_ref().and_then(|engine| {
                 match &engine.terminal_kind {
@@ -127,8 +157,10 @@ impl Run {
                 }
             }),
             floor: self.conversation.floor,
-            deliverable: self.dialogue.latest.output.clone(),
-            last_message: self.dialogue.latest.last_message.clone(),
+            deliverable: answer.output.clone(),
+            output: (answer.output.as_ref())
+                .map_or(Value::Null, |text| output::value(text, answer.is_json)),
+            last_message: answer.last_message.clone(),
             unread_guidance: (self.messages.unread_guidance())
                 .map(|(_, message)| text::gist(&mask_prose(&message.text), 200))
                 .collect(),

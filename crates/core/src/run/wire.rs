@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Budget, CommitToCheck, Event, Holder, ItemId, ModelOptions, Question, Round, Spec,
-    Switch, Update,
+    Answer, Budget, CommitToCheck, Event, Holder, ItemId, ModelOptions, Question, Queued, Round,
+    Spec, Switch, Update,
 };
 use crate::failure::Failure;
 use crate::launch::Environment;
@@ -31,6 +31,21 @@ pub struct Request {
 #[serde(rename_all = "snake_case")]
 pub enum Order {
     Start(Box<Spec>),
+    /// Records a run without starting it. `hold` is the text of the approval that it waits for.
+    Queue {
+        spec: Box<Spec>,
+        queued: Queued,
+        hold: Option<String>,
+    },
+    /// Starts a queued run.
+    Launch,
+    /// Fails a queued run that can't start. `next` is what the person can do about it.
+    GiveUp {
+        reason: String,
+        next: String,
+    },
+    /// Queues a run again that was given up.
+    Requeue,
     Resume {
         prompt: Option<String>,
         budget: Budget,
@@ -85,6 +100,7 @@ impl Order {
     pub fn driver(&self) -> Option<Holder> {
         match self {
             Self::Start(_)
+            | Self::Launch
             | Self::Resume { .. }
             | Self::Wake { .. }
             | Self::Check
@@ -95,6 +111,11 @@ impl Order {
             Self::TakeOver { .. } => Some(Holder::Person),
             _ => None,
         }
+    }
+
+    /// Whether it gives a run its first engine.
+    pub fn is_start(&self) -> bool {
+        matches!(self, Self::Start(_) | Self::Launch)
     }
 
     /// Whether it stops the agent, and so must not wait long for anything.
@@ -122,7 +143,7 @@ pub enum Reply {
 #[serde(rename_all = "snake_case")]
 pub enum RunTool {
     EmitOutput {
-        output: String,
+        output: serde_json::Value,
         #[serde(default)]
         title: Option<String>,
     },

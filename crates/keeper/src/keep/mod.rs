@@ -35,6 +35,7 @@ mod save;
 mod settings;
 mod setup;
 mod sockets;
+mod starting_point;
 mod startup;
 mod state;
 mod status_line;
@@ -45,5 +46,6 @@ mod tool_trust;
 
 pub use self::check::deciding_files;
 pub use self::inherited::drop_callers_own;
+pub use self::starting_point::record_starting_point;
 pub use self::startup::keep;
 pub use self::tool_trust::withdraw as withdraw_tool_trust;

@@ -34,7 +34,7 @@ pub fn prepare(
             ));
     }
     let driver = order.driver().unwrap_or(Holder::Person);
-    let is_new_start = matches!(order, Order::Start(_) | Order::Resume { .. } | Order::Switch(_));
+    let is_new_start = order.is_start() || matches!(order, Order::Resume { .. } | Order::Switch(_));
     // A run has the environment of whoever started or resumed it, for as long as a keeper has it:
     // it is never written down.
     let callers_env = callers_env.filter(|_| is_new_start || !present.env_is_given);
@@ -45,7 +45,7 @@ pub fn prepare(
     };
     settings.validate(driver)?;
     let engine = if let Order::Switch(switch) = order { switch.engine } else { run.engine };
-    if !matches!(order, Order::Start(_) | Order::Check | Order::CheckCommit(_)) {
+    if !order.is_start() && !matches!(order, Order::Check | Order::CheckCommit(_)) {
         settings.installation(engine)?;
     }
     if matches!(order, Order::HandBack { .. }) {
@@ -62,7 +62,7 @@ pub fn prepare(
         warnings.extend(check::checkout_warning(&goal.command, &settings, limit)?);
     }
     let gets_check = matches!(order, Order::Resume { until: Some(_), .. })
-        || matches!(order, Order::Start(_)) && run.goal.is_some();
+        || order.is_start() && run.goal.is_some();
     if let Some(folder) = run.spec.subfolder().filter(|_| gets_check) {
         let folder = text::one_line(&folder.to_string_lossy()).into_owned();
         warnings.push(format!(
@@ -96,7 +96,7 @@ pub fn prepare(
 /// Says so if the run gets a cost budget that one of its engines would not be held to.
 fn uncounted_cost(order: &Order, run: &Run, settings: &Settings) -> Option<String> {
     let (budget, engine) = match order {
-        Order::Start(_) => (run.budget, run.engine),
+        Order::Start(_) | Order::Launch => (run.budget, run.engine),
         Order::Resume { budget, .. } => (*budget, run.engine),
         Order::Switch(switch) => (switch.budget, switch.engine),
         _ => return None,

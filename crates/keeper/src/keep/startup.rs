@@ -92,7 +92,7 @@ fn open_record(home: &Home, id: RunId, order: Order) -> Result<(Journal, Run), F
     log.catch_up(&ledger, |_| ())?;
     match (log.run(), order) {
         (Some(run), _) => Ok((Journal::continuing(ledger, run)?, run.clone())),
-        (None, Order::Start(spec)) => {
+        (None, Order::Start(spec) | Order::Queue { spec, .. }) => {
             Ok((Journal::blank(ledger, spec.clone()), Run::new(log.stream(), *spec)))
         }
         (None, _) => Err(RunError::Unknown(id).into()),

@@ -25,7 +25,7 @@ pub enum RunFilter<'a> {
     Project(&'a ProjectKey),
     Named(&'a str),
     NotEnded,
-    /// The runs that have, or should have, a keeper or a follower of their pull request.
+    /// The runs that have, or should have, a keeper or a follower.
     NeedsKeeper,
 }
 
@@ -47,6 +47,15 @@ impl Ledger {
             })
         };
         Ok(self.connection.query_row(select, [run.0], parse).optional()?)
+    }
+
+    /// The branches of a project's runs that have started.
+    pub fn run_branches(&self, project: &ProjectKey) -> Result<Vec<String>, Error> {
+        let mut select = self.connection.prepare_cached(
+            "SELECT summary ->> 'branch' AS branch FROM runs
+             WHERE project = ?1 AND branch IS NOT NULL",
+        )?;
+        Ok(select.query_map([&project.0], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
     /// The highest run number given out.
@@ -124,7 +133,7 @@ impl Ledger {
                     run.spec.project.key.0,
                     run.spec.name,
                     run.state().has_ended(),
-                    run.needs_keeper() || run.pull_request.needs_follower(),
+                    run.needs_keeper() || run.needs_follower(),
                     run.marked.mask_known_in_json(listed(run)?),
                     run.position.cast_signed(),
                 ])?;

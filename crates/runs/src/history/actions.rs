@@ -3,7 +3,7 @@
 use baton_core::forge::PullRequestState;
 use baton_core::ids::EngineId;
 use baton_core::run::wire::Order;
-use baton_core::run::{Run, Switch, Update};
+use baton_core::run::{QueuedFor, Run, Switch, Update};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -37,6 +37,8 @@ impl Action {
             Self::TakeOver => Order::TakeOver { here: false },
             Self::HandBack => Order::HandBack { summary: None },
             Self::Pause => Order::Pause,
+            Self::Resume if run.queued_for() == Some(QueuedFor::Room) => Order::Launch,
+            Self::Resume if run.queued.is_some() => Order::Requeue,
             Self::Resume => resume(None),
             Self::FollowUp => resume(Some(String::new())),
             Self::Steer => Order::Steer { text: String::new() },
@@ -69,7 +71,8 @@ pub enum WorkAction {
 impl WorkAction {
     /// Whether it makes sense in the run's state. The operation itself may still refuse.
     pub fn is_offered_for(self, run: &Run) -> bool {
-        let (has_branch, has_ended) = (run.spec.worktree.is_some(), run.state().has_ended());
+        let has_branch = run.spec.worktree.is_some() && run.queued.is_none();
+        let has_ended = run.state().has_ended();
         let is_unlanded = has_branch && run.work.landed.is_none();
         let link = run.pull_request.link.as_ref();
         let is_open = link.is_some_and(|link| link.state == PullRequestState::Open);

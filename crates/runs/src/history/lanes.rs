@@ -70,6 +70,10 @@ impl Lanes {
 
     pub(super) fn follow(&mut self, LoggedEvent { record, event, run }: &LoggedEvent<'_>) {
         let (time, state) = (record.time, run.state());
+        // Until then, its base may change.
+        if state == State::Queued || run.queued.is_some() {
+            return;
+        }
         self.follow_holder(event, run, time);
         self.last_commit.clone_from(&run.work.last_commit);
         if let (Event::Updated(_), Some(last)) = (event, self.stretches.last_mut()) {
@@ -84,9 +88,7 @@ impl Lanes {
             }
             last.ended = Some(time);
         }
-        if state != State::Queued {
-            self.spans.push(Span { lane, state, began: time, ended: None, stretch });
-        }
+        self.spans.push(Span { lane, state, began: time, ended: None, stretch });
     }
 
     fn follow_holder(&mut self, event: &Event, run: &Run, time: Timestamp) {

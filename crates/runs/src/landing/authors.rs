@@ -28,7 +28,10 @@ impl Runs {
             let Some(base) = run.work.base.as_ref().filter(|base| bases.all.contains(base)) else {
                 continue;
             };
-            if !checkpoints.contains(base) || !run.spec.continues_task {
+            // The run that it builds on is among `work.runs`, and speaks for its own commits.
+            let is_runs = run.spec.builds_on.is_some()
+                && run.spec.worktree.as_ref().is_some_and(|worktree| worktree.base == *base);
+            if !is_runs && (!checkpoints.contains(base) || !run.spec.continues_task) {
                 before.extend(here.commits(onto, base)?);
             }
         }

@@ -45,7 +45,9 @@ impl Runs {
         if record.state != TaskState::Open || matches!(strategy, LandStrategy::Branch(_)) {
             return Ok(());
         }
-        let why = if let Some(run) = work.runs.iter().find(|run| !run.state().has_ended()) {
+        let stream = work.task.as_ref().map(|task| task.stream);
+        let mut on_task = work.runs.iter().filter(|run| Some(run.spec.task) == stream);
+        let why = if let Some(run) = on_task.find(|run| !run.state().has_ended()) {
             format!("{} is on it, and is {}", run.spec.id, run.state())
         } else if let Some(held) = self.held(&mut task, &work.runs)? {
             format!("{}; {}", held.message, held.hint.unwrap_or_default())

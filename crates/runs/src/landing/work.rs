@@ -108,9 +108,10 @@ impl Runs {
             return Err(Failure::new(format!("{id} belongs to another project"))
                 .hint(format!("land it from {}", run.spec.project.root.display())));
         }
+        run.require_started()?;
         has_ended(&run)?;
         let commit = worktrees::last_commit(&run, worktree, here)?;
-        let (task, runs) = (self.task_of(&run, here)?, self.runs_on(run.spec.task, here)?);
+        let (task, runs) = (self.task_of(&run, here)?, self.runs_behind(run.spec.task, here)?);
         Ok(Work { commit, task, run: Some(run), runs, ignored: Vec::new() })
     }
 
@@ -145,13 +146,16 @@ impl Runs {
             self.frontend.warn(&format!("{problem}; `lk land {id}` lands those"));
         }
         let run = runs.iter().find(|run| made_it(run)).cloned();
+        let runs = self.with_earlier(runs, here)?;
         Ok(Work { commit, task: Some(task), run, runs, ignored: Vec::new() })
     }
 }
 
 /// Whether commits were put on the run's branch after it ended, which neither `work` nor HEAD has.
 fn has_later_commits(run: &Run, work: &CommitId, here: &Workspace) -> Result<bool, Failure> {
-    let Some(worktree) = &run.spec.worktree else { return Ok(false) };
+    let Some(worktree) = run.spec.worktree.as_ref().filter(|_| run.queued.is_none()) else {
+        return Ok(false);
+    };
     let Some(tip) = worktrees::tip(worktree, here)? else {
         return Ok(false);
     };

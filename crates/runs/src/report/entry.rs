@@ -191,6 +191,7 @@ fn not_ended(run: &Run) -> Classification {
         State::Running if run.conversation.turn == Holder::Person => {
             (Group::Decision, Some("it is your turn, in its pane".into()), command("show"))
         }
+        State::Queued => (Group::UnderWay, reason, command("show")),
         _ => (Group::UnderWay, reason, command("logs -f")),
     }
 }

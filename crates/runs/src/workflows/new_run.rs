@@ -128,8 +128,8 @@ impl Runs {
         }
     }
 
-    fn has_pane(&self, _workflow: &Workflow, project: &Project) -> bool {
-        self.placement(self.mux(project), false).is_ok()
+    fn has_pane(&self, workflow: &Workflow, project: &Project) -> bool {
+        self.placement(self.configured_mux(project).with(&workflow.mux), false).is_ok()
     }
 
     fn new_run(&mut self, workflow: &Workflow, firing: Option<&Firing>) -> Result<NewRun, Failure> {
@@ -151,6 +151,8 @@ impl Runs {
             engine: EngineRequest { workflow: engine, ..EngineRequest::default() },
             budget: budget.per_run,
             on_ask,
+            branch_template: workflow.branch_template.clone(),
+            mux: workflow.mux.clone(),
             ..NewRun::default()
         })
     }

@@ -12,7 +12,7 @@ use baton_core::run::Run;
 use baton_core::text;
 use baton_ledger::firings::{Fired, Outcome};
 use baton_ledger::{RunFilter, RunLog};
-use baton_runs::{TriggerEvent, is_run_branch};
+use baton_runs::{RunBranches, TriggerEvent};
 use baton_workspace::{AuthoredCommit, Direct, Workspace};
 use jiff::{SignedDuration, Timestamp};
 
@@ -35,8 +35,9 @@ pub fn poll(context: &mut PollContext<'_>, git: &GitTrigger) -> Result<bool, Fai
         watch_tree(context, &git_dir.join(refs))?;
     }
     let mut watched = context.checkout.branches(None)?;
+    let of_runs = RunBranches::read(context.ledger, project)?;
     watched.retain(|(branch, _)| {
-        !is_run_branch(branch)
+        !of_runs.contains(branch)
             && git.branches.as_ref().is_none_or(|branches| branches.matches(branch))
     });
     let tips: Tips = watched.iter().cloned().collect();

@@ -87,7 +87,7 @@ pub fn poll(
 
 fn was_at_work(row: &RunRow, time: Timestamp) -> bool {
     let has_stopped = row.summary.state.has_ended() || row.summary.state == State::Paused;
-    row.created <= time && (!has_stopped || time <= row.updated)
+    row.summary.queued_for.is_none() && row.created <= time && (!has_stopped || time <= row.updated)
 }
 
 /// Whether an event at `path` may have changed what a scan finds.

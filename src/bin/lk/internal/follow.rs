@@ -1,4 +1,4 @@
-//! `lk __follow`: the follower of a run's pull request.
+//! `lk __follow`: the follower of a run's pull request, or of the run that it is queued after.
 
 use std::process::ExitCode;
 
@@ -16,6 +16,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    console::open_as_is()?.follow_pull_request(args.run, args.replace)?;
+    let mut runs = console::open_as_is()?;
+    runs.follow_earlier_run(args.run)?;
+    runs.follow_pull_request(args.run, args.replace)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -11,10 +11,17 @@ use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
 struct EmitOutput {
-    /// The result, as text or Markdown.
-    output: String,
+    /// The result, as text or Markdown, or as any JSON value if the prompt asks for one.
+    #[schemars(schema_with = "any_json")]
+    output: serde_json::Value,
     /// One line that names your change, as the title of its pull request.
     title: Option<String>,
+}
+
+/// Names each type, since Codex fills in what a schema leaves open: an array's items become strings.
+fn any_json(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let types = ["string", "object", "array", "number", "boolean", "null"];
+    schemars::json_schema!({ "type": types, "items": { "type": types } })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -35,7 +35,10 @@ pub fn log(logged: &LoggedEvent<'_>, seq: Option<u32>) -> Option<String> {
 
 /// For `lk run`, which says in its own words how the run starts and ends.
 pub fn progress(logged: &LoggedEvent<'_>, seq: Option<u32>) -> Option<String> {
-    let said = matches!(logged.event, Event::Created(_) | Event::Started | Event::Ended(_));
+    let said = matches!(
+        logged.event,
+        Event::Created(_) | Event::Queued(_) | Event::Started | Event::Ended(_)
+    );
     log(logged, seq).filter(|_| !said)
 }
 
@@ -43,6 +46,11 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
     let seq = seq.unwrap_or_default();
     Some(match event {
         Event::Created(spec) => format!("{BOLD}{}{BOLD:#}: {}", spec.id, gist(&spec.prompt, WIDTH)),
+        Event::Queued(queued) => format!("queued: {}", queued.waits_for),
+        Event::StartingPointChosen(start) => {
+            let worktree = start.worktree.as_ref()?;
+            format!("starting from {}, on branch {}", worktree.base.short(), worktree.branch)
+        }
         Event::Started => "started".into(),
         Event::Resumed { .. } => "resumed".into(),
         Event::EngineChosen { engine } => format!("engine: {engine}"),

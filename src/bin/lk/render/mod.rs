@@ -84,6 +84,10 @@ pub fn item(item @ InboxItem { row, detail }: &InboxItem) -> String {
             parts.extend(command.as_deref().map(indented));
             parts.extend(diff.as_deref().map(patch));
         }
+        Detail::Start { text, prompt } => {
+            parts.push(format!("The run does not start unless you approve.\n\n{}", indented(text)));
+            parts.push(format!("\nIts prompt:\n\n{}", indented(prompt)));
+        }
         Detail::Words { questions: Some(questions), .. } => {
             let numbered = questions.iter().zip(1..);
             parts.extend(numbered.map(|(it, n)| question(it, (questions.len() > 1).then_some(n))));

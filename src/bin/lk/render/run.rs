@@ -3,7 +3,7 @@
 use baton::output::{BAD, BOLD, DIM};
 use baton_core::failure::Failure;
 use baton_core::launch::{FloorLevel, TerminalKind};
-use baton_core::run::{BudgetKey, Holder, Run, State, notes};
+use baton_core::run::{BudgetKey, Holder, QueuedFor, Run, State, notes};
 use baton_core::task::FAILED_SINCE_COMPLETION;
 use baton_core::text::one_line;
 use baton_ledger::InboxRow;
@@ -22,6 +22,16 @@ fn location(run: &Run) -> String {
 }
 
 pub fn started(run: &Run) -> String {
+    match run.queued.as_ref().map(|queued| queued.waits_for) {
+        Some(waits_for @ QueuedFor::Run(earlier)) => {
+            return format!(
+                "Queued: {waits_for}. If {earlier} fails, or is interrupted or aborted, this run \
+                 fails too."
+            );
+        }
+        Some(waits_for) => return format!("Queued: {waits_for}."),
+        None => {}
+    }
     let task = run.outbox.task.map(|task| format!(" on Task {task}")).unwrap_or_default();
     let weaker = run.conversation.floor.filter(|level| *level == FloorLevel::Gate);
     let floor = weaker
@@ -96,6 +106,9 @@ pub fn findings(view: &RunView, run: &Run) -> Vec<String> {
 
 fn next(run: &Run) -> Option<String> {
     let id = run.spec.id;
+    if let Err(unstarted) = run.require_started() {
+        return unstarted.hint.filter(|_| run.state() != State::Aborted);
+    }
     Some(match run.state() {
         State::Waiting => "`lk inbox` shows what it waits for".into(),
         State::TakenOver if run.conversation.engine.is_some() => {
@@ -166,7 +179,8 @@ pub fn details(
         ("issue", run.spec.issue.as_ref().map(|issue| issue.url.clone())),
         ("task", summary.task.map(|task| task.to_string())),
         ("project", Some(summary.project.display().to_string())),
-        ("workdir", Some(summary.workdir.display().to_string())),
+        ("builds on", summary.builds_on.map(|run| run.to_string())),
+        ("workdir", (!summary.lacks_worktree()).then(|| summary.workdir.display().to_string())),
         ("branch", summary.branch.clone()),
         ("conversation", summary.conversation.map(|id| id.to_string())),
         ("pane", pane),

@@ -67,3 +67,16 @@ fn with_no_multiplexer_it_takes_this_terminal_and_gives_it_back_as_it_was() {
         assert_eq!(modes(), before, "after {way_out}");
     }
 }
+
+#[test]
+fn a_workflow_overrides_the_configs_place_and_is_warned_of_what_has_no_counterpart() {
+    let extras = "execution_mode: attended, mux: { driver: herdr, session: night }";
+    let workflow = format!("---\non: manual\nx-loopkeep: {{ {extras} }}\n---\nLook.\n");
+    let scene = Scene::builder().file(".loopkeep/workflows/look.md", &workflow).build();
+    scene.configure("mux: { driver: tmux, space: day, tab: agents }\n");
+
+    scene.lk(["run", "look", "--detach"]).ok().says("`herdr` is not supported");
+
+    let pane = Run { scene: &scene, id: "1".into() }.field("pane");
+    assert_eq!(scene.tmux(["display", "-p", "-t", &pane, "#S #W"]).ok().stdout, "night agents\n");
+}

@@ -147,6 +147,10 @@ impl Machine {
             self.answer_check_question(id, &item, answer);
             return Ok(());
         }
+        if matches!(item, Item::Start { .. }) {
+            self.answer_start(id, answer);
+            return Ok(());
+        }
         let hold = self.holds.remove(&id);
         self.record(match hold {
             Some(Hold { dialog: true, .. }) => {

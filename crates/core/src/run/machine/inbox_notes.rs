@@ -79,7 +79,11 @@ fn ends(event: &Event, cause: NoteCause) -> bool {
     let is_given_up = matches!(event, Event::Ended(End { state: Ending::Aborted, .. }));
     match cause {
         NoteCause::Stopped => {
-            is_given_up || matches!(event, Event::Resumed { .. } | Event::TakeoverStarted(_))
+            is_given_up
+                || matches!(
+                    event,
+                    Event::Resumed { .. } | Event::TakeoverStarted(_) | Event::Queued(_)
+                )
         }
         NoteCause::Unsaved => false,
         NoteCause::Unpushed => matches!(event, Event::Pushed { failure: None, .. }),

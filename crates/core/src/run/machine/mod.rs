@@ -16,6 +16,7 @@ mod inbox_notes;
 mod io;
 mod jobs;
 mod orders;
+mod queueing;
 mod reconcile;
 mod recovery;
 mod session;

@@ -80,12 +80,17 @@ impl Machine {
 
     fn execute(&mut self, order: Order) -> Result<(), Failure> {
         match order {
-            Order::Start(_) => {
+            Order::Queue { queued, hold, .. } => self.enqueue(queued, hold),
+            Order::GiveUp { reason, next } => self.give_up(reason, &next),
+            Order::Requeue => self.requeue(),
+            Order::Start(_) | Order::Launch => {
                 if self.run.engine != EngineId::default() {
                     self.record(Event::EngineChosen { engine: self.run.engine });
                 }
                 self.record(Event::Started);
-                self.reply(Reply::Created);
+                if order != Order::Launch {
+                    self.reply(Reply::Created);
+                }
                 if let Some(adopted) = &self.run.spec.adopted {
                     self.queue_message(MessageKind::Note, notes::adopted(&self.run, adopted));
                 }
@@ -102,9 +107,8 @@ impl Machine {
             }
             Order::Pause => self.request(Change::pause("the person paused it")),
             Order::Finish => self.release("the person finished it", self.by_deliverable()),
-            Order::Abort => self.request(Change::end(Ending::Aborted, "the person aborted it")),
-            Order::Replace => self
-                .request(Change::end(Ending::Aborted, "a newer run of its workflow replaced it")),
+            Order::Abort => self.abort("the person aborted it"),
+            Order::Replace => self.abort("a newer run of its workflow replaced it"),
             Order::Steer { text } => self.queue_message(MessageKind::Guidance, text),
             Order::Withdraw { message } => self.withdraw_guidance(message),
             Order::Answer { item, answer } => self.answer(item, answer)?,

@@ -2,7 +2,7 @@
 
 use super::{AskId, Hold, Machine, Response};
 use crate::run::wire::RunTool;
-use crate::run::{Event, Item, Mode, OnAsk, Question};
+use crate::run::{Event, Item, Mode, OnAsk, Question, output};
 
 pub(super) const ENDED_BY_REQUEST: &str = "the person asked the agent to end it";
 
@@ -34,10 +34,13 @@ impl Machine {
         }
         match tool {
             RunTool::EmitOutput { output, title } => {
+                let (output, is_json) = output::text(output).ok_or_else(|| {
+                    format!("The output nests over {} levels deep.", output::DEPTH_LIMIT)
+                })?;
                 check("output", &output, OUTPUT_LIMIT)?;
                 let title = title.filter(|title| !title.trim().is_empty());
                 title.iter().try_for_each(|title| check("title", title, TITLE_LIMIT))?;
-                self.record(Event::OutputEmitted { output, title });
+                self.record(Event::OutputEmitted { output, is_json, title });
                 Ok(Some("Recorded as the run's deliverable."))
             }
             RunTool::NotifyHuman { message } => {

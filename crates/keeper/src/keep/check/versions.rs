@@ -36,12 +36,15 @@ impl PersonsFiles {
             run.work.persons_base.as_ref().ok_or_else(|| Failure::new("the run has no base"))?;
         let (mut files, mut edited) = (here.files_of(&base.0)?, BTreeSet::new());
         let edits = run.work.persons_edits();
+        // A run's base may hold an earlier run's work, which is the person's only once they land it.
+        let mut persons_commit = base;
         for edit in &edits {
             match edit {
                 PersonsEdit::TakeOver { from, to } => {
                     edited.extend(here.apply_changes(&mut files, from, to)?);
                 }
-                PersonsEdit::Update { from, to } => {
+                PersonsEdit::Update { to, .. } => {
+                    let from = std::mem::replace(&mut persons_commit, to);
                     let parted = here.merge_base(from, to)?;
                     here.apply_changes(&mut files, parted.as_ref().unwrap_or(from), to)?;
                 }

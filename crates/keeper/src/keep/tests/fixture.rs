@@ -118,6 +118,8 @@ impl Fixture {
             adopted: None,
             issue: None,
             pull_request: None,
+            builds_on: None,
+            mux: Default::default(),
         };
         self.order(Order::Start(Box::new(spec))).unwrap();
     }

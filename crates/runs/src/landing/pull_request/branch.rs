@@ -56,6 +56,21 @@ impl Connected<'_> {
         Ok(Some(tip))
     }
 
+    /// The run's work that earlier pull requests have merged, and that of the runs which it builds
+    /// on, where `tips` have their landing.
+    fn merged_work(&self, tips: &[&CommitId]) -> Attempt<Vec<CommitId>> {
+        let mut merged = self.run.pull_request.merged_work.clone();
+        for earlier in self.runs.earlier_runs(&self.run, &self.here)? {
+            if let Some((landed, work)) = earlier.work.landed.zip(earlier.work.landed_work)
+                && self.here.has_commit(&landed)?
+                && !self.here.is_unreachable_from(&landed, tips.iter().copied())?
+            {
+                merged.push(work);
+            }
+        }
+        Ok(merged)
+    }
+
     /// The person's commits, and the work of merged pull requests, that `work` has and `tips` lack.
     fn not_own(&self, work: &CommitId, tips: &[&CommitId]) -> Attempt<Vec<CommitId>> {
         let run = &self.run;
@@ -64,7 +79,7 @@ impl Connected<'_> {
             PersonsEdit::TakeOver { .. } => None,
         });
         let mut found = Vec::new();
-        let merged = run.pull_request.merged_work.iter().cloned();
+        let merged = self.merged_work(tips)?;
         for mut commit in run.work.persons_base.clone().into_iter().chain(updates).chain(merged) {
             if !self.here.has_commit(&commit)? {
                 continue;
@@ -99,10 +114,10 @@ impl Connected<'_> {
             Some(in_branch) if self.here.reaches(&in_run, &in_branch)? => in_run,
             Some(in_branch) => in_branch,
         };
-        let not_own =
-            self.not_own(work, &[&onto].into_iter().chain(&tips.branch).collect::<Vec<_>>())?;
+        let held: Vec<_> = [&onto].into_iter().chain(&tips.branch).collect();
+        let (not_own, merged) = (self.not_own(work, &held)?, self.merged_work(&held)?);
         let mut left_out = Vec::new();
-        for commit in not_own.iter().filter(|it| !self.run.pull_request.merged_work.contains(it)) {
+        for commit in not_own.iter().filter(|it| !merged.contains(it)) {
             let commits = self.here.commits(&onto, commit)?;
             left_out.retain(|known| !commits.contains(known));
             left_out.extend(commits);

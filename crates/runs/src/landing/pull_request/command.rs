@@ -44,6 +44,7 @@ impl Runs {
         options.title.iter().try_for_each(|title| check_text("title", title))?;
         self.withhold_tokens();
         let run = self.masked_run(id)?;
+        run.require_started()?;
         if run.pull_request.target.is_none() && !run.state().has_ended() {
             return Err(not_ended(&run));
         }

@@ -79,8 +79,12 @@ impl Query {
             return Ok((gate.with_files_of(here.top()), inner));
         }
         let head = if project.is_git() { here.head_and_branch()? } else { None };
-        let branch =
-            head.and_then(|head| head.branch).filter(|name| baton_runs::is_run_branch(name));
+        // Inside a run the ledger is out of reach, and the branch is most likely the run's own.
+        let is_runs = |name: &String| {
+            let known = crate::console::open_as_is().and_then(|runs| runs.run_branches(project));
+            known.map_or(true, |known| known.contains(name))
+        };
+        let branch = head.and_then(|head| head.branch).filter(is_runs);
         Ok((gate.on_branch(branch), inner))
     }
 

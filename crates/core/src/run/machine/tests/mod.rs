@@ -7,6 +7,7 @@ mod gate;
 mod guidance;
 mod jobs;
 mod proof;
+mod queueing;
 mod random;
 mod session;
 mod switching;

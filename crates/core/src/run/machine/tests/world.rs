@@ -63,6 +63,8 @@ pub fn spec(mode: Mode, until: bool) -> Spec {
         adopted: None,
         issue: None,
         pull_request: None,
+        builds_on: None,
+        mux: Default::default(),
     }
 }
 
@@ -101,10 +103,15 @@ pub struct World {
 
 impl World {
     pub fn new(spec: Spec) -> Self {
+        Self::after_order(spec.clone(), Order::Start(Box::new(spec)))
+    }
+
+    /// `first` is the order that creates the run.
+    pub fn after_order(spec: Spec, first: Order) -> Self {
         let run = Run::new(StreamId(Uuid::nil()), spec.clone());
         let mut world = Self {
             machine: Machine::new(run, None, settings(), at(Duration::ZERO)),
-            spec: spec.clone(),
+            spec,
             now: Duration::ZERO,
             events: Vec::new(),
             told: Vec::new(),
@@ -124,7 +131,7 @@ impl World {
             taken: None,
             ids: 0,
         };
-        world.order(Order::Start(Box::new(spec)));
+        world.order(first);
         world.answer_next();
         world
     }
