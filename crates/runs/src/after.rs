@@ -17,11 +17,13 @@ const POLL: Duration = Duration::from_millis(200);
 /// The least time between two tries to recover the earlier run, or to start this one.
 const RETRY: Duration = Duration::from_secs(2);
 
-/// Whether `earlier` has completed. Fails if it has stopped, and nothing will let it go on unasked.
+/// Whether `earlier` has completed. Fails if it has ended short of that.
 pub(crate) fn may_build_on(earlier: &Run) -> Result<bool, Failure> {
     let (id, state) = (earlier.spec.id, earlier.state());
     let how = match state {
-        _ if earlier.status.change.is_some() || earlier.awaits_recovery() => return Ok(false),
+        _ if earlier.status.change.is_some() => return Ok(false),
+        // A reboot says nothing about the work, and the queue is to outlast it.
+        State::Interrupted if earlier.recovery.lost_keeper => return Ok(false),
         State::Failed => "has failed".into(),
         State::Interrupted | State::Aborted => format!("was {state}"),
         _ => return Ok(state == State::Completed),

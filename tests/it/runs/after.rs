@@ -78,7 +78,7 @@ fn a_failure_passes_down_the_chain_and_a_resume_queues_a_run_again() {
 #[test]
 fn it_outlasts_a_pause_a_lost_keeper_and_the_loss_of_its_own_process() {
     let scene = Scene::new();
-    let (first, _hold) = at_work(&scene, text("Never."), &["--recover"]);
+    let (first, _hold) = at_work(&scene, text("Never."), &[]);
     let second = after(&first, "Step B");
     scene.model.respond(|_| text("Done."));
 

@@ -25,8 +25,8 @@ pub fn started(run: &Run) -> String {
     match run.queued.as_ref().map(|queued| queued.waits_for) {
         Some(waits_for @ QueuedFor::Run(earlier)) => {
             return format!(
-                "Queued: {waits_for}. If {earlier} fails, or is interrupted or aborted, this run \
-                 fails too."
+                "Queued: {waits_for}. If {earlier} fails, is aborted or uses up its budget, this \
+                 run fails too."
             );
         }
         Some(waits_for) => return format!("Queued: {waits_for}."),
