@@ -125,7 +125,7 @@ impl Host for Refuser {
     }
 
     fn judge(&self, _: &ToolCall) -> Ruling {
-        Ruling { level: Level::Deny, rule: None, reason: None, floor: false }
+        Ruling::new(Level::Deny, None, None)
     }
 
     fn judge_asked(&self, call: &ToolCall, _: &str, _: &str) -> Ruling {

@@ -13,10 +13,17 @@ pub const LOCAL_POLICY: &str = "policy.local.yaml";
 pub const CONFIG: &str = "config.yaml";
 pub(crate) const FOLDER: &str = ".loopkeep";
 
+/// What loopkeep keeps for itself in the folder. Baton reads and changes none of it.
+pub const LOOPKEEP_STATE: [&str; 2] = ["events.db", "trust"];
+
 const MAX_BYTES: u64 = 1 << 20;
 
 pub fn project_folder(project: &Project) -> PathBuf {
     project.root.join(FOLDER)
+}
+
+pub fn was_used_by_loopkeep(project: &Project) -> bool {
+    LOOPKEEP_STATE.iter().any(|name| project_folder(project).join(name).exists())
 }
 
 /// Returns a file's text, or `None` if there is no such file.

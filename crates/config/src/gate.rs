@@ -9,11 +9,14 @@ use baton_core::call::{EngineFolders, RuleId, Ruling, ToolCall};
 use baton_core::launch::Environment;
 use baton_core::project::Project;
 use baton_core::record::Digest;
-use baton_policy::{Disk, Layer, Policy, RunInfo, Verdict};
+use baton_core::run::Spec;
+use baton_policy::{Disk, Layer, Policy, Rule, RunInfo, Verdict};
+use jiff::civil::Time;
 
+use crate::delivery::QuietHours;
 use crate::disk::RealDisk;
 use crate::files::{self, CONFIG, LOCAL_POLICY, POLICY, project_folder};
-use crate::policy_file::PolicyParser;
+use crate::policy_file::{PolicyFile, PolicyParser};
 use crate::trust::{self, TrustRecord};
 use crate::workflow::{MAX_ENTRIES, WORKFLOWS};
 use crate::{Error, Home, engines};
@@ -28,10 +31,20 @@ pub struct GateContext<'a> {
     pub env: &'a Environment,
 }
 
+impl<'a> GateContext<'a> {
+    pub fn of_run(spec: &Spec, env: &'a Environment) -> Self {
+        let workflow = spec.workflow.clone().map(|workflow| (workflow.name, workflow.tags));
+        let (workflow, tags) = workflow.unzip();
+        Self { workdir: spec.workdir.clone(), workflow, tags: tags.unwrap_or_default(), env }
+    }
+}
+
 pub struct Gate {
     policy: Policy,
     disk: RealDisk,
     warnings: Vec<String>,
+    /// Those of the first layer that has the key.
+    quiet_hours: Option<Vec<QuietHours>>,
     /// The files whose content the fingerprint covers, apart from the workflows.
     config_files: Vec<PathBuf>,
     workflows: PathBuf,
@@ -52,15 +65,19 @@ impl Gate {
             let file = folder.join(name);
             gate.warnings.extend(files::misnamed_warning(&file));
             let Some(text) = files::read(&file)? else { continue };
-            let layer = parser.layer(label, &file, &text)?;
+            let PolicyFile { layer, quiet_hours } =
+                parser.file(label, &file, &text, label == "project")?;
             let trusted = *folder == home.config
                 || trusted.trusts(name, &text)
                 || name == LOCAL_POLICY && trust::local_policy_is_personal(project);
-            if !trusted && (!layer.rules.is_empty() || layer.default.is_some()) {
+            if !trusted
+                && (!layer.rules.is_empty() || layer.default.is_some() || quiet_hours.is_some())
+            {
                 gate.warnings.push(format!(
                     "this project's {name} is not trusted, so it can only tighten: lk trust"
                 ));
             }
+            gate.quiet_hours = gate.quiet_hours.take().or(quiet_hours.filter(|_| trusted));
             gate.policy.layers.push(Layer { trusted, ..layer });
         }
         gate.warnings.extend(parser.warnings);
@@ -122,6 +139,7 @@ impl Gate {
             policy: Policy { layers: Vec::new(), run },
             disk: RealDisk::default(),
             warnings: Vec::new(),
+            quiet_hours: None,
             config_files,
             workflows,
             binaries,
@@ -179,6 +197,16 @@ impl Gate {
     /// Returns the paths that the floor protects. They need not exist.
     pub fn protected(&self) -> &[PathBuf] {
         &self.policy.run.protected
+    }
+
+    /// Returns the written rules, in the order of their layers.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.policy.layers.iter().flat_map(|layer| &layer.rules)
+    }
+
+    /// Whether notes go unannounced at this local time.
+    pub fn is_quiet_at(&self, time: Time) -> bool {
+        self.quiet_hours.iter().flatten().any(|hours| hours.contains(time))
     }
 
     pub fn warnings(&self) -> &[String] {

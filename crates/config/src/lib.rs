@@ -3,6 +3,7 @@
 mod branch_template;
 mod budget;
 mod config;
+mod delivery;
 mod disk;
 mod duration;
 mod engines;
@@ -12,6 +13,7 @@ mod forge;
 mod gate;
 mod home;
 mod mux;
+mod named_policies;
 mod policy_file;
 mod review;
 mod trust;
@@ -19,13 +21,16 @@ pub mod workflow;
 mod yaml;
 
 pub use baton_core::launch::MuxDriver;
+pub use baton_policy::outside_limits;
 pub use branch_template::BranchTemplate;
 pub use budget::{BudgetError, with_limits};
 pub use config::{Announce, Config, Team};
 pub use duration::{DurationError, parse_duration};
 pub use engines::{EngineOptions, Setting, choose_engines, tool_catalogs};
 pub use error::Error;
-pub use files::{CONFIG, LOCAL_POLICY, POLICY, project_folder};
+pub use files::{
+    CONFIG, LOCAL_POLICY, LOOPKEEP_STATE, POLICY, project_folder, was_used_by_loopkeep,
+};
 pub use forge::{FollowConfig, ForgeConfig};
 pub use gate::{Gate, GateContext};
 pub use home::{Home, RunFiles};

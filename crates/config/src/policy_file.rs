@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use baton_core::call::{Level, RuleId};
+use baton_core::call::RuleId;
 use baton_core::text;
 use baton_policy::{
     CommandPattern, DefaultLevel, Layer, Matcher, PathPattern, PatternError, Rule, ToolPattern,
@@ -10,11 +10,18 @@ use baton_policy::{
 };
 
 use crate::Error;
+use crate::delivery::{self, QuietHours};
 use crate::engines::tool_catalogs;
+use crate::named_policies::{NamedPolicies, Outcome, no_level};
 use crate::yaml::{Document, Node, nearest};
 
 /// Rules are limited, since each is matched against every part of every call.
 const MAX_RULES: usize = 1000;
+
+pub(crate) struct PolicyFile {
+    pub layer: Layer,
+    pub quiet_hours: Option<Vec<QuietHours>>,
+}
 
 /// Parses the layers of one policy in their order, and keeps rule ids unique across them.
 #[derive(Default)]
@@ -25,19 +32,43 @@ pub(crate) struct PolicyParser {
 
 impl PolicyParser {
     /// Parses one file. `label` is the prefix of the ids that are generated for its rules.
-    pub fn layer(&mut self, label: &str, file: &Path, text: &str) -> Result<Layer, Error> {
+    /// `is_shared` is for the project's own file, which can't say when a person is told.
+    pub fn file(
+        &mut self,
+        label: &str,
+        file: &Path,
+        text: &str,
+        is_shared: bool,
+    ) -> Result<PolicyFile, Error> {
         let document = Document::parse(file, text)?;
-        let [version, rules, defaults] =
-            document.root().fields(["version", "rules", "defaults"])?;
+        let [version, rules, defaults, policies, delivery] =
+            document.root().fields(["version", "rules", "defaults", "policies", "delivery"])?;
         if let Some(version) = version
             && version.text()?.trim() != "1"
         {
             return Err(version
                 .invalid("this Baton reads only version 1", "write version: 1, or upgrade Baton"));
         }
+        let policies = NamedPolicies::read(policies, &mut self.warnings)?;
+        let layer = self.layer(label, rules, defaults, &policies)?;
+        if let Some(node) = delivery.filter(|_| is_shared) {
+            let why = "it counts only in your personal policy and in policy.local.yaml";
+            self.warnings.push(node.ignored_warning("delivery", why));
+        }
+        let quiet_hours = delivery::read(delivery.filter(|_| !is_shared), &mut self.warnings)?;
+        Ok(PolicyFile { layer, quiet_hours })
+    }
+
+    fn layer(
+        &mut self,
+        label: &str,
+        rules: Option<Node<'_>>,
+        defaults: Option<Node<'_>>,
+        policies: &NamedPolicies<'_>,
+    ) -> Result<Layer, Error> {
         let mut layer = Layer::default();
         for node in rules.map_or(Ok(Vec::new()), |rules| rules.items("a rule"))? {
-            let rule = self.rule(label, node)?;
+            let rule = self.rule(label, node, policies)?;
             if let Some(first) = layer.rules.iter().find(|first| first.id == rule.id) {
                 let problem = format!("the rule on line {} has the same id", first.origin.line);
                 return Err(node.invalid(problem, "give each rule an id of its own"));
@@ -49,35 +80,41 @@ impl PolicyParser {
             layer.rules.push(rule);
         }
         self.taken.extend(layer.rules.iter().map(|rule| rule.id.clone()));
-        if let Some([Some(level)]) = defaults.map(|node| node.fields(["level"])).transpose()? {
-            layer.default =
-                Some(DefaultLevel { level: read_level(level)?, origin: level.origin() });
-        }
+        let [level, policy] =
+            defaults.map_or(Ok([None; 2]), |node| node.fields(["level", "policy"]))?;
+        let default = policies.outcome(level, policy)?.zip(level.or(policy));
+        layer.default = default.map(|(Outcome { level, timeout }, node)| DefaultLevel {
+            level,
+            timeout,
+            origin: node.origin(),
+        });
         Ok(layer)
     }
 
-    fn rule(&mut self, label: &str, node: Node<'_>) -> Result<Rule, Error> {
-        let [id, matcher, level, allow_override, reason] =
-            node.fields(["id", "match", "level", "allow_override", "reason"])?;
+    fn rule(
+        &mut self,
+        label: &str,
+        node: Node<'_>,
+        policies: &NamedPolicies<'_>,
+    ) -> Result<Rule, Error> {
+        let [id, matcher, level, policy, allow_override, reason] =
+            node.fields(["id", "match", "level", "policy", "allow_override", "reason"])?;
         let matcher = matcher.and_then(Node::non_empty).ok_or_else(|| {
             node.invalid(
                 "this rule has no match",
                 "add one, like match: { command: git push }; match: {} is every call",
             )
         })?;
-        let level = level.ok_or_else(|| {
-            node.invalid(
-                "this rule has no level",
-                "add level: with auto-approve, notify, ask-first or deny",
-            )
-        })?;
+        let Outcome { level, timeout } =
+            policies.outcome(level, policy)?.ok_or_else(|| no_level(node, "rule"))?;
         Ok(Rule {
             id: match id {
                 Some(id) => self.id(label, id)?,
                 None => RuleId(format!("{label}:line-{}", node.origin().line)),
             },
             matcher: self.matcher(matcher)?,
-            level: read_level(level)?,
+            level,
+            timeout,
             allow_override: allow_override.map_or(Ok(true), Node::flag)?,
             reason: reason.and_then(Node::non_empty).map(Node::trimmed).transpose()?,
             origin: node.origin(),
@@ -88,7 +125,7 @@ impl PolicyParser {
     fn id(&self, label: &str, node: Node<'_>) -> Result<RuleId, Error> {
         let id = RuleId(node.trimmed()?);
         let reserved = id.0 == "default"
-            || ["builtin:", "floor:", "local:", "personal:", "project:"]
+            || ["builtin:", "floor:", "workflow:", "local:", "personal:", "project:"]
                 .iter()
                 .any(|prefix| id.0.starts_with(prefix));
         Ok(if reserved || self.taken.contains(&id) { RuleId(format!("{label}:{id}")) } else { id })
@@ -139,10 +176,6 @@ impl PolicyParser {
         }
         Ok(CommandPattern::new(words))
     }
-}
-
-fn read_level(node: Node<'_>) -> Result<Level, Error> {
-    node.choice(&Level::ALL.map(|level| (level.name(), level)))
 }
 
 fn list<'a, T>(

@@ -50,7 +50,9 @@ impl TrustReview {
             if let Some(text) = &text {
                 match name {
                     CONFIG => Config::default().apply(&file, text, Source::Trusted)?,
-                    POLICY | LOCAL_POLICY => drop(parser.layer(name, &file, text)?),
+                    POLICY | LOCAL_POLICY => {
+                        drop(parser.file(name, &file, text, name == POLICY)?)
+                    }
                     _ => {
                         let workflow = Workflow::parse(&file, text)?;
                         new_features.extend(workflow.added_features());

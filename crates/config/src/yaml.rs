@@ -135,15 +135,6 @@ impl<'a> Node<'a> {
         })
     }
 
-    /// As [`Self::fields`], but any other key gets a warning, and one with no value is absent.
-    pub fn known_fields<const N: usize>(
-        self,
-        keys: [&'static str; N],
-        warnings: &mut Vec<String>,
-    ) -> Result<[Option<Self>; N], Error> {
-        self.fields_or(keys, |node, key| warnings.push(node.unsupported_warning(key, &keys)))
-    }
-
     /// As [`Self::fields`], but any other key goes to `other`, and one with no value is absent.
     pub fn fields_or<const N: usize>(
         self,
@@ -175,6 +166,10 @@ impl<'a> Node<'a> {
         matches!(self.value, Value::Text(_))
     }
 
+    pub fn is_map(self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
     /// A map's keys, each with its value. A bare word counts as a key with no value.
     pub fn entries(self) -> Result<Vec<(&'a str, Self)>, Error> {
         let entry = |name: &'a str, line, value| (name, Self { name, line, value, ..self });
@@ -187,6 +182,16 @@ impl<'a> Node<'a> {
                 .collect()),
             Value::List(_) => Err(self.wrong_type("keys", "write KEY: VALUE")),
         }
+    }
+
+    /// The names in a map or a list, or one name, each with its place and its settings.
+    pub fn named(self) -> Result<Vec<(&'a str, Self, Option<Self>)>, Error> {
+        let is_list = matches!(self.value, Value::List(_));
+        let mut named = Vec::new();
+        for item in if is_list { self.items(self.name)? } else { vec![self] } {
+            named.extend(item.entries()?.into_iter().map(|(name, it)| (name, it, it.non_empty())));
+        }
+        Ok(named)
     }
 
     fn pick<const N: usize>(
@@ -344,7 +349,7 @@ pub(crate) fn same_key(known: &str, written: &str) -> bool {
     known.replace('-', "_").eq_ignore_ascii_case(&written.trim().replace('-', "_"))
 }
 
-fn suggest(written: &str, known: &[&str]) -> String {
+pub(crate) fn suggest(written: &str, known: &[&str]) -> String {
     let all = known.join(", ");
     match nearest(written, known.iter().copied()) {
         Some(near) => format!("did you mean {near}? The choices are {all}"),

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,10 @@ pub struct ToolCatalog {
     pub others: &'static [&'static str],
     /// Variables in which the engine gives its commands the folder that it started in.
     pub workdir_variables: &'static [&'static str],
+    /// Keys in a bookkeeping tool's input with which it does more, such as making a worktree.
+    pub acting_inputs: &'static [&'static str],
+    /// It has no tool that reads a text file.
+    pub reads_through_shell: bool,
 }
 
 impl ToolCatalog {
@@ -234,4 +239,56 @@ pub struct Ruling {
     /// The call touches the floor: no layer, grant or driver relaxes it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub floor: bool,
+    /// What settles the call if it is held and nobody answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Timeout>,
+}
+
+impl Ruling {
+    /// A ruling that is not the floor's, and has no timeout.
+    pub fn new(level: Level, rule: Option<RuleId>, reason: Option<String>) -> Self {
+        Self { level, rule, reason, floor: false, timeout: None }
+    }
+
+    /// ` (rule no-push: a push needs a person)`, or as much of that as there is.
+    pub(crate) fn because(&self) -> String {
+        let rule = self.rule.as_ref().map(|rule| format!("rule {rule}"));
+        let parts: Vec<String> = rule.into_iter().chain(self.reason.clone()).collect();
+        if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(": ")) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Timeout {
+    pub after_ms: u64,
+    pub then: OnTimeout,
+}
+
+/// From least to most strict. No timeout approves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnTimeout {
+    Deny,
+    Abort,
+}
+
+impl Timeout {
+    pub fn after(self) -> Duration {
+        Duration::from_millis(self.after_ms)
+    }
+
+    /// The shortest time with the strictest outcome, so that no timeout relaxes another.
+    pub fn strictest(all: impl IntoIterator<Item = Self>) -> Option<Self> {
+        all.into_iter()
+            .reduce(|a, b| Self { after_ms: a.after_ms.min(b.after_ms), then: a.then.max(b.then) })
+    }
+}
+
+impl fmt::Display for OnTimeout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Deny => "denied",
+            Self::Abort => "aborted",
+        })
+    }
 }

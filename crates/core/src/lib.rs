@@ -14,3 +14,4 @@ pub mod record;
 pub mod run;
 pub mod task;
 pub mod text;
+pub mod tool_limits;

@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::http::{Client, Reply, encode, repo_path};
 use crate::types;
 use crate::wire::{
-    Account, CombinedStatus, Comment, Issue, PullRequest, Repository, State, StatusState, Texts,
+    Account, CombinedStatus, Comment, Issue, IssueLabel, PullRequest, Repository, State,
+    StatusState, Texts,
 };
 
 /// The name under which both forges show a deleted account. Nobody can have it.
@@ -57,6 +58,7 @@ pub(crate) trait CommonRoutes {
             author: self.author(issue.user)?,
             is_open: issue.state == State::Open,
             is_pull_request: issue.pull_request.is_some(),
+            labels: issue.labels.into_iter().flatten().map(IssueLabel::into_name).collect(),
         })
     }
 

@@ -29,6 +29,7 @@ pub struct Issue {
     pub author: User,
     pub is_open: bool,
     pub is_pull_request: bool,
+    pub labels: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

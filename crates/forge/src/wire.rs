@@ -98,6 +98,22 @@ pub(crate) struct Issue {
     pub user: Option<Account>,
     pub state: State,
     pub pull_request: Option<IgnoredAny>,
+    pub labels: Option<Vec<IssueLabel>>,
+}
+
+/// GitHub's description of its API allows both forms.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(crate) enum IssueLabel {
+    Name(String),
+    Whole { name: String },
+}
+
+impl IssueLabel {
+    pub fn into_name(self) -> String {
+        let (Self::Name(name) | Self::Whole { name }) = self;
+        name
+    }
 }
 
 #[derive(Deserialize)]

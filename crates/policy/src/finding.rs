@@ -1,6 +1,6 @@
 //! The result of judging a call: each rule's finding, and the ruling.
 
-use baton_core::call::{Level, RuleId, Ruling};
+use baton_core::call::{Level, RuleId, Ruling, Timeout};
 
 use crate::rule::Origin;
 
@@ -14,6 +14,7 @@ pub struct Finding {
     pub reason: Option<String>,
     pub origin: Option<Origin>,
     pub basis: Basis,
+    pub timeout: Option<Timeout>,
 }
 
 /// Why a finding applies or not. Among equally strict findings, the last variant is reported.
@@ -31,6 +32,8 @@ pub enum Basis {
     /// The rule matches, and has `allow_override: false`.
     Locked,
     Floor,
+    /// The call is outside the workflow's `tools` or `mcp-servers`.
+    Limit,
 }
 
 impl Basis {
@@ -48,7 +51,7 @@ impl Finding {
         basis: Basis,
     ) -> Self {
         let (rule, reason) = (RuleId(rule.to_owned()), Some(reason.to_owned()));
-        Self { subject, level, rule, reason, origin: None, basis }
+        Self { subject, level, rule, reason, origin: None, basis, timeout: None }
     }
 
     pub(crate) fn ruling(&self) -> Ruling {
@@ -58,6 +61,7 @@ impl Finding {
             rule: named.then(|| self.rule.clone()),
             reason: self.reason.clone(),
             floor: self.basis == Basis::Floor,
+            timeout: self.timeout,
         }
     }
 }

@@ -9,6 +9,7 @@ mod finding;
 mod floor;
 mod git_commands;
 mod judge;
+mod limits;
 mod paths;
 mod pattern;
 mod rule;
@@ -20,6 +21,7 @@ mod words;
 
 pub use finding::{Basis, Finding, Verdict};
 pub use judge::Policy;
+pub use limits::outside_limits;
 pub use paths::{Disk, FileKind};
 pub use pattern::{CommandPattern, PathPattern, PatternError};
 pub use rule::{DefaultLevel, Layer, Matcher, Origin, Rule};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use baton_core::call::{Level, RuleId};
+use baton_core::call::{Level, RuleId, Timeout};
 
 use crate::pattern::{CommandPattern, PathPattern};
 use crate::tool::ToolPattern;
@@ -20,6 +20,7 @@ pub struct Layer {
 #[derive(Clone, Debug)]
 pub struct DefaultLevel {
     pub level: Level,
+    pub timeout: Option<Timeout>,
     pub origin: Origin,
 }
 
@@ -28,6 +29,7 @@ pub struct Rule {
     pub id: RuleId,
     pub matcher: Matcher,
     pub level: Level,
+    pub timeout: Option<Timeout>,
     pub allow_override: bool,
     pub reason: Option<String>,
     pub origin: Origin,

@@ -1,14 +1,15 @@
 //! Tool names, as policy files spell them and as calls carry them.
 
 use baton_core::call::{ToolCatalog, ToolName};
+use baton_core::run::SafeOutputKind;
 use globset::{GlobBuilder, GlobSet};
 
 use crate::pattern::PatternError;
 use crate::words::in_list;
 
-/// Returns the names of the engines' own tools.
+/// Returns the names of the engines' own tools, and of a workflow's effects.
 pub fn known_tools(catalogs: &[ToolCatalog]) -> impl Iterator<Item = &'static str> {
-    catalogs.iter().flat_map(ToolCatalog::names)
+    catalogs.iter().flat_map(ToolCatalog::names).chain(SafeOutputKind::NAMES)
 }
 
 /// Returns the name that calls of a tool carry, given any spelling that a policy file may use.
@@ -30,7 +31,7 @@ fn lowercase_name(written: &str) -> String {
 }
 
 /// An engine may report the MCP server `my-db` as `my_db`, so rules take the two for one.
-fn underscored(name: &str) -> String {
+pub(crate) fn underscored(name: &str) -> String {
     name.replace(['-', '.'], "_")
 }
 
@@ -44,7 +45,7 @@ pub(crate) fn is_bookkeeping(tool: &ToolName, catalogs: &[ToolCatalog]) -> bool 
     is_baton_mcp(tool) || catalogs.iter().any(|catalog| catalog.bookkeeping.contains(&&*tool.0))
 }
 
-fn is_baton_mcp(tool: &ToolName) -> bool {
+pub(crate) fn is_baton_mcp(tool: &ToolName) -> bool {
     ["mcp:loopkeep/", "mcp:memprove/"].iter().any(|server| tool.0.starts_with(server))
 }
 

@@ -17,7 +17,7 @@ use baton_ledger::{Append, Ledger, RunError, RunLog};
 use baton_tasks::Store;
 use baton_workspace::{GitVersion, Workspace, installed_git};
 
-use crate::{placement, self_test};
+use crate::{loopkeep, placement, self_test};
 
 /// Also rebuilds the listings of runs and of the inbox from their streams. With `live`, it ends with
 /// the self-test.
@@ -29,13 +29,19 @@ pub fn diagnose(home: &Home, env: &Environment, cwd: &Path, live: bool) -> Repor
     // A config that can't be read is named once, and not again for the team.
     let configured = here.as_ref().ok().filter(|_| settings.is_some());
     let settings = settings.unwrap_or_default();
+    let gate = project.map(|project| load_gate(home, project, env));
     let outcomes = [
         Some(("project", here.clone().and_then(|here| describe(&here)).and_then(good))),
         Some(("git", git(project))),
         here.as_ref().ok().and_then(|here| Some(("git-crypt", crate::git_crypt::check(here)?))),
         Some(("memprove", memprove())),
         config.map(|config| ("config", config.and_then(|config| warn_about(&config.warnings)))),
-        project.map(|project| ("policy", policy(home, project, env))),
+        gate.as_ref().map(|gate| {
+            ("policy", gate.as_ref().map_err(Clone::clone).and_then(|it| warn_about(it.warnings())))
+        }),
+        project.zip(gate.as_ref()).and_then(|(project, gate)| {
+            Some(("loopkeep", loopkeep::check(project, gate.as_ref().ok()?)?))
+        }),
         Some(("floor", floor(env, &settings))),
         Some(("panes", panes(env, &settings))),
         Some(("ledger", ledger(home).and_then(good))),
@@ -106,9 +112,9 @@ fn warn_about(warnings: &[String]) -> Outcome {
     }
 }
 
-fn policy(home: &Home, project: &Project, env: &Environment) -> Outcome {
+fn load_gate(home: &Home, project: &Project, env: &Environment) -> Result<Gate, Failure> {
     let job = GateContext { workdir: project.root.clone(), workflow: None, tags: Vec::new(), env };
-    warn_about(Gate::load(home, project, job)?.warnings())
+    Ok(Gate::load(home, project, job)?)
 }
 
 fn floor(env: &Environment, config: &Config) -> Outcome {

@@ -57,7 +57,7 @@ impl Runs {
             run.state().has_ended()
                 && run.status.change.is_none()
                 && !run.outbox.is_flushing()
-                && !run.pull_request.is_on_its_way()
+                && !run.is_publishing()
         };
         self.follow_until(id, timeout, has_ended, visit)
     }
@@ -82,7 +82,7 @@ impl Runs {
                 recovery = Some(self.start_recovery(run)?);
             }
             let awaits_follower =
-                run.pull_request.is_on_its_way() || run.queued.is_some() && run.needs_follower();
+                run.is_publishing() || run.queued.is_some() && run.needs_follower();
             if awaits_follower && follower_checked.elapsed() > FOLLOWER_POLL {
                 self.ensure_follower(id)?;
                 follower_checked = Instant::now();

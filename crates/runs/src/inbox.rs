@@ -8,6 +8,7 @@ use baton_core::ids::EngineId;
 use baton_core::run::wire::Order;
 use baton_core::run::{Answer, Item, ItemKind, Question};
 use baton_ledger::InboxRow;
+use jiff::Timestamp;
 use serde::Serialize;
 use similar::TextDiff;
 
@@ -34,6 +35,8 @@ pub enum Detail {
         diff: Option<String>,
         #[serde(flatten)]
         ruling: Ruling,
+        /// When the ruling's timeout settles it.
+        expires: Option<Timestamp>,
     },
     /// The approval of a run that has not started.
     Start { text: String, prompt: String },
@@ -90,8 +93,8 @@ impl RunReader {
             Detail::Words { text, options, questions }
         };
         let detail = match self.recorded(&row)? {
-            Item::Approval { held, ruling, .. } => {
-                approval(self.read(row.run)?.engine, held, ruling)
+            Item::Approval { held, ruling, expires, .. } => {
+                approval(self.read(row.run)?.engine, held, ruling, expires)
             }
             Item::Start { text } => Detail::Start { text, prompt: self.masked_prompt(row.run)? },
             Item::Question { text, options, questions } if questions.is_empty() => {
@@ -159,7 +162,12 @@ impl Runs {
     }
 }
 
-fn approval(engine: EngineId, held: ToolCall, ruling: Ruling) -> Detail {
+fn approval(
+    engine: EngineId,
+    held: ToolCall,
+    ruling: Ruling,
+    expires: Option<Timestamp>,
+) -> Detail {
     let edits = baton_engine::get(engine).file_edits(&held);
     let ToolCall { tool, cwd, action } = held;
     let (command, diff) = match (edits, action) {
@@ -180,7 +188,7 @@ fn approval(engine: EngineId, held: ToolCall, ruling: Ruling) -> Detail {
             | Action::Patch { text, .. },
         ) => (Some(text), None),
     };
-    Detail::Approval { tool, cwd, command, diff, ruling }
+    Detail::Approval { tool, cwd, command, diff, ruling, expires }
 }
 
 fn diff_of(edit: &baton_engine::FileEdit) -> String {

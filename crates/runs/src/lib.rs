@@ -20,6 +20,7 @@ pub mod history;
 mod inbox;
 mod issue;
 pub mod landing;
+mod loopkeep;
 mod masked;
 mod orders;
 mod origin;

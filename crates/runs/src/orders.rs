@@ -163,6 +163,7 @@ impl Runs {
     ) -> Result<Outcome, Failure> {
         let (id, here) = (spec.id, order == Order::TakeOver { here: true });
         let is_answer = matches!(order, Order::Answer { .. });
+        let withholds_tokens = order.driver().is_some() && self.env != self.forge_env;
         let mut exchange = Exchange::begin(id, self.home.run(id), order, &self.env)?;
         let (mut folder_lock, mut opened) = (Some(folder_lock), None);
         let was_here =
@@ -196,6 +197,11 @@ impl Runs {
         }
         let run =
             self.wait_for_outbox(id, if is_answer { Duration::ZERO } else { OUTBOX_TIMEOUT })?;
+        // Its keeper has no token to give the follower when the run completes.
+        if withholds_tokens && run.will_need_forge() {
+            let failure = self.ensure_follower(id).err();
+            failure.iter().for_each(|failure| self.frontend.warn(&failure.to_string()));
+        }
         self.wait_for_keeper_exit(&run, KEEPER_EXIT_TIMEOUT);
         let was_here = was_here(&opened);
         let directions = opened.map_or_else(|| self.directions(&run), |(_, directions)| directions);

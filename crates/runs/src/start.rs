@@ -7,8 +7,8 @@ use baton_core::ids::{RunId, StreamId, TaskNumber};
 use baton_core::launch::MuxOptions;
 use baton_core::run::wire::Order;
 use baton_core::run::{
-    CONTINUE, CheckOptions, Mode, ModelOptions, OnAsk, PullRequestOptions, Queued, QueuedFor, Spec,
-    StartingPoint, Workflow,
+    CONTINUE, CheckOptions, IssueLink, Mode, ModelOptions, OnAsk, PullRequestOptions, Queued,
+    QueuedFor, Spec, StartingPoint, Workflow,
 };
 use baton_core::text;
 use baton_keeper::os;
@@ -33,6 +33,8 @@ pub struct NewRun {
     pub prompt: Option<String>,
     /// The issue that is its goal. `prompt` then adds to that.
     pub issue: Option<IssueNumber>,
+    /// The issue or pull request that fired its workflow. The prompt stays as it is.
+    pub fired_by: Option<IssueLink>,
     /// `Some` if it opens a pull request when it completes.
     pub pull_request: Option<PullRequestOptions>,
     pub origin: Origin,
@@ -101,8 +103,10 @@ impl Runs {
             Some(number) => self
                 .issue_prompt(number, new.prompt.as_deref(), &here)
                 .map(|(prompt, issue)| (Some(prompt), Some(issue)))?,
-            None => (new.prompt, None),
+            None => (new.prompt, new.fired_by),
         };
+        let prepare = |workflow| self.prepare_safe_outputs(workflow, issue.as_ref(), &here);
+        let workflow = new.workflow.map(prepare).transpose()?;
         crate::git_crypt::warning(&here)?.iter().for_each(|warning| self.frontend.warn(warning));
         if waits_for.is_none() {
             self.self_test_engines(&engines)?;
@@ -119,7 +123,7 @@ impl Runs {
                 (Some(adopted), folder)
             }
             // A workflow is the project's, and does the same by hand as when it fires.
-            _ if new.workflow.is_some() => (None, here.top().to_owned()),
+            _ if workflow.is_some() => (None, here.top().to_owned()),
             _ => (None, self.cwd.clone()),
         };
         let prompt = match (prompt, &adopted) {
@@ -150,7 +154,7 @@ impl Runs {
             None => (project.root.clone(), StartingPoint::default()),
             Some(base) => {
                 let branch = new.branch_template.unwrap_or(config.branch_template).expand(
-                    new.workflow.as_ref().map(|workflow| &*workflow.name),
+                    workflow.as_ref().map(|workflow| &*workflow.name),
                     id,
                     &project.root.file_name().unwrap_or_default().to_string_lossy(),
                 );
@@ -181,7 +185,7 @@ impl Runs {
             builds_on,
             mux: new.mux,
             recover: (new.recover || config.always_recover) && new.mode == Mode::Headless,
-            workflow: new.workflow,
+            workflow,
             agent: format!("{id}@{}-{mark}", text::clip(&os::hostname(), 32)),
             budget,
             on_ask: new.on_ask,

@@ -8,7 +8,7 @@ use crate::runs::support::{Run, assert_has};
 use crate::workflows::support as daemon;
 
 /// Ends every process but tmux at once, as a power cut does.
-fn reboot(team: &Team<GitHub>) {
+pub fn reboot(team: &Team<GitHub>) {
     wait_until("every process to die", || {
         let all = team.scene.processes();
         all.iter().for_each(|process| process.signal(Signal::KILL));

@@ -4,5 +4,6 @@ mod automatic;
 mod failures;
 mod following;
 mod opening;
+mod safe_outputs;
 mod starting;
 pub mod support;

@@ -4,6 +4,7 @@ mod commands;
 mod floor_inside;
 mod floor_levels;
 mod floor_spellings;
+mod from_loopkeep;
 mod gate_failures;
 mod managed_settings;
 pub mod other_hooks;

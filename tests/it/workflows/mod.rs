@@ -6,4 +6,5 @@ mod files;
 mod filters;
 mod limits;
 pub mod support;
+mod tools;
 mod triggers;

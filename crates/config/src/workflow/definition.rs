@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use baton_core::launch::MuxOptions;
-use baton_core::run::{CheckOptions, OnAsk, PullRequestOptions};
+use baton_core::run::{CheckOptions, OnAsk};
+use baton_core::tool_limits::ToolLimits;
 
-use super::outputs::CREATE_PULL_REQUEST;
 use super::{
-    BlockedTrigger, Coalesce, Concurrency, Condition, Execution, Problems, Prompt, TriggerEntry,
-    WorkflowBudget,
+    BlockedTrigger, Coalesce, Concurrency, Condition, Execution, Outputs, Problems, Prompt,
+    TriggerEntry, WorkflowBudget,
 };
 use crate::{BranchTemplate, EngineOptions};
 
@@ -34,7 +34,8 @@ pub struct Workflow {
     pub from: Option<StartPoint>,
     pub branch_template: Option<BranchTemplate>,
     pub mux: MuxOptions,
-    pub pull_request: Option<PullRequestOptions>,
+    pub tools: ToolLimits,
+    pub outputs: Outputs,
     pub problems: Problems,
 }
 
@@ -75,7 +76,7 @@ impl Workflow {
     /// file then did not agree to them.
     pub(crate) fn added_features(&self) -> BTreeSet<&'static str> {
         let triggers = self.triggers.iter().filter_map(|entry| entry.trigger.added_feature());
-        triggers.chain(self.pull_request.is_some().then_some(CREATE_PULL_REQUEST)).collect()
+        triggers.chain(self.outputs.names()).collect()
     }
 
     /// Drops those of [`Self::added_features`] that are not among `trusted`.
@@ -88,7 +89,7 @@ impl Workflow {
             ));
         }
         self.triggers.retain(|it| it.trigger.added_feature().is_none_or(|it| trusted.contains(it)));
-        self.pull_request.take_if(|_| !trusted.contains(CREATE_PULL_REQUEST));
+        self.outputs.retain(|name| trusted.contains(name));
     }
 }
 

@@ -18,6 +18,7 @@ mod prompt;
 mod run_completed;
 mod schedule;
 mod switches;
+mod tools;
 mod trigger;
 
 use std::collections::BTreeMap;
@@ -44,6 +45,7 @@ pub use git::{GitEvent, GitTrigger};
 pub use github::GITHUB;
 pub use github_filters::{AccountType, ForgeTrigger};
 pub use limits::{Concurrency, OnLimit, WorkflowBudget};
+pub use outputs::Outputs;
 pub use patterns::Patterns;
 pub use problems::Problems;
 pub use prompt::{Prompt, quoted_json};

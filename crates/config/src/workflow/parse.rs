@@ -7,7 +7,7 @@ use baton_core::run::{CheckOptions, Mode, OnAsk, PROMPT_LIMIT};
 use super::definition::{StartPoint, Workflow, name_of};
 use super::problems::NO_KEYCHAIN;
 use super::trigger::Triggers;
-use super::{Concurrency, Condition, Execution, Prompt, WorkflowBudget, outputs};
+use super::{Concurrency, Condition, Execution, Outputs, Prompt, WorkflowBudget, tools};
 use crate::mux::read_mux;
 use crate::yaml::{Document, Node};
 use crate::{BranchTemplate, EngineOptions, Error};
@@ -80,6 +80,8 @@ impl Workflow {
             concurrency,
             minutes,
             on_ask,
+            tools,
+            servers,
         ] = problems.settings(
             Some(root),
             [
@@ -93,13 +95,12 @@ impl Workflow {
                 "concurrency",
                 "timeout-minutes",
                 "on_ask",
+                "tools",
+                "mcp-servers",
             ],
         )?;
-        // A file that an earlier release ran, ignoring this section, has to go on running.
-        match outputs.map_or(Ok(None), |node| outputs::read(node, &mut problems.warnings)) {
-            Ok(options) => self.pull_request = options,
-            Err(error) => problems.warnings.push(format!("{error}, so `safe-outputs` is ignored")),
-        }
+        self.outputs = Outputs::read(outputs, problems);
+        self.tools = tools::read(tools, servers, problems);
         self.description = optional(description)?;
         self.condition = problems.limit(condition, Condition::read);
         if let Some(on) = on {

@@ -2,6 +2,8 @@
 
 mod files;
 mod layers;
+mod named_policies;
+mod tools_and_outputs;
 mod workflow_limits;
 mod workflows;
 

@@ -76,7 +76,7 @@ impl Dialogue {
                     Answer::Deny { reason: None } => "No.".into(),
                     Answer::Approve { .. } | Answer::Ack => return,
                 };
-                let asked = inbox.items.get(item).map(|item| item.summary()).unwrap_or_default();
+                let asked = inbox.items.get(item).map(|item| item.subject()).unwrap_or_default();
                 self.guidance.push(format!("Asked about `{asked}`: {words}"));
             }
             Event::MessageQueued(Message { kind: MessageKind::FollowUp, .. }) => {

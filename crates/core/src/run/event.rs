@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{
     Answer, Budget, Change, Closing, CommitCheck, Confirmation, End, FeedbackId, Holder, Item,
     ItemId, ModelOptions, Proof, PullRequestLink, PullRequestOptions, PullRequestTarget,
-    PushedWork, Queued, Round, Spec, StartingPoint, Update, Usage,
+    PushedWork, Queued, Round, SafeOutput, SafeOutputKind, Spec, StartingPoint, Update, Usage,
 };
-use crate::call::{CallId, Ruling, ToolName};
+use crate::call::{CallId, Ruling, ToolCall, ToolName};
 use crate::content::{ContentId, FileChange};
 use crate::ids::{CommitId, ConversationId, EngineId, TaskNumber};
 use crate::launch::{Exit, FloorLevel, TerminalKind};
@@ -28,6 +28,10 @@ pub enum Event {
     StartingPointChosen(Box<StartingPoint>),
     #[serde(rename = "run.started")]
     Started,
+    /// Comes with `run.started`, so that a release which would overlook the workflow's `tools` or
+    /// `safe-outputs` refuses the run.
+    #[serde(rename = "run.limited")]
+    Limited,
     #[serde(rename = "run.resumed")]
     Resumed { budget: Budget },
     #[serde(rename = "run.paused")]
@@ -264,6 +268,16 @@ pub enum Event {
     #[serde(rename = "pull_request.problem")]
     PullRequestProblem { cause: Option<String>, gives_up: bool },
 
+    /// Comes before the effect is made, or directly before the item that holds it.
+    #[serde(rename = "safe_output.judged")]
+    SafeOutputJudged { output: SafeOutput, call: ToolCall, ruling: Ruling },
+    /// Comes before these are put on the run's issue, which lacks them.
+    #[serde(rename = "safe_output.labels_planned")]
+    LabelsPlanned { labels: Vec<String> },
+    /// The effect was made, unless `skipped` says why it never will be.
+    #[serde(rename = "safe_output.finished")]
+    SafeOutputFinished { effect: SafeOutputKind, skipped: Option<String> },
+
     /// Keeps the Session's last write recent, so that nobody takes a live run for gone.
     #[serde(rename = "keeper.alive")]
     KeeperAlive,
@@ -415,6 +429,9 @@ impl Event {
                 | Self::FeedbackSkipped { .. }
                 | Self::PullRequestUpdated
                 | Self::PullRequestProblem { .. }
+                | Self::SafeOutputJudged { .. }
+                | Self::LabelsPlanned { .. }
+                | Self::SafeOutputFinished { .. }
                 | Self::ItemOpened(Item::Note { .. })
         )
     }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Answer, Closing, Event, Item, ItemId, NoteCause};
-use crate::call::{Level, RuleId};
+use jiff::Timestamp;
+
+use super::{Answer, Closing, End, Ending, Event, Item, ItemId, NoteCause};
+use crate::call::{Level, RuleId, Timeout, ToolCall};
 use crate::text;
 
 /// How many of the calls at level `notify` their note lists.
@@ -18,6 +20,8 @@ pub struct Inbox {
     pub granted: Vec<RuleId>,
     /// Calls that were held when the agent was last stopped, and so never ran.
     pub never_ran: Vec<String>,
+    /// The deadlines of calls that were withdrawn unanswered, as when a keeper died.
+    deadlines: Vec<(ToolCall, Timestamp)>,
 }
 
 impl Inbox {
@@ -26,10 +30,31 @@ impl Inbox {
         self.items.iter().filter(|(id, _)| !self.offers.contains_key(id)).map(|(id, i)| (*id, i))
     }
 
+    /// When the next held call times out.
+    pub fn next_expiry(&self) -> Option<Timestamp> {
+        self.answerable().filter_map(|(_, item)| Some(item.expiry()?.0)).min()
+    }
+
+    pub fn overdue(&self, now: Timestamp) -> Option<(ItemId, Timeout)> {
+        self.answerable().find_map(|(id, item)| {
+            item.expiry().filter(|(at, _)| *at <= now).map(|(_, timeout)| (id, timeout))
+        })
+    }
+
+    pub(super) fn earlier_deadline(&self, call: &ToolCall) -> Option<Timestamp> {
+        self.deadlines.iter().find(|(earlier, _)| earlier == call).map(|(_, at)| *at)
+    }
+
     /// `is_changing` says whether a change of hands is under way.
     pub(super) fn apply(&mut self, event: &Event, position: u64, is_changing: bool) {
         match event {
             Event::Resumed { .. } | Event::EngineSwitched { .. } => self.never_ran.clear(),
+            // The person has seen to the run, or its work is over.
+            Event::Paused { resume_at: None, .. }
+            | Event::TakeoverStarted(_)
+            | Event::Ended(End { state: Ending::Completed | Ending::Aborted, .. }) => {
+                self.deadlines.clear();
+            }
             Event::ToolCalled { tool, subject, ruling, .. } if ruling.level == Level::Notify => {
                 self.add_notified(format!("{tool}: {}", text::gist(subject, 200)));
             }
@@ -77,13 +102,17 @@ impl Inbox {
         if let Closing::Answered(answer) = closing {
             self.grant(id, answer);
         }
+        if let Some(Item::Approval { held, expires: Some(at), .. }) = self.items.get(&id) {
+            self.deadlines.retain(|(earlier, _)| earlier != held);
+            self.deadlines.extend((*closing == Closing::Withdrawn).then(|| (held.clone(), *at)));
+        }
         let offered = self.offers.remove(&id).is_some();
         if let Some(item @ Item::Approval { .. }) = self.items.remove(&id)
             && *closing == Closing::Withdrawn
             && is_changing
             && !offered
         {
-            self.never_ran.push(item.summary());
+            self.never_ran.push(item.subject());
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Question;
-use crate::call::{CallId, Ruling, ToolCall};
+use crate::call::{CallId, Ruling, Timeout, ToolCall};
 use crate::evidence::{mask, mask_prose};
 use crate::text;
 
@@ -22,11 +23,12 @@ pub enum Item {
         call: CallId,
         held: ToolCall,
         ruling: Ruling,
+        /// When the ruling's timeout settles it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        expires: Option<Timestamp>,
     },
     /// The run does not start unless the person approves. `text` says why, and what fired it.
-    Start {
-        text: String,
-    },
+    Start { text: String },
     Question {
         text: String,
         options: Vec<String>,
@@ -48,10 +50,7 @@ pub enum Item {
         cause: Option<NoteCause>,
     },
     /// The one note that gathers the calls at level `notify`, and keeps the latest of them.
-    Notified {
-        count: usize,
-        latest: Vec<String>,
-    },
+    Notified { count: usize, latest: Vec<String> },
 }
 
 /// A state of things that a note is about. The note closes when that is over.
@@ -70,6 +69,8 @@ pub enum NoteCause {
     GateFailed,
     /// The pull request can't be brought up to date.
     PullRequest,
+    /// A comment or a label can't be added.
+    SafeOutput,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,9 +152,21 @@ impl Item {
         self.kind() != ItemKind::Note
     }
 
+    /// When and how it is settled if nobody answers.
+    pub fn expiry(&self) -> Option<(Timestamp, Timeout)> {
+        let Self::Approval { ruling, expires, .. } = self else { return None };
+        expires.zip(ruling.timeout)
+    }
+
     /// One line, safe to print, with the known shapes of secrets masked.
-    pub fn summary(&self) -> String {
+    pub fn subject(&self) -> String {
         self.line(300)
+    }
+
+    /// Its [subject](Self::subject), and its deadline if it has one.
+    pub fn summary(&self) -> String {
+        let Some((at, timeout)) = self.expiry() else { return self.subject() };
+        format!("{} ({} at {at:.0} unless answered)", self.subject(), timeout.then)
     }
 
     /// Its masked text on one line of at most `limit` characters.

@@ -31,6 +31,8 @@ mod pull_request_data;
 mod question;
 mod queue;
 mod recovery;
+mod safe_output_data;
+mod safe_outputs;
 mod spec;
 mod state;
 mod status;
@@ -76,6 +78,8 @@ pub use pull_request_data::{
 pub use question::{Question, QuestionOption};
 pub use queue::{Queued, QueuedFor, StartingPoint};
 pub use recovery::RecoveryCounts;
+pub use safe_output_data::{LabelOptions, SafeOutput, SafeOutputKind, SafeOutputOptions};
+pub use safe_outputs::{SafeOutputStage, SafeOutputs};
 pub use spec::{
     Adopted, CONTINUE, EngineChoice, Mode, OnAsk, PROMPT_LIMIT, Spec, Workflow, Worktree, sync_refs,
 };

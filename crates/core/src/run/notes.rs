@@ -6,6 +6,7 @@ use super::{Adopted, Merged, Message, MessageKind, Mode, Run};
 use crate::content::{ChangeKind, FileChange};
 use crate::evidence::{MASK, mask};
 use crate::text::{self, quoted};
+use crate::tool_limits::ToolKind;
 
 /// How many files, commits or facts one list names.
 const LISTED: usize = 40;
@@ -66,13 +67,35 @@ pub fn instructions(run: &Run) -> String {
         }
         Mode::Attended => "A person is at the keyboard. When you stop, it is their turn.",
     };
+    let limits = workflow_instructions(run);
     format!(
         "You are the agent of {}, a run that Baton supervises. {place} {company}{goal} Give your final \
          result to emit_output; if you changed files, as a title and a summary for a reviewer. Each tool call passes a gate, which may hold it for the person or \
          refuse it: report a refused call, and do not work around it. The person can take this \
-         conversation over and hand it back; a note that starts with [Baton] then says what changed.",
+         conversation over and hand it back; a note that starts with [Baton] then says what changed.{limits}",
         run.spec.id
     )
+}
+
+/// What the agent has to know of its workflow's `tools`, `mcp-servers` and `safe-outputs`.
+fn workflow_instructions(run: &Run) -> String {
+    let limits = run.spec.tool_limits().map(|limits| {
+        let reading = match limits.allows(ToolKind::Read) && !limits.allows(ToolKind::Bash) {
+            true => {
+                " If you have no tool that reads a text file, the shell takes plain commands that \
+                 only read, such as cat, sed -n, ls, find and rg, with no substitution and no \
+                 redirection to a file."
+            }
+            false => "",
+        };
+        format!(
+            " The run's workflow allows only these, to you and to any subagent, and nobody can \
+             approve more ({limits}).{reading} emit_output and ask_human work as usual."
+        )
+    });
+    let outputs = run.spec.workflow.as_ref().filter(|_| run.spec.issue.is_some());
+    let outputs = outputs.map(|workflow| workflow.safe_outputs.instructions());
+    limits.into_iter().chain(outputs).collect()
 }
 
 /// Unread messages, as an engine takes them.

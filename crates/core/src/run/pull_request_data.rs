@@ -16,6 +16,13 @@ pub struct IssueLink {
     pub url: String,
 }
 
+impl IssueLink {
+    /// Issues and pull requests share their numbers, and only the address tells them apart.
+    pub fn is_pull_request(&self) -> bool {
+        matches!(self.url.rsplit('/').nth(1), Some("pull" | "pulls"))
+    }
+}
+
 /// How a pull request is to be opened. Whatever is `None` is worked out then.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

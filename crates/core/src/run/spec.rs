@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, CheckOptions, IssueLink, ModelOptions, PullRequestOptions};
+use super::{Budget, CheckOptions, IssueLink, ModelOptions, PullRequestOptions, SafeOutputOptions};
 use crate::evidence::mask_prose;
 use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId};
 use crate::launch::MuxOptions;
 use crate::project::Project;
 use crate::record::Digest;
 use crate::text;
+use crate::tool_limits::ToolLimits;
 
 /// The longest prompt, guidance or summary, in bytes. A pane gets its prompt as one argument,
 /// which Linux limits to 128 KiB.
@@ -91,6 +92,17 @@ impl Spec {
         format!("{}-{:.6}", self.id, Digest::of(&self.agent))
     }
 
+    /// `None` where the run may use any tool.
+    pub fn tool_limits(&self) -> Option<&ToolLimits> {
+        self.workflow.as_ref().map(|workflow| &workflow.tools).filter(|it| !it.is_unlimited())
+    }
+
+    /// Whether its workflow limits its tools, or has effects that policy must judge.
+    pub fn has_workflow_limits(&self) -> bool {
+        self.tool_limits().is_some()
+            || self.workflow.as_ref().is_some_and(|workflow| !workflow.safe_outputs.is_empty())
+    }
+
     pub fn subfolder(&self) -> Option<&Path> {
         self.worktree.as_ref()?.subfolder.as_deref()
     }
@@ -145,6 +157,10 @@ pub struct Workflow {
     /// The number of the firing that it is for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub firing: Option<u32>,
+    #[serde(default, skip_serializing_if = "ToolLimits::is_unlimited")]
+    pub tools: ToolLimits,
+    #[serde(default, skip_serializing_if = "SafeOutputOptions::is_empty")]
+    pub safe_outputs: SafeOutputOptions,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{
     Budget, CheckReport, Goal, Holder, Mode, Phase, ProofReport, PullRequestLink, QueuedFor, Run,
-    State, Usage, output,
+    SafeOutputKind, State, Usage, output,
 };
 use crate::evidence::mask_prose;
 use crate::ids::{CommitId, ConversationId, EngineId, RunId, StreamId, TaskNumber};
@@ -73,6 +73,9 @@ pub struct Summary {
     /// Whether its pull request is followed, or is about to get its latest work.
     #[serde(default)]
     pub follows_pull_request: bool,
+    /// The effects on its issue that the completed run still owes.
+    #[serde(default)]
+    pub due_safe_outputs: Vec<SafeOutputKind>,
     /// See [`Run::unshared`].
     pub unshared: Option<String>,
     pub usage: Usage,
@@ -90,7 +93,9 @@ impl Summary {
 
     /// See [`Run::needs_follower`].
     pub fn needs_follower(&self) -> bool {
-        self.follows_pull_request || matches!(self.queued_for, Some(QueuedFor::Run(_)))
+        self.follows_pull_request
+            || !self.due_safe_outputs.is_empty()
+            || matches!(self.queued_for, Some(QueuedFor::Run(_)))
     }
 
     /// Whether it is to have a worktree, and has never started.
@@ -167,6 +172,7 @@ impl Run {
             landed: self.work.landed.clone(),
             pull_request: self.pull_request.link.clone(),
             follows_pull_request: self.pull_request.needs_follower(),
+            due_safe_outputs: self.due_safe_outputs().collect(),
             unshared: self.unshared(),
             usage: self.usage,
             budget: self.budget,

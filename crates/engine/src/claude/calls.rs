@@ -52,6 +52,8 @@ pub const CATALOG: ToolCatalog = ToolCatalog {
         "read-mcp-resource-tool",
     ],
     workdir_variables: &["CLAUDE_PROJECT_DIR"],
+    acting_inputs: &["isolation"],
+    reads_through_shell: false,
 };
 
 /// The input of a `PreToolUse` or `PermissionRequest` hook.

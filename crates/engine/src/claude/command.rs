@@ -6,6 +6,7 @@ use baton_core::launch::{Environment, Launch, TerminalKind};
 use baton_core::run::machine::{Start, WhichConversation};
 use baton_core::run::{Holder, notes};
 use baton_core::text::shell_word;
+use baton_core::tool_limits::{ToolKind, ToolLimits};
 use serde_json::{Map, Value, json};
 
 use super::folders::MEMORY_SETTING;
@@ -113,12 +114,23 @@ pub fn build(
     }
     add(&["--settings", &settings.to_string()]);
     add(&["--append-system-prompt", &notes::instructions(run)]);
+    if let Some(tools) = run.spec.tool_limits().and_then(search_tools) {
+        add(&[&format!("--allowedTools={tools}")]);
+    }
     add(&["--permission-mode", "manual"]);
     if let Some(prompt) = &start.prompt {
         add(&["--", prompt]);
     }
     let (program, cwd) = (program.to_owned(), folder.to_owned());
     Launch { program, args, cwd, env: environment(env), sandbox, banner: None }
+}
+
+/// Claude Code searches with its shell, and has these tools only if it is asked for them.
+fn search_tools(limits: &ToolLimits) -> Option<String> {
+    let tools = [(ToolKind::Glob, "Glob"), (ToolKind::Grep, "Grep")].into_iter();
+    let names: Vec<_> =
+        tools.filter(|(kind, _)| limits.allows(*kind)).map(|(_, name)| name).collect();
+    (!names.is_empty() && !limits.allows(ToolKind::Bash)).then(|| names.join(","))
 }
 
 pub fn environment(mut env: Environment) -> Environment {

@@ -150,7 +150,7 @@ impl ClaudeConnection {
         if DENIED_TOOLS.contains(&used.tool_name.as_str()) {
             let rule = Some(RuleId("builtin:not-in-a-run".into()));
             let reason = Some("a run's agent does not have this tool".into());
-            ruling = Ruling { level: Level::Deny, rule, reason, floor: false };
+            ruling = Ruling::new(Level::Deny, rule, reason);
         }
         let stage = match self.unguarded_dialog_hook() {
             Some(_) => Stage::ProposedWithoutDialog,

@@ -38,6 +38,8 @@ pub const CATALOG: ToolCatalog = ToolCatalog {
     writing: &["edit", "write"],
     others: &["list-agents", "list-mcp-resources-tool", "read-mcp-resource-tool"],
     workdir_variables: &[],
+    acting_inputs: &[],
+    reads_through_shell: true,
 };
 
 /// A call with its ruling. The error says why the gate can't judge it, and so it must not run.
@@ -55,8 +57,7 @@ pub fn judge(used: &ToolUse, host: &dyn Host) -> Result<(ToolCall, Ruling), Stri
             return Err(format!("This command did not run: {UNSEEN_PATCH}."));
         }
         let (rule, reason) = (RuleId("codex-unseen-patch".into()), UNSEEN_PATCH.into());
-        ruling =
-            Ruling { level: Level::Deny, rule: Some(rule), reason: Some(reason), floor: false };
+        ruling = Ruling::new(Level::Deny, Some(rule), Some(reason));
     }
     Ok((call, ruling))
 }

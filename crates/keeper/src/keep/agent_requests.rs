@@ -3,6 +3,7 @@
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
+use baton_config::outside_limits;
 use baton_core::call::{Level, RuleId, Ruling, ToolCall};
 use baton_core::failure::Failure;
 use baton_core::run::machine::{AskId, Input, Machine, Response, Signal};
@@ -34,9 +35,15 @@ impl Host for Judge<'_> {
 
     fn judge(&self, call: &ToolCall) -> Ruling {
         if self.machine.supervises() {
-            return self.settings.gate.judge(call, &self.machine.run().inbox.granted);
+            let run = self.machine.run();
+            let tools = self.settings.engine(run.engine).tools();
+            return (run.spec.tool_limits().and_then(|it| outside_limits(call, it, &tools)))
+                .map_or_else(
+                    || self.settings.gate.judge(call, &run.inbox.granted),
+                    |it| it.ruling,
+                );
         }
-        let allow = Ruling { level: Level::AutoApprove, rule: None, reason: None, floor: false };
+        let allow = Ruling::new(Level::AutoApprove, None, None);
         self.settings.gate.floor(call).unwrap_or(allow)
     }
 
@@ -46,7 +53,7 @@ impl Host for Judge<'_> {
             return ruling;
         }
         let reason = Some(reason.into());
-        Ruling { level: Level::AskFirst, rule: Some(rule), reason, floor: false }
+        Ruling::new(Level::AskFirst, Some(rule), reason)
     }
 }
 

@@ -7,6 +7,8 @@ use baton_config::Announce;
 use baton_core::failure::{Context, Failure};
 use baton_core::run::{Event, ItemId, Run};
 use baton_ledger::InboxRow;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use super::journal::Journal;
 use super::log::log;
@@ -16,7 +18,12 @@ use crate::os;
 /// `run` has `events` folded in. An announcement that fails costs the run nothing.
 pub fn new_items(events: &[Event], run: &Run, journal: &Journal, settings: &Settings) {
     let positions = (0..=run.position).rev().zip(events.iter().rev());
-    for (position, _) in positions.filter(|(_, event)| matches!(event, Event::ItemOpened(_))) {
+    let local_time = || Timestamp::now().to_zoned_datetime(TimeZone::system()).time();
+    let is_announced = |event: &Event| match event {
+        Event::ItemOpened(item) => item.blocks() || !settings.gate.is_quiet_at(local_time()),
+        _ => false,
+    };
+    for (position, _) in positions.filter(|(_, event)| is_announced(event)) {
         let row =
             journal.ledger.inbox_item_of(run.spec.id, ItemId(position)).map_err(Failure::from);
         if let Err(failure) = row.and_then(|row| {

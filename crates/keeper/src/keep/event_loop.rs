@@ -104,7 +104,8 @@ impl Keeper {
         let run = self.machine.run();
         self.journal.commit(events, run, &self.settings.env)?;
         announce::new_items(events, run, &self.journal, &self.settings);
-        if run.pull_request.is_due && events.iter().any(|event| matches!(event, Event::Ended(_))) {
+        let is_due = run.pull_request.is_due || run.due_safe_outputs().next().is_some();
+        if is_due && events.iter().any(|event| matches!(event, Event::Ended(_))) {
             let (files, env) = (&self.settings.context.files, &self.settings.env);
             // The next command, or the daemon, starts one too.
             let _ = control::ensure_follower(run.spec.id, files, env).map_err(log);

@@ -17,6 +17,7 @@ mod verbs;
 use std::path::Path;
 
 use baton_core::call::{Level, ToolName};
+use baton_core::run::SafeOutputKind;
 
 use crate::finding::{Basis, Finding};
 use crate::run::RunInfo;
@@ -28,6 +29,8 @@ use rule::{BuiltInRule, GIT_LINK, SHARED_GIT, UNREADABLE, approve, ask};
 const WORK: BuiltInRule = approve("builtin:work", "ordinary work in the workdir");
 const BOOKKEEPING: BuiltInRule =
     approve("builtin:bookkeeping", "it changes no file and runs no command");
+const SAFE_OUTPUT: BuiltInRule =
+    approve("builtin:safe-output", "a trusted workflow lists it under safe-outputs");
 const NOTES: BuiltInRule = approve("builtin:notes", "the engine's own memory or plans");
 const OUTSIDE: BuiltInRule =
     ask("builtin:outside", "it writes or removes outside the workdir and the temporary folders");
@@ -75,6 +78,9 @@ pub(crate) fn answer(
     match step.kind {
         StepKind::Tool if tool::is_bookkeeping(tool, &run.tools) => {
             BuiltInAnswer::Rule(BOOKKEEPING)
+        }
+        StepKind::Tool if SafeOutputKind::NAMES.contains(&&*tool.0) => {
+            BuiltInAnswer::Rule(SAFE_OUTPUT)
         }
         StepKind::Tool if tool::is_third_party_mcp(tool) => BuiltInAnswer::Rule(MCP),
         StepKind::Files if step.accesses.iter().all(|file| file.access == Access::Mention) => {

@@ -1,6 +1,6 @@
 //! Matches the layers' rules against each command of a call, and each path that it accesses.
 
-use baton_core::call::{Action, Level, ToolCall};
+use baton_core::call::{Action, Level, Timeout, ToolCall};
 
 use crate::builtin::{self, BuiltInAnswer};
 use crate::finding::{Basis, Finding};
@@ -162,7 +162,8 @@ impl CallPart<'_> {
                     _ => (rule.level, rule.reason.clone()),
                 };
                 let (subject, origin) = (self.subject.clone(), Some(rule.origin.clone()));
-                Some(Finding { subject, level, rule: rule.id.clone(), reason, origin, basis })
+                let (rule, timeout) = (rule.id.clone(), rule.timeout);
+                Some(Finding { subject, level, rule, reason, origin, basis, timeout })
             });
         rules.chain(fallback).collect()
     }
@@ -172,21 +173,23 @@ impl CallPart<'_> {
         let layers = self.layers.iter().filter(|layer| layer.trusted || !only_trusted);
         let defaults = layers.filter_map(|layer| Some((layer.default.as_ref()?, layer.trusted)));
         let any_trusted = defaults.clone().any(|(_, trusted)| trusted);
-        let written = defaults
+        let defaults = defaults
             .map(|(default, _)| default)
-            .filter(|default| any_trusted || default.level >= Level::Notify)
-            .max_by_key(|default| default.level);
+            .filter(|default| any_trusted || default.level >= Level::Notify);
+        let written = defaults.clone().max_by_key(|default| default.level);
+        let timeout = Timeout::strictest(defaults.filter_map(|default| default.timeout));
         let level = written.map_or(Level::Notify, |default| default.level);
         let subject = self.subject.clone();
         match self.answer {
             BuiltInAnswer::NoOpinion => None,
             BuiltInAnswer::Rule(rule) if level <= rule.level.max(Level::Notify) => {
-                Some(rule.finding(subject))
+                Some(Finding { timeout, ..rule.finding(subject) })
             }
             _ => {
                 let reason = "no rule matches this call";
                 let finding = Finding::new(subject, level, "default", reason, Basis::Default);
-                Some(Finding { origin: written.map(|default| default.origin.clone()), ..finding })
+                let origin = written.map(|default| default.origin.clone());
+                Some(Finding { origin, timeout, ..finding })
             }
         }
     }

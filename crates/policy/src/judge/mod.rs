@@ -2,7 +2,7 @@
 
 mod layers;
 
-use baton_core::call::{Level, RuleId, Ruling, ToolCall};
+use baton_core::call::{Level, RuleId, Ruling, Timeout, ToolCall};
 
 use crate::finding::{Basis, Finding, Verdict};
 use crate::paths::{Disk, Resolver};
@@ -38,11 +38,11 @@ impl Policy {
             }
         }
         let counted = findings.iter().rev().filter(|finding| finding.basis.counts());
-        let ruling = match counted.max_by_key(|finding| (finding.level, finding.basis)) {
-            Some(finding) => Ruling { floor, ..finding.ruling() },
-            None => Ruling { level: Level::Notify, rule: None, reason: None, floor },
-        };
-        Verdict { ruling, findings }
+        let strictest = counted.clone().max_by_key(|finding| (finding.level, finding.basis));
+        let ruling = strictest.map_or(Ruling::new(Level::Notify, None, None), Finding::ruling);
+        let asking = counted.filter(|it| it.level == Level::AskFirst && it.level == ruling.level);
+        let timeout = Timeout::strictest(asking.filter_map(|finding| finding.timeout));
+        Verdict { ruling: Ruling { floor, timeout, ..ruling }, findings }
     }
 
     /// Returns the floor's ruling alone, or `None` if the floor does not apply to the call.

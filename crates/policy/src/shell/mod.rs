@@ -10,6 +10,7 @@ mod control;
 mod expand;
 mod mentions;
 mod parse;
+mod plain;
 mod programs;
 mod script;
 mod state;
@@ -26,6 +27,7 @@ use crate::paths::Resolver;
 use crate::run::RunInfo;
 use crate::step::{Step, StepKind};
 pub(crate) use mentions::mentions;
+pub(crate) use plain::{PlainWord, plain_commands};
 use walker::Walker;
 
 pub(crate) fn analyse(

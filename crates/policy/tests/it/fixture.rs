@@ -15,13 +15,15 @@ const HOME: &str = "/tmp/scratch/a home";
 pub const LK: &str = "/opt/baton/bin/lk";
 pub const PERSONAL: &str = "~/.config/loopkeep/policy.yaml";
 
-const TOOLS: ToolCatalog = ToolCatalog {
+pub const TOOLS: ToolCatalog = ToolCatalog {
     bookkeeping: &["update-plan"],
     shell: &["bash"],
     reading: &["read"],
     writing: &["write"],
     others: &["web-fetch"],
     workdir_variables: &["ENGINE_WORKDIR"],
+    acting_inputs: &["elsewhere"],
+    reads_through_shell: false,
 };
 
 #[derive(Default)]
@@ -161,7 +163,7 @@ fn origin() -> Origin {
 
 /// A trusted layer.
 pub fn layer(rules: impl Into<Vec<Rule>>, default: Option<Level>) -> Layer {
-    let default = default.map(|level| DefaultLevel { level, origin: origin() });
+    let default = default.map(|level| DefaultLevel { level, timeout: None, origin: origin() });
     Layer { rules: rules.into(), default, trusted: true }
 }
 
@@ -180,5 +182,5 @@ pub fn rule(conditions: &str, level: Level) -> Rule {
         }
     }
     let id = RuleId("mine".into());
-    Rule { id, matcher, level, allow_override: true, reason: None, origin: origin() }
+    Rule { id, matcher, level, timeout: None, allow_override: true, reason: None, origin: origin() }
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod fixture;
+mod limits;
 mod properties;
 mod rules;
 mod tools;

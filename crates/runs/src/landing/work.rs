@@ -47,7 +47,10 @@ impl Work {
 
     /// The issue that the work began with.
     pub fn issue(&self) -> Option<&IssueLink> {
-        self.run.iter().chain(&self.runs).find_map(|run| run.spec.issue.as_ref())
+        self.run
+            .iter()
+            .chain(&self.runs)
+            .find_map(|run| run.spec.issue.as_ref().filter(|it| !it.is_pull_request()))
     }
 
     pub fn worktree(&self) -> Option<Workspace> {

@@ -138,16 +138,24 @@ impl Runs {
         if event.is_remote() {
             self.withhold_tokens();
         }
-        let Workflow { name, tags, until, check, engine, budget, pull_request, on_ask, .. } =
+        let Workflow { name, tags, until, check, engine, budget, tools, outputs, on_ask, .. } =
             workflow.clone();
         let depth = firing.map_or(0, |it| it.fired.depth);
         Ok(NewRun {
             prompt: Some(prompt(workflow, &event, &recorded)),
             origin: origin(workflow, &event),
-            pull_request,
+            fired_by: event.issue(),
+            pull_request: outputs.pull_request.clone(),
             until,
             check,
-            workflow: Some(run::Workflow { name, tags, depth, firing: firing.map(|it| it.number) }),
+            workflow: Some(run::Workflow {
+                name,
+                tags,
+                depth,
+                firing: firing.map(|it| it.number),
+                tools,
+                safe_outputs: outputs.for_run(),
+            }),
             engine: EngineRequest { workflow: engine, ..EngineRequest::default() },
             budget: budget.per_run,
             on_ask,
@@ -165,8 +173,11 @@ fn needs_trust(workflow: &Workflow) -> Option<String> {
         None if let Setting::Set(engine) = workflow.engine.fallback => {
             Some(format!("its fallback would give your code to {engine}"))
         }
-        None if workflow.pull_request.is_some() => {
+        None if workflow.outputs.pull_request.is_some() => {
             Some("it would push its work and open a pull request".to_owned())
+        }
+        None if let Some(name) = workflow.outputs.names().next() => {
+            Some(format!("its {name} would write to the forge in your name"))
         }
         None if workflow.tags.is_empty() => None,
         None => Some("its tags could relax your policy".to_owned()),

@@ -251,7 +251,14 @@ fn describe(LoggedEvent { event, run, .. }: &LoggedEvent<'_>, seq: Option<u32>) 
             format!("{BOLD}pull request{BOLD:#} {}", one_line(&link.to_string()))
         }
         Event::RoundStarted(started) => round(started, run),
+        Event::Limited => format!("limited to {}", one_line(&run.spec.tool_limits()?.to_string())),
+        Event::SafeOutputFinished { effect, skipped: None } => format!("{effect}: done"),
+        Event::SafeOutputFinished { effect, skipped: Some(why) } => {
+            format!("{effect}: not done, since {}", gist(why, NOTE_WIDTH))
+        }
         Event::Closing
+        | Event::SafeOutputJudged { .. }
+        | Event::LabelsPlanned { .. }
         | Event::PullRequestPlanned(_)
         | Event::PullRequestPushing(_)
         | Event::PullRequestDescribed { .. }

@@ -70,11 +70,15 @@ fn question(question: &Question, number: Option<usize>) -> String {
 pub fn item(item @ InboxItem { row, detail }: &InboxItem) -> String {
     let mut parts = vec![format!("{BOLD}{} {}{BOLD:#} of {}", row.kind, row.seq, row.run)];
     match detail {
-        Detail::Approval { tool, cwd, command, diff, ruling } => {
+        Detail::Approval { tool, cwd, command, diff, ruling, expires } => {
             let rule = ruling.rule.as_ref().map_or("the default level", |rule| &rule.0);
             let reason =
                 ruling.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
             parts.push(format!("Held by {}{}", one_line(rule), one_line(&reason)));
+            parts.extend(expires.zip(ruling.timeout).map(|(at, timeout)| {
+                let at = at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T %Z");
+                format!("{WARN}Unless you answer, it is {} at {at}.{WARN:#}", timeout.then)
+            }));
             if ruling.floor {
                 parts.push(format!(
                     "{WARN}It touches Baton's own rules or records. Approved, it runs outside the sandbox.{WARN:#}"

@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 
 use baton::output;
-use baton_config::{CONFIG, LOCAL_POLICY, POLICY, project_folder};
+use baton_config::{
+    CONFIG, LOCAL_POLICY, LOOPKEEP_STATE, POLICY, project_folder, was_used_by_loopkeep,
+};
 use baton_core::failure::{Context, Failure};
 use baton_core::project::Project;
 use baton_core::text;
@@ -47,7 +49,10 @@ fn propose_setup(project: &Project) -> Option<(String, String)> {
 pub fn run(project: &Project) -> Result<(), Failure> {
     let folder = project_folder(project);
     fs::create_dir_all(&folder).context(format_args!("could not create {}", folder.display()))?;
-    let ignored = format!("{LOCAL_POLICY}\n");
+    let loopkeeps = LOOPKEEP_STATE.iter().filter(|_| was_used_by_loopkeep(project));
+    // The star is for the files that SQLite keeps beside a database.
+    let loopkeeps: String = loopkeeps.map(|name| format!("/{name}*\n")).collect();
+    let ignored = format!("{LOCAL_POLICY}\n{loopkeeps}");
     let proposal = propose_setup(project);
     let setup = proposal.as_ref().map_or(EXAMPLE.into(), |(_, line)| format!("#setup: {line}"));
     let config = include_str!("starter/config.yaml").replace(EXAMPLE, &setup);
@@ -75,6 +80,12 @@ pub fn run(project: &Project) -> Result<(), Failure> {
             "A new worktree lacks the dependencies in {lockfiles}. To install them for each run, \
              {how} {CONFIG}, then run `lk trust`:\n  setup: {line}"
         ));
+    }
+    if was_used_by_loopkeep(project) {
+        output::progress(
+            "loopkeep has used this project. Its history and its trust don't carry over: `lk trust` \
+             gives Baton's, and `lk doctor` names the rules that mean less here.",
+        );
     }
     output::progress("Try a rule with: lk policy explain bash --command 'git push'");
     Ok(())

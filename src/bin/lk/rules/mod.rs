@@ -38,7 +38,7 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
     let project = workspace.project();
     match command {
         Command::Init => init::run(project),
-        Command::Policy(command) => policy::run(command, &home, &workspace, cwd),
+        Command::Policy(command) => return policy::run(command, &home, &workspace, cwd),
         Command::Trust(args) => trust::run(&args, &home, project),
         Command::Untrust => untrust::run(&home, project),
     }?;

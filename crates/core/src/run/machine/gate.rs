@@ -41,7 +41,7 @@ impl Machine {
         if first || !dialog || call.ruling.level != Level::AskFirst {
             self.record_call(&call);
         }
-        let why = because(&call.ruling);
+        let why = call.ruling.because();
         let response = match call.ruling.level {
             Level::AutoApprove | Level::Notify => Response::Allow,
             Level::Deny => {
@@ -64,7 +64,7 @@ impl Machine {
                 Response::Prompt(format!("Baton holds this call{why}"))
             }
             Level::AskFirst => {
-                let item = Item::Approval { call: call.id, held: call.call, ruling: call.ruling };
+                let item = self.approval(call.id, call.call, call.ruling);
                 return self.hold(item, Hold { ask: call.ask, dialog });
             }
         };
@@ -85,12 +85,11 @@ impl Machine {
             Response::Refuse(format!(
                 "Baton's floor refuses this call, whoever drives{}. The person can do it from a \
                  terminal of their own.",
-                because(&call.ruling)
+                call.ruling.because()
             ))
         } else {
             if self.engine.as_ref().is_some_and(|engine| !engine.calls.contains_key(&call.id)) {
-                let ruling =
-                    Ruling { level: Level::AutoApprove, rule: None, reason: None, floor: false };
+                let ruling = Ruling::new(Level::AutoApprove, None, None);
                 self.record_call(&Call { ruling, ..call.clone() });
             }
             Response::Abstain
@@ -151,21 +150,18 @@ impl Machine {
             self.answer_start(id, answer);
             return Ok(());
         }
-        let hold = self.holds.remove(&id);
-        self.record(match hold {
-            Some(Hold { dialog: true, .. }) => {
-                Event::AnswerOffered { item: id, offer: answer.clone() }
-            }
-            _ => Event::ItemClosed { item: id, closing: Closing::Answered(answer.clone()) },
-        });
-        let Some(Hold { ask, .. }) = hold else { return Ok(()) };
-        if let (Answer::Steer { .. } | Answer::Deny { .. }, Item::Approval { call, .. }) =
-            (&answer, &item)
-        {
-            self.decide_outcome(call, CallOutcome::Refused);
+        if matches!(answer, Answer::Steer { .. }) && self.run.safe_outputs.held_as(id).is_some() {
+            let run = self.run.spec.id;
+            return Err(Failure::new(format!(
+                "{run} has completed, so no agent waits for guidance"
+            ))
+            .hint(format!("`lk resume {run} -p TEXT` has it revise its result, and asks again")));
         }
+        let Some(ask) = self.record_answer(id, &answer, "the person denied it") else {
+            return Ok(());
+        };
         let response = match (answer, item) {
-            (Answer::Approve { for_run }, Item::Approval { call, held, ruling })
+            (Answer::Approve { for_run }, Item::Approval { call, held, ruling, .. })
                 if ruling.floor =>
             {
                 if for_run {
@@ -199,6 +195,36 @@ impl Machine {
         };
         self.respond(ask, response);
         Ok(())
+    }
+
+    /// Returns the engine's request that waits for the answer, if there is one. `why_refused` goes
+    /// on record for a safe output.
+    fn record_answer(&mut self, id: ItemId, answer: &Answer, why_refused: &str) -> Option<AskId> {
+        let (hold, output) = (self.holds.remove(&id), self.run.safe_outputs.held_as(id));
+        let refused = match (answer, self.run.inbox.items.get(&id)) {
+            (Answer::Steer { .. } | Answer::Deny { .. }, Some(Item::Approval { call, .. })) => {
+                Some(call.clone())
+            }
+            _ => None,
+        };
+        self.record(match hold {
+            Some(Hold { dialog: true, .. }) => {
+                Event::AnswerOffered { item: id, offer: answer.clone() }
+            }
+            _ => Event::ItemClosed { item: id, closing: Closing::Answered(answer.clone()) },
+        });
+        if let Some(call) = refused {
+            self.decide_outcome(&call, CallOutcome::Refused);
+            output.into_iter().for_each(|kind| self.drop_safe_output(kind, why_refused.into()));
+        }
+        hold.map(|hold| hold.ask)
+    }
+
+    pub(super) fn deny_unanswered(&mut self, id: ItemId, denial: Answer, reason: &str) {
+        if let Some(ask) = self.record_answer(id, &denial, reason) {
+            let text = format!("This call did not run, since {reason}. {NO_WORKAROUND}");
+            self.respond(ask, Response::Refuse(text));
+        }
     }
 
     /// The engine's own attempt is refused, since the call must run once.
@@ -275,11 +301,4 @@ impl Machine {
         let holds = |item: &Item| matches!(item, Item::Approval { call, .. } if call == wanted);
         self.run.inbox.items.iter().find(|(_, item)| holds(item)).map(|(id, _)| *id)
     }
-}
-
-/// ` (rule no-push: a push needs a person)`, or as much of that as there is.
-fn because(ruling: &Ruling) -> String {
-    let rule = ruling.rule.as_ref().map(|rule| format!("rule {rule}"));
-    let parts: Vec<String> = rule.into_iter().chain(ruling.reason.clone()).collect();
-    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(": ")) }
 }

@@ -92,6 +92,11 @@ fn ends(event: &Event, cause: NoteCause) -> bool {
             is_given_up || matches!(event, Event::CheckChanged { .. } | Event::Proved(_))
         }
         NoteCause::GateFailed => matches!(event, Event::EngineStarted { .. } | Event::Ended(_)),
+        NoteCause::SafeOutput => matches!(
+            event,
+            Event::SafeOutputFinished { .. }
+                | Event::ItemOpened(Item::Note { cause: Some(NoteCause::SafeOutput), .. })
+        ),
         NoteCause::PullRequest => {
             is_given_up
                 || matches!(event, Event::PullRequestProblem { .. } | Event::PullRequestSeen(_))

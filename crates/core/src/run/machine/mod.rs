@@ -19,11 +19,13 @@ mod orders;
 mod queueing;
 mod reconcile;
 mod recovery;
+mod safe_outputs;
 mod session;
 mod signals;
 mod switching;
 #[cfg(test)]
 mod tests;
+mod timeouts;
 mod timers;
 mod tools;
 mod workdir;
@@ -390,10 +392,12 @@ impl Machine {
             usage.is_cost_unknown |= !self.engine_settings.reports_cost[self.run.engine];
             self.record(Event::UsageRecorded(usage));
         }
-        let outdated = self.notes_outdated_by(&event);
+        let mut outdated = self.notes_outdated_by(&event);
+        outdated.extend(self.run.safe_outputs.items_outdated_by(&event));
         let is_ending = matches!(event, Event::Ended(_));
         self.run.apply(&event);
         self.step.events.push(event);
+        outdated.retain(|item| self.run.inbox.items.contains_key(item));
         self.withdraw(outdated);
         if is_ending {
             self.announce_failure();

@@ -87,6 +87,9 @@ impl Machine {
                 if self.run.engine != EngineId::default() {
                     self.record(Event::EngineChosen { engine: self.run.engine });
                 }
+                if self.run.spec.has_workflow_limits() {
+                    self.record(Event::Limited);
+                }
                 self.record(Event::Started);
                 if order != Order::Launch {
                     self.reply(Reply::Created);
@@ -135,6 +138,9 @@ impl Machine {
 
     /// A pull request's problem has a note for as long as it lasts.
     fn record_external(&mut self, event: Event) {
+        if let Event::SafeOutputJudged { output, call, ruling } = event {
+            return self.safe_output_judged(output, call, ruling);
+        }
         let cause =
             if let Event::PullRequestProblem { cause, .. } = &event { cause.clone() } else { None };
         self.record(event);

@@ -11,7 +11,7 @@ use crate::text;
 /// How often a run writes to its Task. After 15 silent minutes the takeover rule takes it for gone.
 const HEARTBEAT: Duration = Duration::from_secs(5 * 60);
 
-/// The steady clock stands while the machine sleeps, so a parked run looks at the other this often.
+/// The steady clock stands while the machine sleeps, so the wall clock is read this often.
 const WALL_CHECK: Duration = Duration::from_secs(60);
 
 /// A tool call may rightly be silent for this many stall timeouts.
@@ -45,7 +45,8 @@ impl Machine {
         let out_of_time = time_left
             .filter(|_| self.run.is_working())
             .map(|left| self.clock.now.saturating_add(Duration::from_millis(left)));
-        let waking = self.wakes_at().map(|at| {
+        let by_wall_clock = self.wakes_at().into_iter().chain(self.run.inbox.next_expiry()).min();
+        let waking = by_wall_clock.map(|at| {
             let left = at.duration_since(self.clock.wall).try_into().unwrap_or_default();
             self.clock.now + WALL_CHECK.min(left)
         });
@@ -108,6 +109,7 @@ impl Machine {
         if due(self.gate_deadline()) {
             self.gate_overdue();
         }
+        self.settle_overdue_calls();
         // Steps run out at the gate, so that the last allowed one can finish.
         let spent = self
             .run

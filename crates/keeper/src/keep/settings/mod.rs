@@ -57,10 +57,7 @@ impl Settings {
         let callers_env = env.clone();
         inherited::drop_callers_own(&mut env);
         env.set("PWD", &spec.workdir);
-        let workflow = spec.workflow.as_ref();
-        let tags = workflow.map(|workflow| workflow.tags.clone()).unwrap_or_default();
-        let workflow = workflow.map(|workflow| workflow.name.clone());
-        let run = GateContext { workdir: spec.workdir.clone(), workflow, tags, env: &env };
+        let run = GateContext::of_run(spec, &env);
         let branch = spec.worktree.as_ref().map(|worktree| worktree.branch.clone());
         let mut load_failure = None;
         let config = Config::load(home, &spec.project).unwrap_or_else(|error| {

@@ -73,14 +73,21 @@ impl Runs {
         })
     }
 
-    /// Stops following the run's pull request, and pushing to it unasked. Returns whether it did either.
+    /// Stops following the run's pull request and pushing to it unasked, and drops the comment and
+    /// the labels that it owes. Returns whether it did any of that.
     pub fn unfollow(&mut self, id: RunId) -> Result<bool, Failure> {
-        let known = self.read(id)?.pull_request;
-        if known.automatic.is_some() {
+        let run = self.read(id)?;
+        let skipped = || Some("the person stopped it".into());
+        let dropped = |effect| Event::SafeOutputFinished { effect, skipped: skipped() };
+        let mut events: Vec<_> = run.due_safe_outputs().map(dropped).collect();
+        if run.pull_request.automatic.is_some() {
             let solved = Event::PullRequestProblem { cause: None, gives_up: false };
-            self.record(id, vec![Event::PullRequestUnfollowed, solved])?;
+            events.extend([Event::PullRequestUnfollowed, solved]);
         }
-        Ok(known.automatic.is_some())
+        if events.is_empty() {
+            return Ok(false);
+        }
+        self.record(id, events).map(|_| true)
     }
 
     /// Finds out now what would keep a pull request from being opened hours later. A workflow's run
@@ -128,7 +135,7 @@ impl Connected<'_> {
                         self.wait_for_merge()?;
                     }
                 }
-                Step::MergeOthers(_) | Step::Check { .. } => {
+                Step::MergeOthers(_) | Step::Check { .. } | Step::NotAllowed => {
                     let problem = format!(
                         "nothing was pushed, because {id} still lacks commits that others have pushed"
                     );

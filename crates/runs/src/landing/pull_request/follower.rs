@@ -6,13 +6,16 @@ use std::time::{Duration, Instant};
 use baton_config::{Config, FollowConfig};
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
-use baton_core::run::{Event, Item, NoteCause, Run};
+use baton_core::run::wire::Order;
+use baton_core::run::{Event, Item, NoteCause, Run, SafeOutputKind};
 use baton_forge::Error as ForgeError;
 use baton_keeper::control;
 use baton_keeper::os::lock::{self, Lock};
 use baton_ledger::{RunError, RunLog};
+use jiff::Timestamp;
 
 use super::error::{Attempt, PullRequestError};
+use super::issue_outputs::IssueOutputs;
 use super::poll::{is_in_round, spent};
 use super::retry::Retry;
 use super::state::Connected;
@@ -34,7 +37,7 @@ impl Runs {
             let is_done = Follower::new(self, id)?.run()?;
             drop(lock);
             // The run may have completed again while the lock kept another follower from starting.
-            if !is_done || !self.read(id)?.pull_request.needs_follower() {
+            if !is_done || !self.read(id)?.needs_follower() {
                 break;
             }
         }
@@ -63,6 +66,7 @@ struct Follower<'a> {
     limits: FollowConfig,
     failures: u32,
     next_look: Instant,
+    outputs: IssueOutputs,
 }
 
 impl<'a> Follower<'a> {
@@ -76,6 +80,7 @@ impl<'a> Follower<'a> {
             limits: FollowConfig::default(),
             failures: 0,
             next_look: Instant::now(),
+            outputs: IssueOutputs::default(),
         })
     }
 
@@ -90,16 +95,22 @@ impl<'a> Follower<'a> {
         let asked = asked_at(&self.read()?);
         loop {
             let run = self.read()?;
-            let is_needed = run.pull_request.needs_follower();
             // A run that this has set going has no token to give the next follower.
-            let will_be_needed = run.pull_request.automatic.is_some() && run.is_active();
-            if !is_needed && !will_be_needed {
+            if !run.needs_forge() && !run.will_need_forge() {
                 return Ok(true);
             }
             // The person has asked again, perhaps with a new token.
             if asked_at(&run).is_some_and(|now| Some(now) != asked) {
                 return Ok(false);
             }
+            if let Some(kind) = self.outputs.due(&run) {
+                match self.outputs.advance(self.runs, &run, kind)? {
+                    true => continue,
+                    false => return Ok(false),
+                }
+            }
+            let is_needed = run.pull_request.needs_follower()
+                && !run.safe_outputs.is_held(SafeOutputKind::CreatePullRequest);
             let is_urgent =
                 run.pull_request.is_due && run.state().has_ended() && self.failures == 0;
             if !is_needed || (!is_urgent && Instant::now() < self.next_look) {
@@ -119,11 +130,15 @@ impl<'a> Follower<'a> {
         }
     }
 
-    /// Keeps a round going through its keeper's death, and stops one that has cost too much.
+    /// Keeps a round going through its keeper's death, stops one that has cost too much, and has a
+    /// held effect settled when its time is up.
     fn watch_over(&mut self, run: &Run) -> Result<(), Failure> {
         let id = self.id;
         let result = if run.needs_keeper() && !control::has_keeper(&self.runs.home.run(id)) {
             self.runs.recover(RECOVERY_WAIT)
+        } else if run.state().has_ended() && run.inbox.overdue(Timestamp::now()).is_some() {
+            // An ended run has no keeper to watch the clock.
+            self.runs.order(id, Order::Recover).map(drop)
         } else if let Some(why) = spent(run, &self.limits).filter(|_| is_in_round(run)) {
             self.runs.pause(id).and_then(|_| {
                 let text = format!("{id} is paused in a round of its pull request: it {why}. `lk pr {id} --follow`, then `lk resume {id}`, allows as much again.");

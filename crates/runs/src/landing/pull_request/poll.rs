@@ -28,7 +28,7 @@ impl Connected<'_> {
         let mut request = Request { options, is_automatic: true, base: None };
         loop {
             match self.publish(&request)? {
-                Step::Done(_) | Step::NotEnded(_) => return Ok(()),
+                Step::Done(_) | Step::NotEnded(_) | Step::NotAllowed => return Ok(()),
                 Step::Check { commit, base } => {
                     self.runs.check_commit(self.id(), &commit)?;
                     request.base = Some(base);

@@ -55,6 +55,9 @@ impl Connected<'_> {
                 {
                     return Ok(step);
                 }
+                if request.is_automatic && !self.may_open(&target, &title)? {
+                    return Ok(Step::NotAllowed);
+                }
                 self.warn_before_push(landing, &plan, &target, &work);
                 if self.run.pull_request.target.as_ref() != Some(&target) {
                     self.record([Event::PullRequestPlanned(target.clone())])?;

@@ -58,8 +58,30 @@ impl Retry {
 
     /// Whether the work that is due is left to the person.
     pub fn gives_up(&self, known: &PullRequest) -> bool {
-        let has_tried_enough = known.following.is_none() && self.failures >= MOST_TRIES;
-        known.is_due && (self.kind == Kind::Final || (self.kind == Kind::Other && has_tried_enough))
+        known.is_due
+            && self.is_hopeless()
+            && (self.kind == Kind::Final || known.following.is_none())
+    }
+
+    /// Whether more tries of a single write are no use.
+    pub fn is_hopeless(&self) -> bool {
+        self.kind == Kind::Final || (self.kind == Kind::Other && self.failures >= MOST_TRIES)
+    }
+
+    pub fn needs_token(&self) -> bool {
+        self.kind == Kind::Token
+    }
+
+    /// Whether `cause` is worth a note to a person who was last told `known`.
+    pub fn is_news(&self, known: Option<&str>, cause: &str) -> bool {
+        match known {
+            Some(known) => known != cause && self.kind != Kind::Transient,
+            None => {
+                self.kind != Kind::Transient
+                    || self.failures >= QUIET_FAILURES
+                    || self.wait > self.interval
+            }
+        }
     }
 
     /// The event that opens a note, unless the person knows enough already.
@@ -76,12 +98,7 @@ impl Retry {
         let is_news = match &known.problem {
             _ if gives_up => true,
             Some(old) if old.is_final => known.is_due,
-            Some(old) => old.cause != cause && self.kind != Kind::Transient,
-            None => {
-                self.kind != Kind::Transient
-                    || self.failures >= QUIET_FAILURES
-                    || self.wait > self.interval
-            }
+            old => self.is_news(old.as_ref().map(|old| &*old.cause), &cause),
         };
         (is_news && known.needs_follower())
             .then_some(Event::PullRequestProblem { cause: Some(cause), gives_up })

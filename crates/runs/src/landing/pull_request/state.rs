@@ -34,13 +34,16 @@ impl RunReader {
         let remotes =
             ForgeRemote::list(&here, known.target.as_ref().map(|it| &*it.push_remote), &self.env)?;
         let asked_for = known.automatic.as_ref().and_then(|options| options.host.as_ref());
-        let host = known.target.as_ref().map(|target| &target.host).or(asked_for);
+        let at_start = run.spec.workflow.as_ref().and_then(|it| it.safe_outputs.host.as_ref());
+        let host = known.target.as_ref().map(|target| &target.host).or(asked_for).or(at_start);
         let now = &remotes[0].fetches.host;
         if let Some(host) = host.filter(|host| *host != now) {
             let (id, remote) = (run.spec.id, &remotes[0].git.name);
             return Err(PullRequestError::Final(
-                Failure::new(format!("the pull request of {id} belongs on {host}, but the remote {remote} now leads to {now}"))
-                    .hint("`git remote -v` shows the remotes, and `git remote set-url` changes one"),
+                Failure::new(format!(
+                    "the work of {id} belongs on {host}, but the remote {remote} now leads to {now}"
+                ))
+                .hint("`git remote -v` shows the remotes, and `git remote set-url` changes one"),
             ));
         }
         let config = Config::load(&self.home, here.project()).map_err(Failure::from)?;

@@ -12,6 +12,8 @@ pub(super) enum Step {
     Done(Box<Done>),
     /// The run is not at rest, so its work may yet change.
     NotEnded(Option<PullRequest>),
+    /// Policy holds the workflow's pull request for the person, or has denied it.
+    NotAllowed,
     /// The run lacks what others have pushed.
     MergeOthers(Update),
     /// The work conflicts with this commit of the base, or fails its check on top of it.

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use baton::output::{self, BOLD, DIM};
-use baton_core::call::{Level, RuleId};
+use baton_core::call::{Level, RuleId, Timeout};
 use baton_core::failure::Failure;
-use baton_core::text::one_line;
+use baton_core::text::{self, one_line};
 use baton_policy::{Basis, Finding, Verdict};
 use serde::Serialize;
 
@@ -15,6 +15,7 @@ struct Explanation<'a> {
     rule: Option<&'a RuleId>,
     reason: Option<&'a str>,
     floor: bool,
+    timeout: Option<Timeout>,
     chain: Vec<FindingJson<'a>>,
 }
 
@@ -40,6 +41,7 @@ fn labels(basis: Basis) -> (&'static str, &'static str) {
         Basis::Possible => ("possible", "  (could apply)"),
         Basis::Match => ("match", ""),
         Basis::Locked => ("locked", "  (allow_override: false)"),
+        Basis::Limit => ("limit", "  (no rule relaxes it)"),
         Basis::Floor => ("floor", "  (no rule relaxes it)"),
     }
 }
@@ -64,6 +66,7 @@ pub fn print(Verdict { ruling, findings }: &Verdict, json: bool) -> Result<(), F
             rule: ruling.rule.as_ref(),
             reason: ruling.reason.as_deref(),
             floor: ruling.floor,
+            timeout: ruling.timeout,
             chain: findings.iter().map(finding_json).collect(),
         });
     }
@@ -75,6 +78,10 @@ pub fn print(Verdict { ruling, findings }: &Verdict, json: bool) -> Result<(), F
         one_line(&rule),
         one_line(&reason)
     ));
+    if let Some(timeout) = ruling.timeout {
+        let after = text::duration(timeout.after());
+        output::line(format_args!("{} after {after} without an answer", timeout.then));
+    }
     for group in findings.chunk_by(|a, b| a.subject == b.subject) {
         output::line(format_args!(
             "\n{}",

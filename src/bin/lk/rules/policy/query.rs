@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use baton::output;
-use baton_config::{Gate, GateContext, Home, tool_catalogs, workflow};
+use baton_config::workflow::{self, WorkflowFile};
+use baton_config::{Gate, GateContext, Home, tool_catalogs};
 use baton_core::call::{Action, ToolCall};
 use baton_core::failure::Failure;
-use baton_policy::{ToolPattern, Verdict, tool_name};
+use baton_core::run::SafeOutputKind;
+use baton_policy::{ToolPattern, Verdict, outside_limits, tool_name};
 use baton_workspace::Workspace;
 
 /// Stands for the worktree of a run that has not started, as deep as a real one.
@@ -14,7 +16,7 @@ const NEXT_WORKTREE: &str = "PROJECT/RUN";
 
 #[derive(clap::Args)]
 pub struct Query {
-    /// The tool: bash, read, edit, write, web-fetch, mcp:SERVER/TOOL, …
+    /// The tool: bash, read, edit, write, web-fetch, mcp:SERVER/TOOL, add-comment, …
     tool: String,
     /// The files that the call is about, or its URL; the strictest answer counts
     #[arg(value_name = "PATH")]
@@ -28,6 +30,9 @@ pub struct Query {
     /// Judge as in a run with this tag
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
+    /// Judge as in a run with these tags
+    #[arg(long = "tags", value_name = "A,B", value_delimiter = ',')]
+    tag_list: Vec<String>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -40,32 +45,46 @@ impl Query {
         workspace: &Workspace,
         cwd: PathBuf,
     ) -> Result<Verdict, Failure> {
-        let (gate, cwd) = self.gate(home, workspace, &cwd)?;
+        let project = workspace.project();
+        let file = self.workflow.as_ref().and_then(|name| workflow::find(home, project, name).ok());
+        let (gate, cwd) = self.gate(home, workspace, &cwd, file.as_ref())?;
         gate.warnings().iter().for_each(|warning| output::warn(warning));
         let catalogs = tool_catalogs();
         if !ToolPattern::new(&self.tool).is_ok_and(|tool| tool.can_match(&catalogs)) {
             output::warn(&format!("no known tool is called `{}`", self.tool));
         }
         let tool = tool_name(&self.tool, &catalogs);
+        // The limits are on the agent, and a safe output is Baton's own doing.
+        let limited = file.and_then(|file| file.workflow.ok());
+        let limited = limited.filter(|_| !SafeOutputKind::NAMES.contains(&&*tool.0));
         let verdicts = self.actions(&tool.0)?.into_iter().map(|action| {
-            gate.explain(&ToolCall { tool: tool.clone(), cwd: cwd.clone(), action }, &[])
+            let call = ToolCall { tool: tool.clone(), cwd: cwd.clone(), action };
+            let denial = limited.as_ref().and_then(|workflow| {
+                let engine = baton_engine::get(workflow.engine.id.unwrap_or_default());
+                outside_limits(&call, &workflow.tools, &engine.tools())
+            });
+            denial.unwrap_or_else(|| gate.explain(&call, &[]))
         });
         verdicts.reduce(Verdict::and).ok_or_else(|| Failure::new("there is no call to judge"))
     }
 
     /// Returns the gate of a run, and the folder of that run which `cwd` stands for. The run is the
     /// one whose worktree this is, or else one that starts here.
-    fn gate(&self, home: &Home, here: &Workspace, cwd: &Path) -> Result<(Gate, PathBuf), Failure> {
+    fn gate(
+        &self,
+        home: &Home,
+        here: &Workspace,
+        cwd: &Path,
+        file: Option<&WorkflowFile>,
+    ) -> Result<(Gate, PathBuf), Failure> {
         let project = here.project();
         let mut env = baton::here::environment();
         baton_keeper::drop_callers_own(&mut env);
-        let file = self.workflow.as_ref().and_then(|name| workflow::find(home, project, name).ok());
-        let own_tags = file
-            .as_ref()
-            .and_then(|file| file.workflow.as_ref().ok())
-            .map(|workflow| workflow.tags.clone());
-        let tags = [self.tags.clone(), own_tags.unwrap_or_default()].concat();
-        let workflow = file.map(|file| file.name).or(self.workflow.clone());
+        let own_tags =
+            file.and_then(|file| file.workflow.as_ref().ok()).map(|workflow| workflow.tags.clone());
+        let listed = self.tag_list.iter().map(|tag| tag.trim().to_owned()).collect();
+        let tags = [self.tags.clone(), listed, own_tags.unwrap_or_default()].concat();
+        let workflow = file.map(|file| file.name.clone()).or(self.workflow.clone());
 
         let is_runs = home.worktrees.canonicalize().is_ok_and(|all| here.top().starts_with(all));
         let needs_worktree = project.is_git() && !is_runs;

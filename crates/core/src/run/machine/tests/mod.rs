@@ -12,4 +12,5 @@ mod random;
 mod session;
 mod switching;
 mod time;
+mod timeouts;
 mod world;

@@ -159,12 +159,15 @@ impl World {
     }
 
     pub fn call(&mut self, level: Level) {
+        self.call_with(Ruling::new(level, None, None));
+    }
+
+    pub fn call_with(&mut self, ruling: Ruling) {
         let ask = AskId(self.id());
         let action = Action::Shell { command: "x".into() };
         let call = ToolCall { tool: ToolName("bash".into()), cwd: "/w".into(), action };
-        let ruling = Ruling { level, rule: None, reason: None, floor: false };
         let (id, stage) = (CallId(ask.0.to_string()), Stage::Proposed);
-        self.asks.insert(ask, level);
+        self.asks.insert(ask, ruling.level);
         self.signal(Signal::Call(Box::new(Call { ask, id, call, subagent: None, ruling, stage })));
     }
 
