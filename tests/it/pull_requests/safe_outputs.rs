@@ -36,15 +36,15 @@ fn a_completed_run_opens_its_pull_request_then_comments_and_labels_on_gitea() {
     let outputs = ALL.replace("[bug]", "{ allowed: [bug, docs], max: 1 }");
     prepare(&team, &outputs, "");
     let said = format!("@bob this fixes #1, with {}", team.ann);
-    let output = json!({ "labels": ["admin", "Bug", "docs"], "summary": said });
+    let output = json!({ "labels": ["admin", "Bug", "docs"], "comment": said });
 
-    let run = start(&team, output.to_string().into());
+    let run = start(&team, output);
     run.completes();
 
     let comments = team.answers(1);
     assert_eq!(comments.len(), 1);
-    assert_has(&comments[0], &["> {", "The proof is confirmed", "/pulls/2>"]);
-    assert_lacks(&comments[0], &["@bob", "fixes #1", &team.ann]);
+    assert_has(&comments[0], &["bob this fi", "The proof is confirmed", "/pulls/2>"]);
+    assert_lacks(&comments[0], &["@bob", "fixes #1", "admin", &team.ann]);
     assert_eq!(labels(&team), ["bug"]);
     assert_eq!(run.events("safe_output.labels_planned")[0]["labels"], json!(["bug"]));
     assert_has(&run.notes(), &["left out: admin, docs"]);

@@ -71,3 +71,18 @@ rules: [{ match: { command: touch }, policy: brief }]";
     assert_has(&scene.read(&announced), &["bash: touch a (denied at 20"]);
     assert_eq!(scene.read(&announced).lines().count(), 1);
 }
+
+#[test]
+fn a_timeout_closes_the_dialog_of_an_attended_run() {
+    let scene = scene_with_policy(
+        "policies: { brief: { level: ask-first, timeout: { after: 2s, then: deny } } }
+rules: [{ match: { command: touch }, policy: brief }]",
+    );
+    scene.model.script([bash("touch a"), text("It was refused.")]);
+
+    let run = Run::start_with(&scene, "Go.", &["--attended"]);
+
+    scene.model.wait_for_text("did not run, since nobody answered within 2s");
+    run.wait_for("turn", "person");
+    assert!(!run.path("a").exists() && run.inbox("approval").is_empty());
+}

@@ -1,7 +1,8 @@
 //! A workflow's `tools`, on both real clients.
 
 use baton_testkit::{
-    Engine, Scene, SceneBuilder, bash, emit, json, loopkeep, patch, read, text, tool, write,
+    Engine, Scene, SceneBuilder, bash, emit, json, loopkeep, no_credit, patch, read, text, tool,
+    write,
 };
 
 use super::support::{file, path};
@@ -20,7 +21,11 @@ fn limited(builder: SceneBuilder, tools: &str) -> Scene {
 }
 
 fn start(scene: &Scene) -> Run<'_> {
-    Run { scene, id: scene.lk(["run", "look", "--detach"]).ok().stdout.trim().into() }
+    start_with(scene, &[])
+}
+
+fn start_with<'a>(scene: &'a Scene, options: &[&str]) -> Run<'a> {
+    Run { scene, id: scene.lk(["run", "look", "--detach"]).args(options).ok().stdout.trim().into() }
 }
 
 /// The tools of the calls that the limits refused.
@@ -62,6 +67,12 @@ fn with_only_read_nothing_is_written_or_run_by_a_subagent_or_after_a_hand_back_o
     assert_eq!(refused(&run), ["write", "bash", "agent", "bash"]);
     assert_eq!((run.field("deliverable"), run.events("run.limited").len()), ("Looked.".into(), 1));
 
+    scene
+        .lk(["policy", "test", "write", "a", "--workflow", "look"])
+        .run()
+        .exits(3)
+        .says("workflow:tools");
+
     run.take_over();
     scene.model.script([bash("touch back"), text("Done.")]);
     run.hand_back("Go on.");
@@ -73,6 +84,18 @@ fn with_only_read_nothing_is_written_or_run_by_a_subagent_or_after_a_hand_back_o
     assert_has(&scene.model.last().text(), &["A WORD TO FIND"]);
     assert_eq!(refused(&run).len(), 6);
     changed_nothing(&run);
+}
+
+#[test]
+fn the_limits_hold_after_a_fallback() {
+    let scene = limited(Scene::builder().both_engines(), "[read]");
+    scene.model.script([no_credit(), bash("touch made"), bash("cat notes.txt"), text("Done.")]);
+
+    let run = start_with(&scene, &["--fallback", "codex"]);
+    run.completes();
+
+    assert_has(&scene.model.last().text(), &["a word to find", "tools: read;"]);
+    assert_eq!((run.field("engine"), refused(&run)), ("codex".into(), vec!["bash".into()]));
 }
 
 #[test]

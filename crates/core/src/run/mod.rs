@@ -26,6 +26,7 @@ mod outcomes;
 mod output;
 mod permits;
 mod proof;
+mod publishing;
 mod pull_request;
 mod pull_request_data;
 mod question;

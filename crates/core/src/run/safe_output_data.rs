@@ -68,6 +68,7 @@ impl SafeOutputOptions {
                 text::count(*max, "label"),
                 choice.unwrap_or_default()
             );
+            words.extend(self.comment.then_some(" The comment's text then goes in `comment`."));
         }
         words
     }

@@ -12,7 +12,12 @@ const SAID_LIMIT: usize = 12_000;
 
 pub(super) fn comment(run: &Run) -> String {
     let workflow = run.spec.workflow.as_ref().map_or("", |workflow| &workflow.name);
-    let said = run.dialogue.latest.text().map(|said| quoted(&text::clip(said, SAID_LIMIT)));
+    // An agent that chooses labels gives a JSON object, which is no text for people to read.
+    let output = as_json(run.dialogue.latest.output.as_deref());
+    let said = output["comment"]
+        .as_str()
+        .or(run.dialogue.latest.text())
+        .map(|said| quoted(&text::clip(said, SAID_LIMIT)));
     let summary = run.summary();
     let proof = match (&summary.proof, &run.goal) {
         (Some(proof), _) => format!("The proof is {}.", ProofWords::new(proof, "run's").headline()),
@@ -62,8 +67,12 @@ pub(super) fn is_same_label(a: &str, b: &str) -> bool {
     a.to_lowercase() == b.to_lowercase()
 }
 
+fn as_json(output: Option<&str>) -> Value {
+    serde_json::from_str(output.unwrap_or_default()).unwrap_or_default()
+}
+
 fn asked_for(output: Option<&str>) -> Vec<String> {
-    let output: Value = serde_json::from_str(output.unwrap_or_default()).unwrap_or_default();
+    let output = as_json(output);
     let labels = &output["labels"];
     let all = labels.as_array().map_or(std::slice::from_ref(labels), Vec::as_slice);
     let names = all.iter().filter_map(Value::as_str).map(str::trim);
