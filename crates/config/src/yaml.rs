@@ -95,6 +95,9 @@ pub(crate) struct Node<'a> {
     value: &'a Value,
 }
 
+/// A name, its place in the file, and its settings if it has any.
+type NamedEntry<'a> = (&'a str, Node<'a>, Option<Node<'a>>);
+
 impl<'a> Node<'a> {
     pub fn origin(self) -> Origin {
         Origin { file: self.file.to_owned(), line: self.line }
@@ -184,8 +187,8 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The names in a map or a list, or one name, each with its place and its settings.
-    pub fn named(self) -> Result<Vec<(&'a str, Self, Option<Self>)>, Error> {
+    /// The names in a map or a list, or one name.
+    pub fn named(self) -> Result<Vec<NamedEntry<'a>>, Error> {
         let is_list = matches!(self.value, Value::List(_));
         let mut named = Vec::new();
         for item in if is_list { self.items(self.name)? } else { vec![self] } {
