@@ -61,7 +61,8 @@ impl Runs {
         interrupted: &AtomicBool,
     ) -> Result<CommitCheck, Failure> {
         let order = Order::CheckCommit(commit.clone());
-        let mut exchange = Exchange::begin(id, self.home.run(id), order, &self.env)?;
+        let env = self.keeper_env(&self.read(id)?.spec);
+        let mut exchange = Exchange::begin(id, self.home.run(id), order, &env)?;
         while !interrupted.load(Ordering::Relaxed) {
             if exchange.stays_silent(INTERRUPT_POLL) {
                 continue;

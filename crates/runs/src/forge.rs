@@ -4,6 +4,7 @@ use baton_config::{Config, ForgeConfig};
 use baton_core::failure::Failure;
 use baton_core::forge::{ForgeKind, RepoName};
 use baton_core::launch::Environment;
+use baton_core::run::Spec;
 use baton_forge::{Forge, RemoteAddress, Repository, User};
 use baton_workspace::{Remote, Workspace};
 
@@ -136,6 +137,16 @@ impl Runs {
 
     /// Keeps the forge's tokens from every keeper, and so every agent, that this starts from now on.
     pub(crate) fn withhold_tokens(&mut self) {
-        baton_forge::TOKEN_VARIABLES.iter().for_each(|name| self.reader.env.remove(name));
+        self.reader.env = without_tokens(&self.env);
     }
+
+    pub(crate) fn keeper_env(&self, spec: &Spec) -> Environment {
+        if spec.is_remote() { without_tokens(&self.env) } else { self.env.clone() }
+    }
+}
+
+fn without_tokens(env: &Environment) -> Environment {
+    let mut env = env.clone();
+    baton_forge::TOKEN_VARIABLES.iter().for_each(|name| env.remove(name));
+    env
 }

@@ -163,8 +163,9 @@ impl Runs {
     ) -> Result<Outcome, Failure> {
         let (id, here) = (spec.id, order == Order::TakeOver { here: true });
         let is_answer = matches!(order, Order::Answer { .. });
-        let withholds_tokens = order.driver().is_some() && self.env != self.forge_env;
-        let mut exchange = Exchange::begin(id, self.home.run(id), order, &self.env)?;
+        let env = self.keeper_env(spec);
+        let withholds_tokens = order.driver().is_some() && env != self.forge_env;
+        let mut exchange = Exchange::begin(id, self.home.run(id), order, &env)?;
         let (mut folder_lock, mut opened) = (Some(folder_lock), None);
         let was_here =
             |opened: &Option<(Placement, _)>| matches!(opened, Some((Placement::Here(_), _)));

@@ -59,7 +59,7 @@ impl Runs {
     /// Returns at once: a thread talks to the keeper, which may never answer.
     pub(crate) fn start_recovery(&self, run: &Run) -> Result<Recovery, Failure> {
         let (id, (sender, replies)) = (run.spec.id, mpsc::channel());
-        let (files, env) = (self.home.run(id), self.env.clone());
+        let (files, env) = (self.home.run(id), self.keeper_env(&run.spec));
         let relay = move || match Exchange::begin(id, files, Order::Recover, &env) {
             Err(failure) => _ = sender.send(Err(failure)),
             Ok(mut exchange) => loop {

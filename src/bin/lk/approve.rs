@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use baton::output;
 use baton_core::failure::Failure;
+use baton_core::ids::RunId;
 use baton_core::run::Answer;
 use baton_ledger::firings::Outcome;
 use baton_runs::Detail;
@@ -47,14 +48,18 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let item = runs.answer(args.seq, answer)?;
     let done = if is_start { "Approved" } else { done };
     output::line(format_args!("{done}: {}", item.summary));
-    match console::triggers()?.start_approved(item.run)?.map(|firing| firing.fired.outcome) {
-        Some(Outcome::Held { run }) => {
+    if is_start { start(item.run) } else { Ok(ExitCode::SUCCESS) }
+}
+
+fn start(run: RunId) -> Result<ExitCode, Failure> {
+    match console::triggers()?.start_approved(run)?.map(|firing| firing.fired.outcome) {
+        Some(Outcome::Held { .. }) => {
             output::progress(format_args!("{run} starts when its workflow's limits leave room."));
             console::warn_without_daemon("nothing that waits starts")?;
         }
         Some(Outcome::Failed { reason }) => {
-            return Err(Failure::new(format!("{} could not start: {reason}", item.run))
-                .hint(format!("`lk resume {}` tries again", item.run)));
+            return Err(Failure::new(format!("{run} could not start: {reason}"))
+                .hint(format!("`lk resume {run}` tries again")));
         }
         _ => {}
     }

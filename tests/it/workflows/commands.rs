@@ -70,8 +70,10 @@ fn a_window_gathers_remote_events_after_the_first() {
     assert_has(&skipped(&scene, "job", 2), &["firing 3 stands for it"]);
     assert_eq!(firing(&scene, "job", 3, "queued")["trigger"]["coalesced_count"], json!(2));
 
+    stop(&scene);
     scene.write(path("job"), file(&front("1s"), "Look."));
     scene.lk(["trust"]).ok();
+    start(&scene);
 
     started(&scene, "job", 3).completes();
     assert_has(

@@ -1,6 +1,6 @@
 //! What narrows when a workflow fires.
 
-use baton_testkit::{Scene, hang, json, text};
+use baton_testkit::{Scene, bash, hang, json, loopkeep, text};
 
 use super::support::*;
 use crate::runs::support::assert_has;
@@ -117,4 +117,25 @@ fn daily_tokens_stops_further_firings() {
 
     scene.lk(["trigger", "explain", "job"]).ok().says("daily_tokens is 1");
     assert_eq!(run_count(&scene), 1);
+}
+
+#[test]
+fn the_next_workflow_filters_on_an_output_and_starts_from_that_work() {
+    let front = "on: { run-completed: { workflow: audit, status: [done], if: event.output.found > 0 } }\n\
+                 x-loopkeep: { from: trigger, on_ask: deny }";
+    let prompt = "Fix {{ trigger.output.found }} from {{ trigger.from }}, {{ trigger.from_run }}.";
+    let scene =
+        watched(Scene::builder(), &[("audit", "on: manual", "Audit."), ("fix", front, prompt)]);
+    let found = |count| loopkeep("emit_output", json!({ "output": { "found": count } }));
+    scene.model.script([found(0), text("Done.")]);
+    scene.lk(["run", "audit"]).ok();
+    assert_has(&skipped(&scene, "fix", 1), &["`if` does not hold"]);
+
+    scene.model.script([bash("echo 2 > report.txt"), found(2), text("Done."), bash("git push")]);
+    scene.lk(["run", "audit"]).ok();
+
+    let run = started(&scene, "fix", 2);
+    run.completes();
+    assert!(run.path("report.txt").exists() && scene.model.last().last_tool_result().is_error);
+    assert_has(&scene.model.last().text(), &["Fix 2 from audit, run_000002."]);
 }

@@ -4,6 +4,7 @@ mod commands;
 mod daemon;
 mod files;
 mod filters;
+mod held;
 mod limits;
 pub mod support;
 mod tools;

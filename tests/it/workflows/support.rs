@@ -64,7 +64,7 @@ pub fn firings(scene: &Scene, workflow: &str) -> Vec<Value> {
 pub fn firing(scene: &Scene, workflow: &str, nth: usize, outcome: &str) -> Value {
     wait_for(&format!("firing {nth} of {workflow} to be {outcome}"), || {
         let firing = firings(scene, workflow).into_iter().nth(nth - 1)?;
-        let is_open = firing["outcome"] == "queued" || firing["outcome"] == "starting";
+        let is_open = ["queued", "starting", "held"].iter().any(|it| firing["outcome"] == *it);
         assert!(is_open || firing["outcome"] == outcome, "not {outcome}: {firing:#}");
         (firing["outcome"] == outcome).then_some(firing)
     })

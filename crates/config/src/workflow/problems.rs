@@ -7,7 +7,7 @@ use crate::Error;
 use crate::yaml::Node;
 
 /// A key with one of these words, or a near miss of one, narrows when a workflow fires or what it
-/// may do. They are loopkeep's, GitHub Actions' and Claude Code's.
+/// may do. They come from loopkeep, GitHub Actions and the engines' own files.
 const LIMIT_WORDS: &str = "allow allowed approval ask bots budget coalesce concurrency condition \
     confirm daily deny disabled disallowed enabled except exclude execution filter forks if ignore \
     launch limit loopkeep max network not only permissions readonly roles sandbox servers skip \

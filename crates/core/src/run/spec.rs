@@ -103,6 +103,11 @@ impl Spec {
             || self.workflow.as_ref().is_some_and(|workflow| !workflow.safe_outputs.is_empty())
     }
 
+    /// See [`Workflow::is_remote`]. No keeper of such a run gets a forge's token.
+    pub fn is_remote(&self) -> bool {
+        self.workflow.as_ref().is_some_and(|workflow| workflow.is_remote)
+    }
+
     pub fn subfolder(&self) -> Option<&Path> {
         self.worktree.as_ref()?.subfolder.as_deref()
     }
@@ -161,6 +166,9 @@ pub struct Workflow {
     pub tools: ToolLimits,
     #[serde(default, skip_serializing_if = "SafeOutputOptions::is_empty")]
     pub safe_outputs: SafeOutputOptions,
+    /// Whether an event from elsewhere led to it, so that its prompt may have anybody's words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_remote: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

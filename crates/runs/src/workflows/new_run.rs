@@ -50,21 +50,11 @@ impl Runs {
     }
 
     /// What a firing starts.
-    pub fn fired_run(&mut self, workflow: &Workflow, firing: &Firing) -> Result<NewRun, Failure> {
+    pub fn fired_run(&self, workflow: &Workflow, firing: &Firing) -> Result<NewRun, Failure> {
         let (event, project) = (TriggerEvent::of(firing)?, self.here()?.project().clone());
         let new = self.new_run(workflow, Some(firing))?;
-        if let Some(hold) = self.hold_reason(workflow, &event, &project) {
-            return Err(Failure::new(hold));
-        }
-        Ok(NewRun { mode: self.mode(workflow, &project, Mode::Headless), ..new })
-    }
-
-    /// Starts a firing's run that the person has approved.
-    pub fn launch_fired(&mut self, id: RunId, firing: &Firing) -> Result<(), Failure> {
-        if TriggerEvent::of(firing)?.is_remote() {
-            self.withhold_tokens();
-        }
-        Err(Failure::new(format!("{id} is not held")))
+        let hold = self.hold_reason(workflow, &event, &project);
+        Ok(NewRun { mode: self.mode(workflow, &project, Mode::Headless), hold, ..new })
     }
 
     /// The words for the inbox, if a firing for this event has to wait there.
@@ -83,10 +73,14 @@ impl Runs {
         {
             "there is no tmux or zellij to attend it in, so it would run headless"
         } else {
-            return None;
+            return event.needs_approval();
         };
         let own = format!("Start {name}? Its {kind} trigger has fired, and {why}.");
-        Some(own)
+        let fired = text::clip(&quoted_json(&event.to_json()), 1000).into_owned();
+        Some(match event.needs_approval() {
+            Some(outsider) => format!("{outsider}\n{own}"),
+            None => format!("{own}\n{}", text::quoted(&fired)),
+        })
     }
 
     fn by_hand(
@@ -132,12 +126,16 @@ impl Runs {
         self.placement(self.configured_mux(project).with(&workflow.mux), false).is_ok()
     }
 
-    fn new_run(&mut self, workflow: &Workflow, firing: Option<&Firing>) -> Result<NewRun, Failure> {
+    fn new_run(&self, workflow: &Workflow, firing: Option<&Firing>) -> Result<NewRun, Failure> {
         let event = firing.map_or(Ok(TriggerEvent::Manual), TriggerEvent::of)?;
         let recorded = firing.map_or_else(|| event.to_json(), |it| it.fired.trigger.clone());
-        if event.is_remote() {
-            self.withhold_tokens();
-        }
+        let is_remote = match &event {
+            // What that run has emitted may repeat an outsider's words.
+            TriggerEvent::RunCompleted { run, .. } => {
+                self.read(*run).is_ok_and(|run| run.spec.is_remote())
+            }
+            _ => event.is_remote(),
+        };
         let Workflow { name, tags, until, check, engine, budget, tools, outputs, on_ask, .. } =
             workflow.clone();
         let depth = firing.map_or(0, |it| it.fired.depth);
@@ -155,6 +153,7 @@ impl Runs {
                 firing: firing.map(|it| it.number),
                 tools,
                 safe_outputs: outputs.for_run(),
+                is_remote,
             }),
             engine: EngineRequest { workflow: engine, ..EngineRequest::default() },
             budget: budget.per_run,
@@ -192,6 +191,7 @@ fn origin(workflow: &Workflow, event: &TriggerEvent) -> Origin {
         (TriggerEvent::Github(event), _) if let Some(commit) = &event.start_commit => {
             Origin::Revision(commit.0.clone())
         }
+        (TriggerEvent::RunCompleted { run, .. }, Some(StartPoint::Trigger)) => Origin::Run(*run),
         (_, Some(StartPoint::Revision(revision))) => Origin::Revision(revision.clone()),
         (_, Some(StartPoint::Trigger) | None) => Origin::Head,
     }

@@ -63,7 +63,7 @@ impl WorkflowUsage {
 
 /// A run that is held or was denied does not count, or an outsider could use up the limits.
 fn has_started(run: &Summary) -> bool {
-    run.state != State::Aborted || run.task.is_some()
+    run.queued_for.is_none() && (run.state != State::Aborted || run.task.is_some())
 }
 
 /// Whether the run was started since `time`, and how many tokens it has used since.

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use baton_config::workflow::Workflow;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::{State, Summary};
+use baton_core::run::{QueuedFor, State, Summary};
 use baton_keeper::control;
 use baton_ledger::firings::{Firing, Outcome};
 use baton_ledger::{Ledger, RunFilter};
@@ -66,11 +66,11 @@ impl<'a> Starter<'a> {
             }
             _ => return Ok(Progress::None),
         };
-        let Some(Summary { id: run, state, task, reason, .. }) = run else {
+        let Some(Summary { id: run, queued_for, state, task, reason, .. }) = run else {
             return self.record(firing, Outcome::Queued).map(|()| Progress::None);
         };
-        let (outcome, progress) = match (state == State::Queued).then_some(true) {
-            Some(true) => (Outcome::Held { run }, Progress::InInbox),
+        let (outcome, progress) = match queued_for {
+            Some(QueuedFor::Approval) => (Outcome::Held { run }, Progress::InInbox),
             Some(_) => (Outcome::Held { run }, Progress::Approved),
             None if state == State::Aborted && task.is_none() => {
                 let reason = format!("{run} never started: {}", reason.unwrap_or_default());
@@ -95,17 +95,16 @@ impl<'a> Starter<'a> {
         let (workflow, fired, name) = (workflow.clone(), firing.clone(), run_name(firing));
         let run = self.in_thread(firing, move |runs| {
             let new = runs.fired_run(&workflow, &fired)?;
-            runs.start(NewRun { name: Some(name), detach: true, ..new }).map(drop)
+            runs.start(NewRun { name: Some(name), detach: true, ..new })
         })?;
         let row = self.ledger.runs(RunFilter::Id(run), None)?.pop();
-        let is_held = row.is_some_and(|row| row.summary.state == State::Queued);
+        let is_held = row.is_some_and(|row| row.summary.queued_for.is_some());
         Ok(if is_held { Outcome::Held { run } } else { Outcome::Started { run } })
     }
 
     fn launch(&mut self, firing: &Firing) -> Result<Outcome, Failure> {
         let run = firing.fired.outcome.run().ok_or_else(|| Failure::new("it has no run"))?;
-        let fired = firing.clone();
-        self.in_thread(firing, move |runs| runs.launch_fired(run, &fired))?;
+        self.in_thread(firing, move |runs| runs.launch(run))?;
         Ok(Outcome::Started { run })
     }
 
@@ -114,16 +113,15 @@ impl<'a> Starter<'a> {
     fn in_thread(
         &mut self,
         firing: &Firing,
-        start: impl FnOnce(&mut Runs) -> Result<(), Failure> + Send + 'static,
+        start: impl FnOnce(&mut Runs) -> Result<baton_runs::Outcome, Failure> + Send + 'static,
     ) -> Result<RunId, Failure> {
         let (host, root, name) = (self.host.clone(), firing.project.clone(), run_name(firing));
         let (on_created, created) = mpsc::channel();
         self.threads.push(thread::spawn(move || {
             let runs = host.runs(&root, Some(on_created.clone()));
-            if let Err(failure) = runs.and_then(|mut runs| start(&mut runs)) {
-                host.log(format_args!("{name}: {failure}"));
-                _ = on_created.send(Err(failure));
-            }
+            let started = runs.and_then(|mut runs| start(&mut runs)).map(|it| it.run.spec.id);
+            started.as_ref().err().iter().for_each(|it| host.log(format_args!("{name}: {it}")));
+            _ = on_created.send(started);
         }));
         created.recv().unwrap_or_else(|_| Err(Failure::new("the start ended without a run")))
     }

@@ -4,7 +4,7 @@ use baton_config::workflow::RunCompleted;
 use baton_core::evidence::Secrets;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::{Event, Run, Summary};
+use baton_core::run::{Event, Run, State, Summary};
 use baton_core::text;
 use baton_ledger::{Ledger, RunLog};
 use baton_runs::TriggerEvent;
@@ -45,8 +45,11 @@ pub fn poll(
     endings.sort_by_key(|(order, _)| *order);
     let Some((last, _)) = endings.last() else { return Ok(false) };
     let last = *last;
-    // One that only lost its keeper is about to be resumed.
-    endings.retain(|(_, run)| states.contains(&run.state()) && !run.awaits_recovery());
+    // One that only lost its keeper is about to be resumed, and one that was denied never ran.
+    let was_denied = |run: &Run| run.queued.is_some() && run.state() == State::Aborted;
+    endings.retain(|(_, run)| {
+        states.contains(&run.state()) && !run.awaits_recovery() && !was_denied(run)
+    });
     let missed = endings.iter().filter(|((time, _), _)| *time < daemon_started).count();
     let mut each = endings.iter().map(|(_, run)| fired(&describe(run), Some(run)));
     let missed = context.collapse(each.by_ref().take(missed));
@@ -66,17 +69,10 @@ fn last_ending(ledger: &Ledger, id: RunId) -> Option<(EndingOrder, Run)> {
 }
 
 fn describe(run: &Run) -> TriggerEvent {
-    let Summary { id: run, workflow, state: status, reason, branch, task, deliverable, .. } =
-        run.summary();
+    let Summary {
+        id: run, workflow, state: status, reason, branch, task, deliverable, output, ..
+    } = run.summary();
     let deliverable = deliverable.map(|words| text::clip(&words, DELIVERABLE_LIMIT).into());
-    TriggerEvent::RunCompleted {
-        run,
-        workflow,
-        status,
-        reason,
-        branch,
-        task,
-        deliverable,
-        output: None,
-    }
+    let output = Some(output).filter(|it| !it.is_string() && !it.is_null());
+    TriggerEvent::RunCompleted { run, workflow, status, reason, branch, task, deliverable, output }
 }
