@@ -6,6 +6,7 @@ mod client;
 mod codex;
 mod crashes;
 mod eval;
+mod forge_triggers;
 mod fuzz;
 mod landing;
 mod launcher;

@@ -80,6 +80,10 @@ impl RemoteAddress {
         format!("{}://{}", self.scheme, self.host)
     }
 
+    pub(crate) fn site(&self) -> String {
+        self.origin() + &self.sub_path
+    }
+
     /// Without a slash at its end.
     pub(crate) fn api_root(&self, kind: ForgeKind) -> String {
         match kind {

@@ -1,16 +1,21 @@
 //! What Baton asks of a forge.
 
-use baton_core::forge::{IssueNumber, RepoName};
+use baton_core::forge::{ForgeKind, IssueNumber, RepoName};
+use baton_core::forge_event::EventKind;
 use baton_core::ids::CommitId;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::error::Result;
 use crate::types::{
-    Comment, FailedCheck, Issue, NewPullRequest, PullRequest, Repository, Review, User,
+    Comment, Event, FailedCheck, Issue, NewPullRequest, PullRequest, Repository, Review, User,
 };
 
 /// One forge, as one signed-in user. Every list is whole, however many pages it takes, and oldest
 /// first. No write is ever sent twice, so after an error the caller looks whether it took effect.
 pub trait Forge {
+    fn kind(&self) -> ForgeKind;
+    /// The login of the token's user.
+    fn signed_in(&self) -> Result<String>;
     fn repository(&self, repo: &RepoName) -> Result<Repository>;
     /// An error never stands for "no". Where the forge hides from this token what would prove a
     /// "yes", the answer is "no".
@@ -48,6 +53,11 @@ pub trait Forge {
     fn failed_checks(&self, repo: &RepoName, commit: &CommitId) -> Result<Vec<FailedCheck>>;
     /// The last `limit` bytes of a check's log. `None` where the forge does not have or give it.
     fn log_tail(&self, repo: &RepoName, check: &FailedCheck, limit: usize) -> Option<String>;
+    /// The events of these kinds from `since` on, by the forge's clock. `repo` is its present name.
+    /// One can be listed twice, and one of the last moments may show only at a later call.
+    fn events(&self, repo: &RepoName, kinds: &[EventKind], since: Timestamp) -> Result<Vec<Event>>;
+    /// How far the forge's clock was ahead of this machine's at its last reply.
+    fn clock_skew(&self) -> SignedDuration;
     /// The least time that the forge has asked for between two polls.
     fn poll_interval(&self) -> Option<std::time::Duration>;
 }

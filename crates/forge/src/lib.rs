@@ -2,6 +2,7 @@
 
 mod address;
 mod error;
+mod events;
 mod forge;
 mod gitea;
 mod github;
@@ -21,8 +22,8 @@ pub use error::{Error, Result};
 pub use forge::Forge;
 pub use token::TOKEN_VARIABLES;
 pub use types::{
-    Comment, FailedCheck, Issue, LineComment, NewPullRequest, PullRequest, Repository, Review,
-    ReviewState, User,
+    Comment, Event, FailedCheck, Issue, LineComment, NewPullRequest, PullRequest, Repository,
+    Review, ReviewState, User,
 };
 
 /// Finds the token for a remote's forge, and makes no request. `configured` is `forge.kind` from the

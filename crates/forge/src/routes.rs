@@ -35,7 +35,17 @@ pub(crate) trait CommonRoutes {
 
     fn comment(&self, comment: Comment) -> Result<types::Comment> {
         let author = self.author(comment.user)?;
-        Ok(types::Comment { id: comment.id, author, body: comment.body.unwrap_or_default() })
+        Ok(types::Comment {
+            id: comment.id,
+            author,
+            body: comment.body.unwrap_or_default(),
+            url: comment.html_url.unwrap_or_default(),
+            time: comment.created_at.unwrap_or_default(),
+        })
+    }
+
+    fn get_own_login(&self) -> Result<String> {
+        self.client().get("/user", "the token's user").map(|own: Account| own.login)
     }
 
     fn get_repository(&self, repo: &RepoName) -> Result<Repository> {

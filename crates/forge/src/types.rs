@@ -1,7 +1,9 @@
 //! What a forge tells, in the same form for each kind. All text in it is somebody else's.
 
 use baton_core::forge::{IssueNumber, PullRequestState, RepoName};
+use baton_core::forge_event::{EventKind, ForgeEvent};
 use baton_core::ids::CommitId;
+use jiff::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct User {
@@ -37,6 +39,8 @@ pub struct Comment {
     pub id: u64,
     pub author: User,
     pub body: String,
+    pub url: String,
+    pub time: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,13 +79,17 @@ pub struct Review {
     pub author: User,
     pub state: ReviewState,
     pub body: String,
+    pub url: String,
+    /// When it was submitted, or on Gitea begun.
+    pub time: Timestamp,
     pub comments: Vec<LineComment>,
 }
 
 impl Review {
     /// Without its comments on lines.
     pub(crate) fn new(text: Comment, state: ReviewState) -> Self {
-        Self { id: text.id, author: text.author, state, body: text.body, comments: Vec::new() }
+        let Comment { id, author, body, url, time } = text;
+        Self { id, author, state, body, url, time, comments: Vec::new() }
     }
 }
 
@@ -114,4 +122,28 @@ pub struct FailedCheck {
     pub url: Option<String>,
     /// The job of the forge's own CI that has its log.
     pub job: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub data: ForgeEvent,
+    pub actor: User,
+    /// Somebody whose text or commit it carries, in a form that the actor may not have seen.
+    pub unreviewed_author: Option<User>,
+}
+
+impl Event {
+    /// A push, without its id and time.
+    pub(crate) fn of_commit(repo: &RepoName, branch: &str, commit: CommitId, actor: User) -> Self {
+        let data = ForgeEvent {
+            event: EventKind::Push,
+            repo: repo.to_string(),
+            actor: actor.login.clone(),
+            author: actor.login.clone(),
+            branch: Some(branch.to_owned()),
+            commit: Some(commit),
+            ..ForgeEvent::default()
+        };
+        Self { data, actor, unreviewed_author: None }
+    }
 }

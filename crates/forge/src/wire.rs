@@ -2,12 +2,13 @@
 
 use baton_core::forge::{IssueNumber, PullRequestState, RepoName};
 use baton_core::ids::CommitId;
+use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::types;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct Account {
     pub id: i64,
     pub login: String,
@@ -50,7 +51,7 @@ pub(crate) struct Permission {
     pub permission: Access,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct Repository {
     pub name: String,
     pub owner: Account,
@@ -60,7 +61,7 @@ pub(crate) struct Repository {
     permissions: Option<OwnPermissions>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct OwnPermissions {
     push: bool,
 }
@@ -116,14 +117,37 @@ impl IssueLabel {
     }
 }
 
+/// An issue or a pull request, with what its events need.
+#[derive(Deserialize)]
+pub(crate) struct ListedIssue {
+    pub id: u64,
+    #[serde(flatten)]
+    pub issue: Issue,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub labels: Option<Vec<Named>>,
+    pub assignees: Option<Vec<Option<Account>>>,
+    /// How many it has.
+    pub comments: u64,
+}
+
+#[derive(Clone, Deserialize)]
+pub(crate) struct Named {
+    pub name: String,
+}
+
 #[derive(Deserialize)]
 pub(crate) struct Comment {
     pub id: u64,
     pub user: Option<Account>,
     pub body: Option<String>,
+    pub html_url: Option<String>,
+    /// A pending review has none.
+    #[serde(alias = "submitted_at")]
+    pub created_at: Option<Timestamp>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct PullRequest {
     number: IssueNumber,
     html_url: String,
@@ -136,16 +160,19 @@ pub(crate) struct PullRequest {
     mergeable: Option<bool>,
     merged_at: Option<String>,
     merge_commit_sha: Option<CommitId>,
+    pub updated_at: Option<Timestamp>,
+    pub closed_at: Option<Timestamp>,
+    pub requested_reviewers: Option<Vec<Option<Account>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct Branch {
     #[serde(rename = "ref")]
     pub name: String,
     pub label: Option<String>,
-    sha: CommitId,
+    pub sha: CommitId,
     /// `None` once a fork is deleted.
-    repo: Option<Repository>,
+    pub repo: Option<Repository>,
 }
 
 impl Branch {

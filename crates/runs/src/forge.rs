@@ -4,7 +4,7 @@ use baton_config::{Config, ForgeConfig};
 use baton_core::failure::Failure;
 use baton_core::forge::{ForgeKind, RepoName};
 use baton_core::launch::Environment;
-use baton_core::run::Spec;
+use baton_core::run::{Run, Spec};
 use baton_forge::{Forge, RemoteAddress, Repository, User};
 use baton_workspace::{Remote, Workspace};
 
@@ -15,7 +15,7 @@ pub(crate) const COMMENT_MARKER: &str = "<!-- baton:comment";
 
 /// A git remote that is on a forge.
 #[derive(Clone, Debug)]
-pub(crate) struct ForgeRemote {
+pub struct ForgeRemote {
     pub git: Remote,
     pub fetches: RemoteAddress,
     /// The repository that a push goes to.
@@ -106,6 +106,11 @@ impl ProjectForge {
         }
         Ok(!user.is_bot && self.api.can_write(repo, user)?)
     }
+}
+
+/// The marker of the comment that has a run's result.
+pub(crate) fn result_marker(run: &Run) -> String {
+    format!("{COMMENT_MARKER} {} -->", run.stream.derive("comment", 0))
 }
 
 /// The marker of a comment of Baton's. One that is quoted in a reply does not count.

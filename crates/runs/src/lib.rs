@@ -60,6 +60,7 @@ pub use doctor::diagnose;
 pub use engines::{EngineRequest, Switch};
 pub use find::verified_or_listed;
 pub use folder::conflicting_run;
+pub use forge::ForgeRemote;
 pub use inbox::{Detail, InboxItem};
 pub use orders::{Outcome, Resume};
 pub use origin::Origin;

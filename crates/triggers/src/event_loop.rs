@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use baton_config::workflow::{self, Workflow};
+use baton_config::workflow::{self, Trigger, Workflow};
 use baton_core::failure::{Context, Failure};
 use baton_core::text;
 use baton_keeper::Programs;
@@ -20,7 +20,7 @@ use crate::dispatch::dispatch;
 use crate::due::{DEBOUNCE, Due, MAX_SLEEP};
 use crate::keepers::KeeperWatch;
 use crate::outages::Outages;
-use crate::sources::ActiveTrigger;
+use crate::sources::{ActiveTrigger, ForgeSources};
 use crate::watcher::{FolderWatcher, Wake};
 
 pub struct EventLoop {
@@ -33,6 +33,7 @@ pub struct EventLoop {
     replaced: Option<Instant>,
     started: Timestamp,
     active: Vec<ActiveTrigger>,
+    forges: ForgeSources,
     /// The commands that wait for the next round.
     callers: Vec<UnixStream>,
     outages: Outages,
@@ -51,6 +52,7 @@ impl EventLoop {
             .context(format_args!("could not create {}", trust.display()))?;
         let mut event_loop = Self {
             ledger: Ledger::open(&host.home.ledger())?,
+            forges: ForgeSources::new(host.clone(), wake.clone()),
             watch: FolderWatcher::new(wake)?,
             lk: Programs::locate()?.lk,
             replaced: None,
@@ -81,6 +83,7 @@ impl EventLoop {
             }
             self.callers.clear();
             let own = [self.look_at_keepers, self.reload, self.dispatch, self.upgrade];
+            let own = own.into_iter().chain(self.forges.due());
             let next =
                 self.active.iter().map(|active| active.due).chain(own).flat_map(|due| due.0).min();
             let first = match next.map(|time| time.duration_since(Timestamp::now())) {
@@ -97,6 +100,7 @@ impl EventLoop {
                         let due = if reloads { &mut self.reload } else { &mut self.dispatch };
                         due.within(Duration::ZERO);
                     }
+                    Wake::Polled => {}
                     Wake::Overflow => self.reload.within(DEBOUNCE),
                     Wake::Changed(path) => self.on_file_event(&path),
                     Wake::Replaced(path) => {
@@ -171,11 +175,12 @@ impl EventLoop {
         self.active.clear();
         for (root, workflows) in &trusted {
             for Workflow { name, triggers, .. } in workflows {
-                self.active
-                    .extend(triggers.iter().map(|trigger| ActiveTrigger::new(root, name, trigger)));
+                let local = triggers.iter().filter(|it| !matches!(it.trigger, Trigger::Forge(_)));
+                self.active.extend(local.map(|trigger| ActiveTrigger::new(root, name, trigger)));
             }
         }
-        let sources: Vec<_> = self.active.iter().map(|active| active.source.clone()).collect();
+        let mut sources = self.forges.load(&mut self.ledger, &trusted)?;
+        sources.extend(self.active.iter().map(|active| active.source.clone()));
         self.ledger.keep_marks(&sources)?;
         self.poll();
         self.dispatch.within(Duration::ZERO);
@@ -187,6 +192,9 @@ impl EventLoop {
     }
 
     fn poll(&mut self) {
+        if self.forges.poll(&mut self.ledger, &mut self.watch) {
+            self.dispatch.within(Duration::ZERO);
+        }
         let mut polled = false;
         for active in &mut self.active {
             if active.due.take() {

@@ -17,6 +17,8 @@ pub enum Wake {
     Replaced(PathBuf),
     /// Events were lost.
     Overflow,
+    /// A forge's poller has something to report.
+    Polled,
     Stop,
     /// A command waits for the open firings to be served, until its connection is closed.
     Asked {

@@ -119,6 +119,14 @@ impl Workspace {
         self.last_fetched(of)
     }
 
+    /// Fetches a commit by its id, unless the repository has it. One ref holds the last such commit.
+    pub fn fetch_remote_commit(&self, remote: &str, commit: &CommitId) -> Result<()> {
+        if self.resolve(&commit.0)?.is_some() {
+            return Ok(());
+        }
+        self.fetch_with(with_login, remote, &format!("+{commit}:refs/baton/fetched/commit"))
+    }
+
     /// Pushes as the person would, so their `pre-push` hook runs. It never forces.
     pub fn push_branch(&self, commit: &CommitId, to: &RemoteBranch) -> Result<()> {
         self.push_lfs_objects(with_login, &to.remote, commit)?;

@@ -1,6 +1,6 @@
 //! `--pr`, and a workflow's `create-pull-request`.
 
-use baton_testkit::{Value, json};
+use baton_testkit::json;
 
 use super::support::{BRANCH, CHECK, on_gitea, on_github, wait_for_note, works};
 use crate::runs::support::{Run, assert_has};
@@ -82,12 +82,7 @@ fn a_workflow_opens_a_github_pull_request_only_once_it_is_trusted_with_that_mean
     scene.write(path("nightly"), file(&front, "Tidy up."));
     scene.lk(["run", "nightly"]).run().exits(1).says("not trusted");
     scene.lk(["trust"]).ok();
-    // As the first release wrote it.
-    let record =
-        std::fs::read_dir(scene.state().join("trust")).unwrap().next().unwrap().unwrap().path();
-    let mut trusted: Value = serde_json::from_str(&scene.read(&record)).unwrap();
-    trusted.as_object_mut().unwrap().remove("features").unwrap();
-    scene.write(&record, trusted.to_string());
+    workflows::forget_trusted_features(scene);
     workflows::start(scene);
     let fire = |nth| {
         scene.model.script(works("touch done.txt", "Tidy up", "Tidied."));

@@ -94,3 +94,12 @@ pub fn years_pass(scene: &Scene) {
     );
     start(scene);
 }
+
+/// Makes the record of trust as the first release wrote it.
+pub fn forget_trusted_features(scene: &Scene) {
+    let record =
+        std::fs::read_dir(scene.state().join("trust")).unwrap().next().unwrap().unwrap().path();
+    let mut trusted: Value = serde_json::from_str(&scene.read(&record)).unwrap();
+    trusted.as_object_mut().unwrap().remove("features").unwrap();
+    scene.write(&record, trusted.to_string());
+}

@@ -34,6 +34,7 @@ const KEYS: [&str; 16] = [
 ];
 const OWNERSHIP: [(&str, Ownership); 2] =
     [("my-issue", Ownership::MyIssue), ("my-pr", Ownership::MyPullRequest)];
+const FAILURES: [&str; 3] = ["failure", "timed_out", "startup_failure"];
 const CONCLUSIONS: [&str; 9] = [
     "failure",
     "timed_out",
@@ -119,7 +120,7 @@ impl ForgeTrigger {
             }
         }
         if event == EventKind::WorkflowRun && trigger.conclusions.is_empty() {
-            trigger.conclusions = CONCLUSIONS[..3].to_vec();
+            trigger.conclusions = FAILURES.map(String::from).into();
         }
         trigger
     }
@@ -149,9 +150,7 @@ impl ForgeTrigger {
             "reviewer" => self.reviewer = each(node, login)?,
             "branches" => self.branches = Some(Patterns::read(node)?),
             "workflows" => self.workflows = each(node, Node::trimmed)?,
-            "conclusions" => {
-                self.conclusions = each(node, |node| node.choice(&CONCLUSIONS.map(|it| (it, it))))?;
-            }
+            "conclusions" => self.conclusions = each(node, conclusion)?,
             "from" => self.from = each(node, login)?,
             "from_not" => self.from_not = each(node, login)?,
             "from_bot" => self.from_bot = each(node, bot)?,
@@ -197,6 +196,10 @@ fn actions(
         warnings.push(format!("{}: {problem}, so only the other actions fire", list.origin()));
     }
     Ok(actions)
+}
+
+fn conclusion(node: Node<'_>) -> Result<String, Error> {
+    node.choice(&CONCLUSIONS.map(|name| (name, name))).map(String::from)
 }
 
 fn ownership(event: EventKind, node: Node<'_>) -> Result<Ownership, Error> {

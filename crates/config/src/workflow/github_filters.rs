@@ -4,18 +4,20 @@ use std::fmt;
 
 use baton_core::forge::RepoName;
 use baton_core::forge_event::{Action, EventKind, ForgeEvent};
+use serde::{Deserialize, Serialize};
 
 use super::Patterns;
 
 pub(super) const ANY_BOT: &str = "*";
 
 /// Every filter has to hold, each for any one of its values. An empty one always holds.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ForgeTrigger {
     pub event: EventKind,
     /// Without any, that of the remote `origin`.
     pub repos: Vec<RepoName>,
-    pub conclusions: Vec<&'static str>,
+    pub conclusions: Vec<String>,
     pub(super) actions: Vec<Action>,
     pub(super) labels: Vec<String>,
     pub(super) assignee: Vec<Login>,
@@ -29,13 +31,13 @@ pub struct ForgeTrigger {
     pub(super) from_bot: Vec<Login>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Login {
     Me,
     Named(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Ownership {
     MyIssue,
     MyPullRequest,
@@ -91,7 +93,7 @@ impl ForgeTrigger {
             && holds(&self.on, |ownership| is_owned(event, *ownership, me))
             && self.branches.iter().all(|globs| branch.is_some_and(|it| globs.matches(it)))
             && holds(&self.workflows, |it| event.resource.workflow.iter().any(|w| is_same(w, it)))
-            && holds(&self.conclusions, |it| event.conclusion.as_deref() == Some(*it))
+            && holds(&self.conclusions, |it| event.conclusion.as_ref() == Some(it))
             && self.admits(&event.actor, actor, me)
     }
 

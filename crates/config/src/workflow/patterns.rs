@@ -5,12 +5,14 @@ use std::path::Path;
 
 use baton_core::text;
 use globset::{GlobBuilder, GlobMatcher};
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::yaml::Node;
 
 /// Globs, in which only `**` crosses a slash.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "Vec<String>", try_from = "Vec<String>")]
 pub struct Patterns(Vec<GlobMatcher>);
 
 impl Patterns {
@@ -31,8 +33,7 @@ impl Patterns {
                 folder if folder.ends_with('/') => format!("{folder}**"),
                 _ => glob.to_owned(),
             };
-            let built = GlobBuilder::new(&glob).literal_separator(true).build();
-            Ok(built.map_err(|error| invalid(error.kind()))?.compile_matcher())
+            compile(&glob).map_err(|error| invalid(error.kind()))
         };
         node.one_or_more()?.into_iter().map(pattern).collect::<Result<_, _>>().map(Self)
     }
@@ -43,6 +44,30 @@ impl Patterns {
 
     pub fn globs(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|matcher| matcher.glob().glob())
+    }
+}
+
+fn compile(glob: &str) -> Result<GlobMatcher, globset::Error> {
+    Ok(GlobBuilder::new(glob).literal_separator(true).build()?.compile_matcher())
+}
+
+impl From<Patterns> for Vec<String> {
+    fn from(patterns: Patterns) -> Self {
+        patterns.globs().map(str::to_owned).collect()
+    }
+}
+
+impl TryFrom<Vec<String>> for Patterns {
+    type Error = globset::Error;
+
+    fn try_from(globs: Vec<String>) -> Result<Self, Self::Error> {
+        globs.iter().map(|glob| compile(glob)).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl PartialEq for Patterns {
+    fn eq(&self, other: &Self) -> bool {
+        self.globs().eq(other.globs())
     }
 }
 

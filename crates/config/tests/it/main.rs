@@ -1,6 +1,7 @@
 //! Reading config, policy and workflow files, on a real file system.
 
 mod files;
+mod forge_triggers;
 mod layers;
 mod named_policies;
 mod tools_and_outputs;

@@ -47,7 +47,11 @@ pub(super) fn find_jobs(
 }
 
 fn job_link(check: &FailedCheck) -> Option<&str> {
-    check.url.as_deref().filter(|url| url.starts_with('/') && url.contains(RUNS))
+    check.url.as_deref().filter(|url| is_job_link(url))
+}
+
+pub(super) fn is_job_link(url: &str) -> bool {
+    url.starts_with('/') && url.contains(RUNS)
 }
 
 /// Empty on a Gitea before 1.25, and for a token that may not see Actions.

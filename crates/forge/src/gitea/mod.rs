@@ -2,34 +2,39 @@
 
 mod access;
 mod actions;
+mod drafts;
+mod events;
 mod reviews;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use baton_core::forge::{IssueNumber, RepoName};
+use baton_core::forge::{ForgeKind, IssueNumber, RepoName};
+use baton_core::forge_event::EventKind;
 use baton_core::ids::CommitId;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
+use self::drafts::{title, without_draft_prefix};
 use crate::error::{Error, Result};
+use crate::events::{Change, EventRoutes, IssueTracker, Subject};
 use crate::forge::Forge;
 use crate::http::{Client, encode, repo_path};
 use crate::labels;
 use crate::routes::{CommonRoutes, issue_route};
 use crate::types::{
-    Comment, FailedCheck, Issue, NewPullRequest, PullRequest, Repository, Review, User,
+    Comment, Event, FailedCheck, Issue, NewPullRequest, PullRequest, Repository, Review, User,
 };
 use crate::wire::{self, Account, Texts};
 
-/// Gitea's defaults. A title that starts with one makes its pull request a draft.
-const DRAFT_PREFIXES: [&str; 2] = ["WIP:", "[WIP]"];
 /// Gitea takes in a push after the push has returned.
 const PUSH_TIMEOUT: Duration = Duration::from_secs(10);
 const PUSH_POLL: Duration = Duration::from_millis(250);
 
 pub(crate) struct Gitea {
     client: Client,
+    tracker: IssueTracker,
     /// For the links that Gitea gives without a host.
     origin: String,
     /// Whether an account is a bot's, by its id.
@@ -46,7 +51,7 @@ struct CreatePull<'a> {
 
 impl Gitea {
     pub fn new(client: Client, origin: String) -> Self {
-        Self { client, origin, bots: RefCell::default() }
+        Self { client, tracker: IssueTracker::default(), origin, bots: RefCell::default() }
     }
 }
 
@@ -65,7 +70,32 @@ impl CommonRoutes for Gitea {
     }
 }
 
+impl EventRoutes for Gitea {
+    const ISSUES_QUERY: &str = "state=all";
+    const UPDATE_LAG: SignedDuration = SignedDuration::ZERO;
+
+    fn changes(&self, subject: &Subject<'_>, _: Timestamp) -> Result<Vec<Change>> {
+        events::changes(&self.client, subject)
+    }
+
+    fn pushes(&self, repo: &RepoName, since: Timestamp) -> Result<Vec<Event>> {
+        events::pushes(self, repo, since)
+    }
+
+    fn ci_runs(&self, repo: &RepoName, since: Timestamp) -> Result<Vec<Event>> {
+        events::ci_runs(self, &self.origin, repo, since)
+    }
+}
+
 impl Forge for Gitea {
+    fn kind(&self) -> ForgeKind {
+        ForgeKind::Gitea
+    }
+
+    fn signed_in(&self) -> Result<String> {
+        self.get_own_login()
+    }
+
     fn repository(&self, repo: &RepoName) -> Result<Repository> {
         self.get_repository(repo).map(Repository::from)
     }
@@ -184,23 +214,15 @@ impl Forge for Gitea {
         self.job_log_tail(repo, check, limit)
     }
 
+    fn events(&self, repo: &RepoName, kinds: &[EventKind], since: Timestamp) -> Result<Vec<Event>> {
+        crate::events::since(self, &self.tracker, repo, kinds, since)
+    }
+
+    fn clock_skew(&self) -> SignedDuration {
+        self.client.clock_skew()
+    }
+
     fn poll_interval(&self) -> Option<Duration> {
         self.client.poll_interval()
     }
-}
-
-fn title(text: &str, is_draft: bool) -> String {
-    if is_draft { format!("{} {text}", DRAFT_PREFIXES[0]) } else { text.to_owned() }
-}
-
-fn without_draft_prefix(pull: wire::PullRequest) -> PullRequest {
-    let mut pull = PullRequest::from(pull);
-    let rest = DRAFT_PREFIXES.iter().find_map(|prefix| {
-        let (start, rest) = pull.title.split_at_checked(prefix.len())?;
-        start.eq_ignore_ascii_case(prefix).then(|| rest.trim_start().to_owned())
-    });
-    if let Some(rest) = rest {
-        (pull.title, pull.is_draft) = (rest, true);
-    }
-    pull
 }

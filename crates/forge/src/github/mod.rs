@@ -1,26 +1,31 @@
 //! GitHub's REST API, on github.com and in its Enterprise forms.
 
 mod checks;
+mod events;
 mod reviews;
 
 use std::time::Duration;
 
-use baton_core::forge::{IssueNumber, RepoName};
+use baton_core::forge::{ForgeKind, IssueNumber, RepoName};
+use baton_core::forge_event::EventKind;
 use baton_core::ids::CommitId;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::events::{Change, EventRoutes, IssueTracker, Subject};
 use crate::forge::Forge;
 use crate::http::{Client, encode, repo_path};
 use crate::labels;
 use crate::routes::{CommonRoutes, is_ghost, issue_route};
 use crate::types::{
-    Comment, FailedCheck, Issue, NewPullRequest, PullRequest, Repository, Review, User,
+    Comment, Event, FailedCheck, Issue, NewPullRequest, PullRequest, Repository, Review, User,
 };
 use crate::wire::{self, Access, Account, AccountKind, Permission, Texts};
 
 pub(crate) struct GitHub {
     client: Client,
+    tracker: IssueTracker,
 }
 
 #[derive(Serialize)]
@@ -39,7 +44,7 @@ struct CreatePull<'a> {
 
 impl GitHub {
     pub fn new(client: Client) -> Self {
-        Self { client }
+        Self { client, tracker: IssueTracker::default() }
     }
 
     /// For a token that may not ask for permissions, such as a contributor's.
@@ -66,7 +71,32 @@ impl CommonRoutes for GitHub {
     }
 }
 
+impl EventRoutes for GitHub {
+    const ISSUES_QUERY: &str = "state=all&sort=created&direction=asc";
+    const UPDATE_LAG: SignedDuration = SignedDuration::from_secs(1);
+
+    fn changes(&self, subject: &Subject<'_>, since: Timestamp) -> Result<Vec<Change>> {
+        events::changes(&self.client, subject, since)
+    }
+
+    fn pushes(&self, repo: &RepoName, since: Timestamp) -> Result<Vec<Event>> {
+        events::pushes(self, repo, since)
+    }
+
+    fn ci_runs(&self, repo: &RepoName, since: Timestamp) -> Result<Vec<Event>> {
+        events::ci_runs(self, repo, since)
+    }
+}
+
 impl Forge for GitHub {
+    fn kind(&self) -> ForgeKind {
+        ForgeKind::GitHub
+    }
+
+    fn signed_in(&self) -> Result<String> {
+        self.get_own_login()
+    }
+
     fn repository(&self, repo: &RepoName) -> Result<Repository> {
         self.get_repository(repo).map(Repository::from)
     }
@@ -180,6 +210,14 @@ impl Forge for GitHub {
 
     fn log_tail(&self, repo: &RepoName, check: &FailedCheck, limit: usize) -> Option<String> {
         self.job_log_tail(repo, check, limit)
+    }
+
+    fn events(&self, repo: &RepoName, kinds: &[EventKind], since: Timestamp) -> Result<Vec<Event>> {
+        crate::events::since(self, &self.tracker, repo, kinds, since)
+    }
+
+    fn clock_skew(&self) -> SignedDuration {
+        self.client.clock_skew()
     }
 
     fn poll_interval(&self) -> Option<Duration> {

@@ -1,5 +1,6 @@
 //! JSON over HTTP with one forge's API. It alone holds the token, and decides where that goes.
 
+mod pages;
 mod reply;
 mod transport;
 
@@ -10,7 +11,9 @@ use std::io::Read;
 use std::time::{Duration, Instant};
 
 use baton_core::forge::{ForgeKind, RepoName};
+use baton_core::ids::CommitId;
 use baton_core::launch::Environment;
+use jiff::{SignedDuration, Timestamp};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -26,7 +29,6 @@ use crate::token::Token;
 const MAX_REDIRECTS: usize = 5;
 const MAX_REPLY_BYTES: u64 = 32 << 20;
 const MAX_CACHE_BYTES: usize = 32 << 20;
-const MAX_PAGES: u64 = 1000;
 const MAX_MESSAGE_CHARS: usize = 500;
 const GITHUB_WRITE_GAP: Duration = Duration::from_secs(1);
 
@@ -35,10 +37,13 @@ pub(crate) struct Client {
     kind: ForgeKind,
     host: String,
     root: String,
+    /// Where its web pages are.
+    site: String,
     token: Token,
     /// Replies with an ETag, by path.
     cache: RefCell<HashMap<String, Reply>>,
     poll_interval: Cell<Option<Duration>>,
+    clock_skew: Cell<SignedDuration>,
     last_write: Cell<Option<Instant>>,
 }
 
@@ -62,7 +67,9 @@ impl Client {
             kind,
             host: address.host.clone(),
             root: address.api_root(kind),
+            site: address.site(),
             token,
+            clock_skew: Cell::default(),
             cache: RefCell::default(),
             poll_interval: Cell::default(),
             last_write: Cell::default(),
@@ -71,6 +78,14 @@ impl Client {
 
     pub fn poll_interval(&self) -> Option<Duration> {
         self.poll_interval.get()
+    }
+
+    pub fn clock_skew(&self) -> SignedDuration {
+        self.clock_skew.get()
+    }
+
+    pub fn commit_url(&self, repo: &RepoName, commit: &CommitId) -> String {
+        format!("{}/{repo}/commit/{commit}", self.site)
     }
 
     /// `what` names the thing for an error, as in "issue 12 in ann/shop".
@@ -82,7 +97,11 @@ impl Client {
     pub fn try_get(&self, path: &str) -> Result<Reply> {
         let cached = self.cache.borrow().get(path).cloned();
         let etag = cached.as_ref().and_then(|cached| cached.header("etag"));
+        let sent = Timestamp::now();
         let reply = self.read(self.follow(path, &Outgoing { etag, ..Outgoing::GET })?)?;
+        if let Some(skew) = reply.clock_skew(sent, Timestamp::now()) {
+            self.clock_skew.set(skew);
+        }
         if let Some(cached) = cached.filter(|_| reply.status == 304) {
             return Ok(Reply { is_cached: true, ..cached });
         }
@@ -94,44 +113,6 @@ impl Client {
             cache.insert(path.to_owned(), reply.clone());
         }
         Ok(reply)
-    }
-
-    /// The items of every page, where `items` takes them out of one.
-    ///
-    /// Pages are asked for by number. The URL in a `Link` is never used, since a forge behind a proxy
-    /// puts another host there.
-    pub fn get_pages<P: DeserializeOwned, T>(
-        &self,
-        path: &str,
-        what: &str,
-        items: impl Fn(P) -> Vec<T>,
-    ) -> Result<Vec<T>> {
-        let separator = if path.contains('?') { '&' } else { '?' };
-        let size = if self.kind == ForgeKind::GitHub { "per_page=100" } else { "limit=50" };
-        let (mut all, mut longest) = (Vec::new(), 1);
-        for number in 1..=MAX_PAGES {
-            let reply = self.try_get(&format!("{path}{separator}{size}&page={number}"))?;
-            let page = items(self.parse(&reply, what)?);
-            longest = longest.max(page.len() as u64);
-            let has_more = match (self.kind, reply.number("x-total-count")) {
-                // A full last page stays unchanged when a new item starts the next one.
-                (ForgeKind::GitHub, _) => {
-                    reply.has_next_link() || (reply.is_cached && !page.is_empty())
-                }
-                // Gitea caps the size, and drops from a page what the token may not see.
-                (ForgeKind::Gitea, Some(total)) => number * longest < total,
-                (ForgeKind::Gitea, None) => !page.is_empty(),
-            };
-            all.extend(page);
-            if !has_more {
-                return Ok(all);
-            }
-        }
-        Err(self.unavailable(format!("the list of {what} has over {MAX_PAGES} pages")))
-    }
-
-    pub fn get_list<T: DeserializeOwned>(&self, path: &str, what: &str) -> Result<Vec<T>> {
-        self.get_pages(path, what, |page: Option<Vec<T>>| page.unwrap_or_default())
     }
 
     /// A refusal is returned as a reply, for [`Self::accepted`].

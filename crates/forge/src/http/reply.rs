@@ -1,7 +1,10 @@
 //! A reply of the API that has been read whole, and what its headers say.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
+use jiff::fmt::rfc2822::DateTimeParser;
+use jiff::{SignedDuration, Timestamp};
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use ureq::http::HeaderMap;
 
@@ -47,9 +50,32 @@ impl Reply {
         self.header(name)?.parse().ok()
     }
 
-    pub(super) fn has_next_link(&self) -> bool {
-        let links = self.headers.get_all("link").iter();
-        links.filter_map(|link| link.to_str().ok()).any(|link| link.contains("rel=\"next\""))
+    pub(super) fn next_link(&self) -> Option<&str> {
+        let headers = self.headers.get_all("link").iter().filter_map(|links| links.to_str().ok());
+        headers.flat_map(|links| links.split('<')).find(|link| link.contains("rel=\"next\""))
+    }
+
+    pub(super) fn next_cursor(&self) -> Option<String> {
+        let mut pairs = self.next_link()?.split(['?', '&', '>']);
+        let cursor = pairs.find_map(|pair| pair.strip_prefix("after="))?;
+        Some(percent_decode_str(cursor).decode_utf8_lossy().into_owned())
+    }
+
+    fn date(&self) -> Option<Timestamp> {
+        DateTimeParser::new().parse_timestamp(self.header("date")?).ok()
+    }
+
+    /// How far the forge's clock is ahead at least, or behind at least. Its date is in whole seconds
+    /// and from some moment of the exchange, so two clocks that agree always give zero.
+    pub(super) fn clock_skew(
+        &self,
+        sent: Timestamp,
+        received: Timestamp,
+    ) -> Option<SignedDuration> {
+        let date = self.date()?;
+        let most = date.duration_since(sent) + SignedDuration::from_secs(1);
+        let least = date.duration_since(received);
+        Some(SignedDuration::ZERO.min(most).max(least))
     }
 
     /// What the forge says went wrong.
@@ -73,7 +99,7 @@ impl Reply {
         }
         let until_reset = || {
             self.number("x-ratelimit-remaining").filter(|remaining| *remaining == 0)?;
-            let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs();
+            let now = self.date().unwrap_or_else(Timestamp::now).as_second().try_into().ok()?;
             Some(self.number("x-ratelimit-reset")?.saturating_sub(now))
         };
         match self.number("retry-after").or_else(until_reset) {

@@ -4,27 +4,7 @@ use baton_core::forge::{IssueNumber, PullRequestState};
 use baton_forge::{Error, FailedCheck, NewPullRequest, ReviewState};
 use baton_testkit::{ReviewVerdict, json, wait_until};
 
-use crate::project::{Project, SHOP, connect, new_pull_request, person, repo, writers};
-
-macro_rules! on_both {
-    ($($scenario:ident),* $(,)?) => {$(
-        mod $scenario {
-            use baton_testkit::{GitHub, Gitea};
-
-            #[test]
-            fn gitea() {
-                super::$scenario(&super::Project::new(&Gitea::start()));
-            }
-
-            #[test]
-            fn github() {
-                let server = GitHub::start();
-                server.set_page_size(Gitea::PAGE_SIZE);
-                super::$scenario(&super::Project::new(&server));
-            }
-        }
-    )*};
-}
+use crate::project::{Project, SHOP, connect, new_pull_request, on_both, person, repo, writers};
 
 on_both!(
     an_issue_is_read_with_all_its_comments,

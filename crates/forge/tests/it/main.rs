@@ -1,6 +1,7 @@
 mod addresses;
 mod both;
 mod canned;
+mod events;
 mod gitea;
 mod github;
 mod network;

@@ -10,6 +10,28 @@ use baton_testkit::{TestForge, Value, json, tools, wait_for};
 
 pub const SHOP: &str = "ann/shop";
 
+/// Makes two tests of each scenario, one for each forge.
+macro_rules! on_both {
+    ($($scenario:ident),* $(,)?) => {$(
+        mod $scenario {
+            use baton_testkit::{GitHub, Gitea};
+
+            #[test]
+            fn gitea() {
+                super::$scenario(&super::Project::new(&Gitea::start()));
+            }
+
+            #[test]
+            fn github() {
+                let server = GitHub::start();
+                server.set_page_size(Gitea::PAGE_SIZE);
+                super::$scenario(&super::Project::new(&server));
+            }
+        }
+    )*};
+}
+pub(crate) use on_both;
+
 pub struct Project<'a> {
     pub server: &'a dyn TestForge,
     /// The owner's token.

@@ -94,6 +94,7 @@ impl RunReader {
         let mut warnings = usable.map(Workflow::warnings).unwrap_or_default();
         let idle = triggers.iter().filter_map(|it| why_never_fires(&it.trigger, project, names));
         warnings.extend(idle.map(|why| format!("{}: {why}", file.display())));
+        warnings.extend(usable.map_or(Ok(Vec::new()), |it| self.forge_warnings(project, it))?);
         Ok(WorkflowInfo {
             description: usable.and_then(|workflow| workflow.description.clone()),
             triggers: triggers.iter().map(ToString::to_string).collect(),

@@ -6,7 +6,7 @@ use baton_core::evidence::mask;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::project::Project;
-use baton_core::run::{self, Mode};
+use baton_core::run::{self, Mode, PullRequestOptions};
 use baton_core::text;
 use baton_ledger::firings::Firing;
 use serde_json::Value;
@@ -143,7 +143,10 @@ impl Runs {
             prompt: Some(prompt(workflow, &event, &recorded)),
             origin: origin(workflow, &event),
             fired_by: event.issue(),
-            pull_request: outputs.pull_request.clone(),
+            pull_request: outputs.pull_request.clone().map(|options| PullRequestOptions {
+                base: options.base.clone().or_else(|| event_branch(&event)),
+                ..options
+            }),
             until,
             check,
             workflow: Some(run::Workflow {
@@ -195,6 +198,12 @@ fn origin(workflow: &Workflow, event: &TriggerEvent) -> Origin {
         (_, Some(StartPoint::Revision(revision))) => Origin::Revision(revision.clone()),
         (_, Some(StartPoint::Trigger) | None) => Origin::Head,
     }
+}
+
+/// The forge's branch that a run starts from. A fix for it belongs there.
+fn event_branch(event: &TriggerEvent) -> Option<String> {
+    let TriggerEvent::Github(event) = event else { return None };
+    event.branch.clone().filter(|_| event.start_commit.is_some() && !event.from_fork)
 }
 
 /// The workflow's prompt. For a remote event it also says that the event's text is data, and gives

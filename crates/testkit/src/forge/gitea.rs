@@ -163,6 +163,13 @@ impl TestForge for Gitea {
         self.api(token, "POST", &format!("/repos/{repo}/pulls/{number}/reviews"), review)
     }
 
+    fn finish_ci(&self, token: &str, repo: &str, branch: &str, name: &str, conclusion: &str) {
+        let tip = self.api(token, "GET", &format!("/repos/{repo}/branches/{branch}"), Value::Null);
+        let commit = tip["commit"]["id"].as_str().expect("a branch has a commit");
+        let status = json!({ "state": conclusion, "context": format!("{name} / test (push)") });
+        self.api(token, "POST", &format!("/repos/{repo}/statuses/{commit}"), status);
+    }
+
     fn merge(&self, token: &str, repo: &str, number: u64, method: &str) {
         let path = format!("/repos/{repo}/pulls/{number}/merge");
         wait_until("Gitea to finish its check for conflicts", || {

@@ -49,6 +49,9 @@ pub trait TestForge {
     /// Merges a pull request by the method `merge` or `squash`.
     fn merge(&self, token: &str, repo: &str, number: u64, method: &str);
 
+    /// Ends a CI run of a branch's tip, with `failure` or `success`.
+    fn finish_ci(&self, token: &str, repo: &str, branch: &str, name: &str, conclusion: &str);
+
     /// Makes an empty public repository of the token's user, whose default branch is `main`.
     fn create_repo(&self, token: &str, name: &str) {
         self.api(token, "POST", "/user/repos", json!({ "name": name }));
@@ -57,6 +60,21 @@ pub trait TestForge {
     fn create_label(&self, token: &str, repo: &str, name: &str) {
         let label = json!({ "name": name, "color": "ededed" });
         self.api(token, "POST", &format!("/repos/{repo}/labels"), label);
+    }
+
+    /// Puts on a label that the repository has.
+    fn add_label(&self, token: &str, repo: &str, number: u64, name: &str) {
+        let path = format!("/repos/{repo}/issues/{number}/labels");
+        self.api(token, "POST", &path, json!({ "labels": [name] }));
+    }
+
+    fn remove_label(&self, token: &str, repo: &str, number: u64, name: &str) {
+        let path = format!("/repos/{repo}/issues/{number}");
+        let issue = self.api(token, "GET", &path, Value::Null);
+        let label = issue["labels"].as_array().into_iter().flatten().find(|it| it["name"] == name);
+        let id = label.expect("it has the label")["id"].to_string();
+        let key = if self.kind() == "gitea" { &id } else { name };
+        self.api(token, "DELETE", &format!("{path}/labels/{key}"), Value::Null);
     }
 
     /// The names of the labels on an issue or a pull request, sorted.

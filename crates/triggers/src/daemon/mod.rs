@@ -116,6 +116,11 @@ pub fn stop(home: &Home) -> Result<bool, Failure> {
     ask(home, Request::Stop)
 }
 
+/// Returns once a running daemon watches what is trusted now, so that every later event counts.
+pub fn reload(home: &Home) -> Result<(), Failure> {
+    ask(home, Request::Reload).map(drop)
+}
+
 /// Returns when the daemon has done it, and says whether there was a daemon.
 pub(crate) fn ask(home: &Home, request: Request) -> Result<bool, Failure> {
     let Some((mut line, status)) = greet(home)? else { return Ok(false) };

@@ -4,6 +4,7 @@ mod commits;
 mod context;
 mod endings;
 mod files;
+mod forge;
 mod schedule;
 
 use std::collections::BTreeSet;
@@ -18,6 +19,7 @@ use baton_workspace::Workspace;
 use jiff::Timestamp;
 
 use self::context::PollContext;
+pub use self::forge::ForgeSources;
 use crate::context::DaemonContext;
 use crate::due::{DEBOUNCE, Due};
 use crate::watcher::FolderWatcher;
@@ -132,7 +134,7 @@ impl ActiveTrigger {
             Trigger::Git(git) => commits::poll(&mut context, git),
             Trigger::FileWatch(watch) => files::poll(&mut context, watch, self.last_event),
             Trigger::RunCompleted(wanted) => endings::poll(&mut context, wanted, daemon_started),
-            Trigger::Forge(_) => Ok(false),
+            Trigger::Forge(_) => unreachable!("ForgeSources polls those"),
         }?;
         (self.folders, self.due) = (context.folders, context.again);
         self.checkout = Some(checkout).filter(|checkout| checkout.project().is_git());

@@ -34,6 +34,8 @@ pub fn run(args: &Args, home: &Home, project: &Project) -> Result<(), Failure> {
         );
     }
     review.accept(home)?;
+    // The trust holds all the same, and a daemon notices it by itself a moment later.
+    _ = baton_triggers::daemon::reload(home);
     output::line(
         "Trusted, for runs that start from now on. An edit to a file withdraws its trust.",
     );

@@ -88,7 +88,7 @@ fn written(id: FeedbackId, kind: &str, verb: String, author: User, words: String
 }
 
 /// An approval's own words ask for nothing, and a dismissed review no longer counts.
-fn of_review(Review { id, author, state, body, comments }: Review) -> Vec<Feedback> {
+fn of_review(Review { id, author, state, body, comments, .. }: Review) -> Vec<Feedback> {
     let verb = match state {
         ReviewState::Dismissed => return Vec::new(),
         ReviewState::ChangesRequested => Some("asks for changes"),

@@ -15,7 +15,7 @@ use super::issue_content::{self, is_same_label};
 use super::retry::Retry;
 use super::state::note;
 use crate::Runs;
-use crate::forge::{COMMENT_MARKER, ForgeRemote, marker_of};
+use crate::forge::{ForgeRemote, marker_of, result_marker};
 
 /// The follower's tries, which are timed apart from its looks at a pull request.
 #[derive(Default)]
@@ -145,7 +145,7 @@ impl Runs {
     fn post_comment(&self, run: &Run, issue: &IssueLink, body: &str) -> Attempt {
         let api = self.forge_of(run)?.api;
         // Nobody can know it before it is posted, so its author does not matter.
-        let marker = format!("{COMMENT_MARKER} {} -->", run.stream.derive("comment", 0));
+        let marker = result_marker(run);
         let comments = api.comments(&issue.repo, issue.number)?;
         if !comments.iter().any(|comment| marker_of(&comment.body) == Some(&marker)) {
             api.add_comment(&issue.repo, issue.number, &format!("{body}\n\n{marker}"))?;

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use jiff::fmt::rfc2822::DateTimePrinter;
 use serde_json::Value;
 
 use super::data::Data;
@@ -84,7 +85,8 @@ impl Api {
         }
         call.complete_reply(&mut reply);
         call.validate_reply(&reply)?;
-        Ok(reply)
+        let date = DateTimePrinter::new().timestamp_to_rfc9110_string(&self.data.now());
+        Ok(reply.with("date", date.expect("the year has four digits")))
     }
 
     fn take_fault(&mut self, request: &Request) -> Option<Fault> {
@@ -98,22 +100,24 @@ impl Api {
     }
 
     fn page(&self, request: &Request, call: &Call, mut reply: Reply, most: Option<usize>) -> Reply {
-        let wrapped = ["/check_runs", "/statuses"];
+        let wrapped = ["/check_runs", "/statuses", "/workflow_runs"];
         let list = wrapped.into_iter().find(|list| reply.body.pointer(list).is_some());
         let Some(Value::Array(items)) = reply.body.pointer_mut(list.unwrap_or_default()) else {
             return reply;
         };
         let size = call.number("per_page").unwrap_or(30).min(most.unwrap_or(100));
-        let page = call.number("page").unwrap_or(1).max(1);
+        // A cursor is opaque to a client, so here it can be a page's number.
+        let key = if call.operation_id() == "repos/list-activities" { "after" } else { "page" };
+        let page = call.number(key).unwrap_or(1).max(1);
         let has_next = items.len() > page * size;
         *items = items.drain(..).skip((page - 1) * size).take(size).collect();
         if !has_next {
             return reply;
         }
         let others = request.raw_query().split_terminator('&');
-        let others = others.filter(|pair| !pair.starts_with("page="));
+        let others = others.filter(|pair| !pair.starts_with(&format!("{key}=")));
         let others: String = others.flat_map(|pair| [pair, "&"]).collect();
-        let next = format!("{}{}?{others}page={}", self.data.url, request.path(), page + 1);
+        let next = format!("{}{}?{others}{key}={}", self.data.url, request.path(), page + 1);
         reply.with("link", format!("<{next}>; rel=\"next\""))
     }
 }

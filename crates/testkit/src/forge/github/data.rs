@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::description::Call;
@@ -25,6 +26,8 @@ pub(super) struct Data {
     pub logs: BTreeMap<usize, String>,
     pub refuses_drafts: bool,
     pub last_id: usize,
+    /// How far its clock is ahead of this machine's.
+    pub clock_skew: SignedDuration,
 }
 
 pub(super) struct Repo {
@@ -38,6 +41,10 @@ pub(super) struct Repo {
     /// With the pull requests. An issue's number is its index plus one.
     pub issues: Vec<Issue>,
     pub labels: Vec<Value>,
+    /// The commits of its branches, by full name, as `activity` knows them.
+    pub tips: BTreeMap<String, String>,
+    pub activity: Vec<Value>,
+    pub ci_runs: Vec<Value>,
     pub check_runs: Vec<Value>,
     /// Each with its commit.
     pub statuses: Vec<(String, Value)>,
@@ -45,11 +52,16 @@ pub(super) struct Repo {
 
 #[derive(Default)]
 pub(super) struct Issue {
+    pub id: usize,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
     pub author: String,
     pub title: String,
     pub body: Value,
     pub is_closed: bool,
     pub labels: Vec<Value>,
+    pub assignees: Vec<String>,
+    pub events: Vec<Value>,
     pub comments: Vec<Value>,
     pub pull: Option<Pull>,
 }
@@ -65,6 +77,7 @@ pub(super) struct Pull {
     /// `None` is a conflict. GitHub shows this commit before the merge too.
     pub merge_commit: Option<String>,
     pub is_merged: bool,
+    pub reviewers: Vec<Value>,
     pub reviews: Vec<Value>,
     pub line_comments: Vec<Value>,
 }
@@ -86,6 +99,12 @@ impl Data {
     pub fn next_id(&mut self) -> usize {
         self.last_id += 1;
         self.last_id
+    }
+
+    /// In whole seconds.
+    pub fn now(&self) -> Timestamp {
+        let second = (Timestamp::now() + self.clock_skew).as_second();
+        Timestamp::from_second(second).expect("it was a time before")
     }
 
     pub fn find_repo(&self, owner: &str, name: &str) -> Option<usize> {
@@ -144,6 +163,9 @@ impl Issue {
         }
         if let Some(body) = call.body.get("body") {
             self.body = body.clone();
+        }
+        if let Some(logins) = call.body["assignees"].as_array() {
+            self.assignees = logins.iter().filter_map(Value::as_str).map(str::to_owned).collect();
         }
         if let Some(state) = call.body["state"].as_str() {
             self.is_closed = state == "closed";

@@ -1,5 +1,6 @@
 //! The stand-in's bare repositories.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,13 @@ impl BareRepo {
 
     pub fn branch(&self, name: &str) -> Option<String> {
         self.run(&["rev-parse", "--verify", &format!("refs/heads/{name}")])
+    }
+
+    /// Each one's commit, by its full name.
+    pub fn branches(&self) -> BTreeMap<String, String> {
+        let listed = self.run(&["show-ref", "--heads"]).unwrap_or_default();
+        let pairs = listed.lines().filter_map(|line| line.split_once(' '));
+        pairs.map(|(commit, name)| (name.to_owned(), commit.to_owned())).collect()
     }
 
     pub fn contains(&self, branch: &str, commit: &str) -> bool {

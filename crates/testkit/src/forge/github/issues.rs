@@ -8,39 +8,51 @@ use super::wire::Reply;
 impl Data {
     pub(super) fn create_issue(&mut self, at: &RepoCall<'_>) -> Outcome {
         let number = self.add_issue(at);
-        Ok(Reply::new(201, self.issue_fields(at.repo, number)))
+        Ok(Reply::new(201, self.full_issue(at.repo, number)))
     }
 
     /// Returns its number.
     pub(super) fn add_issue(&mut self, at: &RepoCall<'_>) -> usize {
-        let mut issue = Issue { author: at.user.to_owned(), ..Issue::default() };
+        let (id, author, now) = (self.next_id(), at.user.to_owned(), self.now());
+        let mut issue = Issue { id, author, created_at: now, updated_at: now, ..Issue::default() };
         issue.update(at.call);
         self.repos[at.repo].issues.push(issue);
         self.repos[at.repo].issues.len()
     }
 
     pub(super) fn get_issue(&mut self, at: &RepoCall<'_>) -> Outcome {
-        let is_pull = self.issue(at)?.pull.is_some();
-        let mut issue = self.issue_fields(at.repo, at.issue_number());
-        if is_pull {
-            issue["pull_request"] = json!({ "html_url": issue["html_url"] });
+        self.issue(at)?;
+        Ok(Reply::new(200, self.full_issue(at.repo, at.issue_number())))
+    }
+
+    pub(super) fn full_issue(&self, repo: usize, number: usize) -> Value {
+        let (issue, mut reply) =
+            (&self.repos[repo].issues[number - 1], self.issue_fields(repo, number));
+        (reply["id"], reply["comments"]) = (issue.id.into(), issue.comments.len().into());
+        if issue.pull.is_some() {
+            reply["pull_request"] = json!({ "html_url": reply["html_url"] });
         }
-        Ok(Reply::new(200, issue))
+        reply
     }
 
     /// What an issue and a pull request have in common.
     pub(super) fn issue_fields(&self, repo: usize, number: usize) -> Value {
         let (repo, issue) = (&self.repos[repo], &self.repos[repo].issues[number - 1]);
+        let closing = issue.events.iter().rfind(|event| event["event"] == "closed");
         let kind = if issue.pull.is_some() { "pull" } else { "issues" };
         json!({
             "number": number, "title": issue.title, "body": issue.body, "state": issue.state(),
             "user": self.account(&issue.author), "labels": issue.labels,
+            "assignees": Value::from_iter(issue.assignees.iter().map(|it| self.account(it))),
+            "created_at": issue.created_at, "updated_at": issue.updated_at,
+            "closed_at": closing.filter(|_| issue.is_closed).map(|event| &event["created_at"]),
             "html_url": format!("{}/{}/{kind}/{number}", self.url, repo.full_name()),
         })
     }
 
     pub(super) fn create_comment(&mut self, at: &RepoCall<'_>) -> Outcome {
-        let comment = self.authored(at, at.call.text("body"));
+        let mut comment = self.authored(at, at.call.text("body"));
+        comment["created_at"] = json!(self.now());
         self.issue(at)?.comments.push(comment.clone());
         Ok(Reply::new(201, comment))
     }

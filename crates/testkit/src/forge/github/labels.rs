@@ -25,8 +25,22 @@ impl Data {
             let label = self.label(at.repo, name);
             if !self.issue(at)?.labels.contains(&label) {
                 self.issue(at)?.labels.push(label);
+                self.add_event(at, label_event("labeled", name))?;
             }
         }
         Ok(Reply::new(200, self.issue(at)?.labels.clone().into()))
     }
+
+    pub(super) fn remove_label(&mut self, at: &RepoCall<'_>) -> Outcome {
+        let (name, labels) =
+            (at.call.parameter("name").unwrap_or_default(), &mut self.issue(at)?.labels);
+        labels
+            .remove(labels.iter().position(|it| it["name"] == name).ok_or_else(Reply::not_found)?);
+        self.add_event(at, label_event("unlabeled", name))?;
+        Ok(Reply::new(200, self.issue(at)?.labels.clone().into()))
+    }
+}
+
+fn label_event(event: &str, label: &str) -> Value {
+    json!({ "event": event, "label": { "name": label } })
 }

@@ -3,10 +3,12 @@
 //! Each request to the API and each reply is validated against GitHub's published description.
 //! `routes.rs` lists the operations that it has.
 
+mod activity;
 mod api;
 mod checks;
 mod data;
 mod description;
+mod events;
 mod fault;
 mod git;
 mod issues;
@@ -80,6 +82,11 @@ impl GitHub {
 
     pub fn set_poll_interval(&self, seconds: u64) {
         self.server.api().poll_interval = Some(seconds);
+    }
+
+    /// Puts its clock ahead of this machine's, or behind.
+    pub fn set_clock_skew(&self, seconds: i64) {
+        self.server.api().data.clock_skew = jiff::SignedDuration::from_secs(seconds);
     }
 
     /// As on a plan without draft pull requests.
@@ -168,6 +175,12 @@ impl TestForge for GitHub {
             ReviewVerdict::Pending => {}
         }
         self.api(token, "POST", &format!("/repos/{repo}/pulls/{number}/reviews"), review)
+    }
+
+    fn finish_ci(&self, _: &str, repo: &str, branch: &str, name: &str, conclusion: &str) {
+        let data = &mut self.server.api().data;
+        let found = repo.split_once('/').and_then(|(owner, name)| data.find_repo(owner, name));
+        data.add_ci_run(found.expect("the repository exists"), branch, name, conclusion);
     }
 
     fn merge(&self, token: &str, repo: &str, number: u64, method: &str) {

@@ -54,6 +54,7 @@ impl Data {
 
     /// Brings each open pull request up to date with its two branches.
     pub(super) fn follow_branches(&mut self) {
+        let now = self.now();
         let gits: Vec<_> = self.repos.iter().map(|repo| repo.git.clone()).collect();
         for (repo, git) in self.repos.iter_mut().zip(&gits) {
             for (issue, number) in repo.issues.iter_mut().zip(1..) {
@@ -72,6 +73,9 @@ impl Data {
                         // That is how GitHub marks a comment as outdated.
                         comment.as_object_mut().map(|comment| comment.remove("line"));
                     }
+                }
+                if head != pull.head_commit {
+                    issue.updated_at = now;
                 }
                 pull.merge_commit = git.merge(&base, &head, false);
                 (pull.head_commit, pull.base_commit) = (head, base);
@@ -118,11 +122,14 @@ impl Data {
         git.set_branch(&pull.base, &commit);
         (pull.is_merged, pull.merge_commit) = (true, Some(commit.clone()));
         self.issue(at)?.is_closed = true;
-        self.follow_branches();
+        for name in ["merged", "closed"] {
+            self.add_event(at, json!({ "event": name }))?;
+        }
+        self.record_pushes(at.repo, at.user);
         Ok(Reply::new(200, json!({ "sha": commit, "merged": true })))
     }
 
-    fn short_pull(&self, repo: usize, number: usize, pull: &Pull) -> Value {
+    pub(super) fn short_pull(&self, repo: usize, number: usize, pull: &Pull) -> Value {
         let side = |repo: usize, branch: &str, commit: &str| {
             let label = format!("{}:{branch}", self.repos[repo].owner);
             json!({ "label": label, "ref": branch, "sha": commit, "repo": self.short_repo(repo) })
@@ -130,6 +137,7 @@ impl Data {
         let mut reply = self.issue_fields(repo, number);
         reply["base"] = side(repo, &pull.base, &pull.base_commit);
         reply["head"] = side(pull.head_repo, &pull.branch, &pull.head_commit);
+        reply["requested_reviewers"] = json!(pull.reviewers);
         reply["draft"] = pull.is_draft.into();
         reply["merge_commit_sha"] = json!(pull.merge_commit);
         reply["merged_at"] = json!(pull.is_merged.then_some("2011-01-26T19:01:12Z"));

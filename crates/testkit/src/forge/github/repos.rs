@@ -25,6 +25,9 @@ impl Data {
             roles: [(user.to_owned(), "admin".to_owned())].into(),
             issues: Vec::new(),
             labels: Vec::new(),
+            tips: Default::default(),
+            activity: Vec::new(),
+            ci_runs: Vec::new(),
             check_runs: Vec::new(),
             statuses: Vec::new(),
         });

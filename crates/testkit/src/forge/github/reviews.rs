@@ -67,12 +67,16 @@ impl Data {
         body: &str,
         comments: Vec<Value>,
     ) -> Result<Value, Reply> {
-        let mut review = self.authored(at, body);
+        let (mut review, now) = (self.authored(at, body), json!(self.now()));
+        if state != "PENDING" {
+            review["submitted_at"] = now.clone();
+        }
         let pull = self.pull(at)?;
         review["state"] = state.into();
         review["commit_id"] = pull.head_commit.clone().into();
         for mut comment in comments {
             comment["pull_request_review_id"] = review["id"].clone();
+            comment["created_at"] = now.clone();
             pull.line_comments.push(comment);
         }
         pull.reviews.push(review.clone());

@@ -18,6 +18,12 @@ impl Data {
             let owner = call.parameter("org").unwrap_or(&user);
             return Ok(Reply::new(201, self.create_repo(&user, owner, call.text("name"), None)));
         }
+        if call.operation_id() == "users/get-authenticated" {
+            let mut own = self.account(&user);
+            // What only the user's own view has.
+            own["two_factor_authentication"] = false.into();
+            return Ok(Reply::new(200, own));
+        }
         let named = call.parameter("owner").zip(call.parameter("repo"));
         let (owner, name) =
             named.ok_or_else(|| Reply::error(NOT_IMPLEMENTED, "Not implemented"))?;
@@ -28,7 +34,12 @@ impl Data {
             let status = if request.method == "GET" { 301 } else { 307 };
             return Err(Reply::error(status, "Moved").with("location", self.url.clone() + &target));
         }
-        self.handle_in_repo(&RepoCall { call, user: &user, repo })
+        let (at, now) = (RepoCall { call, user: &user, repo }, self.now());
+        let reply = self.handle_in_repo(&at)?;
+        if let Some(issue) = self.issue(&at).ok().filter(|_| request.method != "GET") {
+            issue.updated_at = now;
+        }
+        Ok(reply)
     }
 
     fn handle_in_repo(&mut self, at: &RepoCall<'_>) -> Outcome {
@@ -44,7 +55,7 @@ impl Data {
             "issues/create" => self.create_issue(at),
             "issues/get" => self.get_issue(at),
             "issues/update" => {
-                self.issue(at)?.update(at.call);
+                self.update_issue(at)?;
                 self.get_issue(at)
             }
             "issues/create-comment" => self.create_comment(at),
@@ -54,11 +65,17 @@ impl Data {
                 Ok(Reply::new(200, self.repos[at.repo].labels.clone().into()))
             }
             "issues/add-labels" => self.add_labels(at),
+            "issues/remove-label" => self.remove_label(at),
+            "issues/list-for-repo" => self.list_issues(at),
+            "issues/list-events" => Ok(Reply::new(200, self.issue(at)?.events.clone().into())),
+            "repos/list-activities" => self.list_activity(at),
+            "actions/list-workflow-runs-for-repo" => self.list_ci_runs(at),
+            "pulls/request-reviewers" => self.request_reviewers(at),
             "pulls/create" => self.create_pull(at),
             "pulls/get" => self.get_pull(at),
             "pulls/list" => self.list_pulls(at),
             "pulls/update" => {
-                self.issue(at)?.update(at.call);
+                self.update_issue(at)?;
                 self.follow_branches();
                 self.get_pull(at)
             }

@@ -1,5 +1,7 @@
 //! The part of OpenAPI 3.0's schemas that GitHub uses on these routes. Any other keyword is an error.
 
+use std::cmp::Reverse;
+
 use serde_json::{Map, Value, json};
 
 const ANNOTATIONS: [&str; 6] =
@@ -93,6 +95,18 @@ impl<'a> Schemas<'a> {
         let schema = self.resolve(schema);
         if let Some(first) = list(&schema["oneOf"]).first() {
             self.complete(first, value);
+        }
+        list(&schema["allOf"]).iter().for_each(|part| self.complete(part, value));
+        if let Some(object) = value.as_object() {
+            // Of an issue's kinds of event, the one that it lacks the least of, and has the most of.
+            let distance = |branch: &&'a Value| {
+                let required = list(&self.resolve(branch)["required"]);
+                let is_missing =
+                    |name: &&Value| name.as_str().is_some_and(|it| !object.contains_key(it));
+                (required.iter().filter(is_missing).count(), Reverse(required.len()))
+            };
+            let nearest = list(&schema["anyOf"]).iter().min_by_key(distance);
+            nearest.into_iter().for_each(|branch| self.complete(branch, value));
         }
         match value {
             Value::Array(items) => {

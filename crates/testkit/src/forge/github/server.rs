@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::api::Api;
 use super::fault::Fault;
-use super::git::{BareRepo, send_cgi};
+use super::git::send_cgi;
 use super::wire::{self, Request};
 use crate::wait::poll;
 
@@ -74,8 +74,8 @@ impl Server {
     }
 
     fn serve_git(&self, stream: &TcpStream, request: &Request, service: &str) -> io::Result<()> {
-        let repo = match self.authorize_git(request) {
-            Ok(repo) => repo,
+        let (repo, pusher) = match self.authorize_git(request) {
+            Ok(allowed) => allowed,
             Err(status) => {
                 return wire::send(
                     stream,
@@ -85,28 +85,30 @@ impl Server {
                 );
             }
         };
-        let output = repo.http_backend(request, service)?;
+        let git = self.api().data.repos[repo].git.clone();
+        let output = git.http_backend(request, service)?;
         if service == "/git-receive-pack" {
-            self.api().data.follow_branches();
+            self.api().data.record_pushes(repo, &pusher);
         }
         send_cgi(stream, &output)
     }
 
-    /// Anybody may fetch. A push needs a writer's token as its password.
-    fn authorize_git(&self, request: &Request) -> Result<BareRepo, u16> {
+    /// Anybody may fetch. A push needs a writer's token as its password. Returns the repository,
+    /// and who pushes.
+    fn authorize_git(&self, request: &Request) -> Result<(usize, String), u16> {
         let data = &self.api().data;
         let mut segments = request.path().split('/').skip(1);
         let named = segments.next().zip(segments.next());
         let repo =
             named.and_then(|(owner, name)| data.find_repo(owner, name.trim_end_matches(".git")));
-        let repo = &data.repos[repo.ok_or(404_u16)?];
-        if request.target.ends_with("git-receive-pack") {
-            let user = password(request).and_then(|token| data.users.get(&token));
-            if !repo.can_push(user.ok_or(401_u16)?) {
-                return Err(403);
-            }
+        let repo = repo.ok_or(404_u16)?;
+        let user = password(request).and_then(|token| data.users.get(&token));
+        if request.target.ends_with("git-receive-pack")
+            && !data.repos[repo].can_push(user.ok_or(401_u16)?)
+        {
+            return Err(403);
         }
-        Ok(repo.git.clone())
+        Ok((repo, user.cloned().unwrap_or_default()))
     }
 }
 
