@@ -22,7 +22,15 @@ fn started() -> World {
     let labels = Some(LabelOptions::Fixed(vec!["bug".into()]));
     let safe_outputs = SafeOutputOptions { comment: true, labels, ..Default::default() };
     let (name, tags, tools) = ("w".into(), Vec::new(), Default::default());
-    let workflow = Some(Workflow { name, tags, depth: 0, firing: None, tools, safe_outputs });
+    let workflow = Some(Workflow {
+        name,
+        tags,
+        depth: 0,
+        firing: None,
+        is_remote: false,
+        tools,
+        safe_outputs,
+    });
     let repo = RepoName { owner: "ann".into(), name: "shop".into() };
     let issue = Some(IssueLink { repo, number: IssueNumber(1), title: "".into(), url: "".into() });
     let mut world = World::new(Spec { workflow, issue, ..spec(Mode::Headless, false) });
