@@ -67,7 +67,7 @@ fn mux_is_a_drivers_name_or_keys_and_what_has_no_counterpart_is_a_warning() {
         ("herdr", MuxDriver::Detect, "loopkeep", Some("`herdr` is not supported")),
     ] {
         let fixture = Fixture::new();
-        fixture.write(OURS, &format!("mux: {mux}"));
+        fixture.write(OURS, format!("mux: {mux}"));
         let Config { mux, warnings, .. } = config(&fixture);
         assert_eq!((mux.driver, &*mux.space), (driver, space));
         assert_eq!(warnings.len(), warning.iter().count(), "{warnings:?}");

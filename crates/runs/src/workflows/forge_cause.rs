@@ -62,7 +62,7 @@ impl RunReader {
     /// `None` if its record fails verification, so that it holds up no event.
     fn writes_of(&self, id: RunId) -> Option<(Run, Writes)> {
         let (mut log, mut writes) = (RunLog::new(&self.ledger, id).ok()?, Writes::default());
-        log.catch_up(&self.ledger, |it| writes.add(&it.event, it.record.time)).ok()?;
+        log.catch_up(&self.ledger, |it| writes.add(it.event, it.record.time)).ok()?;
         Some((log.run()?.clone(), writes))
     }
 }
