@@ -140,3 +140,19 @@ fn another_origin_gets_nothing(browser: &Browser, run: &Run<'_>) {
     assert_eq!(seen, json!([403, ""]));
     assert!(!run.path("log").exists());
 }
+
+#[test]
+fn a_held_run_shows_its_prompt_and_starts_when_it_is_approved() {
+    let scene = Scene::new();
+    let run = crate::runs::held::held(&scene, "headless", "until: 'true'", MARKUP);
+    let browser = super::open_inbox(&scene);
+    assert_safe_and_accessible(&browser, &[".command"]);
+    browser.go("runs/1/changes");
+    browser.see(".subtitle", "It waits for your approval");
+
+    browser.fill("Guidance, or a reason to deny", "Only the docs.");
+    browser.click("Approve with guidance");
+
+    scene.model.wait_for_text("Only the docs.");
+    assert!(run.show()["queued_for"].is_null());
+}

@@ -14,6 +14,7 @@ mod git_state;
 mod guidance;
 mod hand_back;
 mod headless;
+pub mod held;
 mod limits;
 mod model_and_prompt;
 mod notes;
