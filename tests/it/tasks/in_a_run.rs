@@ -47,3 +47,19 @@ fn no_two_runs_share_an_agent_name_and_the_rule_leaves_a_live_one_alone() {
     });
     assert!(names[0] != names[1] && names[0].contains("run_000001"), "{names:?}");
 }
+
+#[test]
+fn a_run_adds_little_to_each_request_and_keeps_every_tool() {
+    let scene = Scene::new();
+    scene.model.respond(|_| text("Done."));
+    let size = || scene.model.last().body.to_string().chars().count();
+    scene.claude(["-p", "Go.", "--permission-mode=manual"]).ok();
+    let bare = size();
+
+    scene.lk(["run", "-p", "Go."]).ok();
+
+    let request = scene.model.last();
+    assert!(size() - bare <= 7000, "{} characters are added to {bare}", size() - bare);
+    assert_eq!(request.tools().iter().filter(|tool| tool.name.starts_with("mcp__")).count(), 14);
+    assert!(!request.body.to_string().contains("unattended takeover"));
+}

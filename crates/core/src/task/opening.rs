@@ -9,8 +9,10 @@ use crate::ids::{RunId, SessionId, TaskNumber};
 // The MCP tools come first throughout: of the shell, `--allow-tools` allows only `memprove run`.
 const HOW_TO_RECORD: &str = "Only `memprove run -- COMMAND` in the shell makes Evidence (r1, r2, …), \
     so run tests through it. Record with the memprove MCP tools: `checkpoint` after each step, and \
-    `decide` for a choice. Without those tools, use `memprove checkpoint create --fact TEXT --evidence \
-    last --open TEXT --next TEXT` and `memprove decide TEXT`.";
+    `decide` for a choice.";
+
+const WITHOUT_TOOLS: &str = "Without those tools, use `memprove checkpoint create --fact TEXT \
+    --evidence last --open TEXT --next TEXT` and `memprove decide TEXT`.";
 
 const SUBAGENTS: &str = "A subagent begins its own Session with its own `agent_name` and the \
     `agent_role` sub_agent (`--agent-name`, `--agent-role`), and gives that name on each call.";
@@ -80,8 +82,15 @@ pub fn opening(task: &Task, number: TaskNumber, reader: &Reader<'_>) -> String {
         reader.introduction(name),
         position(task, number, reader, name),
     ];
+    // Each request of a run repeats this. Its agent has the tools, and is told elsewhere what to do
+    // about a refused call.
+    let is_alone = reader.open_session().is_some() && task.sessions.open().count() == 1;
+    if reader.run.is_some() && is_alone && task.broken.is_none() {
+        lines.push(HOW_TO_RECORD.into());
+        return lines.join("\n");
+    }
     if task.broken.is_none() {
-        lines.push(format!("{HOW_TO_RECORD} {SUBAGENTS}"));
+        lines.push(format!("{HOW_TO_RECORD} {WITHOUT_TOOLS} {SUBAGENTS}"));
         lines.extend(advice(task, reader, name));
     }
     lines.push(DENIED.into());
@@ -100,7 +109,7 @@ pub fn without_task(reader: &Reader<'_>, open_tasks: &str) -> String {
     format!(
         "memprove keeps a record of each Task in this project, so that another agent can take it \
          over.\n{}\n{open_tasks}\nFor work of more than a few steps, start a Task with the MCP tool `begin` and \
-         its `new_task`{input} (or `memprove begin --new-task TITLE{flag}`), and finish with {END}.\n{HOW_TO_RECORD}\n{DENIED}",
+         its `new_task`{input} (or `memprove begin --new-task TITLE{flag}`), and finish with {END}.\n{HOW_TO_RECORD} {WITHOUT_TOOLS}\n{DENIED}",
         reader.introduction(name.as_deref())
     )
 }

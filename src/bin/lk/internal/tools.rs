@@ -11,10 +11,8 @@ use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
 struct EmitOutput {
-    /// The result, as text or Markdown, or as any JSON value if the prompt asks for one.
     #[schemars(schema_with = "any_json")]
     output: serde_json::Value,
-    /// One line that names your change, as the title of its pull request.
     title: Option<String>,
 }
 
@@ -26,9 +24,7 @@ fn any_json(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
 
 #[derive(Deserialize, JsonSchema)]
 struct AskHuman {
-    /// The question, with what the person needs to know to answer it.
     question: String,
-    /// Answers to suggest. The person may give another.
     options: Option<Vec<String>>,
 }
 
@@ -42,19 +38,19 @@ struct EndRun {}
 
 pub fn run() -> Result<ExitCode, Failure> {
     let ask = |tool| super::ask_keeper(&Request::Tool(tool));
-    Server::new("loopkeep", "Reaches the person who runs this supervised run.")
+    Server::new("loopkeep", "")
+.brief(true)
         .tool(
             "emit_output",
             Effect::Writes,
-            "Records this run's deliverable: what the person reads when the run is over. A later \
-             call replaces it. It does not end the run.",
+            "Records the run's result for the person: Markdown, or JSON if the prompt asks for it. \
+             `title` names your change in a line. A later call replaces it.",
             move |EmitOutput { output, title }| ask(RunTool::EmitOutput { output, title }),
         )
         .tool(
             "ask_human",
             Effect::Waits,
-            "Puts a question in the person's inbox and waits for the answer, which may take hours. \
-             It is for a decision that only they can make.",
+            "Asks the person for a decision that only they can make, and waits, perhaps for hours.",
             move |AskHuman { question, options }| {
                 ask(RunTool::AskHuman { question, options: options.unwrap_or_default() })
             },
@@ -62,15 +58,14 @@ pub fn run() -> Result<ExitCode, Failure> {
         .tool(
             "notify_human",
             Effect::Writes,
-            "Leaves a note in the person's inbox, and returns at once.",
+            "Leaves the person a note, without waiting.",
             move |NotifyHuman { message }| ask(RunTool::NotifyHuman { message }),
         )
         .tool(
             "end_run",
             Effect::Writes,
-            "Completes an attended run and closes this conversation after your next message. Call \
-             it only when the person asks you to end or finish the run: never on your own, and \
-             never because you think that the task is done.",
+            "Ends an attended run after your next message. Call it only when the person asks you to \
+             end the run, never on your own.",
             move |EndRun {}| ask(RunTool::EndRun),
         )
         .run()?;

@@ -1,4 +1,4 @@
-//! The tools' inputs. Their doc comments are what the model reads.
+//! The tools' inputs. Their doc comments are what the model reads outside a run.
 //!
 //! Unknown fields are refused: a misspelt one would otherwise be lost without a word.
 

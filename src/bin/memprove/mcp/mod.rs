@@ -1,5 +1,6 @@
 //! `memprove mcp serve`: the Task operations as ten tools. None of them runs a command.
 
+mod descriptions;
 mod input;
 
 use std::process::ExitCode;
@@ -9,10 +10,12 @@ use baton_core::failure::Failure;
 use baton_core::ids::TaskNumber;
 use baton_core::task::StatementNumber;
 use baton_core::task::pack::Selection;
+use baton_keeper::agent::AgentClient;
 use baton_tasks::{
     Begin, Checkpoint, Data, Decision, Fact, Operation, PackQuery, Response, Withdrawal,
 };
 
+use self::descriptions::Description;
 use self::input::{Label, Who, parse, parse_all};
 use crate::caller::{self, Invocation};
 use crate::send::send;
@@ -33,26 +36,25 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
     }
 }
 
-const INSTRUCTIONS: &str = "memprove keeps the record of a Task, so that another agent can take it over. \
-    Read `pack`, `begin` a Session, `checkpoint` after each step, and `end`. Evidence comes only from \
-    `memprove run -- COMMAND` in the shell.";
-
 fn server() -> Server {
     use Effect::{Reads, Writes};
     let plain = |operation: Operation| {
         move |who: Who, meta: &Meta| Ok(ask(meta, who, operation.clone())?.text)
     };
-    Server::new("memprove", INSTRUCTIONS)
-        .tool_with_meta("pack", Reads, "The opening and the Pack: the Task's next action, Sessions, open items, decisions and facts, each fact with its verdict on the present content. Read it before continuing a Task.", pack)
-        .tool_with_meta("claims", Reads, "Statements in full, by number or by words, such as those that the Pack left out.", claims)
-        .tool_with_meta("context", Reads, "The opening alone: who you are, the current time, your Task and Session, and what the takeover rule says of each open Session.", plain(Operation::Context))
-        .tool_with_meta("tasks", Reads, "This project's Tasks.", plain(Operation::List))
-        .tool_with_meta("ledger_verify", Reads, "Checks each Task's hash chain, and names any that was tampered with.", plain(Operation::Verify))
-        .tool_with_meta("begin", Writes, "Begins your Session on a Task, or on a new one. With `takeover`, it first ends each Session that the takeover rule says is gone.", begin)
-        .tool_with_meta("checkpoint", Writes, "Records facts, open items and the next action: all of them, or none. A fact needs passed Evidence from `memprove run -- COMMAND` in the shell.", checkpoint)
-        .tool_with_meta("decide", Writes, "Records a decision, so that the next holder need not weigh it again. A sub_agent cannot.", decide)
-        .tool_with_meta("end", Writes, "Ends your Session, or, with `session` and `abandoned`, one whose agent is gone.", end)
-        .tool_with_meta("complete", Writes, "Completes the Task. It needs Evidence of passed tests, or of the Task's own check, on the whole present content. A sub_agent cannot.", plain(Operation::Complete))
+    let in_run = AgentClient::find().is_some();
+    let say = |text: Description| if in_run { text.in_run } else { text.full };
+    Server::new("memprove", say(descriptions::SERVER))
+        .brief(in_run)
+        .tool_with_meta("pack", Reads, say(descriptions::PACK), pack)
+        .tool_with_meta("claims", Reads, say(descriptions::CLAIMS), claims)
+        .tool_with_meta("context", Reads, say(descriptions::CONTEXT), plain(Operation::Context))
+        .tool_with_meta("tasks", Reads, say(descriptions::TASKS), plain(Operation::List))
+        .tool_with_meta("ledger_verify", Reads, say(descriptions::VERIFY), plain(Operation::Verify))
+        .tool_with_meta("begin", Writes, say(descriptions::BEGIN), begin)
+        .tool_with_meta("checkpoint", Writes, say(descriptions::CHECKPOINT), checkpoint)
+        .tool_with_meta("decide", Writes, say(descriptions::DECIDE), decide)
+        .tool_with_meta("end", Writes, say(descriptions::END), end)
+        .tool_with_meta("complete", Writes, say(descriptions::COMPLETE), plain(Operation::Complete))
 }
 
 fn ask(meta: &Meta, who: Who, operation: Operation) -> Result<Response, Failure> {

@@ -1,5 +1,7 @@
 //! An MCP server on standard input and output, whose tools are plain functions.
 
+mod brief_schema;
+
 use std::sync::Arc;
 
 use baton_core::failure::{Context, Failure};
@@ -32,12 +34,20 @@ pub enum Effect {
 pub struct Server {
     name: &'static str,
     instructions: &'static str,
+    is_brief: bool,
     router: ToolRouter<Self>,
 }
 
 impl Server {
     pub fn new(name: &'static str, instructions: &'static str) -> Self {
-        Self { name, instructions, router: ToolRouter::new() }
+        Self { name, instructions, is_brief: false, router: ToolRouter::new() }
+    }
+
+    /// Gives the tools that are added after this a schema with only names and types, so their
+    /// descriptions have to explain the inputs.
+    #[must_use]
+    pub fn brief(self, is_brief: bool) -> Self {
+        Self { is_brief, ..self }
     }
 
     /// Adds a tool whose input schema is `A`'s. Bad input and a `Failure` both reach the model as
@@ -64,10 +74,13 @@ impl Server {
     ) -> Self {
         let meta = baton_engine::all().iter().flat_map(|engine| engine.integration().tool_meta());
         let hints = ToolAnnotations::new().read_only(effect == Effect::Reads).destructive(false);
-        let tool = Tool::new(name, description, JsonObject::new())
+        let mut tool = Tool::new(name, description, JsonObject::new())
             .with_input_schema::<A>()
             .with_annotations(hints.open_world(false))
             .with_meta(MetaObject(meta.collect()));
+        if self.is_brief {
+            tool.input_schema = Arc::new(brief_schema::shorten(&tool.input_schema));
+        }
         let call = Arc::new(call);
         self.router.add_route(ToolRoute::new_dyn(
             tool,
@@ -125,8 +138,12 @@ fn read_input<A: DeserializeOwned>(tool: &str, input: serde_json::Value) -> Resu
 #[rmcp::tool_handler(router = self.router)]
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(self.name, env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.instructions)
+        let config = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(self.name, env!("CARGO_PKG_VERSION")));
+        if self.instructions.is_empty() {
+            config
+        } else {
+            config.with_instructions(self.instructions)
+        }
     }
 }
