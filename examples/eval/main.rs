@@ -1,5 +1,4 @@
-//! The evaluations, as `scripts/eval` runs them. `docs/takeover-eval.md` and `docs/proof-eval.md`
-//! describe them.
+//! The evaluations, as `scripts/eval` runs them. `docs/evaluations.md` describes them.
 
 mod account;
 mod proof;

@@ -1,7 +1,7 @@
 //! Finishing a sandbox from inside, before anything else runs there.
 //!
 //! A system may deny these mounts while it allows bubblewrap's own. The sandbox then runs
-//! without them, as `docs/floor.md` describes.
+//! without them, as `docs/safety.md` describes.
 
 use std::ffi::OsString;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
