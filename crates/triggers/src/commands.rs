@@ -2,6 +2,7 @@
 //! The daemon does the work if it runs, so that a run gets its environment.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use baton_config::Home;
 use baton_config::workflow::{self, Switch};
@@ -16,8 +17,11 @@ use serde_json::Value;
 
 use crate::context::DaemonContext;
 use crate::daemon::{self, Request};
-use crate::dispatch::dispatch;
-use crate::outages::Outages;
+use crate::dispatch::{DispatchState, dispatch};
+
+/// How long a command waits for a start that the daemon has under way.
+const START_TIMEOUT: Duration = Duration::from_secs(120);
+const START_POLL: Duration = Duration::from_millis(20);
 
 pub struct Triggers {
     host: DaemonContext,
@@ -66,9 +70,22 @@ impl Triggers {
     fn dispatch(&mut self, project: &Path, workflow: &str, number: u32) -> Result<Firing, Failure> {
         if !daemon::ask(&self.host.home, Request::Dispatch)? {
             let wanted = |it: &Firing| it.project == project && it.workflow == workflow;
-            let done = dispatch(&self.host, &mut self.ledger, &mut Outages::default(), wanted)?;
+            let done = dispatch(
+                &self.host,
+                &mut self.ledger,
+                &mut DispatchState::new(Duration::MAX),
+                wanted,
+            )?;
             done.starts.into_iter().for_each(|thread| _ = thread.join());
         }
-        self.ledger.firing(number)?.ok_or_else(|| Failure::new("the firing is no longer recorded"))
+        let began = Instant::now();
+        loop {
+            let firing = self.ledger.firing(number)?;
+            let firing = firing.ok_or_else(|| Failure::new("the firing is no longer recorded"))?;
+            if firing.fired.outcome != Outcome::Starting || began.elapsed() > START_TIMEOUT {
+                return Ok(firing);
+            }
+            std::thread::sleep(START_POLL);
+        }
     }
 }

@@ -16,12 +16,14 @@ use jiff::Timestamp;
 
 use crate::context::DaemonContext;
 use crate::daemon::FOREGROUND;
-use crate::dispatch::dispatch;
+use crate::dispatch::{DispatchState, dispatch};
 use crate::due::{DEBOUNCE, Due, MAX_SLEEP};
 use crate::keepers::KeeperWatch;
-use crate::outages::Outages;
 use crate::sources::{ActiveTrigger, ForgeSources};
 use crate::watcher::{FolderWatcher, Wake};
+
+/// How long the loop waits for a new run to be recorded, before it turns to the other triggers.
+const START_WAIT: Duration = Duration::from_millis(500);
 
 pub struct EventLoop {
     host: DaemonContext,
@@ -36,7 +38,7 @@ pub struct EventLoop {
     forges: ForgeSources,
     /// The commands that wait for the next round.
     callers: Vec<UnixStream>,
-    outages: Outages,
+    dispatching: DispatchState,
     keepers: KeeperWatch,
     look_at_keepers: Due,
     reload: Due,
@@ -59,7 +61,7 @@ impl EventLoop {
             started: Timestamp::now(),
             active: Vec::new(),
             callers: Vec::new(),
-            outages: Outages::default(),
+            dispatching: DispatchState::new(START_WAIT),
             keepers: KeeperWatch::default(),
             look_at_keepers: Due::after(Duration::ZERO),
             reload: Due::default(),
@@ -157,7 +159,7 @@ impl EventLoop {
             next.into_iter().for_each(|wait| self.look_at_keepers.within(wait));
         }
         if dispatches && !self.is_replaced() {
-            let done = dispatch(&self.host, &mut self.ledger, &mut self.outages, |_| true)?;
+            let done = dispatch(&self.host, &mut self.ledger, &mut self.dispatching, |_| true)?;
             done.again.into_iter().for_each(|wait| self.dispatch.within(wait));
             self.prune_watches();
         }

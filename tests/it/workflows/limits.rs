@@ -95,3 +95,25 @@ fn a_firing_waits_for_a_run_in_a_folder_inside_its_plain_one() {
     scene.lk(["abort", "1"]).ok();
     started(&scene, "job", 1);
 }
+
+#[test]
+fn a_fetch_that_hangs_holds_up_no_other_workflow() {
+    let slow = format!("{YEARLY}\nfrom: origin/main");
+    let scene =
+        watched(Scene::builder(), &[("slow", &slow, "Work."), ("quick", ON_COMMIT, "Work.")]);
+    let release = scene.root().join("release");
+    let wait = format!("until [ -e {} ]; do sleep 0.1; done; git upload-pack", release.display());
+    scene.git(["remote", "add", "origin", "."]).ok();
+    scene.git(["config", "remote.origin.uploadpack", &wait]).ok();
+
+    years_pass(&scene);
+    firing(&scene, "slow", 1, "starting");
+
+    commit(&scene, "One");
+
+    started(&scene, "quick", 1);
+    firing(&scene, "slow", 1, "starting");
+    scene.write(release, "");
+    started(&scene, "slow", 1).completes();
+    assert_eq!(run_count(&scene), 2);
+}

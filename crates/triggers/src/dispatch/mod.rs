@@ -14,9 +14,10 @@ use baton_ledger::Ledger;
 use baton_ledger::firings::Firing;
 
 use self::queue::Queue;
+pub use self::starter::DispatchState;
 use self::starter::Starter;
 use crate::context::DaemonContext;
-use crate::outages::Outages;
+use crate::due::DEBOUNCE;
 
 /// What is left after a round.
 #[derive(Default)]
@@ -32,7 +33,7 @@ pub struct Dispatched {
 pub fn dispatch(
     host: &DaemonContext,
     ledger: &mut Ledger,
-    outages: &mut Outages,
+    state: &mut DispatchState,
     wanted: impl Fn(&Firing) -> bool,
 ) -> Result<Dispatched, Failure> {
     ledger.wait_for_writer()?;
@@ -45,13 +46,13 @@ pub fn dispatch(
     for firing in ledger.open_firings()?.into_iter().filter(wanted) {
         queues.entry((firing.project.clone(), firing.workflow.clone())).or_default().push(firing);
     }
-    outages.review(|project| queues.keys().any(|(root, _)| root == project));
-    let (mut starter, mut again) = (Starter::new(host, ledger), None);
+    state.outages.review(|project| queues.keys().any(|(root, _)| root == project));
+    let (mut starter, mut again) = (Starter::new(host, ledger, state), None);
     for firings in queues.into_values() {
-        again = again.into_iter().chain(Queue::serve(&mut starter, outages, firings)?).min();
+        again = again.into_iter().chain(Queue::serve(&mut starter, firings)?).min();
     }
-    Ok(Dispatched {
-        again: again.into_iter().chain(outages.next_try()).min(),
-        starts: starter.threads,
-    })
+    let Starter { state, threads, .. } = starter;
+    let slow = state.slow_starts.first_key_value().map(|_| DEBOUNCE);
+    let again = [again, slow, state.outages.next_try()].into_iter().flatten().min();
+    Ok(Dispatched { again, starts: threads })
 }

@@ -12,9 +12,8 @@ use baton_runs::{Runs, TriggerEvent, conflicting_run};
 use baton_workspace::Workspace;
 
 use super::coalesce;
-use super::starter::{Progress, Starter, run_name};
+use super::starter::{Progress, Starter};
 use crate::due::{DEBOUNCE, MAX_SLEEP};
-use crate::outages::Outages;
 
 /// How many firings of one workflow may wait for room, and how many in the inbox.
 const MAX_QUEUED: usize = 20;
@@ -23,7 +22,6 @@ const MAX_REMOTE_QUEUED: usize = 500;
 
 pub struct Queue<'a, 'b> {
     starter: &'a mut Starter<'b>,
-    outages: &'a mut Outages,
     runs: Runs,
     project: Project,
     workflow: Workflow,
@@ -36,7 +34,6 @@ impl<'a, 'b> Queue<'a, 'b> {
     /// Takes the firings, the oldest first, and returns when to look at them again.
     pub fn serve(
         starter: &'a mut Starter<'b>,
-        outages: &'a mut Outages,
         firings: Vec<Firing>,
     ) -> Result<Option<Duration>, Failure> {
         let (mut open, mut in_inbox) = (Vec::new(), Vec::new());
@@ -59,6 +56,7 @@ impl<'a, 'b> Queue<'a, 'b> {
                 // An approved run has all that it needs from the file as it was.
                 for mut firing in open {
                     let outcome = match is_approved(&firing) {
+                        true if starter.state.outages.holds_back(&firing.project) => continue,
                         true => starter.start(None, &mut firing).unwrap_or_else(failed),
                         false => Outcome::skipped(&reason),
                     };
@@ -68,21 +66,21 @@ impl<'a, 'b> Queue<'a, 'b> {
             }
         };
         let (runs, waiting) = (starter.host.runs(&project.root, None)?, Vec::new());
-        let mut queue =
-            Self { starter, outages, runs, project, workflow, in_inbox, waiting, again: None };
+        let mut queue = Self { starter, runs, project, workflow, in_inbox, waiting, again: None };
         let mut admitted = Vec::new();
         for mut firing in open {
             let outcome = queue.admit(&mut firing).transpose();
             match outcome {
-                Some(outcome) => queue.settle(firing, outcome)?,
+                Some(outcome) => queue.settle(firing, Outcome::Queued, outcome)?,
                 None => admitted.push(firing),
             }
         }
         while !admitted.is_empty() {
             let mut firing = admitted.remove(0);
             if !queue.merge(&firing, &mut admitted)? {
+                let before = firing.fired.outcome.clone();
                 let outcome = queue.decide(&mut firing, admitted.is_empty());
-                queue.settle(firing, outcome)?;
+                queue.settle(firing, before, outcome)?;
             }
         }
         // A keeper that is killed writes nothing.
@@ -112,7 +110,9 @@ impl<'a, 'b> Queue<'a, 'b> {
         let refusal = self.usage()?.spent(workflow);
         match refusal.or(self.crowding(&self.in_inbox, &event, "in the inbox", MAX_QUEUED)) {
             Some(reason) => Ok(Some(Outcome::skipped(reason))),
-            None if self.outages.holds_back(&firing.project) => Ok(Some(Outcome::Queued)),
+            None if self.starter.state.outages.holds_back(&firing.project) => {
+                Ok(Some(Outcome::Queued))
+            }
             None => self.starter.start(Some(workflow), firing).map(Some),
         }
     }
@@ -153,10 +153,12 @@ impl<'a, 'b> Queue<'a, 'b> {
             (OnLimit::Replace, Some(_)) if is_last => self.make_room(&usage)?,
             (_, full) => full.is_none(),
         };
-        let is_behind = self.again.is_none() && !self.waiting.is_empty();
+        // A firing that only waits for its window holds up no other kind.
+        let is_behind = (self.waiting.iter())
+            .any(|it| self.again.is_none() || it.fired.outcome == Outcome::Starting);
         if is_free
             && !is_behind
-            && !self.outages.holds_back(&firing.project)
+            && !self.starter.state.outages.holds_back(&firing.project)
             && conflicting_run(self.starter.ledger, &self.project, None)?.is_none()
         {
             return self.starter.start(Some(&self.workflow), firing);
@@ -185,27 +187,25 @@ impl<'a, 'b> Queue<'a, 'b> {
         }
     }
 
+    /// `before` is the firing's outcome before it was decided.
     fn settle(
         &mut self,
         mut firing: Firing,
+        before: Outcome,
         decided: Result<Outcome, Failure>,
     ) -> Result<(), Failure> {
-        let was_approved = is_approved(&firing);
+        let was_approved = before.run().is_some();
         let outcome = match decided {
             Err(failure) if failure.kind == FailureKind::Unreachable => {
-                let seconds = self.outages.note(&firing.project).as_secs();
-                let name = run_name(&firing);
-                self.starter
-                    .host
-                    .log(format_args!("{name}: stays queued, and is tried again in {seconds} s"));
-                if was_approved { firing.fired.outcome.clone() } else { Outcome::Queued }
+                self.starter.postpone(&firing);
+                before
             }
             decided => decided.unwrap_or_else(failed),
         };
         self.starter.record(&mut firing, outcome)?;
         match firing.fired.outcome {
             Outcome::Held { .. } if !was_approved => self.in_inbox.push(firing),
-            Outcome::Held { .. } | Outcome::Queued => self.waiting.push(firing),
+            Outcome::Held { .. } | Outcome::Queued | Outcome::Starting => self.waiting.push(firing),
             _ => {}
         }
         Ok(())
