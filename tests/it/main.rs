@@ -13,6 +13,7 @@ mod launcher;
 mod manual;
 mod output;
 mod parity;
+mod portable;
 mod postgres;
 mod project;
 mod proof;

@@ -94,7 +94,7 @@ impl Gate {
             home.config.join(CONFIG),
             trust::record_path(home, project),
         ]);
-        let program = std::env::current_exe();
+        let program = baton_platform::program::path();
         let binaries: Vec<_> = program
             .iter()
             .flat_map(|program| ["lk", "memprove"].map(|name| program.with_file_name(name)))

@@ -102,9 +102,9 @@ impl Exchange {
 
     /// Whether no reply comes within `time`. A reply that does come is left for [`Self::reply`].
     pub fn stays_silent(&mut self, time: Duration) -> bool {
-        let limited = self.replies.get_ref().set_read_timeout(Some(time));
+        let limited = os::socket::set_read_timeout(self.replies.get_ref(), Some(time));
         let heard = limited.and_then(|()| self.replies.fill_buf().map(drop));
-        let _ = self.replies.get_ref().set_read_timeout(None);
+        let _ = os::socket::set_read_timeout(self.replies.get_ref(), None);
         heard.is_err_and(|error| {
             matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
         })
@@ -127,9 +127,9 @@ impl Exchange {
 fn greet(files: &RunFiles, early: Option<&Request>) -> Option<(BufReader<UnixStream>, Greeting)> {
     let mut replies = BufReader::new(os::socket::connect(&files.control_socket()).ok()?);
     early.map(|request| channel::send(replies.get_ref(), request)).transpose().ok()?;
-    replies.get_ref().set_read_timeout(Some(GREETING_TIMEOUT)).ok()?;
+    os::socket::set_read_timeout(replies.get_ref(), Some(GREETING_TIMEOUT)).ok()?;
     let greeting = channel::receive(&mut replies).ok()??;
-    replies.get_ref().set_read_timeout(None).ok()?;
+    os::socket::set_read_timeout(replies.get_ref(), None).ok()?;
     Some((replies, greeting))
 }
 

@@ -5,7 +5,6 @@ pub mod channel;
 pub mod control;
 mod keep;
 pub mod launcher;
-pub mod os;
 pub mod pane;
 pub mod parent_links;
 pub mod sandbox;
@@ -13,6 +12,7 @@ pub mod saving;
 mod task_host;
 
 pub use baton_engine::Programs;
+pub use baton_platform as os;
 pub use keep::{
     deciding_files, drop_callers_own, keep, record_starting_point, withdraw_tool_trust,
 };

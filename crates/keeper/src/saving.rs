@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::channel;
-use crate::os::{privilege, spawn};
+use crate::os::{sandbox, spawn};
 
 /// The hidden verb of `lk` that does one request.
 pub const VERB: &str = "__save";
@@ -65,8 +65,7 @@ impl Saver {
         // A process that is stopped can't remove its temporary index.
         let scratch = baton_workspace::temp_folder("baton-save-").context(&failed)?;
         let mut stderr = tempfile::tempfile().context(&failed)?;
-        // This very program, even after an upgrade has replaced its file.
-        let mut command = self.runner.command("/proc/self/exe");
+        let mut command = self.runner.command(sandbox::OWN_PROGRAM);
         command
             .arg(VERB)
             .env("TMPDIR", scratch.path())
@@ -108,7 +107,7 @@ fn checkpoint(
 /// Serves the request on standard input, and writes its result to standard output.
 pub fn serve() -> io::Result<()> {
     // A repository's filters run beside this process, and must not answer in its place.
-    privilege::keep_private()?;
+    sandbox::keep_private()?;
     let (project, top, request) = serde_json::from_reader(io::stdin().lock())?;
     let workspace = Workspace::at(project, top, Arc::new(Direct));
     match request {

@@ -1,5 +1,6 @@
 //! The checks that no rule relaxes: Baton's own files, and the user-only `lk` commands.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use baton_core::call::Level;
@@ -52,7 +53,7 @@ pub(crate) fn findings(steps: &[Step], run: &RunInfo, paths: &mut Resolver<'_>) 
 /// the sandbox and the agent gets its output.
 fn deny_secret_access(steps: &[Step], run: &RunInfo, paths: &mut Resolver<'_>) -> Option<Finding> {
     let secret: Vec<_> = run.secret.iter().map(|path| paths.resolve(path)).collect();
-    let is_secret = |target: &ResolvedPath| secret.contains(&target.real);
+    let is_secret = |target: &ResolvedPath| secret.iter().any(|it| is_within(&target.real, it));
     let names_it = |step: &&Step| step.accesses.iter().flat_map(|file| &file.path).any(is_secret);
     let step = steps.iter().find(names_it)?;
     let reason = "the personal config contains the password of the team's ledger";
@@ -77,10 +78,10 @@ fn may_change(
 ) -> bool {
     // Where state and data share a folder, the workdir itself lies under the state.
     let inside = |path: &Path| {
-        path.starts_with(guarded)
+        is_within(path, guarded)
             && !(run.workdir.starts_with(guarded) && path.starts_with(&run.workdir))
     };
-    let above = guarded.starts_with(&target.real);
+    let above = is_within(guarded, &target.real);
     inside(&target.real)
         || inside(&target.written)
         || match access {
@@ -92,6 +93,18 @@ fn may_change(
         }
 }
 
+/// Whether `path` is `folder` or under it, on a disk that ignores case too, as a Mac's does.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let mut names = path.iter();
+    folder.iter().all(|wanted| {
+        let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
+        names.next().is_some_and(|name| {
+            name.eq_ignore_ascii_case(wanted)
+                || !(name.is_ascii() && wanted.is_ascii()) && lower(name) == lower(wanted)
+        })
+    })
+}
+
 fn runs_user_only_command(step: &Step) -> bool {
     if matches!(step.kind, StepKind::Files | StepKind::Redirection | StepKind::Wrapper { .. }) {
         return false;
@@ -100,7 +113,11 @@ fn runs_user_only_command(step: &Step) -> bool {
     if as_program && step.words.first().is_some_and(|program| program == "git") {
         return false;
     }
-    let mut mentions = step.words.iter().enumerate().filter(|(_, word)| base_name(word) == "lk");
+    let mut mentions = step
+        .words
+        .iter()
+        .enumerate()
+        .filter(|(_, word)| base_name(word).eq_ignore_ascii_case("lk"));
     mentions.any(|(index, _)| {
         let after = step.words[index + 1..].iter().map(String::as_str);
         if as_program && index == 0 {

@@ -45,12 +45,20 @@ pub fn run<T>(
         let value = attend(&mut child);
         drop(child.stdin.take());
         // Not reaped yet, so that the group's number can't pass to another process.
-        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-        let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), peek));
+        wait_without_reaping(pid);
         drop(running);
         (value, watchdog.and_then(|watchdog| watchdog.join().ok().flatten()))
     });
     Ok((Finished { status: child.wait()?, stopped }, value))
+}
+
+/// Returns once the child has exited.
+pub fn wait_without_reaping(child: Pid) {
+    let peek = || waitid(WaitId::Pid(child), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+    // macOS also reports a child that has only stopped.
+    while matches!(rustix::io::retry_on_intr(peek), Ok(Some(status)) if status.stopped()) {
+        thread::sleep(Duration::from_millis(20));
+    }
 }
 
 /// Ends the group if the limit is reached before `exited` closes.

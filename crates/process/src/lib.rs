@@ -3,5 +3,5 @@
 mod child;
 mod limit;
 
-pub use child::{Finished, GRACE, run};
+pub use child::{Finished, GRACE, run, wait_without_reaping};
 pub use limit::{Limit, Stopped};

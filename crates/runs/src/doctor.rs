@@ -12,6 +12,7 @@ use baton_core::text;
 use baton_engine::Installation;
 use baton_engine::check::{Check, Finding, Outcome, Report, good};
 use baton_keeper::Programs;
+use baton_keeper::os::{Platform, process};
 use baton_keeper::sandbox::Sandbox;
 use baton_ledger::{Append, Ledger, RunError, RunLog};
 use baton_tasks::Store;
@@ -42,6 +43,7 @@ pub fn diagnose(home: &Home, env: &Environment, cwd: &Path, live: bool) -> Repor
         project.zip(gate.as_ref()).and_then(|(project, gate)| {
             Some(("loopkeep", loopkeep::check(project, gate.as_ref().ok()?)?))
         }),
+        Platform::is_portable().then(|| ("platform", portable())),
         Some(("floor", floor(env, &settings))),
         Some(("panes", panes(env, &settings))),
         Some(("ledger", ledger(home).and_then(good))),
@@ -115,6 +117,13 @@ fn warn_about(warnings: &[String]) -> Outcome {
 fn load_gate(home: &Home, project: &Project, env: &Environment) -> Result<Gate, Failure> {
     let job = GateContext { workdir: project.root.clone(), workflow: None, tags: Vec::new(), env };
     Ok(Gate::load(home, project, job)?)
+}
+
+fn portable() -> Outcome {
+    process::check_tools().map_err(|error| {
+        Failure::caused("can't look at other processes", &error).hint("install `ps` and `lsof`")
+    })?;
+    good("portable")
 }
 
 fn floor(env: &Environment, config: &Config) -> Outcome {

@@ -149,3 +149,8 @@ fn present(path: &Path) -> PathBuf {
         panic!("{} is missing: run scripts/test, which installs it", path.display())
     })
 }
+
+/// Whether `scripts/test --portable` has put every scene on the portable platform.
+pub fn is_portable() -> bool {
+    std::env::var_os("BATON_TEST_PORTABLE").is_some()
+}

@@ -76,7 +76,7 @@ impl EventLoop {
     /// Returns when it is told to stop, or its program is gone for good.
     pub fn run(mut self, woken: &Receiver<Wake>) -> Result<(), Failure> {
         loop {
-            if self.upgrade.take() && self.is_replaced() {
+            if self.upgrade.take() && baton_platform::program::is_replaced() {
                 self.start_again()?;
             }
             if let Err(failure) = self.work() {
@@ -151,23 +151,19 @@ impl EventLoop {
         // A program whose file is gone can't start a keeper. Its firings stay queued for the next.
         let dispatches = self.dispatch.take();
         // First, so that a run which is resumed counts against its workflow's limit.
-        if (self.look_at_keepers.take() || dispatches) && !self.is_replaced() {
+        if (self.look_at_keepers.take() || dispatches) && !baton_platform::program::is_replaced() {
             let next = self.keepers.look(&self.host, &mut self.ledger).unwrap_or_else(|failure| {
                 self.host.log(failure);
                 Some(MAX_SLEEP)
             });
             next.into_iter().for_each(|wait| self.look_at_keepers.within(wait));
         }
-        if dispatches && !self.is_replaced() {
+        if dispatches && !baton_platform::program::is_replaced() {
             let done = dispatch(&self.host, &mut self.ledger, &mut self.dispatching, |_| true)?;
             done.again.into_iter().for_each(|wait| self.dispatch.within(wait));
             self.prune_watches();
         }
         Ok(())
-    }
-
-    fn is_replaced(&self) -> bool {
-        Programs::locate().is_ok_and(|now| now.lk != self.lk)
     }
 
     /// Loads the triggers from the trusted copies of the workflows, so editing a file changes none.

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 
 use baton_core::failure::{Context, Failure};
+use baton_platform::watch::{LIMIT_HINT, folder_watcher};
 use notify::event::ModifyKind;
-use notify::{Config, ErrorKind, Event, EventKind, EventKindMask};
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{ErrorKind, Event, EventKind, RecursiveMode, Watcher};
 
 pub enum Wake {
     Changed(PathBuf),
@@ -28,7 +28,7 @@ pub enum Wake {
 }
 
 pub struct FolderWatcher {
-    watcher: RecommendedWatcher,
+    watcher: Box<dyn Watcher + Send>,
     folders: BTreeSet<PathBuf>,
 }
 
@@ -46,9 +46,7 @@ impl FolderWatcher {
             }
             _ => _ = wake.send(Wake::Overflow),
         };
-        // Without the mask, the daemon's own reading would wake it.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        let watcher = RecommendedWatcher::new(pass_on, config).context("could not watch files")?;
+        let watcher = folder_watcher(pass_on).context("could not watch files")?;
         Ok(Self { watcher, folders: BTreeSet::new() })
     }
 
@@ -66,7 +64,7 @@ impl FolderWatcher {
         match error.kind {
             ErrorKind::PathNotFound => Ok(()),
             ErrorKind::Io(error) if unreadable.contains(&error.kind()) => Ok(()),
-            _ => Err(failure.hint("narrow the paths, or raise fs.inotify.max_user_watches")),
+            _ => Err(failure.hint(format!("narrow the paths, or, {LIMIT_HINT}"))),
         }
     }
 

@@ -1,6 +1,6 @@
 //! `lk app`
 
-use std::process::{self, ExitCode, Stdio};
+use std::process::{ExitCode, Stdio};
 
 use baton::output;
 use baton_app::Access;
@@ -36,11 +36,10 @@ pub fn run(Args { print_url }: Args) -> Result<ExitCode, Failure> {
         return Ok(ExitCode::SUCCESS);
     }
     let by_hand = "`lk app --print-url` gives an address to paste into a browser";
-    let mut open = process::Command::new("xdg-open");
-    open.arg(access.write_redirect_page(&home)?);
+    let mut open = os::desktop::browser(&access.write_redirect_page(&home)?);
+    let failed = format!("could not run {}", open.get_program().display());
     open.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    os::spawn_detached(&mut open)
-        .map_err(|error| Failure::caused("could not run xdg-open", &error).hint(by_hand))?;
+    os::spawn_detached(&mut open).map_err(|error| Failure::caused(failed, &error).hint(by_hand))?;
     output::progress(format_args!("Opening the app. If no page appears, {by_hand}."));
     Ok(ExitCode::SUCCESS)
 }

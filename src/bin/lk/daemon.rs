@@ -36,7 +36,8 @@ enum Verb {
     Stop,
     /// Say whether it is running; exits 1 if not
     Status,
-    /// Print a systemd user unit, for ~/.config/systemd/user/baton.service
+    /// Print a systemd user unit, for ~/.config/systemd/user/baton.service, or on macOS a launchd
+    /// agent, for ~/Library/LaunchAgents/baton.plist
     Unit,
 }
 
@@ -65,7 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let (home, env) = (Home::locate()?, baton::here::environment());
     let headline = match args.verb {
         Verb::Unit => {
-            output::line(daemon::systemd_unit(&Programs::locate()?.lk, &env));
+            output::line(daemon::unit(&Programs::locate()?.lk, &daemon::log_file(&home), &env));
             return Ok(ExitCode::SUCCESS);
         }
         Verb::Start { foreground: true } => {

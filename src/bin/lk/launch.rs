@@ -9,6 +9,7 @@ use baton_config::RunFiles;
 use baton_core::failure::Failure;
 use baton_core::launch::{Multiplexer, TerminalKind};
 use baton_keeper::{launcher, pane, sandbox};
+use baton_platform::Platform;
 
 /// The exit code when a program can't be started, the same as a shell's.
 const NOT_STARTED: u8 = 127;
@@ -20,6 +21,9 @@ pub struct Args {
     /// The multiplexer whose pane this is; headless without it
     #[arg(long, requires = "run", value_parser = multiplexer)]
     pane: Option<Multiplexer>,
+    /// Use the portable platform
+    #[arg(long)]
+    portable: bool,
     /// A path to keep read-only
     #[arg(long, requires = "enter")]
     seal: Vec<PathBuf>,
@@ -47,6 +51,8 @@ fn multiplexer(name: &str) -> Result<Multiplexer, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    (if args.portable { Platform::Portable } else { Platform::NATIVE })
+        .use_regardless_of_variable();
     if let Some(starter) = args.part.enter {
         baton::output::report(&sandbox::enter(starter, args.seal, &args.argv));
         return Ok(ExitCode::from(NOT_STARTED));

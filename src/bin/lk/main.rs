@@ -187,6 +187,7 @@ fn main() -> ExitCode {
         Some(verb) if verb == baton_engine::HOOK_VERB => internal::hook::run(),
         Some(verb) if verb == baton_engine::STATUS_VERB => internal::status_line::run(),
         Some(verb) if verb == saving::VERB => {
+            baton_platform::Platform::NATIVE.use_regardless_of_variable();
             let served = saving::serve().context("could not save a working copy");
             baton::output::exit(served.map(|()| ExitCode::SUCCESS))
         }
@@ -198,6 +199,7 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<ExitCode, Failure> {
+    baton_platform::Platform::from_variable()?;
     let is_agents =
         agent::AgentClient::find().is_some() || std::env::var_os("MEMPROVE_RUN").is_some();
     if is_agents && command.decides() {

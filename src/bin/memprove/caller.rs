@@ -9,6 +9,7 @@ use baton_core::ids::TaskNumber;
 use baton_core::task::{Agent, Caller, Client};
 use baton_engine::Engine;
 use baton_engine::setup::Identity;
+use baton_platform::process;
 use baton_tasks::{Operation, Request};
 
 /// How this process came to be started by the engine, if it was.
@@ -75,7 +76,7 @@ fn client(invocation: Invocation<'_>) -> Client {
     };
     match identity {
         Some(Identity { conversation: Some(key), pid }) => {
-            Client { key, process: pid.and_then(process) }
+            Client { key, process: pid.and_then(process::identity) }
         }
         _ => Client::default(),
     }
@@ -90,7 +91,7 @@ fn innermost(is_mcp_server: bool) -> Option<Identity> {
         .filter(|(_, identity)| identity.conversation.is_some())
         .collect();
     if named.len() > 1 {
-        let nearest = ancestors().find_map(|(pid, name)| {
+        let nearest = process::ancestors().into_iter().find_map(|(pid, name)| {
             named.iter().position(|(id, it)| it.pid == Some(pid) || name.starts_with(id.as_str()))
         });
         // A sandbox may hide the ancestors, and with them an outer engine's pid.
@@ -98,25 +99,4 @@ fn innermost(is_mcp_server: bool) -> Option<Identity> {
         named.swap(0, nearest.unwrap_or(0));
     }
     named.into_iter().next().map(|(_, identity)| identity)
-}
-
-/// The pid and the name of each ancestor, the parent first.
-fn ancestors() -> impl Iterator<Item = (u32, String)> {
-    let mut next = std::os::unix::process::parent_id();
-    std::iter::from_fn(move || {
-        let stat = std::fs::read_to_string(format!("/proc/{next}/stat")).ok()?;
-        let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
-        let parent = rest.split_whitespace().nth(1)?.parse().ok()?;
-        Some((std::mem::replace(&mut next, parent), name.to_owned()))
-    })
-}
-
-/// A key for a process that no later one shares: its boot, pid namespace, pid and start time.
-/// Where the system has no `/proc`, the conversation alone names the client.
-fn process(pid: u32) -> Option<String> {
-    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    let namespace = std::fs::read_link("/proc/self/ns/pid").ok()?;
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let started = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?;
-    Some(format!("{}/{}/{pid}/{started}", boot.trim(), namespace.display()))
 }

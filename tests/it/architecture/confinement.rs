@@ -120,3 +120,41 @@ fn core_and_policy_use_no_io_and_no_clock() {
 
     assert_none(&lines);
 }
+
+#[test]
+fn only_the_platform_crate_names_what_only_one_system_has() {
+    let calls = r"/proc\b|/sys/|SI_KERNEL|[pP]idfd|prctl|subreaper|death_signal|(?i:inotify)|O_PATH|OFlags::PATH|PEERCRED|peer_?cred|abstract_name|os::linux|target_os|libc::|current_exe|RecommendedWatcher";
+    let programs = r"notify-send|xdg-open|systemd|systemctl|bwrap|osascript|caffeinate|launchctl";
+    let mut lines = search(&format!("{calls}|{programs}"));
+    assert!(lines.iter().any(|line| line.file.starts_with("crates/platform/")));
+
+    lines.retain(|line| !line.file.starts_with("crates/platform/") && !line.is_comment());
+    // The policy reads command lines, and starts nothing.
+    lines.retain(|line| !line.file.starts_with("crates/policy/"));
+
+    assert_none(&lines);
+}
+
+#[test]
+fn no_command_needs_a_tool_or_an_option_that_macos_lacks() {
+    let tools = "timeout|flock|setsid|stdbuf|nproc|tac|sha256sum|md5sum|getent|unshare|ionice";
+    let options =
+        r"sed -[ir]|readlink -[em]|stat -c|date -d|grep -P|xargs -d|env -C|find .*-printf";
+    let common = "cp|mv|rm|ln|ls|mkdir|mktemp|env|date|stat|sed|head|tail|sort|du|ps|sleep|cat";
+    let pattern = Regex::new(&format!(
+        r#"(new|command|find_on_path)\("({tools})"|("|[;&|] |exec )(({tools}) [-\d{{$]|{options}|({common}) --\w)"#
+    ))
+    .unwrap();
+    for line in [r#"Command::new("timeout")"#, r#""exec timeout 5 {lk}""#, r#""a && cp --reflink""#]
+    {
+        assert!(pattern.is_match(line), "{line}");
+    }
+    let mut lines = search(pattern.as_str());
+
+    // These read command lines, and start nothing.
+    lines.retain(|line| {
+        !["crates/policy/", "crates/checks/"].iter().any(|it| line.file.starts_with(it))
+    });
+
+    assert_none(&lines);
+}

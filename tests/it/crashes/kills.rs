@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use baton_testkit::{Engine, Process, Scene, Signal, bash, wait_until};
+use baton_testkit::{Engine, Process, Scene, Signal, bash, tools, wait_until};
 
 use crate::runs::support::{ASK_ON_TOUCH, Run, assert_has, long_command};
 
 /// Kills some processes in the middle of a long command, with the sandbox and without.
 fn check(engine: Engine, victims: fn(&Run<'_>) -> Vec<Process>, reason: &str, first_session: &str) {
-    for sandboxed in [true, false] {
+    for sandboxed in [true, false].into_iter().skip(tools::is_portable().into()) {
         let scene = Scene::builder().engine(engine).build();
         if !sandboxed {
             scene.unlink("bwrap");

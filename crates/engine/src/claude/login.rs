@@ -34,7 +34,8 @@ pub fn check(program: &Path, files: &Files, env: &Environment) -> Outcome {
     // The command writes to the engine's state, so it gets a copy. Credentials are never copied.
     let copy = tempfile::tempdir().context(UNKNOWN)?;
     let mut env = env.clone();
-    if !credentials.exists() {
+    // On macOS the login is in the Keychain, under a name that depends on the engine's folder.
+    if !credentials.exists() && !baton_platform::IS_MACOS {
         let _ = fs::copy(&files.state, copy.path().join(".claude.json"));
         let _ = fs::copy(files.folder.join("settings.json"), copy.path().join("settings.json"));
         env.set(CONFIG_VARIABLE, copy.path());

@@ -9,7 +9,11 @@ use serde_json::Value;
 use super::files::{files_in, read_json};
 use crate::check::{Outcome, fail, good, warn};
 
-pub const MANAGED_SETTINGS: &str = "/etc/claude-code/managed-settings.json";
+pub const MANAGED_SETTINGS: &str = if baton_platform::IS_MACOS {
+    "/Library/Application Support/ClaudeCode/managed-settings.json"
+} else {
+    "/etc/claude-code/managed-settings.json"
+};
 
 pub const WAY_OUT: &str = "run without `--attended`, since a headless run's gate needs no such \
                            hooks, or ask your administrator to allow them";

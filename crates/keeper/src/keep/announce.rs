@@ -44,14 +44,10 @@ fn announce(row: &InboxRow, settings: &Settings) -> Result<(), Failure> {
             command
         }
         Announce::Desktop => {
-            let Some(program) = baton_engine::find_on_path("notify-send", &settings.env) else {
+            let title = format!("{}: {} (lk inbox {})", row.run, row.kind, row.seq);
+            let Some(command) = os::desktop::notice(&title, &row.summary, &settings.env) else {
                 return Ok(());
             };
-            // The body is markup, after backslash escapes.
-            let body = row.summary.replace('\\', r"\\").replace('&', "&amp;").replace('<', "&lt;");
-            let title = format!("{}: {} (lk inbox {})", row.run, row.kind, row.seq);
-            let mut command = Command::new(program);
-            command.args(["--app-name=Baton", "--", &title, &body]);
             command
         }
     };

@@ -9,7 +9,7 @@ use baton_process::Limit;
 
 use super::log::log;
 use super::settings::Settings;
-use crate::os::spawn;
+use crate::os::{desktop, spawn};
 
 /// Holds a program that blocks sleep for as long as its `cat` runs. That reads a pipe from this
 /// process, so no death of the keeper leaves the machine awake.
@@ -34,17 +34,11 @@ impl SleepInhibitor {
 
 /// Tries each way in turn, until one lasts to the end.
 fn inhibit(settings: &Settings, pipe: &PipeReader, limit: &Limit) -> io::Result<()> {
-    let why = format!("--why={} is at work", settings.context.spec.id);
-    // Outside a desktop session, logind may grant only the second.
-    let ways: [(&str, &[&str]); 3] = [
-        ("systemd-inhibit", &["--what=sleep:idle", "--mode=block", "--who=Baton", &why]),
-        ("systemd-inhibit", &["--what=idle", "--mode=block", "--who=Baton", &why]),
-        ("caffeinate", &["-i"]),
-    ];
-    for (name, args) in ways {
+    let why = format!("{} is at work", settings.context.spec.id);
+    for (name, args) in desktop::sleep_blockers(&why) {
         let Some(program) = baton_engine::find_on_path(name, &settings.env) else { continue };
         let mut command = Command::new(program);
-        command.args(args).arg("cat").current_dir("/").env_clear().envs(&settings.env.0);
+        command.args(&args).arg("cat").current_dir("/").env_clear().envs(&settings.env.0);
         command.stdin(pipe.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null());
         spawn::start_clean(&mut command, Vec::new());
         spawn::die_with_parent(&mut command);

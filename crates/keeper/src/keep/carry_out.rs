@@ -13,7 +13,7 @@ use baton_core::ids::EngineId;
 use baton_core::launch::Environment;
 use baton_engine::FileEdit;
 use baton_process::Limit;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::settings::Settings;
 
@@ -56,7 +56,7 @@ fn shell(line: &str, cwd: &Path, env: &Environment, limit: &Limit) -> io::Result
     let (finished, ()) = baton_process::run(command, limit, |child| {
         // Nothing of it may go on outside the sandbox.
         let group = Pid::from_child(child);
-        let _ = waitid(WaitId::Pid(group), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+        baton_process::wait_without_reaping(group);
         let _ = kill_process_group(group, Signal::KILL);
     })?;
 

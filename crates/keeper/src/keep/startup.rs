@@ -49,6 +49,9 @@ pub(super) fn keep_with(
     let Some(_lock) = os::lock::try_take(&files.keeper_lock()).context(&locking)? else {
         return Ok(());
     };
+    if os::Platform::is_portable() {
+        super::log::log("the keeper uses the portable platform");
+    }
     std::fs::write(files.keeper_lock(), std::process::id().to_string()).context(&locking)?;
     let (events, receiver) = EventSender::new();
     sockets::listen(&files, &events)?;

@@ -1,15 +1,14 @@
 //! The conversation's lock, and the processes that outlived its last holder.
 
 use std::io;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use baton_config::RunFiles;
 
 use crate::os::lock::{self, Lock};
-use crate::os::process;
-
-/// The variable that marks every process of an engine. Its value is the run's folder.
-pub const MARKER: &str = "BATON_ENGINE_OF";
+use crate::os::mark::Mark;
+use crate::os::tree;
 
 /// How long to wait for an exiting launcher to release the lock.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -23,10 +22,11 @@ pub fn engine_is_open(files: &RunFiles) -> bool {
 /// An engine whose launcher lives is left alone.
 pub fn kill_leftovers(files: &RunFiles) {
     if !engine_is_open(files)
-        && !process::marked(&marker(files)).is_empty()
+        && (tree::may_be_left(&process_list(files)) || mark(files).is_in_use())
         && let Ok(Some(_lock)) = lock::try_take(&files.engine_lock())
     {
-        end_marked(files);
+        // The next engine does not start until this has worked.
+        let _ = end_all(files);
     }
 }
 
@@ -35,7 +35,7 @@ pub fn claim(files: &RunFiles) -> io::Result<Option<Lock>> {
     let deadline = Instant::now() + LOCK_TIMEOUT;
     while Instant::now() < deadline {
         if let Some(lock) = lock::try_take(&files.engine_lock())? {
-            end_marked(files);
+            end_all(files)?;
             return Ok(Some(lock));
         }
         std::thread::sleep(Duration::from_millis(10));
@@ -43,11 +43,17 @@ pub fn claim(files: &RunFiles) -> io::Result<Option<Lock>> {
     Ok(None)
 }
 
-fn marker(files: &RunFiles) -> Vec<u8> {
-    [MARKER.as_bytes(), b"=", files.folder.as_os_str().as_encoded_bytes()].concat()
+/// Every process of an engine has this mark, as has what the keeper runs for the agent.
+pub fn mark(files: &RunFiles) -> Mark {
+    Mark::new("BATON_ENGINE_OF", &files.folder)
 }
 
-fn end_marked(files: &RunFiles) {
-    // One may have started another since it was found.
-    while process::kill_all(process::marked(&marker(files))) > 0 {}
+/// Where the platform may list the engine's processes.
+pub fn process_list(files: &RunFiles) -> PathBuf {
+    files.folder.join("engine.processes")
+}
+
+fn end_all(files: &RunFiles) -> io::Result<()> {
+    tree::kill_left(&process_list(files))?;
+    mark(files).kill_all()
 }

@@ -1,7 +1,7 @@
 //! The small parent of every engine process. It knows nothing of any one engine.
 //!
 //! ```text
-//! keeper ◀──socket── launcher ── [ bubblewrap ── ] reaper ── engine ── its children
+//! keeper ◀──socket── launcher ── [ sandbox ── ] reaper ── engine ── its children
 //! ```
 //!
 //! The launcher (`serve`) obeys the keeper, and holds the conversation's lock and the terminal. The
@@ -22,8 +22,9 @@ use std::path::Path;
 
 use baton_config::RunFiles;
 use baton_core::launch::Multiplexer;
+use baton_platform::Platform;
 
-pub use self::leftovers::{MARKER, engine_is_open, kill_leftovers};
+pub use self::leftovers::{engine_is_open, kill_leftovers, mark};
 pub use self::reaper::run_reaper;
 pub use self::serve::serve;
 
@@ -33,5 +34,7 @@ pub fn command(lk: &Path, files: &RunFiles, multiplexer: Option<Multiplexer>) ->
     if let Some(multiplexer) = multiplexer {
         argv.extend(["--pane".into(), multiplexer.to_string().into()]);
     }
+    // A pane has its multiplexer's environment.
+    argv.extend(Platform::is_portable().then(|| "--portable".into()));
     argv
 }

@@ -1,10 +1,9 @@
 //! The engine's own parent, and the first process in its sandbox.
 //!
-//! Bubblewrap forwards no signal, and hides how a program ended and that it stopped. The reaper
+//! A sandbox forwards no signal, and hides how a program ended and that it stopped. The reaper
 //! does those things for the launcher. It starts nothing until the launcher has answered it from
 //! outside, so a launcher that was killed while the sandbox was being built leaves nothing behind.
 
-use std::collections::HashSet;
 use std::io;
 use std::os::fd::{AsFd, RawFd};
 use std::path::PathBuf;
@@ -17,9 +16,10 @@ use rustix::process::{Pid, Signal, WaitOptions};
 use serde::{Deserialize, Serialize};
 
 use super::link::{Incoming, Link, readable, wait};
+use crate::os::sandbox::{self, ReadOnlyMounts};
 use crate::os::signals::Signals;
-use crate::os::{privilege, process, spawn};
-use crate::sandbox::ReadOnlyMounts;
+use crate::os::spawn;
+use crate::os::tree::Descendants;
 
 /// How long the processes that an engine left behind get between SIGTERM and SIGKILL.
 pub const LEFTOVER_GRACE: Duration = Duration::from_millis(250);
@@ -29,6 +29,7 @@ pub enum ToReaper {
     Start {
         launch: Box<Launch>,
         read_only_paths: Vec<PathBuf>,
+        process_list: PathBuf,
         /// The engine's standard error. The reaper's own is for why a sandbox failed.
         stderr: RawFd,
     },
@@ -49,24 +50,26 @@ type Launcher = Link<ToReaper, FromReaper>;
 /// Runs one engine for the launcher at the other end of the inherited socket `link`.
 pub fn run_reaper(link: RawFd) -> Result<(), Failure> {
     let lost = "the reaper lost its launcher";
+    let not_parent = "could not become the engine's parent";
     let mut launcher = Launcher::new(spawn::inherited(link).context(lost)?.into());
-    let mut signals = privilege::keep_private()
-        .and_then(|()| process::adopt_orphans())
+    let mut signals = sandbox::keep_private()
         .and_then(|()| Signals::catch(&[Signal::CHILD, Signal::TSTP]))
-        .context("could not become the engine's parent")?;
+        .context(not_parent)?;
     launcher.send(&FromReaper::Ready);
-    let Incoming::Message(ToReaper::Start { launch, read_only_paths, stderr }) =
+    let Incoming::Message(ToReaper::Start { launch, read_only_paths, process_list, stderr }) =
         launcher.receive_by(None).context(lost)?
     else {
         return Err(Failure::new(lost));
     };
-    let mounts = launch.sandbox.is_some().then(|| ReadOnlyMounts::set(read_only_paths).watched());
+    let mut tree = Descendants::hold(&process_list).context(not_parent)?;
+    let mounts = launch.sandbox.is_some().then(|| ReadOnlyMounts::watched(read_only_paths));
+    let mounts = mounts.transpose()?;
     match start(&launch, stderr) {
         Err(failure) => launcher.send(&FromReaper::Failed(failure)),
         Ok(engine) => {
             launcher.send(&FromReaper::Started);
-            let exit = supervise(engine, &mut launcher, &mut signals, mounts.as_ref());
-            process::end_children(LEFTOVER_GRACE, &HashSet::new());
+            let exit = supervise(engine, &mut tree, &mut launcher, &mut signals, mounts.as_ref());
+            tree.end(LEFTOVER_GRACE);
             launcher.send(&FromReaper::Ended(exit.context("could not wait for the engine")?));
         }
     }
@@ -80,7 +83,7 @@ fn start(launch: &Launch, stderr: RawFd) -> Result<Pid, Failure> {
     command.args(&launch.args).env_clear().envs(&launch.env.0).env("PWD", &launch.cwd);
     spawn::start_clean(&mut command, Vec::new());
     if launch.sandbox.is_some() {
-        spawn::unprivileged(&mut command);
+        sandbox::unprivileged(&mut command);
     }
     spawn::die_with_parent(&mut command);
     spawn::inherited(stderr)
@@ -92,6 +95,7 @@ fn start(launch: &Launch, stderr: RawFd) -> Result<Pid, Failure> {
 /// Passes signals on until the engine has ended.
 fn supervise(
     engine: Pid,
+    tree: &mut Descendants,
     launcher: &mut Launcher,
     signals: &mut Signals,
     mounts: Option<&ReadOnlyMounts>,
@@ -116,14 +120,16 @@ fn supervise(
         match launcher.receive() {
             Incoming::Message(ToReaper::Signal(number)) => {
                 let signal = Signal::from_named_raw(number).unwrap_or(Signal::KILL);
+                tree.track_now();
                 let _ = rustix::process::kill_process(engine, signal);
             }
             Incoming::Nothing => {
                 let watcher_fd = mounts.and_then(ReadOnlyMounts::watcher_fd);
                 let sources = [launcher.as_fd(), signals.as_fd()].into_iter().chain(watcher_fd);
-                wait(sources.map(readable), None)?;
+                wait(sources.map(readable), tree.track())?;
             }
             Incoming::Gone | Incoming::Message(ToReaper::Start { .. }) => {
+                tree.track_now();
                 let _ = rustix::process::kill_process(engine, Signal::KILL);
                 return Ok(Exit::Signal(Signal::KILL.as_raw()));
             }

@@ -15,7 +15,7 @@ use super::offer::{Answer, Offer};
 use super::terminal::Terminal;
 use super::tree::ProcessTree;
 use crate::os::signals::Signals;
-use crate::os::{process, socket};
+use crate::os::socket;
 
 /// How often an engine that has lost its keeper looks for a new one.
 const RETRY: Duration = Duration::from_millis(200);
@@ -57,9 +57,7 @@ pub fn serve(files: &RunFiles, terminal_kind: TerminalKind) -> Result<(), Failur
                 .hint("run the command in a terminal, or install tmux to get a pane")
         })?;
     let caught = [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM, Signal::TSTP];
-    let signals = process::adopt_orphans()
-        .and_then(|()| Signals::catch(&caught))
-        .context("could not become the engine's launcher")?;
+    let signals = Signals::catch(&caught).context("could not become the engine's launcher")?;
     let mut launcher = Launcher {
         files,
         terminal_kind,

@@ -4,7 +4,6 @@
 //! terminal has closed, which the launcher learns anyway.
 
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use baton_core::text;
@@ -14,8 +13,8 @@ use rustix::stdio::stdin;
 use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
 
 use super::link::readable;
+use crate::os::keys::KeyWatcher;
 use crate::os::signals::ignoring_sigttou;
-use crate::os::watch::FileWatcher;
 
 /// Undoes what a full-screen program sets, and changes nothing where it set nothing.
 const RESET: &str = concat!(
@@ -43,8 +42,7 @@ pub struct Terminal {
     modes: Termios,
     /// Our process group, if it had the terminal.
     foreground: Option<Pid>,
-    /// Sees the engine read a key. `None` where the system has no watch to spare.
-    keys: Option<FileWatcher>,
+    keys: KeyWatcher,
     quiet_until: Option<Instant>,
     line: Vec<u8>,
 }
@@ -56,7 +54,7 @@ impl Terminal {
         Ok(Self {
             modes: termios::tcgetattr(stdin())?,
             foreground: termios::tcgetpgrp(stdin()).ok().filter(|&holder| Some(holder) == group),
-            keys: FileWatcher::new().ok().filter(|watch| watch.reads_of(stdin()).is_ok()),
+            keys: KeyWatcher::start(),
             quiet_until: None,
             line: Vec::new(),
         })
@@ -78,7 +76,7 @@ impl Terminal {
     pub fn discard_input(&mut self) {
         let _ = termios::tcflush(stdin(), QueueSelector::IFlush);
         self.line.clear();
-        self.keys.as_ref().map(FileWatcher::take);
+        self.keys.take();
     }
 
     pub fn say(&self, words: &str) {
@@ -106,14 +104,15 @@ impl Terminal {
     }
 
     pub fn is_closed(&self) -> bool {
-        ready(PollFlags::empty()).intersects(PollFlags::HUP | PollFlags::ERR)
+        // macOS reports a hang-up only together with something that was asked for.
+        ready(PollFlags::IN).intersects(PollFlags::HUP | PollFlags::ERR)
     }
 
     /// Whether a key was read since this last said so. It says so at most twice a second.
     pub fn was_typed_in(&mut self) -> bool {
         let now = Instant::now();
         self.quiet_until.take_if(|until| *until <= now);
-        let typed = self.quiet_until.is_none() && self.keys.as_ref().is_some_and(FileWatcher::take);
+        let typed = self.quiet_until.is_none() && self.keys.take();
         if typed {
             self.quiet_until = Some(now + TYPING_INTERVAL);
         }
@@ -123,14 +122,13 @@ impl Terminal {
     /// What to wait for: a hang-up, typing, and with `for_a_line` something to read.
     pub fn sources(&self, for_a_line: bool) -> impl Iterator<Item = PollFd<'_>> {
         let interest = if for_a_line { PollFlags::IN } else { PollFlags::empty() };
-        let keys = self.keys.as_ref().filter(|_| self.quiet_until.is_none());
-        let keys = keys.map(|keys| readable(keys.as_fd()));
+        let keys = self.keys.fd().filter(|_| self.quiet_until.is_none()).map(readable);
         keys.into_iter().chain([PollFd::from_borrowed_fd(stdin(), interest)])
     }
 
     /// When to call [`Self::was_typed_in`] again, if no source is ready before.
     pub fn deadline(&self) -> Option<Instant> {
-        self.quiet_until
+        self.quiet_until.or_else(|| self.keys.deadline())
     }
 }
 

@@ -1,6 +1,5 @@
 //! One engine with all its processes, as the launcher holds it from outside the sandbox.
 
-use std::collections::HashSet;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -12,15 +11,16 @@ use std::time::{Duration, Instant};
 
 use baton_config::RunFiles;
 use baton_core::failure::{Context, Failure};
-use baton_core::launch::{Exit, Launch, TerminalKind};
+use baton_core::launch::{Environment, Exit, Launch, TerminalKind};
 use baton_core::text;
-use rustix::process::{Pid, Signal};
+use rustix::process::Signal;
 
-use super::leftovers::{self, MARKER};
+use super::leftovers;
 use super::link::{Incoming, Link};
 use super::reaper::{FromReaper, LEFTOVER_GRACE, ToReaper};
 use crate::os::lock::Lock;
-use crate::os::{process, spawn};
+use crate::os::tree::Descendants;
+use crate::os::{Platform, program, spawn};
 use crate::sandbox::Sandbox;
 
 /// How long an engine gets to save its conversation and run its last hooks, before SIGKILL.
@@ -44,8 +44,7 @@ enum Stage {
 pub struct ProcessTree {
     reaper: Link<FromReaper, ToReaper>,
     stage: Stage,
-    /// Children that this process had before, which are none of the engine's.
-    earlier_children: HashSet<Pid>,
+    descendants: Descendants,
     _lock: Lock,
 }
 
@@ -59,28 +58,39 @@ impl ProcessTree {
             .context("could not lock the conversation")?
             .ok_or_else(|| Failure::new("the conversation is open in another process"))?;
         let cannot = "could not start the engine";
-        launch.env.set(MARKER, &files.folder);
+        let process_list = leftovers::process_list(files);
+        let mut descendants = Descendants::hold(&process_list).context(cannot)?;
+        let mut reapers_env = Environment::default();
+        for env in [&mut launch.env, &mut reapers_env] {
+            leftovers::mark(files).put_on(env);
+            descendants.mark(env);
+        }
         let (ours, theirs) = UnixStream::pair().context(cannot)?;
         let stderr = io::stderr().as_fd().try_clone_to_owned().context(cannot)?;
         let (link_number, stderr_number) = (theirs.as_raw_fd(), stderr.as_raw_fd());
 
         let (mut command, read_only_paths) = reaper_command(&launch, [theirs.into(), stderr])?;
         command.args(["__launch", "--ward", &link_number.to_string()]);
-        command.env_clear().env(MARKER, &files.folder).current_dir("/").stderr(Stdio::piped());
+        command.args((Platform::is_portable() && launch.sandbox.is_none()).then_some("--portable"));
+        command.env_clear().envs(&reapers_env.0).current_dir("/").stderr(Stdio::piped());
         spawn::ignore(&mut command, TERMINAL_SIGNALS);
         if *terminal_kind == TerminalKind::Headless {
             // A script's `kill 0` must not reach the keeper.
             command.process_group(0);
         }
-        let earlier_children = process::children();
         let reaper_stderr = command.spawn().context(cannot)?.stderr.take();
         // It holds the reaper's end of the link, which would keep a dead reaper from showing.
         drop(command);
+        descendants.track_now();
 
         let mut tree =
-            Self { reaper: Link::new(ours), stage: Stage::Running, earlier_children, _lock: lock };
-        let start =
-            ToReaper::Start { launch: Box::new(launch), read_only_paths, stderr: stderr_number };
+            Self { reaper: Link::new(ours), stage: Stage::Running, descendants, _lock: lock };
+        let start = ToReaper::Start {
+            launch: Box::new(launch),
+            read_only_paths,
+            process_list,
+            stderr: stderr_number,
+        };
         match tree.handshake(&start).context(cannot)? {
             Incoming::Message(FromReaper::Started) => Ok(tree),
             Incoming::Message(FromReaper::Failed(failure)) => Err(failure),
@@ -149,15 +159,12 @@ fn reaper_command(
     launch: &Launch,
     passed: [OwnedFd; 2],
 ) -> Result<(Command, Vec<PathBuf>), Failure> {
-    let mut passed = Vec::from(passed.map(Arc::new));
-    let lk = process::own_program().context("could not open the launcher's own program")?;
+    let passed = Vec::from(passed.map(Arc::new));
     if let Some(spec) = &launch.sandbox {
-        return Ok(Sandbox::find(&launch.env, lk)?.lk_command(spec, passed));
+        return Ok(Sandbox::find(&launch.env)?.lk_command(spec, passed));
     }
-    let mut command = Command::new(spawn::path_of(lk.as_fd()));
-    command.arg0("lk");
-    passed.push(Arc::new(lk.into()));
-    spawn::start_clean(&mut command, passed);
+    let command =
+        program::command("lk", passed).context("could not open the launcher's own program")?;
     Ok((command, Vec::new()))
 }
 
@@ -170,6 +177,6 @@ impl AsFd for ProcessTree {
 impl Drop for ProcessTree {
     fn drop(&mut self) {
         self.kill();
-        process::end_children(LEFTOVER_GRACE, &self.earlier_children);
+        self.descendants.end(LEFTOVER_GRACE);
     }
 }

@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use baton_config::{Gate, Home, POLICY, RunFiles};
 use baton_core::launch::{Environment, SandboxSpec};
 use baton_core::project::Project;
-
-use super::paths::{create_placeholder, is_denied, resolve_links};
+use baton_platform::sandbox::paths::{create_placeholder, is_denied, resolve_links};
 
 /// The most names that are searched for links under the protected folders.
 const MAX_NAMES: usize = 20_000;

@@ -8,7 +8,9 @@ use baton_config::Home;
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
 use baton_engine::self_test::SelfTest;
-use baton_keeper::{Programs, os};
+use baton_keeper::Programs;
+use baton_keeper::os::Platform;
+use baton_keeper::os::mark::Mark;
 use baton_workspace::Workspace;
 use tempfile::TempDir;
 
@@ -16,7 +18,8 @@ use tempfile::TempDir;
 pub const SKIP_VARIABLE: &str = "BATON_SKIP_SELF_TEST";
 
 /// All that is taken from the person's environment: what a program needs in order to start.
-const KEPT: [&str; 6] = ["LANG", "LC_ALL", "LD_LIBRARY_PATH", "NIX_LD", "PATH", "SHELL"];
+const KEPT: [&str; 7] =
+    [Platform::VARIABLE, "LANG", "LC_ALL", "LD_LIBRARY_PATH", "NIX_LD", "PATH", "SHELL"];
 
 const CONFIG: &str = "mux: { driver: none }\ninbox: { announce: off }\n";
 
@@ -53,7 +56,7 @@ impl Scratch {
 
         let mut env = persons.clone();
         env.0.retain(|name, _| KEPT.iter().any(|kept| name == kept));
-        env.set("HOME", &home.user);
+        Mark::new("HOME", &home.user).put_on(&mut env);
         env.set("TMPDIR", temporary);
         env.set("TERM", "xterm-256color");
         env.set(SKIP_VARIABLE, "1");
@@ -73,6 +76,6 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        os::kill_all_with_variable("HOME", self.home.user.as_os_str());
+        let _ = Mark::new("HOME", &self.home.user).kill_all();
     }
 }

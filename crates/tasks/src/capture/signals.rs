@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use baton_platform::signals::is_from_terminal;
 use baton_process::GRACE;
 use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid,
@@ -10,9 +11,6 @@ use rustix::process::{
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
-
-/// The `si_code` with which Linux marks a signal that no process sent, such as a terminal's.
-const SI_KERNEL: i32 = 0x80;
 
 pub struct SignalForwarder(SignalsInfo<WithRawSiginfo>);
 
@@ -24,11 +22,14 @@ impl SignalForwarder {
         let kill = if has_own_group { kill_process_group } else { kill_process };
         let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         let started = Instant::now();
-        while waitid(WaitId::Pid(child), peek)?.is_none() {
+        // macOS also reports a child that has only stopped.
+        while waitid(WaitId::Pid(child), peek)?.is_none_or(|status| status.stopped()) {
             for info in signals.pending() {
                 // A terminal sends Ctrl-C and Ctrl-\ to the whole group, but a hang-up only to its
                 // leader.
-                let has_it = !has_own_group && info.si_code == SI_KERNEL && info.si_signo != SIGHUP;
+                let has_it = !has_own_group
+                    && matches!(info.si_signo, SIGINT | SIGQUIT)
+                    && is_from_terminal(info.si_code);
                 if let Some(signal) = Signal::from_named_raw(info.si_signo).filter(|_| !has_it) {
                     // Whoever can't be signalled has exited, or is not ours to end.
                     let _ = kill(child, signal);

@@ -159,6 +159,9 @@ impl SceneBuilder {
             env.insert("HTTPS_PROXY".to_owned(), model.url().into());
             env.insert("NO_PROXY".to_owned(), "127.0.0.1,localhost".into());
         }
+        if tools::is_portable() {
+            env.insert("BATON_PLATFORM".to_owned(), "portable".into());
+        }
         env.extend(self.env);
         let scene = Scene { model, engine, has_both_engines, root, project, env, _keep: keep };
 

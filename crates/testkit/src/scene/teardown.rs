@@ -20,6 +20,25 @@ impl Drop for Scene {
             left.iter().for_each(|process| process.signal(Signal::KILL));
             left.is_empty().then_some(())
         });
+        if !std::thread::panicking()
+            && self.env.get("BATON_PLATFORM").is_some_and(|it| it == "portable")
+        {
+            self.assert_keepers_were_portable();
+        }
+    }
+}
+
+impl Scene {
+    /// A keeper says so in its log before it writes its pid into the lock.
+    fn assert_keepers_were_portable(&self) {
+        for run in fs::read_dir(self.state().join("runs")).into_iter().flatten().flatten() {
+            let read = |name| {
+                String::from_utf8_lossy(&fs::read(run.path().join(name)).unwrap_or_default())
+                    .into_owned()
+            };
+            let said_so = read("keeper.log").contains("the keeper uses the portable platform");
+            assert!(said_so || read("keeper.lock").is_empty(), "{run:?} had a keeper of Linux's");
+        }
     }
 }
 

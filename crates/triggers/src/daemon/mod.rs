@@ -21,7 +21,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use serve::serve;
-pub use unit::systemd_unit;
+pub use unit::unit;
 
 /// The arguments that make `lk` the daemon.
 pub(crate) const FOREGROUND: [&str; 3] = ["daemon", "start", "--foreground"];
@@ -67,7 +67,7 @@ pub fn status(home: &Home) -> Result<Option<Status>, Failure> {
 
 fn greet(home: &Home) -> Result<Option<(BufReader<UnixStream>, Status)>, Failure> {
     let greeted = os::socket::connect(&socket(home)).and_then(|stream| {
-        stream.set_read_timeout(Some(ANSWER_TIMEOUT))?;
+        os::socket::set_read_timeout(&stream, Some(ANSWER_TIMEOUT))?;
         let mut line = BufReader::new(stream);
         Ok(channel::receive(&mut line)?.map(|status| (line, status)))
     });

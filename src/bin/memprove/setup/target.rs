@@ -9,7 +9,7 @@ use baton_engine::setup::{Changed, Program, SetupTarget};
 use baton_workspace::Workspace;
 
 pub fn program() -> Result<Program, Failure> {
-    let path = std::env::current_exe().and_then(|path| path.canonicalize());
+    let path = baton_platform::program::path();
     Program::new(path.context("could not find memprove's own path")?)
 }
 

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use baton_workspace::{RefName, STASH_REF, may_hold_work};
 use super::activity::Activity;
 use super::trace::GitCommand;
 use crate::keep::log::log;
-use crate::os::watch::{FileChange, FileEvent, FileWatcher, WatchId};
+use crate::os::watch::{FileChange, FileEvent, FileWatcher, LIMIT_HINT, WatchId};
 
 const PACKED_REFS: &str = "packed-refs";
 const CONFIG: &str = "config";
@@ -107,6 +108,7 @@ impl Observer {
     pub fn set_activity(&mut self, activity: Activity) {
         if activity != self.activity {
             self.read_events();
+            self.clues.changed |= self.is_blind && self.activity == Activity::Working;
             self.activity = activity;
         }
     }
@@ -164,11 +166,9 @@ impl Observer {
             Some(Ok(id)) => drop(self.folders.insert(id, folder.to_owned())),
             Some(Err(_)) if !folder.is_dir() => {}
             _ if self.is_blind => {}
+            Some(Err(error)) if error.kind() == ErrorKind::Unsupported => self.is_blind = true,
             _ => {
-                log(format_args!(
-                    "could not watch {}; look at the inotify limits",
-                    folder.display()
-                ));
+                log(format_args!("could not watch {}; {LIMIT_HINT}", folder.display()));
                 self.is_blind = true;
             }
         }

@@ -68,7 +68,7 @@ impl Settings {
 
     /// Lets [`launcher::kill_leftovers`] find the processes that get `env`.
     pub(super) fn marked(&self, mut env: Environment) -> Environment {
-        env.set(launcher::MARKER, &self.context.files.folder);
+        launcher::mark(&self.context.files).put_on(&mut env);
         env
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
+use baton_platform::sandbox;
 use baton_process::Limit;
 
 use super::Settings;
@@ -66,12 +67,12 @@ impl Settings {
     fn activate(&self, venv: &Path, env: &mut Environment) -> Result<(), Failure> {
         let failed = format!("could not activate {}", venv.display());
         let mut path: Vec<_> = std::env::split_paths(env.get("PATH").unwrap_or_default()).collect();
-        // The launcher looks for bubblewrap on this `PATH`, and must not find one of the agent's.
-        if let Some(bwrap) = baton_engine::find_on_path("bwrap", &self.env) {
-            let link = path[0].join("bwrap");
-            if link.read_link().ok().as_ref() != Some(&bwrap) {
+        // The launcher looks for the sandbox on this `PATH`, and must not find one of the agent's.
+        if let Some(program) = baton_engine::find_on_path(sandbox::PROGRAM, &self.env) {
+            let link = path[0].join(sandbox::PROGRAM);
+            if link.read_link().ok().as_ref() != Some(&program) {
                 let _ = std::fs::remove_file(&link);
-                std::os::unix::fs::symlink(bwrap, link).context(&failed)?;
+                std::os::unix::fs::symlink(program, link).context(&failed)?;
             }
         }
         path.insert(1, venv.join("bin"));

@@ -4,15 +4,22 @@
 #![allow(unsafe_code)]
 
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output};
 use std::sync::Arc;
 
+use rustix::fs::{Mode, OFlags};
 use rustix::io::FdFlags;
 use rustix::process::Signal;
 use rustix::pty::OpenptFlags;
 use rustix::termios::Winsize;
+
+use crate::Platform;
+
+const LAST_COMMON_SIGNAL: i32 = 31;
+/// Descriptors up to this one are tried one by one, where no call covers them all.
+const LAST_USUAL_FD: RawFd = 1023;
 
 /// Starts `command` in a session of its own, as nobody's child, with default signal dispositions
 /// and no descriptor but its standard streams. Those are the caller's to set, away from a terminal.
@@ -39,12 +46,14 @@ pub fn spawn_on_hidden_terminal(
     columns: u16,
     rows: u16,
 ) -> io::Result<Child> {
-    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let screen = rustix::pty::openpt(flags)?;
+    let screen = rustix::pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
+    rustix::io::fcntl_setfd(&screen, FdFlags::CLOEXEC)?;
+    rustix::pty::grantpt(&screen)?;
     rustix::pty::unlockpt(&screen)?;
+    let (name, flags) = (rustix::pty::ptsname(&screen, [])?, OFlags::NOCTTY | OFlags::CLOEXEC);
+    let terminal = rustix::fs::open(name, OFlags::RDWR | flags, Mode::empty())?;
     let size = Winsize { ws_col: columns, ws_row: rows, ws_xpixel: 0, ws_ypixel: 0 };
-    rustix::termios::tcsetwinsize(&screen, size)?;
-    let terminal = rustix::pty::ioctl_tiocgptpeer(&screen, flags)?;
+    rustix::termios::tcsetwinsize(&terminal, size)?;
     command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
     let take_terminal = || {
         rustix::process::setsid()?;
@@ -58,29 +67,44 @@ pub fn spawn_on_hidden_terminal(
 
 /// Gives the child default signal dispositions, and of the descriptors above 2 only `passed`.
 pub fn start_clean(command: &mut Command, passed: Vec<Arc<OwnedFd>>) {
-    let last_signal = libc::SIGRTMAX();
+    let (last_signal, last_fd) = match Platform::current() {
+        #[cfg(target_os = "linux")]
+        Platform::Linux => (libc::SIGRTMAX(), None),
+        Platform::Portable => (LAST_COMMON_SIGNAL, Some(highest_descriptor())),
+    };
     let clean = move || {
         for signal in 1..=last_signal {
             // SAFETY: the default disposition runs no code of ours.
             unsafe { libc::signal(signal, libc::SIG_DFL) };
         }
-        close_all_on_exec();
+        close_all_on_exec(last_fd);
         passed.iter().try_for_each(|fd| Ok(rustix::io::fcntl_setfd(fd, FdFlags::empty())?))
     };
     // SAFETY: the closure only makes system calls.
     unsafe { command.pre_exec(clean) };
 }
 
+/// No lower than any that is open now, or that another thread is likely to open.
+fn highest_descriptor() -> RawFd {
+    let open = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    open.filter_map(|fd| fd.file_name().to_str()?.parse().ok()).fold(LAST_USUAL_FD, RawFd::max)
+}
+
 /// Marks descriptors above 2 close-on-exec. One must stay open until then, to report a failed `exec`.
-fn close_all_on_exec() {
-    // SAFETY: this only sets a flag on descriptors.
-    if unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) } != 0
-    {
-        // Before Linux 5.11, and under some containers' filters.
-        for fd in 3..1024 {
-            // SAFETY: as above; a number that is not open is refused.
-            unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
+fn close_all_on_exec(last: Option<RawFd>) {
+    // It fails before Linux 5.11, and under some containers' filters.
+    #[cfg(target_os = "linux")]
+    if last.is_none() {
+        // SAFETY: this only sets a flag on descriptors.
+        let result =
+            unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+        if result == 0 {
+            return;
         }
+    }
+    for fd in 3..=last.unwrap_or(LAST_USUAL_FD) {
+        // SAFETY: this only sets a flag, and a number that is not open is refused.
+        unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
     }
 }
 
@@ -97,33 +121,27 @@ pub fn ignore(command: &mut Command, signals: &'static [Signal]) {
     unsafe { command.pre_exec(ignore) };
 }
 
-/// Has the child killed when the calling thread ends.
+/// Has the child killed when the calling thread ends. The portable side can't, so the caller needs
+/// another way too.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn die_with_parent(command: &mut Command) {
-    let parent = rustix::process::getpid();
-    let tie = move || {
-        rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-        let in_time = rustix::process::getppid() == Some(parent);
-        if in_time { Ok(()) } else { Err(rustix::io::Errno::SRCH.into()) }
-    };
-    // SAFETY: the closure only makes system calls.
-    unsafe { command.pre_exec(tie) };
-}
-
-/// Starts the child without the privileges that finished the sandbox.
-pub fn unprivileged(command: &mut Command) {
-    // SAFETY: `drop_capabilities` only makes system calls.
-    unsafe { command.pre_exec(super::privilege::drop_capabilities) };
+    #[cfg(target_os = "linux")]
+    if !Platform::is_portable() {
+        let parent = rustix::process::getpid();
+        let tie = move || {
+            rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+            let in_time = rustix::process::getppid() == Some(parent);
+            if in_time { Ok(()) } else { Err(rustix::io::Errno::SRCH.into()) }
+        };
+        // SAFETY: the closure only makes system calls.
+        unsafe { command.pre_exec(tie) };
+    }
 }
 
 /// Why a child failed: the gist of its standard error, or else how it ended.
 pub fn error_summary(output: &Output, limit: usize) -> String {
     let said = baton_core::text::gist(&String::from_utf8_lossy(&output.stderr), limit);
     if said.is_empty() { output.status.to_string() } else { said }
-}
-
-/// The path by which a child that was passed `program` runs it, whatever it has mounted.
-pub fn path_of(program: BorrowedFd<'_>) -> String {
-    format!("/proc/self/fd/{}", program.as_raw_fd())
 }
 
 /// Takes a descriptor that the parent passed by number.

@@ -11,8 +11,11 @@ use std::process::Command;
 
 use baton_core::failure::{Context, Failure};
 
-use crate::os::watch::FileWatcher;
-use crate::os::{mount, privilege, process, spawn};
+use super::unavailable::Unavailable;
+use crate::linux::inotify::Inotify;
+pub use crate::linux::privilege::keep_private;
+use crate::linux::{mount, privilege, process};
+use crate::spawn;
 
 struct ReadOnlyPath {
     path: PathBuf,
@@ -22,11 +25,11 @@ struct ReadOnlyPath {
 /// Paths that are kept read-only, links among them.
 pub struct ReadOnlyMounts {
     paths: Vec<ReadOnlyPath>,
-    watch: Option<FileWatcher>,
+    watch: Option<Inotify>,
 }
 
 impl ReadOnlyMounts {
-    pub fn set(paths: Vec<PathBuf>) -> Self {
+    fn set(paths: Vec<PathBuf>) -> Self {
         if privilege::is_root() {
             // For root, bubblewrap covers parts of `/proc`, and then no nested sandbox may mount one.
             let _ = mount::fresh_proc();
@@ -38,26 +41,26 @@ impl ReadOnlyMounts {
         paths
     }
 
-    /// Starts watching, since a mount vanishes when its path is removed or replaced from outside.
-    /// [`Self::watcher_fd`] is readable when that may have happened.
-    pub fn watched(mut self) -> Self {
-        self.watch = FileWatcher::new().ok();
-        if let Some(watch) = &self.watch {
-            for folder in self.paths.iter().filter_map(|entry| entry.path.parent()) {
+    /// Mounts them and starts watching, since a mount vanishes when its path is removed or replaced
+    /// from outside. [`Self::watcher_fd`] is readable when that may have happened.
+    pub fn watched(paths: Vec<PathBuf>) -> Result<Self, Unavailable> {
+        let mounts = Self { watch: Inotify::new().ok(), ..Self::set(paths) };
+        if let Some(watch) = &mounts.watch {
+            for folder in mounts.paths.iter().filter_map(|entry| entry.path.parent()) {
                 let _ = watch.names_in(folder);
             }
         }
-        self.apply();
-        self
+        mounts.apply();
+        Ok(mounts)
     }
 
     pub fn watcher_fd(&self) -> Option<BorrowedFd<'_>> {
-        self.watch.as_ref().map(FileWatcher::as_fd)
+        self.watch.as_ref().map(Inotify::as_fd)
     }
 
     /// Mounts again whatever has been removed or replaced.
     pub fn restore(&self) {
-        if self.watch.as_ref().is_some_and(FileWatcher::take) {
+        if self.watch.as_ref().is_some_and(Inotify::take) {
             self.apply();
         }
     }
@@ -86,7 +89,14 @@ pub fn enter(starter: RawFd, paths: Vec<PathBuf>, argv: &[OsString]) -> Failure 
     ReadOnlyMounts::set(paths);
     let mut command = Command::new(program);
     spawn::start_clean(&mut command, Vec::new());
-    spawn::unprivileged(&mut command);
+    unprivileged(&mut command);
     let error = command.args(args).exec();
     Failure::caused(format!("could not start {}", program.display()), &error)
+}
+
+/// Starts the child without the privileges that finished the sandbox.
+#[allow(unsafe_code)]
+pub fn unprivileged(command: &mut Command) {
+    // SAFETY: `drop_capabilities` only makes system calls.
+    unsafe { command.pre_exec(privilege::drop_capabilities) };
 }

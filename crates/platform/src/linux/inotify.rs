@@ -1,4 +1,4 @@
-//! Being woken by what other processes do to files.
+//! Linux's reports of what happens to files.
 
 use std::ffi::OsStr;
 use std::io;
@@ -11,18 +11,8 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct WatchId(i32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileChange {
-    Created,
-    /// It was closed after being open for writing.
-    Written,
-    Deleted,
-    MovedIn,
-    MovedOut,
-}
+use super::process::path_of;
+use crate::watch::event::{FileChange, FileEvent, WatchId};
 
 const CHANGES: [(ReadFlags, FileChange); 5] = [
     (ReadFlags::CREATE, FileChange::Created),
@@ -32,24 +22,16 @@ const CHANGES: [(ReadFlags, FileChange); 5] = [
     (ReadFlags::MOVED_FROM, FileChange::MovedOut),
 ];
 
-pub struct FileEvent<'a> {
-    pub folder: WatchId,
-    pub name: &'a OsStr,
-    pub is_folder: bool,
-    pub change: FileChange,
-}
-
 /// An inotify descriptor, which is readable once something that it watches has happened.
-pub struct FileWatcher(OwnedFd);
+pub struct Inotify(OwnedFd);
 
-impl FileWatcher {
+impl Inotify {
     pub fn new() -> io::Result<Self> {
         Ok(Self(inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?))
     }
 
-    /// Watches for anybody's read of the open `file` that returns something.
     pub fn reads_of(&self, file: BorrowedFd<'_>) -> io::Result<()> {
-        inotify::add_watch(&self.0, super::spawn::path_of(file), WatchFlags::ACCESS)?;
+        inotify::add_watch(&self.0, path_of(file), WatchFlags::ACCESS)?;
         Ok(())
     }
 
@@ -60,20 +42,16 @@ impl FileWatcher {
         Ok(())
     }
 
-    /// Watches for every [`FileChange`] in `folder`.
     pub fn files_in(&self, folder: &Path) -> io::Result<WatchId> {
         let names = WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE;
         Ok(WatchId(inotify::add_watch(&self.0, folder, names | WatchFlags::CLOSE_WRITE)?))
     }
 
-    /// Returns once something has happened, or after `timeout`.
     pub fn wait(&self, timeout: Duration) {
         let timeout = Timespec::try_from(timeout).ok();
         let _ = rustix::event::poll(&mut [PollFd::new(&self.0, PollFlags::IN)], timeout.as_ref());
     }
 
-    /// Hands over what has happened since the last call, in order. `None` stands for events that
-    /// were lost because too many were waiting.
     pub fn read(&self, mut take: impl FnMut(Option<FileEvent<'_>>)) {
         let mut buffer = [MaybeUninit::uninit(); 4096];
         let mut reader = inotify::Reader::new(&self.0, &mut buffer);
@@ -90,7 +68,6 @@ impl FileWatcher {
         }
     }
 
-    /// Whether anything happened since the last call.
     pub fn take(&self) -> bool {
         let mut events = [0; 4096];
         let mut any = false;
@@ -101,7 +78,7 @@ impl FileWatcher {
     }
 }
 
-impl AsFd for FileWatcher {
+impl AsFd for Inotify {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.0.as_fd()
     }

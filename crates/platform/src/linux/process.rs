@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
-use std::path::Path;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -18,14 +18,6 @@ pub fn own_program() -> io::Result<File> {
 /// A handle on this process, for [`has_ended`] in another.
 pub fn own_handle() -> io::Result<OwnedFd> {
     Ok(rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty())?)
-}
-
-/// This process's group, or `None` if its leader is outside this pid namespace, as under
-/// `unshare --pid`.
-#[allow(unsafe_code)]
-pub fn own_group() -> Option<Pid> {
-    // SAFETY: it takes nothing and can't fail. Rustix's version takes the answer to be above 0.
-    Pid::from_raw(unsafe { libc::getpgrp() })
 }
 
 pub fn has_ended(handle: impl AsFd) -> bool {
@@ -106,11 +98,6 @@ pub fn processes_in(folder: &Path) -> impl Iterator<Item = (String, i32)> {
     })
 }
 
-/// Whether a program of this name is running in `folder` or under it.
-pub fn works_in(name: &str, folder: &Path) -> bool {
-    processes_in(folder).any(|(own, _)| own == name)
-}
-
 /// Kills the processes and waits until they have ended. Returns how many it could kill.
 pub fn kill_all(mut handles: Vec<OwnedFd>) -> usize {
     handles.retain(|handle| rustix::process::pidfd_send_signal(handle, Signal::KILL).is_ok());
@@ -121,9 +108,22 @@ pub fn kill_all(mut handles: Vec<OwnedFd>) -> usize {
     handles.len()
 }
 
-/// Kills every process that has this variable at this value, and waits until they are gone.
-pub fn kill_all_with_variable(name: &str, value: &std::ffi::OsStr) {
-    let entry = [name.as_bytes(), b"=", value.as_encoded_bytes()].concat();
-    // One may have started another since it was found.
-    while kill_all(marked(&entry)) > 0 {}
+/// The path of an open file, whatever has been mounted since. It holds in a child that is passed it.
+pub fn path_of(file: impl AsFd) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_fd().as_raw_fd()).into()
+}
+
+pub fn parent_and_name(pid: u32) -> Option<(u32, String)> {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
+    Some((rest.split_whitespace().nth(1)?.parse().ok()?, name.to_owned()))
+}
+
+/// A process's boot, pid namespace, pid and start time.
+pub fn identity(pid: u32) -> Option<String> {
+    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    let namespace = fs::read_link("/proc/self/ns/pid").ok()?;
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let started = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?;
+    Some(format!("{}/{}/{pid}/{started}", boot.trim(), namespace.display()))
 }

@@ -15,14 +15,14 @@ pub struct Lock {
 }
 
 /// Applies a locking command to the whole file, and returns the kind of lock in the answer.
-fn apply(file: &File, command: libc::c_int) -> io::Result<libc::c_int> {
+fn apply(file: &File, command: libc::c_int) -> io::Result<libc::c_short> {
     // SAFETY: `flock` is plain integers, and zero means "from the start to the end".
     let mut range: libc::flock = unsafe { std::mem::zeroed() };
     range.l_type = libc::F_WRLCK as _;
     // SAFETY: the descriptor is open, and `range` outlives the call.
     match unsafe { libc::fcntl(file.as_raw_fd(), command, &raw mut range) } {
         -1 => Err(io::Error::last_os_error()),
-        _ => Ok(range.l_type.into()),
+        _ => Ok(range.l_type),
     }
 }
 
@@ -39,5 +39,5 @@ pub fn try_take(path: &Path) -> io::Result<Option<Lock>> {
 pub fn is_held(path: &Path) -> bool {
     File::open(path)
         .and_then(|file| apply(&file, libc::F_OFD_GETLK))
-        .is_ok_and(|kind| kind != libc::F_UNLCK)
+        .is_ok_and(|kind| kind != libc::F_UNLCK as libc::c_short)
 }

@@ -8,6 +8,8 @@ use rustix::process::Signal;
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
+use crate::Platform;
+
 /// A set of caught signals, whose descriptor is readable once one has come.
 pub struct Signals(SignalDelivery<UnixStream, SignalOnly>);
 
@@ -39,4 +41,19 @@ pub fn ignoring_sigttou<T>(act: impl FnOnce() -> T) -> T {
     // SAFETY: this puts back what was there.
     unsafe { libc::signal(libc::SIGTTOU, before) };
     result
+}
+
+/// Whether a SIGINT or SIGQUIT with this `si_code` came from the terminal's keys, and so went to
+/// this process's whole group.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn is_from_terminal(code: i32) -> bool {
+    match Platform::current() {
+        #[cfg(target_os = "linux")]
+        Platform::Linux => code == libc::SI_KERNEL,
+        // No code tells, so it is taken to if this group has the terminal.
+        Platform::Portable => std::fs::File::open("/dev/tty").is_ok_and(|terminal| {
+            let holder = rustix::termios::tcgetpgrp(terminal);
+            holder.is_ok_and(|holder| Some(holder) == crate::process::own_group())
+        }),
+    }
 }
