@@ -6,6 +6,7 @@ use std::path::Path;
 use baton_core::text;
 use baton_policy::Origin;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_saphyr::granit_parser::Parser;
 use serde_saphyr::{Spanned, UserMessageFormatter};
 
 use crate::Error;
@@ -28,6 +29,11 @@ pub(crate) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn parse(file: &'a Path, text: &str) -> Result<Self, Error> {
+        let document = Self::parse_ignoring_tags(file, text)?;
+        refuse_tags(file, text).map(|()| document)
+    }
+
+    pub fn parse_ignoring_tags(file: &'a Path, text: &str) -> Result<Self, Error> {
         let options = serde_saphyr::options! {
             strict_booleans: true,
             with_snippet: false,
@@ -50,6 +56,20 @@ impl<'a> Document<'a> {
 
     pub fn root(&self) -> Node<'_> {
         Node { file: self.file, line: 1, name: "the file", value: &self.root }
+    }
+}
+
+/// YAML takes the `!` of `if: !event.draft` for a tag, and leaves a value that means the opposite.
+pub(crate) fn refuse_tags(file: &Path, text: &str) -> Result<(), Error> {
+    let mut events = Parser::new_from_str(text).map_while(Result::ok);
+    match events.find(|(event, _)| event.tag().is_some_and(|tag| !tag.is_yaml_core_schema())) {
+        None => Ok(()),
+        Some((_, span)) => Err(Error::Invalid {
+            file: file.to_owned(),
+            line: span.tag_start.unwrap_or(span.start).line() as u64,
+            problem: "YAML drops a `!` that starts a value, and the word after it".into(),
+            fix: "put the whole value in quotes".into(),
+        }),
     }
 }
 

@@ -33,6 +33,8 @@ fn an_excluded_author_and_a_limit_that_is_not_understood_fire_nothing() {
     scene.lk(["trigger", "explain", "misspelt"]).ok().says("did you mean author_not");
     scene.lk(["workflows"]).ok().says("blocked");
     assert_eq!(run_count(&scene), 0);
+    scene.write(path("reader"), file("tools: [read]", "Look."));
+    scene.lk(["trigger", "explain", "reader"]).ok().says("only tools: read").says("not trusted");
 
     stop(&scene);
     commit_as(&scene, "Ann");

@@ -30,6 +30,7 @@ fn a_firing_that_needs_confirming_spends_nothing_and_then_keeps_to_the_limits() 
     kill(&scene);
     start(&scene);
     assert_has(&skipped(&scene, "job", 3), &["never started: the person denied it"]);
+    denied.0.lk("rerun").run().exits(1).says("never approved");
     assert!(scene.model.all_requests().is_empty());
 
     scene.lk(["approve", &first.1]).ok();

@@ -86,5 +86,11 @@ fn authors(node: Node<'_>) -> Result<Vec<(String, GlobMatcher)>, Error> {
         let glob = glob.map_err(|error| node.invalid(error.kind(), "write a name or an email"))?;
         Ok((author, glob.compile_matcher()))
     };
-    node.texts()?.into_iter().map(matcher).collect()
+    // A comma may be part of a name, or stand for a list that lacks its brackets.
+    let mut authors = node.texts()?;
+    let parts = authors.iter().filter(|it| it.contains(',')).flat_map(|it| it.split(','));
+    authors.extend(
+        parts.map(|part| part.trim().to_owned()).filter(|it| !it.is_empty()).collect::<Vec<_>>(),
+    );
+    authors.into_iter().map(matcher).collect()
 }

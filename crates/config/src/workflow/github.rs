@@ -64,12 +64,7 @@ pub(super) fn events(github: Node<'_>) -> Result<Vec<(&str, Node<'_>)>, Error> {
 pub(super) fn add_unknown_event(node: Node<'_>, key: &str, problems: &mut Problems) {
     let names = EventKind::ALL.map(|kind| kind.to_string());
     let names = names.each_ref().map(String::as_str);
-    // A filter that has lost its indentation would leave its event without it.
-    if KEYS.iter().any(|filter| same_key(filter, key)) {
-        problems.blocks.push(node.unknown_limit(key, &names));
-    } else {
-        problems.add_unknown_trigger(node, key, &names);
-    }
+    problems.add_unknown_trigger(node, key, &names);
 }
 
 fn has_filter(event: EventKind, key: &str) -> bool {
@@ -109,16 +104,14 @@ impl ForgeTrigger {
     pub(super) fn read(event: EventKind, set: Node<'_>, problems: &mut Problems) -> Self {
         let mut trigger = Self { event, ..Self::default() };
         let fields = problems.limits(Some(set), KEYS);
-        if problems.or_block(fields).is_none() {
-            return trigger;
+        let Some(fields) = problems.or_block(fields) else { return trigger };
+        let mut warnings = Vec::new();
+        for (key, node) in KEYS.into_iter().zip(fields) {
+            problems.or_block(
+                node.map_or(Ok(()), |node| trigger.read_filter(key, node, &mut warnings)),
+            );
         }
-        // Not by its fields, which leave out a filter that has lost its value.
-        for (written, node) in set.entries().unwrap_or_default() {
-            if let Some(key) = KEYS.into_iter().find(|key| same_key(key, written)) {
-                let read = trigger.read_filter(key, node, &mut problems.warnings);
-                problems.or_block(read);
-            }
-        }
+        problems.warnings.extend(warnings);
         if event == EventKind::WorkflowRun && trigger.conclusions.is_empty() {
             trigger.conclusions = FAILURES.map(String::from).into();
         }

@@ -5,11 +5,11 @@ use std::path::Path;
 use baton_core::run::{CheckOptions, Mode, OnAsk, PROMPT_LIMIT};
 
 use super::definition::{StartPoint, Workflow, name_of};
-use super::problems::NO_KEYCHAIN;
+use super::problems::{EXTRA_KEYS, NO_KEYCHAIN, TOP_KEYS};
 use super::trigger::Triggers;
 use super::{Concurrency, Condition, Execution, Outputs, Prompt, WorkflowBudget, tools};
 use crate::mux::read_mux;
-use crate::yaml::{Document, Node};
+use crate::yaml::{Document, Node, refuse_tags};
 use crate::{BranchTemplate, EngineOptions, Error};
 
 /// The most characters in a workflow's name. A run's name adds the number of its firing.
@@ -63,7 +63,8 @@ impl Workflow {
         }
         // Pad with blank lines, so that errors have the file's line numbers.
         let front = "\n".repeat(open + 1) + &lines[open + 1..close].join("\n") + "\n";
-        workflow.read(Document::parse(file, &front)?.root())?;
+        workflow.read(Document::parse_ignoring_tags(file, &front)?.root())?;
+        workflow.problems.or_block(refuse_tags(file, &front));
         Ok(workflow)
     }
 
@@ -82,23 +83,7 @@ impl Workflow {
             on_ask,
             tools,
             servers,
-        ] = problems.settings(
-            Some(root),
-            [
-                "on",
-                "engine",
-                "x-loopkeep",
-                "description",
-                "safe-outputs",
-                "from",
-                "if",
-                "concurrency",
-                "timeout-minutes",
-                "on_ask",
-                "tools",
-                "mcp-servers",
-            ],
-        )?;
+        ] = problems.settings(Some(root), TOP_KEYS)?;
         self.outputs = Outputs::read(outputs, problems);
         self.tools = tools::read(tools, servers, problems);
         self.description = optional(description)?;
@@ -125,26 +110,7 @@ impl Workflow {
             branch,
             mux,
             check @ ..,
-        ] = problems.settings(
-            extras,
-            [
-                "engine",
-                "execution_mode",
-                "budget",
-                "concurrency",
-                "coalesce",
-                "on_ask",
-                "tags",
-                "from",
-                "branch_template",
-                "mux",
-                "until",
-                "protect",
-                "unprotect",
-                "junit",
-                "on_no_change",
-            ],
-        )?;
+        ] = problems.settings(extras, EXTRA_KEYS)?;
         self.from = optional(from.or(top.from))?.map(|from| match from.as_str() {
             "trigger" => StartPoint::Trigger,
             _ => StartPoint::Revision(from),

@@ -4,17 +4,54 @@
 use baton_core::failure::Failure;
 
 use crate::Error;
-use crate::yaml::Node;
+use crate::yaml::{Node, same_key};
+
+pub(super) const TOP_KEYS: [&str; 12] = [
+    "on",
+    "engine",
+    "x-loopkeep",
+    "description",
+    "safe-outputs",
+    "from",
+    "if",
+    "concurrency",
+    "timeout-minutes",
+    "on_ask",
+    "tools",
+    "mcp-servers",
+];
+/// The keys of `x-loopkeep`.
+pub(super) const EXTRA_KEYS: [&str; 15] = [
+    "engine",
+    "execution_mode",
+    "budget",
+    "concurrency",
+    "coalesce",
+    "on_ask",
+    "tags",
+    "from",
+    "branch_template",
+    "mux",
+    "until",
+    "protect",
+    "unprotect",
+    "junit",
+    "on_no_change",
+];
 
 /// A key with one of these words, or a near miss of one, narrows when a workflow fires or what it
 /// may do. They come from loopkeep, GitHub Actions and the engines' own files.
 const LIMIT_WORDS: &str = "allow allowed approval ask bots budget coalesce concurrency condition \
     confirm daily deny disabled disallowed enabled except exclude execution filter forks if ignore \
     launch limit loopkeep max network not only permissions readonly roles sandbox servers skip \
-    stop timeout tools unless when";
+    stop tag tags timeout tools unless when";
 /// Directly under `on`, these are a trigger's filters that have lost their indentation.
-const FILTER_WORDS: &str =
-    "actions author branch branches events from labels min paths repos status types";
+const FILTER_WORDS: &str = "actions assignee author branch branches conclusions events from labels \
+    mentions min on paths repos reviewer status types workflows";
+/// A limit with no value, as after its last item was commented out, must not pass for no limit.
+/// These keys narrow nothing, or fall back on a default that is a limit itself.
+const MAY_BE_EMPTY: &str = "budget cancel-in-progress coalesce concurrency cost debounce_ms \
+    execution_mode group max mode on_limit on_no_host status steps tags time time_ms tokens x-loopkeep";
 
 const OUT_OF_SCOPE: [(&str, &str); 3] = [
     ("slack", "Baton does not connect to Slack; a bot of yours can call `lk trigger fire`"),
@@ -54,6 +91,7 @@ impl Problems {
         keys: [&'static str; N],
     ) -> Result<[Option<Node<'a>>; N], Error> {
         let Some(section) = section else { return Ok([None; N]) };
+        self.block_empty(section, keys.iter());
         section.fields_or(keys, |node, key| self.blocks.push(node.unknown_limit(key, &keys)))
     }
 
@@ -64,6 +102,7 @@ impl Problems {
         keys: [&'static str; N],
     ) -> Result<[Option<Node<'a>>; N], Error> {
         let Some(section) = section else { return Ok([None; N]) };
+        self.block_empty(section, keys.iter().filter(|key| has_word(key, LIMIT_WORDS)));
         section.fields_or(keys, |node, key| {
             let within =
                 if node.is_text() { Vec::new() } else { node.entries().unwrap_or_default() };
@@ -73,6 +112,19 @@ impl Problems {
         })
     }
 
+    fn block_empty<'k>(&mut self, section: Node<'_>, limits: impl Iterator<Item = &'k &'k str>) {
+        let entries = section.entries().unwrap_or_default();
+        for limit in limits.filter(|key| !MAY_BE_EMPTY.split_whitespace().any(|it| it == **key)) {
+            let empty = entries
+                .iter()
+                .find(|(key, node)| same_key(limit, key) && node.non_empty().is_none());
+            if let Some((_, node)) = empty {
+                let fix = "give it one, or remove the key if you want no limit";
+                self.or_block::<()>(Err(node.invalid(format_args!("`{limit}` has no value"), fix)));
+            }
+        }
+    }
+
     /// Reports a key under `on` that is no kind of trigger.
     pub(super) fn add_unknown_trigger(&mut self, node: Node<'_>, key: &str, kinds: &[&str]) {
         let is_limit = has_word(key, LIMIT_WORDS) || has_word(key, FILTER_WORDS);
@@ -80,10 +132,19 @@ impl Problems {
     }
 
     fn add_unknown(&mut self, node: Node<'_>, key: &str, known: &[&str], is_limit: bool) {
-        match OUT_OF_SCOPE.iter().find(|(word, _)| has_word(key, word)) {
-            Some((_, why)) => self.warnings.push(node.ignored_warning(key, why)),
-            None if is_limit => self.blocks.push(node.unknown_limit(key, known)),
-            None => self.warnings.push(node.unsupported_warning(key, known)),
+        if let Some((_, why)) = OUT_OF_SCOPE.iter().find(|(word, _)| has_word(key, word)) {
+            return self.warnings.push(node.ignored_warning(key, why));
+        }
+        let places = [(&TOP_KEYS[..], "at the top"), (&EXTRA_KEYS, "under `x-loopkeep`")];
+        let place = places.into_iter().find(|(keys, _)| keys.iter().any(|it| same_key(it, key)));
+        let misplaced =
+            place.map(|(_, place)| format!("{}: `{key}` belongs {place}", node.origin()));
+        match (is_limit, misplaced) {
+            (true, said) => {
+                self.blocks.push(said.unwrap_or_else(|| node.unknown_limit(key, known)))
+            }
+            (false, Some(said)) => self.warnings.push(format!("{said}, and is ignored here")),
+            (false, None) => self.warnings.push(node.unsupported_warning(key, known)),
         }
     }
 }

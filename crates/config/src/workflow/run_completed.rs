@@ -37,6 +37,8 @@ impl RunCompleted {
         if states.is_empty() {
             states.push(State::Completed);
         }
+        // An empty list must not pass for any workflow.
+        problems.limit(workflow, Node::one_or_more);
         Ok(Self { workflows: workflow.map_or(Ok(Vec::new()), Node::texts)?, states })
     }
 }

@@ -13,6 +13,10 @@ use crate::workflows::{parse, triggers, with};
 fn a_filter_that_cannot_be_honoured_blocks_its_own_trigger() {
     for (entry, said) in [
         ("git: { author_nto: [bot] }", "did you mean author_not"),
+        ("git: { branch: }", "`branch` has no value"),
+        ("git: { author_not: , if: 'true' }", "`author_not` has no value"),
+        ("run-completed: { workflow: [] }", "is an empty list"),
+        ("run-completed: { if: }", "`if` has no value"),
         ("git: { paths: [src] }", "`paths` is not supported here"),
         ("git: { branch: a, branches: b }", "`branch` is given too"),
         ("git: { author_not: { name: bot } }", "needs a list"),
@@ -44,6 +48,19 @@ fn a_filter_that_cannot_be_honoured_blocks_its_own_trigger() {
 fn a_key_that_may_be_a_limit_blocks_the_workflow_and_any_other_only_warns() {
     for front in [
         "tool: [read]",
+        "tools:",
+        "mcp-servers:",
+        "if:",
+        "if: !event.draft",
+        "if: ! event.draft",
+        "on: { git: { branch: !main } }",
+        "on: { git: {}, mentions: me }",
+        "on: { github: { issues: {}, repos: a/b } }",
+        "tags: [prod]",
+        "x-loopkeep: { tag: prod }",
+        "x-loopkeep: { budget: { daily_tokens: } }",
+        "x-loopkeep: { execution_mode: { launch: } }",
+        "safe-outputs: { add-labels: { allowed: } }",
         "allowedTools: [read]",
         "permissions: { contents: read }",
         "network: defaults",
@@ -74,6 +91,8 @@ fn a_key_that_may_be_a_limit_blocks_the_workflow_and_any_other_only_warns() {
     }
     for (front, said) in [
         ("name: Nightly", "is ignored"),
+        ("until: make", "belongs under `x-loopkeep`"),
+        ("name: !!str 1\nx-loopkeep: { budget: , concurrency: { max: } }", "is ignored"),
         ("author: Ann", "is ignored"),
         ("runs-on: ubuntu", "is ignored"),
         ("on: { slack: { channels: [a] } }", "does not connect to Slack"),
@@ -198,4 +217,11 @@ fn a_prompts_tokens_give_no_secret_and_no_mention_or_command() {
     }
     let whole = parse("---\n---\n{{ trigger }}").unwrap().prompt.expand(&fields);
     assert_eq!(serde_json::from_str::<Value>(&whole).unwrap(), fields.event);
+}
+
+#[test]
+fn authors_with_commas_between_them_are_all_excluded() {
+    let workflow = with("on: { git: { author_not: 'renovate, Doe' } }").unwrap();
+    let Trigger::Git(git) = &workflow.triggers[0].trigger else { panic!() };
+    assert_eq!(["renovate", "Doe", "Ann"].map(|name| git.excludes(name, "")), [true, true, false]);
 }

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde_json::Value;
+
 use super::{Answer, Closing, Event, Inbox, Merged, Message, MessageKind, Messages, Update};
 use crate::forge::PullRequestState;
 use crate::ids::EngineId;
@@ -46,6 +48,12 @@ pub enum AnswerStage {
 impl AgentAnswer {
     pub fn text(&self) -> Option<&str> {
         self.output.as_deref().or(self.last_message.as_deref())
+    }
+
+    /// As [`Self::text`], for people to read: of a JSON object with a `comment`, only that.
+    pub fn prose(&self) -> Option<String> {
+        let output = self.output.as_deref().and_then(|it| serde_json::from_str::<Value>(it).ok());
+        output.as_ref().and_then(|it| it["comment"].as_str()).or(self.text()).map(str::to_owned)
     }
 }
 

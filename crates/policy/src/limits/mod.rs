@@ -27,7 +27,11 @@ pub fn outside_limits(
 fn is_within(call: &ToolCall, limits: &ToolLimits, engine: &ToolCatalog) -> bool {
     let name = call.tool.0.as_str();
     if let Some((server, tool)) = name.strip_prefix("mcp:").and_then(|rest| rest.split_once('/')) {
-        return is_baton_mcp(&call.tool) || allows_mcp_tool(limits, server, tool);
+        // An engine joins the two with `__`, so a tool with that in it may be another server's.
+        return match tool.rsplit_once("__") {
+            Some((more, tool)) => allows_mcp_tool(limits, &format!("{server}__{more}"), tool),
+            None => is_baton_mcp(&call.tool) || allows_mcp_tool(limits, server, tool),
+        };
     }
     match &call.action {
         Action::Other { input, .. } if name.contains("mcp-resource") => {

@@ -19,7 +19,14 @@ pub(super) fn only_reads(words: &[PlainWord], limits: &ToolLimits) -> bool {
         "ls" => lists,
         "find" => lists && lacks_options(args, &["-exec", "-ok", "-delete", "-fprint", "-fls"]),
         "grep" => searches,
-        "rg" => searches && lacks_options(args, &["--pre", "--hostname-bin"]),
+        "rg" => {
+            let unpacks = |arg: &str| {
+                arg.strip_prefix('-').is_some_and(|it| !it.starts_with('-') && it.contains('z'))
+            };
+            searches
+                && lacks_options(args, &["--pre", "--hostname-bin", "--search-zip"])
+                && !args.iter().filter_map(PlainWord::text).any(unpacks)
+        }
         "sed" => reads && only_prints_lines(args),
         // An operand or another option of these may name a file to write.
         "sort" | "uniq" => {

@@ -151,6 +151,8 @@ fn named_servers_limit_only_what_reaches_a_server() {
         ("web-fetch", "{}", true),
         ("mcp:github/merge", "{}", false),
         ("mcp:my_db2/query", "{}", false),
+        ("mcp:my_db/admin__drop", "{}", false),
+        ("mcp:loopkeep/extra__go", "{}", false),
         ("read-mcp-resource-tool", r#"{"server":"mail"}"#, false),
         ("list-mcp-resources-tool", "{}", false),
     ] {

@@ -63,6 +63,7 @@ fn limits(workflow: &Workflow) -> Vec<String> {
     });
     let limits = [
         workflow.condition.as_ref().map(|condition| format!("only if {condition}")),
+        (!workflow.tools.is_unlimited()).then(|| format!("only {}", workflow.tools)),
         workflow.execution.needs_confirmation.then(|| "each firing waits in the inbox".into()),
         max.map(|max| {
             format!("{} at a time; one more {one_more}", text::count(max as usize, "run"))

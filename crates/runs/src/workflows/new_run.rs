@@ -6,7 +6,7 @@ use baton_core::evidence::mask;
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::project::Project;
-use baton_core::run::{self, Mode, PullRequestOptions};
+use baton_core::run::{self, Mode, PullRequestOptions, QueuedFor, Run};
 use baton_core::text;
 use baton_ledger::firings::Firing;
 use serde_json::Value;
@@ -27,7 +27,11 @@ impl Runs {
 
     /// What running a run's workflow again, with what fired it then, would start.
     pub fn rerun(&mut self, id: RunId) -> Result<NewRun, Failure> {
-        let spec = self.read(id)?.spec;
+        let Run { spec, queued, .. } = self.read(id)?;
+        if queued.is_some_and(|queued| queued.waits_for == QueuedFor::Approval) {
+            return Err(Failure::new(format!("{id} was never approved, so it is not run again"))
+                .hint("`lk inbox` lists it if it still waits"));
+        }
         let Some(workflow) = &spec.workflow else {
             return Err(Failure::new(format!("{id} did not come from a workflow")).hint(format!(
                 "`lk show {id}` has its prompt, and `lk resume {id}` goes on with it"

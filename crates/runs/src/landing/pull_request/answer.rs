@@ -37,7 +37,7 @@ impl Connected<'_> {
             }
         }
         let said =
-            self.run.dialogue.latest.text().map(|said| quoted(&text::clip(said, ANSWER_LIMIT)));
+            self.run.dialogue.latest.prose().map(|said| quoted(&text::clip(&said, ANSWER_LIMIT)));
         let pushed = match known.pushed.len() > known.pushes_before_round {
             true => format!("Pushed {tip}."),
             false => "Nothing was pushed.".into(),

@@ -102,8 +102,8 @@ impl Connected<'_> {
             false => format!("Closes {}#{}\n", issue.repo, issue.number),
         });
         let mut page = Page::new(closes.unwrap_or_default(), "###");
-        let said: Vec<_> = answers(&self.run).filter_map(AgentAnswer::text).collect();
-        let summary = |said: &&str| quoted(&text::clip(said, SUMMARY_LIMIT)) + "\n";
+        let said: Vec<_> = answers(&self.run).filter_map(AgentAnswer::prose).collect();
+        let summary = |said: &String| quoted(&text::clip(said, SUMMARY_LIMIT)) + "\n";
         let (first, later) = said.split_first().unzip();
         page.section("The agent's summary", first.map(summary));
         page.section("After the latest follow-up", later.and_then(<[_]>::last).map(summary));

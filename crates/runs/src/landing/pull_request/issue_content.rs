@@ -12,12 +12,7 @@ const SAID_LIMIT: usize = 12_000;
 
 pub(super) fn comment(run: &Run) -> String {
     let workflow = run.spec.workflow.as_ref().map_or("", |workflow| &workflow.name);
-    // An agent that chooses labels gives a JSON object, which is no text for people to read.
-    let output = as_json(run.dialogue.latest.output.as_deref());
-    let said = output["comment"]
-        .as_str()
-        .or(run.dialogue.latest.text())
-        .map(|said| quoted(&text::clip(said, SAID_LIMIT)));
+    let said = run.dialogue.latest.prose().map(|said| quoted(&text::clip(&said, SAID_LIMIT)));
     let summary = run.summary();
     let proof = match (&summary.proof, &run.goal) {
         (Some(proof), _) => format!("The proof is {}.", ProofWords::new(proof, "run's").headline()),

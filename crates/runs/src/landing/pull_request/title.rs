@@ -54,7 +54,7 @@ pub(super) fn commit_message(run: &Run, title: &str, is_given: bool, is_first: b
         }
         _ => format!("{title} (follow-up)"),
     };
-    let body = answer.and_then(AgentAnswer::text).unwrap_or_default().trim().replace("\r\n", "\n");
+    let body = answer.and_then(AgentAnswer::prose).unwrap_or_default().trim().replace("\r\n", "\n");
     let body = body.strip_prefix(&format!("{subject}\n")).unwrap_or(&body);
     // The agent's words must not pass for one of Baton's trailers.
     let body = without_closing_words(&text::visible(&text::clip(body, COMMIT_BODY_LIMIT)))
