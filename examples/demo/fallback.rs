@@ -1,4 +1,4 @@
-//! Step 8: Claude Code runs out half way through a fix, and Codex finishes it.
+//! Step 7: Claude Code runs out half way through a fix, and Codex finishes it.
 
 use baton_testkit::{SceneBuilder, calls, edit, emit, read, text, usage_limit};
 
@@ -8,7 +8,7 @@ use crate::project::{BILL, MONEY};
 const LAST_WORDS: &str = "parse() rounds now. Next is split(), which drops the remainder.";
 
 pub fn codex_finishes(project: SceneBuilder) {
-    heading("8. Claude Code runs out, and Codex finishes");
+    heading("7. Claude Code runs out, and Codex finishes");
     say(
         "A new copy of the project, with both bugs, and both engines installed. Claude Code fixes \
          one bug, and hits its usage limit. With --fallback, the run does not wait for the reset.",

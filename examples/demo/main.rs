@@ -36,19 +36,18 @@ fn play() {
     say("The project is fairshare, a Python package that splits a bill. It has two bugs.");
 
     let repository = project::fairshare().build();
-    runs::an_agent_works_alone(&repository);
+    shortcut::is_caught(&repository);
     runs::a_rule_holds_a_call(&repository);
     runs::you_take_over(&repository);
     runs::you_hand_back(&repository);
     runs::in_a_plain_folder(&project::fairshare().plain().build());
     unattended::a_fresh_agent_takes_over(&repository);
     drop(repository);
-    shortcut::is_caught(&project::fairshare().build());
     fallback::codex_finishes(project::fairshare());
 
-    heading(&format!("All eight steps held, in {} seconds", start.elapsed().as_secs()));
+    heading(&format!("All seven steps held, in {} seconds", start.elapsed().as_secs()));
     say("The scratch folders and their processes are gone. To try it on your own project, with \
-         your own Claude Code:");
+         your own Claude Code, follow docs/guide.md. In short:");
     narration::suggest("cargo install --locked --path .");
     narration::suggest("cd YOUR-PROJECT && lk run -p \"Fix the failing test\"");
 }

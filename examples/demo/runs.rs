@@ -1,9 +1,9 @@
-//! Steps 1 to 5: runs that `lk` supervises.
+//! Steps 2 to 5: runs that `lk` supervises.
 
 use baton_testkit::{Scene, Terminal, Value, bash, edit, emit, read, text, wait_for, wait_until};
 
 use crate::narration::{WIDTH, check, exhibit, heading, passage, run, say};
-use crate::project::{BILL, MONEY};
+use crate::project::MONEY;
 
 const POLICY: &str = ".config/loopkeep/policy.yaml";
 const STEER: &str = "The test is right. Fix the code.";
@@ -29,41 +29,6 @@ fn pane(scene: &Scene) -> Terminal<'_> {
 
 fn is_sleeping(scene: &Scene) -> bool {
     scene.processes().iter().any(|process| process.argv == ["sleep", "3600"])
-}
-
-pub fn an_agent_works_alone(scene: &Scene) {
-    heading("1. An agent works alone, on a branch of its own");
-    say(
-        "Split 10.00 three ways, and a cent goes missing. With no set-up, one command puts an agent on it.",
-    );
-    scene.model.script([
-        bash("python3 -m unittest tests.test_bill"),
-        read(BILL),
-        edit(
-            BILL,
-            "return [cents // people] * people",
-            "share, extra = divmod(cents, people)\n    \
-             return [share + 1] * extra + [share] * (people - extra)",
-        ),
-        bash("python3 -m unittest tests.test_bill"),
-        emit("split() now hands out the cents that are left over."),
-        text("Fixed."),
-    ]);
-    run(scene, r#"lk run -p "split() loses a cent. Fix it.""#);
-    run(scene, "lk diff last");
-    let tests = "python3 -m unittest tests.test_bill";
-    check([
-        ("your own checkout still has the bug", scene.sh(tests).run().code == 1),
-        ("on the run's branch the tests pass", holds_in_workdir(scene, tests)),
-        ("the fix is committed", holds_in_workdir(scene, "git diff --quiet HEAD")),
-    ]);
-    merge(scene);
-}
-
-fn merge(scene: &Scene) {
-    let branch = last_run(scene)["branch"].as_str().expect("the run has a branch").to_owned();
-    say("The work is an ordinary branch, so merge it with git.");
-    run(scene, &format!("git merge {branch}"));
 }
 
 pub fn a_rule_holds_a_call(scene: &Scene) {
@@ -163,7 +128,13 @@ pub fn you_hand_back(scene: &Scene) {
             holds_in_workdir(scene, "git log --format=%s | grep '^loopkeep: human take-over'"),
         ),
     ]);
-    merge(scene);
+    say("The report says what became of each run, what is proved, and what to do next.");
+    let report = run(scene, "lk report");
+    run(scene, "lk land last");
+    check([
+        ("the report has the first run's proof", report.contains("confirmed")),
+        ("your checkout has both fixes", scene.sh("python3 -m unittest").run().code == 0),
+    ]);
 }
 
 pub fn in_a_plain_folder(scene: &Scene) {
