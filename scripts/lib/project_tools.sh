@@ -3,6 +3,7 @@
 
 OLDEST_GIT_VERSION=2.34.1
 MISE_VERSION=2026.4.3
+ACTIONLINT_VERSION=1.7.12
 
 # conda_install FOLDER PACKAGE: its programs are then in FOLDER/bin.
 conda_install() {
@@ -16,6 +17,10 @@ conda_install() {
 install_oldest_git() { conda_install "$1" "git=$OLDEST_GIT_VERSION"; }
 
 install_mise() { conda_install "$1" "mise=$MISE_VERSION"; }
+
+install_actionlint() { conda_install "$1" "actionlint=$ACTIONLINT_VERSION"; }
+
+need_actionlint() { need_tool actionlint "$ACTIONLINT_VERSION" install_actionlint; }
 
 need_oldest_git() { need_tool oldest-git "$OLDEST_GIT_VERSION" install_oldest_git; }
 

@@ -36,4 +36,4 @@ pub use gate::{Gate, GateContext};
 pub use home::{Home, RunFiles};
 pub use mux::Mux;
 pub use review::{FileChange, TrustReview};
-pub use trust::untrust;
+pub use trust::{trusted_roots, untrust};

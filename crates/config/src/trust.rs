@@ -56,6 +56,11 @@ pub(crate) fn record_path(home: &Home, project: &Project) -> PathBuf {
     folder(home).join(format!("{key}.json"))
 }
 
+/// The checkouts that have trusted files.
+pub fn trusted_roots(home: &Home) -> impl Iterator<Item = PathBuf> {
+    TrustRecord::all(home).filter_map(|record| record.root.map(PathBuf::from))
+}
+
 /// Returns the folder that contains the trust records.
 pub fn folder(home: &Home) -> PathBuf {
     home.state.join("trust")

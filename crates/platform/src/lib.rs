@@ -5,6 +5,7 @@
 
 mod choice;
 pub mod desktop;
+pub mod installed_service;
 pub mod keys;
 #[cfg(target_os = "linux")]
 mod linux;

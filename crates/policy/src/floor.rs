@@ -17,7 +17,7 @@ const READING_VERBS: &str =
 /// Where `lk` is not the program but a later word, it counts only if one of these follows it.
 const CHANGING_VERBS: &str = "init run adopt pr approve answer deny steer take-over hand-back pause \
     resume switch check finish abort land update clean trust untrust daemon app trigger rerun \
-    enable disable start stop";
+    enable disable start stop uninstall";
 
 pub(crate) fn findings(steps: &[Step], run: &RunInfo, paths: &mut Resolver<'_>) -> Vec<Finding> {
     if let Some(step) = steps.iter().find(|step| runs_user_only_command(step)) {

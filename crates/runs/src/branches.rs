@@ -25,7 +25,7 @@ impl RunBranches {
         name.starts_with("loopkeep/") || name.starts_with("loopkeep-run_") || self.is_recorded(name)
     }
 
-    fn is_recorded(&self, name: &str) -> bool {
+    pub(crate) fn is_recorded(&self, name: &str) -> bool {
         self.0.iter().any(|known| known == name)
     }
 }

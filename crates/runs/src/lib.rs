@@ -34,6 +34,7 @@ pub mod self_test;
 mod start;
 mod task_lock;
 mod trigger_event;
+pub mod uninstall;
 mod update;
 mod upstream;
 mod view;

@@ -15,6 +15,15 @@ impl Workspace {
         Self::discover(dir, Arc::new(Direct))
     }
 
+    /// The folder that a project's key was made from, where it tells one.
+    pub fn folder_of(key: &ProjectKey) -> Option<PathBuf> {
+        match key.0.split_once(':')? {
+            ("dir", folder) => Some(folder.into()),
+            ("git", common) => common.strip_suffix("/.git").map(PathBuf::from),
+            _ => None,
+        }
+    }
+
     /// The working copy that holds `dir`, or `dir` as a plain folder if it is in no repository.
     /// A repository that git can't or won't read is an error.
     pub fn discover(dir: &Path, runner: Arc<dyn Runner>) -> Result<Self> {

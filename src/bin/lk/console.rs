@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use baton::{here, output};
 use baton_config::Home;
-use baton_core::failure::Failure;
+use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
 use baton_core::launch::TerminalKind;
 use baton_core::text::visible;
@@ -83,6 +83,14 @@ pub fn outside_a_run() -> Result<(), Failure> {
             .hint("`memprove pack` shows this run's Task"));
     }
     Ok(())
+}
+
+/// Asks a question on the terminal. Anything but a yes is a no.
+pub fn confirm(question: &str) -> Result<bool, Failure> {
+    output::progress(format_args!("{question} [y/N]"));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).context("could not read your answer")?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 /// Says where the conversation is, unless it was in this terminal.

@@ -37,6 +37,7 @@ mod stop;
 mod switch;
 mod take_over;
 mod trigger;
+mod uninstall;
 mod update;
 mod wait;
 mod workflows;
@@ -115,6 +116,7 @@ enum Command {
     Rules(rules::Command),
     Doctor(doctor::Args),
     Completions(completions::Args),
+    Uninstall(uninstall::Args),
     #[command(name = control::KEEP_VERB, hide = true)]
     Keep(internal::keep::Args),
     #[command(name = control::FOLLOW_VERB, hide = true)]
@@ -152,6 +154,7 @@ impl Command {
             | Self::Pr(_)
             | Self::Follow(_)
             | Self::Clean(_)
+            | Self::Uninstall(_)
             | Self::Rerun(_)
             | Self::Enable(_)
             | Self::Disable(_)
@@ -249,6 +252,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Rules(command) => rules::run(command),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args, &Cli::command()),
+        Command::Uninstall(args) => uninstall::run(args),
         Command::Keep(args) => internal::keep::run(args),
         Command::SelfTest(args) => internal::self_test::run(args),
         Command::Manual { share } => baton::manual::write(Cli::command(), "lk", &share),

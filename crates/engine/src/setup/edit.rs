@@ -6,7 +6,7 @@
 use std::fs::{self, DirBuilder};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use baton_core::failure::{Context, Failure};
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,8 @@ use uuid::Uuid;
 
 use super::file::{self, ClientLock};
 use super::target::SetupTarget;
+
+const RECEIPTS: &str = "installs";
 
 /// A file that was written or removed.
 #[derive(Debug)]
@@ -59,6 +61,9 @@ struct Receipt {
     without: Option<String>,
     with: String,
     made_folder: bool,
+    /// The working copy that the install was made in.
+    #[serde(default)]
+    top: Option<String>,
 }
 
 /// A file as it is, and as it should be; `None` is no file.
@@ -75,7 +80,14 @@ pub fn apply(
     desired: Desired,
 ) -> Result<Vec<Changed>, Failure> {
     // A trial first, so that one malformed file leaves all of them alone.
-    edits.iter().try_for_each(|edit| plan(target, *edit, desired).map(drop))?;
+    let mut planned = Vec::new();
+    for edit in edits {
+        let Plan { now, wanted, .. } = plan(target, *edit, desired)?;
+        planned.extend((now != wanted).then(|| Changed { path: edit.path(), part: edit.part() }));
+    }
+    if target.dry_run {
+        return Ok(planned);
+    }
     let mut changed = Vec::new();
     for edit in edits {
         let path = edit.path();
@@ -135,8 +147,12 @@ fn write_plan(
         return Ok(());
     };
     if desired == Desired::Installed && !edit.is_client_config() {
-        let receipt =
-            Receipt { without: plan.without, with: text.clone(), made_folder: plan.made_folder };
+        let receipt = Receipt {
+            without: plan.without,
+            with: text.clone(),
+            made_folder: plan.made_folder,
+            top: target.top.to_str().map(Into::into),
+        };
         let receipt = serde_json::to_string(&receipt).context("could not write a receipt")?;
         DirBuilder::new()
             .recursive(true)
@@ -152,7 +168,16 @@ pub fn has_receipt(target: &SetupTarget, edit: &dyn Edit) -> bool {
     receipt_path(target, edit).exists()
 }
 
+/// The working copies that memprove is installed in, as far as the receipts under `state` tell.
+pub fn installed_in(state: &Path) -> impl Iterator<Item = PathBuf> {
+    let receipts = fs::read_dir(state.join(RECEIPTS)).into_iter().flatten().flatten();
+    receipts.filter_map(|entry| {
+        let receipt: Receipt = serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?;
+        receipt.top.map(PathBuf::from)
+    })
+}
+
 fn receipt_path(target: &SetupTarget, edit: &dyn Edit) -> PathBuf {
     let name = Uuid::new_v5(&Uuid::NAMESPACE_URL, edit.path().as_os_str().as_bytes());
-    target.state.join("installs").join(format!("{name}{}.json", edit.label()))
+    target.state.join(RECEIPTS).join(format!("{name}{}.json", edit.label()))
 }

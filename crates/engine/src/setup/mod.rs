@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use baton_core::failure::Failure;
 use serde_json::{Map, Value};
 
-pub use self::edit::Changed;
+pub use self::edit::{Changed, installed_in};
 pub use self::program::Program;
 pub use self::target::SetupTarget;
 use crate::check::{Check, Outcome};

@@ -18,6 +18,8 @@ pub struct SetupTarget {
     pub state: PathBuf,
     pub program: Program,
     pub env: Environment,
+    /// Whether the files that would change are only listed.
+    pub dry_run: bool,
 }
 
 impl SetupTarget {

@@ -10,6 +10,14 @@ use rusqlite::{Row, Transaction, params};
 use super::{Ledger, streams};
 use crate::{Append, Appended, Error, Listing, TaskFilter, TaskRow, TaskStore};
 
+impl Ledger {
+    /// The projects that have a Task.
+    pub fn task_projects(&self) -> Result<Vec<ProjectKey>, Error> {
+        let mut select = self.connection.prepare("SELECT DISTINCT project FROM task_numbers")?;
+        Ok(select.query_map([], |row| row.get(0).map(ProjectKey))?.collect::<Result<_, _>>()?)
+    }
+}
+
 impl TaskStore for Ledger {
     fn now(&mut self) -> Result<Timestamp, Error> {
         Ok(streams::now())

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_core::run::State;
+use baton_core::run::{State, Summary};
 use baton_keeper::{control, os, parent_links, withdraw_tool_trust};
 use baton_ledger::RunFilter;
 use baton_workspace::{RemovalBlocker, Workspace};
@@ -57,6 +57,14 @@ impl Runs {
                 self.summaries(RunFilter::Project(&self.here()?.project().key))?
             }
         };
+        let all = self.clean_worktrees(&runs, dry_run);
+        if !dry_run {
+            kept_refs::release(&runs);
+        }
+        Ok(all)
+    }
+
+    pub(crate) fn clean_worktrees(&self, runs: &[Summary], dry_run: bool) -> Vec<Cleaned> {
         let mut all = Vec::new();
         for run in runs.iter().rev() {
             let half_removed = Workspace::removal_path(&run.workdir).exists();
@@ -75,10 +83,7 @@ impl Runs {
                 result,
             });
         }
-        if !dry_run {
-            kept_refs::release(&runs);
-        }
-        Ok(all)
+        all
     }
 
     fn clean_one(&self, id: RunId, dry_run: bool) -> Result<CleanResult, Failure> {

@@ -48,6 +48,12 @@ pub(crate) enum Request {
     Dispatch,
 }
 
+/// Whether this text of a service's file starts the daemon.
+pub fn is_run_by(service: &str) -> bool {
+    let mut words = service.split(|it: char| it.is_whitespace() || "<>\"'".contains(it));
+    FOREGROUND.iter().all(|wanted| words.any(|word| word == *wanted))
+}
+
 pub fn log_file(home: &Home) -> PathBuf {
     home.state.join("daemon.log")
 }

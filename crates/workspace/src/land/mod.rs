@@ -15,6 +15,7 @@ mod user_commit;
 
 use baton_core::ids::CommitId;
 
+pub(crate) use self::trailer::{TRAILER, landed_work};
 use self::types::Change;
 pub use self::types::{LandRequest, Landing, LandingCommit, Obstacle, Recovery, UndoCause};
 use crate::state::branch_ref;

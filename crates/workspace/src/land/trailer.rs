@@ -5,10 +5,10 @@ use baton_core::ids::CommitId;
 use super::types::Landing;
 use crate::{Result, Workspace, git};
 
-const TRAILER: &str = "Baton-Work: ";
+pub(crate) const TRAILER: &str = "Baton-Work: ";
 
 /// The commit that this line of a message says was landed. It need not be in this clone.
-fn landed_work(line: &str) -> Option<CommitId> {
+pub(crate) fn landed_work(line: &str) -> Option<CommitId> {
     let id = line.trim().strip_prefix(TRAILER)?;
     let is_id = [40, 64].contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
     is_id.then(|| CommitId(id.into()))

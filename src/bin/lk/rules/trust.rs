@@ -5,10 +5,12 @@ use std::io::{IsTerminal, stdin};
 use anstyle::Style;
 use baton::output::{self, BAD, BOLD, GOOD};
 use baton_config::{FileChange, Home, TrustReview};
-use baton_core::failure::{Context, Failure};
+use baton_core::failure::Failure;
 use baton_core::project::Project;
 use baton_core::text;
 use similar::TextDiff;
+
+use crate::console;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +30,10 @@ pub fn run(args: &Args, home: &Home, project: &Project) -> Result<(), Failure> {
         return Ok(());
     }
     review.changes.iter().for_each(show);
-    if !args.yes && stdin().is_terminal() && !confirm()? {
+    if !args.yes
+        && stdin().is_terminal()
+        && !console::confirm("Trust these files as they are now?")?
+    {
         return Err(
             Failure::new("the changes were not trusted").hint("run lk trust to review them again")
         );
@@ -70,11 +75,4 @@ fn show(change: &FileChange) {
         };
         output::line(format_args!("{style}{}{style:#}", text::visible(line)));
     }
-}
-
-fn confirm() -> Result<bool, Failure> {
-    output::progress("Trust these files as they are now? [y/N]");
-    let mut answer = String::new();
-    stdin().read_line(&mut answer).context("could not read your answer")?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

@@ -23,6 +23,7 @@ pub fn locate() -> Result<SetupTarget, Failure> {
         state: home.state,
         program: program()?,
         env: environment(),
+        dry_run: false,
     })
 }
 

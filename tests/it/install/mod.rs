@@ -1,0 +1,5 @@
+//! Packages, the install script and `lk uninstall`.
+
+mod programs;
+mod script;
+mod uninstall;
