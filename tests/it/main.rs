@@ -8,6 +8,7 @@ mod crashes;
 mod eval;
 mod forge_triggers;
 mod fuzz;
+mod guide;
 mod install;
 mod landing;
 mod launcher;
