@@ -131,6 +131,7 @@ impl Observer {
         let mut clues = std::mem::take(&mut self.clues);
         if clues.incomplete || self.is_blind {
             (clues.incomplete, clues.run_was_busy) = (true, true);
+            clues.config_changed |= self.is_blind;
             let traces = fs::read_dir(&self.trace_folder).into_iter().flatten().flatten();
             clues.traces.extend(traces.map(|entry| entry.path()));
         }
