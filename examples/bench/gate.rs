@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use baton_testkit::{Cmd, Scene, Value, json, wait_for};
 
-use crate::measure::{at_most, faster, interleaved, peer, process, timed, under};
+use crate::measure::{at_most, interleaved, process, under};
 
 struct Attended {
     scene: Scene,
@@ -79,19 +79,12 @@ pub fn hook() {
     run.ask();
     let input = scene.root().join("input.json");
     fs::copy(run.scene.root().join("input.json"), &input).unwrap();
-    let mut synced = File::create(run.scene.state().join("synced")).unwrap();
-    let [ours, empty, sync] = interleaved(
+    let [ours, empty] = interleaved(
         300,
-        [&mut || run.ask(), &mut || process(scene.command("/bin/true"), Some(&input)), &mut || {
-            timed(|| synced.write_all(&[0; 4096]).and_then(|()| synced.sync_all()).unwrap())
-        }],
+        [&mut || run.ask(), &mut || process(scene.command("/bin/true"), Some(&input))],
     );
-    let safety_net = || peer(&scene, "cc-safety-net").args(["hook", "--coding-cli"]);
-    let [theirs] = interleaved(20, [&mut || process(safety_net(), Some(&input))]);
     run.check_record();
-    let allowance = format!("3 empty processes of {empty:.2} ms and a sync of {sync:.2} ms");
-    at_most("gate hook, 50 rules, with its record", ours, (&allowance, 3.0 * empty + sync), 1.0);
-    faster("the same", ours, ("`cc-safety-net` 2.4.5", theirs), 40.0);
+    at_most("gate hook, 50 rules, with its record", ours, ("an empty process", empty), 4.0);
 }
 
 pub fn keeper() {

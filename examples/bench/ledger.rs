@@ -1,4 +1,4 @@
-//! The reading commands on large ledgers and a large repository.
+//! The reading commands on large ledgers.
 
 use baton_core::ids::{RunId, StreamId};
 use baton_core::record::Draft;
@@ -7,21 +7,27 @@ use baton_ledger::{Append, Ledger, Listing, RunLog, TaskFilter, TaskStore};
 use baton_testkit::Scene;
 use baton_workspace::Workspace;
 
-use crate::measure::{at_most, faster, interleaved, peak_mb, peer, process, under};
+use crate::measure::{at_most, backlog, faster, interleaved, peak_mb, process, under};
 
 /// One Session's work: Evidence, a fact on it, an open item and the next action.
-const ROUND: &str = "memprove run -- echo ok && memprove checkpoint create --fact 'The parser keeps \
+pub const ROUND: &str = "memprove run -- echo ok && memprove checkpoint create --fact 'The parser keeps \
     quoted commas' --evidence last --open 'Blank lines are untested' --next 'Add the header row'";
 
 fn open(scene: &Scene) -> Ledger {
     Ledger::open(&scene.state().join("ledger.db")).unwrap()
 }
 
-/// Repeats the events of one real round until the Task has this many.
-fn task_with(events: usize) -> Scene {
+/// A round with one piece of Evidence and ten statements: eight facts, an open item and the next action.
+fn round_of_ten() -> String {
+    let fact = |n| format!(" --fact 'Column {n} keeps its quoted commas' --evidence last");
+    ROUND.to_owned() + &(1..8).map(fact).collect::<String>()
+}
+
+/// Repeats the events of one real round until the Task has this many statements.
+fn task_with(statements: usize) -> Scene {
     let scene = Scene::new();
     scene.memprove(["begin", "--new-task", "Import CSV"]).ok();
-    scene.sh(ROUND).ok();
+    scene.sh(&round_of_ten()).ok();
     let project = &Workspace::containing(scene.project()).unwrap().project().key.clone();
     let mut ledger = open(&scene);
     let row = ledger.tasks(project, TaskFilter::All).unwrap().remove(0);
@@ -31,57 +37,30 @@ fn task_with(events: usize) -> Scene {
             drafts.push(Draft { version: record.version, body: record.body.into() })
         })
         .unwrap();
-    let drafts: Vec<Draft> =
-        drafts[2..].iter().cycle().take(events - drafts.len()).cloned().collect();
+    let drafts: Vec<Draft> = (1..statements / 10).flat_map(|_| &drafts[2..]).cloned().collect();
     let append = Append { stream: row.stream, expected: head.position, key: None, drafts: &drafts };
     ledger.append_task(append, Listing { project, summary: &row.summary.unwrap() }).unwrap();
     drop(ledger);
-    assert_eq!(scene.memprove(["pack", "--json"]).json()["integrity"], "ok");
+    let last = scene.memprove(["pack", "--json", "--claims", &statements.to_string()]).json();
+    assert!(last["integrity"] == "ok" && last["statements"][0].is_object(), "{last}");
     scene
 }
 
 pub fn pack() {
-    let (small, large, backlog) = (task_with(10_000), task_with(100_000), Scene::new());
-    peer(&backlog, "backlog")
-        .args(["init", "Bench", "--defaults", "--integration-mode", "none"])
-        .ok();
-    (0..20).for_each(|n| {
-        _ = peer(&backlog, "backlog").args(["task", "create", &format!("Task {n}")]).ok()
-    });
-    let list = || peer(&backlog, "backlog").args(["task", "list", "--plain"]);
-    list().ok().says("Task 19");
+    let (small, large, peer) = (task_with(10_000), task_with(100_000), Scene::new());
+    backlog(&peer).args(["init", "Bench", "--defaults", "--integration-mode", "none"]).ok();
+    backlog(&peer).args(["task", "create", "Import CSV"]).ok();
+    let list = || backlog(&peer).args(["task", "list", "--plain"]);
+    list().ok().says("Import CSV");
     let pack = |scene: &Scene| process(scene.memprove(["pack"]), None);
     let [at_10k, at_100k, theirs] = interleaved(
-        20,
+        30,
         [&mut || pack(&small), &mut || pack(&large), &mut || process(list(), None)],
     );
-    faster(
-        "`memprove pack`, 10,000 events",
-        at_10k,
-        ("`backlog.md` 1.52.0, 20 tasks", theirs),
-        10.0,
-    );
-    at_most("the same at 100,000 events", at_100k, ("at 10,000", at_10k), 11.0);
+    let peer = ("`backlog.md` 1.52.0, native, one task", theirs);
+    faster("`memprove pack`, 10,000 statements", at_10k, peer, 10.0);
+    at_most("the same at 100,000 statements", at_100k, ("at 10,000", at_10k), 11.0);
     under("its peak memory", peak_mb(&large, "memprove pack"), 100.0, "MB");
-}
-
-pub fn large_repository() {
-    let scene = Scene::new();
-    (0..50_000).for_each(|n| scene.write(format!("src/{}/{n}.txt", n / 100), n.to_string()));
-    scene.git(["config", "gc.auto", "0"]).ok();
-    scene.commit("Many files");
-    // Files as new as the index are read again by every look at them.
-    std::thread::sleep(std::time::Duration::from_secs(2));
-    scene.git(["update-index", "--refresh"]).ok();
-    scene.memprove(["begin", "--new-task", "Import CSV"]).ok();
-    scene.sh(ROUND).ok();
-    let [ours, status] = interleaved(
-        20,
-        [&mut || process(scene.memprove(["pack"]), None), &mut || {
-            process(scene.git(["status"]), None)
-        }],
-    );
-    at_most("`memprove pack`, 50,000 files", ours, ("`git status`", status), 2.0);
 }
 
 /// Copies one real run until there are this many.

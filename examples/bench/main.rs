@@ -1,5 +1,6 @@
 //! Baton's speed and memory beside its peers. `scripts/bench` builds and runs this.
 
+mod files;
 mod gate;
 mod ledger;
 mod measure;
@@ -7,13 +8,16 @@ mod runs;
 
 type Benchmark = (&'static str, fn());
 
-const ALL: [Benchmark; 8] = [
+const ALL: [Benchmark; 11] = [
     ("hook", gate::hook),
     ("keeper", gate::keeper),
     ("headless", runs::headless),
+    ("codex", runs::headless_codex),
     ("take-over", runs::take_over),
     ("pack", ledger::pack),
-    ("repository", ledger::large_repository),
+    ("large-file", files::large_file),
+    ("repository", files::large_repository),
+    ("clean", files::clean),
     ("lists", ledger::lists),
     ("output", ledger::large_output),
 ];

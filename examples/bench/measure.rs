@@ -1,16 +1,22 @@
 //! Timing, weighing and printing.
 
-use std::path::{Path, PathBuf};
+use std::num::NonZero;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use baton_testkit::{Cmd, Scene, tools};
+use baton_testkit::{Cmd, Scene};
 
 /// The median of each, in milliseconds. They take turns, after one round that is not counted.
+/// `BATON_BENCH_ROUNDS` replaces the number of rounds.
 pub fn interleaved<const N: usize>(
     rounds: usize,
     mut contestants: [&mut dyn FnMut() -> Duration; N],
 ) -> [f64; N] {
+    let chosen = std::env::var("BATON_BENCH_ROUNDS").ok();
+    let rounds = chosen.map_or(rounds, |it| {
+        it.parse::<NonZero<usize>>().expect("BATON_BENCH_ROUNDS is a number above 0").get()
+    });
     let mut times = [const { Vec::new() }; N];
     for _ in 0..=rounds {
         times.iter_mut().zip(&mut contestants).for_each(|(times, run)| times.push(run()));
@@ -44,11 +50,9 @@ pub fn peak_mb(scene: &Scene, line: &str) -> f64 {
     scene.read(report).trim().parse::<f64>().unwrap() / 1e3
 }
 
-/// A peer's command, as npm installed it.
-pub fn peer(scene: &Scene, name: &str) -> Cmd {
-    let folder: PathBuf =
-        [env!("CARGO_MANIFEST_DIR"), "target/tools/peers/node_modules/.bin"].iter().collect();
-    scene.command(tools::system("node")).arg(folder.join(name))
+/// The native program of `backlog.md`, without the Node.js starter that npm puts before it.
+pub fn backlog(scene: &Scene) -> Cmd {
+    scene.command(Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools/backlog/backlog"))
 }
 
 fn row(work: &str, ours: &str, beside: &str, result: &str, target: &str, met: bool) {
@@ -59,7 +63,7 @@ fn row(work: &str, ours: &str, beside: &str, result: &str, target: &str, met: bo
 }
 
 fn ms(time: f64) -> String {
-    format!("{time:.*} ms", usize::from(time < 100.0))
+    format!("{time:.*} ms", usize::from(time < 100.0) + usize::from(time < 10.0))
 }
 
 pub fn at_most(work: &str, ours: f64, (beside, theirs): (&str, f64), times: f64) {

@@ -102,9 +102,12 @@ impl Terminal<'_> {
     /// Until the client shows its input box and is not in a turn.
     #[track_caller]
     pub fn wait_for_prompt(&self) -> String {
-        self.wait_for_screen("the client's prompt", |screen| {
-            input_box(screen).is_some() && !screen.contains("esc to interrupt")
-        })
+        self.wait_for_screen("the client's prompt", has_prompt)
+    }
+
+    /// Whether [`Self::wait_for_prompt`] would return now.
+    pub fn shows_prompt(&self) -> bool {
+        has_prompt(&self.screen())
     }
 
     #[track_caller]
@@ -164,4 +167,8 @@ fn input_box(screen: &str) -> Option<String> {
     let lines: Vec<&str> = screen.lines().collect();
     let inside = lines.rsplit(|line| line.starts_with('─')).nth(1)?.concat();
     inside.strip_prefix([PROMPT, CODEX_PROMPT, '!']).map(squeeze)
+}
+
+fn has_prompt(screen: &str) -> bool {
+    input_box(screen).is_some() && !screen.contains("esc to interrupt")
 }
