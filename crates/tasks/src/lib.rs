@@ -5,6 +5,7 @@ mod current;
 pub mod doctor;
 mod host;
 pub mod limits;
+mod loading;
 mod locate;
 mod observer;
 mod ops;

@@ -9,8 +9,8 @@ use baton_core::task::{SessionState, Summary, TaskState, quote};
 use baton_core::text;
 use baton_ledger::{TaskFilter, TaskRow};
 
+use crate::loading::load;
 use crate::service::{LoadedTask, TaskService};
-use crate::writer::load;
 
 /// How many open Tasks a message names.
 const LISTED: usize = 10;

@@ -1,19 +1,15 @@
-//! Reading a Task, and adding to it only what was decided on its latest state.
+//! Adding to a Task only what was decided on its latest state.
 
 use baton_core::evidence::Secrets;
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::StreamId;
 use baton_core::project::ProjectKey;
 use baton_core::record::Draft;
-use baton_core::task::{EVENT_VERSION, Event, Loader, Summary, Task};
+use baton_core::task::{EVENT_VERSION, Event, Summary, Task};
 use baton_ledger::{Append, Appended, Listing, TaskStore};
 use jiff::Timestamp;
 
-pub fn load(store: &mut dyn TaskStore, stream: StreamId) -> Result<Task, Failure> {
-    let mut loader = Loader::new(stream);
-    let head = store.read_task(stream, &mut |record| loader.follow(&record))?;
-    Ok(loader.finish(head)?)
-}
+use crate::loading::load;
 
 /// One attempt at a write. Each event shows in `task` at once, so later rules can build on it.
 pub struct Writer {

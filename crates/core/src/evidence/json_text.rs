@@ -7,9 +7,13 @@ use super::secret_shapes::MASK;
 
 type Mask<'a> = &'a dyn Fn(&str) -> String;
 
+pub(super) fn may_be_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '['])
+}
+
 /// `None` unless `text` is an object or an array. One with no secret stays as it is written.
 pub(super) fn masked(text: &str, mask: Mask<'_>) -> Option<String> {
-    text.trim_start().starts_with(['{', '[']).then_some(())?;
+    may_be_json(text).then_some(())?;
     let value: Value = serde_json::from_str(text).ok()?;
     let masked = masked_value(&value, None, mask);
     Some(if masked == value { text.to_owned() } else { masked.to_string() })

@@ -75,6 +75,11 @@ impl Secrets {
         }
     }
 
+    /// How many values are known. None is ever forgotten.
+    pub fn count(&self) -> usize {
+        self.values.len()
+    }
+
     /// Whether no value is known.
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
@@ -105,6 +110,13 @@ impl Secrets {
     pub fn mask_prose(&self, text: &str) -> String {
         let mask = |text: &str| self.replace(text, 0, TextKind::Prose);
         json_text::masked(text, &mask).unwrap_or_else(|| mask(text))
+    }
+
+    /// [`Self::mask_prose`], which leaves most texts as they are, without a copy of those.
+    pub fn mask_prose_in_place(&self, text: &mut String) {
+        if json_text::may_be_json(text) || !self.find(text, TextKind::Prose).is_empty() {
+            *text = self.mask_prose(text);
+        }
     }
 
     /// The known values that stand in a text with JSON's escapes in them.

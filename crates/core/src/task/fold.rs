@@ -1,6 +1,6 @@
 //! A Task's state, as a fold over its events while the chain is followed.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::fmt;
 
 use jiff::Timestamp;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Agent, Client, EVENT_VERSION, Ending, Event, EvidenceLog, EvidenceNumber, NEVER_CONFIRMED,
-    Retired, Role, Session, Sessions, Statement, StatementKind, StatementNumber,
+    Retired, Role, Session, Sessions, Statement, StatementKind, StatementNumber, decode,
 };
 use crate::evidence::Secrets;
 use crate::failure::Hinted;
@@ -236,11 +236,18 @@ pub struct Loader {
     chain: Chain,
     task: Task,
     unreadable: Option<Unreadable>,
+    /// The commands in which there was nothing to mask, with the number of secrets known then.
+    clean_commands: HashMap<Vec<String>, usize>,
 }
 
 impl Loader {
     pub fn new(stream: StreamId) -> Self {
-        Self { chain: Chain::new(stream), task: Task::default(), unreadable: None }
+        Self {
+            chain: Chain::new(stream),
+            task: Task::default(),
+            unreadable: None,
+            clean_commands: HashMap::new(),
+        }
     }
 
     /// Verifies and applies one record. It goes on past a break, since a Session with no line in
@@ -249,18 +256,29 @@ impl Loader {
         if self.task.broken.is_none() {
             self.task.broken = self.chain.follow(record).err();
         }
-        match serde_json::from_str(record.body) {
-            Ok(event) if record.version <= EVENT_VERSION => self.apply(record.time, event),
+        match decode::event(record.body) {
+            Some(event) if record.version <= EVENT_VERSION => self.apply(record.time, event),
             _ => _ = self.unreadable.get_or_insert(Unreadable { position: record.position }),
         }
     }
 
     fn apply(&mut self, time: Timestamp, mut event: Event) {
-        // The fold keeps no output, so that need not be searched.
-        if let Event::EvidenceRecorded { observed, .. } = &mut event {
-            observed.outcome.tail.clear();
+        let secrets = &mut self.task.secrets;
+        let Event::EvidenceRecorded { observed, .. } = &mut event else {
+            event.mask(secrets);
+            return self.task.apply(time, event);
+        };
+        // The fold keeps no output, so that need not be searched. Nor need a command that is run again.
+        observed.outcome.tail.clear();
+        let command = &observed.invocation.command;
+        if self.clean_commands.get(command) != Some(&secrets.count()) {
+            let command = command.clone();
+            event.mask(secrets);
+            if matches!(&event, Event::EvidenceRecorded { observed, .. } if observed.invocation.command == command)
+            {
+                self.clean_commands.insert(command, secrets.count());
+            }
         }
-        event.mask(&mut self.task.secrets);
         self.task.apply(time, event);
     }
 

@@ -37,6 +37,6 @@ impl Event {
             | Self::Superseded { .. }
             | Self::Reaffirmed { .. } => return,
         };
-        texts.into_iter().flatten().for_each(|text| *text = secrets.mask_prose(text));
+        texts.into_iter().flatten().for_each(|text| secrets.mask_prose_in_place(text));
     }
 }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod command;
+mod decode;
 mod entry;
 mod event;
 mod fold;

@@ -8,9 +8,9 @@ use baton_core::text;
 use baton_ledger::Listing;
 
 use super::export_file::{FORMAT, Line, Stored, not_whole, refuse};
+use crate::loading::load;
 use crate::response::Imported;
 use crate::service::TaskService;
-use crate::writer::load;
 use crate::{Data, Response};
 
 /// One Task of an export, verified.

@@ -7,9 +7,10 @@ use baton_core::text;
 use baton_ledger::TaskStore;
 use baton_workspace::Workspace;
 
+use crate::loading::load;
 use crate::ops::end_with_children;
 use crate::service::TaskService;
-use crate::writer::{self, Target, Writer, load};
+use crate::writer::{self, Target, Writer};
 use crate::{Host, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -13,8 +13,8 @@ use serde::Serialize;
 pub use self::entries::{Applied, apply};
 pub use self::others_work::{TaskChanges, task_changes};
 pub use crate::current::is_proved;
+use crate::loading::load;
 use crate::service::{LoadedTask, TaskService};
-use crate::writer::load;
 use crate::{CallingRun, Host, current};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

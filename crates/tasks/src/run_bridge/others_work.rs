@@ -7,7 +7,7 @@ use baton_core::task::{Event, Retired, Session, Statement, Task, quote};
 use baton_core::text::clip;
 use baton_ledger::TaskStore;
 
-use crate::writer::load;
+use crate::loading::load;
 
 /// How much of a statement or a command a line shows, in characters.
 const WIDTH: usize = 200;
