@@ -30,10 +30,7 @@ fn hundred_calls(scene: &Scene, rounds: usize, bare: impl Fn() -> Cmd) -> [f64; 
         assert!(results.len() == 100 && results.iter().all(|result| !result.is_error));
         time
     };
-    interleaved(
-        rounds,
-        [&mut || played(scene.lk(["run", "-p", "Go."])), &mut || played(bare())],
-    )
+    interleaved(rounds, [&mut || played(scene.lk(["run", "-p", "Go."])), &mut || played(bare())])
 }
 
 /// Of a run whose agent is in the middle of a command, with a file to commit. `before` is not timed.

@@ -47,6 +47,11 @@ impl Home {
         self.state.join("ledger.db")
     }
 
+    /// The hashes of large files. Like all of the state, it is out of reach of a run's agent.
+    pub fn hashes(&self) -> PathBuf {
+        self.state.join("hashes")
+    }
+
     /// Also closes the folders that somebody else made, or an earlier release, to other users. Where
     /// that fails, as on a read-only disk, they can still be read.
     pub fn create_state(&self) -> Result<(), Failure> {

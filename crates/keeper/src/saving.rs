@@ -26,7 +26,7 @@ pub const VERB: &str = "__save";
 #[derive(Serialize, Deserialize)]
 enum Request {
     Checkpoint(CheckpointRequest),
-    Snapshot,
+    Fingerprint,
 }
 
 /// A working copy in git, and the way into the sandbox.
@@ -47,11 +47,11 @@ impl Saver {
         }
     }
 
-    /// [`Workspace::snapshot`], of all files.
-    pub fn snapshot(&self) -> Result<ContentId, Failure> {
+    /// [`Workspace::fingerprint`].
+    pub fn fingerprint(&self) -> Result<ContentId, Failure> {
         match self.unsandboxed() {
-            Some(workspace) => Ok(workspace.snapshot(&[])?),
-            None => self.ask(&Request::Snapshot),
+            Some(workspace) => Ok(workspace.fingerprint()?),
+            None => self.ask(&Request::Fingerprint),
         }
     }
 
@@ -114,8 +114,8 @@ pub fn serve() -> io::Result<()> {
         Request::Checkpoint(request) => {
             channel::send(io::stdout(), &checkpoint(&workspace, &request))
         }
-        Request::Snapshot => {
-            channel::send(io::stdout(), &workspace.snapshot(&[]).map_err(Failure::from))
+        Request::Fingerprint => {
+            channel::send(io::stdout(), &workspace.fingerprint().map_err(Failure::from))
         }
     }
 }

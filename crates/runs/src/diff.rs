@@ -99,6 +99,7 @@ impl RunReader {
         let worktree = worktree_of(run)?;
         let from = from.or(run.work.base.as_ref()).unwrap_or(&worktree.base).clone();
         if let Some(workspace) = worktrees::worktree(&run.spec) {
+            let workspace = workspace.with_hashes(self.home.hashes());
             return Ok(RunDiff { to: workspace.working_tree()?, workspace, from });
         }
         let workspace = worktrees::checkout(&run.spec);

@@ -116,7 +116,7 @@ impl Runs {
         self.order(id, Order::HandBack { summary })
     }
 
-    pub(crate) fn order(&mut self, id: RunId, order: Order) -> Result<Outcome, Failure> {
+    pub(crate) fn order(&mut self, id: RunId, mut order: Order) -> Result<Outcome, Failure> {
         let run = self.read(id)?;
         // Its keeper would refuse too, but only after a terminal or a folder was looked for.
         run.queued.iter().try_for_each(|_| self.masked_run(id)?.permits(&order))?;
@@ -135,7 +135,12 @@ impl Runs {
         };
         // Fails before the agent is stopped if there is no terminal.
         if needs_terminal {
-            self.placement(self.mux(&run.spec), order == Order::TakeOver { here: true })?;
+            let placement =
+                self.placement(self.mux(&run.spec), order == Order::TakeOver { here: true })?;
+            // The keeper asks for a pane early, but this terminal has to show a slow save first.
+            if let Order::TakeOver { here } = &mut order {
+                *here |= matches!(placement, Placement::Here(_));
+            }
         }
         // These can make an ended run go on, and its Task may have another by now.
         let may_go_on = matches!(

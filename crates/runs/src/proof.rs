@@ -5,7 +5,7 @@ use baton_tasks::run_bridge::is_proved;
 use baton_workspace::Workspace;
 use serde::Serialize;
 
-use crate::worktrees;
+use crate::{RunReader, worktrees};
 
 #[derive(Clone, Debug, Default)]
 pub struct CheckStatus {
@@ -20,13 +20,14 @@ impl CheckStatus {
     }
 
     /// Reads the run's workdir, or the tip of its branch once that is gone.
-    pub fn read(run: &Run) -> Self {
+    pub fn read(run: &Run, runs: &RunReader) -> Self {
         let Some(goal) = &run.goal else { return Self::default() };
         let pass = goal.last.as_ref().or(goal.baseline.as_ref()).filter(|it| it.flaw.is_none());
         if pass.is_none() && goal.proof.is_none() {
             return Self::default();
         }
-        let files = present_files(run).and_then(|files| Some((files.snapshot(&[]).ok()?, files)));
+        let files = present_files(run).map(|files| files.with_hashes(runs.home.hashes()));
+        let files = files.and_then(|files| Some((files.snapshot(&[]).ok()?, files)));
         let proof = goal.proof.as_ref().map(|proof| {
             let files = files.as_ref();
             proof.report(files.is_some_and(|(now, it)| is_proved(it, proof, Some(now.clone()))))

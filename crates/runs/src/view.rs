@@ -53,7 +53,7 @@ impl RunReader {
     pub fn show(&self, id: RunId) -> Result<(RunView, Run), Failure> {
         let run = self.masked_run(id)?;
         let row = self.ledger.runs(RunFilter::Id(id), None)?.pop().ok_or(RunError::Unknown(id))?;
-        let CheckStatus { proof, pass_is_outdated } = CheckStatus::read(&run);
+        let CheckStatus { proof, pass_is_outdated } = CheckStatus::read(&run, self);
         let mut view = self.view(RunRow { summary: run.summary(), ..row });
         (view.summary.proof, view.pass_is_outdated) = (proof, pass_is_outdated);
         Ok((view, run))

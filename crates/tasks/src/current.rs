@@ -51,7 +51,8 @@ pub fn contents_reusing<'a>(
         let known = whole.clone().filter(|_| scope.is_empty());
         Some((scope.to_vec(), known.or_else(|| workspace.snapshot(scope).ok())?))
     };
-    let contents = task.scopes(evidence).into_iter().filter_map(snapshot).collect();
+    // All files come last, so that they don't use up the time that a small scope needs.
+    let contents = task.scopes(evidence).into_iter().rev().filter_map(snapshot).collect();
     CurrentContent { contents, ..CurrentContent::default() }
 }
 

@@ -34,16 +34,26 @@ impl ContentObserver {
         let manifests = baton_workspace::temp_folder("baton-files-")
             .context("could not create a temporary folder")?;
         let workspace = workspace.with_manifests(manifests.path().to_owned());
-        let within = |path: &PathBuf| from_top(&workspace, &cwd.join(path));
-        let mut scope = scope.iter().map(within).collect::<Result<Vec<_>, _>>()?;
+        let scope = Self::scope(&workspace, cwd, scope)?;
+        let before = workspace.snapshot(&scope)?;
+        let invocation = Invocation { command, folder: from_top(&workspace, cwd)?, scope };
+        Ok(Self { workspace, invocation, before, _manifests: manifests })
+    }
+
+    /// The paths that the person typed in `cwd`, relative to the top. None means all.
+    pub fn scope(
+        workspace: &Workspace,
+        cwd: &Path,
+        typed: &[PathBuf],
+    ) -> Result<Vec<String>, Failure> {
+        let within = |path: &PathBuf| from_top(workspace, &cwd.join(path));
+        let mut scope = typed.iter().map(within).collect::<Result<Vec<_>, _>>()?;
         scope.sort();
         scope.dedup();
         if scope.iter().any(String::is_empty) {
             scope.clear();
         }
-        let before = workspace.snapshot(&scope)?;
-        let invocation = Invocation { command, folder: from_top(&workspace, cwd)?, scope };
-        Ok(Self { workspace, invocation, before, _manifests: manifests })
+        Ok(scope)
     }
 
     /// Takes the snapshot after the command. `report` is a file that the command was asked to

@@ -29,6 +29,10 @@ pub enum Operation {
     Begin(Begin),
     /// Asks whether Evidence could be recorded, before a command takes its time.
     PrepareEvidence,
+    /// The hashes of the large files under these paths, for the process that makes Evidence.
+    KnownHashes {
+        scope: Vec<String>,
+    },
     RecordEvidence(Box<Observation>),
     Checkpoint(Checkpoint),
     Decide(Decision),

@@ -10,6 +10,7 @@ use baton_core::task::{
     EvidenceNumber, Observation, Retired, Role, SessionNumber, SessionRef, SessionState,
     StatementKind, StatementNumber, TaskState, Verdict,
 };
+use baton_workspace::KnownHashes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,7 @@ pub enum Data {
         session: SessionRef,
         top: PathBuf,
     },
+    KnownHashes(KnownHashes),
     Recorded(Recorded),
     Stated(Stated),
     Ended(Ended),

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::discover::git_dir;
 use crate::git::Git;
+use crate::parallel::both;
 use crate::state::branch_ref;
-use crate::temp_index::WrittenTree;
+use crate::working_tree::WrittenTree;
 use crate::{Result, Workspace, lock};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,8 +42,8 @@ impl Workspace {
     /// run's branch. No process of the run may be at work in it.
     pub fn checkpoint(&self, request: &CheckpointRequest) -> Result<Checkpoint> {
         let CheckpointRequest { branch, message, keep_ref } = request;
-        let WrittenTree { tree, left_out } = self.write_tree()?;
-        let (head, found_on) = (self.head()?, self.branch()?);
+        let (WrittenTree { tree, left_out }, (head, found_on, unfinished)) =
+            both(|| self.write_tree(), || Ok((self.head()?, self.branch()?, self.unfinished()?)))?;
         let switched = found_on.as_ref() != Some(branch);
         // A checkpoint that was cut short has moved the branch already, and not yet HEAD.
         let is_there = || -> Result<bool> {
@@ -51,11 +52,11 @@ impl Workspace {
                 tip.map(|tip| self.tree_of(&tip)).transpose()?.is_some_and(|has| has == tree);
             Ok(same && !self.is_checked_out(branch)?)
         };
-        let aside = self.unfinished()?.is_some()
-            || switched && !self.can_commit_to(branch)? && !is_there()?;
+        let aside =
+            unfinished.is_some() || switched && !self.can_commit_to(branch)? && !is_there()?;
 
         let target = if aside { keep_ref.clone() } else { branch_ref(branch) };
-        let tip = self.resolve(&target)?;
+        let tip = if aside || switched { self.resolve(&target)? } else { head.clone() };
         let parents = self.independent(tip.as_ref(), head.as_ref())?;
         let (commit, created) = match parents[..] {
             [only] if self.tree_of(only)? == tree => (only.clone(), false),
@@ -162,10 +163,14 @@ impl Workspace {
 
     /// Lets `git` commit as Baton where the person has set no identity.
     pub(crate) fn with_identity(&self, mut git: Git) -> Result<Git> {
-        for role in ["GIT_AUTHOR", "GIT_COMMITTER"] {
+        let is_set = |role: &str| {
             // Left to itself, git would make an identity up from the login and the host.
             let identity = self.git(&["var", &format!("{role}_IDENT")]);
-            if identity.settings(&["user.useConfigOnly=true"]).bytes_if_ok()?.is_none() {
+            Ok(identity.settings(&["user.useConfigOnly=true"]).bytes_if_ok()?.is_some())
+        };
+        let (author, committer) = both(|| is_set("GIT_AUTHOR"), || is_set("GIT_COMMITTER"))?;
+        for (role, is_set) in [("GIT_AUTHOR", author), ("GIT_COMMITTER", committer)] {
+            if !is_set {
                 git = git.env(&format!("{role}_NAME"), "Baton");
                 git = git.env(&format!("{role}_EMAIL"), "baton@localhost");
             }

@@ -134,11 +134,6 @@ impl Workspace {
             .line()
     }
 
-    /// Stores what a checkpoint commit would contain now, as a tree. The index is not touched.
-    pub fn working_tree(&self) -> Result<String> {
-        Ok(self.write_tree()?.tree)
-    }
-
     /// Hands the diff from a commit to another, or to a tree, to `read` as it comes.
     pub fn read_diff<T>(
         &self,

@@ -14,6 +14,7 @@ use tempfile::{Builder, NamedTempFile};
 
 use crate::discover::git_dir;
 use crate::lock::ignore_missing;
+use crate::parallel::both;
 use crate::scope::is_personal;
 use crate::{Error, Result, Workspace, git};
 
@@ -30,8 +31,7 @@ impl Workspace {
         from: &Self,
         find: impl FnOnce(&BTreeSet<PathBuf>) -> BTreeSet<PathBuf>,
     ) -> Result<()> {
-        let ignored = from.ignored()?;
-        let tracked = from.git(&["ls-files", "-z"]).paths()?;
+        let (ignored, tracked) = both(|| from.ignored(), || from.git(&["ls-files", "-z"]).paths())?;
         let mut wanted = find(&(&ignored | &tracked));
         wanted.retain(|path| {
             // No commit has a personal file, ignored or not. An engine reads the top one in place.

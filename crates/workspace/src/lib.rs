@@ -14,16 +14,21 @@ mod git;
 mod git_crypt;
 mod git_crypt_merge;
 mod git_version;
+mod hash_cache;
 mod history;
+mod index_hashes;
 mod kept_out;
 mod land;
+mod large_file;
 mod lock;
 mod merge;
 mod merged_tree;
 mod object_backup;
 mod own_refs;
+mod parallel;
 mod patch;
 mod plain;
+mod racy_entries;
 mod reflog;
 mod refs;
 mod relink;
@@ -41,6 +46,7 @@ mod submodules;
 mod temp_folder;
 mod temp_index;
 mod trees;
+mod working_tree;
 mod worktree;
 mod worktree_list;
 
@@ -48,10 +54,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use baton_core::ids::CommitId;
 use baton_core::project::Project;
 use baton_process::Limit;
+
+use hash_cache::HashCache;
 
 pub use checkpoint::{Checkpoint, CheckpointRequest};
 pub use diff::{ChangeSize, CommitLine, Delta, DiffForm, MAX_DELTA_COMMITS};
@@ -60,6 +69,7 @@ pub use error::{Error, Result};
 pub use git::installed_git;
 pub use git_crypt::GitCrypt;
 pub use git_version::GitVersion;
+pub use hash_cache::KnownHashes;
 pub use history::{AuthoredCommit, Head};
 pub use land::{LandRequest, Landing, LandingCommit, Obstacle, Recovery, UndoCause};
 pub use merge::Merge;
@@ -74,8 +84,8 @@ pub use removal::{RemovalBlocker, UncommittedChanges, disk_bytes};
 pub use runner::{Direct, Runner};
 pub use state::Unfinished;
 pub use temp_folder::temp_folder;
-pub use temp_index::MAX_UNTRACKED_BYTES;
 pub use trees::{TreeEntry, TreeFiles, set_file};
+pub use working_tree::MAX_UNTRACKED_BYTES;
 
 /// One working copy: a checkout, a linked worktree or a plain folder.
 #[derive(Clone)]
@@ -86,6 +96,9 @@ pub struct Workspace {
     /// Replaces the runner's limit.
     limit: Option<Limit>,
     manifests: Option<PathBuf>,
+    hashes: HashCache,
+    /// Whether nothing may be started that would outlast the limit.
+    is_hurried: bool,
     /// If set, a snapshot reads this commit's files instead of those on disk.
     pinned: Option<CommitId>,
     /// Untracked files that are no part of the content.
@@ -101,6 +114,8 @@ impl Workspace {
             runner,
             limit: None,
             manifests: None,
+            hashes: HashCache::None,
+            is_hurried: false,
             pinned: None,
             unseen: BTreeSet::new(),
         }
@@ -110,6 +125,30 @@ impl Workspace {
     #[must_use]
     pub fn with_manifests(self, folder: PathBuf) -> Self {
         Self { manifests: Some(folder), ..self }
+    }
+
+    /// Sets where the hashes of large files are kept. No run's agent may be able to write there.
+    #[must_use]
+    pub fn with_hashes(self, folder: PathBuf) -> Self {
+        Self { hashes: HashCache::Folder { folder, used: None }, ..self }
+    }
+
+    /// Takes the hashes of large files from `ask`, which is only called when one is needed. It
+    /// should give the [`Self::known_hashes`] of a process that keeps them.
+    #[must_use]
+    pub fn with_hashes_from(self, ask: impl Fn() -> KnownHashes + Send + Sync + 'static) -> Self {
+        Self { hashes: HashCache::Remote { known: Arc::default(), ask: Arc::new(ask) }, ..self }
+    }
+
+    /// This working copy, for a caller that must have answered soon after `timeout`.
+    #[must_use]
+    pub fn within(&self, timeout: Duration) -> Self {
+        Self { is_hurried: true, ..self.with_limit(self.limit().at_most(timeout)) }
+    }
+
+    /// Whether its limit is reached, so that all further work would be stopped.
+    pub fn is_out_of_time(&self) -> bool {
+        self.limit().check().is_err()
     }
 
     /// This working copy, with the snapshots that a clean checkout of `commit` would give.

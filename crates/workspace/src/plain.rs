@@ -12,27 +12,25 @@ use baton_process::Limit;
 use ignore::{DirEntry, WalkBuilder};
 use sha2::{Digest, Sha256};
 
+use crate::hash_cache::HashCache;
+use crate::large_file::LargeFile;
 use crate::scope::{Scope, is_personal};
-use crate::{Error, Result, git};
+use crate::{Error, Result, Workspace, git};
 
-/// Every snapshot of a plain folder reads all its files, so there may be only this many.
+/// Every snapshot of a plain folder reads all its small files, so there may be only this many.
 pub const MAX_PLAIN_FILES: usize = 20_000;
 /// The limit on the size of a plain folder's files, taken together.
 pub const MAX_PLAIN_BYTES: u64 = 512 << 20;
 
 const PREFIX: &str = "sha256:";
 
-pub fn snapshot(
-    top: &Path,
-    scope: &Scope,
-    manifests: Option<&Path>,
-    limit: &Limit,
-) -> Result<ContentId> {
-    let mut manifest = Vec::new();
+pub fn snapshot(folder: &Workspace, scope: &Scope, manifests: Option<&Path>) -> Result<ContentId> {
+    let (top, limit, mut manifest) = (&*folder.top, &folder.limit(), Vec::new());
     for (path, metadata) in list(top, scope, limit)? {
-        limit.check().map_err(Error::stopped("read", top))?;
         let full = top.join(&path);
-        match fingerprint(&full, &metadata) {
+        let fingerprint = cached_fingerprint(folder, &path, &metadata);
+        limit.check().map_err(Error::stopped("read", top))?;
+        match fingerprint {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             fingerprint => {
                 let fingerprint = fingerprint.map_err(Error::io("read", &full))?;
@@ -107,7 +105,24 @@ fn is_generated(entry: &DirEntry) -> bool {
             && entry.path().join("CACHEDIR.TAG").exists()
 }
 
-fn fingerprint(path: &Path, metadata: &Metadata) -> io::Result<String> {
+fn cached_fingerprint(folder: &Workspace, path: &Path, metadata: &Metadata) -> io::Result<String> {
+    let (cache, full, limit) = (&folder.hashes, folder.top.join(path), folder.limit());
+    let Some(file) = LargeFile::at(&folder.top, path) else {
+        return fingerprint(&full, metadata, &limit);
+    };
+    let (key, read) = (file.key(PREFIX.as_bytes()), || fingerprint(&full, file.status(), &limit));
+    match cache {
+        HashCache::ByStatus => Ok(key),
+        _ if !file.is_worth_caching() => read(),
+        _ => match cache.look_up(&[(&file, key.clone())]).pop().flatten() {
+            Some(known) => Ok(known),
+            None if !cache.prepare(&[&file], folder.is_hurried) => read(),
+            None => read().inspect(|hash| cache.store(&file, &key, hash)),
+        },
+    }
+}
+
+fn fingerprint(path: &Path, metadata: &Metadata, limit: &Limit) -> io::Result<String> {
     let mut hash = Sha256::new();
     if metadata.is_symlink() {
         hash.update(fs::read_link(path)?.as_os_str().as_bytes());
@@ -115,6 +130,7 @@ fn fingerprint(path: &Path, metadata: &Metadata) -> io::Result<String> {
     }
     let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
     while let chunk @ [_, ..] = file.fill_buf()? {
+        limit.check().map_err(io::Error::other)?;
         hash.update(chunk);
         let length = chunk.len();
         file.consume(length);

@@ -11,7 +11,7 @@ use crate::discover::{git_dir, is_working_copy};
 use crate::lock::remove_tree;
 use crate::merge::names;
 use crate::scope::is_personal;
-use crate::temp_index::{TempIndex, WrittenTree};
+use crate::temp_index::TempIndex;
 use crate::{Error, Result, Unfinished, Workspace, git};
 
 /// A reason not to remove a worktree, usually work that exists nowhere else.
@@ -44,9 +44,8 @@ pub struct UncommittedChanges {
 
 impl Workspace {
     pub fn changes_since(&self, commit: &CommitId) -> Result<UncommittedChanges> {
-        let WrittenTree { tree, left_out } = self.write_tree()?;
-        let changed = &self.paths_between(&commit.0, &tree)? - &self.kept_out();
-        Ok(UncommittedChanges { changed: names(&changed), left_out })
+        let (changed, left_out) = self.files_unlike(&commit.0)?;
+        Ok(UncommittedChanges { changed: names(&(&changed - &self.kept_out())), left_out })
     }
 
     /// Finds the first reason to keep this worktree. Of the ignored files, only edited copies count.

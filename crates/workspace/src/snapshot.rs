@@ -5,12 +5,15 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use baton_core::content::{ContentId, FileChange};
 use baton_core::ids::CommitId;
 
 use crate::diff::Difference;
 use crate::discover::is_working_copy;
+use crate::hash_cache::{HashCache, KnownHashes};
+use crate::index_hashes::Blobs;
 use crate::scope::{Scope, is_personal};
 use crate::temp_index::{GITLINK, TempIndex, entry};
 use crate::{Result, Workspace, plain};
@@ -24,8 +27,23 @@ impl Workspace {
         if self.project.is_git() {
             self.tree(&scope).map(ContentId)
         } else {
-            plain::snapshot(&self.top, &scope, self.manifests.as_deref(), &self.limit())
+            plain::snapshot(self, &scope, self.manifests.as_deref())
         }
+    }
+
+    /// An id that changes when the files do, and that takes no reading of a large one. It also
+    /// changes when such a file is only touched, so it is no content for Evidence.
+    pub fn fingerprint(&self) -> Result<ContentId> {
+        Self { hashes: HashCache::ByStatus, ..self.clone() }.snapshot(&[])
+    }
+
+    /// The hashes of the large files under `scope`, for [`Self::with_hashes_from`].
+    pub fn known_hashes(&self, scope: &[String]) -> Result<KnownHashes> {
+        let HashCache::Folder { folder, .. } = &self.hashes else { return Ok(KnownHashes::new()) };
+        let used = Arc::<Mutex<KnownHashes>>::default();
+        let hashes = HashCache::Folder { folder: folder.clone(), used: Some(used.clone()) };
+        Self { hashes, ..self.clone() }.snapshot(scope)?;
+        Ok(std::mem::take(&mut used.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 
     /// The files that differ, by path. `None` if either snapshot can't be read here, as after
@@ -68,16 +86,15 @@ impl Workspace {
     fn add_files(&self, index: &TempIndex, scope: &Scope, pathspecs: &[&Path]) -> Result<()> {
         let diff = index.diff(pathspecs)?;
         index.remove(diff.deleted.iter().chain(&diff.personal))?;
-        index
-            .hash(diff.modified.iter().filter(|path| !is_personal(path)).chain(&diff.untracked))?;
+        let modified = diff.modified.iter().filter(|path| !is_personal(path));
+        index.enter(&modified.chain(&diff.untracked).collect::<Vec<_>>(), Blobs::Unstored)?;
 
         let mut links = Vec::new();
         for path in diff.submodules.iter().chain(&diff.nested) {
             links.push(self.link(path, self.with_top(path).tree(&scope.within(path))?)?);
         }
         for path in &diff.uninitialized_with_files {
-            let content =
-                plain::snapshot(&self.top.join(path), &scope.within(path), None, &self.limit())?;
+            let content = plain::snapshot(&self.with_top(path), &scope.within(path), None)?;
             links.push(self.link(path, content.0)?);
         }
         index.set(&links)

@@ -5,24 +5,24 @@ use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use tempfile::TempDir;
 
 use crate::discover::{git_dir, is_working_copy};
 use crate::git::{self, Git};
+use crate::hash_cache::HashCache;
+use crate::parallel::both;
 use crate::scope::is_personal;
 use crate::temp_folder::temp_folder;
-use crate::{Error, Result, Workspace};
-
-/// A larger untracked file stays out of checkpoint commits, unless Git LFS takes it.
-pub const MAX_UNTRACKED_BYTES: u64 = 50 << 20;
+use crate::{Error, Result, Workspace, racy_entries};
 
 /// The mode of an entry that stands for another repository.
 pub const GITLINK: &str = "160000";
 
 /// An index of Baton's own, in a temporary folder.
 pub struct TempIndex<'a> {
-    workspace: &'a Workspace,
+    pub workspace: &'a Workspace,
     folder: TempDir,
 }
 
@@ -47,12 +47,6 @@ pub struct IndexDiff {
     skipped: Vec<PathBuf>,
     /// Entries that git has been told not to compare, in a form that makes it forget that.
     flag_resets: Vec<OsString>,
-}
-
-/// The files as a tree with all its objects stored.
-pub struct WrittenTree {
-    pub tree: String,
-    pub left_out: Vec<String>,
 }
 
 /// Formats a line for `update-index --index-info`.
@@ -105,11 +99,11 @@ impl<'a> TempIndex<'a> {
     pub fn diff(&self, pathspecs: &[&Path]) -> Result<IndexDiff> {
         let list = ["ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard", "--"];
         let compare = ["diff-files", "-z", "--name-status", "--ignore-submodules=all", "--"];
-        let mut compared = Ok(Vec::new());
-        let listed = std::thread::scope(|scope| {
-            scope.spawn(|| compared = self.git(&compare).args(pathspecs).bytes());
-            self.git(&list).args(pathspecs).bytes()
-        })?;
+        self.mark_racy_large_files()?;
+        let (listed, compared) = both(
+            || self.git(&list).args(pathspecs).bytes(),
+            || self.git(&compare).args(pathspecs).bytes(),
+        )?;
 
         let (mut diff, kept_out) = (IndexDiff::default(), self.workspace.kept_out());
         for line in git::fields(&listed) {
@@ -125,7 +119,6 @@ impl<'a> TempIndex<'a> {
             diff.credential_copies = self.workspace.copies_of_kept_out(&diff.untracked)?;
             diff.untracked.retain(|path| !diff.credential_copies.contains(path));
         }
-        let compared = compared?;
         let mut fields = git::fields(&compared);
         while let (Some(status), Some(path)) = (fields.next(), fields.next()) {
             diff.add_difference(&self.workspace.top, status, git::path(path));
@@ -143,6 +136,30 @@ impl<'a> TempIndex<'a> {
         }
         self.set(&diff.flag_resets)?;
         Ok(diff)
+    }
+
+    /// Makes git take them for modified without reading them, so that a known hash can be used.
+    fn mark_racy_large_files(&self) -> Result<()> {
+        if matches!(self.workspace.hashes, HashCache::None) {
+            return Ok(());
+        }
+        let Some(time) = racy_entries::index_time_if_any(&self.path()) else { return Ok(()) };
+        let listed = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
+        let is_racy = |line: &&[u8]| {
+            let path = line.splitn(2, |&byte| byte == b'\t').nth(1).unwrap_or_default();
+            racy_entries::is_one(&self.workspace.top.join(git::path(path)), time)
+        };
+        let racy = git::fields(&listed).filter(is_racy);
+        self.set(&racy.map(|line| git::path(line).into()).collect::<Vec<_>>())
+    }
+
+    /// As git writes an index, it reads again each file that is newer than the one that it replaces,
+    /// unless that has no time. Afterwards the index can't be compared with the files any more.
+    pub fn skip_second_reads(&self) -> Result<()> {
+        match File::open(self.path()).and_then(|index| index.set_modified(UNIX_EPOCH)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result.map_err(Error::io("write", &self.path())),
+        }
     }
 
     /// The kept-out files that are in the index, although the person has not committed them.
@@ -262,51 +279,4 @@ pub fn find(top: &Path, path: &Path) -> Option<Metadata> {
     let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     let ordinary = found.is_file() || found.is_dir() || found.is_symlink();
     (ordinary && !folders.any(|folder| top.join(folder).is_symlink())).then_some(found)
-}
-
-impl Workspace {
-    /// Stores the files as they are now, untracked ones included.
-    pub(crate) fn write_tree(&self) -> Result<WrittenTree> {
-        self.common_dir()?;
-        let index = TempIndex::copy(self)?;
-        let diff = index.diff(&[])?;
-        let huge = self.too_large(&diff.untracked)?;
-        let mut paths: Vec<_> =
-            diff.untracked.iter().filter(|&path| !huge.contains(path)).collect();
-        let mut left_out: Vec<_> =
-            huge.iter().chain(&diff.nested).chain(&diff.uninitialized_with_files).collect();
-        left_out.extend(&diff.credential_copies);
-        for path in &diff.submodules {
-            let submodule = self.with_top(path);
-            if submodule.head()?.is_some() {
-                paths.push(path);
-            }
-            if submodule.is_dirty()? {
-                left_out.push(path);
-            }
-        }
-        index.remove(&diff.deleted)?;
-        let paths: BTreeSet<PathBuf> = diff.modified.iter().chain(paths).cloned().collect();
-        let secret = self.unsafe_for_git_crypt(&paths)?;
-        index.add(paths.difference(&secret))?;
-        left_out.extend(&secret);
-        left_out.sort();
-        Ok(WrittenTree {
-            tree: index.git(&["write-tree"]).durable().line()?,
-            left_out: left_out.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
-        })
-    }
-
-    fn too_large(&self, untracked: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let size = |path| self.top.join(path).symlink_metadata().map_or(0, |found| found.len());
-        let huge =
-            git::terminated(untracked.iter().filter(|&path| size(path) > MAX_UNTRACKED_BYTES));
-        if huge.is_empty() {
-            return Ok(Vec::new());
-        }
-        let filters = self.git(&["check-attr", "-z", "--stdin", "filter"]).input(huge).bytes()?;
-        let filters: Vec<_> = filters.split(|&byte| byte == 0).collect();
-        let plain = filters.as_chunks().0.iter().filter(|[_, _, filter]| filter != b"lfs");
-        Ok(plain.map(|[path, _, _]| git::path(path).to_owned()).collect())
-    }
 }

@@ -9,6 +9,7 @@ use baton_core::ids::CommitId;
 
 use crate::discover::{canonical, git_dir, line_as_path, registrations};
 use crate::lock::{self, ignore_missing};
+use crate::parallel::both;
 use crate::state::branch_ref;
 use crate::{Error, Result, Workspace};
 
@@ -43,7 +44,9 @@ impl Workspace {
         if let Some(branch) = branch {
             let name = branch_ref(branch);
             lock::remove_stale(&common.join(&name))?;
-            if !self.has_branch(branch)? {
+            // A durable write needs the version, and each git may have a sandbox to start.
+            let (exists, _) = both(|| self.has_branch(branch), || self.git_version())?;
+            if !exists {
                 self.git(&["update-ref", "--", &name, &base.0, ""]).durable().run()?;
             }
         }

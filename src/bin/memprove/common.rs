@@ -59,7 +59,7 @@ impl Common {
             Data::Tasks(data) => output::json(data)?,
             Data::Verified(data) => output::json(data)?,
             Data::Imported(data) => output::json(data)?,
-            Data::None | Data::Prepared { .. } | Data::Exported { .. } => {
+            Data::None | Data::Prepared { .. } | Data::KnownHashes(_) | Data::Exported { .. } => {
                 output::json(&response.text)?
             }
         }

@@ -11,8 +11,8 @@ use baton_core::launch::Exit;
 use baton_core::task::TestCommand;
 use baton_process::Limit;
 use baton_tasks::capture::{self, Capture};
-use baton_tasks::{ContentObserver, Data, Operation};
-use baton_workspace::Workspace;
+use baton_tasks::{ContentObserver, Data, Operation, Request, Response};
+use baton_workspace::{KnownHashes, Workspace};
 
 use crate::common::Common;
 use crate::send::send;
@@ -65,8 +65,12 @@ fn record(
     command.args(arguments).env("MEMPROVE_RUN", "1");
     let cwd = cwd()?;
     let env = &environment();
+    let workspace = Workspace::containing(&top)?;
+    let hashes =
+        Operation::KnownHashes { scope: ContentObserver::scope(&workspace, &cwd, &scope)? };
+    let hashes = common.request(hashes)?;
     let observer = ContentObserver::start(
-        Workspace::containing(&top)?,
+        workspace.with_hashes_from(move || known_hashes(hashes.clone())),
         &cwd,
         Secrets::of(env).mask_words(&argv),
         &scope,
@@ -94,4 +98,12 @@ fn record(
         output::progress(format_args!("memprove: {}", response.text));
     }
     Ok(exit)
+}
+
+/// In a run, only the keeper can reach the hashes that are kept. Without them the files are read.
+fn known_hashes(request: Request) -> KnownHashes {
+    match send(request) {
+        Ok(Response { data: Data::KnownHashes(known), .. }) => known,
+        _ => KnownHashes::new(),
+    }
 }

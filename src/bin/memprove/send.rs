@@ -32,7 +32,8 @@ pub fn send(mut request: Request) -> Result<Response, Failure> {
     if request.caller.client.key.is_empty() {
         request.caller.client.key = store.worktree_client(workspace.top(), begins)?;
     }
-    let workspace = workspace.with_manifests(home.state.join("manifests"));
+    let workspace =
+        workspace.with_manifests(home.state.join("manifests")).with_hashes(home.hashes());
     baton_tasks::serve(&mut *tasks, &workspace, &task_host(&home, Secrets::of(&env)), None, request)
 }
 

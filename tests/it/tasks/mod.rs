@@ -6,6 +6,7 @@ mod evidence;
 mod hook;
 mod identity;
 mod in_a_run;
+mod large_files;
 mod ledger;
 mod mcp;
 mod sessions;

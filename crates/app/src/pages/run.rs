@@ -65,7 +65,7 @@ impl Page {
         let (timeline, tab) = (Timeline::new(&history), tab(&history));
         let checks = CheckList::short(&history);
         let RunHistory { run: whole, summary: mut run, .. } = history;
-        let CheckStatus { proof, pass_is_outdated } = CheckStatus::read(&whole);
+        let CheckStatus { proof, pass_is_outdated } = CheckStatus::read(&whole, &context.runs);
         run.proof = proof;
         let is_other =
             |it: &&dyn Engine| it.id() != run.engine && it.is_installed(&context.app.env);

@@ -40,6 +40,8 @@ pub struct CurrentContent {
     pub missing_work: Option<MissingWork>,
     /// Whether the working copy is what the Task's proof is of.
     pub is_proved: bool,
+    /// Whether the reading was stopped, so that what is missing here may well be readable.
+    pub is_out_of_time: bool,
 }
 
 /// The sign that a Task's work was done in another clone, and has not come here.
@@ -144,7 +146,9 @@ impl Task {
         evidence: &Evidence,
         current: &CurrentContent,
     ) -> Option<EvidenceNumber> {
-        let failures = self.evidence.history(evidence).scopes.iter().flat_map(|(run, failures)| {
+        let scopes = self.evidence.history(evidence).scopes.iter();
+        let failed = scopes.filter(|(_, failures)| !failures.is_empty());
+        let failures = failed.flat_map(|(run, failures)| {
             // The command's own files may have come or gone between the pass and the failure.
             let same_scope = (run.scope == evidence.invocation.scope).then_some(&evidence.content);
             let contents = current.contents.get(&run.scope).into_iter().chain(same_scope);

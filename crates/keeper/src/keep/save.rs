@@ -82,7 +82,8 @@ pub fn save(
         report.off_branch = (!files.is_empty()).then(|| format!("conflicts are left in {files}"));
     }
     // Beside the commit, since the person waits for both.
-    let checkout = (*change == Change::TakeOver).then(|| job.checkout_content());
+    let checkout =
+        (*change == Change::TakeOver).then(|| (job.checkout_content(), job.stale_facts()));
     let checkpoint = job.commit(change, &mut report)?;
     if let Change::Update(update) = change {
         job.merge(update, &mut report)?;
@@ -96,11 +97,11 @@ pub fn save(
     } else if let Change::Switch(switch) = change {
         let saved = checkpoint.as_ref().map(|it| &it.commit);
         *report.hand_over = hand_over::report(switch.engine, saved, settings, run, &job.workspace);
-    } else if let Some(checkout) = checkout {
+    } else if let Some((checkout, stale_facts)) = checkout {
         report.baseline = Baseline {
             commit: checkpoint.map(|checkpoint| checkpoint.commit),
             unsaved: false,
-            stale: job.stale_facts().iter().map(|fact| fact.number).collect(),
+            stale: stale_facts().iter().map(|fact| fact.number).collect(),
             checkout: checkout(),
         };
     } else if let Some(baseline) =
@@ -241,7 +242,7 @@ impl<'a> SaveJob<'a> {
             ));
         }
         let stale =
-            self.stale_facts().into_iter().filter(|fact| !baseline.stale.contains(&fact.number));
+            self.stale_facts()().into_iter().filter(|fact| !baseline.stale.contains(&fact.number));
         Ok(TakeoverReport { work, stale: stale.map(|fact| fact.advice()).collect() })
     }
 
@@ -265,16 +266,17 @@ impl<'a> SaveJob<'a> {
         let spec = &self.run.spec;
         let saver =
             spec.worktree.as_ref().map(|_| self.settings.saver(&spec.project.root, self.limit));
-        let content = self.optional(move || saver.map(|saver| saver?.snapshot()).transpose());
+        let content = self.optional(move || saver.map(|saver| saver?.fingerprint()).transpose());
         move || content().flatten()
     }
 
-    fn stale_facts(&self) -> Vec<FactStatus> {
+    fn stale_facts(&self) -> impl FnOnce() -> Vec<FactStatus> + use<'a> {
         let (access, task) = (TaskAccess::new(self.run, self.settings), self.run.spec.task);
         let limit = self.limit.clone();
         let read =
             move || access.with_store(&limit, |store, here| run_bridge::facts(store, here, task));
-        self.optional(read)().into_iter().flatten().filter(|fact| fact.stale).collect()
+        let facts = self.optional(read);
+        move || facts().into_iter().flatten().filter(|fact| fact.stale).collect()
     }
 
     /// Starts work that only adds to what is said, and gives a way to wait for it. Neither its

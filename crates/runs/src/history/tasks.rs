@@ -94,7 +94,9 @@ impl RunReader {
         task: Option<TaskNumber>,
         operation: Operation,
     ) -> Result<Data, Failure> {
-        let workspace = workspace.with_manifests(self.home.state.join("manifests"));
+        let workspace = workspace
+            .with_manifests(self.home.state.join("manifests"))
+            .with_hashes(self.home.hashes());
         let mut store = Store::locate(&self.home, &workspace, &self.env)?.open()?;
         let request = Request { caller: Caller::default(), task, operation };
         let host = task_host(&self.home, self.secrets.clone());

@@ -88,7 +88,7 @@ impl Runs {
 
     fn clean_one(&self, id: RunId, dry_run: bool) -> Result<CleanResult, Failure> {
         let run = self.read(id)?;
-        let worktree = worktrees::workdir(&run.spec);
+        let worktree = worktrees::workdir(&run.spec).with_hashes(self.home.hashes());
         self.wait_for_keeper_exit(&run, KEEPER_EXIT_TIMEOUT);
         let alone = control::block_keeper(&self.home.run(id))?;
         let mut reason = self.in_use(id, alone.is_none())?;

@@ -81,7 +81,7 @@ impl Runs {
             return Ok(());
         }
         // A pass in the agent's own folder completes nothing where the run has a check.
-        let is_proved = CheckStatus::read(run).is_proved();
+        let is_proved = CheckStatus::read(run, self).is_proved();
         record.proof.take_if(|_| !is_as_pushed || (run.goal.is_some() && !is_proved));
         task.end(&mut record, work, merge)
     }

@@ -48,6 +48,10 @@ pub fn serve(
     match operation {
         Operation::Begin(begin) => service.begin(&begin),
         Operation::PrepareEvidence => service.prepare_evidence(),
+        Operation::KnownHashes { scope } => {
+            let data = Data::KnownHashes(workspace.known_hashes(&scope)?);
+            Ok(Response { text: String::new(), data })
+        }
         Operation::RecordEvidence(observed) => service.record_evidence(&observed),
         Operation::ShowEvidence(which) => service.show_evidence(which),
         Operation::Checkpoint(checkpoint) => service.checkpoint(&checkpoint),

@@ -1,16 +1,24 @@
 //! The opening and the Pack. Nothing here writes.
 
+use std::time::Duration;
+
 use baton_core::content::ContentId;
 use baton_core::failure::Failure;
 use baton_core::ids::StreamId;
 use baton_core::task::opening::{self, Reader};
 use baton_core::task::pack::{DEFAULT_BUDGET, Pack, Selection};
 use baton_core::task::{CurrentContent, Statement, Task, units};
+use baton_workspace::Workspace;
 
 use super::text_response;
 use crate::response::{Integrity, PackView};
 use crate::service::{LoadedTask, TaskService};
 use crate::{Data, PackQuery, Response, current, views};
+
+/// How long the Pack of a starting conversation waits for the files. The hook has seven seconds in all.
+const HOOK_READING_TIME: Duration = Duration::from_secs(5);
+/// The same in a run, whose engine waits for its keeper.
+const RUN_READING_TIME: Duration = Duration::from_secs(30);
 
 impl TaskService<'_> {
     pub(super) fn pack(&mut self, query: &PackQuery) -> Result<Response, Failure> {
@@ -19,7 +27,7 @@ impl TaskService<'_> {
         let LoadedTask { row, task } = &found;
         let chosen = query.selection.of(task);
         let reader = self.reader(Some(row.stream), task)?;
-        let mut current = self.current(whole, task, &query.selection, &chosen);
+        let mut current = read_current(self.workspace, whole, task, &query.selection, &chosen);
         let pack = render(
             &found,
             &reader,
@@ -80,12 +88,14 @@ impl TaskService<'_> {
 
     /// The opening and the Pack within `limit` UTF-16 units, or else a pointer to them.
     pub(crate) fn briefing(&mut self, limit: usize) -> Result<String, Failure> {
+        let time = if self.requester.run.is_some() { RUN_READING_TIME } else { HOOK_READING_TIME };
+        let workspace = self.workspace.within(time);
         let Some(found) = self.try_find()? else { return self.without_task() };
         let LoadedTask { row, task } = &found;
         let reader = self.reader(Some(row.stream), task)?;
         let opening = opening::opening(task, row.number, &reader) + "\n\n";
         let selection = Selection::default();
-        let current = self.current(None, task, &selection, &selection.of(task));
+        let current = read_current(&workspace, None, task, &selection, &selection.of(task));
         let budget = limit.saturating_sub(units(&opening));
         let whole = opening + &render(&found, &reader, &selection, &current, budget);
         if units(&whole) <= limit {
@@ -122,29 +132,30 @@ impl TaskService<'_> {
             supervised: stream.map(|stream| self.supervised(stream, task)).unwrap_or_default(),
         })
     }
+}
 
-    fn current(
-        &self,
-        whole: Option<ContentId>,
-        task: &Task,
-        selection: &Selection,
-        chosen: &[&Statement],
-    ) -> CurrentContent {
-        let cited = chosen.iter().flat_map(|statement| task.cited(statement));
-        let mut current =
-            current::contents_reusing(whole, self.workspace, task, cited.chain(Pack::runs(task)));
-        let most = if selection.is_everything() {
-            current::DIFFS_IN_A_PACK
-        } else {
-            current::DIFFS_ON_REQUEST
-        };
-        current::add_changed_files(self.workspace, task, chosen, &mut current, most);
-        let whole = current.contents.get(&[][..]).cloned();
-        current.is_proved =
-            task.proved.as_ref().is_some_and(|it| current::is_proved(self.workspace, it, whole));
-        current.missing_work = current::missing_work(self.workspace, task, &current);
-        current
-    }
+fn read_current(
+    workspace: &Workspace,
+    whole: Option<ContentId>,
+    task: &Task,
+    selection: &Selection,
+    chosen: &[&Statement],
+) -> CurrentContent {
+    let cited = chosen.iter().flat_map(|statement| task.cited(statement));
+    let mut current =
+        current::contents_reusing(whole, workspace, task, cited.chain(Pack::runs(task)));
+    let most = if selection.is_everything() {
+        current::DIFFS_IN_A_PACK
+    } else {
+        current::DIFFS_ON_REQUEST
+    };
+    current::add_changed_files(workspace, task, chosen, &mut current, most);
+    let whole = current.contents.get(&[][..]).cloned();
+    current.is_proved =
+        task.proved.as_ref().is_some_and(|it| current::is_proved(workspace, it, whole));
+    current.is_out_of_time = workspace.is_out_of_time();
+    current.missing_work = current::missing_work(workspace, task, &current);
+    current
 }
 
 fn render(

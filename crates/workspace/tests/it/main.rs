@@ -6,6 +6,7 @@ mod discovery;
 mod git_crypt;
 mod inner_repositories;
 mod landings;
+mod large_files;
 mod limits;
 mod merges;
 mod plain_folders;

@@ -81,6 +81,13 @@ pub(super) fn missing_work(missing_work: &MissingWork, number: TaskNumber) -> St
     }
 }
 
+pub(super) fn out_of_time(number: TaskNumber) -> String {
+    format!(
+        "The files could not all be read in time, as when a large one is new. So a fact below may be \
+         unconfirmed only because it was not compared with them. `memprove pack --task {number}` waits for that."
+    )
+}
+
 fn short(commit: &CommitId) -> String {
     commit.short().chars().filter(char::is_ascii_hexdigit).collect()
 }
@@ -119,6 +126,9 @@ fn proof_words(task: &Task, current: &CurrentContent) -> Option<ProofWords> {
 pub(super) fn proof(task: &Task, current: &CurrentContent) -> Option<String> {
     let has_passed =
         || task.evidence.all().iter().any(|run| run.flaw.is_none() && task.is_check(run));
+    if task.proof_report(current).is_some_and(|proof| !proof.current) && current.is_out_of_time {
+        return Some("Proof: recorded, but not compared with the present content.".into());
+    }
     if let Some(why) = task.check_failure_on(current) {
         return Some(format!("Proof: none. Its last check failed:{}", quote(&clip(&why, 300))));
     }

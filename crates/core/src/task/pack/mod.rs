@@ -77,6 +77,7 @@ impl<'a> Pack<'a> {
                 .iter()
                 .map(|missing_work| lines::missing_work(missing_work, self.number)),
         );
+        head.extend(self.current.is_out_of_time.then(|| lines::out_of_time(self.number)));
         head.extend(lines::proof(task, self.current));
         head.push(lines::next_action(task));
         head.push(lines::session_count(task, 0));

@@ -75,6 +75,7 @@ impl Settings {
         let runner = Arc::new(self.confined(workdir, self.env.clone())?);
         Ok(Workspace::at(self.context.spec.project.clone(), top.to_owned(), runner)
             .with_manifests(self.context.home.state.join("manifests"))
+            .with_hashes(self.context.home.hashes())
             .with_limit(limit.clone()))
     }
 

@@ -64,7 +64,7 @@ impl Connected<'_> {
         lines.push(format!("- pushed commit: {commit}; nothing here is about a later one"));
         lines.push(format!("- check: {}", code(&goal.command)));
         if check.proof.is_some() && (!check.is_proved() || again.is_some()) {
-            lines.insert(0, difference(run, again, others, left_out));
+            lines.insert(0, self.difference(again, others, left_out));
         }
         // The Task's own Evidence of the check is about other files.
         if let Some((task, again)) = task.as_mut().zip(again) {
@@ -145,29 +145,32 @@ impl Connected<'_> {
         holders.dedup();
         Ok(holders)
     }
-}
 
-/// Says why what is pushed is not what the run's proof is of, and how the check went on it `again`.
-fn difference(run: &Run, again: Option<&CommitCheck>, by_others: bool, left_out: usize) -> String {
-    let why = match left_out {
-        _ if by_others => "others have pushed to this branch".into(),
-        _ if !CheckStatus::read(run).is_proved() => {
-            "the run's files have changed since its check passed".into()
+    /// Says why what is pushed is not what the run's proof is of, and how the check went on it `again`.
+    fn difference(&self, again: Option<&CommitCheck>, by_others: bool, left_out: usize) -> String {
+        let why = match left_out {
+            _ if by_others => "others have pushed to this branch".into(),
+            _ if !CheckStatus::read(&self.run, self.runs).is_proved() => {
+                "the run's files have changed since its check passed".into()
+            }
+            0 => "the base has moved since the run started from it".into(),
+            count => {
+                format!(
+                    "the run had {} that this leaves out",
+                    text::count(count, "unrelated commit")
+                )
+            }
+        };
+        match again.map(|again| &again.failure) {
+            None => format!("**What is pushed has not been checked,** as {why}.\n"),
+            Some(None) => format!(
+                "As {why}, the check was run again on a fresh copy of exactly what is pushed, and passed.\n"
+            ),
+            Some(Some(failure)) => format!(
+                "**The check fails on what is pushed:** {}. That differs from what passed, as {why}.\n",
+                plain(failure)
+            ),
         }
-        0 => "the base has moved since the run started from it".into(),
-        count => {
-            format!("the run had {} that this leaves out", text::count(count, "unrelated commit"))
-        }
-    };
-    match again.map(|again| &again.failure) {
-        None => format!("**What is pushed has not been checked,** as {why}.\n"),
-        Some(None) => format!(
-            "As {why}, the check was run again on a fresh copy of exactly what is pushed, and passed.\n"
-        ),
-        Some(Some(failure)) => format!(
-            "**The check fails on what is pushed:** {}. That differs from what passed, as {why}.\n",
-            plain(failure)
-        ),
     }
 }
 

@@ -101,7 +101,7 @@ impl Connected<'_> {
         if self.run.goal.is_none() {
             return Ok(None);
         }
-        if !CheckStatus::read(&self.run).is_proved() {
+        if !CheckStatus::read(&self.run, self.runs).is_proved() {
             return if is_first {
                 Ok(None)
             } else {
