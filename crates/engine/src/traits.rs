@@ -154,6 +154,10 @@ pub trait Installation: Send + Sync {
         Vec::new()
     }
 
+    /// Makes the [`PreparedEngine::gate_trial`] of a launch in a terminal that is about to be asked
+    /// for. That launch tries again if this fails, or if its request differs.
+    fn try_ahead(&self, _request: &TrialRequest<'_>) {}
+
     fn launch(&self, request: LaunchRequest<'_>) -> Result<PreparedEngine, Failure>;
 }
 
@@ -180,6 +184,15 @@ pub struct LaunchRequest<'a> {
     /// A folder that the engine can read and can't change.
     pub agent_folder: &'a Path,
     pub status: StatusFolder<'a>,
+    pub limit: &'a Limit,
+}
+
+/// The parts of a [`LaunchRequest`] that a trial of the gate needs.
+pub struct TrialRequest<'a> {
+    pub start: &'a Start,
+    pub programs: &'a Programs,
+    pub env: &'a Environment,
+    pub agent_folder: &'a Path,
     pub limit: &'a Limit,
 }
 

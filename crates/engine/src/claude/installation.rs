@@ -21,11 +21,11 @@ use super::monitor::Monitor;
 use super::other_hooks::OtherHooks;
 use super::state::ClaudeConnection;
 use super::surroundings::Surroundings;
-use super::trial::{self, Trial};
+use super::trial::{self, Trial, TrialAhead};
 use super::versions::{self, OLDEST, REPORTS_HOOK_ASKS};
 use super::{conversations, folders, login, managed, project_files};
 use crate::check::Check;
-use crate::traits::{FoundConversation, Installation, LaunchRequest, PreparedEngine};
+use crate::traits::{FoundConversation, Installation, LaunchRequest, PreparedEngine, TrialRequest};
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -33,6 +33,7 @@ pub struct ClaudeInstallation {
     program: PathBuf,
     version: String,
     files: Files,
+    trial_ahead: TrialAhead,
 }
 
 pub fn find_program(env: &Environment) -> Result<PathBuf, Failure> {
@@ -76,7 +77,12 @@ impl ClaudeInstallation {
                 format!("Claude Code {version} is too old: Baton needs {OLDEST} or later");
             return Err(Failure::new(failure).hint("run `claude update`"));
         }
-        Ok(Self { program, version, files: Files::of(env, home) })
+        Ok(Self {
+            program,
+            version,
+            files: Files::of(env, home),
+            trial_ahead: TrialAhead::default(),
+        })
     }
 }
 
@@ -157,13 +163,20 @@ impl Installation for ClaudeInstallation {
         [login].into_iter().chain(managed).collect()
     }
 
+    fn try_ahead(&self, request: &TrialRequest<'_>) {
+        self.trial_ahead.make(&self.program, &self.files, request);
+    }
+
     fn launch(&self, request: LaunchRequest<'_>) -> Result<PreparedEngine, Failure> {
         let (start, statuses) = (request.start, status_folder(request.status));
         let headless = start.terminal_kind == TerminalKind::Headless;
         let Trial { gate, additions } = if headless {
             Trial { gate: Ok(()), additions: Additions::Plugin { wraps_hooks: true } }
         } else {
-            trial::run(&self.program, &self.files, &request)?
+            let LaunchRequest { programs, ref env, agent_folder, limit, .. } = request;
+            let request = TrialRequest { start, programs, env, agent_folder, limit };
+            let ahead = self.trial_ahead.take(&request);
+            ahead.map_or_else(|| trial::run(&self.program, &self.files, &request), Ok)?
         };
         let surroundings = Surroundings::of(&request.run.spec, &self.files, &request.env);
         let mut launch = command::build(&self.program, request, additions, surroundings);

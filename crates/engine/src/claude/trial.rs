@@ -7,9 +7,11 @@
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use baton_core::failure::{Context, Failure};
+use baton_core::launch::Environment;
 use baton_core::run::Holder;
 use baton_core::text;
 use serde_json::json;
@@ -17,9 +19,11 @@ use serde_json::json;
 use super::command::{self, Additions};
 use super::files::Files;
 use super::{guard, managed};
-use crate::traits::LaunchRequest;
+use crate::traits::TrialRequest;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
+/// How long a trial holds that was made ahead: as long as saving the work may take.
+const VALID_FOR: Duration = Duration::from_secs(10);
 const SIDELOAD_SWITCH: &str = "disableSideloadFlags";
 
 pub struct Trial {
@@ -35,7 +39,34 @@ struct Attempt {
     refusal: Option<String>,
 }
 
-pub fn run(program: &Path, files: &Files, request: &LaunchRequest<'_>) -> Result<Trial, Failure> {
+/// A trial that passed ahead of its launch. It counts once, and only for the same request.
+#[derive(Default)]
+pub struct TrialAhead(Mutex<Option<Passed>>);
+
+struct Passed {
+    at: Instant,
+    driver: Holder,
+    env: Environment,
+    trial: Trial,
+}
+
+impl TrialAhead {
+    pub fn make(&self, program: &Path, files: &Files, request: &TrialRequest<'_>) {
+        let mut passed = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let trial = run(program, files, request).ok().filter(|trial| trial.gate.is_ok());
+        let (at, driver, env) = (Instant::now(), request.start.driver, request.env.clone());
+        *passed = trial.map(|trial| Passed { at, driver, env, trial });
+    }
+
+    /// Waits for one that is under way.
+    pub fn take(&self, request: &TrialRequest<'_>) -> Option<Trial> {
+        let passed = self.0.lock().unwrap_or_else(PoisonError::into_inner).take()?;
+        let is_same = passed.driver == request.start.driver && passed.env == *request.env;
+        (is_same && passed.at.elapsed() < VALID_FOR).then_some(passed.trial)
+    }
+}
+
+pub fn run(program: &Path, files: &Files, request: &TrialRequest<'_>) -> Result<Trial, Failure> {
     let mut found = attempt(program, request, true)?;
     let mut additions = Additions::Plugin { wraps_hooks: found.ran_plugin };
     let forbids_plugin = found.refusal.as_ref().is_some_and(|it| it.contains(SIDELOAD_SWITCH));
@@ -61,7 +92,7 @@ pub fn run(program: &Path, files: &Files, request: &LaunchRequest<'_>) -> Result
 
 fn attempt(
     program: &Path,
-    request: &LaunchRequest<'_>,
+    request: &TrialRequest<'_>,
     with_plugin: bool,
 ) -> Result<Attempt, Failure> {
     let failed = "could not try whether Claude Code loads Baton's gate";

@@ -20,6 +20,8 @@ const GIT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const EDITS_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long a tool call waits for the guard of the person's refs.
 const GUARD_TIMEOUT: Duration = Duration::from_secs(3);
+/// A launch waits for the trial that is made ahead of it, and makes its own if that is stopped.
+const TRIAL_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Keeper {
     pub(super) fn perform(&mut self, effect: Effect) {
@@ -41,6 +43,11 @@ impl Keeper {
                 self.with_connection(|connection, _| connection.deliver(batch))
             }
             Effect::Stop => self.stop_engine(),
+            Effect::TryEngine => {
+                let (settings, run) = (self.settings.clone(), self.machine.run().clone());
+                let work = move |limit: &Limit| launch::try_ahead(&settings, &run, limit);
+                self.jobs.start(None, TRIAL_TIMEOUT, work, |_| None);
+            }
             Effect::Offer(notice) => self.launchers.offer(notice),
             Effect::CloseTerminal(message) => {
                 self.launchers.close_terminal(self.clients.take_output(message));

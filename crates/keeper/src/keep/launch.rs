@@ -1,13 +1,13 @@
 //! The job that gets all ready for an engine to start.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use baton_core::failure::Failure;
-use baton_core::launch::{Launch, TerminalKind};
+use baton_core::launch::{Environment, Launch, TerminalKind};
 use baton_core::run::machine::{Start, WhichConversation};
 use baton_core::run::{Holder, Run};
-use baton_engine::{Connection, Installation, LaunchRequest, PreparedEngine};
+use baton_engine::{Connection, Installation, LaunchRequest, PreparedEngine, TrialRequest};
 use baton_process::Limit;
 
 use super::log::log;
@@ -47,9 +47,7 @@ pub fn plan(
     settings.validate(start.driver)?;
     settings.ensure_workdir(run, limit)?;
     let folder = prepare_folder(installation, settings, run, limit)?;
-    let mut env = settings.env_in(&run.spec.workdir, limit)?;
-    env.set(baton_engine::ENGINE_VARIABLE, run.engine.as_str());
-    env.set("PWD", &folder);
+    let env = for_engine(settings.env_in(&run.spec.workdir, limit)?, run, &folder);
     let mut sandbox = settings.sandbox_spec(&run.spec.workdir)?;
     if let Some(sandbox) = &mut sandbox {
         let project = &run.spec.project;
@@ -78,6 +76,27 @@ pub fn plan(
             LaunchPlan::InTerminal { launch, connection, notice, no_gate }
         }
     })
+}
+
+/// Does the slowest part of the person's [`plan`] early. It touches nothing in the workdir, where
+/// the agent may still be at work.
+pub fn try_ahead(settings: &Settings, run: &Run, limit: &Limit) -> Result<(), Failure> {
+    let conversation = WhichConversation::New { id: None, fork_of: None };
+    let terminal_kind = TerminalKind::Here;
+    settings.installation(run.engine)?.try_ahead(&TrialRequest {
+        start: &Start { driver: Holder::Person, terminal_kind, conversation, prompt: None },
+        programs: &settings.context.programs,
+        env: &for_engine(settings.engine_env()?, run, &run.spec.start_folder()),
+        agent_folder: &settings.context.files.agent_folder(),
+        limit,
+    });
+    Ok(())
+}
+
+fn for_engine(mut env: Environment, run: &Run, folder: &Path) -> Environment {
+    env.set(baton_engine::ENGINE_VARIABLE, run.engine.as_str());
+    env.set("PWD", folder);
+    env
 }
 
 /// Gives the worktree the checkout's ignored files that the engine reads, as they are now.

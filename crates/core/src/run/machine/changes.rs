@@ -38,6 +38,7 @@ impl Machine {
     }
 
     pub(super) fn continue_change(&mut self, change: Change) {
+        self.forget_overdue_terminal();
         let stays = match &change {
             Change::End(end) => end.conversation != PaneOutcome::Closed,
             Change::CheckNow => self.run.status.phase != Phase::Live,

@@ -349,6 +349,9 @@ pub enum Effect {
     /// Writes to a headless engine.
     Deliver(MessageBatch),
     Stop,
+    /// Tries what the engine must pass before it opens for the person, while the work changes hands.
+    /// That opens no conversation, and nothing answers it.
+    TryEngine,
     /// Asks the person in the terminal whether to hand the run back, after this notice.
     Offer(String),
     CloseTerminal(Option<String>),

@@ -223,7 +223,12 @@ impl Machine {
         if let Some(active_order) = &mut self.active_order {
             active_order.opens_conversation = true;
         }
+        // The pane only waits, until the engine has ended and its work is saved.
+        if !here && self.engine.is_some() && self.supervises() && self.terminal == Terminal::None {
+            self.ask_for_terminal();
+        }
         if self.run.status.phase != Phase::TakenOver {
+            self.effect(Effect::TryEngine);
             self.request(Change::TakeOver);
         }
         // A terminal that only shows an old offer is not where the person is now.

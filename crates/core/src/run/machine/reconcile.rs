@@ -77,14 +77,26 @@ impl Machine {
         }
     }
 
+    pub(super) fn ask_for_terminal(&mut self) {
+        if self.client().is_some() {
+            self.terminal = Terminal::Awaited { until: self.clock.now + TERMINAL_WAIT };
+            self.reply(Reply::NeedTerminal);
+        }
+    }
+
+    /// Gives up on a terminal that was asked for ahead of a change of hands, and has not come. It
+    /// is asked for again when it is needed.
+    pub(super) fn forget_overdue_terminal(&mut self) {
+        if matches!(self.terminal, Terminal::Awaited { until } if until <= self.clock.now) {
+            self.terminal = Terminal::None;
+        }
+    }
+
     fn launch_in_terminal(&mut self, driver: Holder) {
         match self.terminal.clone() {
             Terminal::Open(terminal_kind) => self.launch(driver, terminal_kind),
             Terminal::Awaited { until } if self.clock.now < until => {}
-            Terminal::None if self.client().is_some() => {
-                self.terminal = Terminal::Awaited { until: self.clock.now + TERMINAL_WAIT };
-                self.reply(Reply::NeedTerminal);
-            }
+            Terminal::None if self.client().is_some() => self.ask_for_terminal(),
             Terminal::None | Terminal::Awaited { .. } => {
                 self.terminal = Terminal::None;
                 let (id, reason) = (self.run.spec.id, "no terminal opened for it");
@@ -266,8 +278,7 @@ impl Machine {
     }
 
     fn close_terminal(&mut self, last_message: Option<String>) {
-        if matches!(self.terminal, Terminal::Open(_)) {
-            self.terminal = Terminal::None;
+        if let Terminal::Open(_) = std::mem::replace(&mut self.terminal, Terminal::None) {
             self.effect(Effect::CloseTerminal(last_message));
         }
     }

@@ -11,6 +11,7 @@ mod queueing;
 mod random;
 mod session;
 mod switching;
+mod take_over;
 mod time;
 mod timeouts;
 mod world;
