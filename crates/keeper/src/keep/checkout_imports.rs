@@ -2,6 +2,7 @@
 //!
 //! A check is redirected. The agent is not, since it may have to read the checkout.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use baton_core::launch::Environment;
@@ -86,10 +87,12 @@ impl CheckoutImports<'_> {
         let pythons = paths("PATH").flat_map(|bin| pythons_of(&bin)).chain([user_site]);
         let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| self.persons_env.get(name));
         // pipx and `uv tool` link a program from an environment of its own.
-        let programs = paths("PATH").flat_map(|bin| links_in(&bin)).filter_map(|link| {
-            let end = link.canonicalize().ok()?;
+        let mut folders = HashMap::new();
+        let programs = paths("PATH").flat_map(|bin| links_in(&bin)).filter_map(move |link| {
+            let end = end_of(&link, &mut folders)?;
             let venv = end.ancestors().nth(2).filter(|it| it.join("pyvenv.cfg").exists());
-            venv.and_then(|venv| self.editable(Kind::Editable, venv)).or_else(|| self.link(link))
+            venv.and_then(|venv| self.editable(Kind::Editable, venv))
+                .or_else(|| self.link_to(link, end))
         });
         let modules = paths("NODE_PATH").flat_map(|folder| node_packages(&folder));
         (pythons.filter_map(|python| self.editable(Kind::Editable, &python)))
@@ -106,9 +109,24 @@ impl CheckoutImports<'_> {
 
     fn link(&self, source: PathBuf) -> Option<Import> {
         let target = source.canonicalize().ok()?;
+        self.link_to(source, target)
+    }
+
+    fn link_to(&self, source: PathBuf, target: PathBuf) -> Option<Import> {
         let checkout = self.context.checkouts().find(|it| target.starts_with(it))?.clone();
         Some(Import { kind: Kind::Link, source, checkout, target })
     }
+}
+
+/// Where a link leads. A `PATH` can have thousands, into a few `folders` that are resolved once each.
+fn end_of(link: &Path, folders: &mut HashMap<PathBuf, Option<PathBuf>>) -> Option<PathBuf> {
+    let target = link.parent()?.join(link.read_link().ok()?);
+    if !target.symlink_metadata().ok()?.is_file() {
+        return target.canonicalize().ok();
+    }
+    let folder = folders.entry(target.parent()?.to_owned());
+    let folder = folder.or_insert_with_key(|folder| folder.canonicalize().ok()).as_ref()?;
+    Some(folder.join(target.file_name()?))
 }
 
 /// The `setup` line that gives the worktree an install of its own.
