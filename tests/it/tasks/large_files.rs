@@ -46,7 +46,7 @@ fn evidence_in_a_run_uses_the_hashes_that_the_keeper_keeps() {
     let scene = project();
     count_reads(&scene, "true");
     let twice = "memprove run -- true && memprove run -- true && rm large.dat";
-    scene.model.script([bash(&format!("{WRITE_LARGE} && {twice}")), text("Done.")]);
+    scene.model.script([bash(format!("{WRITE_LARGE} && {twice}")), text("Done.")]);
 
     scene.lk(["run", "-p", "Go."]).ok();
 

@@ -66,6 +66,7 @@ impl Runs {
             Source::Task(number) => self.work_of_task(number, here)?,
         };
         let Some(worktree) = work.worktree() else { return Ok(work) };
+        let worktree = worktree.with_hashes(self.home.hashes());
         let (id, folder) = (work.name(), worktree.top().display());
         if worktree.top() == here.top() {
             return Err(Failure::new(format!("this is the worktree of {id} itself"))
