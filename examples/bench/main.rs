@@ -8,7 +8,8 @@ mod runs;
 
 type Benchmark = (&'static str, fn());
 
-const ALL: [Benchmark; 11] = [
+const ALL: [Benchmark; 12] = [
+    ("request", runs::request),
     ("hook", gate::hook),
     ("keeper", gate::keeper),
     ("headless", runs::headless),

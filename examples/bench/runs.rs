@@ -5,7 +5,25 @@ use std::time::Duration;
 use baton_testkit::{Cmd, Engine, Scene, Terminal, bash, text, wait_until};
 
 use crate::files::write_large_file;
-use crate::measure::{at_most, interleaved, process, timed};
+use crate::measure::{at_most, interleaved, process, timed, under};
+
+/// What a run adds to the first request, which each later one repeats.
+pub fn request() {
+    let scene = Scene::new();
+    scene.model.respond(|_| text("Done."));
+    let [bare, ours] =
+        [scene.claude(["-p", "Go.", "--permission-mode=manual"]), scene.lk(["run", "-p", "Go."])]
+            .map(|command| {
+                command.ok();
+                scene.model.last().body.to_string().chars().count() as f64 / 1e3
+            });
+    under(
+        &format!("what a run adds to the bare client's request of {bare:.1}"),
+        ours - bare,
+        7.0,
+        "thousand characters",
+    );
+}
 
 pub fn headless() {
     let scene = Scene::new();
