@@ -57,7 +57,7 @@ fn a_filter_that_cant_be_honoured_blocks_only_its_own_set() {
         ("issues", "{ actions: [edited] }", "polling can't see `edited`"),
         ("issues", "{ actions: opened, types: closed }", "one filter"),
         ("issues", "{ labels: [] }", "an empty list"),
-        ("issues", "{ from: }", "from has no value"),
+        ("issues", "{ from: }", "`from` has no value"),
         ("issues", "{ from: '*' }", "no user's name"),
         ("issues", "{ on: my-pr }", "can't be `my-pr`"),
         ("issues", "{ repos: shop }", "OWNER/NAME"),
