@@ -1,110 +1,14 @@
-//! YAML as a tree with line numbers, so that every error names the file, the line and a fix.
+//! Reading a value as what its key needs, with errors that name the line and a fix.
 
 use std::fmt;
 use std::path::Path;
 
 use baton_core::text;
 use baton_policy::Origin;
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::granit_parser::Parser;
-use serde_saphyr::{Spanned, UserMessageFormatter};
+use serde_saphyr::Spanned;
 
+use super::value::Value;
 use crate::Error;
-
-const MAX_NODES: usize = 50_000;
-const MAX_DEPTH: usize = 16;
-
-/// A YAML value. Numbers and booleans are kept as text, since the key decides their type.
-enum Value {
-    Empty,
-    Text(String),
-    List(Vec<Spanned<Value>>),
-    Map(Vec<(Spanned<String>, Spanned<Value>)>),
-}
-
-pub(crate) struct Document<'a> {
-    file: &'a Path,
-    root: Value,
-}
-
-impl<'a> Document<'a> {
-    pub fn parse(file: &'a Path, text: &str) -> Result<Self, Error> {
-        let document = Self::parse_ignoring_tags(file, text)?;
-        refuse_tags(file, text).map(|()| document)
-    }
-
-    pub fn parse_ignoring_tags(file: &'a Path, text: &str) -> Result<Self, Error> {
-        let options = serde_saphyr::options! {
-            strict_booleans: true,
-            with_snippet: false,
-            budget: serde_saphyr::budget! { max_nodes: MAX_NODES, max_depth: MAX_DEPTH, max_total_scalar_bytes: 4 << 20 },
-            alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_NODES },
-        };
-        // Text copied from a web page can have a no-break space after a key.
-        let fix_space = |line: &str| match line.split_once(':') {
-            Some((key, rest)) if rest.starts_with('\u{a0}') => {
-                format!("{key}: {}", rest.trim_start_matches('\u{a0}'))
-            }
-            _ => line.to_owned(),
-        };
-        let text: String = text.split_inclusive('\n').map(fix_space).collect();
-        match serde_saphyr::from_str_with_options(&text, options) {
-            Ok(root) => Ok(Self { file, root }),
-            Err(error) => Err(malformed(file, &error)),
-        }
-    }
-
-    pub fn root(&self) -> Node<'_> {
-        Node { file: self.file, line: 1, name: "the file", value: &self.root }
-    }
-}
-
-/// YAML takes the `!` of `if: !event.draft` for a tag, and leaves a value that means the opposite.
-pub(crate) fn refuse_tags(file: &Path, text: &str) -> Result<(), Error> {
-    let mut events = Parser::new_from_str(text).map_while(Result::ok);
-    match events.find(|(event, _)| event.tag().is_some_and(|tag| !tag.is_yaml_core_schema())) {
-        None => Ok(()),
-        Some((_, span)) => Err(Error::Invalid {
-            file: file.to_owned(),
-            line: span.tag_start.unwrap_or(span.start).line() as u64,
-            problem: "YAML drops a `!` that starts a value, and the word after it".into(),
-            fix: "put the whole value in quotes".into(),
-        }),
-    }
-}
-
-fn malformed(file: &Path, error: &serde_saphyr::Error) -> Error {
-    let (problem, fix) = if is_over_a_limit(error) {
-        (
-            format!(
-                "with its aliases expanded, the file has over {MAX_NODES} values, 4 MiB or {MAX_DEPTH} levels"
-            ),
-            "use fewer aliases and less nesting",
-        )
-    } else {
-        let said = error.render_with_formatter(&UserMessageFormatter);
-        (
-            format!("this is not valid YAML: {}", excerpt(&said, 200)),
-            "indent with spaces, give each key once, and quote a value that starts with * or holds a colon",
-        )
-    };
-    let line = error.location().map_or(1, |location| location.line().max(1));
-    Error::Invalid { file: file.to_owned(), line, problem, fix: fix.to_owned() }
-}
-
-fn is_over_a_limit(error: &serde_saphyr::Error) -> bool {
-    use serde_saphyr::Error as E;
-    match error {
-        E::AliasError { error, .. } => is_over_a_limit(error),
-        // The scanner's own limit on nesting.
-        E::ExternalMessage { msg, .. } => msg.contains("limit exceeded"),
-        E::Budget { .. }
-        | E::AliasReplayLimitExceeded { .. }
-        | E::AliasExpansionLimitExceeded { .. }
-        | E::AliasReplayStackDepthExceeded { .. } => true,
-        _ => false,
-    }
-}
 
 /// A value, with its key and its position in the file.
 #[derive(Clone, Copy)]
@@ -119,6 +23,10 @@ pub(crate) struct Node<'a> {
 type NamedEntry<'a> = (&'a str, Node<'a>, Option<Node<'a>>);
 
 impl<'a> Node<'a> {
+    pub(super) fn root(file: &'a Path, value: &'a Value) -> Self {
+        Self { file, line: 1, name: "the file", value }
+    }
+
     pub fn origin(self) -> Origin {
         Origin { file: self.file.to_owned(), line: self.line }
     }
@@ -340,7 +248,7 @@ impl<'a> Node<'a> {
 }
 
 /// Shortens text for a message. It is cut at a URL, which may contain a password.
-fn excerpt(written: &str, length: usize) -> String {
+pub(super) fn excerpt(written: &str, length: usize) -> String {
     written.split_once("://").map_or_else(
         || text::gist(written, length),
         |(scheme, _)| text::gist(scheme, length) + "://…",
@@ -387,46 +295,4 @@ pub(crate) fn nearest<'a>(written: &str, known: impl Iterator<Item = &'a str>) -
         .filter(|(score, _)| *score > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, name)| name)
-}
-
-impl<'de> Deserialize<'de> for Value {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(AnyValue)
-    }
-}
-
-struct AnyValue;
-
-macro_rules! as_text {
-    ($($visit:ident($kind:ty)),*) => {$(
-        fn $visit<E>(self, value: $kind) -> Result<Value, E> {
-            Ok(Value::Text(value.to_string()))
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for AnyValue {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a YAML value")
-    }
-
-    as_text!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
-
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::Empty)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Value::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose())
-            .collect::<Result<_, _>>()
-            .map(Value::Map)
-    }
 }
