@@ -13,6 +13,7 @@ use baton_keeper::control;
 use baton_ledger::firings::{Firing, Outcome};
 use baton_ledger::{Ledger, RunFilter};
 use baton_runs::{NewRun, Runs, verified_or_listed};
+use baton_workspace::Workspace;
 
 use crate::context::DaemonContext;
 use crate::outages::Outages;
@@ -104,7 +105,15 @@ impl<'a> Starter<'a> {
             _ = on_created.send(started);
         }));
         self.state.slow_starts.insert(firing.number, created);
-        Ok(self.result_of_start(firing, self.state.start_wait)?.0)
+        let (outcome, _) = self.result_of_start(firing, self.state.start_wait)?;
+        // A plain folder fetches nothing, and the next firing there has to see that it is taken.
+        let is_plain = |here: Workspace| !here.project().is_git();
+        if outcome == Outcome::Starting
+            && Workspace::containing(&firing.project).is_ok_and(is_plain)
+        {
+            return Ok(self.result_of_start(firing, Duration::MAX)?.0);
+        }
+        Ok(outcome)
     }
 
     fn result_of_start(
