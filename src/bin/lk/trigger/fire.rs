@@ -51,7 +51,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         Outcome::Held { run } => {
             output::progress(format_args!("{run} waits for approval in `lk inbox`."))
         }
-        Outcome::Queued | Outcome::Starting => {
+        Outcome::Starting => output::progress(format_args!("Firing {number} is still starting.")),
+        Outcome::Queued => {
             output::progress(format_args!("Firing {number} is queued."));
             console::warn_without_daemon("nothing that is queued starts")?;
         }

@@ -27,7 +27,7 @@ pub fn workflow(args: &Args, on: bool) -> Result<ExitCode, Failure> {
         }
     } else {
         output::line(format_args!(
-            "{name} is disabled. Its runs go on, and `lk run {name}` still works."
+            "{name} is disabled. That stops only its triggers: its runs go on."
         ));
     }
     Ok(ExitCode::SUCCESS)
