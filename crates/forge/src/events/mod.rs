@@ -7,6 +7,8 @@ mod issues;
 pub(crate) use history::{Change, EventRoutes, Subject};
 pub(crate) use issues::IssueTracker;
 
+use std::collections::HashSet;
+
 use baton_core::forge::RepoName;
 use baton_core::forge_event::EventKind;
 use jiff::Timestamp;
@@ -32,6 +34,9 @@ pub(crate) fn since(
         events.extend(forge.ci_runs(repo, since)?);
     }
     events.retain(|it| it.data.occurred_at >= since && kinds.contains(&it.data.event));
+    // What is added to a list between two of its pages moves an item from the one to the next.
+    let mut ids = HashSet::new();
+    events.retain(|it| ids.insert(it.data.id.clone()));
     events.sort_by_key(|it| it.data.occurred_at);
     Ok(events)
 }

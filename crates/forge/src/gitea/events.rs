@@ -72,6 +72,7 @@ struct HeadCommit {
 
 #[derive(Deserialize)]
 struct Status {
+    /// It counts within one commit.
     id: u64,
     status: String,
     context: String,
@@ -160,7 +161,8 @@ pub(super) fn pushes(
     Ok(events)
 }
 
-/// Each final status of a commit that was pushed lately. Its actor is who pushed, as on GitHub.
+/// Each final status of a commit that was pushed lately, with the branch of its last push. Its actor
+/// is who pushed, as on GitHub.
 pub(super) fn ci_runs(
     forge: &impl CommonRoutes,
     origin: &str,
@@ -173,7 +175,7 @@ pub(super) fn ci_runs(
         let Some(commit) = &push.data.commit else { continue };
         let is_tip = branches.insert(push.data.branch.clone()) && branches.len() <= TIPS;
         let is_watched = is_tip || push.data.occurred_at >= earliest;
-        if is_watched && commits.insert((commit.0.clone(), push.data.branch.clone())) {
+        if is_watched && commits.insert(commit.0.clone()) {
             let statuses = statuses(forge.client(), repo, commit)?.into_iter();
             events.extend(statuses.filter_map(|status| ci_run(&push, status, origin)));
         }
@@ -198,7 +200,8 @@ fn ci_run(push: &Event, status: Status, origin: &str) -> Option<Event> {
     };
     let mut event = push.clone();
     let data = &mut event.data;
-    (data.id, data.occurred_at) = (format!("status:{}", status.id), status.created_at);
+    data.id = format!("status:{}:{}", data.commit.as_ref()?.0, status.id);
+    data.occurred_at = status.created_at;
     (data.event, data.action) = (EventKind::WorkflowRun, Some(Action::Completed));
     data.conclusion = Some(conclusion.to_owned());
     data.body = format!("{}: {}", status.context, status.description);

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use baton_core::forge::ForgeKind;
 use baton_core::forge_event::{EventKind, ForgeEvent};
 use baton_forge::{Event, NewPullRequest};
 use baton_testkit::{GitHub, Gitea, ReviewVerdict, json, wait_for, wait_until};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::project::{Project, SHOP, connect, new_pull_request, on_both, person};
+use crate::canned::Canned;
+use crate::project::{
+    Project, SHOP, address, connect, environment, new_pull_request, on_both, person, repo,
+};
 
 on_both!(
     an_issues_events_have_their_actors_and_keep_their_ids,
@@ -167,6 +171,7 @@ fn pushes_and_ci_runs_are_of_whoever_pushed(project: &Project<'_>) {
         commits.iter().all(|it| pushes.iter().any(|push| push.data.commit.as_ref() == Some(it)))
     );
     let runs = events(project, &[EventKind::WorkflowRun], since, 2);
+    assert_ne!(runs[0].data.id, runs[1].data.id);
     let failed = find(&runs, "workflow_run completed, ann/shop a/b");
     assert_eq!(failed.resource.workflow.as_deref(), Some("CI"));
     assert_eq!((failed.commit.as_ref(), failed.from_fork), (Some(&commits[1]), false));
@@ -249,4 +254,25 @@ fn an_idle_poll_of_github_gets_only_free_replies_and_tells_its_clock() {
     let requests = server.requests().split_off(before);
     assert!(requests.iter().all(|it| !it.target.contains("/issues/1")), "{requests:#?}");
     assert!(requests.iter().all(|it| it.status == 304), "{requests:#?}");
+}
+
+#[test]
+fn an_event_that_is_on_two_pages_is_found_once() {
+    let content = json!({ "HeadCommit": { "Sha1": "a".repeat(40), "Message": "Fix it" } });
+    let page = json!([{
+        "id": 7,
+        "op_type": "commit_repo",
+        "ref_name": "refs/heads/main",
+        "content": content.to_string(),
+        "created": "2026-01-01T00:00:00Z",
+    }]);
+    let server = Canned::replying("200 OK\r\nx-total-count: 2", &page.to_string());
+    let env = environment(&[("GITEA_TOKEN", "token")]);
+    let forge =
+        baton_forge::connect(&address(&server.url()), Some(ForgeKind::Gitea), &env).unwrap();
+
+    let found = forge.events(&repo(SHOP), &[EventKind::Push], Timestamp::UNIX_EPOCH).unwrap();
+
+    assert_eq!(server.requests().iter().filter(|head| head.contains("/feeds")).count(), 2);
+    assert_eq!(summaries(&found), ["push  main by ghost"]);
 }
