@@ -45,6 +45,28 @@ fn a_firing_that_needs_confirming_spends_nothing_and_then_keeps_to_the_limits() 
 }
 
 #[test]
+fn an_approved_run_keeps_to_the_trusted_limits_when_its_file_has_gone() {
+    let scene = watched(Scene::builder(), &[("job", CONFIRM, "Work.")]);
+    scene.model.respond(|_| hang());
+    let [first, second] = [1, 2].map(|nth| {
+        scene.lk(["trigger", "fire", "job"]).ok();
+        held(&scene, nth)
+    });
+    std::fs::remove_file(scene.path(path("job"))).unwrap();
+    // With no daemon, the command itself has tried to start the run by the time that it ends.
+    stop(&scene);
+
+    scene.lk(["approve", &first.1]).ok();
+    scene.lk(["approve", &second.1]).ok();
+
+    first.0.wait_for("state", "running");
+    assert_eq!(second.0.field("state"), "queued");
+    first.0.lk("abort").ok();
+    start(&scene);
+    second.0.wait_for("state", "running");
+}
+
+#[test]
 fn with_no_daemon_an_approval_starts_the_run_and_it_never_gets_a_forges_token() {
     let scene = watched(Scene::builder().env("GITHUB_TOKEN", "abc"), &[("job", CONFIRM, "Work.")]);
     stop(&scene);

@@ -104,23 +104,29 @@ pub fn find(home: &Home, project: &Project, name: &str) -> Result<WorkflowFile, 
 /// Returns each checkout's workflows whose triggers are on, as they were when trusted, even if the
 /// files have changed.
 pub fn watched(home: &Home) -> BTreeMap<PathBuf, Vec<Workflow>> {
-    let project = |TrustRecord { root, files, features }| {
-        let root = PathBuf::from(root?);
-        let parse = |(key, text): (&String, &String)| {
-            let file = root.join(FOLDER).join(key);
-            let mut workflow = Workflow::parse(&file, text).ok()?;
-            workflow.keep_features(&file, &features);
-            Some(workflow)
-        };
-        let workflows: Vec<_> = files
-            .iter()
-            .filter(|(key, _)| Path::new(key).starts_with(WORKFLOWS))
-            .filter_map(parse)
+    let project = |record: TrustRecord| {
+        let root = PathBuf::from(record.root.as_ref()?);
+        let workflows: Vec<_> = trusted_in(&record, &root)
             .filter(|workflow| Switch::of(home, &root, &workflow.name).is_on())
             .collect();
         (!workflows.is_empty()).then_some((root, workflows))
     };
     TrustRecord::all(home).filter(|_| Switch::all(home).is_on()).filter_map(project).collect()
+}
+
+/// Returns a workflow as it was when trusted, even if its file has changed or gone.
+pub fn as_trusted(home: &Home, project: &Project, name: &str) -> Option<Workflow> {
+    trusted_in(&TrustRecord::read(home, project), &project.root).find(|it| it.name == name)
+}
+
+fn trusted_in(record: &TrustRecord, root: &Path) -> impl Iterator<Item = Workflow> {
+    let files = record.files.iter().filter(|(key, _)| Path::new(key).starts_with(WORKFLOWS));
+    files.filter_map(move |(key, text)| {
+        let file = root.join(FOLDER).join(key);
+        let mut workflow = Workflow::parse(&file, text).ok()?;
+        workflow.keep_features(&file, &record.features);
+        Some(workflow)
+    })
 }
 
 /// Returns the workflows' paths within `.loopkeep`, in order.

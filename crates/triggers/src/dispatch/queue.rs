@@ -53,16 +53,15 @@ impl<'a, 'b> Queue<'a, 'b> {
         let (project, workflow) = match usable(starter, first) {
             Ok(found) => found,
             Err(reason) => {
-                // An approved run has all that it needs from the file as it was.
-                for mut firing in open {
-                    let outcome = match is_approved(&firing) {
-                        true if starter.state.outages.holds_back(&firing.project) => continue,
-                        true => starter.start(None, &mut firing).unwrap_or_else(failed),
-                        false => Outcome::skipped(&reason),
-                    };
-                    starter.record(&mut firing, outcome)?;
+                let trusted = as_trusted(starter, first);
+                for mut firing in open.extract_if(.., |it| !is_approved(it)) {
+                    starter.record(&mut firing, Outcome::skipped(&reason))?;
                 }
-                return Ok(None);
+                // An approved run has all that it needs from the file as it was, but for its limits.
+                match trusted.filter(|_| !open.is_empty()) {
+                    Some(found) => found,
+                    None => return start_without_limits(starter, open).map(|()| None),
+                }
             }
         };
         let (runs, waiting) = (starter.host.runs(&project.root, None)?, Vec::new());
@@ -248,6 +247,22 @@ fn usable(starter: &Starter<'_>, firing: &Firing) -> Result<(Project, Workflow),
     }
     let workflow = written.workflow?;
     workflow.block().map_or(Ok((project, workflow)), |why| Err(Failure::new(why)))
+}
+
+fn as_trusted(starter: &Starter<'_>, firing: &Firing) -> Option<(Project, Workflow)> {
+    let project = Workspace::containing(&firing.project).ok()?.project().clone();
+    let workflow = workflow::as_trusted(&starter.host.home, &project, &firing.workflow)?;
+    Some((project, workflow))
+}
+
+fn start_without_limits(starter: &mut Starter<'_>, approved: Vec<Firing>) -> Result<(), Failure> {
+    for mut firing in approved {
+        if !starter.state.outages.holds_back(&firing.project) {
+            let outcome = starter.start(None, &mut firing).unwrap_or_else(failed);
+            starter.record(&mut firing, outcome)?;
+        }
+    }
+    Ok(())
 }
 
 /// Only for a firing that is known not to be in the inbox.
