@@ -43,6 +43,18 @@ impl Workspace {
         let first = log.iter().rposition(|entry| entry.old == from.0)?;
         Some(BranchMoves { name: name.into(), entries: log.split_off(first) })
     }
+
+    /// The last commit of each stretch of work on a detached HEAD that this working copy then left.
+    pub(crate) fn left_detached(&self) -> Vec<CommitId> {
+        let log = git_dir(&self.top).ok().and_then(|own| read(&own.join("logs/HEAD")));
+        let left = |[before, entry]: &[LogEntry; 2]| {
+            let is_left =
+                entry.message.starts_with(&format!("checkout: moving from {} ", entry.old));
+            (is_left && !before.message.starts_with("checkout: "))
+                .then(|| CommitId(entry.old.clone()))
+        };
+        log.unwrap_or_default().array_windows().filter_map(left).collect()
+    }
 }
 
 impl BranchMoves {

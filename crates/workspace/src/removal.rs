@@ -23,7 +23,7 @@ pub enum RemovalBlocker {
     LeftOut(Vec<String>),
     /// Copies from `.worktreeinclude`, or of credentials, that have been edited.
     Included(Vec<String>),
-    /// A detached HEAD that no ref reaches.
+    /// A detached HEAD, present or left behind, that no ref reaches.
     Commit(CommitId),
     /// A submodule has commits that are neither pushed nor in the main checkout's copy.
     Submodule(String),
@@ -73,10 +73,8 @@ impl Workspace {
             Some(RemovalBlocker::LeftOut(left_out))
         } else if !edited.is_empty() {
             Some(RemovalBlocker::Included(edited))
-        } else if !self
-            .is_in_refs(&head, &["refs/heads", "refs/tags", "refs/remotes", "refs/baton"])?
-        {
-            Some(RemovalBlocker::Commit(head))
+        } else if let Some(commit) = self.commit_in_no_ref(head)? {
+            Some(RemovalBlocker::Commit(commit))
         } else if let Some(path) = self.submodule_with_own_commits(&main, &mut git_dirs)? {
             Some(RemovalBlocker::Submodule(path.to_string_lossy().into_owned()))
         } else if let Some(inner_dir) = git_dirs.first() {
@@ -138,9 +136,15 @@ impl Workspace {
         top.with_added_extension("removing")
     }
 
-    fn is_in_refs(&self, commit: &CommitId, under: &[&str]) -> Result<bool> {
-        let refs = self.git(&["for-each-ref", "--count=1", "--contains", &commit.0]);
-        Ok(!refs.args(under).bytes()?.is_empty())
+    fn commit_in_no_ref(&self, head: CommitId) -> Result<Option<CommitId>> {
+        for commit in [head].into_iter().chain(self.left_detached()) {
+            let refs = self.git(&["for-each-ref", "--count=1", "--contains", &commit.0]);
+            let refs = refs.args(["refs/heads", "refs/tags", "refs/remotes", "refs/baton"]);
+            if refs.bytes()?.is_empty() {
+                return Ok(Some(commit));
+            }
+        }
+        Ok(None)
     }
 
     /// Finds a submodule with commits that exist nowhere else, and removes each git directory that

@@ -43,7 +43,8 @@ fn a_worktree_stays_while_it_has_work_that_no_ref_holds() {
     kept("echo x > a.txt; git add a.txt; echo run > a.txt", "changes to a.txt", "git reset");
     kept("truncate -s 60M huge", "no commit holds huge", "rm huge");
     kept("git init nested", "no commit holds nested", "rm -rf nested");
-    kept("git switch -d; git commit --allow-empty -m x", "no ref holds its HEAD", "git switch -");
+    kept("git switch -d; git commit --allow-empty -m x", "no ref holds", "git switch -");
+    kept("git switch -d HEAD~; git switch -", "no ref holds", "git branch mine HEAD@{3}");
     kept("git bisect start", "unfinished bisect", "git bisect reset");
     kept("git worktree lock .", "locked", "git worktree unlock .");
     kept("git worktree add -d inner", "another worktree", "git worktree remove inner");
