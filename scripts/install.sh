@@ -7,6 +7,8 @@ set -eu
 # The release workflow fills this in, in the copy that it publishes.
 RELEASE_URL=''
 FILE_LIST=share/doc/baton/files
+# Both programs of every release have this in them.
+OWN_TEXT=BATON_AGENT_SOCKET
 
 usage() {
     cat <<'USAGE'
@@ -36,6 +38,8 @@ read_options() {
             if [ "$1" = --from ]; then from=$2; else prefix=$2; fi
             shift
             ;;
+        --from=?*) from=${1#*=} ;;
+        --prefix=?*) prefix=${1#*=} ;;
         --force) force=true ;;
         -h | --help) usage && exit ;;
         *) usage >&2 && die "unknown option $1" ;;
@@ -44,7 +48,12 @@ read_options() {
     done
     [ -n "$from" ] || die "say where the release is, with --from URL"
     from=${from%/} prefix=${prefix:-$HOME/.local}
-    case $prefix in /*) prefix=${prefix%/} ;; *) prefix=$PWD/${prefix%/} ;; esac
+    case $prefix in
+    /*) ;;
+    \~ | \~/*) prefix=$HOME${prefix#?} ;;
+    *) prefix=$PWD/$prefix ;;
+    esac
+    prefix=${prefix%/}
 }
 
 target_name() {
@@ -64,6 +73,8 @@ target_name() {
 make_folder() {
     [ ! -d "${1:-/}" ] || return 0
     make_folder "${1%/*}"
+    # As when it ends in `..`.
+    [ ! -d "$1" ] || return 0
     mkdir "$1" || die "could not create $1; choose another folder with --prefix"
     made="$1
 $made"
@@ -122,10 +133,11 @@ download() {
         die "the programs do not run on this system; on Linux they need glibc 2.35 or later"
 }
 
+is_own() { [ -f "$prefix/$FILE_LIST" ] && grep -qsF "$OWN_TEXT" "$1"; }
+
 refuse_anothers_programs() {
-    if $force || [ -f "$prefix/$FILE_LIST" ]; then return; fi
     for program in "$prefix/bin/lk" "$prefix/bin/memprove"; do
-        if [ -e "$program" ] || [ -L "$program" ]; then
+        if ! $force && { [ -e "$program" ] || [ -L "$program" ]; } && ! is_own "$program"; then
             die "$program is not from a release of Baton; choose another --prefix, or replace it with --force"
         fi
     done
@@ -170,8 +182,8 @@ say_what_is_next() {
         say "  export PATH=\"$(printf '%s' "$prefix" | sed 's/[\\"$`]/\\&/g')/bin:\$PATH\""
         ;;
     esac
-    if [ -e "$work/old/bin/lk" ]; then
-        say "Live runs go on. If the daemon is running, restart it: lk daemon stop && lk daemon start"
+    if is_own "$work/old/bin/lk"; then
+        say "Live runs go on, and a daemon restarts by itself."
     else
         say "Next, in a project: lk doctor"
     fi

@@ -9,6 +9,11 @@ use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
 use etcetera::BaseStrategy;
 
+/// All that Baton puts in the state folder. An uninstall deletes nothing else there.
+pub const STATE_NAMES: &str = "app.html app.json daemon.lock daemon.log daemon.log.1 daemon.sock \
+    disabled dispatch.lock folders.lock hashes installs known ledger.db ledger.db-journal \
+    ledger.db-shm ledger.db-wal machine manifests ports ports.lock ports.new runs self-tests tasks trust";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Home {
     /// The user's home folder.

@@ -33,7 +33,7 @@ pub use files::{
 };
 pub use forge::{FollowConfig, ForgeConfig};
 pub use gate::{Gate, GateContext};
-pub use home::{Home, RunFiles};
+pub use home::{Home, RunFiles, STATE_NAMES};
 pub use mux::Mux;
 pub use review::{FileChange, TrustReview};
 pub use trust::{trusted_roots, untrust};

@@ -158,3 +158,15 @@ fn no_command_needs_a_tool_or_an_option_that_macos_lacks() {
 
     assert_none(&lines);
 }
+
+#[test]
+fn an_uninstall_knows_each_name_in_the_state_folder() {
+    let joined = r#"state\.join\("([^"/]+)"#;
+    let (mut lines, name) = (search(joined), Regex::new(joined).unwrap());
+    assert!(lines.len() > 10);
+
+    let is_known = |found: &str| baton_config::STATE_NAMES.split(' ').any(|it| it == found);
+    lines.retain(|line| !is_known(&name.captures(&line.text).unwrap()[1]));
+
+    assert_none(&lines);
+}

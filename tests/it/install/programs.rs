@@ -44,6 +44,23 @@ fn the_programs_go_in_the_way_that_they_came() {
 }
 
 #[test]
+fn a_memprove_that_something_else_put_there_later_stays() {
+    let scene = Scene::new();
+    tools::rust_toolchain().iter().for_each(|(name, program)| scene.link(name, program));
+    let by_cargo = "[v1]\n\"baton 0.1.0 (path+file:///baton)\" = [\"lk\", \"memprove\"]\n";
+    for (record, text) in [("share/doc/baton/files", ""), (".crates.toml", by_cargo)] {
+        let prefix = install(&scene, &text.len().to_string());
+        scene.write(prefix.join(record), text);
+        std::fs::remove_file(prefix.join("bin/memprove")).unwrap();
+        scene.write_executable(prefix.join("bin/memprove"), "#!/bin/sh\n");
+
+        uninstall(&scene, &prefix).says("it is not Baton's");
+
+        assert!(prefix.join("bin/memprove").exists() && !prefix.join("bin/lk").exists());
+    }
+}
+
+#[test]
 fn the_daemon_stops_and_its_service_goes_but_not_anothers_of_that_name() {
     let scene = Scene::new();
     let (units, calls) = (scene.home().join(".config/systemd/user"), scene.root().join("calls"));

@@ -46,7 +46,7 @@ fn small_release(scene: &Scene, version: &str, file: &str) {
     let script = format!(
         "set -e; rm -rf ../release/*; mkdir -p ../release/{name}; cd ../release/{name}
         mkdir -p bin share/doc/baton $(dirname {file}); touch {file} share/doc/baton/files
-        echo 'echo lk {version}' | tee bin/lk >bin/memprove; chmod +x bin/*
+        echo 'echo lk {version} # BATON_AGENT_SOCKET' | tee bin/lk >bin/memprove; chmod +x bin/*
         find bin share -type f >share/doc/baton/files
         cd ..; tar czf {name}.tar.gz {name}; sha256sum *.gz >SHA256SUMS"
     );
@@ -161,7 +161,8 @@ fn an_upgrade_replaces_the_old_files_or_none_and_never_anothers_program() {
     scene.write(prefix.join("bin/lk"), "loopkeep");
     server.install("").run().exits(1).says("not from a release of Baton");
     let path = format!("{}:{}/bin", scene.env()["PATH"].display(), prefix.display());
-    server.install("--force").env("PATH", path).ok().says("Another lk comes first");
+    let forced = server.install("--force").env("PATH", path).ok();
+    forced.says("Another lk comes first").says("lk doctor");
 
     small_release(&scene, "2.0.0", "share/a/two");
     scene.write(prefix.join("share/a"), "in the way");
@@ -173,4 +174,19 @@ fn an_upgrade_replaces_the_old_files_or_none_and_never_anothers_program() {
     server.install("").ok();
     assert_has(&scene.read(prefix.join("bin/memprove")), &["2.0.0"]);
     assert!(prefix.join("share/a/two").exists() && !prefix.join("share/one").exists());
+
+    scene.write(prefix.join("bin/memprove"), "put here later");
+    server.install("").run().exits(1).says("memprove is not from a release of Baton");
+}
+
+#[test]
+fn a_prefix_can_be_spelt_in_the_usual_ways() {
+    let scene = Scene::new();
+    let server = Server::start(&scene);
+    small_release(&scene, "1.0.0", "share/one");
+
+    server.install("--prefix='~/apps'").ok();
+    server.install("--prefix ./new/../here/").ok();
+
+    assert!(scene.home().join("apps/bin/lk").exists() && scene.path("here/bin/lk").exists());
 }

@@ -122,6 +122,21 @@ fn a_moved_project_keeps_its_worktree_also_where_the_state_shares_the_folder() {
 }
 
 #[test]
+fn the_persons_files_in_a_linked_state_folder_stay() {
+    let scene = Scene::new();
+    let disk = scene.root().join("disk");
+    ["photos/one.jpg", "ledger.db.bak"].iter().for_each(|it| scene.write(disk.join(it), "mine"));
+    scene.sh("mkdir -p ~/.local/state && ln -s \"$0\" ~/.local/state/baton").arg(&disk).ok();
+    finished(&scene, "Go.", "touch one");
+
+    let done = scene.lk(["uninstall", "--yes", "--purge", "--json"]).json();
+
+    assert_eq!(fates(&done, "other"), [" kept", " kept"]);
+    let left = scene.sh("find . -type f | sort").cwd(&disk).ok().stdout;
+    assert_eq!(left, "./ledger.db.bak\n./photos/one.jpg\n");
+}
+
+#[test]
 fn a_killed_uninstall_can_be_repeated() {
     let scene = person(Scene::builder());
     finished(&scene, "Go.", "touch one").lk("land").ok();

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use baton_config::STATE_NAMES;
 use baton_core::failure::Failure;
 use baton_workspace::Workspace;
 
@@ -11,25 +12,34 @@ use crate::RunReader;
 use crate::landing::Cleaned;
 
 impl RunReader {
-    /// Deletes the state folder, and with `purge` the personal config. Nothing may be read after this.
+    /// Deletes the state, and with `purge` the personal config. Nothing may be read after this.
     pub fn leave_home(&self, action: Action, purge: bool) -> Vec<Item> {
         let config = written_by_people(&self.home.config, action, purge);
-        let state = Item::new(Kind::State, &self.home.state, action.apply(|| self.remove_state()));
-        config.into_iter().chain([state]).collect()
+        let (own, others) = self.state_entries();
+        let reason = "Baton did not put it there";
+        let others = others.iter().map(|it| Item::new(Kind::Other, it, Fate::Kept(reason.into())));
+        let fate = action.apply(|| self.remove_state(&own));
+        let state = Item::new(Kind::State, &self.home.state, fate);
+        config.into_iter().chain(others).chain([state]).collect()
     }
 
-    fn remove_state(&self) -> Result<(), Failure> {
-        let home = &self.home;
-        // First, since without its log it would show ended runs as live.
-        remove_path(&home.ledger())?;
+    /// Baton's own, and the rest but for the worktrees. The folder may be a link to one of the person's.
+    fn state_entries(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         // The XDG variables may name one folder for the state and the worktrees.
-        let worktrees = home.worktrees.canonicalize().ok();
+        let worktrees = self.home.worktrees.canonicalize().ok();
         let holds_worktrees = |entry: &PathBuf| {
             let both = worktrees.as_ref().zip(entry.canonicalize().ok());
             both.is_some_and(|(worktrees, entry)| worktrees.starts_with(entry))
         };
-        let mut own = entries(&home.state).into_iter().filter(|entry| !holds_worktrees(entry));
-        own.try_for_each(|entry| remove_path(&entry))?;
+        let is_own = |entry: &PathBuf| STATE_NAMES.split(' ').any(|name| entry.ends_with(name));
+        entries(&self.home.state).into_iter().filter(|it| !holds_worktrees(it)).partition(is_own)
+    }
+
+    fn remove_state(&self, own: &[PathBuf]) -> Result<(), Failure> {
+        let home = &self.home;
+        // First, since without its log it would show ended runs as live.
+        remove_path(&home.ledger())?;
+        own.iter().try_for_each(|entry| remove_path(entry))?;
         // Each stays if it is not empty.
         home.worktrees
             .ancestors()

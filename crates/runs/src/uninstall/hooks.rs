@@ -1,5 +1,7 @@
 //! Taking memprove out of the engines' settings in one working copy.
 
+use std::collections::BTreeSet;
+
 use baton_core::failure::Failure;
 use baton_engine::Programs;
 use baton_engine::setup::{Program, SetupTarget};
@@ -27,6 +29,9 @@ impl RunReader {
                 Err(_) => {}
             }
         }
+        // The engines share git's list of ignored files.
+        let mut seen = BTreeSet::new();
+        items.retain(|item| item.has_failed() || seen.insert(item.path.clone()));
         items
     }
 

@@ -28,6 +28,8 @@ pub enum Kind {
     Config,
     State,
     Programs,
+    /// Something that is not Baton's, in a place of Baton's.
+    Other,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -39,6 +39,7 @@ fn describe(item: &Item) -> String {
         Kind::Ref => format!("{name} in {path}"),
         Kind::Config => format!("the settings in {path}"),
         Kind::State => format!("the ledger, with every Task and run, and the logs in {path}"),
+        Kind::Other => path.to_string(),
         Kind::Programs => {
             format!("lk and memprove, with any man pages and completions, under {path}")
         }

@@ -87,7 +87,7 @@ fn uninstall(runs: &mut Runs, action: Action, purge: bool) -> Result<Vec<Item>, 
         items.extend(step()?);
     }
     if !stops(&items) {
-        items.push(programs::remove(&lk, &env, action));
+        items.extend(programs::remove(&lk, &env, action));
     }
     Ok(items)
 }
