@@ -110,6 +110,7 @@ pub fn keeper() {
         "%",
     );
     under("its memory", status_mb("VmRSS:"), 20.0, "MB");
+    under("of that, its own, without mapped code", status_mb("RssAnon:"), 20.0, "MB");
     (0..10_000).for_each(|_| _ = run.ask());
     run.check_record();
     under("its peak over 10,000 calls", status_mb("VmHWM:"), 20.0, "MB");

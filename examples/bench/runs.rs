@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use baton_testkit::{Cmd, Engine, Scene, Terminal, bash, text, wait_until};
+use baton_testkit::{Cmd, Engine, Request, Scene, Terminal, bash, hang, text, wait_until};
 
 use crate::files::write_large_file;
 use crate::measure::{at_most, interleaved, process, timed, under};
@@ -11,12 +11,12 @@ use crate::measure::{at_most, interleaved, process, timed, under};
 pub fn request() {
     let scene = Scene::new();
     scene.model.respond(|_| text("Done."));
-    let [bare, ours] =
-        [scene.claude(["-p", "Go.", "--permission-mode=manual"]), scene.lk(["run", "-p", "Go."])]
-            .map(|command| {
-                command.ok();
-                scene.model.last().body.to_string().chars().count() as f64 / 1e3
-            });
+    let size = |request: Request| request.body.to_string().chars().count() as f64 / 1e3;
+    scene.claude(["-p", "Go.", "--permission-mode=manual"]).ok();
+    let bare = size(scene.model.last());
+    scene.model.respond(|_| hang());
+    scene.lk(["run", "--detach", "-p", "Go.", "--until", "test -f done.txt"]).ok();
+    let ours = size(scene.model.wait_for_text("done.txt"));
     under(
         &format!("what a run adds to the bare client's request of {bare:.1}"),
         ours - bare,

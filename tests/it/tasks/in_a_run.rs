@@ -1,6 +1,6 @@
 //! Facts made inside a real run, where `memprove` goes through the keeper.
 
-use baton_testkit::{bash, hang, text};
+use baton_testkit::{Request, bash, hang, text};
 
 use super::claude::{mcp, no_call_failed};
 use super::*;
@@ -52,14 +52,16 @@ fn no_two_runs_share_an_agent_name_and_the_rule_leaves_a_live_one_alone() {
 fn a_run_adds_little_to_each_request_and_keeps_every_tool() {
     let scene = Scene::new();
     scene.model.respond(|_| text("Done."));
-    let size = || scene.model.last().body.to_string().chars().count();
+    let size = |request: &Request| request.body.to_string().chars().count();
     scene.claude(["-p", "Go.", "--permission-mode=manual"]).ok();
-    let bare = size();
+    let bare = size(&scene.model.last());
+    scene.model.respond(|_| hang());
 
-    scene.lk(["run", "-p", "Go."]).ok();
+    scene.lk(["run", "--detach", "-p", "Go.", "--until", "test -f done.txt"]).ok();
 
-    let request = scene.model.last();
-    assert!(size() - bare <= 7000, "{} characters are added to {bare}", size() - bare);
+    let request = scene.model.wait_for_text("done.txt");
+    let added = size(&request) - bare;
+    assert!(added <= 7000, "{added} characters are added to {bare}");
     assert_eq!(request.tools().iter().filter(|tool| tool.name.starts_with("mcp__")).count(), 14);
     assert!(!request.body.to_string().contains("unattended takeover"));
 }

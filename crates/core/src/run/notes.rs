@@ -36,9 +36,9 @@ pub struct PersonsChanges {
 pub fn instructions(run: &Run) -> String {
     let place = match &run.spec.worktree {
         Some(worktree) => format!(
-            "You work in a git worktree of your own, on branch {}. Stay on that branch, and leave \
-             the project's main checkout alone. Baton commits what you leave uncommitted. The stash and all \
-             other branches are shared with the person: do not use `git stash`, and move none of them.",
+            "You work in your own git worktree, on branch {}. Stay on that branch, and leave the main \
+             checkout alone. Baton commits what you leave uncommitted. The stash and other branches are \
+             the person's: do not use `git stash`, and move none of them.",
             worktree.branch
         ),
         None => "You work directly in the project's folder.".into(),
@@ -53,26 +53,25 @@ pub fn instructions(run: &Run) -> String {
             None => String::new(),
         };
         format!(
-            " Whenever you stop, Baton runs the check `{check}`{folder}, and the run completes only if that \
-             passes, also on a fresh copy of your commit with the tests as the person had them. Make it \
-             pass by doing the work, never by removing or weakening a test. If a test is wrong or the task \
-             impossible, say so.{hidden}"
+            " When you stop, Baton runs the check `{check}`{folder}. The run completes only if that passes, \
+             also on a fresh copy of your commit with the person's tests. Never remove or weaken a test. \
+             If one is wrong or the task impossible, say so.{hidden}"
         )
     });
     let goal = goal.unwrap_or_default();
     let company = match run.spec.mode {
         Mode::Headless => {
             "Nobody reads along, and the run ends when you stop, so stop only when the work is done \
-             or you can't go on. If you need a decision, use ask_human."
+             or you can't go on. For a decision, use ask_human."
         }
         Mode::Attended => "A person is at the keyboard. When you stop, it is their turn.",
     };
     let limits = workflow_instructions(run);
     format!(
         "You are the agent of {}, a run that Baton supervises. {place} {company}{goal} Give your final \
-         result to emit_output; if you changed files, as a title and a summary for a reviewer. Each tool call passes a gate, which may hold it for the person or \
-         refuse it: report a refused call, and do not work around it. The person can take this \
-         conversation over and hand it back; a note that starts with [Baton] then says what changed.{limits}",
+         result to emit_output; if you changed files, as a title and a summary for a reviewer. A gate may \
+         hold a tool call for the person, or refuse it: report a refused call, and do not work around it. \
+         If the person takes over and hands back, a note that starts with [Baton] says what changed.{limits}",
         run.spec.id
     )
 }

@@ -39,18 +39,18 @@ struct EndRun {}
 pub fn run() -> Result<ExitCode, Failure> {
     let ask = |tool| super::ask_keeper(&Request::Tool(tool));
     Server::new("loopkeep", "")
-.brief(true)
+        .brief(true)
         .tool(
             "emit_output",
             Effect::Writes,
-            "Records the run's result for the person: Markdown, or JSON if the prompt asks for it. \
-             `title` names your change in a line. A later call replaces it.",
+            "Records the run's result: Markdown, or JSON if the prompt asks for it. `title` names \
+             your change. A later call replaces it.",
             move |EmitOutput { output, title }| ask(RunTool::EmitOutput { output, title }),
         )
         .tool(
             "ask_human",
             Effect::Waits,
-            "Asks the person for a decision that only they can make, and waits, perhaps for hours.",
+            "Asks the person for a decision that only they can make, and waits.",
             move |AskHuman { question, options }| {
                 ask(RunTool::AskHuman { question, options: options.unwrap_or_default() })
             },
@@ -64,8 +64,7 @@ pub fn run() -> Result<ExitCode, Failure> {
         .tool(
             "end_run",
             Effect::Writes,
-            "Ends an attended run after your next message. Call it only when the person asks you to \
-             end the run, never on your own.",
+            "Ends an attended run after your next message. Only when the person asks.",
             move |EndRun {}| ask(RunTool::EndRun),
         )
         .run()?;

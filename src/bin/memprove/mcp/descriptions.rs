@@ -43,8 +43,8 @@ pub const VERIFY: Description = Description {
 pub const BEGIN: Description = Description {
     full: "Begins your Session on a Task, or on a new one. With `takeover`, it first ends each \
         Session that the takeover rule says is gone.",
-    in_run: "Begins a subagent's Session. It gives its own `agent_name`, here and on each later \
-        call, and `agent_role` sub_agent.",
+    in_run: "Begins a subagent's Session, with `agent_role` sub_agent and its own `agent_name` \
+        on every call.",
 };
 
 pub const CHECKPOINT: Description = Description {
@@ -69,5 +69,5 @@ pub const END: Description = Description {
 pub const COMPLETE: Description = Description {
     full: "Completes the Task. It needs Evidence of passed tests, or of the Task's own check, \
         on the whole present content. A sub_agent cannot.",
-    in_run: "Completes the Task, given Evidence of passed tests on the present files.",
+    in_run: "Completes the Task, given passed tests on the present files.",
 };
