@@ -106,3 +106,13 @@ fn the_guide_shows_what_its_commands_print() {
     assert_eq!(scene.model.unused(), 0);
     scene.lk(["doctor"]).ok();
 }
+
+#[test]
+fn the_readme_shows_only_lines_of_the_guide() {
+    let (readme, guide) = (include_str!("../../README.md"), include_str!("../../docs/guide.md"));
+    let block = Regex::new(r"(?s)```console\n(.*?)```").unwrap().captures(readme).unwrap();
+
+    for part in block[1].split("…\n") {
+        assert!(normalised(guide).contains(&normalised(part)), "the guide lacks:\n{part}");
+    }
+}

@@ -87,7 +87,9 @@ pub fn cannot_start(goal: &Goal, run: impl std::fmt::Display) -> (String, String
     let what = format!("The check `{check}` could not start: {}", result(goal));
     (
         format!(
-            "{what}. If the line is wrong, `lk resume {run} --until CMD` corrects it.\n{output}"
+            "{what}. A new worktree lacks installed dependencies: `setup` in the config installs them \
+             for each run, and `lk init` proposes one. If the line is wrong, `lk resume {run} --until CMD` \
+             corrects it.\n{output}"
         ),
         format!(
             "[Baton] {what}, before you had done anything.\n{output}\nIf making it run is part of \
