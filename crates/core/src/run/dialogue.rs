@@ -124,3 +124,17 @@ impl Dialogue {
         self.earlier.extend(last.text().is_some().then_some(last));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn people_read_only_the_comment_of_a_json_output() {
+        let prose = |output: &str| {
+            AgentAnswer { output: Some(output.into()), ..AgentAnswer::default() }.prose().unwrap()
+        };
+        assert_eq!(prose(r#"{"comment": "Fixed.", "labels": ["bug"]}"#), "Fixed.");
+        assert_eq!(prose(r#"{"risk": 3}"#), r#"{"risk": 3}"#);
+    }
+}

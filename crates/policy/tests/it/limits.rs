@@ -83,6 +83,8 @@ fn an_engine_that_reads_through_its_shell_gets_only_commands_that_read() {
         sort -o b a
         uniq a b
         rg --pre ./x a
+        rg -nz a
+        rg --search-zip a
         rg a *
         rg a $OPTIONS
         find . -delete
