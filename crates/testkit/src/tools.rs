@@ -5,8 +5,12 @@
 
 use std::path::{Path, PathBuf};
 
-/// The folder with `lk` and `memprove`: the nearest one above the running test or example.
+/// The folder with `lk` and `memprove`: the one that `BATON_TEST_PROGRAMS` names, or else the
+/// nearest one above the running test or example.
 pub fn binaries() -> PathBuf {
+    if let Some(folder) = std::env::var_os("BATON_TEST_PROGRAMS") {
+        return present(Path::new(&folder));
+    }
     let current = std::env::current_exe().expect("the running program has a path");
     let found = current.ancestors().skip(1).find(|folder| folder.join("memprove").is_file());
     found.expect("`memprove` is not built: run `cargo build`").to_owned()
