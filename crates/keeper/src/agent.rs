@@ -11,7 +11,7 @@ use baton_core::run::wire::RunTool;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{channel, os};
+use crate::channel;
 
 /// Tells a process that it is inside a run, and where that run's keeper listens.
 pub const SOCKET_VARIABLE: &str = "BATON_AGENT_SOCKET";
@@ -43,7 +43,7 @@ impl AgentClient {
     /// Waits for as long as the keeper holds the request.
     pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
         let exchange = || {
-            let stream = os::socket::connect(&self.socket)?;
+            let stream = baton_platform::socket::connect(&self.socket)?;
             channel::send(&stream, request)?;
             channel::receive(&mut BufReader::new(stream))?
                 .ok_or(io::ErrorKind::UnexpectedEof.into())

@@ -12,7 +12,7 @@ use baton_core::ids::RunId;
 use baton_core::launch::Environment;
 use baton_core::run::wire::{Greeting, Order, PROTOCOL, Reply, Request};
 
-use crate::{Programs, channel, os};
+use crate::{Programs, channel};
 
 /// The hidden verb of `lk` that is a keeper.
 pub const KEEP_VERB: &str = "__keep";
@@ -26,14 +26,14 @@ const RESTART_DELAY: Duration = Duration::from_secs(2);
 
 /// Whether the run has a keeper. The lock is the kernel's, so this is never stale.
 pub fn has_keeper(files: &RunFiles) -> bool {
-    os::lock::is_held(&files.keeper_lock())
+    baton_platform::lock::is_held(&files.keeper_lock())
 }
 
 /// Keeps any keeper from starting until it is dropped. `None` if the run has one.
 pub fn block_keeper(files: &RunFiles) -> Result<Option<impl Sized + use<>>, Failure> {
     files.create()?;
     let failed = format!("could not lock {}", files.keeper_lock().display());
-    let lock = os::lock::try_take(&files.keeper_lock()).context(&failed)?;
+    let lock = baton_platform::lock::try_take(&files.keeper_lock()).context(&failed)?;
     if lock.is_some() {
         // The last keeper's pid would be taken for the holder's, and may be another process's now.
         std::fs::write(files.keeper_lock(), "").context(&failed)?;
@@ -102,9 +102,9 @@ impl Exchange {
 
     /// Whether no reply comes within `time`. A reply that does come is left for [`Self::reply`].
     pub fn stays_silent(&mut self, time: Duration) -> bool {
-        let limited = os::socket::set_read_timeout(self.replies.get_ref(), Some(time));
+        let limited = baton_platform::socket::set_read_timeout(self.replies.get_ref(), Some(time));
         let heard = limited.and_then(|()| self.replies.fill_buf().map(drop));
-        let _ = os::socket::set_read_timeout(self.replies.get_ref(), None);
+        let _ = baton_platform::socket::set_read_timeout(self.replies.get_ref(), None);
         heard.is_err_and(|error| {
             matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
         })
@@ -125,16 +125,17 @@ impl Exchange {
 
 /// Connects, sends `early` and reads the greeting. `None` if no keeper listens, or it is exiting.
 fn greet(files: &RunFiles, early: Option<&Request>) -> Option<(BufReader<UnixStream>, Greeting)> {
-    let mut replies = BufReader::new(os::socket::connect(&files.control_socket()).ok()?);
+    let mut replies =
+        BufReader::new(baton_platform::socket::connect(&files.control_socket()).ok()?);
     early.map(|request| channel::send(replies.get_ref(), request)).transpose().ok()?;
-    os::socket::set_read_timeout(replies.get_ref(), Some(GREETING_TIMEOUT)).ok()?;
+    baton_platform::socket::set_read_timeout(replies.get_ref(), Some(GREETING_TIMEOUT)).ok()?;
     let greeting = channel::receive(&mut replies).ok()??;
-    os::socket::set_read_timeout(replies.get_ref(), None).ok()?;
+    baton_platform::socket::set_read_timeout(replies.get_ref(), None).ok()?;
     Some((replies, greeting))
 }
 
 pub fn has_follower(files: &RunFiles) -> bool {
-    os::lock::is_held(&files.follower_lock())
+    baton_platform::lock::is_held(&files.follower_lock())
 }
 
 /// Starts a follower for the run, unless it has one.
@@ -171,5 +172,5 @@ fn start(args: &[&str], files: &RunFiles, env: &Environment, failed: &str) -> Re
     let mut command = Command::new(Programs::locate()?.lk);
     command.args(args).env_clear().envs(&env.0).current_dir("/");
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
-    os::spawn_detached(&mut command).context(failed)
+    baton_platform::spawn_detached(&mut command).context(failed)
 }

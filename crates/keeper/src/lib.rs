@@ -12,7 +12,6 @@ pub mod saving;
 mod task_host;
 
 pub use baton_engine::Programs;
-pub use baton_platform as os;
 pub use keep::{
     deciding_files, drop_callers_own, keep, record_starting_point, withdraw_tool_trust,
 };

@@ -12,13 +12,13 @@ use baton_core::content::ContentId;
 use baton_core::failure::{Context, Failure, Hinted};
 use baton_core::project::Project;
 use baton_core::text;
+use baton_platform::{sandbox, spawn};
 use baton_process::Limit;
 use baton_workspace::{Checkpoint, CheckpointRequest, Direct, Runner, Workspace};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::channel;
-use crate::os::{sandbox, spawn};
 
 /// The hidden verb of `lk` that does one request.
 pub const VERB: &str = "__save";

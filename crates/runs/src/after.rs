@@ -8,8 +8,8 @@ use baton_core::ids::RunId;
 use baton_core::run::wire::Order;
 use baton_core::run::{QueuedFor, Run, State};
 use baton_keeper::control;
-use baton_keeper::os::lock;
 use baton_ledger::{RunError, RunLog};
+use baton_platform::lock;
 
 use crate::{Outcome, RECOVERY_WAIT, Runs};
 

@@ -12,9 +12,9 @@ use baton_core::text;
 use baton_engine::Installation;
 use baton_engine::check::{Check, Finding, Outcome, Report, good};
 use baton_keeper::Programs;
-use baton_keeper::os::{Platform, process};
 use baton_keeper::sandbox::Sandbox;
 use baton_ledger::{Append, Ledger, RunError, RunLog};
+use baton_platform::{Platform, process};
 use baton_tasks::Store;
 use baton_workspace::{GitVersion, Workspace, installed_git};
 

@@ -11,7 +11,6 @@ use baton_core::run::{
     QueuedFor, Spec, StartingPoint, Workflow,
 };
 use baton_core::text;
-use baton_keeper::os;
 use baton_ledger::RunFilter;
 use baton_tasks::Store;
 use baton_workspace::Workspace;
@@ -186,7 +185,7 @@ impl Runs {
             mux: new.mux,
             recover: (new.recover || config.always_recover) && new.mode == Mode::Headless,
             workflow,
-            agent: format!("{id}@{}-{mark}", text::clip(&os::hostname(), 32)),
+            agent: format!("{id}@{}-{mark}", text::clip(&baton_platform::hostname(), 32)),
             budget,
             on_ask: new.on_ask,
         };

@@ -10,7 +10,7 @@ use baton_core::ids::{RunId, StreamId};
 use baton_core::launch::Environment;
 use baton_core::run::wire::{Order, Request};
 use baton_core::run::{Event, Run, Spec, State};
-use baton_keeper::{channel, os};
+use baton_keeper::channel;
 use baton_ledger::{Append, Ledger, RunLog};
 use baton_runs::{Frontend, RECOVERY_WAIT, RunReader, Runs};
 use serde_json::json;
@@ -61,7 +61,7 @@ fn run_without_keeper(home: &Home) -> Result<(RunId, UnixListener)> {
     let drafts = [Event::Created(Box::new(spec)).draft()?, Event::Started.draft()?];
     ledger.append_run(Append { stream, expected: 0, key: None, drafts: &drafts }, &run)?;
     home.run(id).create().map_err(|failure| failure.to_string())?;
-    Ok((id, os::socket::listen(&home.run(id).control_socket())?))
+    Ok((id, baton_platform::socket::listen(&home.run(id).control_socket())?))
 }
 
 /// The order that the stand-in was sent. Its connection stays open, so that no keeper is started.

@@ -6,7 +6,6 @@ use baton::output;
 use baton_app::Access;
 use baton_config::Home;
 use baton_core::failure::Failure;
-use baton_keeper::os;
 use baton_triggers::daemon;
 
 use crate::console;
@@ -36,10 +35,11 @@ pub fn run(Args { print_url }: Args) -> Result<ExitCode, Failure> {
         return Ok(ExitCode::SUCCESS);
     }
     let by_hand = "`lk app --print-url` gives an address to paste into a browser";
-    let mut open = os::desktop::browser(&access.write_redirect_page(&home)?);
+    let mut open = baton_platform::desktop::browser(&access.write_redirect_page(&home)?);
     let failed = format!("could not run {}", open.get_program().display());
     open.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    os::spawn_detached(&mut open).map_err(|error| Failure::caused(failed, &error).hint(by_hand))?;
+    baton_platform::spawn_detached(&mut open)
+        .map_err(|error| Failure::caused(failed, &error).hint(by_hand))?;
     output::progress(format_args!("Opening the app. If no page appears, {by_hand}."));
     Ok(ExitCode::SUCCESS)
 }

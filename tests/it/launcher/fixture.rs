@@ -10,10 +10,10 @@ use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::launch::*;
 use baton_core::project::{Project, ProjectKey};
-use baton_keeper::os::socket;
 use baton_keeper::pane::{self, Opened, PaneLocation};
 use baton_keeper::sandbox::{self, SpecInputs};
 use baton_keeper::{channel, launcher};
+use baton_platform::socket;
 use baton_testkit::{DEADLINE, Running, Scene, Terminal, tools, wait_for, wait_until};
 
 pub const RUN: RunId = RunId(7);

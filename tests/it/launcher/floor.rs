@@ -168,7 +168,7 @@ fn the_agents_socket_is_in_reach_and_no_multiplexers_even_one_started_later() {
         socket.display()
     );
     keeper.launch(fixture.script(FloorLevel::Kernel, &script));
-    let _agent = baton_keeper::os::socket::listen(&socket).unwrap();
+    let _agent = baton_platform::socket::listen(&socket).unwrap();
     let _shell = fixture.scene.shell();
     fixture.scene.write(fixture.scene.root().join("zellij/session"), "");
     launcher.send("go");

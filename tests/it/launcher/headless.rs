@@ -2,7 +2,7 @@
 
 use baton_core::launch::{Exit, FloorLevel, FromLauncher, Launch, TerminalKind, ToLauncher};
 use baton_keeper::launcher::{engine_is_open, kill_leftovers};
-use baton_keeper::os::spawn_detached;
+use baton_platform::spawn_detached;
 use baton_testkit::{Running, Signal, wait_for, wait_until};
 
 use super::fixture::{BACKGROUND_SLEEPS, Fixture, Keeper, LEVELS};

@@ -36,7 +36,7 @@ fn output(command: Cmd) -> String {
         text += &format!("--- stderr\n{}", ran.stderr);
     }
     text = text.replace(&*baton_testkit::tools::binaries().to_string_lossy(), "[BINARIES]");
-    let host = baton_keeper::os::hostname();
+    let host = baton_platform::hostname();
     text = text.replace(&format!("@{}-", baton_core::text::clip(&host, 32)), "@[HOST]-");
     for (pattern, replacement) in VARYING.iter().copied() {
         text = Regex::new(pattern).unwrap().replace_all(&text, replacement).into_owned();

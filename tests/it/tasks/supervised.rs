@@ -31,7 +31,7 @@ impl Run {
         let mut run = Self {
             ledger: Ledger::open(&scene.state().join("ledger.db")).unwrap(),
             workspace: Workspace::containing(scene.project()).unwrap(),
-            listener: baton_keeper::os::socket::listen(&scene.root().join("agent.sock")).unwrap(),
+            listener: baton_platform::socket::listen(&scene.root().join("agent.sock")).unwrap(),
             supervised: CallingRun { run: RunId(1), task, session: Some(session), checked: false },
             session,
             scene,

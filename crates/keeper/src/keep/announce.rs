@@ -13,7 +13,6 @@ use jiff::tz::TimeZone;
 use super::journal::Journal;
 use super::log::log;
 use super::settings::Settings;
-use crate::os;
 
 /// `run` has `events` folded in. An announcement that fails costs the run nothing.
 pub fn new_items(events: &[Event], run: &Run, journal: &Journal, settings: &Settings) {
@@ -45,7 +44,9 @@ fn announce(row: &InboxRow, settings: &Settings) -> Result<(), Failure> {
         }
         Announce::Desktop => {
             let title = format!("{}: {} (lk inbox {})", row.run, row.kind, row.seq);
-            let Some(command) = os::desktop::notice(&title, &row.summary, &settings.env) else {
+            let Some(command) =
+                baton_platform::desktop::notice(&title, &row.summary, &settings.env)
+            else {
                 return Ok(());
             };
             command
@@ -60,5 +61,5 @@ fn announce(row: &InboxRow, settings: &Settings) -> Result<(), Failure> {
         .env_clear()
         .envs(&settings.env.0)
         .env_remove("PWD");
-    os::spawn_detached(command.stdin(input).stdout(Stdio::null())).context(&failed)
+    baton_platform::spawn_detached(command.stdin(input).stdout(Stdio::null())).context(&failed)
 }

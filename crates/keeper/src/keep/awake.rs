@@ -5,11 +5,11 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::thread;
 
+use baton_platform::{desktop, spawn};
 use baton_process::Limit;
 
 use super::log::log;
 use super::settings::Settings;
-use crate::os::{desktop, spawn};
 
 /// Holds a program that blocks sleep for as long as its `cat` runs. That reads a pipe from this
 /// process, so no death of the keeper leaves the machine awake.

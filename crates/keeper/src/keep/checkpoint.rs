@@ -4,13 +4,13 @@ use baton_core::failure::Failure;
 use baton_core::run::{
     Change, Commits, Holder, Run, Saved, Snapshot, Worktree, commit_message, persons_commit_message,
 };
+use baton_platform::process;
 use baton_process::Limit;
 use baton_workspace::{Checkpoint, CheckpointRequest, Workspace};
 
 use super::authorship::{self, Division};
 use super::log::log;
 use super::settings::Settings;
-use crate::os::process;
 
 /// A checkpoint commit would take a lock from a git that is alive, as one that waits for its editor.
 pub fn running_git(workspace: &Workspace) -> Option<Failure> {

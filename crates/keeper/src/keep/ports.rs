@@ -9,8 +9,6 @@ use baton_config::Home;
 use baton_core::failure::{Context, Failure};
 use baton_core::ids::RunId;
 
-use crate::os;
-
 const PER_RUN: u16 = 10;
 /// Above the usual ports of development servers, and below Kubernetes' and the kernel's own.
 const PORTS: Range<u16> = 20_000..30_000;
@@ -26,7 +24,7 @@ pub fn claim(home: &Home, run: RunId) -> Result<u16, Failure> {
         read => String::from_utf8_lossy(&read.context(&failed)?).into_owned(),
     };
     let mut claims: Vec<(u16, RunId)> = before.lines().filter_map(parse).collect();
-    let has_keeper = |run| os::lock::is_held(&home.run(run).keeper_lock());
+    let has_keeper = |run| baton_platform::lock::is_held(&home.run(run).keeper_lock());
     // Another user's runs, which are not listed, most likely start from elsewhere.
     let start = uuid::Uuid::new_v4().as_u128() as usize;
     let port = choose(&mut claims, run, start, is_unused, has_keeper).ok_or_else(|| {

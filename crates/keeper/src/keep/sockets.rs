@@ -12,7 +12,7 @@ use baton_core::run::machine::{AskId, ClientId};
 
 use super::events::{EventSender, LauncherEvent, LinkId, LoopEvent};
 use super::log::log;
-use crate::{channel, os};
+use crate::channel;
 
 /// A peer that reads nothing for this long is given up on, so that it can't stall the loop.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -28,8 +28,8 @@ fn accept(
     events: &EventSender,
     serve: fn(&EventSender, UnixStream, BufReader<UnixStream>),
 ) -> Result<(), Failure> {
-    let listener =
-        os::socket::listen(path).context(format_args!("could not listen on {}", path.display()))?;
+    let listener = baton_platform::socket::listen(path)
+        .context(format_args!("could not listen on {}", path.display()))?;
     let events = events.clone();
     std::thread::spawn(move || {
         for stream in listener.incoming() {

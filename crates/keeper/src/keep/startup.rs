@@ -26,7 +26,7 @@ use super::ref_guard::RefGuard;
 use super::settings::Settings;
 use super::sockets;
 use super::state::{Keeper, now};
-use crate::{Programs, launcher, os};
+use crate::{Programs, launcher};
 
 /// How long the command that started this keeper has to give its order, and a launcher that
 /// outlived the last keeper to show up or go.
@@ -46,10 +46,11 @@ pub(super) fn keep_with(
 ) -> Result<(), Failure> {
     let files = home.run(id);
     let locking = format!("could not lock {}", files.keeper_lock().display());
-    let Some(_lock) = os::lock::try_take(&files.keeper_lock()).context(&locking)? else {
+    let Some(_lock) = baton_platform::lock::try_take(&files.keeper_lock()).context(&locking)?
+    else {
         return Ok(());
     };
-    if os::Platform::is_portable() {
+    if baton_platform::Platform::is_portable() {
         super::log::log("the keeper uses the portable platform");
     }
     std::fs::write(files.keeper_lock(), std::process::id().to_string()).context(&locking)?;

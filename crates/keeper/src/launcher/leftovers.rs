@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use baton_config::RunFiles;
-
-use crate::os::lock::{self, Lock};
-use crate::os::mark::Mark;
-use crate::os::tree;
+use baton_platform::lock::{self, Lock};
+use baton_platform::mark::Mark;
+use baton_platform::tree;
 
 /// How long to wait for an exiting launcher to release the lock.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);

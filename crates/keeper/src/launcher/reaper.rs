@@ -12,14 +12,14 @@ use std::time::Duration;
 
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::{Exit, Launch};
+use baton_platform::sandbox::{self, ReadOnlyMounts};
+use baton_platform::signals::Signals;
+use baton_platform::spawn;
+use baton_platform::tree::Descendants;
 use rustix::process::{Pid, Signal, WaitOptions};
 use serde::{Deserialize, Serialize};
 
 use super::link::{Incoming, Link, readable, wait};
-use crate::os::sandbox::{self, ReadOnlyMounts};
-use crate::os::signals::Signals;
-use crate::os::spawn;
-use crate::os::tree::Descendants;
 
 /// How long the processes that an engine left behind get between SIGTERM and SIGKILL.
 pub const LEFTOVER_GRACE: Duration = Duration::from_millis(250);

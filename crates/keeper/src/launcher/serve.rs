@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use baton_config::RunFiles;
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::{Environment, Exit, FromLauncher, Launch, TerminalKind, ToLauncher};
+use baton_platform::signals::Signals;
+use baton_platform::socket;
 use rustix::process::Signal;
 
 use super::environment::move_to_terminal;
@@ -14,8 +16,6 @@ use super::link::{Incoming, Link, readable, wait};
 use super::offer::{Answer, Offer};
 use super::terminal::Terminal;
 use super::tree::ProcessTree;
-use crate::os::signals::Signals;
-use crate::os::socket;
 
 /// How often an engine that has lost its keeper looks for a new one.
 const RETRY: Duration = Duration::from_millis(200);

@@ -7,14 +7,14 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use baton_core::text;
+use baton_platform::keys::KeyWatcher;
+use baton_platform::signals::ignoring_sigttou;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::Pid;
 use rustix::stdio::stdin;
 use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
 
 use super::link::readable;
-use crate::os::keys::KeyWatcher;
-use crate::os::signals::ignoring_sigttou;
 
 /// Undoes what a full-screen program sets, and changes nothing where it set nothing.
 const RESET: &str = concat!(
@@ -50,7 +50,7 @@ pub struct Terminal {
 impl Terminal {
     /// The terminal on standard input, with the modes that it is to be left in.
     pub fn open() -> io::Result<Self> {
-        let group = crate::os::process::own_group();
+        let group = baton_platform::process::own_group();
         Ok(Self {
             modes: termios::tcgetattr(stdin())?,
             foreground: termios::tcgetpgrp(stdin()).ok().filter(|&holder| Some(holder) == group),

@@ -13,14 +13,14 @@ use baton_config::RunFiles;
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::{Environment, Exit, Launch, TerminalKind};
 use baton_core::text;
+use baton_platform::lock::Lock;
+use baton_platform::tree::Descendants;
+use baton_platform::{Platform, program, spawn};
 use rustix::process::Signal;
 
 use super::leftovers;
 use super::link::{Incoming, Link};
 use super::reaper::{FromReaper, LEFTOVER_GRACE, ToReaper};
-use crate::os::lock::Lock;
-use crate::os::tree::Descendants;
-use crate::os::{Platform, program, spawn};
 use crate::sandbox::Sandbox;
 
 /// How long an engine gets to save its conversation and run its last hooks, before SIGKILL.

@@ -10,9 +10,8 @@ use std::time::Duration;
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::{Environment, Multiplexer};
 use baton_core::text;
+use baton_platform::spawn;
 use baton_process::Limit;
-
-use crate::os::spawn;
 
 /// A server keeps the environment of the command that started it, and gives it to every later pane.
 /// So it gets only what a login shell needs, and what finds the server and its config.

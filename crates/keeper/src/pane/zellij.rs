@@ -12,10 +12,10 @@ use std::time::{Duration, Instant};
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
 use baton_core::text;
+use baton_platform::spawn;
 
 use super::client::{COMMAND_TIMEOUT, Client};
 use super::location::{Opened, PANES_IN_A_TAB, PaneLocation, label};
-use crate::os::spawn;
 
 /// Characters that a layout would spell differently, so that the tab would not be found in it.
 const RESERVED: &[char] = &['"', '\\', '/'];

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::{State, Summary};
-use baton_keeper::{control, os, parent_links, withdraw_tool_trust};
+use baton_keeper::{control, parent_links, withdraw_tool_trust};
 use baton_ledger::RunFilter;
 use baton_workspace::{RemovalBlocker, Workspace};
 use serde::Serialize;
@@ -132,7 +132,7 @@ impl Runs {
 fn occupant(folder: &Path) -> Option<(String, i32)> {
     let began = Instant::now();
     loop {
-        match os::processes_in(folder).next() {
+        match baton_platform::processes_in(folder).next() {
             Some((name, _)) if name == "git" && began.elapsed() < GIT_TIMEOUT => {
                 std::thread::sleep(GIT_POLL)
             }
@@ -162,7 +162,10 @@ fn explain(removal_blocker: RemovalBlocker) -> String {
             format!("its copy of {} was edited; save or delete that", list_paths(&files))
         }
         RemovalBlocker::Commit(commit) => {
-            format!("no ref holds its HEAD; `git branch NAME {}` would", commit.short())
+            format!(
+                "no ref holds a commit that was made there; `git branch NAME {}` would",
+                commit.short()
+            )
         }
         RemovalBlocker::Submodule(path) => {
             format!("only it has some commits of the submodule {path}; land or push them")

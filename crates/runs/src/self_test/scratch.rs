@@ -9,8 +9,8 @@ use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
 use baton_engine::self_test::SelfTest;
 use baton_keeper::Programs;
-use baton_keeper::os::Platform;
-use baton_keeper::os::mark::Mark;
+use baton_platform::Platform;
+use baton_platform::mark::Mark;
 use baton_workspace::Workspace;
 use tempfile::TempDir;
 

@@ -9,7 +9,6 @@ use baton_core::ids::{EngineId, RunId};
 use baton_core::run::{Holder, ItemKind, Mode, Run, State};
 use baton_core::text;
 use baton_engine::self_test::{MODEL_NAME, Reply, Turn};
-use baton_keeper::os;
 
 use super::model::ScriptedModel;
 use super::scratch::Scratch;
@@ -110,7 +109,7 @@ impl Story<'_> {
     fn spawn(&mut self, args: &[&str]) -> Result<(), Failure> {
         let mut command = self.scratch.lk(args);
         let child = match self.mode {
-            Mode::Attended => os::spawn_on_hidden_terminal(&mut command, 120, 40),
+            Mode::Attended => baton_platform::spawn_on_hidden_terminal(&mut command, 120, 40),
             Mode::Headless => {
                 command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
             }

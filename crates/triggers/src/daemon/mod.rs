@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use baton_config::Home;
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
-use baton_keeper::{Programs, channel, os};
+use baton_keeper::{Programs, channel};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -72,8 +72,8 @@ pub fn status(home: &Home) -> Result<Option<Status>, Failure> {
 }
 
 fn greet(home: &Home) -> Result<Option<(BufReader<UnixStream>, Status)>, Failure> {
-    let greeted = os::socket::connect(&socket(home)).and_then(|stream| {
-        os::socket::set_read_timeout(&stream, Some(ANSWER_TIMEOUT))?;
+    let greeted = baton_platform::socket::connect(&socket(home)).and_then(|stream| {
+        baton_platform::socket::set_read_timeout(&stream, Some(ANSWER_TIMEOUT))?;
         let mut line = BufReader::new(stream);
         Ok(channel::receive(&mut line)?.map(|status| (line, status)))
     });
@@ -102,7 +102,7 @@ pub fn ensure(home: &Home, env: &Environment) -> Result<(), Failure> {
     let mut command = Command::new(Programs::locate()?.lk);
     command.args(FOREGROUND).env_clear().envs(&env.0).current_dir("/");
     command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(log);
-    os::spawn_detached(&mut command).context(failed)?;
+    baton_platform::spawn_detached(&mut command).context(failed)?;
     drop(command);
 
     let began = Instant::now();

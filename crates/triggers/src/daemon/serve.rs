@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use baton_config::Home;
 use baton_core::failure::{Context, Failure};
 use baton_core::launch::Environment;
-use baton_keeper::{channel, os};
+use baton_keeper::channel;
 use jiff::Timestamp;
 
 use super::{ANSWER_TIMEOUT, Request, Status, socket};
@@ -35,7 +35,8 @@ pub fn serve(
         std::process::id()
     ));
     let event_loop = EventLoop::new(host.clone(), wake.clone())?;
-    let listener = os::socket::listen(&socket(home)).context("the daemon could not listen")?;
+    let listener =
+        baton_platform::socket::listen(&socket(home)).context("the daemon could not listen")?;
     let status = Status {
         pid: std::process::id(),
         version: version.into(),

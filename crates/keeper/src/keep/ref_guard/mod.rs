@@ -21,6 +21,7 @@ use std::time::Duration;
 use baton_core::failure::{Context, Failure};
 use baton_core::run::machine::{Input, Machine};
 use baton_core::run::{Change, End, Holder, PaneOutcome, Run};
+use baton_platform::watch::FileWatcher;
 use baton_process::Limit;
 use baton_workspace::{RefName, Workspace};
 
@@ -31,7 +32,6 @@ use self::record::{Entry, Record};
 use super::context::RunContext;
 use super::events::EventSender;
 use super::log::log;
-use crate::os::watch::FileWatcher;
 
 /// The limit of a comparison, which may have to restore the whole of a history.
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);

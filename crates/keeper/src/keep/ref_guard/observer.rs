@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use baton_core::ids::CommitId;
+use baton_platform::watch::{FileChange, FileEvent, FileWatcher, LIMIT_HINT, WatchId};
 use baton_workspace::{RefName, STASH_REF, may_hold_work};
 
 use super::activity::Activity;
 use super::trace::GitCommand;
 use crate::keep::log::log;
-use crate::os::watch::{FileChange, FileEvent, FileWatcher, LIMIT_HINT, WatchId};
 
 const PACKED_REFS: &str = "packed-refs";
 const CONFIG: &str = "config";

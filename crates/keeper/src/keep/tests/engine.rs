@@ -22,8 +22,8 @@ use baton_core::run::notes::MessageBatch;
 use baton_engine::*;
 use serde::{Deserialize, Serialize};
 
+use crate::channel;
 use crate::keep::pipes::StartLauncher;
-use crate::{channel, os};
 
 pub struct MemoryEngine;
 
@@ -246,7 +246,7 @@ impl Agent {
 /// A launcher on a thread, which sends `agents` each engine that it starts.
 pub fn launcher(agents: Sender<Agent>) -> StartLauncher {
     Box::new(move |context, input, output| {
-        let stream = os::socket::connect(&context.files.launcher_socket())?;
+        let stream = baton_platform::socket::connect(&context.files.launcher_socket())?;
         let (agents, output) = (agents.clone(), Arc::new(Mutex::new(Some(output))));
         let mut input = Some(BufReader::new(input));
         Ok(std::thread::spawn(move || {

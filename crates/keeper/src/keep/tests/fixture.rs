@@ -20,7 +20,7 @@ use uuid::Uuid;
 
 use super::engine::{self, Agent, MemoryEngine};
 use crate::keep::startup::keep_with;
-use crate::{channel, control, os};
+use crate::{channel, control};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 
@@ -141,7 +141,8 @@ impl Fixture {
                 let launcher = engine::launcher(self.agents.0.clone());
                 std::thread::spawn(move || keep_with(home, id, env, |_| &MemoryEngine, launcher));
             }
-            let mut replies = BufReader::new(os::socket::connect(&files.control_socket()).ok()?);
+            let mut replies =
+                BufReader::new(baton_platform::socket::connect(&files.control_socket()).ok()?);
             // The socket of a keeper that has ended stays open here, since its process goes on.
             replies.get_ref().set_read_timeout(Some(Duration::from_secs(1))).ok()?;
             channel::receive::<Greeting>(&mut replies).ok()??;

@@ -1,10 +1,10 @@
 use baton_core::run::wire::Order;
 use baton_core::run::{Budget, State, Update};
+use baton_platform::process;
 
 use baton_testkit::wait_for;
 
 use super::fixture::Fixture;
-use crate::os::process;
 
 const DENY: &str = "rules:\n  - { id: no-date, match: { command: date }, level: deny }\n";
 

@@ -10,8 +10,8 @@ use baton_core::run::wire::Order;
 use baton_core::run::{Event, Item, NoteCause, Run, SafeOutputKind};
 use baton_forge::Error as ForgeError;
 use baton_keeper::control;
-use baton_keeper::os::lock::{self, Lock};
 use baton_ledger::{RunError, RunLog};
+use baton_platform::lock::{self, Lock};
 use jiff::Timestamp;
 
 use super::error::{Attempt, PullRequestError};

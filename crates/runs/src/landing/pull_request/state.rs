@@ -9,7 +9,7 @@ use baton_core::ids::RunId;
 use baton_core::run::wire::Order;
 use baton_core::run::{Event, Item, NoteCause, PullRequestLink, PullRequestTarget, Run};
 use baton_forge::PullRequest;
-use baton_keeper::os::lock::{self, Lock};
+use baton_platform::lock::{self, Lock};
 use baton_workspace::Workspace;
 
 use super::error::{Attempt, PullRequestError};
