@@ -54,8 +54,9 @@ fn a_memprove_that_something_else_put_there_later_stays() {
         std::fs::remove_file(prefix.join("bin/memprove")).unwrap();
         scene.write_executable(prefix.join("bin/memprove"), "#!/bin/sh\n");
 
-        uninstall(&scene, &prefix).says("it is not Baton's");
+        let listed = uninstall(&scene, &prefix).says("it is not Baton's").stdout.clone();
 
+        assert_eq!(listed.matches("memprove").count(), 1, "{listed}");
         assert!(prefix.join("bin/memprove").exists() && !prefix.join("bin/lk").exists());
     }
 }

@@ -41,7 +41,7 @@ fn describe(item: &Item) -> String {
         Kind::State => format!("the ledger, with every Task and run, and the logs in {path}"),
         Kind::Other => path.to_string(),
         Kind::Programs => {
-            format!("lk and memprove, with any man pages and completions, under {path}")
+            format!("Baton's programs, with any man pages and completions, under {path}")
         }
     }
 }
