@@ -70,7 +70,8 @@ fn edits_in_turns(engine: Engine) {
     run.write("last", "x\n");
     run.lk("abort").ok();
 
-    assert_eq!(commits(&run), ["agent: a", "person: mine", "agent: b", "person: last"]);
+    let expected = ["agent: a", "person: mine", "agent: b", "person: last"];
+    assert_eq!(commits(&run), expected, "{}", run.lk("logs").arg("--json").ok().stdout);
     assert_eq!(run.git(&["status", "--short"]), "");
     assert_eq!(run.notes(), "");
 }

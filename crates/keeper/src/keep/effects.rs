@@ -9,6 +9,7 @@ use baton_core::run::{Holder, Run};
 use baton_process::Limit;
 
 use super::events::LoopEvent;
+use super::log::log;
 use super::prepare::{self, Preparation};
 use super::settings::Settings;
 use super::state::Keeper;
@@ -79,7 +80,7 @@ impl Keeper {
             }
             Effect::TakeSnapshot => {
                 let work = |settings: &Arc<Settings>, run: &_, limit: &_| {
-                    authorship::snapshot(run, &settings.workspace(limit)?)
+                    authorship::snapshot(run, &settings.workspace(limit)?).inspect_err(|it| log(it))
                 };
                 self.start_job(JobId::Snapshot, EDITS_TIMEOUT, work, Input::SnapshotTaken);
             }

@@ -1,9 +1,14 @@
 //! Keeping the person's edits apart from the agent's, in an attended turn and in a stopped run.
 
+use std::time::Duration;
+
 use super::{Effect, JobId, Machine};
 use crate::failure::Failure;
 use crate::run::wire::Reply;
 use crate::run::{Commits, Event, Holder, Snapshot};
+
+/// An engine may report that its agent has stopped before it reports the results of the last calls.
+const RESULT_WAIT: Duration = Duration::from_secs(3);
 
 impl Machine {
     pub(super) fn is_reading_workdir(&self) -> bool {
@@ -14,23 +19,35 @@ impl Machine {
     pub(super) fn begin_persons_turn(&mut self, has_background_tasks: bool) {
         if let Some(engine) = self.engine.as_mut().filter(|engine| !engine.is_idle) {
             (engine.is_idle, engine.is_snapshot_due) = (true, !has_background_tasks);
+            engine.results_awaited_until = Some(self.clock.now + RESULT_WAIT);
         }
-        self.take_snapshot_if_due();
-        if !self.jobs.contains_key(&JobId::Snapshot) {
-            self.set_turn(Holder::Person);
-        }
+        self.continue_persons_turn();
     }
 
-    pub(super) fn take_snapshot_if_due(&mut self) {
-        let is_wanted = self.is_steady()
+    /// The turn shows as the person's only after the snapshot, so that what they then write is theirs.
+    pub(super) fn continue_persons_turn(&mut self) {
+        let (now, is_steady) = (self.clock.now, self.is_steady());
+        let is_wanted = is_steady
             && !self.run.status.closing
             && self.run.spec.worktree.is_some()
             && self.run.authorship.left.is_none()
             && !self.is_reading_workdir();
-        let Some(engine) = self.engine.as_mut().filter(|_| is_wanted) else { return };
-        if engine.calls.is_empty() && std::mem::take(&mut engine.is_snapshot_due) {
+        let Some(engine) = self.engine.as_mut().filter(|engine| engine.is_idle) else { return };
+        let is_due = is_wanted && engine.is_snapshot_due;
+        let has_calls = !engine.calls.is_empty();
+        engine.results_awaited_until.take_if(|until| !(is_due && has_calls && now < *until));
+        let awaits_results = engine.results_awaited_until.is_some();
+        if is_due && !has_calls {
+            engine.is_snapshot_due = false;
             self.start_job(JobId::Snapshot, Effect::TakeSnapshot);
         }
+        if is_steady && !awaits_results && !self.jobs.contains_key(&JobId::Snapshot) {
+            self.set_turn(Holder::Person);
+        }
+    }
+
+    pub(super) fn results_deadline(&self) -> Option<Duration> {
+        self.engine.as_ref()?.results_awaited_until.filter(|until| *until > self.clock.now)
     }
 
     /// Without a snapshot, the changes of this turn stay the agent's.

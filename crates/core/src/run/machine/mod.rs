@@ -105,6 +105,8 @@ struct EngineProcess {
     is_idle: bool,
     /// It has stopped with nothing in the background, and no snapshot has been begun since.
     is_snapshot_due: bool,
+    /// Until then, a snapshot that waits for calls to finish holds back the person's turn.
+    results_awaited_until: Option<Duration>,
     /// Calls that the gate has recorded and that have not finished, each with its outcome if the
     /// keeper has decided that.
     calls: BTreeMap<CallId, Option<CallOutcome>>,
@@ -166,6 +168,7 @@ impl EngineProcess {
             typed_turn: false,
             is_idle: false,
             is_snapshot_due: false,
+            results_awaited_until: None,
             calls: BTreeMap::new(),
         }
     }

@@ -29,7 +29,7 @@ impl Machine {
         }
         if self.engine.is_some() {
             self.require_gate();
-            self.take_snapshot_if_due();
+            self.continue_persons_turn();
             return self.deliver_pending();
         }
         let opens_conversation =

@@ -52,7 +52,7 @@ impl Machine {
         });
         [terminal, out_of_time, self.completes_at(), self.idle_at(), self.next_heartbeat()]
             .into_iter()
-            .chain([self.gate_deadline()])
+            .chain([self.gate_deadline(), self.results_deadline()])
             .chain([waking, self.stalls_at(), self.next_cancel(), self.clock.not_before])
             .flatten()
             .min()

@@ -6,7 +6,7 @@ use super::world::{World, spec};
 use crate::call::Level;
 use crate::run::machine::Signal;
 use crate::run::wire::Order;
-use crate::run::{Event, Holder, Mode};
+use crate::run::{CallOutcome, Event, Holder, Mode};
 
 fn started(mode: Mode) -> World {
     let mut world = World::new(spec(mode, false));
@@ -86,4 +86,33 @@ fn beside_a_background_task_the_changes_of_a_turn_stay_the_agents() {
     carry_out(&mut world, Order::Abort);
 
     assert_eq!(authors(&world), [Holder::Agent]);
+}
+
+#[test]
+fn the_persons_turn_waits_for_a_result_that_is_reported_after_the_stop() {
+    let mut world = started(Mode::Attended);
+    world.call(Level::AutoApprove);
+    world.files += 1;
+    world.finish_turn();
+    world.pass(1);
+    assert_eq!(world.run().conversation.turn, Holder::Agent);
+
+    world.signal(Signal::Finished { call: world.last_call(), outcome: CallOutcome::Succeeded });
+    world.rest();
+    assert_eq!(world.run().conversation.turn, Holder::Person);
+    world.files += 1;
+    carry_out(&mut world, Order::Abort);
+
+    assert_eq!(authors(&world).last(), Some(&Holder::Person));
+}
+
+#[test]
+fn a_result_that_never_comes_does_not_keep_the_turn_from_the_person() {
+    let mut world = started(Mode::Attended);
+    world.call(Level::AutoApprove);
+    world.finish_turn();
+
+    world.pass(3);
+
+    assert_eq!(world.run().conversation.turn, Holder::Person);
 }
