@@ -108,6 +108,11 @@ impl RunFiles {
         self.folder.join("follower.lock")
     }
 
+    /// Held from before a follower is called for until it has its own lock.
+    pub fn follower_start_lock(&self) -> PathBuf {
+        self.folder.join("follower-start.lock")
+    }
+
     /// The lock that a process must hold to push to the run's pull request, or to write on it.
     pub fn pull_request_lock(&self) -> PathBuf {
         self.folder.join("pull-request.lock")

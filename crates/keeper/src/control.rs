@@ -16,8 +16,6 @@ use crate::{Programs, channel};
 
 /// The hidden verb of `lk` that is a keeper.
 pub const KEEP_VERB: &str = "__keep";
-/// The hidden verb of `lk` that follows a run's pull request, or the run that it is queued after.
-pub const FOLLOW_VERB: &str = "__follow";
 
 /// How long a keeper may take to listen, and to greet a caller.
 const GREETING_TIMEOUT: Duration = Duration::from_secs(20);
@@ -134,43 +132,22 @@ fn greet(files: &RunFiles, early: Option<&Request>) -> Option<(BufReader<UnixStr
     Some((replies, greeting))
 }
 
-pub fn has_follower(files: &RunFiles) -> bool {
-    baton_platform::lock::is_held(&files.follower_lock())
+fn start_keeper(run: RunId, files: &RunFiles, env: &Environment) -> Result<(), Failure> {
+    let failed = format!("could not start a keeper for {run}");
+    start_detached(&[KEEP_VERB, &run.to_string()], files, env, Stdio::null(), &failed)
 }
 
-/// Starts a follower for the run, unless it has one.
-pub fn ensure_follower(run: RunId, files: &RunFiles, env: &Environment) -> Result<(), Failure> {
-    if has_follower(files) { Ok(()) } else { start_follower(run, files, env, &[]) }
-}
-
-/// Starts a follower that waits for the present one to leave.
-pub fn replace_follower(run: RunId, files: &RunFiles, env: &Environment) -> Result<(), Failure> {
-    start_follower(run, files, env, &["--replace"])
-}
-
-fn start_follower(
-    run: RunId,
+/// Starts `lk` in the background, with its errors going to the run's log.
+pub(crate) fn start_detached(
+    args: &[&str],
     files: &RunFiles,
     env: &Environment,
-    options: &[&str],
+    stdin: Stdio,
+    failed: &str,
 ) -> Result<(), Failure> {
-    let failed = format!("could not start a follower for {run}");
-    start(&[&[FOLLOW_VERB, &run.to_string()], options].concat(), files, env, &failed)
-}
-
-fn start_keeper(run: RunId, files: &RunFiles, env: &Environment) -> Result<(), Failure> {
-    start(
-        &[KEEP_VERB, &run.to_string()],
-        files,
-        env,
-        &format!("could not start a keeper for {run}"),
-    )
-}
-
-fn start(args: &[&str], files: &RunFiles, env: &Environment, failed: &str) -> Result<(), Failure> {
     let log = File::options().create(true).append(true).open(files.log()).context(failed)?;
     let mut command = Command::new(Programs::locate()?.lk);
     command.args(args).env_clear().envs(&env.0).current_dir("/");
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+    command.stdin(stdin).stdout(Stdio::null()).stderr(log);
     baton_platform::spawn_detached(&mut command).context(failed)
 }

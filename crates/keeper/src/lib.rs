@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod channel;
 pub mod control;
+pub mod follower;
 mod keep;
 pub mod launcher;
 pub mod pane;

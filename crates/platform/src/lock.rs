@@ -8,10 +8,23 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::path::Path;
+use std::process::Stdio;
 
 /// A lock that is held until it is dropped.
 pub struct Lock {
-    _file: File,
+    file: File,
+}
+
+/// Hands the lock to a child, with no moment in which it is free.
+impl From<Lock> for Stdio {
+    fn from(lock: Lock) -> Self {
+        lock.file.into()
+    }
+}
+
+/// Lets go of a lock that this process was given as its standard input.
+pub fn release_stdin() -> io::Result<()> {
+    Ok(rustix::stdio::dup2_stdin(File::open("/dev/null")?)?)
 }
 
 /// Applies a locking command to the whole file, and returns the kind of lock in the answer.
@@ -30,7 +43,7 @@ fn apply(file: &File, command: libc::c_int) -> io::Result<libc::c_short> {
 pub fn try_take(path: &Path) -> io::Result<Option<Lock>> {
     let file = File::options().create(true).append(true).open(path)?;
     match apply(&file, libc::F_OFD_SETLK) {
-        Ok(_) => Ok(Some(Lock { _file: file })),
+        Ok(_) => Ok(Some(Lock { file })),
         Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
         Err(error) => Err(error),
     }

@@ -3,13 +3,12 @@
 
 use std::time::{Duration, Instant};
 
-use baton_core::failure::{Context, Failure};
+use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::wire::Order;
 use baton_core::run::{QueuedFor, Run, State};
-use baton_keeper::control;
+use baton_keeper::{control, follower};
 use baton_ledger::{RunError, RunLog};
-use baton_platform::lock;
 
 use crate::{Outcome, RECOVERY_WAIT, Runs};
 
@@ -38,19 +37,8 @@ pub(crate) fn may_build_on(earlier: &Run) -> Result<bool, Failure> {
 }
 
 impl Runs {
-    /// Returns once the run no longer waits for another. Returns at once if it has a follower.
-    pub fn follow_earlier_run(&mut self, id: RunId) -> Result<(), Failure> {
-        let path = self.home.run(id).follower_lock();
-        // It may be queued again while the lock keeps another follower from starting.
-        while let Some(QueuedFor::Run(earlier)) = self.read(id)?.queued_for() {
-            let failed = format!("could not lock {}", path.display());
-            let Some(_lock) = lock::try_take(&path).context(failed)? else { break };
-            self.wait_and_launch(id, earlier)?;
-        }
-        Ok(())
-    }
-
-    fn wait_and_launch(&mut self, id: RunId, earlier: RunId) -> Result<(), Failure> {
+    /// Returns once the run no longer waits for `earlier`.
+    pub(crate) fn wait_and_launch(&mut self, id: RunId, earlier: RunId) -> Result<(), Failure> {
         let (mut own_log, mut earlier_log) = (self.masked_log(id)?, self.masked_log(earlier)?);
         let mut recovered = Instant::now();
         while self.latest(&mut own_log, id)?.queued_for().is_some() {
@@ -86,7 +74,7 @@ impl Runs {
     fn lacks_process(&self, run: &Run) -> bool {
         let files = self.home.run(run.spec.id);
         match run.queued_for() {
-            Some(QueuedFor::Run(_)) => !control::has_follower(&files),
+            Some(QueuedFor::Run(_)) => !follower::exists(&files),
             _ => run.is_active() && !control::has_keeper(&files),
         }
     }
@@ -97,8 +85,9 @@ impl Runs {
         if let Some(QueuedFor::Run(earlier)) = waits_for {
             run.permits(&Order::Requeue)?;
             may_build_on(&self.masked_run(earlier)?)?;
+            let follower = self.reserve_follower(id)?;
             let outcome = self.order(id, Order::Requeue)?;
-            return self.ensure_follower(id).map(|()| outcome);
+            return follower.start(&self.forge_env).map(|()| outcome);
         }
         if run.state().has_ended() {
             self.order(id, Order::Requeue)?;

@@ -14,6 +14,7 @@ mod engines;
 mod find;
 mod folder;
 mod follow;
+mod follower;
 mod forge;
 mod git_crypt;
 pub mod history;

@@ -52,10 +52,6 @@ impl Runs {
         Ok(())
     }
 
-    pub(crate) fn ensure_follower(&self, id: RunId) -> Result<(), Failure> {
-        control::ensure_follower(id, &self.home.run(id), &self.forge_env)
-    }
-
     /// Returns at once: a thread talks to the keeper, which may never answer.
     pub(crate) fn start_recovery(&self, run: &Run) -> Result<Recovery, Failure> {
         let (id, (sender, replies)) = (run.spec.id, mpsc::channel());

@@ -192,8 +192,10 @@ impl Runs {
         if let Some(waits_for) = waits_for {
             let (queued, hold) = (Queued { waits_for, revision }, new.hold);
             let order = Order::Queue { spec: Box::new(spec.clone()), queued, hold };
+            let is_followed = matches!(waits_for, QueuedFor::Run(_));
+            let follower = is_followed.then(|| self.reserve_follower(id)).transpose()?;
             let outcome = self.send(&spec, order, FolderLock::default(), task_lock)?;
-            outcome.run.needs_follower().then(|| self.ensure_follower(id)).transpose()?;
+            follower.map(|follower| follower.start(&self.forge_env)).transpose()?;
             return Ok(outcome);
         }
         let lock = self.claim_place(&mut spec, &here)?;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
-use baton_keeper::control;
+use baton_keeper::{control, follower};
 use baton_ledger::{Ledger, RunFilter};
 
 use crate::context::DaemonContext;
@@ -71,9 +71,9 @@ impl KeeperWatch {
         self.followers.retain(|_, started| started.elapsed() < FOLLOWER_RETRY);
         for id in &followed {
             let files = host.home.run(*id);
-            if !self.followers.contains_key(id) && !control::has_follower(&files) {
+            if !self.followers.contains_key(id) && !follower::exists(&files) {
                 self.followers.insert(*id, Instant::now());
-                control::ensure_follower(*id, &files, &host.env)?;
+                follower::ensure(*id, &files, &host.env)?;
             }
         }
         Ok(!followed.is_empty())

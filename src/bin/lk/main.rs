@@ -119,7 +119,7 @@ enum Command {
     Uninstall(uninstall::Args),
     #[command(name = control::KEEP_VERB, hide = true)]
     Keep(internal::keep::Args),
-    #[command(name = control::FOLLOW_VERB, hide = true)]
+    #[command(name = baton_keeper::follower::FOLLOW_VERB, hide = true)]
     Follow(internal::follow::Args),
     #[command(name = baton_runs::self_test::VERB, hide = true)]
     SelfTest(internal::self_test::Args),

@@ -55,6 +55,29 @@ fn a_chain_starts_from_each_runs_work_with_the_environment_that_queued_it() {
 }
 
 #[test]
+fn commands_in_another_shell_at_that_moment_do_not_give_it_their_environment() {
+    let scene = Scene::new();
+    let (first, _hold) = at_work(&scene, text("Never."), &[]);
+    let queue = || {
+        let queued = scene.lk(["run", "--detach", "--after", &first.id, "-p", "Step B"]);
+        queued.env("COLOUR", "teal").ok();
+    };
+
+    std::thread::scope(|threads| {
+        let queueing = threads.spawn(|| (0..5).for_each(|_| queue()));
+        while !queueing.is_finished() {
+            scene.lk(["status"]).ok();
+        }
+    });
+
+    let followers = scene.processes_with("__follow");
+    assert_eq!(followers.len(), 5);
+    for follower in followers {
+        assert_has(&scene.read(format!("/proc/{}/environ", follower.pid)), &["COLOUR=teal"]);
+    }
+}
+
+#[test]
 fn a_failure_passes_down_the_chain_and_a_resume_queues_a_run_again() {
     let scene = Scene::new();
     let (first, hold) = at_work(&scene, no_credit(), &[]);

@@ -12,7 +12,7 @@ use super::announce;
 use super::events::LoopEvent;
 use super::log::log;
 use super::state::{Keeper, now};
-use crate::control;
+use crate::follower::Reservation;
 
 /// How often the files of an engine in a terminal are read while it works.
 const POLL: Duration = Duration::from_millis(200);
@@ -102,13 +102,14 @@ impl Keeper {
     /// Makes the events durable, then starts flushing the outbox. A local Task is done at once.
     fn commit(&mut self, events: &[Event]) -> Result<Option<Input>, Failure> {
         let run = self.machine.run();
+        let is_due = run.pull_request.is_due || run.due_safe_outputs().next().is_some();
+        let follower = (is_due && events.iter().any(|event| matches!(event, Event::Ended(_))))
+            .then(|| Reservation::new(run.spec.id, &self.settings.context.files));
         self.journal.commit(events, run, &self.settings.env)?;
         announce::new_items(events, run, &self.journal, &self.settings);
-        let is_due = run.pull_request.is_due || run.due_safe_outputs().next().is_some();
-        if is_due && events.iter().any(|event| matches!(event, Event::Ended(_))) {
-            let (files, env) = (&self.settings.context.files, &self.settings.env);
-            // The next command, or the daemon, starts one too.
-            let _ = control::ensure_follower(run.spec.id, files, env).map_err(log);
+        if let Some(follower) = follower {
+            // After a failure, the next command or the daemon starts one.
+            let _ = follower.and_then(|it| it.start_if_none(&self.settings.env)).map_err(log);
         }
         if self.journal.is_blank() {
             return Ok(None);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::Summary;
-use baton_keeper::control;
+use baton_keeper::{control, follower};
 use baton_ledger::RunFilter;
 
 use super::item::{Action, Item, Kind};
@@ -42,8 +42,7 @@ impl RunReader {
 impl Runs {
     pub fn stop_followers(&mut self, action: Action) -> Result<Vec<Item>, Failure> {
         let mut followed = self.summaries(RunFilter::All)?;
-        followed
-            .retain(|run| run.needs_follower() || control::has_follower(&self.home.run(run.id)));
+        followed.retain(|run| run.needs_follower() || follower::exists(&self.home.run(run.id)));
         let stop = |run: Summary| {
             let fate = action.apply(|| self.stop_follower(run.id));
             Item::new(Kind::Follower, run.project, fate).named(run.id)
@@ -53,7 +52,7 @@ impl Runs {
 
     fn stop_follower(&mut self, id: RunId) -> Result<(), Failure> {
         let (told, files, began) = (self.unfollow(id), self.home.run(id), Instant::now());
-        while control::has_follower(&files) {
+        while follower::exists(&files) {
             told.clone()?;
             if began.elapsed() > FOLLOWER_TIMEOUT {
                 return Err(Failure::new("it is busy, and stops when it is done"));

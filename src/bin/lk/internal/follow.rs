@@ -16,8 +16,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let mut runs = console::open_as_is()?;
-    runs.follow_earlier_run(args.run)?;
-    runs.follow_pull_request(args.run, args.replace)?;
+    console::open_as_is()?.run_follower(args.run, args.replace)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -6,7 +6,6 @@ use baton_core::ids::{CommitId, RunId};
 use baton_core::run::wire::Order;
 use baton_core::run::{Event, ProofReport, PullRequestLink, PullRequestOptions, Run, State};
 use baton_forge::PullRequest;
-use baton_keeper::control;
 use baton_workspace::Workspace;
 use serde::Serialize;
 
@@ -188,9 +187,9 @@ impl Connected<'_> {
         };
         let is_due = self.run.state() == State::Completed
             && !self.run.work.last_commit.as_ref().is_some_and(is_pushed);
+        let follower = self.runs.reserve_follower(self.id())?;
         self.record([Event::PullRequestFollowed { options, is_due }])?;
-        let id = self.id();
-        Ok(control::replace_follower(id, &self.runs.home.run(id), &self.runs.forge_env)?)
+        Ok(follower.start(&self.runs.forge_env)?)
     }
 }
 

@@ -4,14 +4,13 @@
 use std::time::{Duration, Instant};
 
 use baton_config::{Config, FollowConfig};
-use baton_core::failure::{Context, Failure};
+use baton_core::failure::Failure;
 use baton_core::ids::RunId;
 use baton_core::run::wire::Order;
 use baton_core::run::{Event, Item, NoteCause, Run, SafeOutputKind};
 use baton_forge::Error as ForgeError;
 use baton_keeper::control;
 use baton_ledger::{RunError, RunLog};
-use baton_platform::lock::{self, Lock};
 use jiff::Timestamp;
 
 use super::error::{Attempt, PullRequestError};
@@ -24,36 +23,11 @@ use crate::{RECOVERY_WAIT, Resume, Runs};
 
 /// How often the run's stream is read.
 const TICK: Duration = Duration::from_millis(500);
-/// How long a follower waits for the one that it replaces, which may be running a check.
-const REPLACE_TIMEOUT: Duration = Duration::from_secs(2 * 60 * 60);
 
 impl Runs {
-    /// Follows the run's pull request for as long as that needs it. Returns at once if another process
-    /// does, unless this one `replaces` it.
-    pub fn follow_pull_request(&mut self, id: RunId, replaces: bool) -> Result<(), Failure> {
-        self.withhold_tokens();
-        let mut wait = if replaces { REPLACE_TIMEOUT } else { Duration::ZERO };
-        while let Some(lock) = self.follower_lock(id, std::mem::take(&mut wait))? {
-            let is_done = Follower::new(self, id)?.run()?;
-            drop(lock);
-            // The run may have completed again while the lock kept another follower from starting.
-            if !is_done || !self.read(id)?.needs_follower() {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn follower_lock(&self, id: RunId, wait: Duration) -> Result<Option<Lock>, Failure> {
-        let (path, began) = (self.home.run(id).follower_lock(), Instant::now());
-        loop {
-            let lock =
-                lock::try_take(&path).context(format_args!("could not lock {}", path.display()))?;
-            if lock.is_some() || began.elapsed() >= wait {
-                return Ok(lock);
-            }
-            std::thread::sleep(TICK / 10);
-        }
+    /// Returns true once nothing is left to follow, and false if it leaves that to another process.
+    pub(crate) fn follow_forge(&mut self, id: RunId) -> Result<bool, Failure> {
+        Follower::new(self, id)?.run()
     }
 }
 
@@ -89,7 +63,6 @@ impl<'a> Follower<'a> {
         Ok(self.log.run().ok_or(RunError::Unknown(self.id))?.clone())
     }
 
-    /// Returns true once nothing is left to follow, and false if it leaves that to another process.
     fn run(mut self) -> Result<bool, Failure> {
         let asked_at = |run: &Run| run.pull_request.following.map(|following| following.since);
         let asked = asked_at(&self.read()?);
