@@ -161,3 +161,18 @@ fn another_projects_run_and_a_second_starting_point_are_refused() {
     scene.write(scene.root().join("other/file"), "");
     run().cwd(scene.root().join("other")).run().exits(1).says("another project");
 }
+
+#[test]
+fn an_attended_one_opens_its_pane_on_the_earlier_runs_work() {
+    let scene = Scene::new();
+    let (first, hold) = at_work(&scene, text("Done."), &[]);
+    scene.model.script_for("Step B", [text("Over to you.")]);
+    let second = Run::start_with(&scene, "Step B", &["--attended", "--after", &first.id]);
+    assert!(second.show()["pane"].is_null());
+
+    hold.release();
+
+    second.wait_for("turn", "person");
+    second.pane().wait_for("Over to you.");
+    assert_eq!(scene.read(second.path("a.txt")), "a\n");
+}

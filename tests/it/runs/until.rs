@@ -195,3 +195,19 @@ fn a_token_budget_stops_a_checked_run_for_good_and_says_so() {
     assert_eq!(run.git(&["show", "HEAD:notes.txt"]), "x");
     assert_eq!(run.events("engine.started").len(), 1);
 }
+
+#[test]
+fn the_note_on_a_check_that_cannot_start_names_setup_only_for_a_worktree() {
+    for (builder, has_worktree) in [(Scene::builder(), true), (Scene::builder().plain(), false)] {
+        let scene = builder.build();
+        let (first, hold) = text("Never.").held();
+        scene.model.script([first]);
+        let run = Run::start_with(&scene, "Fix it.", &["--until", "no-such-runner"]);
+        hold.wait_until_reached();
+
+        let notes = run.notes();
+
+        assert_has(&notes, &["`no-such-runner` could not start", "--until CMD"]);
+        assert_eq!(notes.contains("`setup`"), has_worktree, "{notes}");
+    }
+}

@@ -1,7 +1,7 @@
 //! What Baton says about a run's check, to the agent and to the person.
 
 use super::notes::{fenced, file_line, list};
-use super::{Finding, Goal};
+use super::{Finding, Goal, Spec};
 use crate::evidence::mask;
 use crate::text::{self, quoted};
 
@@ -82,14 +82,19 @@ pub fn question_answered(question: &str, guidance: Option<&str>) -> String {
 }
 
 /// For the person and for the agent, about a baseline whose program is missing or can't be run.
-pub fn cannot_start(goal: &Goal, run: impl std::fmt::Display) -> (String, String) {
-    let (check, output) = (mask(&goal.command), end_of_output(goal));
+pub fn cannot_start(goal: &Goal, spec: &Spec) -> (String, String) {
+    let (check, output, run) = (mask(&goal.command), end_of_output(goal), spec.id);
     let what = format!("The check `{check}` could not start: {}", result(goal));
+    let cause = match spec.worktree {
+        Some(_) => {
+            "A new worktree lacks installed dependencies: `setup` in the config installs them for \
+             each run, and `lk init` proposes one."
+        }
+        None => "Its program may not be installed.",
+    };
     (
         format!(
-            "{what}. A new worktree lacks installed dependencies: `setup` in the config installs them \
-             for each run, and `lk init` proposes one. If the line is wrong, `lk resume {run} --until CMD` \
-             corrects it.\n{output}"
+            "{what}. {cause} If the line is wrong, `lk resume {run} --until CMD` corrects it.\n{output}"
         ),
         format!(
             "[Baton] {what}, before you had done anything.\n{output}\nIf making it run is part of \

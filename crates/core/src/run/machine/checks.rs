@@ -115,7 +115,7 @@ impl Machine {
         if matches!(flaw, Some(Flaw::Exit(Exit::Code(126 | 127))))
             && !self.run.messages.pending.is_empty()
         {
-            let (for_person, for_agent) = check_notes::cannot_start(goal, self.run.spec.id);
+            let (for_person, for_agent) = check_notes::cannot_start(goal, &self.run.spec);
             self.warn(Some(NoteCause::CheckCannotStart), for_person);
             self.queue_message(MessageKind::Note, for_agent);
         }
