@@ -70,9 +70,9 @@ fn commands_in_another_shell_at_that_moment_do_not_give_it_their_environment() {
         }
     });
 
-    let followers = scene.processes_with("__follow");
-    assert_eq!(followers.len(), 5);
-    for follower in followers {
+    let followers = || scene.processes_with("__follow");
+    wait_until("one follower for each run", || followers().len() == 5);
+    for follower in followers() {
         assert_has(&scene.read(format!("/proc/{}/environ", follower.pid)), &["COLOUR=teal"]);
     }
 }
